@@ -1,0 +1,1 @@
+"""One module a kind: settings and a sample in, tables out."""

@@ -1,0 +1,1 @@
+"""Likelihoods, their maxima, intervals and checks. Knows nothing of files or pages."""

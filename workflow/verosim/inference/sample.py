@@ -1,0 +1,60 @@
+"""The rows that an analysis uses, as recorded."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Flags, Floats, Integers
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One entry a row, in the file's order, with nothing missing. None stands for a setting that is not used.
+
+    The value lies from `lower` to `upper`: they are equal where it is exact (one shared array if all are), and
+    infinite on an open side. Rounding is not applied here, as it depends on the family's support.
+    """
+
+    lower: Floats
+    upper: Floats
+    strict: Flags | None = None
+    """Rows whose one finite limit is itself excluded: `<5`, `>30`, and those that `censored` marks."""
+    trials: Floats | None = None
+    weights: Floats | None = None
+    """Positive whole numbers; a row of weight 0 did not occur."""
+    exposure: Floats | None = None
+    above: Floats | None = None
+    below: Floats | None = None
+    rounded_to: float | None = None
+    covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Columns named as the settings name them: float64, or categorical with the baseline first."""
+    groups: Integers | None = None
+    """Each row's position in `group_names`; every group has rows."""
+    group_names: tuple[str, ...] = ("",)
+    lines: Integers | None = None
+    """Each row's line in the file, for messages."""
+    response: str = "response"
+    rows_read: int = 0
+    rows_unselected: int = 0
+    rows_incomplete: int = 0
+
+    def __len__(self) -> int:
+        return len(self.lower)
+
+    def take(self, rows: Integers | slice) -> "Sample":
+        """These rows alone, as one group."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        taken: dict[str, Any] = {name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)}
+        if self.upper is self.lower:
+            taken["upper"] = taken["lower"]
+        if len(self.covariates.columns):
+            taken["covariates"] = self.covariates.iloc[rows]
+        return replace(self, **taken | {"groups": None, "group_names": ("",)})
+
+    def group_rows(self) -> list[Integers]:
+        """The rows of each group, in the order of `group_names`."""
+        if self.groups is None:
+            return [np.arange(len(self))]
+        return np.split(np.argsort(self.groups, kind="stable"), np.cumsum(np.bincount(self.groups))[:-1])

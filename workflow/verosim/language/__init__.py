@@ -1,0 +1,1 @@
+"""The small languages of a config: conditions, expressions, formulas and events."""

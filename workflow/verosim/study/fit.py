@@ -1,0 +1,115 @@
+"""Settings of `kind: fit`."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import ConfigDict, Field, FiniteFloat, StrictFloat, model_validator
+
+from verosim.errors import InputError, Problem
+from verosim.study.base import Settings
+from verosim.study.choice import DataAnalysis
+
+MAX_REFITS = 1_000_000
+MAX_POINTS = 1_000
+
+
+class Coefficient(Settings):
+    """A coefficient of an expression."""
+
+    start: FiniteFloat
+    """A rough value to search from."""
+    min: FiniteFloat | None = None
+    """The least it may be."""
+    max: FiniteFloat | None = None
+    """The most it may be."""
+    by: str | None = None
+    """A column: estimate one value for each of its levels."""
+
+    @model_validator(mode="after")
+    def _start_within_limits(self) -> Self:
+        if (self.min is not None and self.start < self.min) or (self.max is not None and self.start > self.max):
+            raise ValueError("start must lie from min to max.")
+        if self.min is not None and self.min == self.max:
+            raise ValueError("min must be below max. To fix a coefficient, write its value in the expression.")
+        return self
+
+
+class ModelSettings(Settings):
+    """A family. Any further key is one of its parameters: a number (fixed), `~ formula` or an expression."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, StrictFloat | str] = Field(init=False)
+
+    family: str
+    """A built-in family's name, or `file.py:Name` for your own."""
+    links: dict[str, Literal["identity", "log", "logit", "probit", "cloglog"]] = {}
+    """Another link for a parameter's formula."""
+    coefficients: dict[str, FiniteFloat | Coefficient] = {}
+    """The unknowns of the expressions, each with a rough start."""
+
+    @property
+    def parameters(self) -> dict[str, float | str]:
+        return self.__pydantic_extra__
+
+    def covariates(self) -> dict[str, str]:
+        """The columns that the model reads, each with the key that first asks for it."""
+        from verosim.language.expressions import Expression
+        from verosim.language.formulas import Formula
+
+        needed: dict[str, str] = {}
+        problems: list[Problem] = []
+        for key, text in self.parameters.items():
+            if not isinstance(text, str):
+                continue
+            try:
+                if text.lstrip().startswith("~"):
+                    names = list(Formula(text).names)
+                else:
+                    names = [name for name in Expression(text).names if name not in self.coefficients]
+                needed = dict.fromkeys(names, key) | needed
+            except InputError as error:
+                problems += error.under(key).problems
+        if problems:
+            raise InputError(*problems)
+        for name, coefficient in self.coefficients.items():
+            if isinstance(coefficient, Coefficient) and coefficient.by:
+                needed.setdefault(coefficient.by, f"coefficients.{name}.by")
+        return needed
+
+
+class FitSettings(DataAnalysis):
+    """Fit models by maximum likelihood, rank them and check them."""
+
+    TABLES: ClassVar = ("models", "estimates", "effects", "means", "checks", "tests", "predictions")
+
+    kind: Literal["fit"] = "fit"
+    models: dict[str, ModelSettings] = {}
+    """The models, by name. Without any, every family that suits the response is tried."""
+    bootstrap: Annotated[int, Field(ge=0, le=MAX_REFITS)] = 0
+    """How many parametric refits to make of each model."""
+    checks: bool = True
+    """False skips the goodness-of-fit checks."""
+    predict: Annotated[list[dict[str, float | str]], Field(max_length=MAX_POINTS)] = []
+    """Values of the covariates (and of `trials` or `exposure`) at which to predict."""
+    quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = []
+    """Quantiles of a new observation at those points."""
+    events: list[str] = []
+    """Events about a new observation at those points, such as `X > 200`."""
+    surface: str | None = None
+    """The model whose likelihood curves and surface the page shows. By default the best."""
+
+    def covariates(self) -> dict[str, str]:
+        needed: dict[str, str] = {}
+        problems: list[Problem] = []
+        for name, model in self.models.items():
+            try:
+                for column, key in model.covariates().items():
+                    needed.setdefault(column, f"models.{name}.{key}")
+            except InputError as error:
+                problems += error.under(f"models.{name}").problems
+        if problems:
+            raise InputError(*problems)
+        return needed
+
+    def family_files(self) -> list[str]:
+        """The user's own code that the results depend on."""
+        return sorted({model.family.rpartition(":")[0] for model in self.models.values() if ":" in model.family})
