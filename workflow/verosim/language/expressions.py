@@ -1,0 +1,99 @@
+"""Arithmetic and conditions on columns and coefficients. Parsing imports neither NumPy nor pandas."""
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+from verosim.errors import InputError, suggestion
+from verosim.language.syntax import column_of, parse, tokens_of
+
+# Each function's name in NumPy.
+UNARY = {name: name for name in ("log", "log10", "log2", "log1p", "exp", "expm1", "sqrt", "sin", "cos", "tanh")} | {
+    "abs": "absolute",
+    "absolute": "absolute",
+}
+BINARY = {"min": "minimum", "max": "maximum", "minimum": "minimum", "maximum": "maximum"}
+ARITY = dict.fromkeys((*UNARY, "I", "is_missing"), 1) | dict.fromkeys(BINARY, 2)
+
+_INSTEAD = {
+    "ln": "Write log.",
+    "is.na": "Write is_missing.",
+    "ifelse": "A comparison counts as 0 or 1, so write a * (x > 0) + b * (x <= 0).",
+    "offset": "For counts, set exposure to the column itself, without its logarithm.",
+    **dict.fromkeys(("factor", "as.factor"), "In a formula, write C(column)."),
+    **dict.fromkeys(("ns", "s"), "In a formula, bs(column, 4) gives a spline."),
+    **dict.fromkeys(("C", "poly", "bs", "scale", "center"), "It can only stand as a whole term of a ~ formula."),
+}
+
+
+class Expression:
+    """`y0 + a * (1 - exp(-b * visits))`, or `site == "Tacul" and fruits > 0`."""
+
+    def __init__(self, text: str, tree: ast.expr | None = None) -> None:
+        self.text = text
+        self.tree = tree or parse(tokens_of(text), text)
+        self.names = tuple(dict.fromkeys(self._names_in(self.tree)))
+
+    def evaluate(self, values: Any) -> Any:
+        """The value, given a mapping or frame of the names. A condition is 1, 0, or NaN where it cannot be told."""
+        from verosim.language.evaluation import evaluate
+
+        return evaluate(self.tree, values)
+
+    def holds(self, values: Any) -> Any:
+        """The same, refusing anything but a condition."""
+        from verosim.language.evaluation import evaluate_condition
+
+        return evaluate_condition(self.tree, values)
+
+    def check_labels(self, values: Any) -> None:
+        """Refuses a comparison with a label that its column never holds, which is nearly always a typo."""
+        from verosim.language.evaluation import check_labels
+
+        check_labels(self.tree, values)
+
+    def _names_in(self, node: ast.expr) -> Iterator[str]:
+        if isinstance(node, ast.Name):
+            yield column_of(node)
+        else:
+            for part in self._parts(node):
+                yield from self._names_in(part)
+
+    def _parts(self, node: ast.expr) -> list[ast.expr]:
+        """What an operation works on. Whatever is not listed here is refused."""
+        match node:
+            case ast.Constant():
+                return []
+            case ast.UnaryOp(operand=operand):
+                return [operand]
+            case ast.BinOp(left=left, right=right):
+                return [left, right]
+            case ast.BoolOp(values=values):
+                return values
+            case ast.Compare(left=left, ops=[ast.In() | ast.NotIn()], comparators=[listed]):
+                return [left, *members(listed)]
+            case ast.Compare(ops=signs) if not any(isinstance(sign, ast.In | ast.NotIn) for sign in signs):
+                return [node.left, *node.comparators]
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=keywords):
+                if name not in ARITY:
+                    advice = _INSTEAD.get(name) or suggestion(name, ARITY).strip() or f"Use {', '.join(ARITY)}."
+                    raise InputError(f'"{self.text}" calls {name}, which is not allowed there. {advice}')
+                if keywords or len(arguments) != ARITY[name]:
+                    raise InputError(f'in "{self.text}", {name} takes {("one value", "two values")[ARITY[name] - 1]}.')
+                return arguments
+        raise InputError(
+            f'"{self.text}" may hold only columns, numbers (with a decimal point), quoted labels, arithmetic, '
+            "comparisons and functions such as log."
+        )
+
+
+def members(listed: ast.expr) -> list[ast.expr]:
+    """What follows `in`: `[1, 2]`, `(1, 2)`, or R's `c(1, 2)`."""
+    match listed:
+        case ast.List(elts=[_, *_] as items) | ast.Tuple(elts=[_, *_] as items):
+            return items
+        case ast.Call(func=ast.Name(id="c"), args=[_, *_] as items, keywords=[]):
+            return items
+        case ast.Constant():
+            return [listed]
+    raise InputError('"in" needs a list after it, such as site in ["north", "south"].')
