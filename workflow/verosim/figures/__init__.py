@@ -1,0 +1,1 @@
+"""Tables in, seaborn figures out; no statistics. A kind's module here has `charts(report) -> dict[str, Chart]`."""

@@ -1,0 +1,97 @@
+"""Draw an analysis's figures and save them as SVG, the same bytes every time."""
+
+import shutil
+import warnings
+from collections.abc import Collection, Sequence
+from importlib import import_module
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib import cycler  # type: ignore[attr-defined]
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
+from matplotlib.ticker import LogFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator, ScalarFormatter
+
+from verosim.analyses.result import Result
+from verosim.figures.chart import WIDTH, Chart, Drawn, write_index
+from verosim.figures.style import COLOURS, THEME, Ticks
+from verosim.study.base import Analysis
+from verosim.wording.report import Report
+from verosim.wording.words import Words
+
+# Past this many points, a picture of them is smaller than a shape for each.
+MAX_VECTOR_POINTS = 400
+RASTER_DPI = 170
+POINTS_PER_INCH = 72
+
+
+def draw_figures(
+    name: str,
+    settings: Analysis,
+    result: Result,
+    level: float,
+    languages: Sequence[str],
+    folder: Path,
+    only: Collection[str] | None = None,
+) -> None:
+    """Fill `folder/<language>/` with the figures named in `only`, or with all."""
+    kind = import_module(f"verosim.figures.{settings.kind}")
+    shutil.rmtree(folder, ignore_errors=True)
+    for language in languages:
+        words = Words(language)
+        charts: dict[str, Chart] = kind.charts(Report(name, settings, result, level, words))
+        charts = {key: chart for key, chart in charts.items() if only is None or key in only}
+        (folder / language).mkdir(parents=True)
+        for key, chart in charts.items():
+            save(chart, words, folder / language / f"{key}.svg")
+        write_index(
+            {key: Drawn(each.caption, each.alt, each.height) for key, each in charts.items()}, folder / language
+        )
+
+
+def save(chart: Chart, words: Words, path: Path) -> None:
+    theme = THEME | {"axes.prop_cycle": cycler(color=COLOURS)}
+    with matplotlib.style.context(["default", theme]), warnings.catch_warnings():
+        # The browser draws the text, with its own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        # At the SVG's own resolution, text that the layout has measured is not measured again.
+        figure = Figure(figsize=(WIDTH, chart.height), dpi=POINTS_PER_INCH)
+        FigureCanvasSVG(figure)
+        chart.draw(figure)
+        for axes in figure.axes:
+            _localise(axes.xaxis, words)
+            _localise(axes.yaxis, words)
+            for collection in axes.collections:
+                if len(collection.get_offsets()) > MAX_VECTOR_POINTS:  # type: ignore[arg-type]
+                    collection.set_rasterized(True)
+        _lay_out(figure)
+        figure.savefig(path, dpi=RASTER_DPI, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    if path.suffix == ".svg":
+        # Few systems have DejaVu Sans; Verdana has its widths.
+        path.write_bytes(path.read_bytes().replace(b"'DejaVu Sans', sans-serif", b"'DejaVu Sans', Verdana, sans-serif"))
+
+
+def _localise(axis: Axis, words: Words) -> None:
+    if isinstance(axis.get_major_formatter(), ScalarFormatter | LogFormatter):
+        axis.set_major_formatter(Ticks(words))
+    if axis.get_scale() == "log" and axis.isDefault_majloc:
+        low, high = sorted(axis.get_view_interval())
+        if high < 5 * low:
+            axis.set_major_locator(MaxNLocator(4))
+        else:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high < 100 * low else LogLocator(numticks=7))
+        axis.set_minor_locator(NullLocator())
+    axis.set_minor_formatter(NullFormatter())
+    locator = axis.get_major_locator()
+    if axis.axis_name == "x" and isinstance(locator, MaxNLocator) and isinstance(axis.get_major_formatter(), Ticks):  # type: ignore[attr-defined]
+        longest = max(map(len, axis.get_major_formatter().format_ticks(list(locator()))), default=0)
+        if longest > 4:
+            locator.set_params(nbins=max(2, int(2.2 * axis.get_tick_space() / longest)))
+
+
+def _lay_out(figure: Figure) -> None:
+    """One pass, where an engine attached to the figure would make two and then draw it twice."""
+    taken = sum(each.get_window_extent().height for each in figure.legends) / figure.bbox.height
+    TightLayoutEngine(pad=0.5, h_pad=1.0, w_pad=1.0, rect=(0, 0, 1, 1 - taken)).execute(figure)

@@ -1,0 +1,117 @@
+"""The look that all figures share."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import seaborn as sns
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import Formatter
+
+from verosim.wording.words import Words
+
+# Okabe and Ito's colours, with black for their yellow, which is faint on white. Dashes tell lines apart in print.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31")
+DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (6, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 2)), (0, (4, 3)))
+BLUE, RED, GREEN = COLOURS[:3]
+INK, GREY, PALE = "#222222", "#777777", "#d0d4d9"
+LEGEND_CHARACTERS = 66
+
+THEME: dict[Any, Any] = {
+    **sns.axes_style("ticks"),
+    **sns.plotting_context("paper", font_scale=1.1),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "font.sans-serif": ["DejaVu Sans"],
+    "legend.frameon": False,
+    "lines.linewidth": 1.7,
+    # A label such as "cost in $ or US$" is not mathematics.
+    "text.parse_math": False,
+    # Text stays text: smaller files, faster, and the browser finds a font for any script.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "verosim",
+}
+
+
+class Ticks(Formatter):
+    """Tick labels with the language's decimal mark. Every numeric axis gets it when the figure is saved."""
+
+    def __init__(self, words: Words, *, percent: bool = False) -> None:
+        self.words, self.percent = words, percent
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.format_ticks([x])[0]
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        shown = [float(each) * (100 if self.percent else 1) for each in values]
+        if isinstance(self.axis, Axis) and self.axis.get_scale() != "linear":
+            texts = [self.words.number(each, 6).removeprefix("1\xa0×\xa0") for each in shown]
+        else:
+            texts = self.words.ticks(shown)
+        return [self.words.as_percent(each) for each in texts] if self.percent else texts
+
+
+def percent_axis(axis: Axis, words: Words) -> None:
+    axis.set_major_formatter(Ticks(words, percent=True))
+
+
+def wrapped(label: str, width: int = 24, lines: int = 2) -> str:
+    """A label of any length, made to fit. Tables give it in full."""
+    pieces = textwrap.wrap(
+        "".join(each if each.isprintable() or each in "\xa0\u202f" else " " for each in label), width
+    )
+    return "\n".join(pieces[:lines]) + ("…" if len(pieces) > lines else "")
+
+
+def line_style(position: int) -> dict[str, Any]:
+    return {"color": COLOURS[position % len(COLOURS)], "linestyle": DASHES[position % len(DASHES)]}
+
+
+def legend(figure: Figure, entries: Mapping[str, Artist] | None = None) -> None:
+    """One legend above the panels, where it hides no data. By default it lists whatever was drawn with a label."""
+    if entries is None:
+        handles, labels = figure.axes[0].get_legend_handles_labels()
+        entries = dict(zip(labels, handles, strict=True))
+    for axes in figure.axes:
+        if (own := axes.get_legend()) is not None:
+            own.remove()
+    if not entries:
+        return
+    labels = [wrapped(label, LEGEND_CHARACTERS - 8, 1) for label in entries]
+    widths = [len(label) + 7 for label in labels]
+    columns = len(labels) if sum(widths) <= LEGEND_CHARACTERS else max(1, LEGEND_CHARACTERS // max(widths))
+    figure.legend(list(entries.values()), labels, loc="upper center", ncols=columns, borderaxespad=0, columnspacing=1.3)
+
+
+def panels(figure: Figure, titles: Sequence[str], columns: int = 2, **sharing: Any) -> list[Axes]:
+    """One titled panel for each title, in rows."""
+    columns = min(columns, len(titles))
+    grid = list(figure.subplots(-(-len(titles) // columns), columns, squeeze=False, **sharing).flat)
+    for position in range(len(titles), len(grid)):
+        grid[position].remove()
+        grid[position - columns].tick_params(labelbottom=True)
+    for axes, title in zip(grid, titles, strict=False):
+        axes.set_title(wrapped(title, 56 // columns))
+    return grid[: len(titles)]
+
+
+def panels_height(count: int, columns: int = 2) -> float:
+    return 3.4 if count == 1 else 0.8 + 1.9 * -(-count // columns)
+
+
+def axis_labels(figure: Figure, x: str, y: str) -> None:
+    """Name the axes once, however many panels there are."""
+    x, y = wrapped(x, 56), wrapped(y, int(11 * figure.get_figheight()))
+    if len(figure.axes) == 1:
+        figure.axes[0].set(xlabel=x, ylabel=y)
+        return
+    for axes in figure.axes:
+        axes.set(xlabel="", ylabel="")
+    if x:
+        figure.supxlabel(x, fontsize=THEME["axes.labelsize"])
+    if y:
+        figure.supylabel(y, fontsize=THEME["axes.labelsize"])

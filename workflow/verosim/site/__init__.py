@@ -1,0 +1,1 @@
+"""Tables and figures in, a Quarto website out."""

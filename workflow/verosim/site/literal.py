@@ -1,0 +1,31 @@
+"""Keep text literal on its way through Quarto.
+
+No escape is enough: Quarto parses titles and alt text more than once, and runs `{{< env HOME >}}` wherever it then
+finds it. So Quarto never sees the text's punctuation. Each mark travels as a private-use character, and becomes a
+numeric entity in the finished HTML.
+"""
+
+import re
+from string import punctuation
+
+from markupsafe import Markup
+
+PRIVATE_USE = 0xF0000
+_HIDDEN = {ord(mark): PRIVATE_USE + ord(mark) for mark in punctuation}
+_ANY_HIDDEN = re.compile(f"[{chr(PRIVATE_USE)}-{chr(PRIVATE_USE + 127)}]")
+_BREAKS = re.compile(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+")
+
+
+def hide(text: object) -> Markup:
+    """Text for any place in a page: Markdown, HTML, an attribute, mathematics or YAML. Markup passes unchanged."""
+    if isinstance(text, Markup):
+        return text
+    return Markup(_BREAKS.sub(" ", str(text)).translate(_HIDDEN))
+
+
+def reveal(html: str) -> str:
+    return _ANY_HIDDEN.sub(lambda found: _entity(chr(ord(found[0]) - PRIVATE_USE)), html)
+
+
+def _entity(mark: str) -> str:
+    return mark if mark in ".,:()%-_?!=+" else f"&#{ord(mark)};"

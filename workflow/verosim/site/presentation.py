@@ -1,0 +1,110 @@
+"""One analysis, ready to be shown on its own page or cited from a written one."""
+
+import shutil
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+
+from markupsafe import Markup
+
+from verosim.errors import InputError, suggestion
+from verosim.figures.chart import WIDTH, Drawn, read_index
+from verosim.site.markup import fill
+from verosim.site.page import MAX_TABLE_ROWS, Page, Table, Widget
+from verosim.site.provenance import Source, rows_used
+from verosim.study.base import Analysis
+from verosim.wording.report import Report
+
+ANALYSES = "analyses"
+SHARED_PIECES = ("finding", "warnings", "methods", "provenance")
+PIXELS_PER_INCH = 110
+
+
+@dataclass
+class Presentation:
+    report: Report[Analysis]
+    results: Path
+    """The analysis's folder in results/."""
+    project: Path
+    source: Source | None
+    build_facts: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def page(self) -> Page:
+        page: Page = import_module(f"verosim.site.kinds.{self.report.settings.kind}").page(self.report)
+        return page
+
+    @cached_property
+    def figures(self) -> dict[str, Drawn]:
+        return read_index(self._figure_folder) if self._figure_folder.is_dir() else {}
+
+    @property
+    def _figure_folder(self) -> Path:
+        return self.results / "figures" / self.report.words.language
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.page.pieces, *self.figures, *SHARED_PIECES]
+
+    def whole_page(self) -> str:
+        return self._fill(f"{self.report.settings.kind}.qmd.j2")
+
+    def include(self, name: str) -> Markup:
+        if name not in self.names:
+            hint = suggestion(name, self.names) or f" It has: {', '.join(sorted(set(self.names)))}."
+            raise InputError(f'{self.report.name} has no figure or table "{name}".{hint}')
+        return self.show(name)
+
+    def has(self, *names: str) -> bool:
+        return any(name in self.names for name in names)
+
+    def show(self, *names: str) -> Markup:
+        """These pieces and figures, skipping any that this analysis lacks. `name-*` stands for all that start so."""
+        chosen = [
+            each
+            for name in names
+            for each in dict.fromkeys(self.names)
+            if each == name or (name.endswith("*") and each.startswith(name[:-1]))
+        ]
+        return Markup("").join(Markup("\n{}\n").format(self._piece(name)) for name in chosen)
+
+    def _piece(self, name: str) -> Markup:
+        match self.page.pieces.get(name):
+            case str(text):
+                return self._fill("pieces/paragraph.qmd.j2", text=text)
+            case Table() as table:
+                total = max(table.total, len(table.rows))
+                return self._fill("pieces/table.qmd.j2", table=table, rows=table.rows[:MAX_TABLE_ROWS], total=total)
+            case Widget(template, values):
+                return self._fill(template, **values, figure=self._figure(name) if name in self.figures else "")
+        if name in self.figures:
+            return self._figure(name)
+        return self._provenance() if name == "provenance" else self._fill(f"pieces/{name}.qmd.j2")
+
+    def _figure(self, name: str) -> Markup:
+        drawn = self.figures[name]
+        width, height = (round(PIXELS_PER_INCH * inches) for inches in (WIDTH, drawn.height))
+        address = self._offer(self._figure_folder / f"{name}.svg")
+        return self._fill("pieces/figure.qmd.j2", figure=drawn, address=address, width=width, height=height)
+
+    def _provenance(self) -> Markup:
+        # A table with a line for each row of the data would give the data away.
+        private = getattr(self.report.settings, "ROW_TABLES", ()) if self.source and not self.source.public else ()
+        tables = [
+            f"{name}.csv" for name, table in self.report.result.tables.items() if len(table) and name not in private
+        ]
+        downloads = {name: self._offer(self.results / name) for name in tables}
+        values = {"source": self.source, "rows": rows_used(self.report), "facts": self.build_facts}
+        return self._fill("pieces/provenance.qmd.j2", downloads=downloads, **values)
+
+    def _offer(self, file: Path) -> Markup:
+        """Put a file in the project and give its address. A file that no page shows is thus never published."""
+        address = f"{ANALYSES}/{self.report.name}/{file.name}"
+        (self.project / address).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, self.project / address)
+        return Markup(f"/{address}")
+
+    def _fill(self, template: str, /, **values: object) -> Markup:
+        shared = {"report": self.report, "page": self.page, "show": self.show, "has": self.has}
+        return fill(template, self.report.words, **shared | values)

@@ -1,0 +1,97 @@
+"""Write one language's Quarto project: the home page, a page for each analysis, and the written pages."""
+
+import json
+import shutil
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from verosim.analyses import store
+from verosim.site import provenance
+from verosim.site.configuration import quarto_configuration
+from verosim.site.markup import fill
+from verosim.site.presentation import ANALYSES, Presentation
+from verosim.site.written import Citable, copy_written
+from verosim.study.model import Study
+from verosim.wording.report import Report
+from verosim.wording.words import Words
+
+ASSETS = Path(__file__).parent / "assets"
+HOME = "index.qmd"
+FINDINGS = "findings.json"
+
+
+@dataclass(frozen=True)
+class Materials:
+    reports: Path
+    """Holds a folder of written pages for each language."""
+    results: Path
+    """Holds a folder for each analysis, with its figures in `figures/`."""
+    data_files: Mapping[str, Path]
+    """The file of each data set that has one, as it was saved or downloaded."""
+    unavailable: Collection[str] = ()
+    """The optional data sets that could not be had."""
+
+
+def write_project(study: Study, language: str, materials: Materials, project: Path) -> None:
+    """Replace the folder `project`. Its findings.json gives each page's title, finding and warnings as plain text."""
+    words = Words(language)
+    shutil.rmtree(project, ignore_errors=True)
+    shutil.copytree(ASSETS, project / "assets", copy_function=shutil.copyfile)
+    (project / ANALYSES).mkdir()
+
+    data_of = {name: study.dataset_of(name) or "" for name in study.analyses}
+    left_out = {name: data for name, data in data_of.items() if data in materials.unavailable}
+    sources = {
+        name: provenance.source(name, dataset, materials.data_files.get(name), words)
+        for name, dataset in study.datasets_in_use().items()
+        if name not in materials.unavailable
+    }
+    for source in sources.values():
+        if source.published:
+            (project / "data").mkdir(exist_ok=True)
+            shutil.copyfile(materials.data_files[source.name], project / "data" / source.published)
+
+    facts = provenance.build_facts(study.seed, words)
+    analyses = {}
+    for name, settings in study.analyses.items():
+        if name not in left_out:
+            report = Report(name, settings, store.read(materials.results / name), study.level, words)
+            analyses[name] = Presentation(report, materials.results / name, project, sources.get(data_of[name]), facts)
+    shown = {name: each for name, each in analyses.items() if each.report.settings.page}
+    for name, each in shown.items():
+        (project / ANALYSES / f"{name}.qmd").write_text(each.whole_page(), encoding="utf-8")
+
+    written = copy_written(materials.reports / language, project, Citable(analyses, left_out, words))
+    introductions = [page for page in written if page.path in (HOME, "index.md")]
+    written = [page for page in written if page not in introductions]
+    title = words.text(study.title) or words("common.untitled")
+    missing = {
+        data: {
+            "origin": provenance.origin(study.datasets[data], words),
+            "analyses": [
+                words.text(study.analyses[name].title) or name
+                for name in left_out
+                if left_out[name] == data and study.analyses[name].page
+            ],
+        }
+        for data in left_out.values()
+    }
+    values = {"analyses": shown, "written": written, "introductions": introductions, "missing": missing}
+    home = fill("home.qmd.j2", words, title=title, study=study, sources=sources.values(), **values)
+    (project / HOME).write_text(home, encoding="utf-8")
+
+    titles = {f"{ANALYSES}/{name}.qmd": each.report.title for name, each in shown.items()}
+    available = {name: name not in materials.unavailable for name in study.datasets}
+    _write_json(
+        project / "_quarto.yml", quarto_configuration(title, titles, written, study.languages, available, words)
+    )
+    findings = {
+        name: {"title": each.report.title, "finding": each.page.finding, "warnings": list(each.page.warnings)}
+        for name, each in shown.items()
+    }
+    _write_json(project / FINDINGS, findings)
+
+
+def _write_json(path: Path, content: object) -> None:
+    path.write_text(json.dumps(content, ensure_ascii=False, indent=1), encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The words and numbers of pages and figures, in each language."""

@@ -1,0 +1,52 @@
+"""One analysis as its figures and its page see it, in one language."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import pandas as pd
+
+from verosim.analyses.result import Result
+from verosim.study.base import Analysis
+from verosim.wording.words import Words
+
+Kind_co = TypeVar("Kind_co", bound=Analysis, covariant=True)
+LEVEL_SEPARATOR = " / "
+
+
+@dataclass(frozen=True)
+class Report(Generic[Kind_co]):
+    name: str
+    settings: Kind_co
+    result: Result
+    level: float
+    words: Words
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A result table or a plotting table; empty if the analysis made none of that name."""
+        tables = self.result.plotting | self.result.tables
+        return tables[name] if name in tables else pd.DataFrame()
+
+    def label(self, name: str) -> str:
+        """The readable name of a column, level or model, or of each level in a group such as `c / Tacul`."""
+        labels = self.settings.labels
+        parts = [name] if name in labels else name.split(LEVEL_SEPARATOR)
+        return LEVEL_SEPARATOR.join(self.words.text(labels.get(part, part)) for part in parts)
+
+    def family(self, name: str) -> str:
+        return self._named("name", name, otherwise=name.rpartition(":")[2])
+
+    def parameter(self, name: str) -> str:
+        return self._named("parameter", name, otherwise=name)
+
+    def _named(self, section: str, name: str, otherwise: str) -> str:
+        key = f"families.{section}.{name}"
+        return self.words(key) if name not in self.settings.labels and self.words.has(key) else self.label(otherwise)
+
+    @property
+    def title(self) -> str:
+        return self.words.text(self.settings.title) or self.name
+
+    @property
+    def confidence(self) -> str:
+        """The level of the intervals, as `95%`."""
+        return self.words.percent(self.level, 6)

@@ -1,0 +1,73 @@
+"""Sentences from the catalogues, and a study's own texts, in one language. All of it is plain text, never markup."""
+
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from babel.lists import format_list
+
+from verosim.study.base import Text
+from verosim.wording.numbers import Numbers
+
+CATALOGUES = Path(__file__).parent / "catalogues"
+SMALLEST_P = 0.001
+
+
+@cache
+def _catalogue(name: str) -> dict[str, Any]:
+    return tomllib.loads((CATALOGUES / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _entry(key: str) -> dict[str, Any]:
+    name, *path = key.split(".")
+    entry = _catalogue(name)
+    for step in path:
+        entry = entry.get(step, {})
+    return entry
+
+
+class Words(Numbers):
+    def __call__(self, key: str, /, **values: object) -> str:
+        """The entry `file.section.name` with its `{fields}` filled. `count` chooses among plural forms."""
+        if not self.has(key):
+            raise KeyError(f"{key} is not in the {self.language} catalogue")
+        sentence: str | dict[str, str] = _entry(key)[self.language]
+        if isinstance(sentence, dict):
+            sentence = sentence.get(self.locale.plural_form(values["count"]), sentence["other"])  # type: ignore[arg-type]
+        return sentence.format_map({name: self.shown(value) for name, value in values.items()})
+
+    def has(self, key: str) -> bool:
+        return self.language in _entry(key)
+
+    def shown(self, value: Any, digits: int = 3) -> str:
+        return value if isinstance(value, str) else self.number(value, digits)
+
+    def text(self, text: Text | None) -> str:
+        """A text of config.yaml, in this language or else in the first one given."""
+        if isinstance(text, dict):
+            return text.get(self.language, next(iter(text.values()), ""))
+        return text or ""
+
+    def listed(self, items: Iterable[str]) -> str:
+        return format_list(list(items), locale=self.locale)
+
+    def estimate(self, estimate: float, lower: float, upper: float, *, percent: bool = False) -> dict[str, str]:
+        """The fields `estimate`, `lower` and `upper` of a sentence."""
+        scale = 100.0 if percent else 1.0
+        texts = self.alike(scale * estimate, scale * lower, scale * upper)
+        return dict(zip(("estimate", "lower", "upper"), map(self.as_percent, texts) if percent else texts, strict=True))
+
+    def interval(self, estimate: float, lower: float, upper: float, *, percent: bool = False) -> str:
+        """As `0.60 (0.52 to 0.67)`."""
+        fields = self.estimate(estimate, lower, upper, percent=percent)
+        return self("common.estimate", **fields) if lower <= upper else fields["estimate"]
+
+    def p_value(self, value: float) -> str:
+        """As `0.032` or `< 0.001`."""
+        return f"<\xa0{self.number(SMALLEST_P)}" if value < SMALLEST_P else self.number(value, 2, pad=True)
+
+    def p_equals(self, value: float) -> str:
+        """As `p = 0.032` or `p < 0.001`."""
+        return "p\xa0" + ("" if value < SMALLEST_P else "=\xa0") + self.p_value(value)
