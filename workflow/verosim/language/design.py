@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-import formulaic
+import formulaic  # type: ignore[import-untyped]
 import numpy as np
 import pandas as pd
 from formulaic import transforms
@@ -157,7 +157,7 @@ class _Coding:
     def _transformed(self, values: Floats) -> list[Floats]:
         variable = self._variable
         with np.errstate(all="ignore"):
-            made: Any = _TRANSFORMS[str(variable.transform)](values, **variable.options, _state=self._state)  # type: ignore[operator]
+            made: Any = _TRANSFORMS[str(variable.transform)](values, **variable.options, _state=self._state)
         if isinstance(made, dict):
             return list(made.values())
         return list(np.asarray(made).reshape(len(values), -1).T)

@@ -51,6 +51,17 @@ def evaluate_term(tree: ast.expr, values: Any) -> Any:
         return _value(tree, values)
 
 
+def as_numbers(values: Any, name: str, remedy: str) -> Any:
+    """Labels count as numbers only if all spell one, or are TRUE and FALSE."""
+
+    def number(label: str) -> float:
+        if (found := _TRUTH.get(label, number_of(label))) is None:
+            raise InputError(f"{name} is text, such as {quoted([label])}, where a number is needed. {remedy}")
+        return found
+
+    return _each_label(values, number) if isinstance(values, str | pd.Categorical) else values
+
+
 def check_labels(tree: ast.expr, values: Any) -> None:
     for one, other in _equated(tree):
         if isinstance(one, ast.Name) and isinstance(other, ast.Constant) and column_of(one) in values:
@@ -117,16 +128,7 @@ def _number(node: ast.expr, values: Any) -> Any:
 def _as_number(value: Any, node: ast.expr) -> Any:
     if not isinstance(value, str | pd.Categorical):
         return value
-
-    def number(label: str) -> float:
-        if (found := _TRUTH.get(label, number_of(label))) is None:
-            raise InputError(
-                f'{ast.unparse(node)} is text, such as "{label}", where a number is needed. '
-                f'Compare labels with ==, != or in, as in (column == "{label}").'
-            )
-        return found
-
-    return _each_label(value, number)
+    return as_numbers(value, ast.unparse(node), 'Compare labels with ==, != or in, as in (site == "north").')
 
 
 def _each_label(labels: Any, function: Callable[[str], float]) -> Any:

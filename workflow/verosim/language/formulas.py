@@ -66,6 +66,7 @@ class Formula:
 
     def _variable(self, tree: ast.expr) -> Variable:
         name = column_of(tree) if isinstance(tree, ast.Name) else ast.unparse(tree)
+        name = name.replace("raw='TRUE'", "raw=True").replace("raw='FALSE'", "raw=False")
         match tree:
             case ast.Call(func=ast.Name(id=transform), args=[first, *_]) if transform in _OPTIONS:
                 variable = Variable(name, Expression(self.text, first), transform, _options(transform, tree))
@@ -146,7 +147,6 @@ def _option(key: str, node: ast.expr) -> Any:
     if key == "raw":
         if value not in ("TRUE", "FALSE"):
             raise InputError("raw must be TRUE or FALSE.")
-        node.value = value == "TRUE"  # type: ignore[attr-defined]
         return value == "TRUE"
     if key == "knots":
         if not (isinstance(value, list) and len(value) <= MAX_DEGREE and all(type(v) in (int, float) for v in value)):

@@ -85,7 +85,7 @@ def _in_python(token: Token, text: str) -> str:
     if token.kind == "number":
         if float(token.text) == float("inf"):
             raise InputError(f'"{text}" holds a number too large to compute with.')
-        return token.text.lstrip("0") or "0" if token.text.isdigit() else token.text
+        return re.sub(r"^0+(?=\d)", "", token.text)
     if token.text not in _PYTHON_SIGNS:
         advice = _ADVICE.get(token.text, "Put a column's name in `backticks` if it has such a sign.")
         raise InputError(f'"{text}" holds {token.text}, which has no meaning here. {advice}')

@@ -1,0 +1,220 @@
+"""Cells to columns: numbers, numbers with limits such as `<0.5`, or labels. Whatever is in doubt is an error."""
+
+import datetime
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.factors import THE_REST, make_factor
+from verosim.datasets.numerals import EXACT, STORED, Evidence, Numerals, matches
+from verosim.datasets.places import place_of
+from verosim.errors import InputError
+from verosim.language.labels import label_of, quoted, tidy
+from verosim.study.choice import MAX_COUNT
+from verosim.study.dataset import Dataset
+
+MAX_LABELS = 200_000
+
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "#N/D", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
+# Among numbers these are gaps too. Among labels, "None" may be a treatment, "Na" sodium and "-" a test's result.
+_PLACEHOLDERS = r"[-–—.?_]+|n\.a\.?|s/d|missing"
+_GAPS = rf"(?i)^({_PLACEHOLDERS}|na|n/a|nan|null|none|nil)$"
+_AMOUNT = r"[+-]?\d[\d.,]*"
+_WITH_UNIT = (
+    rf"^(-?([A-Z]{{0,3}}\p{{Sc}}|[A-Z]{{3}}\pZ)\pZ?{_AMOUNT}|{_AMOUNT}(\pZ?[%‰°º\p{{Sc}}]\pL?|\pZ[\pL/²³]+\d?))$"
+)
+_SENTINELS = (-99.0, -999.0, -9999.0, -99999.0)
+_PROBE = 1_000
+_MOST_REPORTED = 5
+
+
+class Limits(NamedTuple):
+    """Numbers, some of which are only limits. `signs` holds the codes of `numerals`."""
+
+    values: Floats
+    signs: Integers
+
+
+Column: TypeAlias = Floats | pd.Categorical | Limits
+
+
+def cell_text(value: Any) -> str:
+    """A cell of a workbook, a config or a frame, as text."""
+    if isinstance(value, str):
+        return value
+    if value is None or value is pd.NA or value != value:
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return label_of(bool(value))
+    if isinstance(value, int | float | np.number):
+        return STORED + label_of(value)
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def cells_of(values: Any) -> Floats | pa.ChunkedArray:
+    """A pandas column's numbers, or else its texts."""
+    # Long identifiers would lose digits as floats.
+    if values.dtype.kind == "f" or (
+        values.dtype.kind in "iu" and not (values.to_numpy(float, na_value=0) >= MAX_COUNT).any()
+    ):
+        numbers: Floats = values.to_numpy(dtype=float, na_value=np.nan)
+        return numbers
+    if isinstance(values.dtype, pd.StringDtype):
+        texts = pa.array(values.fillna(""), pa.large_string())
+    elif values.dtype == object:
+        texts = pa.array(map(cell_text, values), pa.large_string())
+    else:
+        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+        texts = pa.array(map(cell_text, distinct), pa.large_string()).take(codes)
+    return pa.chunked_array(texts) if isinstance(texts, pa.ChunkedArray) else pa.chunked_array([texts])
+
+
+class Reading:
+    """One column, looked at alone. `finish` then takes in what the other columns show of the decimal mark."""
+
+    def __init__(self, name: str, cells: Floats | pa.ChunkedArray, lines: pd.Index, dataset: Dataset) -> None:
+        self._name, self._lines, self._dataset = name, lines, dataset
+        self._listed = dataset.factors.get(name)
+        self._missing = [text for text in (*MISSING, *(dataset.missing or ())) if text not in (self._listed or ())]
+        self.evidence = Evidence()
+        self._numbers = cells if isinstance(cells, np.ndarray) else None
+        if self._numbers is None and self._listed is None:
+            self._numbers = self._plain_numbers(cells)
+        if self._numbers is None:
+            self._look_at(cells)
+        elif self._listed is not None:
+            self._look_at(cells_of(pd.Series(pd.Categorical(self._numbers))))
+            self._numbers = None
+
+    def finish(self, elsewhere: Evidence, point_is_usual: bool) -> Column:
+        if self._numbers is not None:
+            return self._without_sentinels(self._numbers)
+        if not self._is_numeric:
+            return self._factor()
+        faults = [*self._strays()]
+        marks = {}
+        for seen in ".,":
+            if (doubtful := self._numerals.ambiguous(seen)).any():
+                if decimal := self._decimal_mark(seen, elsewhere, point_is_usual):
+                    marks[seen] = decimal
+                else:
+                    faults.append(
+                        f'{self._first(doubtful)}, where "{seen}" could mark decimals or thousands. '
+                        'Set decimal: "." or decimal: "," on the data set.'
+                    )
+        if faults:
+            raise InputError(*faults)
+        values = self._without_sentinels(np.where(self._absent, np.nan, self._numerals.values(marks))[self._codes])
+        signs = np.where(self._absent, EXACT, self._numerals.signs)
+        return Limits(values, signs.astype(np.int8)[self._codes]) if signs.any() else values
+
+    def _plain_numbers(self, cells: pa.ChunkedArray) -> Floats | None:
+        """The common case, without a pattern match for each cell: the first cells show plain numbers."""
+        first = pc.utf8_trim_whitespace(cells[:_PROBE]).combine_chunks()
+        probe = Numerals(first.filter(pc.invert(pc.is_in(first, pa.array(self._missing)))))
+        if probe.is_number.all() and (
+            probe.evidence.decimal == {"."} or not pc.any(pc.match_substring(cells, ".")).as_py()
+        ):
+            with suppress(pa.ArrowInvalid):
+                gaps = pc.is_in(cells, pa.array(self._missing))
+                numbers = np.asarray(pc.cast(pc.if_else(gaps, None, cells), pa.float64()))
+                self.evidence = probe.evidence
+                return numbers
+        return None
+
+    def _look_at(self, cells: pa.ChunkedArray) -> None:
+        encoded = pc.dictionary_encode(cells.cast(pa.large_string())).combine_chunks()
+        self._codes = np.asarray(encoded.indices)
+        self._texts = pc.utf8_trim(pc.utf8_trim_whitespace(encoded.dictionary), "\u200b\ufeff")
+        self._absent = np.asarray(pc.is_in(pc.utf8_ltrim(self._texts, STORED), pa.array(self._missing)))
+        self._is_numeric = False
+        if self._listed is not None:
+            return
+        if len(self._texts) > MAX_LABELS and not Numerals(self._texts[:_PROBE]).is_number.any():
+            return
+        self._numerals = Numerals(self._texts)
+        numbers = self._numerals.is_number & ~self._absent
+        self._words = ~numbers & ~self._absent
+        self._words[self._words] = ~matches(self._texts.filter(self._words), _GAPS)
+        # Either count may be swamped: by many cells of "ND", or by many kinds of remark in a column of 0 and 1.
+        counts = np.bincount(self._codes, minlength=len(numbers))
+        self._is_numeric = bool(numbers.any()) and bool(
+            numbers.sum() >= self._words.sum() or counts[numbers].sum() >= counts[self._words].sum()
+        )
+        if self._is_numeric:
+            self.evidence = self._numerals.evidence
+
+    def _first(self, chosen: Flags) -> str:
+        """The start of a message about the cells that hold the chosen texts."""
+        rows = chosen[self._codes]
+        text = quoted([tidy(self._texts[int(self._codes[rows.argmax()])].as_py())])
+        return f"{self._name} is {text if chosen.sum() == 1 else f'like {text}'} {place_of(rows, self._lines)}"
+
+    def _strays(self) -> list[str]:
+        places = np.flatnonzero(self._words)
+        groups = [*places[: _MOST_REPORTED - 1, None], places[_MOST_REPORTED - 1 :]]
+        return [
+            f"{self._first(np.isin(np.arange(len(self._words)), group))}, among numbers. Correct it, or on the "
+            f"data set list it in missing or its line in skip_lines. For labels, set factors: {{{self._name}: []}}."
+            for group in groups
+            if len(group)
+        ]
+
+    def _decimal_mark(self, seen: str, elsewhere: Evidence, point_is_usual: bool) -> str | None:
+        if self._dataset.decimal:
+            return self._dataset.decimal
+        if self.evidence.decimal == {seen}:
+            return seen
+        if (evidence := self.evidence | elsewhere).decimal:
+            return self.evidence.decimal_mark(seen) or evidence.decimal_mark(seen)
+        return "." if seen == "." and point_is_usual and not self._numerals.run_into_thousands() else None
+
+    def _without_sentinels(self, values: Floats) -> Floats:
+        if self._dataset.missing is not None:
+            codes = Numerals(pa.array(self._dataset.missing, pa.string())).values({})
+            return np.where(np.isin(values, codes), np.nan, values)
+        least = np.fmin.reduce(values, initial=0.0)
+        # The next value up must be far from it, or it is just the low end of the data.
+        if least in _SENTINELS and not ((values > least) & (values < least / 10)).any():
+            code = label_of(float(least))
+            raise InputError(
+                f"{self._name} is {code} {place_of(values == least, self._lines)}, which often stands for a missing "
+                f"value. If it does, set missing: [{code}] on the data set; if it is a real value, missing: []."
+            )
+        return values
+
+    def _factor(self) -> Column:
+        if self._absent.all() and self._listed is None:
+            return np.full(len(self._codes), np.nan)
+        if len(self._texts) > MAX_LABELS:
+            raise InputError(
+                f"{self._name} has {len(self._texts):,} different labels, and the limit is {MAX_LABELS:,}. "
+                "Use a coarser column, or one of numbers."
+            )
+        texts = self._texts.to_pylist()
+        labels = [None if absent else tidy(text) or None for text, absent in zip(texts, self._absent, strict=True)]
+        if not self._listed or THE_REST in self._listed:
+            self._check_labels(labels)
+        return make_factor(self._name, labels, self._codes, self._lines, self._listed or [], self._dataset.letter_case)
+
+    def _check_labels(self, labels: list[str | None]) -> None:
+        unlisted = ~self._absent & ~np.asarray(pc.is_in(self._texts, pa.array(self._listed or [], pa.string())))
+        gaps = matches(self._texts, f"(?i)^({_PLACEHOLDERS})$") & unlisted
+        if gaps.any() and "+" not in labels and self._dataset.missing is None:
+            raise InputError(
+                f'{self._first(gaps)}. If that is a missing value, set missing: ["{labels[gaps.argmax()]}"] on the '
+                "data set; if it is a label, missing: []."
+            )
+        amounts = matches(self._texts, _WITH_UNIT) & unlisted
+        if self._listed is None and 2 * amounts.sum() > unlisted.sum():
+            raise InputError(
+                f"{self._first(amounts)}, a number with a unit. Keep only the numbers in the cells. "
+                f"If the column holds labels, set factors: {{{self._name}: []}} on the data set."
+            )

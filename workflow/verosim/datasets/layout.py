@@ -1,0 +1,193 @@
+"""Rows of cells to named columns: what is header, what is data, and what is neither."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.header import find_header, numbers_among
+from verosim.datasets.places import LINE, place_of
+from verosim.errors import InputError, Problem
+from verosim.language.labels import folded, quoted, tidy
+from verosim.study.dataset import Dataset
+
+MAX_COLUMNS = 20_000
+MAX_CELLS = 500_000_000
+
+_PROBE = 200
+_BATCH_CELLS = 100_000
+_FOOT = 20
+_SUMMARY = re.compile(
+    r"((grand |sub-?)?total(s|es)?( general)?|sum|suma|mean|average|media|promedio|median|mediana|st\.? ?dev):?"
+)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rows: Iterable[list[str]]
+    """From the file's first line, empty ones included."""
+    delimiter: str | None = None
+    """None for a workbook."""
+    has_quotes: bool = False
+
+
+@dataclass
+class Table:
+    names: list[str]
+    cells: list[Floats | pa.ChunkedArray]
+    lines: pd.Index
+    point_is_usual: bool = True
+    """False where semicolons suggest a region that writes 1.234 for a thousand and more."""
+    levels: dict[int, list[str]] = field(default_factory=dict)
+    """The factors that the file itself declares, by place."""
+
+
+def check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"the table has {columns:,} columns and at least {rows:,} rows. The limits are {MAX_COLUMNS:,} columns "
+            f"and {MAX_CELLS:,} cells: keep only the columns that you need."
+        )
+
+
+def table_in(sheet: Sheet, dataset: Dataset) -> Table:
+    rows = iter(sheet.rows)
+    top = list(islice(rows, (dataset.header or 0) + _PROBE))
+    check_size(len(top), max(map(len, top), default=0))
+    spans = [1 + (sheet.delimiter is not None) * sum(cell.count("\n") for cell in row) for row in top]
+    starts = np.cumsum([1, *spans]).tolist()
+    skipped = set(dataset.skip_lines or ())
+    probe = [[] if line in skipped else [cell.strip() for cell in row] for row, line in zip(top, starts, strict=False)]
+
+    if dataset.header is None:
+        place = find_header(probe)
+    elif dataset.header in starts[:-1] and any(probe[starts.index(dataset.header)]):
+        place = starts.index(dataset.header)
+    else:
+        raise InputError(Problem("header", f"line {dataset.header} is empty. Give the line of the columns' names."))
+    names, body = probe[place], [row for row in probe[place + 1 :] if any(row)]
+    rest: Iterator[list[str]] = chain(top[place + 1 :], rows)
+
+    if _has_row_names(names, body, sheet):
+        names = ["", *names]
+    elif _is_one_column(names, body, sheet):
+        join = str(sheet.delimiter).join
+        names, rest = [join(names)], ([join(row)] for row in rest)
+
+    table, ragged = _gather(rest, [tidy(name) for name in names], starts[place + 1], sheet.delimiter)
+    is_data = ~table.lines.isin(skipped) if skipped else np.ones(len(table.lines), bool)
+    is_data &= ~_notes(table)
+    if (ragged & is_data).any():
+        raise InputError(
+            f"the cells do not match the {len(names)} names on line {starts[place]}, "
+            f"{place_of(ragged & is_data, table.lines)}. Put quotes around a cell that holds "
+            f"{quoted([sheet.delimiter])}, or set delimiter, header or skip_lines."
+        )
+    if not is_data.all():
+        table.cells, table.lines = [pc.filter(cells, is_data) for cells in table.cells], table.lines[is_data]
+    if dataset.skip_lines is None:
+        _refuse_summaries(table)
+    return table
+
+
+def _has_row_names(names: list[str], body: list[list[str]], sheet: Sheet) -> bool:
+    """R starts each row with its name, and gives that column no heading."""
+    firsts = [row[0] for row in body]
+    return (
+        (sheet.delimiter in (" ", "\t") or sheet.has_quotes)
+        and all(len(row) == len(names) + 1 for row in body)
+        and any(row[-1] for row in body)
+        and len(set(firsts)) == len(firsts)
+        and (
+            (sheet.has_quotes and sheet.delimiter != ",")
+            or firsts == [str(number + 1) for number in range(len(body))]
+            or (len(names) > 1 and sheet.delimiter != ",")
+        )
+    )
+
+
+def _is_one_column(names: list[str], body: list[list[str]], sheet: Sheet) -> bool:
+    """Then a comma or a space separates nothing: `1,5` under `mass`, or `1.5` under `body mass`."""
+    if sheet.delimiter == " " and not sheet.has_quotes and all(len(row) == 1 or row[0] in "<=>=" for row in body):
+        return True
+    return len(names) == 1 and sheet.delimiter in (",", " ")
+
+
+def _gather(rows: Iterator[list[str]], names: list[str], line: int, delimiter: str | None) -> tuple[Table, Flags]:
+    """The rows that are not empty, and which of them do not fit the header. Few Python objects live at a time."""
+    width = len(names)
+    chunks: list[list[pa.Array]] = [[] for _ in names]
+    lines: list[Integers] = [np.zeros(0, np.int64)]
+    ragged: list[Flags] = [np.zeros(0, bool)]
+    count = 0
+    while len(batch := pa.array(islice(rows, max(_BATCH_CELLS // width, 100)), pa.list_(pa.string()))):
+        offsets = np.asarray(batch.offsets)
+        lengths = np.diff(offsets)
+        breaks = _running(pc.count_substring(batch.values, "\n"))[offsets] * (delimiter is not None)
+        cells = pc.utf8_trim_whitespace(batch.values)
+        filled = _running(pc.not_equal(cells, ""))
+        kept = np.flatnonzero(np.diff(filled[offsets]))
+
+        first, end, length = offsets[kept], offsets[kept + 1], lengths[kept]
+        too_long = filled[end] > filled[np.minimum(first + width, end)]
+        # Between spaces, nothing shows which cell a short row lacks.
+        ragged.append(too_long | ((length < width) & (delimiter == " ")))
+        lines.append(line + kept + breaks[kept])
+        padded = pa.concat_arrays([cells, pa.array([""])])
+        for column, chunk in enumerate(chunks):
+            chunk.append(padded.take(np.where(column < length, first + column, len(cells))))
+        line += len(batch) + int(breaks[-1])
+        count += len(kept)
+        check_size(count, width)
+    columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
+    return Table(names, columns, pd.Index(np.concatenate(lines), name=LINE), delimiter != ";"), np.concatenate(ragged)
+
+
+def _running(counts: pa.Array) -> Integers:
+    return np.concatenate([[0], np.cumsum(np.asarray(counts))])
+
+
+def _foot(table: Table) -> list[list[str]]:
+    return [list(row) for row in zip(*(cells[-_FOOT:].to_pylist() for cells in table.cells), strict=True)]  # type: ignore[union-attr]
+
+
+def _notes(table: Table) -> Flags:
+    """Comments, and the words below a table of numbers that an empty line sets apart from it."""
+    notes = np.array(pc.match_substring_regex(table.cells[0], r"^#(\s|$)"), bool)
+    foot = _foot(table)
+    numbers = numbers_among(foot)
+    start = len(notes) - len(foot)
+    with_numbers = [start + place for place, row in enumerate(foot) if numbers.intersection(row)]
+    if with_numbers and len(table.cells) > 1:
+        last = with_numbers[-1]
+        set_apart = np.cumsum(np.diff(table.lines[last:]) > 1) > 0
+        sparse = [2 * sum(map(bool, row)) <= len(row) for row in foot[last + 1 - start :]]
+        notes[last + 1 :] |= set_apart & np.array(sparse, bool)
+    return notes
+
+
+def _refuse_summaries(table: Table) -> None:
+    """A row of totals would pass for one more observation."""
+    foot = _foot(table)
+    lines = table.lines[len(table.lines) - len(foot) :]
+    found: dict[int, str] = {}
+    for row, line in reversed(list(zip(foot, lines, strict=True))):
+        named = [(column, cell) for column, cell in enumerate(row) if _SUMMARY.fullmatch(folded(cell))]
+        # A word that the column also holds further up is a label, such as "media" between "alta" and "baja".
+        if not any(pc.sum(pc.equal(table.cells[column], cell)).as_py() == 1 for column, cell in named):
+            break
+        found[int(line)] = named[0][1]
+    if found:
+        raise InputError(
+            Problem(
+                "skip_lines",
+                f'line {min(found)} is called "{found[min(found)]}", so it seems to sum up the others. '
+                f"Set skip_lines: {sorted(found)} to leave it out, or skip_lines: [] if it is data.",
+            )
+        )

@@ -1,0 +1,83 @@
+"""What each row says of the response: its exact value, or the limits between which it lies."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Flags, Floats
+from verosim.datasets.columns import Limits
+from verosim.datasets.factors import as_factor
+from verosim.datasets.numerals import ABOVE, BELOW, EXACT
+from verosim.datasets.rows import Rows
+from verosim.errors import InputError, suggestion
+from verosim.language.evaluation import as_numbers
+from verosim.language.labels import FALSE, TRUE, quoted
+from verosim.study.choice import Interval
+
+
+class Response(NamedTuple):
+    lower: Floats
+    upper: Floats
+    strict: Flags | None = None
+
+
+def interval_response(rows: Rows, sides: Interval) -> Response:
+    lower, upper = rows.numbers(sides.lower, infinite=True), rows.numbers(sides.upper, infinite=True)
+    lower, upper = np.where(np.isnan(lower), -np.inf, lower), np.where(np.isnan(upper), np.inf, upper)
+    rows.refuse(lower > upper, f"{sides.lower} is above {sides.upper}", "Check whether they are swapped.")
+    rows.refuse(
+        np.isinf(lower) & np.isinf(upper), f"neither {sides.lower} nor {sides.upper} is finite", "Give a limit."
+    )
+    return Response(lower, lower if np.array_equal(lower, upper) else upper)
+
+
+def column_response(rows: Rows, name: str, censored: Flags | None) -> Response:
+    """`censored` marks the rows whose true value is above the recorded one."""
+    column = rows.column(name)
+    values, signs = column if isinstance(column, Limits) else (column, None)
+    if isinstance(values, pd.Categorical):
+        values = as_numbers(
+            values, name, f"Its labels are {quoted(values.categories)}: set success to the one that counts."
+        )
+    rows.refuse_infinite(name, values)
+    if censored is not None:
+        signs = np.zeros(len(values), np.int8) if signs is None else signs
+        rows.refuse(
+            censored & (signs < EXACT),
+            f"{name} is below a limit, though censored says that it is above,",
+            "Correct the cell or the condition.",
+        )
+        signs = np.where(censored & (signs == EXACT), ABOVE, signs)
+    if signs is None or not signs.any():
+        return Response(values, values)
+    return Response(
+        np.where(signs < EXACT, -np.inf, values),
+        np.where(signs > EXACT, np.inf, values),
+        (signs == BELOW) | (signs == ABOVE),
+    )
+
+
+def check_success(rows: Rows, name: str, success: str) -> None:
+    """Against the whole column, as the chosen rows may well hold no success."""
+    column = rows.exact(name)
+    labels = list((column if isinstance(column, pd.Categorical) else as_factor(column)).categories)
+    if success not in labels and {success} | {*labels} not in ({"0", "1"}, {TRUE, FALSE}):
+        advice = suggestion(success, labels) or f" It holds {quoted(labels)}."
+        raise InputError(f'{name} is never "{success}".{advice} If no row is a success, list both labels in factors.')
+
+
+def success_response(rows: Rows, name: str, success: str) -> Response:
+    factor = as_factor(rows.exact(name))
+    is_success = np.asarray(factor.categories == success)
+    if (~is_success).sum() > 1 and is_success.any():
+        failures = np.bincount(factor.codes, minlength=len(is_success)) * ~is_success
+        others = ~is_success & (np.arange(len(is_success)) != failures.argmax())
+        rows.refuse(
+            others[factor.codes],
+            f'{name} is {quoted(factor.categories[others])}, neither "{success}" nor '
+            f'"{factor.categories[failures.argmax()]}",',
+            "A response with success has two labels. Correct those cells, or leave them out with where.",
+        )
+    values = is_success.astype(float)[factor.codes]
+    return Response(values, values)

@@ -1,0 +1,283 @@
+"""From a table and an analysis's settings to its sample, with every fault reported at once."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.factors import as_factor
+from verosim.datasets.frames import OWN_FRAME, with_factors
+from verosim.datasets.places import find_name
+from verosim.datasets.response import Response, check_success, column_response, interval_response, success_response
+from verosim.datasets.rows import Rows
+from verosim.errors import InputError, Problem
+from verosim.inference.sample import Sample
+from verosim.language.expressions import Expression
+from verosim.language.labels import quoted
+from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
+
+__all__ = ["columns_needed", "select", "with_factors"]
+
+MAX_GROUPS = 100_000
+MAX_LEVELS = 1_000
+
+
+def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
+    if settings.observed:
+        successes = np.array([float(settings.observed.successes)])
+        trials = np.array([float(settings.observed.trials)])
+        return Sample(successes, successes, trials=trials, response="successes", rows_read=1)
+    if frame is None or settings.response is None:
+        raise InputError("give data and response, or observed: {successes: 8, trials: 10}.")
+
+    covariates, problems = _covariates(settings)
+    rows = Rows(frame, _columns(settings, covariates), settings.data or OWN_FRAME)
+    rows.problems += problems
+    if settings.success is not None:
+        with rows.checking("success"):
+            check_success(rows, str(settings.response), settings.success)
+    unselected, incomplete, censored = _choose(rows, settings, covariates)
+
+    found: dict[str, Any] = {}
+    for key, (check, name) in {
+        "trials": (_trials, settings.trials),
+        "weights": (_weights, settings.weights),
+        "exposure": (_exposure, settings.exposure),
+    }.items():
+        if name is not None:
+            with rows.checking(key):
+                found[key] = check(rows, name)
+    if settings.by:
+        with rows.checking("by"):
+            found["groups"], found["group_names"] = _groups(rows, settings.by)
+    values = {}
+    for name, key in covariates.items():
+        with rows.checking(key):
+            values[name] = _covariate(rows, name)
+    response = None
+    with rows.checking("response"):
+        response = _response(rows, settings, censored)
+        if "trials" in found:
+            _check_successes(rows, response, found["trials"], settings)
+    if settings.truncated and response:
+        with rows.checking("truncated"):
+            found["above"], found["below"] = _truncation(rows, response, settings.truncated, settings)
+    rows.stop_at_faults()
+
+    assert response
+    return Sample(
+        *response,
+        **found,
+        rounded_to=settings.rounded_to,
+        covariates=pd.DataFrame(values, index=pd.RangeIndex(len(rows)), copy=False),
+        lines=rows.lines.to_numpy() if rows.lines.dtype.kind in "iu" else None,
+        response=_response_name(settings),
+        rows_read=len(frame),
+        rows_unselected=unselected,
+        rows_incomplete=incomplete,
+    )
+
+
+def columns_needed(settings: DataAnalysis, available: Iterable[str]) -> list[str]:
+    """The columns to load for `select`: all of them if one is unknown, so that its message can suggest another."""
+    available = list(available)
+    with suppress(InputError):
+        needed = {find_name(name, available, "") for name in _columns(settings, _covariates(settings)[0])}
+        return [name for name in available if name in needed]
+    return available
+
+
+def _covariates(settings: DataAnalysis) -> tuple[dict[str, str], tuple[Problem, ...]]:
+    try:
+        return settings.covariates(), ()
+    except InputError as error:
+        return {}, error.problems
+
+
+def _required(settings: DataAnalysis, covariates: dict[str, str]) -> list[tuple[str, str]]:
+    """The columns in which a row must have a value, each with its key."""
+    limits = settings.truncated
+    named = [
+        *((getattr(settings, key), key) for key in ("response", "trials", "weights", "exposure")),
+        *((getattr(limits, side), f"truncated.{side}") for side in ("above", "below") if limits),
+        *((name, "by") for name in settings.by),
+        *covariates.items(),
+    ]
+    return [(name, key) for name, key in named if isinstance(name, str)]
+
+
+def _columns(settings: DataAnalysis, covariates: dict[str, str]) -> dict[str, str]:
+    """Every column that is read, with the first key that asks for it."""
+    named = _required(settings, covariates)
+    if isinstance(settings.response, Interval):
+        named = [(settings.response.lower, "response.lower"), (settings.response.upper, "response.upper"), *named]
+    for key in ("where", "censored"):
+        if condition := getattr(settings, key):
+            named += [(name, key) for name in Expression(condition).names]
+    columns: dict[str, str] = {}
+    for name, key in named:
+        columns.setdefault(name, key)
+    return columns
+
+
+def _choose(rows: Rows, settings: DataAnalysis, covariates: dict[str, str]) -> tuple[int, int, Flags | None]:
+    """Keeps the chosen, complete rows. Returns the counts left out for each reason, and the censored rows."""
+    unselected = np.zeros(len(rows), bool)
+    gaps = {name: rows.absent(name) for name, _ in _required(settings, covariates)}
+    if isinstance(settings.response, Interval):
+        gaps[_response_name(settings)] = rows.absent(settings.response.lower) & rows.absent(settings.response.upper)
+    if settings.where:
+        meets = None
+        with rows.checking("where"):
+            meets = rows.condition(settings.where)
+        if meets is None:
+            # Which rows count is unknown, so faults found in them might be false.
+            raise InputError(*rows.problems)
+        unselected, gaps[settings.where] = meets == 0, np.isnan(meets)
+    censored = None
+    if settings.censored:
+        with rows.checking("censored"):
+            meets = rows.condition(settings.censored)
+            censored, gaps[settings.censored] = meets == 1, np.isnan(meets)
+    if settings.weights and isinstance(weights := rows.columns.get(settings.weights), np.ndarray):
+        unselected |= weights == 0
+
+    kept = ~unselected
+    for gap in gaps.values():
+        kept &= ~gap
+    if not kept.any():
+        rows.problems.append(_nothing_left(rows, settings, unselected, gaps))
+        rows.stop_at_faults()
+    rows.keep(kept)
+    left_out = int(unselected.sum())
+    return left_out, len(kept) - len(rows) - left_out, None if censored is None else censored[kept]
+
+
+def _nothing_left(rows: Rows, settings: DataAnalysis, unselected: Flags, gaps: dict[str, Flags]) -> Problem:
+    if not len(rows):
+        return Problem("data", f"{rows.owner} has no rows. Check the file.")
+    if unselected.all() and settings.where:
+        return Problem("where", f"none of the {len(rows):,} rows of {rows.owner} meets {settings.where}. Loosen it.")
+    if unselected.all():
+        return Problem("weights", f"in {rows.owner}, {settings.weights} is 0 in every row. Name another column.")
+    lacking = [name for name, gap in gaps.items() if (gap & ~unselected).any()]
+    return Problem(
+        "data", f"every chosen row of {rows.owner} lacks a value for {quoted(lacking)}. Fill them in, or use others."
+    )
+
+
+def _response_name(settings: DataAnalysis) -> str:
+    response = settings.response
+    return f"{response.lower} – {response.upper}" if isinstance(response, Interval) else str(response)
+
+
+def _response(rows: Rows, settings: DataAnalysis, censored: Flags | None) -> Response:
+    if isinstance(settings.response, Interval):
+        return interval_response(rows, settings.response)
+    if settings.success is not None:
+        return success_response(rows, str(settings.response), settings.success)
+    return column_response(rows, str(settings.response), censored)
+
+
+def _check_counts(rows: Rows, name: str, values: Floats, remedy: str) -> None:
+    rows.refuse(values < 0, f"{name} is negative", remedy, values)
+    rows.refuse(values != np.floor(values), f"{name} is not a whole number", remedy, values)
+    rows.refuse(values > MAX_COUNT, f"{name} is past the limit of {MAX_COUNT:.0e}", remedy, values)
+
+
+def _trials(rows: Rows, name: str) -> Floats:
+    trials = rows.numbers(name)
+    _check_counts(rows, name, trials, "Trials are counts: correct the cell.")
+    rows.refuse(trials == 0, f"{name} is 0", f"Such a row tells nothing: leave it out with where: {name} > 0.")
+    return trials
+
+
+def _weights(rows: Rows, name: str) -> Floats:
+    weights = rows.numbers(name)
+    remedy = "Weights say how many times each row occurred. For an area or a time, use exposure."
+    _check_counts(rows, name, weights, remedy)
+    rows.refuse(weights == 0, f"{name} is the label 0", "Remove the column from factors.")
+    return weights
+
+
+def _exposure(rows: Rows, name: str) -> Floats:
+    exposure = rows.numbers(name)
+    remedy = f"Give the area or time itself, not its logarithm, or leave such rows out with where: {name} > 0."
+    rows.refuse(exposure <= 0, f"{name} is not positive", remedy, exposure)
+    return exposure
+
+
+def _check_successes(rows: Rows, response: Response, trials: Floats, settings: DataAnalysis) -> None:
+    name = _response_name(settings)
+    for limit in (response.lower, response.upper)[: 1 if response.lower is response.upper else 2]:
+        counts = np.where(np.isinf(limit), 0, limit)
+        _check_counts(rows, name, counts, "With trials, the response counts successes; it is not a proportion.")
+    strict = 0 if response.strict is None else response.strict
+    remedy = "Successes cannot exceed their trials: correct the cell, or check whether the columns are swapped."
+    rows.refuse(response.lower + strict > trials, f"{name} is above {settings.trials}", remedy)
+
+
+def _truncation(
+    rows: Rows, response: Response, limits: Truncation, settings: DataAnalysis
+) -> tuple[Floats | None, Floats | None]:
+    above, below = (
+        rows.numbers(limit, infinite=True)
+        if isinstance(limit, str)
+        else None
+        if limit is None
+        else np.full(len(rows), limit)
+        for limit in (limits.above, limits.below)
+    )
+    name = _response_name(settings)
+    slack = np.where(response.lower == response.upper, settings.rounded_to / 2, 0) if settings.rounded_to else 0
+    remedy = "Such a value could not have been recorded: correct the limit, or leave those rows out with where."
+    if above is not None and below is not None:
+        rows.refuse(
+            above >= below, "the limit above is not less than the limit below", "Check whether they are swapped."
+        )
+    if above is not None:
+        rows.refuse(response.upper + slack <= above, f"{name} is not above {_limit_text(limits.above)}", remedy)
+    if below is not None:
+        rows.refuse(response.lower - slack >= below, f"{name} is not below {_limit_text(limits.below)}", remedy)
+    return above, below
+
+
+def _limit_text(limit: float | str | None) -> str:
+    return f"{limit:.15g}" if isinstance(limit, float) else str(limit)
+
+
+def _covariate(rows: Rows, name: str) -> Floats | pd.Categorical:
+    column = rows.exact(name)
+    if isinstance(column, np.ndarray):
+        return rows.numbers(name)
+    factor = as_factor(column)
+    if len(factor.categories) > MAX_LEVELS:
+        raise InputError(
+            f"{name} has {len(factor.categories):,} labels, such as {quoted(factor.categories[:2])}, and the limit "
+            f"for a covariate is {MAX_LEVELS:,}. Use a column of numbers, or fit each group apart with by."
+        )
+    return factor
+
+
+def _groups(rows: Rows, by: list[str]) -> tuple[Integers, tuple[str, ...]]:
+    """In the order of the first column's levels, then the second's."""
+    groups = np.zeros(len(rows), np.int64)
+    names: list[str] = []
+    for name in by:
+        column = rows.exact(name)
+        if isinstance(column, np.ndarray):
+            remedy = f"So long a number loses digits: set factors: {{{name}: []}} on the data set."
+            rows.refuse(np.abs(column) >= MAX_COUNT, f"{name} is too large to name a group", remedy)
+        codes, levels = pd.factorize(column, sort=True)
+        groups, pairs = pd.factorize(groups * len(levels) + codes, sort=True)
+        if len(pairs) > MAX_GROUPS:
+            raise InputError(f"{quoted(by)} make more groups than the limit of {MAX_GROUPS:,}. Use coarser columns.")
+        labels = np.asarray(as_factor(levels)).tolist()
+        pairs = zip(*np.divmod(pairs, len(levels)), strict=True)
+        names = [f"{names[outer]} / {labels[inner]}" if names else labels[inner] for outer, inner in pairs]
+    if len(set(names)) < len(names):
+        raise InputError(f'two groups get the same name, as labels of {quoted(by)} hold " / ". Change those labels.')
+    return groups, tuple(names)

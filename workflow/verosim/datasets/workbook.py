@@ -1,0 +1,113 @@
+"""A sheet of an Excel or OpenDocument workbook to rows of cells."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from verosim.datasets.columns import cell_text
+from verosim.datasets.layout import Sheet
+from verosim.datasets.places import find_name
+from verosim.errors import InputError, Problem
+from verosim.language.labels import quoted
+from verosim.study.dataset import Dataset
+
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_SHEET_CELLS = 50_000_000
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
+
+
+def read_workbook(path: Path, dataset: Dataset) -> Sheet:
+    with _opened(path) as book:
+        sheet = book.get_sheet_by_name(_chosen(book, path, dataset.sheet))
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        # A cell merged downwards shows its value beside each of those rows.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            for row in rows[top + 1 : bottom + 1]:
+                if left < len(row):
+                    row[left] = rows[top][left]
+    return Sheet([cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row] for row in rows)
+
+
+def sheets_with_tables(path: Path) -> list[str]:
+    with _opened(path) as book:
+        return _tables(book)
+
+
+def _chosen(book: CalamineWorkbook, path: Path, wanted: str | None) -> str:
+    if wanted is not None:
+        try:
+            return str(find_name(wanted, book.sheet_names, path.name, "sheet"))
+        except InputError as error:
+            raise error.under("sheet") from None
+    tables = _tables(book)
+    if len(tables) > 1:
+        raise InputError(Problem("sheet", f"{path.name} has tables on {quoted(tables)}. Set sheet to one of them."))
+    return tables[0] if tables else book.sheet_names[0]
+
+
+def _tables(book: CalamineWorkbook) -> list[str]:
+    """The visible sheets that hold numbers, or else anything: a sheet of notes is no rival to the data."""
+    filled, with_numbers = [], []
+    for each in book.sheets_metadata:
+        if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(each.name)
+            if sheet.height > 1:
+                filled.append(each.name)
+                if _has_numbers(sheet):
+                    with_numbers.append(each.name)
+    return with_numbers or filled
+
+
+def _has_numbers(sheet: CalamineSheet) -> bool:
+    numbered = (any(re.fullmatch(r"[<>+-]?[\d.,]+", str(cell)) for cell in row) for row in sheet.to_python(nrows=200))
+    return sum(numbered) > 1
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[CalamineWorkbook]:
+    try:
+        if zipfile.is_zipfile(path):
+            _check_size(path)
+        # From an open file, the format is told by the contents and not by the name.
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            yield book
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise InputError(
+            f"{path.name} cannot be opened as a workbook ({error}). Save it again as .xlsx, with no password. "
+            "If it is really text, set format: text."
+        ) from None
+
+
+def _check_size(path: Path) -> None:
+    """The reader holds a sheet as one full rectangle, and ends the process if that does not fit in memory."""
+    with zipfile.ZipFile(path) as archive:
+        if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path.name} unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED_BYTES:,}. Save it as CSV."
+            )
+        for member in archive.infolist():
+            width = height = 0
+            # Reading each member to its end also proves that it is no larger than it claims.
+            with archive.open(member) as file:
+                rest = b""
+                while chunk := file.read(1 << 20):
+                    if cells := _FILLED_CELL.findall(rest + chunk):
+                        width = max(width, *map(_column_number, {letters for letters, _ in cells}))
+                        height = max(height, *(int(row[:9]) for _, row in cells))
+                    rest = chunk[-200:]
+                    if width * height > MAX_SHEET_CELLS:
+                        raise InputError(
+                            f"a sheet of {path.name} spans {height:,} rows and {width:,} columns, past the limit of "
+                            f"{MAX_SHEET_CELLS:,} cells. Delete any cell far from the table, or save it as CSV."
+                        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
