@@ -1,10 +1,19 @@
 """What all settings share."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
-Text = str | dict[str, str]
+Language = Literal["en", "es"]
+
+
+def _by_language(texts: dict[str, str]) -> dict[str, str]:
+    if not texts or set(texts) - set(get_args(Language)):
+        raise ValueError(f"write one text, or one for each language under {' and '.join(get_args(Language))}.")
+    return texts
+
+
+Text = str | Annotated[dict[str, str], AfterValidator(_by_language)]
 
 
 class Settings(BaseModel):
@@ -19,6 +28,7 @@ class Analysis(Settings):
     TABLES: ClassVar[tuple[str, ...]]
 
     kind: str
+    """What to do: one of the kinds below."""
     title: Text | None = None
     """The page's heading."""
     description: Text | None = None
@@ -29,3 +39,7 @@ class Analysis(Settings):
     """Readable names for columns, levels and models in pages and figures."""
     page: bool = True
     """False for an analysis that only written pages use."""
+
+    def family_files(self) -> list[str]:
+        """The user's own code that the results depend on."""
+        return []

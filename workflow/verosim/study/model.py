@@ -1,0 +1,99 @@
+"""The whole of config.yaml."""
+
+import re
+from hashlib import sha256
+from typing import Annotated, get_args
+
+from pydantic import AfterValidator, Field
+
+from verosim.errors import Problem, suggestion
+from verosim.study.approximation import ApproximationSettings
+from verosim.study.base import Language, Settings, Text
+from verosim.study.choice import DataAnalysis
+from verosim.study.dataset import Dataset
+from verosim.study.distribution import DistributionSettings
+from verosim.study.fit import FitSettings
+from verosim.study.likelihood import LikelihoodSettings
+from verosim.study.posterior import PosteriorSettings
+from verosim.study.simulation import SimulationSettings
+
+AnySettings = (
+    FitSettings
+    | LikelihoodSettings
+    | DistributionSettings
+    | ApproximationSettings
+    | PosteriorSettings
+    | SimulationSettings
+)
+KINDS: dict[str, type[AnySettings]] = {each.model_fields["kind"].default: each for each in get_args(AnySettings)}
+
+MAX_NAME = 50
+
+
+def _names_a_folder(name: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w-]*", name) or len(name) > MAX_NAME:
+        raise ValueError(
+            f"a name becomes a folder, so it takes up to {MAX_NAME} letters, digits, _ and -, "
+            "and starts with a letter or digit. Other text belongs in a title."
+        )
+    return name
+
+
+def _without_repeats(languages: list[Language]) -> list[Language]:
+    return list(dict.fromkeys(languages))
+
+
+Name = Annotated[str, AfterValidator(_names_a_folder)]
+
+
+class Study(Settings):
+    """Data sets, and the analyses to make of them."""
+
+    title: Text | None = None
+    """The site's name."""
+    description: Text | None = None
+    """A paragraph for the home page."""
+    languages: Annotated[list[Language], Field(min_length=1), AfterValidator(_without_repeats)] = ["en"]
+    """The site's languages. It opens in the first."""
+    seed: int = 1
+    """Each analysis derives its own random stream from this and its name."""
+    level: Annotated[float, Field(gt=0, lt=1)] = 0.95
+    """The level of every interval."""
+    mirrors: list[str] = []
+    """Folders searched by file name before the network. The checksum still applies."""
+    require_all_data: bool = False
+    """True makes an unavailable optional data set an error."""
+    datasets: dict[Name, Dataset] = {}
+    """The data sets, by name."""
+    analyses: Annotated[dict[Name, Annotated[AnySettings, Field(discriminator="kind")]], Field(min_length=1)]
+    """The analyses, by name. Each has a folder in results/ and a page."""
+
+    def dataset_of(self, analysis: str) -> str | None:
+        settings = self.analyses[analysis]
+        return settings.data if isinstance(settings, DataAnalysis) else None
+
+    def datasets_in_use(self) -> dict[str, Dataset]:
+        used = set(map(self.dataset_of, self.analyses))
+        return {name: dataset for name, dataset in self.datasets.items() if name in used}
+
+    def seed_of(self, analysis: str) -> int:
+        """Depends on no other analysis, so adding or moving one changes no result."""
+        return int.from_bytes(sha256(f"{self.seed}:{analysis}".encode()).digest()[:4])
+
+    def linking_problems(self, declared: set[str]) -> list[Problem]:
+        """Analyses that name none of the declared data sets, and names that clash."""
+        problems = []
+        for name, settings in self.analyses.items():
+            data = self.dataset_of(name)
+            if data is not None and data not in declared:
+                text = f'there is no data set "{data}" in datasets.{suggestion(data, declared)}'
+                problems.append(Problem(f"analyses.{name}.data", text))
+            elif data is None and isinstance(settings, DataAnalysis) and settings.response is not None:
+                problems.append(Problem(f"analyses.{name}.data", "is required with response. Name a data set."))
+        for section, names in (("datasets", self.datasets), ("analyses", self.analyses)):
+            first: dict[str, str] = {}
+            for name in names:
+                if (twin := first.setdefault(name.casefold(), name)) != name:
+                    text = f'differs from "{twin}" only in letter case, so they would share a folder. Rename one.'
+                    problems.append(Problem(f"{section}.{name}", text))
+        return problems
