@@ -1,0 +1,72 @@
+"""The `verosim` command. Each command imports its own work, so that none waits for another's libraries."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Likelihood analysis as a reproducible workflow.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where to write the study.")],
+    data: Annotated[Path | None, typer.Option(help="Your table. It is copied into the study.")] = None,
+    response: Annotated[str | None, typer.Option(help="The column to explain.")] = None,
+    trials: Annotated[str | None, typer.Option(help="The column of totals, if the response counts successes.")] = None,
+    success: Annotated[str | None, typer.Option(help="The label that counts as 1, if the response has two.")] = None,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A setting that the file needs, such as sheet=Plots."),
+    ] = None,
+    github: Annotated[bool, typer.Option("--github", help="Add a weekly rebuild that deploys to Pages.")] = False,
+) -> None:
+    """Write a study that runs as it is. Never overwrites."""
+    from verosim.commands.draft import Request
+    from verosim.commands.init import init
+
+    table = Request(data, response, trials, success, setting or []) if data and response else None
+    if table is None and any((data, response, trials, success, setting)):
+        raise typer.BadParameter("to start from your own table, give both --data FILE and --response COLUMN.")
+    init(folder, table, github)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(context: typer.Context) -> None:
+    """Build the study in this folder: tables, figures or site (the default). Other arguments go to Snakemake."""
+    from verosim.commands.run import run
+
+    raise typer.Exit(run(context.args))
+
+
+@app.command()
+def check() -> None:
+    """Validate the config and the data, without fitting."""
+    from verosim.commands.check import check
+
+    check()
+
+
+@app.command()
+def preview(port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000) -> None:
+    """Serve the built site on this computer."""
+    from verosim.commands.preview import preview
+
+    preview(port)
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of config.yaml, for editors."""
+    from verosim.study.reference import json_schema
+
+    print(json_schema(), end="")
+
+
+def main() -> None:
+    app()

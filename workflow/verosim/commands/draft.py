@@ -1,0 +1,128 @@
+"""A first config.yaml for a user's table."""
+
+import json
+import keyword
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from jinja2 import Environment
+from pydantic import ValidationError
+
+from verosim import families
+from verosim.commands import SCAFFOLD
+from verosim.datasets.places import find_name
+from verosim.datasets.read import read
+from verosim.datasets.select import select
+from verosim.errors import InputError, Problem
+from verosim.study import strict_yaml
+from verosim.study.dataset import Dataset
+from verosim.study.explain import explain
+from verosim.study.fit import FitSettings
+from verosim.study.model import MAX_NAME
+
+MAX_SUGGESTIONS = 12
+MAX_LEVELS = 30
+FEW_VALUES = 8
+
+
+@dataclass(frozen=True)
+class Request:
+    data: Path
+    response: str
+    trials: str | None
+    success: str | None
+    reading: list[str]
+    """Keys of the data set, each as KEY=VALUE."""
+
+
+class Covariate(NamedTuple):
+    model: str
+    formula: str
+    remark: str
+
+
+def draft(request: Request, title: str, path: str) -> str:
+    """`path` is where the study will find the file. Raises the faults that the first run would meet."""
+    reading = _reading(request.reading)
+    frame = _read(request.data, reading)
+    dataset = _name(request.data.stem, "data")
+    settings = _settings(request, frame, dataset)
+    suited = families.suited(select(frame, settings))
+    if not suited:
+        raise InputError(Problem("response", f"no built-in family suits {settings.response}. Check its values."))
+    others = [name for name in frame.columns if name not in (settings.response, settings.trials)]
+    covariates = {each.model: each for name in others if (each := _covariate(name, frame[name]))}
+    templates = Environment(trim_blocks=True, keep_trailing_newline=True)
+    templates.filters["yaml"] = _as_yaml
+    return templates.from_string((SCAFFOLD / "config.yaml.j2").read_text(encoding="utf-8")).render(
+        title=title,
+        dataset=dataset,
+        path=path,
+        reading=reading,
+        analysis=_name(str(settings.response), "response"),
+        settings=settings,
+        families=suited,
+        parameter=families.BUILT_IN[suited[0]].parameters[0].name,
+        covariates=list(covariates.values())[:MAX_SUGGESTIONS],
+    )
+
+
+def _reading(pairs: list[str]) -> dict[str, Any]:
+    reading = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f'--set takes KEY=VALUE, such as sheet=Plots, not "{pair}".')
+        # A lone comma or bar is no YAML document, so only lists, blocks and numbers are parsed.
+        reading[key] = strict_yaml.parse(value.encode())[0] if re.match(r"[\[{]|\d+$", value) else value
+    return reading
+
+
+def _read(file: Path, reading: dict[str, Any]) -> pd.DataFrame:
+    keys = {"path": str(file)} | reading
+    try:
+        return read(Dataset.model_validate(keys), file)
+    except ValidationError as error:
+        raise InputError(*(each for fault in explain(error, keys, Dataset) for each in fault.problems)) from None
+
+
+def _settings(request: Request, frame: pd.DataFrame, dataset: str) -> FitSettings:
+    response = find_name(request.response, list(frame.columns), dataset)
+    trials = request.trials and find_name(request.trials, list(frame.columns), dataset)
+    if request.success and trials:
+        raise InputError("--success is for one trial a row, and --trials for counts out of a total. Give only one.")
+    success = request.success
+    column = frame[response]
+    if not (success or trials) and isinstance(column.dtype, pd.CategoricalDtype) and len(column.cat.categories) == 2:
+        success = column.cat.categories[1]
+    return FitSettings(data=dataset, response=response, trials=trials or None, success=success or None)
+
+
+def _covariate(name: str, column: pd.Series) -> Covariate | None:
+    """None for a column that could explain nothing: constant, a label for each row, or unreadable."""
+    distinct = column.nunique() if column.dtype == float or column.dtype == "category" else 0
+    if distinct < 2 or "`" in name:
+        return None
+    term = name if name.isidentifier() and not keyword.iskeyword(name) else f"`{name}`"
+    model = _name(f"by_{name}", "by")
+    repeats = distinct <= column.count() / 2
+    if column.dtype == "category":
+        return Covariate(model, f"~ {term}", f"  # {distinct} labels") if repeats and distinct <= MAX_LEVELS else None
+    if repeats and distinct <= FEW_VALUES and (column.dropna() % 1 == 0).all():
+        return Covariate(model, f"~ C({term})", f"  # {distinct} whole numbers, likely a factor; for a trend, drop C()")
+    return Covariate(model, f"~ {term}", "")
+
+
+def _name(text: str, otherwise: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", text.lower()))[:MAX_NAME] or otherwise
+
+
+def _as_yaml(value: Any) -> str:
+    """Bare where that is safe, also inside braces."""
+    is_word = isinstance(value, str) and value.lower() not in ("true", "false", "null")
+    if is_word and re.fullmatch(r"(~ )?[^\W\d]([\w ./()-]*[\w)])?", value):
+        return str(value)
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())

@@ -1,0 +1,43 @@
+rule tables:
+    """Every analysis's CSV files."""
+    input:
+        plan.tables,
+
+
+rule fit_part:
+    """A share of a large fit's groups or refits."""
+    input:
+        plan.analysis_inputs,
+    output:
+        temp(layout.PARTS / "{analysis}/{part,[0-9]+}-of-{parts,[0-9]+}.pickle"),
+    log:
+        layout.LOGS / "fit_part/{analysis}/{part}-of-{parts}.log",
+    threads: 1
+    resources:
+        mem_mb=plan.memory_to_analyse,
+    run:
+        share = int(wildcards.part), int(wildcards.parts)
+        run_job("analysing:part_job", log, study, wildcards.analysis, *share, output[0])
+
+
+# One rule a kind, since each kind has its own tables.
+for kind in filter(plan.names_of, KINDS):
+
+    rule:
+        name:
+            kind
+        input:
+            plan.analysis_inputs,
+            parts=plan.parts,
+        output:
+            [layout.RESULTS / "{analysis}" / f"{table}.csv" for table in KINDS[kind].TABLES],
+            plan.stored("{analysis}"),
+        log:
+            layout.LOGS / kind / "{analysis}.log",
+        wildcard_constraints:
+            analysis=one_of(plan.names_of(kind)),
+        threads: 1
+        resources:
+            mem_mb=plan.memory_to_analyse,
+        run:
+            run_job("analysing:job", log, study, wildcards.analysis, list(input.parts))

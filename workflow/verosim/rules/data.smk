@@ -1,0 +1,39 @@
+checkpoint download:
+    """Fetch the files that are missing or live, and note the optional ones that cannot be had."""
+    output:
+        layout.UNAVAILABLE,
+    log:
+        layout.LOGS / "download.log",
+    localrule: True
+    run:
+        run_job("fetching:job", log, study, plan.wanted)
+
+
+rule read:
+    """Turn a data set into a typed table."""
+    input:
+        plan.read_inputs,
+    output:
+        layout.frame_file("{dataset}"),
+    log:
+        layout.LOGS / "read/{dataset}.log",
+    threads: 1
+    resources:
+        mem_mb=plan.memory_to_read,
+    run:
+        run_job("reading:job", log, study, wildcards.dataset, layout.FRAMES)
+
+
+checkpoint check:
+    """Try every analysis's settings against its data, and size its work."""
+    input:
+        plan.check_inputs,
+    output:
+        layout.CHECKED / "{signature}.json",
+    log:
+        layout.LOGS / "check/{signature}.log",
+    threads: 1
+    resources:
+        mem_mb=plan.memory_to_check,
+    run:
+        run_job("checking:job", log, study, plan.available, output[0])

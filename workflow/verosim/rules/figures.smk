@@ -1,0 +1,22 @@
+rule figures:
+    """Every figure that a page shows."""
+    input:
+        plan.tables,
+        site_plan.figures,
+
+
+rule draw:
+    """An analysis's figures, in each language."""
+    input:
+        site_plan.draw_inputs,
+    output:
+        [layout.RESULTS / "{analysis}" / CAPTIONS.format(language=each) for each in study.languages],
+    log:
+        layout.LOGS / "draw/{analysis}.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=BASE_MB,
+    run:
+        only = site_plan.figures_of(wildcards.analysis)
+        run_job("drawing:job", log, study, wildcards.analysis, only)

@@ -1,0 +1,75 @@
+"""Run jobs in a few long-lived processes. Importing pandas, SciPy and seaborn takes longer than most jobs do."""
+
+import multiprocessing
+import os
+import pkgutil
+import signal
+import threading
+import time
+import traceback
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import redirect_stderr, redirect_stdout
+from functools import cache
+from pathlib import Path
+
+from verosim.errors import InputError, Problem
+from verosim.runner import failures
+
+# With more threads, the order of a sum and so its last digits would depend on the machine.
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+_starting = threading.Lock()
+
+
+def run_job(function: str, log: object, *arguments: object) -> None:
+    """Call `module:function` of this package, named as text so that Snakemake's process need not import it."""
+    log_file = Path(str(log))
+    try:
+        with _starting:
+            job = _pool().submit(_work, function, log_file, arguments)
+        problems = job.result()
+    except BrokenProcessPool:
+        problems = (Problem("", "a job was stopped from outside, perhaps for lack of memory. Try --cores 1."),)
+    if problems:
+        failures.record(log_file, problems)
+        raise failures.JobFailed(log_file)
+
+
+@cache
+def _pool() -> ProcessPoolExecutor:
+    # Workers start only when none is idle, so Snakemake's --cores decides how many there are.
+    os.environ.update(ONE_THREAD)
+    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), initializer=_follow_parent)
+
+
+def _follow_parent() -> None:
+    """End with the build, however it ends. An orphan would go on writing into the next one."""
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _work(function: str, log_file: Path, arguments: tuple[object, ...]) -> tuple[Problem, ...]:
+    start = time.perf_counter()
+    with log_file.open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
+        try:
+            with warnings.catch_warnings():  # or each warning would reach only the first log of a worker
+                pkgutil.resolve_name(f"verosim.runner.{function}")(*arguments)
+        except InputError as error:
+            print(error)
+            return error.problems
+        except Exception as error:
+            traceback.print_exc()
+            return (Problem("", f"a job failed with {type(error).__name__}: {error}. The details are in {log_file}."),)
+        print(f"Done in {time.perf_counter() - start:.2f} s.")
+    return ()
