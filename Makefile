@@ -1,0 +1,52 @@
+# `make` builds the site, `make test` checks the project. Both first set up .venv/ if it is missing or out of date.
+
+# `make CONDA=` takes a plain venv even where one of these is installed.
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command -v $(tool)),$(tool))))
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: site env test lint pins reference
+
+site: env
+	@$(BIN)/verosim run
+
+env: .venv/.packages
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+lint: env
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/mypy
+
+# The JSON Schema and the config reference, from the pydantic models.
+reference: env
+	$(BIN)/python -m verosim.study.reference docs
+
+# Keeps each version that still fits pyproject.toml. Needs uv.
+pins: env
+	PATH="$(BIN):$$PATH" uv pip compile pyproject.toml --extra test --extra slurm --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.txt
+
+# A copy of environment.yml marks the environment, so that a checkout which only touches the file rebuilds nothing.
+.venv/.base: environment.yml
+ifneq ($(CONDA),)
+	cmp -s $< $@ || { rm -rf .venv && $(CONDA) env create --yes --quiet --prefix "$(CURDIR)/.venv" --file $<; }
+else
+	@$(PYTHON) -c 'import sys; sys.exit("verosim needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	cmp -s $< $@ || $(PYTHON) -m venv --clear .venv
+endif
+	cp $< $@
+
+UV := $(BIN)/uv pip install --python $(BIN)/python --compile-bytecode
+INSTALL := $$(test -x $(BIN)/uv && echo $(UV) || echo $(BIN)/python -m pip install) --quiet
+
+.venv/.packages: .venv/.base requirements.txt pyproject.toml
+	@echo "Installing the packages of requirements.txt"
+	@$(INSTALL) --requirement requirements.txt
+	@$(INSTALL) --no-deps --no-build-isolation --editable .
+	@test -x $(BIN)/quarto || command -v quarto >/dev/null || $(INSTALL) --editable '.[quarto]' >/dev/null 2>&1 \
+		|| echo "The site needs Quarto: install it from https://quarto.org/docs/get-started/ and run make again."
+	touch $@
