@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from verosim.analyses import STORED
 from verosim.analyses.result import Result
 from verosim.language.labels import label_of, number_of
-
-STORED = ".result.pickle"
 
 _BATCH_ROWS = 100_000
 _FORMULA_STARTS = ("=", "+", "-", "@")

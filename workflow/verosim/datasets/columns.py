@@ -202,7 +202,9 @@ class Reading:
         labels = [None if absent else tidy(text) or None for text, absent in zip(texts, self._absent, strict=True)]
         if not self._listed or THE_REST in self._listed:
             self._check_labels(labels)
-        return make_factor(self._name, labels, self._codes, self._lines, self._listed or [], self._dataset.letter_case)
+        return make_factor(
+            self._name, labels, self._codes, self._lines, self._listed or [], self._dataset.similar_labels
+        )
 
     def _check_labels(self, labels: list[str | None]) -> None:
         unlisted = ~self._absent & ~np.asarray(pc.is_in(self._texts, pa.array(self._listed or [], pa.string())))

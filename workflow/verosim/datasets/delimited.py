@@ -26,7 +26,7 @@ def read_delimited(path: Path, dataset: Dataset) -> Sheet:
             f"{path.name} is not text in {', '.join(encodings)}. Save it as CSV UTF-8, or set encoding. "
             "If it is a workbook or Parquet, set format."
         )
-    text = io.TextIOWrapper(io.BytesIO(match.output()), encoding="utf-8-sig")
+    text = io.TextIOWrapper(io.BytesIO(match.output().replace(b"\0", b"")), encoding="utf-8-sig")
     sample = "".join(text.readlines(_SAMPLE))[: 2 * _SAMPLE]
     text.seek(0)
     dialect = clevercsv.Sniffer().sniff(sample, [dataset.delimiter] if dataset.delimiter else _DELIMITERS)
@@ -39,7 +39,7 @@ def read_delimited(path: Path, dataset: Dataset) -> Sheet:
         text,
         delimiter=delimiter,
         quotechar=dialect.quotechar or '"',
-        escapechar=dialect.escapechar or None,
+        escapechar="\\" if dialect.escapechar == "\\" else None,
         skipinitialspace=True,
     )
 

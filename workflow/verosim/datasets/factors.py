@@ -8,20 +8,20 @@ import pandas as pd
 from verosim.arrays import Floats, Integers
 from verosim.datasets.places import place_of
 from verosim.errors import InputError, suggestion
-from verosim.language.labels import LOGICAL, label_of, label_order, number_of, quoted
+from verosim.language.labels import LOGICAL, folded, label_of, label_order, number_of, quoted
 
 THE_REST = "..."
 _MOST_REPORTED = 5
 
 
 def make_factor(
-    name: str, labels: list[str | None], codes: Integers, lines: pd.Index, listed: list[str], letter_case: str | None
+    name: str, labels: list[str | None], codes: Integers, lines: pd.Index, listed: list[str], similar_labels: str | None
 ) -> pd.Categorical:
     """`codes` point into `labels`, where None is a missing value. `listed` holds the levels that the settings give."""
     named = [level for level in listed if level != THE_REST]
     labels = _as_listed(labels, named)
-    if letter_case != "distinct":
-        labels = _in_one_case(name, labels, codes, lines, named, merge=letter_case == "merge")
+    if similar_labels != "distinct":
+        labels = _in_one_spelling(name, labels, codes, lines, named, merge=similar_labels == "merge")
 
     found = {label for label in labels if label is not None}
     rest = sorted(found - set(named), key=label_order)
@@ -78,15 +78,19 @@ def _as_listed(labels: list[str | None], named: list[str]) -> list[str | None]:
     return [label and listed(label) for label in labels]
 
 
-def _in_one_case(
+def _likeness(label: str) -> str:
+    return folded(label).rstrip(".,;")
+
+
+def _in_one_spelling(
     name: str, labels: list[str | None], codes: Integers, lines: pd.Index, named: list[str], merge: bool
 ) -> list[str | None]:
     counts: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for level in named:
-        counts[level.casefold()][level] = len(codes) + 1
+        counts[_likeness(level)][level] = len(codes) + 1
     for label, count in zip(labels, np.bincount(codes, minlength=len(labels)).tolist(), strict=True):
         if label is not None:
-            counts[label.casefold()][label] += count
+            counts[_likeness(label)][label] += count
 
     exact = set(named)
     usual: dict[str | None, str] = {}
@@ -97,7 +101,7 @@ def _in_one_case(
         raise InputError(
             *(
                 f'{name} is "{odd}" {place_of(_rows_with(str(odd), labels, codes), lines)}, and elsewhere "{common}". '
-                "If they are the same, set letter_case: merge on the data set; if not, letter_case: distinct."
+                "If they are the same, set similar_labels: merge on the data set; if not, similar_labels: distinct."
                 for odd, common in list(usual.items())[:_MOST_REPORTED]
             )
         )

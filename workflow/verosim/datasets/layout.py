@@ -114,7 +114,7 @@ def _has_row_names(names: list[str], body: list[list[str]], sheet: Sheet) -> boo
 
 def _is_one_column(names: list[str], body: list[list[str]], sheet: Sheet) -> bool:
     """Then a comma or a space separates nothing: `1,5` under `mass`, or `1.5` under `body mass`."""
-    if sheet.delimiter == " " and not sheet.has_quotes and all(len(row) == 1 or row[0] in "<=>=" for row in body):
+    if sheet.delimiter == " " and all(len(row) == 1 or row[0] in ("<", "<=", ">", ">=") for row in body):
         return True
     return len(names) == 1 and sheet.delimiter in (",", " ")
 
@@ -139,6 +139,8 @@ def _gather(rows: Iterator[list[str]], names: list[str], line: int, delimiter: s
         # Between spaces, nothing shows which cell a short row lacks.
         ragged.append(too_long | ((length < width) & (delimiter == " ")))
         lines.append(line + kept + breaks[kept])
+        for row in np.flatnonzero(np.diff(breaks)):
+            _refuse_swallowed_rows(batch[row].as_py(), str(delimiter), width, line + row + breaks[row])
         padded = pa.concat_arrays([cells, pa.array([""])])
         for column, chunk in enumerate(chunks):
             chunk.append(padded.take(np.where(column < length, first + column, len(cells))))
@@ -147,6 +149,20 @@ def _gather(rows: Iterator[list[str]], names: list[str], line: int, delimiter: s
         check_size(count, width)
     columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
     return Table(names, columns, pd.Index(np.concatenate(lines), name=LINE), delimiter != ";"), np.concatenate(ragged)
+
+
+def _refuse_swallowed_rows(row: list[str], delimiter: str, width: int, line: int) -> None:
+    """A stray quote, such as a ditto mark, turns the rows after it into one cell. Prose has a space after a comma."""
+    for cell in row:
+        breaks = cell.removesuffix("\n").count("\n")
+        separators = (
+            len(re.findall(rf"{re.escape(delimiter)}(?! +[^\W\d])", cell)) if delimiter != " " else cell.count(" ")
+        )
+        if breaks and cell.count(delimiter) >= breaks * (width - 1) and (separators or width == 1):
+            raise InputError(
+                f"a quotation mark on line {line} makes one cell of the next {breaks:,} line(s), which look like rows. "
+                "Remove that mark or close it; if it really is one cell, remove its line breaks."
+            )
 
 
 def _running(counts: pa.Array) -> Integers:

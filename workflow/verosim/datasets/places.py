@@ -12,7 +12,7 @@ LINE = "line"
 """The name of the index of a frame that was read from a file."""
 
 
-def find_name(name: str, available: Iterable[object], owner: str, noun: str = "column") -> object:
+def find_name(name: str, available: Iterable[object], owner: str, noun: str = "column", remedy: str = "") -> object:
     """The one of `available` that `name` means: itself, or else the only one that differs in case or accents."""
     available = list(available)
     if available.count(name) == 1:
@@ -24,7 +24,9 @@ def find_name(name: str, available: Iterable[object], owner: str, noun: str = "c
         if matches:
             raise InputError(f'in {owner}, "{name}" could be any of {quoted(matches)}. Give each {noun} its own name.')
     known = [label_of(each) for each in available]
-    raise InputError(f'{owner} has no {noun} "{name}".' + (suggestion(name, known) or f" It has {quoted(known, 20)}."))
+    raise InputError(
+        f'{owner} has no {noun} "{name}".' + (suggestion(name, known) or f" It has {quoted(known, 20)}.{remedy}")
+    )
 
 
 def place_of(faulty: Flags, lines: pd.Index) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from verosim.arrays import Flags, Floats
 from verosim.datasets.columns import Column, Limits
 from verosim.datasets.frames import column_in
-from verosim.datasets.places import find_name, place_of
+from verosim.datasets.places import LINE, find_name, place_of
 from verosim.errors import InputError, Problem
 from verosim.language.evaluation import as_numbers
 from verosim.language.expressions import Expression
@@ -27,9 +27,10 @@ class Rows:
         self.problems: list[Problem] = []
         self.columns: dict[str, Column] = {}
         available = frame.columns.tolist()
+        misread = " If those are not its columns, set header or delimiter." if self.lines.name == LINE else ""
         for name, key in needed.items():
             try:
-                found = find_name(name, available, owner)
+                found = find_name(name, available, owner, remedy=misread)
             except InputError as error:
                 self.problems += error.under(key).problems
                 continue

@@ -8,7 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from verosim.datasets.columns import cell_text
 from verosim.datasets.layout import Sheet
@@ -25,7 +33,11 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<
 
 def read_workbook(path: Path, dataset: Dataset) -> Sheet:
     with _opened(path) as book:
-        sheet = book.get_sheet_by_name(_chosen(book, path, dataset.sheet))
+        name = _chosen(book, path, dataset.sheet)
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        except MergedCellsNotSupported:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         # A cell merged downwards shows its value beside each of those rows.
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -57,7 +69,7 @@ def _tables(book: CalamineWorkbook) -> list[str]:
     filled, with_numbers = [], []
     for each in book.sheets_metadata:
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(each.name)
+            sheet = book.get_sheet_by_name(each.name, load_merged_cells=False)
             if sheet.height > 1:
                 filled.append(each.name)
                 if _has_numbers(sheet):

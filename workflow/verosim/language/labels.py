@@ -7,7 +7,7 @@ from collections.abc import Iterable
 TRUE, FALSE = "TRUE", "FALSE"
 LOGICAL = {"true": TRUE, "false": FALSE}
 
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff\u00ad"))
+_INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 127, *map(ord, "\u200b\u2060\ufeff\u00ad")])
 
 
 def tidy(text: str) -> str:
@@ -17,7 +17,7 @@ def tidy(text: str) -> str:
 
 def folded(text: str) -> str:
     """Also without letter case and accents."""
-    letters = unicodedata.normalize("NFD", tidy(text).casefold())
+    letters = unicodedata.normalize("NFKD", tidy(text)).casefold()
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 

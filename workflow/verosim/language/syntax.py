@@ -19,7 +19,7 @@ _TOKEN = re.compile(
     r"|(?P<sign>%in%|\*\*|[<>=!]=|&&|\|\||\S))"
 )
 _WORDS = ("and", "or", "not", "in")
-_PYTHON_SIGNS = {
+_PYTHON_SIGNS: dict[str, str] = {
     **{sign: sign for sign in (*_WORDS, *"+-*/<>=,()[]", "**", "<=", ">=", "==", "!=")},
     **{"^": "**", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "%in%": "in"},
     **{"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"},

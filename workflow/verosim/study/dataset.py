@@ -62,8 +62,8 @@ class Dataset(Settings):
     """Further spellings of a missing value, such as `[-999, ND]`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where a cell such as `1,234` can be read both ways."""
-    letter_case: Literal["distinct", "merge"] | None = None
-    """Whether labels that differ only in case are different (genotypes) or the same (typos)."""
+    similar_labels: Literal["distinct", "merge"] | None = None
+    """Whether labels that differ only in case, accents or a final stop are distinct (genotypes) or typos."""
 
     format: Literal["text", "workbook", "parquet"] | None = None
     """The kind of file, where its name does not tell."""
