@@ -7,6 +7,6 @@ include: RULES
 
 
 rule all:
+    default_target: True
     input:
         rules.site.input,
-    default_target: True

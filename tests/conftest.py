@@ -18,6 +18,8 @@ BIN = Path(sys.executable).parent
 
 # Set before NumPy loads: tests run side by side, one a core, and none may reach the network.
 os.environ.update(VEROSIM_OFFLINE="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# Or each command would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @dataclass
@@ -71,7 +73,7 @@ def new_study(tmp_path_factory):
 
     def make(config=None, files=None):
         study = StudyFolder(tmp_path_factory.mktemp("study"))
-        for name, content in ({"config.yaml": config} if config else {}).items() | (files or {}).items():
+        for name, content in (({"config.yaml": config} if config else {}) | (files or {})).items():
             study.write(name, content)
         return study
 

@@ -90,15 +90,15 @@ def _read(file: Path, reading: dict[str, Any]) -> pd.DataFrame:
 
 
 def _settings(request: Request, frame: pd.DataFrame, dataset: str) -> FitSettings:
-    response = find_name(request.response, list(frame.columns), dataset)
-    trials = request.trials and find_name(request.trials, list(frame.columns), dataset)
+    response = str(find_name(request.response, frame.columns, dataset))
+    trials = str(find_name(request.trials, frame.columns, dataset)) if request.trials else None
     if request.success and trials:
         raise InputError("--success is for one trial a row, and --trials for counts out of a total. Give only one.")
     success = request.success
     column = frame[response]
     if not (success or trials) and isinstance(column.dtype, pd.CategoricalDtype) and len(column.cat.categories) == 2:
         success = column.cat.categories[1]
-    return FitSettings(data=dataset, response=response, trials=trials or None, success=success or None)
+    return FitSettings(data=dataset, response=response, trials=trials, success=success or None)
 
 
 def _covariate(name: str, column: pd.Series) -> Covariate | None:

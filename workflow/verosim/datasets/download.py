@@ -64,9 +64,9 @@ def _fetch(url: str, fresh: Path, is_live: bool) -> None:
     downloader = pooch.HTTPDownloader(timeout=(SECONDS_TO_CONNECT, SECONDS_OF_SILENCE), chunk_size=1 << 20, hooks=hooks)
     try:
         fetcher.fetch(fresh.name, downloader=downloader)
-    except requests.HTTPError as error:
-        raise Unavailable(f"the server answered {error.response.status_code} {error.response.reason}") from error
     except requests.RequestException as error:
+        if (answer := error.response) is not None:
+            raise Unavailable(f"the server answered {answer.status_code} {answer.reason}") from error
         raise Unavailable(f"the transfer failed ({type(error).__name__})") from error
 
 

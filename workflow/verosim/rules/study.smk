@@ -1,5 +1,4 @@
-"""download → read → check → an analysis of some kind → figures → pages → Quarto"""
-
+# download → read → check → an analysis of some kind → draw → pages → render → publish
 from verosim.runner import layout, session
 from verosim.runner.plan import BASE_MB, one_of
 from verosim.runner.site_plan import CAPTIONS, PAGES, RENDERED, SitePlan

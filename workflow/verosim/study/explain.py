@@ -64,9 +64,10 @@ def _path(details: ErrorDetails, document: Any) -> KeyPath:
     missing = [steps.pop()] if details["type"] == "missing" else []
     path = []
     for step in steps:
-        if (isinstance(document, dict) and step in document) or (isinstance(document, list) and isinstance(step, int)):
+        inside = dict(enumerate(document)) if isinstance(document, list) else document
+        if isinstance(inside, dict) and step in inside:
             path.append(step)
-            document = document[step]
+            document = inside[step]
     return (*path, *missing)
 
 
@@ -113,7 +114,9 @@ def _keys_beside(location: KeyPath, outermost: type[BaseModel]) -> list[str]:
     """The keys of the block in which an unknown key stands."""
     models = [outermost]
     for step in location[:-1]:
-        named = [each for each in models if each is KINDS.get(str(step))] if len(models) > 1 else []
+        if len(models) > 1 and step in KINDS:
+            models = [KINDS[str(step)]]
+            continue
         fields = [each.model_fields[str(step)] for each in models if step in each.model_fields]
-        models = named or [inner for field in fields for inner in models_in(field.annotation)] or models
+        models = [inner for field in fields for inner in models_in(field.annotation)] or models
     return [field.alias or name for each in models for name, field in each.model_fields.items()]

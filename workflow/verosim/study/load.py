@@ -48,7 +48,8 @@ def load(path: Path = CONFIG, overrides: Mapping[str, Any] | None = None) -> Stu
     study, faults = _validate(document)
     problems += [problem for fault in faults for problem in fault.problems]
     study = study or _sound_part(document, faults)
-    problems += study.linking_problems(declared) if study else []
+    if study:
+        problems += [*study.linking_problems(declared), *_truths_taken_as_numbers(document, study.model_dump(), ())]
     if problems or not study:
         error = ConfigError(*(Problem(place(each.key), each.text) for each in problems))
         error.sound = study
@@ -61,6 +62,17 @@ def _validate(document: dict[str, Any]) -> tuple[Study | None, list[Fault]]:
         return Study.model_validate(document), []
     except ValidationError as error:
         return None, explain(error, document)
+
+
+def _truths_taken_as_numbers(written: Any, taken: Any, path: tuple[str, ...]) -> Iterator[Problem]:
+    """pydantic reads `bootstrap: true` as one refit."""
+    if isinstance(written, bool) and type(taken) in (int, float):
+        yield Problem(".".join(path), f"must be a number, not {str(written).lower()}.")
+    elif isinstance(written, list) and isinstance(taken, list):
+        yield from _truths_taken_as_numbers(dict(enumerate(written)), dict(enumerate(taken)), path)
+    elif isinstance(written, dict) and isinstance(taken, dict):
+        for key in filter(taken.__contains__, written):
+            yield from _truths_taken_as_numbers(written[key], taken[key], (*path, str(key)))
 
 
 def _sound_part(document: dict[str, Any], faults: list[Fault]) -> Study | None:
@@ -77,7 +89,7 @@ def _sound_part(document: dict[str, Any], faults: list[Fault]) -> Study | None:
     return study
 
 
-def _remove(block: Any, path: tuple[str | int, ...]) -> None:
+def _remove(block: Any, path: tuple[Any, ...]) -> None:
     if len(path) == 1:
         block.pop(path[0], None)
     elif isinstance(block, list) or path[0] in block:

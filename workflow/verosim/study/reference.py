@@ -29,7 +29,7 @@ An editor with a YAML language server completes and checks keys from [{SCHEMA_FI
 
 
 def json_schema() -> str:
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Study.model_json_schema()
+    schema: dict[str, Any] = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Study.model_json_schema()
     for settings in KINDS.values():
         schema["$defs"][settings.__name__].setdefault("required", []).append("kind")
     return json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
