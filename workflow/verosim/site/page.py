@@ -43,5 +43,7 @@ class Page:
     methods: str = ""
     pieces: Mapping[str, Piece] = field(default_factory=dict)
     """For `show(name)` in the kind's template and for `include` in written pages, as the kind's charts are."""
+    layout: Mapping[str, bool] = field(default_factory=dict)
+    """Choices that the kind's template makes."""
     variables: Mapping[str, str | float] = field(default_factory=dict)
     """For `var`, besides the finding and the cells of the result tables."""

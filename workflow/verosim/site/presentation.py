@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -57,17 +58,14 @@ class Presentation:
         return self.show(name)
 
     def has(self, *names: str) -> bool:
-        return any(name in self.names for name in names)
+        return bool(self._matching(names))
+
+    def _matching(self, names: tuple[str, ...]) -> list[str]:
+        return [each for name in names for each in dict.fromkeys(self.names) if fnmatchcase(each, name)]
 
     def show(self, *names: str) -> Markup:
         """These pieces and figures, skipping any that this analysis lacks. `name-*` stands for all that start so."""
-        chosen = [
-            each
-            for name in names
-            for each in dict.fromkeys(self.names)
-            if each == name or (name.endswith("*") and each.startswith(name[:-1]))
-        ]
-        return Markup("").join(Markup("\n{}\n").format(self._piece(name)) for name in chosen)
+        return Markup("").join(Markup("\n{}\n").format(self._piece(name)) for name in self._matching(names))
 
     def _piece(self, name: str) -> Markup:
         match self.page.pieces.get(name):

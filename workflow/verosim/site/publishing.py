@@ -28,8 +28,7 @@ def publish(rendered: Mapping[str, Path], site: Path) -> None:
     The new site is completed beside the old one, which is then renamed away, so no reader ever meets half a site.
     """
     new, old = site.with_name(f"{site.name}.new"), site.with_name(f"{site.name}.old")
-    if old.exists() and not site.exists():
-        old.rename(site)
+    _restore(old, site)
     for leftover in (new, old):
         shutil.rmtree(leftover, ignore_errors=True)
     for language, folder in rendered.items():
@@ -39,10 +38,19 @@ def publish(rendered: Mapping[str, Path], site: Path) -> None:
             _link_twins(page, new / language)
     (new / "index.html").write_text(ENTRANCE.format(first=next(iter(rendered))), encoding="utf-8")
     (new / ".nojekyll").touch()
-    if site.exists():
-        site.rename(old)
-    new.rename(site)
+    try:
+        if site.exists():
+            site.rename(old)
+        new.rename(site)
+    finally:
+        _restore(old, site)
     shutil.rmtree(old, ignore_errors=True)
+
+
+def _restore(old: Path, site: Path) -> None:
+    """Undo a swap that stopped between its two renames."""
+    if old.exists() and not site.exists():
+        old.rename(site)
 
 
 def _link_twins(page: Path, folder: Path) -> None:

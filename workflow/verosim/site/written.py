@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from verosim.errors import InputError, Problem, suggestion
 from verosim.site.citations import CITATION, PAGE_SUFFIXES, written_files

@@ -6,7 +6,7 @@ from decimal import Decimal
 from numbers import Integral
 
 from babel import Locale
-from babel.numbers import format_decimal, get_group_symbol
+from babel.numbers import format_decimal, get_decimal_symbol, get_group_symbol
 
 MISSING = "–"
 THIN_SPACE = "\u202f"
@@ -28,6 +28,8 @@ class Numbers:
         """With exactly this many decimals."""
         if not math.isfinite(value):
             return MISSING if math.isnan(value) else "∞" if value > 0 else "−∞"
+        if abs(value) >= 10.0**MAX_DIGITS:
+            return self.number(float(value), 4)
         rounded = Decimal(f"{abs(value):.{decimals}f}")
         pattern = ("#,##0" if rounded >= 10_000 else "0") + ("." + "0" * decimals if decimals else "")
         text = format_decimal(rounded, pattern, self.locale)
@@ -42,7 +44,8 @@ class Numbers:
             return self.fixed(value)
         mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
         if not PLAIN_FROM <= abs(value) < PLAIN_BELOW:
-            return f"{self.number(float(mantissa), digits, pad=pad)}\xa0×\xa010{str(int(exponent)).translate(SUPERSCRIPTS)}"
+            power = str(int(exponent)).translate(SUPERSCRIPTS)
+            return f"{self.number(float(mantissa), digits, pad=pad)}\xa0×\xa010{power}"
         decimals = max(0, digits - 1 - int(exponent))
         while not pad and decimals and round(value, decimals - 1) == round(value, decimals):
             decimals -= 1
@@ -69,6 +72,16 @@ class Numbers:
             # A limit that rounded to zero would hide which side of zero it is on.
             return [self.number(x, 1) if 0 < abs(x) < 10.0**last else self.fixed(x, max(0, -last)) for x in values]
         return [self.number(each, min(MAX_DIGITS, _magnitude(max(sizes)) - last + 1), pad=True) for each in values]
+
+    def span(self, *values: float) -> list[str]:
+        """Points of a range, with the digits that tell its ends apart."""
+        size, width = max(map(abs, values)), max(values) - min(values)
+        extra = _magnitude(size) - _magnitude(width) if width else 0
+        return [self.number(each, min(MAX_DIGITS, max(3, 2 + extra))) for each in values]
+
+    def with_decimal_mark(self, text: str) -> str:
+        """Text such as `X > 0.5`, whose only points are decimal ones."""
+        return text.replace(".", get_decimal_symbol(self.locale))
 
     def ticks(self, values: Sequence[float]) -> list[str]:
         """An axis's evenly spaced values, with the fewest decimals that they all need."""

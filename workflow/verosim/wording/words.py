@@ -62,7 +62,7 @@ class Words(Numbers):
     def interval(self, estimate: float, lower: float, upper: float, *, percent: bool = False) -> str:
         """As `0.60 (0.52 to 0.67)`."""
         fields = self.estimate(estimate, lower, upper, percent=percent)
-        return self("common.estimate", **fields) if lower <= upper else fields["estimate"]
+        return self("common.estimate", **fields) if lower < upper else fields["estimate"]
 
     def p_value(self, value: float) -> str:
         """As `0.032` or `< 0.001`."""

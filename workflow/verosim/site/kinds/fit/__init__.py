@@ -1,0 +1,33 @@
+"""The page of `kind: fit`."""
+
+from verosim.site.kinds.fit import cautions, comparison, finding, methods, tables
+from verosim.site.kinds.fit.phrases import sentence
+from verosim.site.page import Page
+from verosim.study.fit import FitSettings
+from verosim.wording.fit_report import FitReport
+from verosim.wording.report import Report
+
+
+def page(report: Report[FitSettings]) -> Page:
+    fit = FitReport.of(report)
+    best = fit.ranked(fit.groups[0])[0]
+    if fit.settings.by:
+        clause, details = finding.across_groups(fit), comparison.across_groups(fit)
+    elif len(fit.leaders) > 1:
+        clause, details = (
+            comparison.no_single_winner(fit),
+            [finding.under_model(fit, each) for each in fit.leaders["model"]],
+        )
+    else:
+        clause, details = finding.of_model(fit, best)
+        clause, details = comparison.with_rival(fit, clause), details + comparison.paragraphs(fit)
+    return Page(
+        finding=sentence(clause),
+        details=details,
+        warnings=cautions.warnings(fit),
+        notes=cautions.notes(fit),
+        methods=methods.paragraph(fit),
+        pieces=tables.pieces(fit),
+        layout={"compares": bool(fit.settings.by or fit.covariates_of(best))},
+        variables={"best": fit.model(best)} if len(fit.leaders) == 1 else {},
+    )

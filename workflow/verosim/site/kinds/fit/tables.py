@@ -1,0 +1,282 @@
+"""The tables of a fit's page."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from verosim.site.kinds.fit import effects
+from verosim.site.kinds.fit.cautions import diagnosis
+from verosim.site.kinds.fit.comparison import TIE
+from verosim.site.kinds.fit.phrases import capital, criterion, setting
+from verosim.site.page import MAX_TABLE_ROWS, Piece, Table
+from verosim.wording.fit_report import FitReport
+from verosim.wording.numbers import MISSING
+
+MAX_GROUP_ROWS = 24
+
+
+class Column(NamedTuple):
+    heading: str
+    cell: Callable[[Any], str | float]
+
+
+def pieces(fit: FitReport) -> dict[str, Piece]:
+    makers = {
+        "rates": _rates,
+        "effects": _effects,
+        "estimates": _estimates,
+        "other-estimates": _other_estimates,
+        "predictions": _predictions,
+        "ranking": _ranking,
+        "diagnoses": _diagnoses,
+        "tests": _tests,
+        "checks": _checks,
+        "other-checks": _other_checks,
+    }
+    return {name: piece for name, make in makers.items() if (piece := make(fit))}
+
+
+def _table(
+    fit: FitReport,
+    key: str,
+    rows: pd.DataFrame,
+    names: list[Column],
+    numbers: Sequence[Column] = (),
+    notes: Sequence[str] = (),
+) -> Table | None:
+    """The group and, where there are several, the model come first. `key` holds the caption."""
+    if rows.empty:
+        return None
+    one_model = rows["model"].nunique() == 1 and key not in ("ranking", "tests", "diagnoses")
+    if not one_model:
+        names = [Column(_heading(fit, "model"), lambda row: fit.model(row.model)), *names]
+    if fit.settings.by:
+        names = [Column(capital(fit.labels(fit.settings.by)), lambda row: fit.label(row.group)), *names]
+    caption = fit.words(f"fit.tables.{key}", level=fit.confidence, quantity=fit.quantity(fit.centre))
+    if one_model:
+        caption += " " + fit.words("fit.tables.of_model", model=fit.model(rows["model"].iloc[0]))
+    columns = [*names, *numbers]
+    shown = rows.head(MAX_GROUP_ROWS if len(fit.groups) > MAX_GROUP_ROWS else MAX_TABLE_ROWS)
+    cells = [[column.cell(row) for column in columns] for row in shown.itertuples()]
+    # A name that repeats the one above it is left out, so that the eye finds where the next begins.
+    for above, row in reversed(list(pairwise(cells))):
+        for position in range(len(names) - 1):
+            if row[position] != above[position]:
+                break
+            row[position] = ""
+    return Table(caption, [column.heading for column in columns], cells, len(names), len(rows), " ".join(notes))
+
+
+def _heading(fit: FitReport, name: str) -> str:
+    return fit.words(f"fit.heading.{name}", level=fit.confidence)
+
+
+def _estimate_columns(fit: FitReport, percent: Callable[[Any], bool] = lambda _: False) -> list[Column]:
+    def estimate(row: Any) -> str:
+        return fit.words.estimate(row.estimate, row.lower, row.upper, percent=percent(row))["estimate"]
+
+    def interval(row: Any) -> str:
+        return _limits(fit, row.estimate, row.lower, row.upper, percent(row))
+
+    return [Column(_heading(fit, "estimate"), estimate), Column(_heading(fit, "interval"), interval)]
+
+
+def _limits(fit: FitReport, estimate: float, lower: float, upper: float, percent: bool = False) -> str:
+    fields = fit.words.estimate(estimate, lower, upper, percent=percent)
+    return fit.words("common.range", **fields) if lower < upper else MISSING
+
+
+def _contenders(fit: FitReport, table: str) -> pd.DataFrame:
+    """A table's rows for the best model and those that tie with it; with groups, for each group's best."""
+    models = fit.leaders if fit.settings.by else fit.usable[fit.usable["delta"] < TIE]
+    return _in_order_of(models, fit.table(table))
+
+
+def _in_order_of(models: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    return rows if rows.empty else models[["group", "model"]].merge(rows)
+
+
+def _rates(fit: FitReport) -> Table | None:
+    rows, factors = fit.compared_means()
+    names = [Column(capital(fit.labels(factors)), lambda row: fit.label(row.cell))] if factors else []
+    if rows.empty or not (factors or fit.settings.by):
+        return None
+    held = any(fit.covariates_of(model, "number") for model in rows["model"].unique())
+    notes = [fit.words("fit_figures.at_medians")] if held else []
+    return _table(fit, "rates", rows, names, _estimate_columns(fit, lambda _: fit.is_proportion), notes)
+
+
+def _effects(fit: FitReport) -> Table | None:
+    names = [
+        Column(_heading(fit, "comparison"), lambda row: effects.contrast(fit, row)),
+        Column(_heading(fit, "measure"), lambda row: effects.measure(fit, row)),
+    ]
+    return _table(
+        fit, "effects", _contenders(fit, "effects"), names, _estimate_columns(fit), [fit.words("fit.tables.no_effect")]
+    )
+
+
+def _estimates(fit: FitReport) -> Table | None:
+    return _coefficients(fit, "estimates", _contenders(fit, "estimates"))
+
+
+def _other_estimates(fit: FitReport) -> Table | None:
+    if fit.settings.by:
+        return None
+    return _coefficients(
+        fit, "other_estimates", _in_order_of(fit.usable[fit.usable["delta"] >= TIE], fit.table("estimates"))
+    )
+
+
+def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
+    if rows.empty:
+        return None
+    numbers = [*_estimate_columns(fit), Column(_heading(fit, "se"), lambda row: fit.words.number(row.se, 2, pad=True))]
+    if rows["boot_lower"].notna().any():
+        numbers.append(
+            Column(_heading(fit, "bootstrap"), lambda row: _limits(fit, row.estimate, row.boot_lower, row.boot_upper))
+        )
+    linked = fit.rows("parameters", form="formula").merge(rows[["model", "parameter"]].drop_duplicates())
+    notes = [
+        fit.words(
+            "fit.tables.link_scale", parameter=fit.parameter(row.parameter), link=fit.words(f"fit.link.{row.link}")
+        )
+        for row in linked[linked["link"] != "identity"].drop_duplicates(["parameter", "link"]).itertuples()
+    ]
+    names = [Column(_heading(fit, "coefficient"), lambda row: fit.term(row.model, row.parameter, row.term))]
+    return _table(fit, key, rows, names, numbers, notes)
+
+
+def _predictions(fit: FitReport) -> Table | None:
+    rows = _contenders(fit, "predictions")
+    if rows.empty:
+        return None
+    points = {point: dict(_settings(point)) for point in rows["point"].unique()}
+    first = next(iter(points.values()))
+    common = [
+        name for name in first if len(points) > 1 and all(each.get(name) == first[name] for each in points.values())
+    ]
+
+    def spelled(values: dict[str, str], names: list[str]) -> str:
+        return "; ".join(f"{fit.label(name)} = {setting(fit, values[name])}" for name in names)
+
+    def point(row: Any) -> str:
+        return spelled(points[row.point], [name for name in points[row.point] if name not in common])
+
+    def quantity(row: Any) -> str:
+        if row.quantity == "mean":
+            return fit.words("fit.predicted.mean")
+        if row.quantity in fit.settings.events or not row.quantity.startswith("q"):
+            return f"P({fit.words.with_decimal_mark(row.quantity)})".replace("<=", "≤").replace(">=", "≥")
+        return fit.words("fit.predicted.quantile", share=fit.words.percent(float(row.quantity[1:]), 6))
+
+    names = [Column(_heading(fit, "at"), point)] if any(points.values()) else []
+    names.append(Column(_heading(fit, "quantity"), quantity))
+    notes = [fit.words("fit.tables.all_at", values=spelled(first, common))] if common else []
+    return _table(
+        fit, "predictions", rows, names, _estimate_columns(fit), [*notes, fit.words("fit.tables.prediction_intervals")]
+    )
+
+
+def _settings(point: str) -> list[tuple[str, str]]:
+    """`budget = 120, channel = social` as pairs. A piece without an equals sign is the rest of a label with a comma."""
+    pairs: list[tuple[str, str]] = []
+    for piece in point.split(", "):
+        name, equals, value = piece.partition(" = ")
+        if equals:
+            pairs.append((name, value))
+        elif pairs:
+            pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]}, {piece}")
+    return pairs
+
+
+def _ranking(fit: FitReport) -> Table | None:
+    words = fit.words
+    order = {group: position for position, group in enumerate(fit.groups)}
+    rows = fit.usable.assign(order=fit.usable["group"].map(order)).sort_values(["order", "measure", "rank"])
+    names = " / ".join(sorted({criterion(row) for row in rows.drop_duplicates("criterion").itertuples()}))
+    numbers = [
+        Column(f"Δ{names}", lambda row: words.fixed(row.delta, 1)),
+        Column(_heading(fit, "weight"), lambda row: words.fixed(row.weight, 2)),
+        Column("k", lambda row: int(row.k)),
+        Column(_heading(fit, "loglik"), lambda row: words.fixed(row.loglik, 2)),
+    ]
+    notes, labels = [words("fit.tables.ranking_note")], []
+    if rows["measure"].nunique() > 1:
+        notes.append(words("fit.tables.ranked_apart"))
+        labels.append(Column(_heading(fit, "sort"), lambda row: words(f"fit.sort.{row.measure}")))
+    return _table(fit, "ranking", rows, labels, numbers, notes)
+
+
+def _diagnoses(fit: FitReport) -> Table | None:
+    def explained(row: Any) -> str:
+        return f"{fit.words(f'fit.status.{row.status}')} {diagnosis(fit, row)}"
+
+    rows = fit.table("models").query("status != 'ok'")
+    return _table(fit, "diagnoses", rows, [Column(_heading(fit, "why"), explained)])
+
+
+def _tests(fit: FitReport) -> Table | None:
+    words, rows = fit.words, fit.table("tests")
+    numbers = [
+        Column("χ²", lambda row: words.fixed(row.statistic, 2)),
+        Column(_heading(fit, "df"), lambda row: int(row.df)),
+        Column("p", lambda row: words.p_value(row.p_value) + (" †" if row.boundary else "")),
+    ]
+    notes = [words("fit.tables.tests_note"), *([words("fit.tables.boundary_test")] if rows["boundary"].any() else [])]
+    if len(fit.rows("checks", check="dispersion", verdict="fail").merge(rows[["group", "model"]])):
+        notes.append(words("fit.tables.overdispersed_test"))
+    return _table(
+        fit, "tests", rows, [Column(_heading(fit, "against"), lambda row: fit.model(row.against))], numbers, notes
+    )
+
+
+def _checks(fit: FitReport) -> Piece | None:
+    words, rows = fit.words, fit.leading("checks")
+    if rows.empty:
+        return words("fit.tables.no_checks" if fit.settings.checks else "fit.tables.checks_off")
+    if len(fit.groups) > 1:
+        return _checks_across_groups(fit, rows)
+    numbers = [
+        Column(_heading(fit, "statistic"), lambda row: words.number(row.statistic, 3, pad=True)),
+        Column("p", lambda row: words.p_value(row.p_value)),
+        Column(_heading(fit, "adjusted"), lambda row: words.p_value(row.p_adjusted)),
+        Column(_heading(fit, "verdict"), lambda row: words(f"fit.verdict.{row.verdict}")),
+    ]
+    names = [Column(_heading(fit, "check"), lambda row: capital(words(f"fit.check.{row.check}")))]
+    return _table(fit, "checks", rows, names, numbers, [words("fit.tables.checks_key"), _refits_note(fit, rows)])
+
+
+def _refits_note(fit: FitReport, checks: pd.DataFrame) -> str:
+    refits = int(checks["refits"].fillna(0).max())
+    return fit.words("fit.tables.check_refits", refits=refits) if refits else fit.words("fit.tables.check_no_refits")
+
+
+def _checks_across_groups(fit: FitReport, checks: pd.DataFrame) -> Table:
+    counts = pd.crosstab(checks["check"], checks["verdict"]).loc[checks["check"].unique()]
+    verdicts = [each for each in ("pass", "minor", "fail", "untested") if each in counts]
+    header = [_heading(fit, "check"), *(capital(fit.words(f"fit.verdict.{each}")) for each in verdicts)]
+    rows = [[capital(fit.words(f"fit.check.{check}")), *row] for check, row in counts[verdicts].iterrows()]
+    return Table(fit.words("fit.tables.checks_in_groups"), header, rows, note=_refits_note(fit, checks))
+
+
+def _other_checks(fit: FitReport) -> Table | None:
+    checks = fit.table("checks")
+    if fit.settings.by or checks.empty or len(fit.usable) == 1:
+        return None
+
+    def failed(row: Any) -> str:
+        own = fit.rows("checks", model=row.model, verdict="fail")["check"]
+        return ", ".join(fit.words(f"fit.check.{check}") for check in own) or fit.words("fit.tables.none")
+
+    dispersion = fit.rows("checks", check="dispersion").set_index("model")["statistic"]
+    ratio = Column(
+        capital(fit.words("fit.check.dispersion")),
+        lambda row: fit.words.number(dispersion.get(row.model, float("nan")), 3, pad=True),
+    )
+    rows = fit.usable[fit.usable["model"].isin(checks["model"])]
+    return _table(
+        fit, "other_checks", rows, [Column(_heading(fit, "failed"), failed)], [ratio] if len(dispersion) else []
+    )

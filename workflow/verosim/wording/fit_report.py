@@ -1,0 +1,171 @@
+"""A fit's tables as its figures and its page both read them: which model is best, and what things are called."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+
+from verosim.study.choice import Interval
+from verosim.study.fit import FitSettings
+from verosim.wording.report import LEVEL_SEPARATOR, Report
+
+
+@dataclass(frozen=True)
+class FitReport(Report[FitSettings]):
+    @classmethod
+    def of(cls, report: Report[FitSettings]) -> Self:
+        return cls(report.name, report.settings, report.result, report.level, report.words)
+
+    def rows(self, table: str, **values: Any) -> pd.DataFrame:
+        """The rows of a table that have these values."""
+        rows = self.table(table)
+        for column, value in values.items():
+            if not rows.empty:
+                rows = rows[rows[column] == value]
+        return rows
+
+    @cached_property
+    def usable(self) -> pd.DataFrame:
+        """The models that did not fail, each group's best first."""
+        models = self.table("models")
+        return models[models["status"] != "failed"].sort_values("rank", kind="stable")
+
+    @cached_property
+    def leaders(self) -> pd.DataFrame:
+        """Each group's best model; two where densities and probabilities are ranked apart."""
+        return self.usable.drop_duplicates(["group", "measure"]).sort_index()
+
+    @cached_property
+    def groups(self) -> list[str]:
+        """The groups that have a usable model."""
+        return list(self.leaders["group"].unique())
+
+    def ranked(self, group: str = "") -> list[str]:
+        return list(self.usable.loc[self.usable["group"] == group, "model"])
+
+    def leading(self, table: str) -> pd.DataFrame:
+        """The rows of a table that belong to each group's best model."""
+        rows = self.table(table)
+        return rows if rows.empty else rows.merge(self.leaders[["group", "model"]])
+
+    @cached_property
+    def families(self) -> dict[str, str]:
+        models = self.table("models").drop_duplicates("model")
+        return dict(zip(models["model"], models["family"], strict=True))
+
+    def covariates_of(self, model: str, kind: str | None = None) -> list[str]:
+        """The model's factors (`factor`), its numeric covariates (`number`) or both, the `focus` first."""
+        if model not in self.settings.models:
+            return []
+        known = self.rows("covariates", type=kind) if kind else self.table("covariates")
+        names = [name for name in self.settings.models[model].covariates() if name in set(known.get("name", ()))]
+        return sorted(names, key=lambda name: name != self.settings.focus)
+
+    def by_own_cells(self, rows: pd.DataFrame, factors: list[str], *keys: str) -> pd.DataFrame:
+        """Tables have a cell for the factors of all models. This keeps one for each combination of `factors` alone."""
+        if rows.empty:
+            return rows
+        if factors:
+            rows = rows.merge(self.table("cells"), on=["group", "cell"])
+        return rows.assign(cell=self.cells(rows, factors)).drop_duplicates(["group", "model", "cell", *keys])
+
+    def means(self, model: str, quantity: str | None = None) -> pd.DataFrame:
+        """A model's mean or median at each combination of its factors."""
+        rows = self.rows("means", model=model, quantity=quantity or self.centre)
+        return self.by_own_cells(rows, self.covariates_of(model, "factor"))
+
+    def group_means(self) -> pd.DataFrame:
+        """One mean or median for each group, from its best model without factors."""
+        rows = self.rows("means", quantity=self.centre)
+        if rows.empty:
+            return rows
+        plain = [model for model in self.families if not self.covariates_of(model, "factor")]
+        models = self.usable.loc[self.usable["model"].isin(plain), ["group", "model"]].reset_index()
+        best = models.merge(rows[rows["estimate"].notna()]).drop_duplicates("group")
+        return best.sort_values("index").assign(cell="")
+
+    def compared_means(self) -> tuple[pd.DataFrame, list[str]]:
+        """The means of the best model that has factors, and those factors; without any, each group's mean."""
+        for model in self.usable["model"].unique():
+            if (factors := self.covariates_of(model, "factor")) and len(rows := self.means(model)):
+                return rows, factors
+        return self.group_means(), []
+
+    @staticmethod
+    def cells(rows: pd.DataFrame, factors: list[str]) -> list[str]:
+        levels = rows[[f"x:{name}" for name in factors]].to_numpy()
+        return [LEVEL_SEPARATOR.join(map(str, each)) for each in levels]
+
+    @cached_property
+    def is_binary(self) -> bool:
+        return self.settings.trials is None and self.families[self.usable["model"].iloc[0]] == "bernoulli"
+
+    @cached_property
+    def is_proportion(self) -> bool:
+        return bool(self.settings.trials or self.settings.observed or self.is_binary)
+
+    @cached_property
+    def censored(self) -> int:
+        return int(self.table("sample")["censored"].iloc[0])
+
+    @cached_property
+    def is_skewed(self) -> bool:
+        """Whether the response spans so many powers of ten that it is drawn on a logarithmic axis."""
+        return not self.rows("bins", scale="log").empty
+
+    @cached_property
+    def centre(self) -> str:
+        """The median where a long or unseen tail would rule the mean."""
+        has_medians = not self.rows("means", quantity="median").empty
+        return "median" if has_medians and (self.censored or self.is_skewed) else "mean"
+
+    @property
+    def response(self) -> str:
+        response = self.settings.response
+        if isinstance(response, Interval):
+            return self.words(
+                "fit.response.interval", lower=self.label(response.lower), upper=self.label(response.upper)
+            )
+        return self.label(response) if response else self.words("fit.response.successes")
+
+    def quantity(self, name: str = "mean") -> str:
+        """What a mean is for these data, without an article: `proportion of fruits removed`."""
+        settings = self.settings
+        if name == "mean" and self.is_proportion:
+            name = "probability" if self.is_binary else "proportion"
+        elif name == "mean" and settings.exposure:
+            name = "rate"
+        outcome, exposure = self.label(settings.success or "1"), self.label(settings.exposure or "")
+        return self.words(f"fit.quantity.{name}", response=self.response, outcome=outcome, exposure=exposure)
+
+    def model(self, name: str) -> str:
+        return self.family(name) if name == self.families[name] else self.label(name)
+
+    def labels(self, names: list[str]) -> str:
+        """The heading of a column of cells or groups: `forest / site`."""
+        return LEVEL_SEPARATOR.join(map(self.label, names))
+
+    def term(self, model: str, parameter: str, term: str) -> str:
+        """A coefficient's name: `shape`, `p: forest [fragmented]` or `LD50`."""
+        if not term:
+            return self.parameter(parameter)
+        if self.form(model, parameter) == "expression":
+            return self._factor_term(term)
+        if term == "Intercept":
+            return f"{self.parameter(parameter)}: {self.words('fit.intercept')}"
+        parts = term.replace("]:", "]\0").split("\0") if "[" in term else term.split(":")
+        return f"{self.parameter(parameter)}: {' × '.join(map(self._factor_term, parts))}"
+
+    def _factor_term(self, term: str) -> str:
+        name, bracket, level = term.partition("[")
+        if not (bracket and level.endswith("]")):
+            return self.label(term)
+        return f"{self.label(name)} [{self.label(level[:-1].removeprefix('T.'))}]"
+
+    def form(self, model: str, parameter: str) -> str:
+        return self._forms.get((model, parameter), "expression")
+
+    @cached_property
+    def _forms(self) -> dict[tuple[str, str], str]:
+        return {(row.model, row.parameter): row.form for row in self.table("parameters").itertuples()}
