@@ -14,7 +14,7 @@ from verosim.datasets.factors import THE_REST, make_factor
 from verosim.datasets.numerals import EXACT, STORED, Evidence, Numerals, matches
 from verosim.datasets.places import place_of
 from verosim.errors import InputError
-from verosim.language.labels import label_of, quoted, tidy
+from verosim.language.labels import label_of, number_of, quoted, tidy
 from verosim.study.choice import MAX_COUNT
 from verosim.study.dataset import Dataset
 
@@ -177,8 +177,8 @@ class Reading:
         return "." if seen == "." and point_is_usual and not self._numerals.run_into_thousands() else None
 
     def _without_sentinels(self, values: Floats) -> Floats:
-        if self._dataset.missing is not None:
-            codes = Numerals(pa.array(self._dataset.missing, pa.string())).values({})
+        codes = [code for code in map(number_of, self._dataset.missing or ()) if code is not None]
+        if codes or self._dataset.missing == []:
             return np.where(np.isin(values, codes), np.nan, values)
         least = np.fmin.reduce(values, initial=0.0)
         # The next value up must be far from it, or it is just the low end of the data.
@@ -209,10 +209,11 @@ class Reading:
     def _check_labels(self, labels: list[str | None]) -> None:
         unlisted = ~self._absent & ~np.asarray(pc.is_in(self._texts, pa.array(self._listed or [], pa.string())))
         gaps = matches(self._texts, f"(?i)^({_PLACEHOLDERS})$") & unlisted
-        if gaps.any() and "+" not in labels and self._dataset.missing is None:
+        if gaps.any() and "+" not in labels:
+            gap = labels[gaps.argmax()]
             raise InputError(
-                f'{self._first(gaps)}. If that is a missing value, set missing: ["{labels[gaps.argmax()]}"] on the '
-                "data set; if it is a label, missing: []."
+                f'{self._first(gaps)}. If that is a missing value, set missing: ["{gap}"] on the '
+                f'data set; if it is a label, factors: {{{self._name}: [..., "{gap}"]}}.'
             )
         amounts = matches(self._texts, _WITH_UNIT) & unlisted
         if self._listed is None and 2 * amounts.sum() > unlisted.sum():

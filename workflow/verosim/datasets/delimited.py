@@ -20,7 +20,11 @@ _SAMPLE = 16_000
 
 def read_delimited(path: Path, dataset: Dataset) -> Sheet:
     encodings = [dataset.encoding] if dataset.encoding else _ENCODINGS
-    match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=100).best()
+    # A table is not prose: judged by its looks, valid UTF-8 with a ≥ loses to Windows-1252. With no sample
+    # to judge, the first encoding that decodes the whole file wins.
+    match = charset_normalizer.from_bytes(
+        path.read_bytes(), steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False
+    ).best()
     if match is None:
         raise InputError(
             f"{path.name} is not text in {', '.join(encodings)}. Save it as CSV UTF-8, or set encoding. "

@@ -45,4 +45,7 @@ def find_header(rows: list[list[str]]) -> int:
     if merit(body[-1]) != most or len(best) <= 3:
         while len(best) > 1 and (rows[best[0]][0].startswith("#") or not any(rows[best[0] + 1])):
             del best[0]
-    return best[0]
+    # Tables pasted one below another repeat their header, and the rows under the first must not be lost.
+    names = {each for each in enumerate(rows[best[0]]) if each[1]}
+    alike = (place for place in filled if 2 * len(names.intersection(enumerate(rows[place]))) > len(names))
+    return next(place for place in alike if place == best[0] or not rows[place][0].startswith("#"))

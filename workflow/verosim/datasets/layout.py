@@ -21,11 +21,11 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 500_000_000
 
 _PROBE = 200
-_BATCH_CELLS = 100_000
+_BATCH_CELLS = 200_000
+_HANDFUL = 500
 _FOOT = 20
-_SUMMARY = re.compile(
-    r"((grand |sub-?)?total(s|es)?( general)?|sum|suma|mean|average|media|promedio|median|mediana|st\.? ?dev):?"
-)
+_TOTAL = re.compile(r"((grand |sub-?)?total(s|es)?( general)?|sum|suma):?")
+_AVERAGE = re.compile(r"(mean|average|media|promedio|median|mediana|st\.? ?dev):?")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def table_in(sheet: Sheet, dataset: Dataset) -> Table:
 
     table, ragged = _gather(rest, [tidy(name) for name in names], starts[place + 1], sheet.delimiter)
     is_data = ~table.lines.isin(skipped) if skipped else np.ones(len(table.lines), bool)
-    is_data &= ~_notes(table)
+    is_data &= ~_notes(table, sheet.delimiter)
     if (ragged & is_data).any():
         raise InputError(
             f"the cells do not match the {len(names)} names on line {starts[place]}, "
@@ -91,8 +91,7 @@ def table_in(sheet: Sheet, dataset: Dataset) -> Table:
         )
     if not is_data.all():
         table.cells, table.lines = [pc.filter(cells, is_data) for cells in table.cells], table.lines[is_data]
-    if dataset.skip_lines is None:
-        _refuse_summaries(table)
+    _refuse_summaries(table, {level for levels in dataset.factors.values() for level in levels})
     return table
 
 
@@ -120,13 +119,13 @@ def _is_one_column(names: list[str], body: list[list[str]], sheet: Sheet) -> boo
 
 
 def _gather(rows: Iterator[list[str]], names: list[str], line: int, delimiter: str | None) -> tuple[Table, Flags]:
-    """The rows that are not empty, and which of them do not fit the header. Few Python objects live at a time."""
+    """The rows that are not empty, and which of them do not fit the header."""
     width = len(names)
     chunks: list[list[pa.Array]] = [[] for _ in names]
     lines: list[Integers] = [np.zeros(0, np.int64)]
     ragged: list[Flags] = [np.zeros(0, bool)]
     count = 0
-    while len(batch := pa.array(islice(rows, max(_BATCH_CELLS // width, 100)), pa.list_(pa.string()))):
+    for batch in _batches(rows, max(_BATCH_CELLS // width // _HANDFUL, 1)):
         offsets = np.asarray(batch.offsets)
         lengths = np.diff(offsets)
         breaks = _running(pc.count_substring(batch.values, "\n"))[offsets] * (delimiter is not None)
@@ -151,6 +150,13 @@ def _gather(rows: Iterator[list[str]], names: list[str], line: int, delimiter: s
     return Table(names, columns, pd.Index(np.concatenate(lines), name=LINE), delimiter != ";"), np.concatenate(ragged)
 
 
+def _batches(rows: Iterator[list[str]], handfuls: int) -> Iterator[pa.ListArray]:
+    """Rows leave Python a handful at a time: with more alive, its garbage collector takes half the time."""
+    kind = pa.list_(pa.string())
+    while len(batch := pa.concat_arrays([pa.array(islice(rows, _HANDFUL), kind) for _ in range(handfuls)])):
+        yield batch
+
+
 def _refuse_swallowed_rows(row: list[str], delimiter: str, width: int, line: int) -> None:
     """A stray quote, such as a ditto mark, turns the rows after it into one cell. Prose has a space after a comma."""
     for cell in row:
@@ -173,9 +179,13 @@ def _foot(table: Table) -> list[list[str]]:
     return [list(row) for row in zip(*(cells[-_FOOT:].to_pylist() for cells in table.cells), strict=True)]  # type: ignore[union-attr]
 
 
-def _notes(table: Table) -> Flags:
+def _notes(table: Table, delimiter: str | None) -> Flags:
     """Comments, and the words below a table of numbers that an empty line sets apart from it."""
-    notes = np.array(pc.match_substring_regex(table.cells[0], r"^#(\s|$)"), bool)
+    # "# 3" may name a plot, and a row with further cells is data.
+    notes = np.array(pc.match_substring_regex(table.cells[0], "^#$" if delimiter == " " else r"^#\s*\pL+ "), bool)
+    if delimiter != " " and notes.any():
+        for cells in table.cells[1:]:
+            notes &= np.asarray(pc.equal(cells, ""))
     foot = _foot(table)
     numbers = numbers_among(foot)
     start = len(notes) - len(foot)
@@ -188,22 +198,23 @@ def _notes(table: Table) -> Flags:
     return notes
 
 
-def _refuse_summaries(table: Table) -> None:
-    """A row of totals would pass for one more observation."""
-    foot = _foot(table)
-    lines = table.lines[len(table.lines) - len(foot) :]
-    found: dict[int, str] = {}
-    for row, line in reversed(list(zip(foot, lines, strict=True))):
-        named = [(column, cell) for column, cell in enumerate(row) if _SUMMARY.fullmatch(folded(cell))]
-        # A word that the column also holds further up is a label, such as "media" between "alta" and "baja".
-        if not any(pc.sum(pc.equal(table.cells[column], cell)).as_py() == 1 for column, cell in named):
-            break
-        found[int(line)] = named[0][1]
-    if found:
+def _refuse_summaries(table: Table, levels: set[str]) -> None:
+    """A row of totals or means would pass for one more observation."""
+    found = np.zeros(len(table.lines), bool)
+    words = []
+    for cells, foot in zip(table.cells, zip(*_foot(table), strict=True), strict=False):
+        for word in sorted(set(foot) - levels):
+            if (is_total := _TOTAL.fullmatch(folded(word))) or _AVERAGE.fullmatch(folded(word)):
+                rows = np.asarray(pc.equal(cells, word))
+                # "media" between "alta" and "baja" is a label: it comes more than once, or among the first rows.
+                if is_total or (rows.sum() == 1 and rows.argmax() >= max(len(rows) - 5, 3)):
+                    found |= rows
+                    words.append(word)
+    if words:
         raise InputError(
             Problem(
                 "skip_lines",
-                f'line {min(found)} is called "{found[min(found)]}", so it seems to sum up the others. '
-                f"Set skip_lines: {sorted(found)} to leave it out, or skip_lines: [] if it is data.",
+                f"{quoted(words)} {place_of(found, table.lines)} seems to sum up other rows. If so, list "
+                f"{table.lines[found][:_FOOT].tolist()} here; if it is a label, list it among its column's factors.",
             )
         )

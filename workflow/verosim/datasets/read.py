@@ -49,6 +49,8 @@ def read(dataset: Dataset, path: Path | None) -> pd.DataFrame:
             columns[name] = as_array(readings.pop(name).finish(evidence, table.point_is_usual))
         except InputError as error:
             faults[name] = [problem.text for problem in error.problems]
+    # Arrow would keep the memory of the text, on top of what the fit then needs.
+    pa.default_memory_pool().release_unused()
     empty = pd.arrays.ArrowExtensionArray(pa.nulls(len(table.lines)))
     ordered = {name: columns.get(name, empty) for name in (*names.values(), *faults)}
     return _with_faults(pd.DataFrame(ordered, index=table.lines, copy=False), faults)

@@ -15,6 +15,8 @@ from verosim.language.evaluation import as_numbers
 from verosim.language.expressions import Expression
 from verosim.language.labels import label_of
 
+_LABEL = " If it is a label, put it in quotes."
+
 
 class _AlreadyReportedError(Exception):
     """A step needs a column whose fault is on the list."""
@@ -30,7 +32,7 @@ class Rows:
         misread = " If those are not its columns, set header or delimiter." if self.lines.name == LINE else ""
         for name, key in needed.items():
             try:
-                found = find_name(name, available, owner, remedy=misread)
+                found = find_name(name, available, owner, remedy=_LABEL if key in ("where", "censored") else misread)
             except InputError as error:
                 self.problems += error.under(key).problems
                 continue

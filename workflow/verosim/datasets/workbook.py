@@ -36,11 +36,12 @@ def read_workbook(path: Path, dataset: Dataset) -> Sheet:
         name = _chosen(book, path, dataset.sheet)
         try:
             sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            merged = sheet.merged_cell_ranges or []
         except MergedCellsNotSupported:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         # A cell merged downwards shows its value beside each of those rows.
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in merged:
             for row in rows[top + 1 : bottom + 1]:
                 if left < len(row):
                     row[left] = rows[top][left]
