@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from verosim.datasets import layout, sources, workbook
+from verosim.datasets import layout, sources, workbook_size
 from verosim.datasets.frames import FAULTS
 from verosim.datasets.read import read
 from verosim.errors import InputError
@@ -235,8 +235,22 @@ def test_a_cell_in_a_sheet_s_far_corner_is_refused(frame_of, tmp_path):
         frame_of(None, "a.xlsx")
 
 
+def test_repeated_cells_count_only_where_they_hold_a_value(frame_of, tmp_path):
+    TABLE.to_excel(tmp_path / "a.ods", index=False)
+    rows = '<table:table-row table:number-rows-repeated="1000000"><table:table-cell {}/></table:table-row>'
+    empty = 'table:number-columns-repeated="90"'
+    for name, cell in {"empty.ods": empty, "full.ods": f'{empty} office:value-type="float" office:value="1"'}.items():
+        with zipfile.ZipFile(tmp_path / "a.ods") as small, zipfile.ZipFile(tmp_path / name, "w") as large:
+            for member in small.namelist():
+                end = b"</table:table>"
+                large.writestr(member, small.read(member).replace(end, rows.format(cell).encode() + end))
+    assert_clean(frame_of(None, "empty.ods"))
+    with pytest.raises(InputError, match="1,000,004 rows and 90 columns"):
+        frame_of(None, "full.ods")
+
+
 def test_a_zip_bomb_is_refused_before_it_is_unpacked(frame_of, tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(workbook_size, "MAX_UNPACKED_BYTES", 10**6)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", b" " * 2_000_000)
     with pytest.raises(InputError, match="unpacks to 2,000,000 bytes"):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import (
     CalamineError,
@@ -21,14 +22,10 @@ from python_calamine import (
 from verosim.datasets.columns import cell_text
 from verosim.datasets.layout import Sheet
 from verosim.datasets.places import find_name
+from verosim.datasets.workbook_size import check_workbook_size
 from verosim.errors import InputError, Problem
 from verosim.language.labels import quoted
 from verosim.study.dataset import Dataset
-
-MAX_UNPACKED_BYTES = 1_000_000_000
-MAX_SHEET_CELLS = 50_000_000
-
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
 
 
 def read_workbook(path: Path, dataset: Dataset) -> Sheet:
@@ -87,40 +84,12 @@ def _has_numbers(sheet: CalamineSheet) -> bool:
 def _opened(path: Path) -> Iterator[CalamineWorkbook]:
     try:
         if zipfile.is_zipfile(path):
-            _check_size(path)
+            check_workbook_size(path)
         # From an open file, the format is told by the contents and not by the name.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             yield book
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, RuntimeError, EOFError) as error:
         raise InputError(
             f"{path.name} cannot be opened as a workbook ({error}). Save it again as .xlsx, with no password. "
             "If it is really text, set format: text."
         ) from None
-
-
-def _check_size(path: Path) -> None:
-    """The reader holds a sheet as one full rectangle, and ends the process if that does not fit in memory."""
-    with zipfile.ZipFile(path) as archive:
-        if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{path.name} unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED_BYTES:,}. Save it as CSV."
-            )
-        for member in archive.infolist():
-            width = height = 0
-            # Reading each member to its end also proves that it is no larger than it claims.
-            with archive.open(member) as file:
-                rest = b""
-                while chunk := file.read(1 << 20):
-                    if cells := _FILLED_CELL.findall(rest + chunk):
-                        width = max(width, *map(_column_number, {letters for letters, _ in cells}))
-                        height = max(height, *(int(row[:9]) for _, row in cells))
-                    rest = chunk[-200:]
-                    if width * height > MAX_SHEET_CELLS:
-                        raise InputError(
-                            f"a sheet of {path.name} spans {height:,} rows and {width:,} columns, past the limit of "
-                            f"{MAX_SHEET_CELLS:,} cells. Delete any cell far from the table, or save it as CSV."
-                        )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
