@@ -9,8 +9,7 @@ _HOMES = {
     "compare": "verosim.api.fitting",
     "posterior": "verosim.api.teaching",
     "approximate": "verosim.api.teaching",
-    "Family": "verosim.families.base",
-    "Parameter": "verosim.families.base",
+    "Family": "verosim.families.custom",
     "InputError": "verosim.errors",
 }
 __all__ = list(_HOMES)

@@ -94,6 +94,8 @@ class FitSettings(DataAnalysis):
     """Quantiles of a new observation at those points."""
     events: list[str] = []
     """Events about a new observation at those points, such as `X > 200`."""
+    focus: str | None = None
+    """The covariate or coefficient that the page's finding is about. By default the best model's first covariate."""
     surface: str | None = None
     """The model whose likelihood curves and surface the page shows. By default the best."""
 

@@ -1,0 +1,113 @@
+"""`verosim.fit` and `verosim.compare`. Their keywords are the keys of config.yaml."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim import families
+from verosim.analyses import fit as analysis
+from verosim.analyses.result import Context
+from verosim.api.arguments import settings_from
+from verosim.datasets.select import select, with_factors
+from verosim.errors import InputError
+from verosim.families.custom import Adapted
+from verosim.inference import intervals
+from verosim.inference.batch import Batch
+from verosim.inference.fit import Fit, coefficient_table
+from verosim.inference.grouping import buckets
+from verosim.study.choice import DataAnalysis
+from verosim.study.fit import FitSettings
+
+Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
+
+
+class GroupFits(Mapping[str, Fit]):
+    """A fit for each group, by its name. The tables join all groups."""
+
+    def __init__(self, names: Sequence[str], batches: list[tuple[list[int], Batch]]) -> None:
+        self._names, self._batches = np.array(names, object), batches
+        places = {group: (batch, line) for groups, batch in batches for line, group in enumerate(groups)}
+        self._places = {name: places[group] for group, name in enumerate(names)}
+
+    def __getitem__(self, name: str) -> Fit:
+        return Fit(*self._places[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def estimates(self) -> pd.DataFrame:
+        return self._table(None, False)
+
+    def intervals(self, level: float = 0.95, small_sample: bool = False) -> pd.DataFrame:
+        return self._table(level, small_sample)
+
+    def _table(self, level: float | None, small_sample: bool) -> pd.DataFrame:
+        parts = []
+        for groups, batch in self._batches:
+            table = coefficient_table(batch, np.arange(batch.lines), intervals.estimates(batch, level, small_sample))
+            table.insert(0, "group", np.repeat(groups, batch.structure.size))
+            parts.append(
+                table.assign(status=np.repeat([each.status for each in batch.diagnoses()], batch.structure.size))
+            )
+        joined = pd.concat(parts).sort_values("group", kind="stable", ignore_index=True)
+        return joined.assign(group=self._names[joined["group"].to_numpy(int)])
+
+
+def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **keys: Any) -> Any:
+    """Fit one model: a `Fit`, or with `by` a `GroupFits`.
+
+    `keys` choose the data (`response`, `trials`, `where`...) and define the model (`scale="~ ID"`, `links`...).
+    """
+    chosen = {name: keys.pop(name) for name in list(keys) if name in DataAnalysis.model_fields}
+    found = families.find(family) if isinstance(family, str) else Adapted(family)
+    try:
+        settings = settings_from(FitSettings, chosen | {"models": {"model": {"family": found.name, **keys}}})
+        model, sample = settings.models["model"], select(_as_frame(frame, factors), settings)
+    except InputError as error:
+        raise InputError(
+            *(each._replace(key=each.key.removeprefix("models.model.")) for each in error.problems)
+        ) from None
+    if not settings.by:
+        return Fit.of(sample, found, model)
+    batches = []
+    for bucket in buckets(sample, [model]):
+        own, rows = bucket.of(sample)
+        batches.append((bucket.groups, Batch(own, found, model, rows)))
+    return GroupFits(sample.group_names, batches)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The tables that the workflow writes for a fit."""
+
+    models: pd.DataFrame
+    estimates: pd.DataFrame
+    effects: pd.DataFrame
+    means: pd.DataFrame
+    checks: pd.DataFrame
+    tests: pd.DataFrame
+    predictions: pd.DataFrame
+
+
+def compare(
+    frame: Any = None, *, seed: int = 1, level: float = 0.95, factors: Factors = None, **keys: Any
+) -> Comparison:
+    """Fit, rank, test and check several models. `keys` are those of an analysis of `kind: fit`."""
+    settings, context = settings_from(FitSettings, keys), Context(seed, level)
+    sample = select(_as_frame(frame, factors), settings)
+    analysis.validate(settings, sample, context)
+    return Comparison(**analysis.run(settings, sample, context, for_pages=False).tables)
+
+
+def _as_frame(frame: Any, factors: Factors) -> pd.DataFrame | None:
+    return (
+        None
+        if frame is None
+        else with_factors(frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame), factors)
+    )

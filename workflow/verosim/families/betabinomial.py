@@ -1,0 +1,126 @@
+"""Beta-binomial: a binomial whose chance varies between rows as a Beta(a, b), of mean p and with rho = 1 / (a + b + 1).
+
+Its variance is n p (1 - p) (1 + (n - 1) rho), and at rho = 0 it is the binomial.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats
+from verosim.families.base import Eta, Parameter, Prepared, Size, average
+from verosim.families.beta import over_shapes, shapes
+from verosim.families.binomial import Binomial
+from verosim.families.jet import Jet
+from verosim.families.special import log_beta_tails, log_ratio, rising_remainder
+
+MAX_SUMMED_TRIALS = 5000
+_NODES = 48
+_CELLS = 1 << 18
+
+
+class BetaBinomial(Binomial):
+    name = "betabinomial"
+    parameters = (Parameter("p", "logit"), Parameter("rho", "logit"))
+    special_cases: ClassVar = {"binomial": {"rho": 0.0}}
+
+    def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
+        y, failures, log_choose = data
+        trials = y + failures
+        p, q, total = special.expit(eta[0]), special.expit(-eta[0]), np.exp(-eta[1])
+        a, b = p * total, q * total
+        after_a, after_b, after = a + y, b + failures, total + trials
+        after_p, after_q = after_a / after, after_b / after
+        shift = (y * q - failures * p) / after
+        up, down = log_ratio(after_p, p, shift), log_ratio(after_q, q, -shift)
+        by_total = a * up + b * down
+        value = log_choose + y * np.log(after_p) + failures * np.log(after_q) + by_total
+        parts = ((y, a), (failures, b), (trials, total))
+        remainder = over_shapes(p, q, *(rising_remainder(count, size, derivatives) for count, size in parts))
+        if not derivatives:
+            return Jet(value + remainder.value)
+        spread, pull = a * q, total * shift
+        by_p = spread * (up - down)
+        stiffness = pull * (1 / after_a + 1 / after_b)
+        second = {
+            (0, 0): (q - p) * by_p - spread * (q * y / after_a + p * failures / after_b),
+            (0, 1): by_p - spread * stiffness,
+            (1, 1): by_total + pull * stiffness,
+        }
+        # So far the second variable is log(a + b), which is -logit(rho).
+        jet = Jet.of(Jet(value, {0: by_p, 1: by_total}, second) + remainder)
+        jet.first[1], jet.second[0, 1] = -jet.first[1], -jet.second[0, 1]
+        return jet
+
+    def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        settings = np.broadcast_arrays(trials, *eta)
+        shape = np.broadcast_shapes(np.shape(y), settings[0].shape)
+        distinct, which = np.unique(np.stack([each.ravel() for each in settings]), axis=1, return_inverse=True)
+        which = np.broadcast_to(which.reshape(settings[0].shape), shape).ravel()
+        counts = np.broadcast_to(y, shape).ravel()
+        order = np.argsort(which, kind="stable")
+        sorted_which = which[order]
+        tails = np.empty((2, len(counts)))
+        summed = int(np.searchsorted(distinct[0], MAX_SUMMED_TRIALS, side="right"))
+        step = _CELLS // int(distinct[0, :summed].max(initial=1) + 1)
+        for first in range(0, summed, step):
+            last = min(first + step, summed)
+            rows = order[slice(*np.searchsorted(sorted_which, [first, last]))]
+            table = self._summed_tails(*distinct[:, first:last, None])
+            columns = np.clip(np.nan_to_num(counts[rows]), 0, table.shape[2] - 1).astype(np.intp)
+            tails[:, rows] = table[:, which[rows] - first, columns]
+        if (large := which >= summed).any():
+            tails[:, large] = _integrated_tails(counts[large, None], *distinct[:, which[large], None])
+        return tails[0].reshape(shape), tails[1].reshape(shape)
+
+    def _summed_tails(self, trials: Floats, log_odds: Floats, logit_rho: Floats) -> Floats:
+        """Both tails at every count, from the ratios of successive probabilities."""
+        y = np.arange(max(trials.max(), 1))
+        a, b = shapes(log_odds, -logit_rho)
+        ratios = np.where(y < trials, np.log((trials - y) / (y + 1) * (a + y) / (b + (trials - y - 1))), -np.inf)
+        logs = np.concatenate([np.zeros_like(trials), np.cumsum(ratios, axis=1)], axis=1)
+        below = np.logaddexp.accumulate(logs, axis=1)
+        above = np.logaddexp.accumulate(logs[:, :0:-1], axis=1)[:, ::-1]
+        tails: Floats = np.stack([below[:, :-1], above]) - below[:, -1:]
+        return tails
+
+    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> None:
+        return None
+
+    def tail_cost(self, trials: float) -> float:
+        return max(1.0, min(trials, MAX_SUMMED_TRIALS) / 20)
+
+    def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        mean, variance = super().moments(eta, trials)
+        return mean, variance * (1 + (trials - 1) * special.expit(eta[1]))
+
+    def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
+        a, b = (np.maximum(each, 1e-300) for each in shapes(eta[0], -eta[1]))
+        return rng.binomial(trials.astype(np.int64), rng.beta(a, b, size)).astype(float)
+
+    def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
+        (log_odds,) = super().starts(y, trials, weights)[0]
+        mean, variance = super().moments([log_odds], trials)
+        rho = average((y - mean) ** 2 - variance, weights) / (average(variance * (trials - 1), weights) + 1e-12)
+        # With unequal trials there can be one peak at the binomial and another inside.
+        near_binomial = 0.02 / (1 + trials.max(-1, keepdims=True))
+        return [(log_odds, special.logit(each)) for each in (np.clip(rho, 0.05, 0.9), near_binomial)]
+
+
+def _integrated_tails(y: Floats, trials: Floats, log_odds: Floats, logit_rho: Floats) -> Floats:
+    """Y <= y when the row's chance is below a Beta(y + 1, n - y): average the wider one's cdf over the narrower."""
+    nodes, weights = special.roots_hermitenorm(_NODES)
+    chance, threshold = shapes(log_odds, -logit_rho), (y + 1, trials - y)
+    over_chance = np.minimum(*chance) > np.minimum(*threshold)
+    narrow = [np.where(over_chance, *pair) for pair in zip(chance, threshold, strict=True)]
+    wide = [np.where(over_chance, *pair) for pair in zip(threshold, chance, strict=True)]
+    centre = np.log(narrow[0] / narrow[1])
+    # Normal nodes on the logit scale, reweighted to the narrower beta's own density.
+    offsets = nodes * np.sqrt(special.zeta(2, narrow[0]) + special.zeta(2, narrow[1]))
+    total = narrow[0] + narrow[1]
+    log_weights = np.log(weights) + nodes**2 / 2 + narrow[0] * offsets
+    log_weights = log_weights - total * np.log1p(narrow[0] / total * np.expm1(offsets))
+    log_weights -= special.logsumexp(log_weights, axis=1, keepdims=True)
+    tails = special.logsumexp(np.stack(log_beta_tails(wide[0], wide[1], centre + offsets)) + log_weights, axis=2)
+    return np.where(over_chance[:, 0], tails[::-1], tails)

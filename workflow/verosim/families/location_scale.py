@@ -1,0 +1,69 @@
+"""What the normal, lognormal and Weibull share: a standard variable z = (t(y) - location) × precision."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from verosim.arrays import Floats
+from verosim.families.base import Eta, Family, Prepared
+from verosim.families.jet import Jet
+from verosim.families.links import LINKS
+
+
+class LocationScale(Family):
+    sign: float
+    """The precision is exp(sign × the second parameter)."""
+    standard_link: str
+    """The link whose inverse is the cdf of z."""
+
+    @abstractmethod
+    def standard(self, z: Floats) -> tuple[Floats, Floats, Any]:
+        """The log-density of z, and its two derivatives."""
+
+    @property
+    def on_logs(self) -> bool:
+        return self.support.lower == 0
+
+    def prepare(self, y: Floats, trials: Floats) -> Prepared:
+        return (np.log(y) if self.on_logs else y,)
+
+    def _standardise(self, t: Floats, eta: Eta) -> tuple[Floats, Floats]:
+        precision = np.exp(self.sign * eta[1])
+        return (t - eta[0]) * precision, precision
+
+    def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
+        z, precision = self._standardise(data[0], eta)
+        value, slope, curvature = self.standard(z)
+        value += self.sign * eta[1]
+        if self.on_logs:
+            value -= data[0]
+        if not derivatives:
+            return Jet(value)
+        mixed = slope + z * curvature
+        by_scale = z * slope + 1 if self.sign > 0 else -1 - z * slope
+        second = {(0, 0): precision**2 * curvature, (0, 1): (-self.sign * precision) * mixed, (1, 1): z * mixed}
+        return Jet(value, {0: -precision * slope, 1: by_scale}, second)
+
+    def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        tails = LINKS[self.standard_link].log_tails
+        assert tails
+        return tails(self._standardise(self.prepare(y, trials)[0], eta)[0])[:2]
+
+    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
+        z, precision = self._standardise(self.prepare(y, trials)[0], eta)
+        value, slope, _ = self.standard(z)
+        mixed = z * slope + 1
+        second = {(0, 0): precision**2 * slope, (0, 1): (-self.sign * precision) * mixed, (1, 1): z * mixed}
+        return Jet(value, {0: -precision, 1: self.sign * z}, second)
+
+    def from_standard(self, z: Floats, eta: Eta) -> Floats:
+        t: Floats = eta[0] + z * np.exp(-self.sign * eta[1])
+        return np.exp(t) if self.on_logs else t
+
+    def quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
+        return self.from_standard(LINKS[self.standard_link].forward(q), eta)
+
+    def units(self, eta: Eta) -> Sequence[Floats | float]:
+        return [np.exp(-self.sign * eta[1]), 1.0]

@@ -1,0 +1,32 @@
+"""Normal: f(y) = exp(-z² / 2) / (sd √(2π)), with z = (y - mean) / sd."""
+
+from typing import Any
+
+import numpy as np
+
+from verosim.arrays import Floats
+from verosim.families.base import SUPPORTS, Eta, Parameter, Size, mean_and_variance
+from verosim.families.location_scale import LocationScale
+from verosim.families.special import LOG_ROOT_TWO_PI
+
+
+class Normal(LocationScale):
+    name = "normal"
+    parameters = (Parameter("mean"), Parameter("sd", "log"))
+    support = SUPPORTS["real"]
+    regression_scale = "identity"
+    sign = -1.0
+    standard_link = "probit"
+
+    def standard(self, z: Floats) -> tuple[Floats, Floats, Any]:
+        return -0.5 * z * z - LOG_ROOT_TWO_PI, -z, -1.0
+
+    def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        return eta[0], np.exp(2 * eta[1])
+
+    def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
+        return self.from_standard(rng.standard_normal(size), eta)
+
+    def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
+        mean, variance = mean_and_variance(self.prepare(y, trials)[0], weights)
+        return [(mean, np.log(variance) / 2)]

@@ -1,0 +1,201 @@
+"""Does the model fit? Each statistic is compared with the same statistic of refits to the model's own draws."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from verosim.arrays import Floats
+from verosim.families.base import Eta, Family
+from verosim.inference.batch import Batch
+from verosim.inference.bootstrap import MAX_BOOTSTRAP_ROWS, Bootstrap, Refits
+from verosim.inference.residuals import Residuals, quantile_residuals, recorded_tails
+from verosim.inference.rows import Rows
+from verosim.inference.sample import Sample
+
+CHECK_REFITS = 199
+LEAST_CHECK_REFITS = 39
+CHECK_BUDGET = 4_000_000
+"""Rows × refits, over all the models and groups of an analysis."""
+_LARGE_SAMPLE = 1000
+_TWO_SIDED = ("dispersion", "serial")
+
+
+def affordable_refits(sample: Sample, families: list[Family], groups: int = 1) -> int:
+    rows = len(sample) if sample.weights is None else sample.weights.sum()
+    trials = 1.0 if sample.trials is None else float(sample.trials.max())
+    # However small, a group's refits cost about as much as those of 50 rows.
+    cost = max(rows, 50 * groups) * sum(family.tail_cost(trials) for family in families)
+    refits = min(int(CHECK_BUDGET / cost), CHECK_REFITS)
+    return refits if refits >= LEAST_CHECK_REFITS else 0
+
+
+@dataclass(frozen=True)
+class Check:
+    check: str
+    statistic: float
+    p_value: float
+    verdict: str
+    p_adjusted: float
+    refits: int
+
+
+COLUMNS = [each.name for each in fields(Check)]
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A fit's own statistics, and what is needed to judge them."""
+
+    names: list[str]
+    statistics: Floats
+    is_large: list[bool]
+    """Whether each misfit is big enough to matter."""
+    is_glaring: list[bool]
+    """Whether each is beyond a cautious large-sample bound, for when there are no refits."""
+    count: int
+
+
+class Checker:
+    """The checks that apply to one line of a batch."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, batch: Batch, line: int, seed: int, only: str | None = None) -> None:
+        self.family, self.size = batch.family, batch.structure.size
+        problems, rows = batch.problems, batch.problems.rows.line(line)
+        self.residuals: Residuals | None = None
+        applicable = self._applicable(rows, is_tallied=problems.sample.weights is not None)
+        self.names = [name for name in applicable if only in (None, name)]
+        self.observed = Observed([], np.empty(0), [], [], 0)
+        if not self.names:
+            return
+        if problems.sample.weights is not None:
+            rows = rows.in_order(problems.keys)
+        basis = problems.basis.line(line)
+        inputs = problems.covariates.inputs(rows.source, basis.rotations)
+        eta = [each.value for each in inputs.etas(batch.structure, batch.summit.theta[line : line + 1] * basis.units)]
+        if "ks" in self.names:
+            self.residuals = quantile_residuals(self.family, rows, eta, np.random.default_rng([seed, 0, 1]), True)
+        self.observed = self._observe(rows, eta)
+
+    def _applicable(self, rows: Rows, is_tallied: bool) -> list[str]:
+        family, count = self.family, int(rows.weights.sum())
+        if count <= self.size or not 2 <= count <= MAX_BOOTSTRAP_ROWS:
+            return []
+        is_counted = family.discrete and rows.rounded_to is None and bool((rows.lower == rows.upper).all())
+        is_counted &= not family.has_trials or bool(rows.trials_or_one.max() > 1)
+        is_whole = rows.above is None and rows.below is None
+        names = ["dispersion"] * (is_counted and is_whole and family.has_moments)
+        if family.has_tails:
+            names += ["zeros"] * (is_counted and rows.above is None)
+            names += ["serial"] * (not is_tallied and count >= 8)
+            names += ["ks", "cvm", "ad"] * (count >= 3)
+        return names
+
+    def _observe(self, rows: Rows, eta: Eta) -> Observed:
+        count = rows.width
+        values = dict(zip(self.names, self._statistics(rows, eta, self.residuals)[0], strict=True))
+        zeros, distance = float((rows.lower == 0).sum()), values.get("ks", 0)
+        extra_zeros = zeros * (1 - 1 / values["zeros"]) if zeros and "zeros" in values else 0
+        dispersion = abs(np.log(values.get("dispersion", 1)))
+        judged = {
+            "dispersion": (dispersion > np.log(1.2), dispersion > 6 / np.sqrt(count - self.size)),
+            "zeros": (values.get("zeros", 0) > 1.1 and extra_zeros > 0.01 * count, extra_zeros > 3 * np.sqrt(zeros)),
+            "serial": (abs(values.get("serial", 0)) > 0.1, abs(values.get("serial", 0)) > 3.3 / np.sqrt(count)),
+            "ks": (distance > 0.03, distance > 1.95 / np.sqrt(count)),
+            "cvm": (values.get("cvm", 0) / count > 3e-4, values.get("cvm", 0) > 1.17),
+            "ad": (values.get("ad", 0) / count > 2e-3, values.get("ad", 0) > 6),
+        }
+        is_large, is_glaring = ([bool(judged[name][side]) for name in self.names] for side in (0, 1))
+        return Observed(self.names, np.array(list(values.values())), is_large, is_glaring, count)
+
+    @np.errstate(all="ignore")
+    def of_refits(self, bootstrap: Bootstrap, refits: Refits) -> Floats:
+        """The statistics of each refit that did not fail. Resampled rows are not the model's draws, and give none."""
+        if not self.names or not bootstrap.recorder.is_parametric:
+            return np.empty((0, len(self.names)))
+        rows, eta = refits.samples, bootstrap.eta(refits.theta)
+        residuals = quantile_residuals(self.family, rows, eta, refits.rng) if "ks" in self.names else None
+        return np.asarray(self._statistics(rows, eta, residuals)[refits.status != "failed"])
+
+    def _statistics(self, rows: Rows, eta: Eta, residuals: Residuals | None) -> Floats:
+        count, found = rows.width, {}
+        if "dispersion" in self.names:
+            mean, variance = self.family.moments(eta, rows.trials_or_one)
+            found["dispersion"] = np.where(variance > 0, (rows.lower - mean) ** 2 / variance, 0).sum(axis=1) / (
+                count - self.size
+            )
+        if "zeros" in self.names:
+            chance = recorded_tails(self.family, np.zeros((1, 1)), eta, rows)[0]
+            found["zeros"] = (rows.lower == 0).mean(axis=1) / np.maximum(chance.mean(axis=1), 1e-300)
+        if residuals:
+            if "serial" in self.names:
+                scores = residuals.scores[:, np.argsort(rows.source[0], kind="stable")]
+                scores -= scores.mean(axis=1, keepdims=True)
+                found["serial"] = np.vecdot(scores[:, 1:], scores[:, :-1]) / np.vecdot(scores, scores)
+            below, above = np.sort(residuals.below, axis=1), np.sort(residuals.above, axis=1)
+            middles = (np.arange(count) + 0.5) / count
+            gaps = below - middles
+            found["ks"] = np.abs(gaps).max(axis=1) + 0.5 / count
+            found["cvm"] = np.vecdot(gaps, gaps) + 1 / (12 * count)
+            found["ad"] = -count - 2 * np.vecdot(np.log(below) + np.log(above), middles)
+        return np.stack([found[name] for name in self.names], axis=1)
+
+
+@np.errstate(all="ignore")
+def judge(observed: Observed, refitted: Floats, level: float) -> list[Check]:
+    """A check fails if its misfit is large, and significant even allowing for the number of checks made."""
+    raw = adjusted = np.full(len(observed.names), np.nan)
+    refitted = refitted[~np.isnan(refitted).any(axis=1)]
+    if has_refits := len(refitted) >= LEAST_CHECK_REFITS // 2 and bool(observed.names):
+        raw, adjusted = _p_values(observed.names, np.vstack([observed.statistics, refitted]))
+    checks = []
+    for place, name in enumerate(observed.names):
+        if has_refits:
+            is_certain, is_suspect = (each[place] <= 1 - level + 1e-12 for each in (adjusted, raw))
+            otherwise = "pass"
+        else:
+            is_certain = is_suspect = observed.is_glaring[place]
+            otherwise = "pass" if observed.count >= _LARGE_SAMPLE else "untested"
+        verdict = "fail" if is_certain and observed.is_large[place] else "minor" if is_suspect else otherwise
+        checks.append(
+            Check(name, observed.statistics[place], raw[place], verdict, adjusted[place], len(refitted) * has_refits)
+        )
+    return checks
+
+
+def _p_values(names: list[str], statistics: Floats) -> tuple[Floats, Floats]:
+    """For the first row, ranked among all. The adjusted one ranks it against each row's most extreme check."""
+    count = len(statistics)
+    chances = np.empty(statistics.shape)
+    for place, name in enumerate(names):
+        values = statistics[:, place]
+        ordered, tie = np.sort(values), 1e-7 * np.abs(np.nan_to_num(values, posinf=0)) + 1e-9
+        chance = (count - np.searchsorted(ordered, values - tie)) / count
+        if name in _TWO_SIDED:
+            chance = np.minimum(2 * np.minimum(chance, np.searchsorted(ordered, values + tie, side="right") / count), 1)
+        chances[:, place] = chance
+    # Every check has a most extreme row. Among those, the one that lies furthest out counts as the more extreme.
+    logs = np.arcsinh(statistics)
+    distance = np.nan_to_num(np.abs(logs - logs.mean(axis=0)) / logs.std(axis=0))
+    extremity = np.maximum(chances, 2 / count) - np.tanh(distance / 10) / (2 * count)
+    adjusted = (extremity.min(axis=1)[:, None] <= extremity[0]).mean(axis=0)
+    return chances[0], np.maximum(adjusted, chances[0])
+
+
+def run_checks(batch: Batch, line: int, refits: int, seed: int, level: float, only: str | None = None) -> list[Check]:
+    checker = Checker(batch, line, seed, only)
+    blocks = [np.empty((0, len(checker.names)))]
+    if refits and checker.names and (bootstrap := Bootstrap(batch, line, seed)).recorder.is_parametric:
+        blocks += [checker.of_refits(bootstrap, block) for _, block in bootstrap.blocks(refits)]
+    return judge(checker.observed, np.concatenate(blocks), level)
+
+
+def dispersion_check(
+    sample: Sample, family: Family, seed: int, level: float, groups: int = 1
+) -> tuple[float, float, str] | None:
+    """The statistic, p-value and verdict for constant parameters. `groups` such samples share the budget of refits."""
+    batch = Batch(sample, family)
+    if not len(batch.usable):
+        return None
+    checks = run_checks(batch, 0, affordable_refits(sample, [family], groups), seed, level, only="dispersion")
+    return next(((each.statistic, each.p_value, each.verdict) for each in checks), None)

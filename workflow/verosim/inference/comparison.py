@@ -1,0 +1,108 @@
+"""Models against each other: information criteria, and likelihood-ratio tests of those that nest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from verosim.arrays import Floats
+from verosim.families.base import Family
+from verosim.inference.structure import Rule, Structure
+
+
+@np.errstate(all="ignore")
+def ranking(models: pd.DataFrame, has_trials: bool) -> pd.DataFrame:
+    """Adds the criteria to a table of group, measure, n, k and loglik. Each group and measure is ranked apart."""
+    n, k, deviance = models["n"], models["k"], -2 * models["loglik"]
+    aic = deviance + 2 * k
+    aicc = (aic + 2 * k * (k + 1) / (n - k - 1)).where(n > k + 1)
+    is_small = ((n <= k + 1) & aic.notna()).groupby(models["group"]).transform("any") | has_trials
+    score, rivals = aic.where(is_small, aicc), [models["group"], models["measure"]]
+    delta = score - score.groupby(rivals).transform("min")
+    odds = np.exp(-delta / 2)
+    return models.assign(
+        aic=aic,
+        aicc=aicc,
+        bic=deviance + k * np.log(n),
+        delta=delta,
+        weight=odds / odds.groupby(rivals).transform("sum"),
+        criterion=np.where(is_small, "aic", "aicc"),
+        rank=delta.round(6).groupby(rivals).rank(method="first"),
+    )
+
+
+@dataclass(frozen=True)
+class Nesting:
+    degrees: int
+    on_boundary: bool
+
+    def p_value(self, statistic: Floats) -> Floats:
+        """On a boundary, half of all samples gain nothing from that parameter: an even mixture of two chi-squares."""
+        tail = special.chdtrc(self.degrees, statistic)
+        if self.on_boundary:
+            tail = (tail + (special.chdtrc(self.degrees - 1, statistic) if self.degrees > 1 else 0)) / 2
+        return np.where(statistic == 0, 1.0, tail)
+
+
+def nesting(small: Structure, large: Structure) -> Nesting | None:
+    """How the small model lies inside the large one; None unless that can be shown."""
+    implied = _implied_values(small.family, large.family)
+    if implied is None or small.size >= large.size:
+        return None
+    given = {rule.parameter.name: rule for rule in small.rules[1:]} | {large.rules[0].parameter.name: small.rules[0]}
+    on_boundary = False
+    for rule in large.rules:
+        parameter = rule.parameter
+        inner = given.get(parameter.name) or Rule(parameter, "fixed", rule.link, value=implied[parameter.name])
+        if not _contains(large, rule, small, inner):
+            return None
+        # With a formula there, its slopes vanish at the boundary; the plain chi-square is then the cautious choice.
+        on_boundary |= rule.form == "constant" and inner.value in (parameter.lower, parameter.upper)
+    return Nesting(large.size - small.size, on_boundary)
+
+
+def _implied_values(small: Family, large: Family) -> dict[str, float] | None:
+    small_name, large_name = (each.name.replace("bernoulli", "binomial") for each in (small, large))
+    return {} if small_name == large_name else large.special_cases.get(small_name)
+
+
+def _contains(large: Structure, outer: Rule, small: Structure, inner: Rule) -> bool:
+    if outer.form == "fixed":
+        return inner.value == outer.value
+    if "expression" in (outer.form, inner.form):
+        if "".join(outer.definition.split()) != "".join(inner.definition.split()):
+            return False
+        unknowns = {each.unknown: each for each in large.predictors}
+        return all(
+            (other := unknowns.get(each.unknown)) is not None
+            and other.range == each.range
+            and _spans(other.matrix, each.matrix)
+            for each in small.predictors
+            if each.unknown
+        )
+    matrix = large.predictors[outer.predictor].matrix
+    if inner.form == "fixed":
+        with np.errstate(all="ignore"):
+            return bool(outer.link.forward(np.asarray(inner.value)) == 0) or _spans(matrix, None)
+    predictor = small.predictors[inner.predictor]
+    if inner.form == "formula" and inner.link != outer.link:
+        return _spans(None, predictor.matrix) and _spans(matrix, None)
+    return _spans(matrix, predictor.matrix)
+
+
+def _spans(outer: Floats | None, inner: Floats | None) -> bool:
+    """Whether the inner columns are combinations of the outer ones. None is a column of ones."""
+    if outer is None:
+        return inner is None or bool((inner == inner[0]).all())
+    wanted = np.ones((len(outer), 1)) if inner is None else inner
+    missing = [column for column in wanted.T if not any(np.array_equal(column, each) for each in outer.T)]
+    if not missing:
+        return True
+    if not np.isfinite(outer.sum() + wanted.sum()):
+        return False
+    scaled, target = outer / np.maximum(np.abs(outer).max(axis=0), 1e-300), np.column_stack(missing)
+    residual = target - scaled @ np.linalg.lstsq(scaled, target)[0]
+    return bool(
+        (np.abs(residual).max(axis=0) <= 1e-8 * np.ptp(target, axis=0) + 1e-11 * np.abs(target).max(axis=0)).all()
+    )

@@ -1,0 +1,81 @@
+"""Which groups can be fitted side by side."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Integers
+from verosim.inference.sample import Sample
+from verosim.inference.structure import is_formula
+from verosim.language.formulas import Formula, Variable
+from verosim.study.fit import Coefficient, ModelSettings
+
+_BUCKET_ROWS = 1 << 16
+_BUCKET_GROUPS = 2000
+_LARGE_GROUP = 4000
+
+
+@dataclass(frozen=True)
+class Bucket:
+    groups: list[int]
+    rows: list[Integers]
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.rows))
+
+    def of(self, sample: Sample) -> tuple[Sample, list[Integers]]:
+        """Its own rows, and each group's places among them."""
+        if sample.groups is None:
+            return sample, self.rows
+        places = np.split(np.arange(self.size), np.cumsum([len(each) for each in self.rows])[:-1])
+        return sample.take(np.concatenate(self.rows)), places
+
+
+def _variables(models: Iterable[ModelSettings]) -> list[Variable]:
+    texts = [str(text) for model in models for text in model.parameters.values() if is_formula(text)]
+    return [variable for text in texts for variable in Formula(text).variables]
+
+
+def factors_of(sample: Sample, models: list[ModelSettings]) -> list[str]:
+    """The covariates that are labels, or that some model treats as labels."""
+    treated = {name for each in _variables(models) if each.transform == "C" for name in each.argument.names}
+    treated |= {
+        each.by for model in models for each in model.coefficients.values() if isinstance(each, Coefficient) and each.by
+    }
+    return [
+        name
+        for name, column in sample.covariates.items()
+        if name in treated or isinstance(column.dtype, pd.CategoricalDtype)
+    ]
+
+
+def buckets(sample: Sample, models: list[ModelSettings], alone: int = 0) -> list[Bucket]:
+    """Groups of like size with the same levels share a design. The first `alone` groups are kept apart.
+
+    The buckets depend on the data and models only, never on how the work is shared out.
+    """
+    rows = sample.group_rows()
+    # Knots, centres and polynomials are learnt from the rows, so each group needs its own.
+    if len(rows) == 1 or any(each.transform not in (None, "C") for each in _variables(models)):
+        alone = len(rows)
+    codes = (
+        [pd.factorize(sample.covariates[name])[0] for name in factors_of(sample, models)] if alone < len(rows) else []
+    )
+    found: list[Bucket] = []
+    filling: dict[tuple[object, ...], Bucket] = {}
+    for group, own in enumerate(rows):
+        if group < alone or len(own) > _LARGE_GROUP:
+            found.append(Bucket([group], [own]))
+            continue
+        kind = (len(own).bit_length(), *(np.unique(each[own]).tobytes() for each in codes))
+        if kind not in filling or len(filling[kind].groups) >= min(
+            _BUCKET_GROUPS, 2 * _BUCKET_ROWS >> len(own).bit_length()
+        ):
+            filling[kind] = Bucket([], [])
+            found.append(filling[kind])
+        filling[kind].groups.append(group)
+        filling[kind].rows.append(own)
+    return found

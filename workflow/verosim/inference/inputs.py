@@ -1,0 +1,119 @@
+"""The covariates of a set of rows, in the coordinates of the search, and the chain rule back through them."""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Floats, Integers
+from verosim.families.jet import Jet
+from verosim.inference.structure import Structure
+
+Lines = Integers | slice
+CHUNK = 1 << 14
+"""Values handled at once: few enough that every temporary array stays in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """What a model reads from a table, one entry a row."""
+
+    matrices: list[Floats | None]
+    values: dict[str, Floats]
+    offset: Floats | None
+
+    @staticmethod
+    def of(structure: Structure, frame: pd.DataFrame, exposure: Floats | None, new: bool = False) -> "Covariates":
+        matrices = [each.at(frame) if new and each.at else each.matrix for each in structure.predictors]
+        values = {name: np.asarray(part.evaluate(frame), float) for name, part in structure.inputs.items()}
+        return Covariates(matrices, values, None if exposure is None else np.log(exposure))
+
+    def inputs(self, source: Integers, rotations: list[Floats | None]) -> "Inputs":
+        designs = [
+            None if matrix is None else _rotated(matrix, source, rotation)
+            for matrix, rotation in zip(self.matrices, rotations, strict=True)
+        ]
+        values = {name: each[source] for name, each in self.values.items()}
+        return Inputs(designs, values, None if self.offset is None else self.offset[source])
+
+
+def _rotated(matrix: Floats, source: Integers, rotation: Floats | None) -> Floats:
+    lines = len(source) if rotation is None else max(len(source), len(rotation))
+    design = np.empty((lines, matrix.shape[1], source.shape[1]))
+    for first in range(0, source.shape[1], CHUNK):
+        columns = slice(first, first + CHUNK)
+        part = matrix.T[:, source[:, columns]].swapaxes(0, 1)
+        design[:, :, columns] = part if rotation is None else rotation.swapaxes(1, 2) @ part
+    return design
+
+
+def pick(array: Any, lines: Lines, columns: slice) -> Any:
+    """Part of an array of (lines, ..., rows), where either may be 1 for all."""
+    if array is None:
+        return None
+    array = array if array.shape[-1] == 1 else array[..., columns]
+    return array if len(array) == 1 else array[lines]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    designs: list[Floats | None]
+    """For each linear predictor, (lines, terms, rows)."""
+    values: dict[str, Floats]
+    offset: Floats | None
+
+    def pick(self, lines: Lines, columns: slice = slice(None)) -> "Inputs":
+        designs = [pick(each, lines, columns) for each in self.designs]
+        values = {name: pick(each, lines, columns) for name, each in self.values.items()}
+        return Inputs(designs, values, pick(self.offset, lines, columns))
+
+    def linear(self, structure: Structure, coefficients: Floats) -> list[Floats]:
+        return [
+            coefficients[:, at]
+            if design is None
+            else coefficients[:, at] @ design[0]
+            if len(design) == 1
+            else (coefficients[:, None, at] @ design)[:, 0]
+            for design, at in zip(self.designs, structure.slices, strict=True)
+        ]
+
+    def etas(self, structure: Structure, coefficients: Floats, derivatives: bool = False) -> list[Jet]:
+        etas = structure.etas(self.linear(structure, coefficients), self.values, derivatives)
+        if self.offset is not None:
+            etas[0] = Jet(etas[0].value + self.offset, etas[0].first, etas[0].second)
+        return etas
+
+    def accumulate(self, structure: Structure, jet: Jet, weights: Floats, gradient: Floats, hessian: Floats) -> None:
+        """Adds the weighted sums over rows of a jet's derivatives by the predictors, as derivatives by coefficients."""
+        slices, designs = structure.slices, self.designs
+        for i, slope in jet.first.items():
+            gradient[:, slices[i]] += _projected(slope, weights, designs[i])
+        for i, j in combinations_with_replacement(range(len(slices)), 2):
+            if (bend := jet.second.get((i, j))) is None:
+                continue
+            left, right = designs[i], designs[j]
+            if left is None:
+                block = _projected(bend, weights, right)[:, None, :]
+            elif right is None:
+                block = _projected(bend, weights, left)[:, :, None]
+            else:
+                block = (left * (bend * weights)[:, None, :]) @ right.swapaxes(1, 2)
+            hessian[:, slices[i], slices[j]] += block
+            if i != j:
+                hessian[:, slices[j], slices[i]] += block.swapaxes(1, 2)
+
+
+def total(values: Any, weights: Floats) -> Floats:
+    """The weighted sum along each line."""
+    if np.ndim(values) and values.shape[-1] == weights.shape[-1]:
+        return np.asarray(np.vecdot(values, weights))
+    return np.asarray((values * weights).sum(-1))
+
+
+def _projected(values: Any, weights: Floats, design: Floats | None) -> Floats:
+    if design is None:
+        return total(values, weights)[:, None]
+    weighted = values * weights
+    return np.asarray(weighted @ design[0].T if len(design) == 1 else (design @ weighted[:, :, None])[:, :, 0])

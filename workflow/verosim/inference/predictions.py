@@ -1,0 +1,99 @@
+"""Answers about a new observation at chosen points."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Floats, Integers
+from verosim.errors import InputError, Problem, suggestion
+from verosim.inference.batch import Batch
+from verosim.inference.quantities import Points, chance_of, mean_of, predicted, quantile_of
+from verosim.inference.sample import Sample
+from verosim.language.events import Event
+from verosim.language.labels import label_of, quoted
+
+
+@dataclass(frozen=True)
+class Questions:
+    points: Sequence[Mapping[str, Any]] = ()
+    quantiles: Sequence[float] = ()
+    events: Sequence[str] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.points or self.quantiles or self.events)
+
+    @property
+    def point_names(self) -> list[str]:
+        return [", ".join(f"{key} = {label_of(value)}" for key, value in each.items()) for each in self.points or [{}]]
+
+
+def points_of(sample: Sample, questions: Questions, needed: Sequence[str]) -> Points:
+    """A point must give every covariate in `needed`. `trials` and `exposure` default to 1."""
+    given, problems = questions.points or [{}], []
+    sizes = [name for name in ("trials", "exposure") if getattr(sample, name) is not None]
+    known = [*sample.covariates.columns, *sizes]
+    for number, point in enumerate(given):
+        key = f"predict.{number}" if questions.points else "predict"
+        faults = [f'no model uses "{name}".{suggestion(name, known)}' for name in point if name not in known]
+        if missing := [name for name in needed if name not in point]:
+            faults.append(f"give a value of {', '.join(missing)}, which a model needs for its predictions.")
+        if (
+            "trials" in sizes
+            and "trials" not in point
+            and (questions.quantiles or questions.events)
+            and np.ptp(sample.trials) > 0
+        ):  # type: ignore[arg-type]
+            faults.append("give trials, as in {trials: 40}: quantiles and events are about the number of successes.")
+        faults += filter(None, (_value_fault(sample, name, value) for name, value in point.items() if name in known))
+        problems += [Problem(key, fault) for fault in faults]
+    if problems:
+        raise InputError(*problems)
+
+    frame = pd.DataFrame(index=range(len(given)))
+    for name in needed:
+        values = [point[name] for point in given]
+        is_factor = isinstance(sample.covariates[name].dtype, pd.CategoricalDtype)
+        frame[name] = pd.Categorical([label_of(each) for each in values]) if is_factor else np.array(values, float)
+    usual_trials = 1.0 if sample.trials is None or np.ptp(sample.trials) > 0 else sample.trials[0]
+    defaults = {"trials": usual_trials, "exposure": 1.0}
+    return Points(
+        frame, **{name: np.array([each.get(name, defaults[name]) for each in given], float) for name in sizes}
+    )
+
+
+def _value_fault(sample: Sample, name: str, value: Any) -> str | None:
+    if name in sample.covariates and isinstance(sample.covariates[name].dtype, pd.CategoricalDtype):
+        levels, label = list(sample.covariates[name].cat.categories), label_of(value)
+        hint = suggestion(label, levels) or f" Its levels are {quoted(levels)}."
+        return None if label in levels else f'{name} is never "{label}".{hint}'
+    if isinstance(value, str) or not np.isfinite(value):
+        return f"{name} must be a number."
+    if name == "trials" and (value < 1 or value % 1):
+        return "trials must be a whole number, at least 1."
+    return "exposure must be above 0." if name == "exposure" and value <= 0 else None
+
+
+def predict(batch: Batch, lines: Integers, questions: Questions, level: float) -> dict[str, Any]:
+    """Columns of a table, by line, point and quantity. A family without tails or moments skips what needs them."""
+    family = batch.family
+    if not all(0 < q < 1 for q in questions.quantiles):
+        raise InputError(Problem("quantiles", "must lie between 0 and 1."))
+    points = points_of(batch.problems.sample, questions, batch.structure.columns)
+    wanted = {"mean": mean_of(family)} if family.has_moments else {}
+    if family.has_tails:
+        wanted |= {f"q{q:g}": quantile_of(family, q) for q in questions.quantiles}
+        wanted |= {text: chance_of(family, Event(text)) for text in questions.events}
+    found: Floats = np.empty((3, len(lines), len(points.frame), len(wanted)))
+    for place, (name, quantity) in enumerate(wanted.items()):
+        scale = points.trials if name == "mean" and points.trials is not None else 1
+        found[..., place] = predicted(batch, lines, points, quantity, level) * scale
+    line, point, name_at = np.indices(found.shape[1:]).reshape(3, -1)
+    keys = {
+        "line": lines[line],
+        "point": np.array(questions.point_names)[point],
+        "quantity": np.array(list(wanted), str)[name_at],
+    }
+    return keys | dict(zip(("estimate", "lower", "upper"), found.reshape(3, -1), strict=True))

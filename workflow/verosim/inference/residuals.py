@@ -1,0 +1,70 @@
+"""Quantile residuals: where each value falls in its own fitted distribution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats
+from verosim.families.base import Eta, Family
+from verosim.families.probability import log_tails
+from verosim.inference.inputs import CHUNK, pick
+from verosim.inference.rows import Rows, Spans, window
+
+_TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Uniform if the model is right. Both tails are kept, since 1 - below has no digits far up."""
+
+    below: Floats
+    above: Floats
+
+    @cached_property
+    def scores(self) -> Floats:
+        return np.asarray(np.copysign(special.ndtri(np.minimum(self.below, self.above)), self.below - self.above))
+
+
+def recorded_tails(family: Family, y: Floats, eta: Eta, rows: Rows) -> Floats:
+    """P(Y <= y) and P(Y > y) among the values that could have been recorded."""
+    trials = rows.trials_or_one
+    tails = log_tails(family, y, eta, trials)
+    if rows.above is None and rows.below is None:
+        return np.exp(np.stack(tails))
+    first, last = (log_tails(family, end, eta, trials) for end in window(rows, family))
+    in_lower_tail = first[0] < last[1]
+    # Far in a tail, only ratios to the larger end survive.
+    start, middle, end = (
+        np.where(in_lower_tail, np.exp(each[0] - last[0]), -np.exp(each[1] - first[1])) for each in (first, tails, last)
+    )
+    return np.asarray(np.clip(np.stack([middle - start, end - middle]) / (end - start), 0, 1))
+
+
+def quantile_residuals(
+    family: Family, rows: Rows, eta: Eta, rng: np.random.Generator, by_value: bool = False
+) -> Residuals:
+    """A value that is discrete, rounded or censored takes a random place in its share of the distribution.
+
+    `by_value` deals the random numbers out in the order of the values, so that the order of rows does not matter.
+    """
+    spans = Spans.of(rows, family)
+
+    def tails(y: Floats) -> Floats:
+        pieces = []
+        for first in range(0, rows.width, 8 * CHUNK):
+            lines, columns = slice(None), slice(first, first + 8 * CHUNK)
+            part = rows.map(lambda each, lines=lines, columns=columns: pick(each, lines, columns))  # type: ignore[misc]
+            pieces.append(recorded_tails(family, y[:, columns], [pick(each, lines, columns) for each in eta], part))
+        return np.concatenate(pieces, axis=2)
+
+    end = tails(spans.until)
+    if family.discrete or not spans.exact.all():
+        start = tails(spans.after)
+        share = rng.random(end.shape[1:])
+        if by_value:
+            share[0, np.argsort(start[0, 0] + end[0, 0])] = share[0].copy()
+        end *= share
+        end += start * (1 - share)
+    return Residuals(*np.maximum(end, _TINY, out=end))

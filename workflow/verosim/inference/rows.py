@@ -1,0 +1,199 @@
+"""Many samples side by side, one a line: groups, or a bootstrap's draws. Short lines are padded with weight 0."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.families.base import Family
+from verosim.families.probability import greatest
+from verosim.inference.sample import Sample
+
+ONE = np.ones((1, 1))
+_PROBE = 4096
+_LEAST_TO_COLLAPSE = 500
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The fields of a Sample, as arrays of (lines, rows). One that all lines share has a single line."""
+
+    lower: Floats
+    upper: Floats
+    weights: Floats
+    source: Integers
+    """Which row of the sample gives this row's covariates."""
+    trials: Floats | None = None
+    strict: Flags | None = None
+    above: Floats | None = None
+    below: Floats | None = None
+    rounded_to: float | None = None
+
+    @staticmethod
+    def of(sample: Sample, groups: Sequence[Integers] | None = None) -> "Rows":
+        values = {name: getattr(sample, name) for name in ("lower", "upper", "trials", "strict", "above", "below")}
+        weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+        flat = Rows(**values, weights=weights, source=np.arange(len(sample)), rounded_to=sample.rounded_to)
+        if groups is None or len(groups) == 1:
+            return flat.map(lambda each: each[None])
+        places, real = _padded(np.array([len(rows) for rows in groups]))
+        index = np.concatenate(groups)[places]
+        rows = flat.map(lambda each: each[index])
+        return replace(rows, weights=rows.weights * real)
+
+    @property
+    def lines(self) -> int:
+        return max(len(self.lower), len(self.weights))
+
+    @property
+    def width(self) -> int:
+        return int(self.weights.shape[1])
+
+    @property
+    def trials_or_one(self) -> Floats:
+        return ONE if self.trials is None else self.trials
+
+    def map(self, function: Callable[[Any], Any]) -> "Rows":
+        """Applies a function to every array. Fields that share an array go on sharing it."""
+        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        mapped = {key: function(value) for key, value in {id(value): value for value in arrays.values()}.items()}
+        return replace(self, **{name: mapped[id(value)] for name, value in arrays.items()})
+
+    def line(self, number: int) -> "Rows":
+        """One line without its padding."""
+        alone = self.map(lambda each: each if len(each) == 1 else each[number : number + 1])
+        return alone.keep(alone.weights > 0)
+
+    def keep(self, wanted: Flags) -> "Rows":
+        if wanted.all():
+            return self
+        index, real = _compacted(wanted)
+        kept = self._gathered(index)
+        return replace(kept, weights=kept.weights * real)
+
+    def _gathered(self, index: Integers) -> "Rows":
+        if len(index) == 1:
+            return self.map(lambda each: each[:, index[0]])
+        return self.map(lambda each: each[0][index] if len(each) == 1 else np.take_along_axis(each, index, axis=1))
+
+    def keys(self, covariates: Sequence[Floats]) -> list[Floats]:
+        """Everything in which two rows can differ."""
+        own = {id(each): each for each in (self.lower, self.upper, self.trials, self.strict, self.above, self.below)}
+        return [each[self.source] for each in covariates] + [each for each in own.values() if each is not None]
+
+    def in_order(self, covariates: Sequence[Floats]) -> "Rows":
+        """A single line, sorted and with each row repeated by its weight: the same however the file was arranged."""
+        order = np.lexsort([key[0] for key in self.keys(covariates)[::-1]])
+        repeated = self._gathered(np.repeat(order, self.weights[0, order].astype(np.intp))[None])
+        return replace(repeated, weights=np.ones(repeated.weights.shape))
+
+    def collapsed(self, covariates: Sequence[Floats], always: bool = False) -> "Rows":
+        """Identical rows as one with their total weight, where that saves work."""
+        if not always and (self.lines * self.width < _LEAST_TO_COLLAPSE or not self._has_many_ties(covariates)):
+            return self
+        keys = self.keys(covariates)
+        code = keys[0] if len(keys) == 1 else _joint_code(keys)
+        if code is self.lower and (self.weights == 1).all():
+            code = np.sort(code, axis=1)
+            ordered = replace(self, lower=code, upper=code)
+        else:
+            order = np.argsort(code, axis=1)
+            code, ordered = np.take_along_axis(code, order, axis=1), self._gathered(order)
+        is_last = np.ones(code.shape, bool)
+        is_last[:, :-1] = code[:, 1:] != code[:, :-1]
+        index, real = _compacted(is_last)
+        running = replace(ordered, weights=np.cumsum(ordered.weights, axis=1))._gathered(index)
+        return replace(running, weights=np.diff(running.weights, axis=1, prepend=0) * real)
+
+    def _has_many_ties(self, covariates: Sequence[Floats]) -> bool:
+        """Whether a probe has as many ties as if no more than two rows in three were distinct."""
+        columns = np.arange(self.width)
+        if self.width > _PROBE:
+            columns = np.random.default_rng(0).choice(self.width, _PROBE, replace=False)
+        probe = self.map(lambda each: each[:1, columns])
+        keys = probe.keys(covariates)
+        distinct = len(np.unique(keys[0] if len(keys) == 1 else _joint_code(keys)))
+        return bool(distinct <= 2 / 3 * self.width * (1 - (1 - len(columns) / self.width) ** 1.5))
+
+    def thinned(self, most: int) -> "Rows":
+        return self._gathered(np.arange(0, self.width, -(-self.width // most))[None])
+
+
+def _joint_code(keys: Sequence[Floats]) -> Integers:
+    def code_of(key: Floats) -> Integers:
+        codes: Integers = pd.factorize(key.ravel(), use_na_sentinel=False)[0].reshape(key.shape)
+        return codes
+
+    def joined(left: Integers, right: Integers) -> Integers:
+        codes: Integers = (code_of(left) if left.max() > 2**31 else left) * (right.max() + 1) + right
+        return codes
+
+    return reduce(joined, map(code_of, keys))
+
+
+def _padded(counts: Integers) -> tuple[Integers, Flags]:
+    """Places in a flat list of all lines' entries, where a short line repeats its last; and which are real."""
+    columns = np.arange(counts.max())
+    ends = np.cumsum(counts)[:, None]
+    return np.maximum(np.minimum(ends - counts[:, None] + columns, ends - 1), 0), columns < counts[:, None]
+
+
+def _compacted(wanted: Flags) -> tuple[Integers, Flags]:
+    places, real = _padded(wanted.sum(axis=1))
+    return np.nonzero(wanted)[1][places], real
+
+
+@dataclass(frozen=True)
+class Spans:
+    """What each row says under one family: the value is `until` exactly, or lies in after < Y <= until."""
+
+    after: Floats
+    until: Floats
+    exact: Flags
+    impossible: Flags
+
+    @staticmethod
+    def of(rows: Rows, family: Family) -> "Spans":
+        lower, upper, support = rows.lower, rows.upper, family.support
+        top = greatest(family, rows.trials_or_one)
+        exact = np.ones((1, rows.width), bool) if upper is lower else lower == upper
+        if rows.rounded_to is not None:
+            half = np.where(exact, rows.rounded_to / 2, 0)
+            lower, upper = lower - half, upper + half
+        if family.discrete:
+            after, until = np.ceil(lower) - 1, np.floor(upper)
+            if rows.rounded_to is not None:
+                until = np.where(exact, np.ceil(upper) - 1, until)
+            if rows.strict is not None:
+                after = np.where(rows.strict, np.floor(lower), after)
+                until = np.where(rows.strict, np.ceil(upper) - 1, until)
+        else:
+            after, until, exact = lower, upper, exact & (rows.rounded_to is None)
+            if upper is lower:
+                outside = lower < support.lower if support.includes_lower else lower <= support.lower
+                return Spans(lower, lower, exact, outside | (lower >= top))
+        least, most = window(rows, family)
+        kept_after, kept_until = np.maximum(after, least), np.minimum(until, most)
+        if family.discrete:
+            return Spans(kept_after, kept_until, kept_until - kept_after == 1, kept_until <= kept_after)
+        outside = (lower < support.lower if support.includes_lower else lower <= support.lower) | (lower >= top)
+        return Spans(kept_after, kept_until, exact, np.where(exact, outside, kept_until <= kept_after))
+
+
+def floor_of(family: Family) -> float:
+    """The value that every possible one comes after."""
+    return -1.0 if family.discrete else family.support.lower
+
+
+def window(rows: Rows, family: Family) -> tuple[Floats, Floats]:
+    """The values that could have been recorded, as after < Y <= until."""
+    after, until = ONE * floor_of(family), ONE * greatest(family, rows.trials_or_one)
+    if rows.above is not None:
+        after = np.maximum(after, np.floor(rows.above) if family.discrete else rows.above)
+    if rows.below is not None:
+        until = np.minimum(until, np.ceil(rows.below) - 1 if family.discrete else rows.below)
+    return after, until

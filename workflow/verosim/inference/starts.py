@@ -1,0 +1,144 @@
+"""Coordinates in which a search is easy, and points to start it from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.families.base import Eta, Family, average
+from verosim.families.jet import Jet
+from verosim.families.links import LINKS
+from verosim.families.probability import greatest
+from verosim.inference.inputs import CHUNK, Covariates, Inputs
+from verosim.inference.rows import Rows, Spans, floor_of
+from verosim.inference.structure import Structure
+
+_DEPENDENT = 1e-11
+_SCATTERED_STARTS = 24
+
+
+@dataclass(frozen=True)
+class Orthogonal:
+    rotation: Floats
+    """Makes the columns orthogonal under the weights, each with a root mean square of 1."""
+    dependent: Integers
+    """For each line, the first column that the earlier ones already give; -1 if none."""
+
+
+def orthogonalise(matrix: Floats, rows: Rows) -> Orthogonal:
+    terms = matrix.shape[1]
+    root = np.sqrt(rows.weights / rows.weights.sum(axis=1, keepdims=True))
+    triangle = np.zeros((rows.lines, terms, terms))
+    for first in range(0, rows.width, CHUNK):
+        columns = slice(first, first + CHUNK)
+        part = matrix[rows.source[:, columns]] * root[:, columns, None]
+        triangle = np.linalg.qr(np.concatenate([triangle, np.nan_to_num(part, posinf=0, neginf=0)], axis=1), mode="r")
+    lost = np.abs(triangle.diagonal(axis1=1, axis2=2)) <= _DEPENDENT * np.linalg.norm(triangle, axis=1)
+    triangle[lost.any(axis=1)] = np.eye(terms)
+    return Orthogonal(np.linalg.inv(triangle), np.where(lost.any(axis=1), lost.argmax(axis=1), -1))
+
+
+def typical_values(rows: Rows, family: Family) -> Floats:
+    """One plausible value for each row, inside the support."""
+    spans = Spans.of(rows, family)
+    if spans.exact.all() and not spans.impossible.any():
+        return spans.until
+    first = spans.after + family.discrete
+    has_first = spans.after > floor_of(family)
+    has_last = spans.until < greatest(family, rows.trials_or_one)
+    middle = np.where(
+        np.isfinite(first + spans.until), (first + spans.until) / 2, np.where(has_last, spans.until, first)
+    )
+    usable = ~spans.impossible & (has_first | has_last | spans.exact)
+    return np.where(usable, np.where(spans.exact, spans.until, middle), 0.5)
+
+
+def starting_points(
+    structure: Structure, rows: Rows, covariates: Covariates, rotations: list[Floats | None]
+) -> tuple[list[Floats], Floats]:
+    """Starts from the data's moments, in coordinates, and the units of those coordinates."""
+    family, weights = structure.family, rows.weights
+    inputs = covariates.inputs(rows.source, rotations)
+    y, shift = typical_values(rows, family), np.zeros((1, 1))
+    y = np.broadcast_to(y, (rows.lines, rows.width))
+    if inputs.offset is not None:
+        shift = np.log(average(np.exp(inputs.offset), weights))
+        y = y * np.exp(shift - inputs.offset)
+    trend: Floats | float = 0.0
+    lead = structure.rules[0]
+    if lead.form == "formula" and lead.is_direct and family.regression_scale:
+        # Without the trend taken out, the spread would start far too wide.
+        scale, design = LINKS[family.regression_scale], inputs.designs[lead.predictor]
+        assert design is not None
+        linked = scale.forward(y)
+        centred = linked - average(linked, weights)
+        trend = (_least_squares(design, centred, weights)[:, None, :] @ design)[:, 0]
+        y = scale.inverse(linked - trend)
+
+    starts: list[Floats] = []
+    units = np.ones((rows.lines, structure.size))
+    for number, eta in enumerate(family.starts(y, rows.trials_or_one, weights)):
+        eta = [eta[0] - shift, *eta[1:]]
+        start = _coefficients(structure, inputs, weights, eta, trend, rows.lines)
+        if not number:
+            _set_units(units, structure, eta)
+        starts.append(start / units)
+    return starts, units
+
+
+def _least_squares(design: Floats, target: Floats, weights: Floats) -> Floats:
+    weighted = design * (weights / weights.sum(axis=1, keepdims=True))[:, None, :]
+    gram = weighted @ design.swapaxes(1, 2) + 1e-14 * np.eye(design.shape[1])
+    wanted = np.broadcast_to(target, (max(len(target), len(design)), design.shape[2]))
+    try:
+        return np.asarray(np.linalg.solve(gram, weighted @ wanted[:, :, None])[:, :, 0])
+    except np.linalg.LinAlgError:
+        # Confounded terms, which are reported before any search.
+        return np.asarray((weighted @ wanted[:, :, None])[:, :, 0])
+
+
+def _coefficients(
+    structure: Structure, inputs: Inputs, weights: Floats, eta: Eta, trend: Floats | float, lines: int
+) -> Floats:
+    start = np.zeros((lines, structure.size))
+    for predictor, at in zip(structure.predictors, structure.slices, strict=True):
+        start[:, at] = predictor.start
+    for number, (rule, target) in enumerate(zip(structure.rules, eta, strict=True)):
+        if rule.predictor < 0:
+            continue
+        if not rule.is_direct:
+            target = np.nan_to_num(rule.link.forward(rule.parameter.from_link(target)))
+        design = inputs.designs[rule.predictor]
+        wanted = target if design is None else _least_squares(design, target + (0 if number else trend), weights)
+        start[:, structure.slices[rule.predictor]] = wanted
+    return start
+
+
+def _set_units(units: Floats, structure: Structure, eta: Eta) -> None:
+    for predictor, at in zip(structure.predictors, structure.slices, strict=True):
+        if predictor.unknown and predictor.range.link.name == "identity":
+            units[:, at] = abs(predictor.start) or 1.0
+    for rule, linked, unit in zip(structure.rules, eta, structure.family.units(eta), strict=True):
+        if rule.predictor < 0:
+            continue
+        if not rule.is_direct:
+            unit = unit * rule.link.linked(LINKS[rule.parameter.link].natural(Jet.variable(linked, 0))).first[0]
+        units[:, structure.slices[rule.predictor]] = np.where(np.isfinite(unit) & (unit > 0), unit, 1.0)
+
+
+def scattered(structure: Structure, start: Floats) -> list[Floats]:
+    """Further starts, the same on every run. An expression's unknowns vary over orders of magnitude and in sign."""
+    rng = np.random.default_rng(0)
+    starts = []
+    for _ in range(_SCATTERED_STARTS if structure.is_nonlinear else 4):
+        other = start.copy()
+        for predictor, at in zip(structure.predictors, structure.slices, strict=True):
+            change = rng.normal(0, 2.5) * (rng.random() < 0.7)
+            if not predictor.unknown:
+                other[:, at] += 0 if structure.is_nonlinear else rng.normal(0, 1, at.stop - at.start)
+            elif predictor.range.link.name != "identity":
+                other[:, at] += change
+            else:
+                other[:, at] = (np.sign(predictor.start) or 1) * np.exp(change) * rng.choice([1, 1, 1, -1])
+        starts.append(other)
+    return starts
