@@ -236,7 +236,7 @@ def test_a_cell_in_a_sheet_s_far_corner_is_refused(frame_of, tmp_path):
 
 
 def test_repeated_cells_count_only_where_they_hold_a_value(frame_of, tmp_path):
-    TABLE.to_excel(tmp_path / "a.ods", index=False)
+    TABLE.to_excel(tmp_path / "a.ods", index=False, engine="odf")
     rows = '<table:table-row table:number-rows-repeated="1000000"><table:table-cell {}/></table:table-row>'
     empty = 'table:number-columns-repeated="90"'
     for name, cell in {"empty.ods": empty, "full.ods": f'{empty} office:value-type="float" office:value="1"'}.items():
