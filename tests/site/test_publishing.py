@@ -57,7 +57,7 @@ def test_an_interruption_at_any_step_leaves_the_last_site(tmp_path, monkeypatch,
 def test_a_missing_quarto_is_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr("sys.executable", str(tmp_path / "python"))
-    with pytest.raises(InputError, match="needs Quarto.*`tables` and `figures` work"):
+    with pytest.raises(InputError, match=r"needs Quarto.*`tables` and `figures` work"):
         quarto.render(tmp_path)
 
 

@@ -6,12 +6,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from verosim.analyses import store
 from verosim.site import provenance
 from verosim.site.configuration import quarto_configuration
 from verosim.site.markup import fill
 from verosim.site.presentation import ANALYSES, Presentation
 from verosim.site.written import Citable, copy_written
+from verosim.study.dataset import Dataset
 from verosim.study.model import Study
 from verosim.wording.report import Report
 from verosim.wording.words import Words
@@ -49,8 +52,9 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
     }
     for source in sources.values():
         if source.published:
-            (project / "data").mkdir(exist_ok=True)
-            shutil.copyfile(materials.data_files[source.name], project / "data" / source.published)
+            _offer_data(
+                study.datasets[source.name], materials.data_files.get(source.name), project / "data" / source.published
+            )
 
     facts = provenance.build_facts(study.seed, words)
     analyses = {}
@@ -91,6 +95,14 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
         for name, each in shown.items()
     }
     _write_json(project / FINDINGS, findings)
+
+
+def _offer_data(dataset: Dataset, file: Path | None, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    if file is None:
+        store.write_csv(pd.DataFrame(dataset.columns, dtype=object), target)
+    else:
+        shutil.copyfile(file, target)
 
 
 def _write_json(path: Path, content: object) -> None:

@@ -34,7 +34,7 @@ def source(name: str, dataset: Dataset, file: Path | None, words: Words) -> Sour
     if file is not None:
         with file.open("rb") as stream:
             checksum = hashlib.file_digest(stream, "sha256").hexdigest()
-    published = f"{name}{file.suffix}" if dataset.publish and file is not None else ""
+    published = f"{name}{file.suffix if file else '.csv'}" if dataset.publish and (file or dataset.columns) else ""
     return Source(name, origin(dataset, words), words.text(dataset.credit), checksum, dataset.publish, published)
 
 

@@ -79,10 +79,6 @@ class Numbers:
         extra = _magnitude(size) - _magnitude(width) if width else 0
         return [self.number(each, min(MAX_DIGITS, max(3, 2 + extra))) for each in values]
 
-    def with_decimal_mark(self, text: str) -> str:
-        """Text such as `X > 0.5`, whose only points are decimal ones."""
-        return text.replace(".", get_decimal_symbol(self.locale))
-
     def ticks(self, values: Sequence[float]) -> list[str]:
         """An axis's evenly spaced values, with the fewest decimals that they all need."""
         size = max((abs(each) for each in values), default=0.0)

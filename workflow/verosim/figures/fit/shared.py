@@ -34,9 +34,10 @@ def group_panels(
         legend(figure, entries)
         axis_labels(figure, x, y)
 
+    remarks = fields.pop("remarks", ())
     fields |= {"response": fit.response, "level": fit.confidence}
     caption = " ".join(
-        [fit.words(f"{key}.caption", **fields), *fields.get("remarks", ()), *first_groups(fit, len(groups))]
+        [fit.words(f"{key}.caption", **fields), *remarks, *first_groups(fit, len(groups))]
     )
     return Chart(caption, fit.words(f"{key}.alt", **fields), draw_all, panels_height(len(groups)) + 0.3)
 

@@ -6,6 +6,7 @@ from verosim.site.page import Page
 from verosim.study.fit import FitSettings
 from verosim.wording.fit_report import FitReport
 from verosim.wording.report import Report
+from verosim.wording.teaching import event_text
 
 
 def page(report: Report[FitSettings]) -> Page:
@@ -29,5 +30,17 @@ def page(report: Report[FitSettings]) -> Page:
         methods=methods.paragraph(fit),
         pieces=tables.pieces(fit),
         layout={"compares": bool(fit.settings.by or fit.covariates_of(best))},
-        variables={"best": fit.model(best)} if len(fit.leaders) == 1 else {},
+        variables=_variables(fit, best),
     )
+
+
+def _variables(fit: FitReport, best: str) -> dict[str, str | float]:
+    """The best model, and the settings that a written page may want to quote."""
+    settings = fit.settings
+    variables: dict[str, str | float] = settings.observed.model_dump() if settings.observed else {}
+    if len(fit.leaders) == 1:
+        variables["best"] = fit.model(best)
+    for number, point in enumerate(settings.predict, 1):
+        for name, value in point.items():
+            variables[f"predict.{number}.{name}"] = fit.label(value) if isinstance(value, str) else value
+    return variables | {f"event.{number}": event_text(fit.words, each) for number, each in enumerate(settings.events, 1)}

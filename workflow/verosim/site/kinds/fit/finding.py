@@ -87,6 +87,9 @@ def _two_levels(fit: FitReport, model: str, factor: str) -> Finding | None:
             f"fit.finding.{key}", others=fit.labels(others), where=where, clear=len(clear), count=len(rows), **fields
         )
 
+    if fit.covariates_of(model, "number"):
+        clause = words("fit.finding.others_fixed", finding=clause)
+
     means, details = fit.means(model), []
     if len(means) and len(rows) <= MAX_SPELLED_OUT:
         at = dict(

@@ -13,6 +13,7 @@ from verosim.site.kinds.fit.phrases import capital, criterion, setting
 from verosim.site.page import MAX_TABLE_ROWS, Piece, Table
 from verosim.wording.fit_report import FitReport
 from verosim.wording.numbers import MISSING
+from verosim.wording.teaching import event_text
 
 MAX_GROUP_ROWS = 24
 
@@ -169,7 +170,7 @@ def _predictions(fit: FitReport) -> Table | None:
         if row.quantity == "mean":
             return fit.words("fit.predicted.mean")
         if row.quantity in fit.settings.events or not row.quantity.startswith("q"):
-            return f"P({fit.words.with_decimal_mark(row.quantity)})".replace("<=", "≤").replace(">=", "≥")
+            return f"P({event_text(fit.words, row.quantity)})"
         return fit.words("fit.predicted.quantile", share=fit.words.percent(float(row.quantity[1:]), 6))
 
     names = [Column(_heading(fit, "at"), point)] if any(points.values()) else []
