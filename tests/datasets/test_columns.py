@@ -108,8 +108,8 @@ def test_doubts_name_the_cell_and_the_setting(column_of, cells, settings, messag
 
 def test_too_many_labels(column_of, monkeypatch):
     monkeypatch.setattr(columns, "MAX_LABELS", 2)
-    with pytest.raises(InputError, match="3 different labels"):
-        column_of("abc")
+    with pytest.raises(InputError, match="limit of 2"):
+        column_of("abcde")
 
 
 def test_a_fault_stays_in_its_column(frame_of):

@@ -130,14 +130,16 @@ class Reading:
         return None
 
     def _look_at(self, cells: pa.ChunkedArray) -> None:
+        first = cells[: MAX_LABELS + 1]
+        if len(pc.unique(first)) > MAX_LABELS and not Numerals(first[:_PROBE].combine_chunks()).is_number.any():
+            # Tags or time stamps: these are already enough to refuse the column.
+            cells = first
         encoded = pc.dictionary_encode(cells.cast(pa.large_string())).combine_chunks()
         self._codes = np.asarray(encoded.indices)
         self._texts = pc.utf8_trim(pc.utf8_trim_whitespace(encoded.dictionary), "\u200b\ufeff")
         self._absent = np.asarray(pc.is_in(pc.utf8_ltrim(self._texts, STORED), pa.array(self._missing)))
         self._is_numeric = False
-        if self._listed is not None:
-            return
-        if len(self._texts) > MAX_LABELS and not Numerals(self._texts[:_PROBE]).is_number.any():
+        if self._listed is not None or len(cells) < len(self._lines):
             return
         self._numerals = Numerals(self._texts)
         numbers = self._numerals.is_number & ~self._absent
@@ -195,7 +197,7 @@ class Reading:
             return np.full(len(self._codes), np.nan)
         if len(self._texts) > MAX_LABELS:
             raise InputError(
-                f"{self._name} has {len(self._texts):,} different labels, and the limit is {MAX_LABELS:,}. "
+                f"{self._name} has more different labels than the limit of {MAX_LABELS:,}. "
                 "Use a coarser column, or one of numbers."
             )
         texts = self._texts.to_pylist()

@@ -30,7 +30,8 @@ def read_delimited(path: Path, dataset: Dataset) -> Sheet:
             f"{path.name} is not text in {', '.join(encodings)}. Save it as CSV UTF-8, or set encoding. "
             "If it is a workbook or Parquet, set format."
         )
-    text = io.TextIOWrapper(io.BytesIO(match.output().replace(b"\0", b"")), encoding="utf-8-sig")
+    content = match.output().replace(b"\0", b"")
+    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
     sample = "".join(text.readlines(_SAMPLE))[: 2 * _SAMPLE]
     text.seek(0)
     dialect = clevercsv.Sniffer().sniff(sample, [dataset.delimiter] if dataset.delimiter else _DELIMITERS)
@@ -55,4 +56,4 @@ def read_delimited(path: Path, dataset: Dataset) -> Sheet:
                 f"{path.name} cannot be read at line {reader.line_num} ({error}). Look above it for an unclosed quote."
             ) from None
 
-    return Sheet(rows(), delimiter, has_quotes=bool(dialect.quotechar))
+    return Sheet(rows(), max(content.count(b"\n"), content.count(b"\r")), delimiter, has_quotes=bool(dialect.quotechar))

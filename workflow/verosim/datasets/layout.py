@@ -32,6 +32,7 @@ _AVERAGE = re.compile(r"(mean|average|media|promedio|median|mediana|st\.? ?dev):
 class Sheet:
     rows: Iterable[list[str]]
     """From the file's first line, empty ones included."""
+    line_count: int
     delimiter: str | None = None
     """None for a workbook."""
     has_quotes: bool = False
@@ -51,7 +52,7 @@ class Table:
 def check_size(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise InputError(
-            f"the table has {columns:,} columns and at least {rows:,} rows. The limits are {MAX_COLUMNS:,} columns "
+            f"the table has {columns:,} columns and {rows:,} rows. The limits are {MAX_COLUMNS:,} columns "
             f"and {MAX_CELLS:,} cells: keep only the columns that you need."
         )
 
@@ -59,7 +60,7 @@ def check_size(rows: int, columns: int) -> None:
 def table_in(sheet: Sheet, dataset: Dataset) -> Table:
     rows = iter(sheet.rows)
     top = list(islice(rows, (dataset.header or 0) + _PROBE))
-    check_size(len(top), max(map(len, top), default=0))
+    check_size(sheet.line_count, max(map(len, top), default=0))
     spans = [1 + (sheet.delimiter is not None) * sum(cell.count("\n") for cell in row) for row in top]
     starts = np.cumsum([1, *spans]).tolist()
     skipped = set(dataset.skip_lines or ())
@@ -124,7 +125,6 @@ def _gather(rows: Iterator[list[str]], names: list[str], line: int, delimiter: s
     chunks: list[list[pa.Array]] = [[] for _ in names]
     lines: list[Integers] = [np.zeros(0, np.int64)]
     ragged: list[Flags] = [np.zeros(0, bool)]
-    count = 0
     for batch in _batches(rows, max(_BATCH_CELLS // width // _HANDFUL, 1)):
         offsets = np.asarray(batch.offsets)
         lengths = np.diff(offsets)
@@ -144,8 +144,6 @@ def _gather(rows: Iterator[list[str]], names: list[str], line: int, delimiter: s
         for column, chunk in enumerate(chunks):
             chunk.append(padded.take(np.where(column < length, first + column, len(cells))))
         line += len(batch) + int(breaks[-1])
-        count += len(kept)
-        check_size(count, width)
     columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
     return Table(names, columns, pd.Index(np.concatenate(lines), name=LINE), delimiter != ";"), np.concatenate(ragged)
 

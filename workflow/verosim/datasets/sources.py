@@ -13,7 +13,7 @@ from verosim.errors import InputError, Problem, suggestion
 from verosim.language.labels import label_of, tidy
 from verosim.study.dataset import Dataset
 
-MAX_FILE_BYTES = 4_000_000_000
+MAX_FILE_BYTES = 2_000_000_000
 
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),

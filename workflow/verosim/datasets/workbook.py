@@ -42,7 +42,9 @@ def read_workbook(path: Path, dataset: Dataset) -> Sheet:
             for row in rows[top + 1 : bottom + 1]:
                 if left < len(row):
                     row[left] = rows[top][left]
-    return Sheet([cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row] for row in rows)
+    return Sheet(
+        ([cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row] for row in rows), len(rows)
+    )
 
 
 def sheets_with_tables(path: Path) -> list[str]:
