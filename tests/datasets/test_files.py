@@ -47,6 +47,7 @@ SAVED = {
     "empty rows": "\n\n" + CLEAN.replace("\n", "\n,,\n\n"),
     "footnote": CLEAN + "\nSource: own data,,\n",
     "write.table": '"site" "año" "mass"\n"1" "Río Claro" 3 1.5\n"4" "Peña" 12 NA\n"9" "Río Claro" 7 1234.25\n',
+    "write.table, commas": '"site","año","mass"\n"1","Río Claro",3,1.5\n"4","Peña",12,\n"9","Río Claro",7,1234.25\n',
     "row names and tabs": "site\taño\tmass\na\tRío Claro\t3\t1.5\nb\tPeña\t12\tNA\nc\tRío Claro\t7\t1234.25\n",
     "aligned": '   site      año  mass\n1  "Río Claro"  3  1.5\n2  Peña     12  NA\n3  "Río Claro"  7  1234.25\n',
     **{
@@ -168,6 +169,7 @@ def test_another_encoding_can_be_named(frame_of):
         (CLEAN + "Promedio,7.3,618\nn,3,2\n", "a.csv", '"Promedio" on line 5'),
         (CLEAN + "Peña,4,2,5\n", "a.csv", "do not match the 3 names on line 1, on line 5"),
         ("a,b\n1,2,5\n2,3,5\n3,1,5\n", "a.csv", "do not match the 2 names"),
+        ('id,site,y\n1,"a",2,5\n2,"b",3,5\n', "a.csv", "do not match the 3 names"),
         ("a b c\n1 2 3\n4 5\n6 7 8\n", "a.txt", "on line 3"),
         ('y,note\n1,wet\n2,"\n3,dry\n4,"\n5,\n', "a.csv", "quotation mark on line 3"),
         ("y,note\n" + "1,ok\n" * 5000 + '2,"big\n3,ok\n4,ok\n', "a.csv", "quotation mark on line 5002"),

@@ -56,4 +56,9 @@ def read_delimited(path: Path, dataset: Dataset) -> Sheet:
                 f"{path.name} cannot be read at line {reader.line_num} ({error}). Look above it for an unclosed quote."
             ) from None
 
-    return Sheet(rows(), max(content.count(b"\n"), content.count(b"\r")), delimiter, has_quotes=bool(dialect.quotechar))
+    return Sheet(
+        rows(),
+        max(content.count(b"\n"), content.count(b"\r")),
+        delimiter,
+        starts_quoted=sample.rstrip().rpartition("\n")[2].startswith('"'),
+    )

@@ -35,7 +35,8 @@ class Sheet:
     line_count: int
     delimiter: str | None = None
     """None for a workbook."""
-    has_quotes: bool = False
+    starts_quoted: bool = False
+    """Whether the rows' first cells are in quotes."""
 
 
 @dataclass
@@ -99,17 +100,13 @@ def table_in(sheet: Sheet, dataset: Dataset) -> Table:
 def _has_row_names(names: list[str], body: list[list[str]], sheet: Sheet) -> bool:
     """R starts each row with its name, and gives that column no heading."""
     firsts = [row[0] for row in body]
-    return (
-        (sheet.delimiter in (" ", "\t") or sheet.has_quotes)
-        and all(len(row) == len(names) + 1 for row in body)
-        and any(row[-1] for row in body)
-        and len(set(firsts)) == len(firsts)
-        and (
-            (sheet.has_quotes and sheet.delimiter != ",")
-            or firsts == [str(number + 1) for number in range(len(body))]
-            or (len(names) > 1 and sheet.delimiter != ",")
-        )
-    )
+    one_longer = all(len(row) == len(names) + 1 for row in body) and any(row[-1] for row in body)
+    if not one_longer or len(set(firsts)) < len(firsts):
+        return False
+    if sheet.delimiter not in (" ", "\t"):
+        # Here an unquoted decimal comma adds a cell to each row too, so only R's own quoted numbers will do.
+        return sheet.starts_quoted and all(map(str.isdigit, firsts))
+    return sheet.starts_quoted or len(names) > 1 or firsts == [str(number + 1) for number in range(len(body))]
 
 
 def _is_one_column(names: list[str], body: list[list[str]], sheet: Sheet) -> bool:

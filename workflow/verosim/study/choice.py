@@ -17,7 +17,8 @@ def _spelled(value: Any) -> Any:
     return value if value is None or isinstance(value, list | dict | Settings) else label_of(value)
 
 
-def _listed(value: Any) -> Any:
+def as_list(value: Any) -> Any:
+    """One item may be given without brackets."""
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
@@ -39,7 +40,7 @@ def _condition(text: str) -> str:
 
 Label = Annotated[str, Field(min_length=1), BeforeValidator(_spelled, json_schema_input_type=str | float | bool)]
 Labels = Annotated[
-    list[Label], BeforeValidator(_listed, json_schema_input_type=list[Label] | Label), AfterValidator(_distinct)
+    list[Label], BeforeValidator(as_list, json_schema_input_type=list[Label] | Label), AfterValidator(_distinct)
 ]
 Condition = Annotated[str, AfterValidator(_condition)]
 

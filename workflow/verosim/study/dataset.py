@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model
 
 from verosim.language.labels import label_of
 from verosim.study.base import Settings, Text
-from verosim.study.choice import Label, Labels
+from verosim.study.choice import Label, Labels, as_list
 
 _SOURCES = ("path", "url", "columns", "statsmodels")
 _NEEDS = {
@@ -28,6 +28,7 @@ def _as_cell(value: Any) -> Any:
 
 
 Cell = Annotated[bool | int | float | str | None, BeforeValidator(_as_cell)]
+Lines = Annotated[list[PositiveInt], BeforeValidator(as_list, json_schema_input_type=list[PositiveInt] | PositiveInt)]
 Factors = Annotated[
     dict[Label, Labels], BeforeValidator(_with_levels, json_schema_input_type=dict[str, Labels | None] | list[Label])
 ]
@@ -71,7 +72,7 @@ class Dataset(Settings):
     """The sheet of a workbook that has several tables."""
     header: PositiveInt | None = None
     """The line that holds the columns' names, where it is not found by itself."""
-    skip_lines: list[PositiveInt] | None = None
+    skip_lines: Lines | None = None
     """Lines that are not data, such as units or totals."""
     delimiter: Literal[",", ";", "\t", "|", " "] | None = None
     """What separates the cells of a text file, where it is not found by itself."""
