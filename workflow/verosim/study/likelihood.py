@@ -7,6 +7,7 @@ from pydantic import Field, FiniteFloat, PositiveInt, field_validator, model_val
 
 from verosim.study.base import Settings
 from verosim.study.choice import DataAnalysis
+from verosim.study.distribution import OfOneFamily
 from verosim.study.fit import MAX_POINTS
 
 MAX_GRID_POINTS = 1_000_000
@@ -37,14 +38,13 @@ class Axis(Settings):
         return self
 
 
-class LikelihoodSettings(DataAnalysis):
+class LikelihoodSettings(OfOneFamily, DataAnalysis):
     """Show how a maximum is found: at chosen points, over a grid, by climbing and by the optimiser."""
 
     TABLES: ClassVar = ("points", "grid", "best", "intervals", "contributions", "ascent")
+    ROW_TABLES: ClassVar = ("contributions",)
 
     kind: Literal["likelihood"] = "likelihood"
-    family: str
-    """A built-in family's name, or `file.py:Name` for your own."""
     at: Annotated[list[dict[str, FiniteFloat]], Field(max_length=MAX_POINTS)] = []
     """Points at which to work out the likelihood, each with a value for every parameter."""
     grid: Annotated[dict[str, Axis], Field(max_length=2)] = {}
@@ -62,10 +62,6 @@ class LikelihoodSettings(DataAnalysis):
         if (total := sum(map(prod, grid_shapes(grid)))) > MAX_GRID_POINTS:
             raise ValueError(f"has {total:,} points, and may have from 2 to {MAX_GRID_POINTS:,}. Lower points.")
         return grid
-
-    def family_files(self) -> list[str]:
-        """The user's own code that the results depend on."""
-        return [self.family.rpartition(":")[0]] if ":" in self.family else []
 
 
 def grid_shapes(grid: dict[str, Axis]) -> list[tuple[int, ...]]:

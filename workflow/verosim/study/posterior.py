@@ -50,3 +50,11 @@ class PosteriorSettings(DataAnalysis):
     """Events about the parameter, such as `p > 0.8`."""
     n: Trials | None = None
     """The trials (for a Poisson, the exposure) of the new observation to predict. By default, a typical row's."""
+
+    @property
+    def parameter(self) -> str:
+        return "mean" if self.family == "poisson" else "p"
+
+    @property
+    def has_one_proportion(self) -> bool:
+        return self.parameter == "p" and not self.by
