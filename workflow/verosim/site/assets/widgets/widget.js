@@ -1,0 +1,99 @@
+// What the browser pieces share: starting up, numbers in the page's language, and a small plot.
+var Widget = (() => {
+  const HEIGHT = 220;
+  const AXIS = HEIGHT - 40;
+  const MARGIN = 16;
+
+  function number(value, digits = 4) {
+    if (Number.isNaN(value)) return "–";
+    const notation = value !== 0 && Math.abs(value) < 1e-4 ? "scientific" : "standard";
+    const options = { maximumSignificantDigits: digits, notation, useGrouping: false };
+    return (value || 0)
+      .toLocaleString(document.documentElement.lang, options)
+      .replace(/E-(\d+)/, (_, power) => ` × 10⁻${[...power].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]).join("")}`)
+      .replace("-", "−");
+  }
+
+  /** `prepare(form)` returns the function that redraws; it is given the inputs' values and the one that changed. */
+  function start(name, prepare) {
+    for (const widget of document.querySelectorAll(`.widget-${name}:has(form[hidden])`)) {
+      const form = widget.querySelector("form");
+      widget.querySelector(".widget-still").hidden = true;
+      form.hidden = false;
+      const redraw = prepare(form);
+      const refresh = (event) => {
+        redraw(event?.target.name);
+        for (const label of form.querySelectorAll("[data-shows]")) {
+          label.textContent = number(values(form)[label.dataset.shows], 6);
+        }
+      };
+      form.addEventListener("input", refresh);
+      form.addEventListener("submit", (event) => event.preventDefault());
+      window.addEventListener("resize", () => refresh());
+      refresh();
+    }
+  }
+
+  function values(form) {
+    return Object.fromEntries([...form.querySelectorAll("input")].map((input) => [input.name, input.valueAsNumber]));
+  }
+
+  function show(form, results) {
+    for (const [name, value] of Object.entries(results)) {
+      form.elements[name].value = typeof value === "string" ? value : number(value);
+    }
+  }
+
+  /** Say that the inputs cannot be used, and take down the results that no longer follow from them. */
+  function refuse(form, refused) {
+    form.querySelector(".problem").hidden = !refused;
+    if (refused) {
+      for (const output of form.querySelectorAll(".readout output")) output.value = "–";
+      form.querySelector("svg").replaceChildren();
+    }
+    return refused;
+  }
+
+  const evenly = (from, to, count = 200) => Array.from({ length: count + 1 }, (_, i) => from + ((to - from) * i) / count);
+
+  /** Clear the form's plot, draw its axis, and return what draws on it. */
+  function plot(form, left, right, top, leastStep = 0) {
+    const svg = form.querySelector("svg");
+    const width = svg.clientWidth;
+    const x = (value) => MARGIN + ((value - left) / (right - left)) * (width - 2 * MARGIN);
+    const y = (value) => AXIS * (1 - Math.min(value / top, 1.1) * 0.95);
+    const add = (tag, attributes, text = "") => {
+      const shape = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
+      for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
+      shape.textContent = text;
+    };
+    const trace = (from, to, height) => evenly(from, to).map((at) => `${x(at)},${y(height(at))}`);
+
+    svg.replaceChildren();
+    svg.setAttribute("height", HEIGHT);
+    const rough = Math.max((right - left) / (width / 60), leastStep);
+    const step = [1, 2, 5, 10].map((each) => each * 10 ** Math.floor(Math.log10(rough))).find((each) => each >= rough);
+    const firstTick = Math.ceil(left / step);
+    for (let i = 0; i < 30 && (firstTick + i) * step <= right; i++) {
+      const at = (firstTick + i) * step;
+      add("path", { class: "axis", d: `M${x(at)},${AXIS}v5` });
+      add("text", { x: x(at), y: AXIS + 19 }, number(at, 10));
+    }
+    add("path", { class: "axis", d: `M${MARGIN},${AXIS}H${width - MARGIN}` });
+    add("text", { x: width / 2, y: HEIGHT - 4 }, svg.dataset.x);
+
+    return {
+      bar(at, height, style) {
+        add("rect", { class: style, x: x(at - 0.47), width: x(0.94) - x(0), y: y(height), height: AXIS - y(height) });
+      },
+      curve: (height, style) => add("polyline", { class: style, points: trace(left, right, height).join(" ") }),
+      area(from, to, height, style) {
+        [from, to] = [Math.max(from, left), Math.min(to, right)];
+        const points = [`${x(from)},${AXIS}`, ...trace(from, to, height), `${x(to)},${AXIS}`].join(" ");
+        if (from < to) add("polygon", { class: style, points });
+      },
+    };
+  }
+
+  return { evenly, number, plot, refuse, show, start, values };
+})();

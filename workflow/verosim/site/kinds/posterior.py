@@ -1,0 +1,134 @@
+"""The page of `kind: posterior`."""
+
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+import pandas as pd
+
+from verosim.language.events import Event
+from verosim.site.kinds.teaching import MOST_QUOTED, Cells, first_and_rest, in_group, tabulate
+from verosim.site.page import Page, Piece, Widget
+from verosim.study.posterior import PosteriorSettings
+from verosim.wording.report import Report
+from verosim.wording.teaching import chance_text, event_text
+
+Posterior = Report[PosteriorSettings]
+SLIDER_TRIALS = 100
+MOST_SLIDER_TRIALS = 10_000
+
+
+def page(report: Posterior) -> Page:
+    words, settings, posteriors = report.words, report.settings, report.table("posteriors")
+    parameter = words(f"posterior.parameter.{settings.parameter}")
+
+    def say(row: Any) -> str:
+        estimate = words.estimate(row["mean"], row["lower"], row["upper"])
+        return words(
+            "posterior.finding.estimate",
+            prior=report.label(row["prior"]),
+            parameter=parameter,
+            level=report.confidence,
+            **estimate,
+        )
+
+    finding, details = first_and_rest(report, posteriors, say)
+    contrasts = report.table("contrasts")
+    if posteriors.group.nunique() == 2:
+        likelier = contrasts.loc[contrasts.probability[:2].idxmax()]
+        names = {name: report.label(likelier[name]) for name in ("prior", "group", "against")}
+        chance = chance_text(words, likelier.probability)
+        finding, details = (
+            words("posterior.finding.contrast", parameter=parameter, chance=chance, **names),
+            [finding, *details],
+        )
+    for row in report.table("probabilities")[:MOST_QUOTED].to_dict("records"):
+        fields = {"prior": report.label(row["prior"]), "event": event_text(words, row["event"])}
+        sentence = words("posterior.finding.event", chance=chance_text(words, row["probability"]), **fields)
+        details.append(in_group(report, row["group"], sentence))
+    variables: dict[str, str | float] = {"failures": posteriors["size"].iloc[0] - posteriors["count"].iloc[0]}
+    variables |= {f"event.{number}": event_text(words, event) for number, event in enumerate(settings.events, 1)}
+    return Page(
+        finding,
+        details,
+        warnings=list(_overdispersion(report, "fail")),
+        notes=list(_overdispersion(report, "minor")),
+        methods=words(f"posterior.methods.{settings.parameter}")
+        + " "
+        + words("posterior.methods.intervals", level=report.confidence),
+        pieces=_pieces(report, posteriors),
+        variables=variables,
+    )
+
+
+def _overdispersion(report: Posterior, verdict: str) -> Iterator[str]:
+    words, checks = report.words, report.table("checks")
+    checks = checks[checks.verdict == verdict]
+    for direction, found in (("over", checks[checks.statistic > 1]), ("under", checks[checks.statistic <= 1])):
+        if len(found):
+            worst = found.loc[found.statistic.idxmax()]
+            fields = {"ratio": words.number(worst.statistic, 2), "widening": words.number(worst.statistic**0.5, 2)}
+            sentence = words(
+                f"posterior.dispersion.{direction}", family=report.family(report.settings.family), **fields
+            )
+            if report.settings.by:
+                counts = {"count": len(found), "total": report.table("posteriors").group.nunique()}
+                sentence += " " + words("posterior.dispersion.groups", group=report.label(worst.group), **counts)
+            remedy = f" {words(f'posterior.dispersion.remedy.{report.settings.parameter}')}"
+            yield sentence + remedy * (direction == "over")
+
+
+def _pieces(report: Posterior, posteriors: pd.DataFrame) -> dict[str, Piece]:
+    words = report.words
+    prior = {words("posterior.prior"): lambda row: report.label(row["prior"])}
+    chance = {words("teaching.probability"): lambda row: chance_text(words, row["probability"])}
+
+    def limits(prefix: str) -> Any:
+        def show(row: Any) -> str:
+            fields = words.estimate(row["mean"], row[f"{prefix}lower"], row[f"{prefix}upper"])
+            return words("common.range", **fields)
+
+        return show
+
+    def facts(prefix: str) -> dict[str, Any]:
+        named = {words(f"teaching.{name}"): itemgetter(prefix + name) for name in ("mean", "mode", "sd")}
+        return {name: itemgetter(prefix + name) for name in "ab"} | named
+
+    intervals = {words("posterior.equal_tails"): limits(""), words("posterior.densest"): limits("hdi_")}
+    evidence = {words("posterior.log_evidence"): itemgetter("log_evidence")}
+    level = {"level": report.confidence}
+    before = posteriors.drop_duplicates("prior")
+    pieces: dict[str, Piece] = {
+        "beliefs": tabulate(report, words("posterior.beliefs"), before.drop(columns="group"), prior | facts("prior_")),
+        "posteriors": tabulate(report, words("posterior.posteriors"), posteriors, prior | facts("")),
+        "intervals": tabulate(report, words("posterior.intervals", **level), posteriors, prior | intervals | evidence),
+    }
+    if len(chances := report.table("probabilities")):
+        event = {words("teaching.event"): lambda row: event_text(words, row["event"])}
+        pieces["probabilities"] = tabulate(report, words("posterior.probabilities"), chances, prior | event | chance, 2)
+    if len(contrasts := report.table("contrasts")):
+        against = {words("posterior.against"): lambda row: report.label(row["against"])}
+        pieces["contrasts"] = tabulate(report, words("posterior.contrasts"), contrasts, against | prior | chance, 2)
+    if len(checks := report.table("checks")):
+        columns: Cells = {
+            words("posterior.dispersion.ratio"): itemgetter("statistic"),
+            words("posterior.dispersion.p"): lambda row: words.p_value(row["p_value"]),
+        }
+        pieces["checks"] = tabulate(report, words("posterior.dispersion.caption"), checks, columns, labels=0)
+    if report.settings.has_one_proportion and posteriors["size"].iloc[0] <= MOST_SLIDER_TRIALS:
+        pieces["sliders"] = _sliders(report, posteriors.iloc[0])
+    return pieces
+
+
+def _sliders(report: Posterior, first: Any) -> Widget:
+    limits = [limit for event in map(Event, report.settings.events) for limit in (event.lower, event.upper)]
+    trials = int(first["size"])
+    values = {
+        "mean": first.prior_mean,
+        "sd": first.prior_sd,
+        "successes": first["count"],
+        "trials": trials,
+        "most": max(trials, SLIDER_TRIALS),
+        "threshold": next((limit for limit in limits if 0 < limit < 1), 0.5),
+    }
+    return Widget("widgets/posterior.qmd.j2", values)
