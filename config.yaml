@@ -222,6 +222,7 @@ analyses:
     data: beetles
     response: killed
     trials: exposed
+    focus: ld50
     models:
       logistic:
         family: binomial
@@ -251,7 +252,7 @@ analyses:
     first: [1]
     grid: {p: {from: 0, to: 1, points: 101}}
     ascent: true
-    labels: {outcome: {en: "outcome (1 is a win)", es: "resultado (1 es premio)"}}
+    labels: {outcome: {en: outcome, es: resultado}, "0": F, "1": E}
   more_plays:
     kind: likelihood
     page: false
@@ -384,7 +385,7 @@ analyses:
     values: [
       {a: 1, b: 1}, {a: 1, b: 2}, {a: 1, b: 3}, {a: 1, b: 4}, {a: 2, b: 1}, {a: 2, b: 2}, {a: 2, b: 3}, {a: 2, b: 4},
       {a: 3, b: 1}, {a: 3, b: 2}, {a: 3, b: 3}, {a: 3, b: 4}, {a: 4, b: 1}, {a: 4, b: 2}, {a: 4, b: 3}, {a: 4, b: 4}]
-  other_games: {kind: simulation, page: false, observed: &throws {successes: 8, trials: 10}, p: [0.8], repeats: 20}
+  other_games: {kind: simulation, page: false, observed: &throws {successes: 8, trials: 10}, p: [0.8], repeats: 10}
   free_throws:
     kind: posterior
     title: {en: Free throws, es: Tiros libres}
