@@ -81,7 +81,11 @@ def _localise(axis: Axis, words: Words) -> None:
         if high < 5 * low:
             axis.set_major_locator(MaxNLocator(4))
         else:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high < 100 * low else LogLocator(numticks=7))
+            axis.set_major_locator(
+                LogLocator(subs=(1, 2, 5))
+                if high < 100 * low and axis.get_tick_space() > 5
+                else LogLocator(numticks=max(3, axis.get_tick_space()))
+            )
         axis.set_minor_locator(NullLocator())
     axis.set_minor_formatter(NullFormatter())
     locator = axis.get_major_locator()

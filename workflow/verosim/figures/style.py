@@ -95,7 +95,7 @@ def panels(figure: Figure, titles: Sequence[str], columns: int = 2, **sharing: A
         grid[position].remove()
         grid[position - columns].tick_params(labelbottom=True)
     for axes, title in zip(grid, titles, strict=False):
-        axes.set_title(wrapped(title, 56 // columns))
+        axes.set_title(wrapped(title, 58 // columns, 3))
     return grid[: len(titles)]
 
 
@@ -112,6 +112,6 @@ def axis_labels(figure: Figure, x: str, y: str) -> None:
     for axes in figure.axes:
         axes.set(xlabel="", ylabel="")
     if x:
-        figure.supxlabel(x, fontsize=THEME["axes.labelsize"])
+        figure.supxlabel(x, y=0.005, fontsize=THEME["axes.labelsize"])
     if y:
-        figure.supylabel(y, fontsize=THEME["axes.labelsize"])
+        figure.supylabel(y, x=0.002, fontsize=THEME["axes.labelsize"])

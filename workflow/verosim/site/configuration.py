@@ -39,6 +39,7 @@ def quarto_configuration(
         "available": dict(available),
         "website": {
             "title": hide(title),
+            "favicon": "assets/icon.svg",
             "search": False,
             "navbar": {"right": twins, "collapse": False},
             "sidebar": {"contents": [{"href": "index.qmd", "text": words("common.home")}, *contents]},

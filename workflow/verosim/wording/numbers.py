@@ -6,7 +6,7 @@ from decimal import Decimal
 from numbers import Integral
 
 from babel import Locale
-from babel.numbers import format_decimal, get_decimal_symbol, get_group_symbol
+from babel.numbers import format_decimal, get_group_symbol
 
 MISSING = "–"
 THIN_SPACE = "\u202f"
@@ -17,6 +17,11 @@ MAX_DIGITS = 15
 
 def _magnitude(value: float) -> int:
     return math.floor(math.log10(abs(value)))
+
+
+def _digits_to(value: float, place: int) -> int:
+    """How many significant digits reach down to this power of ten; three at least."""
+    return max(3, _magnitude(value) - place + 1) if value and math.isfinite(value) else 3
 
 
 class Numbers:
@@ -58,8 +63,11 @@ class Numbers:
         pattern = self.locale.percent_formats[None]
         return text if text == MISSING else f"{pattern.prefix[0]}{text}{pattern.suffix[0]}"
 
-    def alike(self, estimate: float, lower: float, upper: float) -> list[str]:
-        """An estimate and its limits, to the same decimals: those that show two digits of the interval's width."""
+    def alike(self, estimate: float, lower: float, upper: float, landmark: float = 0.0) -> list[str]:
+        """An estimate and its limits, to the same decimals: those that show two digits of the interval's width.
+
+        No value is rounded onto zero or the `landmark`, which would hide its side of "no effect" or of certainty.
+        """
         values = (estimate, lower, upper)
         sizes = [abs(each) for each in values if math.isfinite(each) and each]
         width = upper - lower
@@ -69,15 +77,22 @@ class Numbers:
         if math.isfinite(estimate) and abs(estimate) > width / 10:
             last = min(last, _magnitude(estimate) - 1)
         if PLAIN_FROM <= max(sizes) < PLAIN_BELOW:
-            # A limit that rounded to zero would hide which side of zero it is on.
-            return [self.number(x, 1) if 0 < abs(x) < 10.0**last else self.fixed(x, max(0, -last)) for x in values]
+            if last > 1:
+                return [self.number(float(f"{each:.{_digits_to(each, last)}g}")) for each in values]
+            return [self._off_landmarks(each, max(0, -last), landmark) for each in values]
         return [self.number(each, min(MAX_DIGITS, _magnitude(max(sizes)) - last + 1), pad=True) for each in values]
 
+    def _off_landmarks(self, value: float, decimals: int, landmark: float) -> str:
+        if value and round(value, decimals) == 0:
+            return self.number(value, 1)
+        if landmark and round(value, decimals) == landmark and abs(value - landmark) > 1e-6 * 10.0**-decimals:
+            decimals = -_magnitude(value - landmark)
+        return self.fixed(value, decimals)
+
     def span(self, *values: float) -> list[str]:
-        """Points of a range, with the digits that tell its ends apart."""
-        size, width = max(map(abs, values)), max(values) - min(values)
-        extra = _magnitude(size) - _magnitude(width) if width else 0
-        return [self.number(each, min(MAX_DIGITS, max(3, 2 + extra))) for each in values]
+        """Points of a range, each to a hundredth of its width or finer."""
+        decimals = 2 - _magnitude(max(values) - min(values) or 1)
+        return [self.number(round(each, max(0, decimals)), MAX_DIGITS) for each in values]
 
     def ticks(self, values: Sequence[float]) -> list[str]:
         """An axis's evenly spaced values, with the fewest decimals that they all need."""

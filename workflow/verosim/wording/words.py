@@ -53,10 +53,12 @@ class Words(Numbers):
     def listed(self, items: Iterable[str]) -> str:
         return format_list(list(items), locale=self.locale)
 
-    def estimate(self, estimate: float, lower: float, upper: float, *, percent: bool = False) -> dict[str, str]:
+    def estimate(
+        self, estimate: float, lower: float, upper: float, *, percent: bool = False, landmark: float = 0.0
+    ) -> dict[str, str]:
         """The fields `estimate`, `lower` and `upper` of a sentence."""
         scale = 100.0 if percent else 1.0
-        texts = self.alike(scale * estimate, scale * lower, scale * upper)
+        texts = self.alike(scale * estimate, scale * lower, scale * upper, 100.0 if percent else landmark)
         return dict(zip(("estimate", "lower", "upper"), map(self.as_percent, texts) if percent else texts, strict=True))
 
     def interval(self, estimate: float, lower: float, upper: float, *, percent: bool = False) -> str:

@@ -56,9 +56,15 @@ def _chart(fit: FitReport, covariate: str) -> Chart:
             scatter_data(axes, data, data[f"x:{covariate}"], "y")
         for rows, style in lines:
             axes.plot(rows["x"], rows["estimate"], **style)
-        estimates = pd.concat([rows["estimate"] for rows, _ in lines])
-        response_scale(fit, axes, "y", pd.concat([data["value"], estimates[np.isfinite(estimates)]]))
-        # A band can be endless; the data and the curves set the limits.
+        fitted = pd.concat([rows for rows, _ in lines])
+        shown = pd.concat([data["value"], fitted["estimate"]]).replace([-np.inf, np.inf], np.nan).dropna()
+        response_scale(fit, axes, "y", shown)
+        # A band can be endless, so it widens the axis only so far.
+        ends, reach = pd.concat([fitted["lower"], fitted["upper"]]), np.ptp(shown)
+        ends = ends[ends.between(shown.min() - reach, shown.max() + reach)]
+        if axes.get_yscale() == "linear":
+            axes.update_datalim([(0, end) for end in ends], updatex=False)
+            axes.autoscale_view()
         limits = axes.get_ylim()
         for rows, style in lines:
             lower, upper = np.clip(rows[["lower", "upper"]].to_numpy(), *limits).T

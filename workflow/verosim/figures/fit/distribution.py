@@ -12,13 +12,14 @@ from verosim.figures.style import GREY, INK, PALE, percent_axis
 from verosim.wording.fit_report import FitReport
 
 MIN_ROWS = 2
+MIN_BINNED_ROWS = 10
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
     found: dict[str, Chart] = {}
     if fit.is_binary or fit.usable["n"].max() < MIN_ROWS:
         return found
-    if not fit.table("bins").empty:
+    if not fit.table("bins").empty and fit.usable["n"].max() >= MIN_BINNED_ROWS:
         found["distribution"] = _rootogram(fit) if fit.table("density").empty else _histogram(fit)
     if not fit.rows("cdf", model="").empty and not fit.is_proportion:
         found["cdf"] = _cumulative(fit)
@@ -66,7 +67,7 @@ def _rootogram(fit: FitReport) -> Chart:
         axes.bar(positions, observed, 0.88, expected - observed, color=PALE, edgecolor=GREY, linewidth=0.4, label=data)
         axes.plot(positions, expected, marker="o", markersize=3.5, **style)
         axes.axhline(0, color=INK, linewidth=0.8)
-        axes.use_sticky_edges = False
+        axes.set_ylim(min(0, (expected - observed).min()) - 0.05 * expected.max(), 1.08 * expected.max())
         names = dict(enumerate(_bin_names(fit, bins, shares)))
         room = (60 if len(fit.groups) == 1 else 26) // (max(map(len, names.values())) + 3)
         axes.xaxis.set_major_locator(MaxNLocator(max(1, min(room, 12)), integer=True, min_n_ticks=1))
@@ -91,7 +92,8 @@ def _cumulative(fit: FitReport) -> Chart:
     methods = set(steps["method"].str.lower().str.replace(r"\W", "_", regex=True))
     method = next((each for each in ("turnbull", "kaplan_meier") if each in methods), "empirical")
     survival = method == "kaplan_meier"
-    discrete = fit.table("density").empty and not fit.table("bins").empty
+    discrete = fit.table("density").empty
+    in_classes = fit.table("observations")["side"].eq("between").any()
 
     def draw(axes: Axes, group: str) -> None:
         def line(rows: pd.DataFrame, **style: object) -> None:
@@ -102,7 +104,13 @@ def _cumulative(fit: FitReport) -> Chart:
             )
 
         label = listed(fit.words(f"fit_figures.cdf.{method}"))
-        line(steps[steps["group"] == group], drawstyle="steps-post", color=GREY, linewidth=2.6, alpha=0.8, label=label)
+        own = steps[steps["group"] == group]
+        if in_classes:
+            # Nothing is known of the curve inside an interval.
+            line(own, marker="o", markersize=6, linestyle="", color=GREY, label=label)
+        else:
+            own = own if method == "turnbull" else pd.concat([own.head(1).assign(probability=0.0), own])
+            line(own, drawstyle="steps-post", color=GREY, linewidth=2.6, alpha=0.8, label=label)
         for rows, style in top_models(fit, fit.rows("cdf", group=group)):
             line(rows, drawstyle="steps-post" if discrete else "default", linewidth=1.4, **style)
         axes.set(xscale="log" if fit.is_skewed else "linear", ylim=(-0.02, 1.02))

@@ -8,11 +8,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from verosim.figures.chart import Chart
-from verosim.figures.style import BLUE, GREY, INK, RED, axis_labels, legend, panels, panels_height
+from verosim.figures.style import BLUE, INK, RED, axis_labels, legend, panels, panels_height
 from verosim.wording.fit_report import FitReport
 
 MAX_PROFILES = 9
 CONTOURS = 8
+WIDE_RATIO = 50
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
@@ -30,17 +31,18 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
     curves = every[:MAX_PROFILES]
     names = [fit.term(model, *key) for key, _ in curves]
     cutoff = fit.table("cutoffs")["interval"].iloc[0] / 2
-    columns = 2 if len(curves) <= 4 else 3
+    columns = 2 if len(curves) <= 4 or max(map(len, names)) > 36 else 3
 
     def draw(figure: Figure) -> None:
         grid = panels(figure, names if len(names) > 1 else [""], columns, sharey=True)
-        for axes, (_, curve) in zip(grid, curves, strict=True):
+        for axes, ((_, term), curve) in zip(grid, curves, strict=True):
             curve = curve[np.isfinite(curve["value"])].sort_values("value")
             axes.plot(curve["value"], -curve["deviance"] / 2, color=BLUE)
             axes.axhline(-cutoff, color=RED, linestyle="--", linewidth=1)
             axes.set_ylim(-2 * cutoff, 0.15 * cutoff)
             axes.title.set_fontsize(9)
-            if len(grid) > 1:
+            axes.set_xscale(_scale(curve["value"]) if not term else "linear")
+            if len(grid) > 1 and axes.get_xscale() == "linear":
                 axes.xaxis.set_major_locator(MaxNLocator(6 - columns, steps=[1, 2, 5, 10]))
         axis_labels(figure, names[0] if len(names) == 1 else "", words("fit_figures.profiles.y"))
 
@@ -48,7 +50,7 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
     if len(curves) < len(every):
         caption.append(words("fit_figures.profiles.first", shown=len(curves), total=len(every)))
     alt = words("fit_figures.profiles.alt", names=words.listed(names))
-    return Chart(" ".join(caption), alt, draw, 2.8 if len(curves) <= 2 else panels_height(len(curves), columns) - 0.6)
+    return Chart(" ".join(caption), alt, draw, max(2.6, 0.85 * panels_height(max(2, len(curves)), columns)))
 
 
 def _surface(fit: FitReport, rows: pd.DataFrame) -> Chart:
@@ -70,12 +72,15 @@ def _surface(fit: FitReport, rows: pd.DataFrame) -> Chart:
         (marker,) = axes.plot(*top, "+", color=INK, markersize=10, markeredgewidth=2, scalex=False, scaley=False)
         region = words("fit_figures.surface.region", level=fit.confidence)
         legend(figure, {words("fit_figures.surface.maximum"): marker, region: Line2D([], [], color=RED, linewidth=2)})
-        axes.set(xlabel=x, ylabel=y)
-        axes.tick_params(color=GREY)
+        axes.set(xlabel=x, ylabel=y, xscale=_scale(rows["x"]), yscale=_scale(rows["y"]))
 
     fields = {"model": fit.model(first["model"]), "level": fit.confidence, "x": x, "y": y}
     caption = " ".join([words("fit_figures.surface.caption", **fields), *_group(fit, rows)])
     return Chart(caption, words("fit_figures.surface.alt", **fields), draw, 4.0)
+
+
+def _scale(values: pd.Series) -> str:
+    return "log" if 0 < WIDE_RATIO * values.min() < values.max() else "linear"
 
 
 def _group(fit: FitReport, rows: pd.DataFrame) -> list[str]:

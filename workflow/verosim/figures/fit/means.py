@@ -6,7 +6,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from verosim.figures.chart import Chart
-from verosim.figures.fit.shared import data_remarks, first_groups, response_axis_label, response_scale, scatter_data
+from verosim.figures.fit.shared import data_remarks, response_axis_label, response_scale, scatter_data, some_groups
 from verosim.figures.style import BLUE, COLOURS, PALE, axis_labels, wrapped
 from verosim.wording.fit_report import FitReport
 from verosim.wording.report import LEVEL_SEPARATOR
@@ -21,7 +21,7 @@ def charts(fit: FitReport) -> dict[str, Chart]:
     rows, factors = fit.compared_means()
     if rows.empty:
         return {}
-    if len(fit.groups) > MAX_DRAWN_GROUPS and not factors:
+    if len(rows) > MAX_DRAWN_GROUPS and not factors:
         return {"means": _ranked(fit, rows)}
     if factors or fit.settings.by or (fit.is_proportion and fit.table("curves").empty):
         return {"means": _over_data(fit, rows, factors)}
@@ -73,7 +73,7 @@ def _over_data(fit: FitReport, every: pd.DataFrame, factors: list[str]) -> Chart
     if len(rows) < len(every):
         caption.append(words("common.first_rows", shown=len(rows), total=len(every)))
     else:
-        caption += first_groups(fit, rows["group"].nunique())
+        caption += some_groups(fit, rows["group"].nunique())
     height = 1.1 + len(rows) * (0.42 if len(rows) <= 12 else 0.23)
     return Chart(" ".join(caption), _alt(fit, rows, "means"), draw, round(height, 2))
 

@@ -1,5 +1,6 @@
 """Quantile residuals: against what the model expects, and each against the one before."""
 
+import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
@@ -15,20 +16,16 @@ MARKERS = "os^"
 def charts(fit: FitReport) -> dict[str, Chart]:
     found: dict[str, Chart] = {}
     if len(fit.table("qq")) and fit.usable["n"].max() >= MIN_ROWS:
-        found["qq"] = _scatter(fit, "qq", "theoretical", "residual", models=len(MARKERS))
-    checks = fit.leading("checks")
-    if (
-        len(fit.table("lags"))
-        and len(checks)
-        and checks.query("check == 'serial'")["verdict"].isin(["fail", "minor"]).any()
-    ):
-        found["lags"] = _scatter(fit, "lags", "previous", "current", models=1)
+        found["qq"] = _scatter(fit, "qq", fit.table("qq"), "theoretical", "residual", models=len(MARKERS))
+    flagged = fit.leading("checks").query("check == 'serial' and verdict == 'fail'")["group"]
+    if len(lags := fit.table("lags").loc[lambda rows: rows["group"].isin(flagged)]):
+        found["lags"] = _scatter(fit, "lags", lags, "previous", "current", models=1)
     return found
 
 
-def _scatter(fit: FitReport, table: str, x: str, y: str, models: int) -> Chart:
+def _scatter(fit: FitReport, name: str, table: pd.DataFrame, x: str, y: str, models: int) -> Chart:
     def draw(axes: Axes, group: str) -> None:
-        drawn = top_models(fit, fit.rows(table, group=group), models)
+        drawn = top_models(fit, table[table["group"] == group], models)
         for position, (rows, style) in enumerate(drawn):
             look = {
                 "color": style["color"],
@@ -38,11 +35,11 @@ def _scatter(fit: FitReport, table: str, x: str, y: str, models: int) -> Chart:
             }
             size = 12 if len(rows) > 60 else 24
             sns.scatterplot(rows, x=x, y=y, s=size, alpha=0.7, linewidth=0, legend=False, ax=axes, **look)
-        if table == "qq":
+        if name == "qq":
             axes.axline((0, 0), slope=1, color=GREY, linewidth=1)
         else:
             axes.axhline(0, color=GREY, linewidth=0.6)
             axes.axvline(0, color=GREY, linewidth=0.6)
 
-    key = f"fit_figures.{table}"
-    return group_panels(fit, fit.table(table), key, draw, fit.words(f"{key}.x"), fit.words(f"{key}.y"))
+    key = f"fit_figures.{name}"
+    return group_panels(fit, table, key, draw, fit.words(f"{key}.x"), fit.words(f"{key}.y"))

@@ -16,14 +16,19 @@ from verosim.wording.fit_report import FitReport
 
 MAX_PANELS = 6
 MAX_MODELS = 5
+MAX_SIZED_DOTS = 100
 MARKERS = {"x": {"above": ">", "below": "<"}, "y": {"above": "^", "below": "v"}}
 
 
 def group_panels(
     fit: FitReport, table: pd.DataFrame, key: str, draw: Callable[[Axes, str], None], x: str, y: str, **fields: Any
 ) -> Chart:
-    """A chart with a panel for each of the first groups in `table`. `key` holds its caption and alt text."""
-    groups = list(table["group"].unique()[:MAX_PANELS])
+    """A chart with a panel for each of a few groups in `table`. `key` holds its caption and alt text."""
+    groups = list(table["group"].unique())
+    if len(groups) > MAX_PANELS:
+        # A warning sends the reader to these figures, so the groups that it names come first.
+        failing = set(fit.leading("checks").query("verdict == 'fail'")["group"])
+        groups = sorted(groups, key=lambda group: group not in failing)[:MAX_PANELS]
 
     def draw_all(figure: Figure) -> None:
         entries: dict[str, Artist] = {}
@@ -36,16 +41,12 @@ def group_panels(
 
     remarks = fields.pop("remarks", ())
     fields |= {"response": fit.response, "level": fit.confidence}
-    caption = " ".join(
-        [fit.words(f"{key}.caption", **fields), *remarks, *first_groups(fit, len(groups))]
-    )
+    caption = " ".join([fit.words(f"{key}.caption", **fields), *remarks, *some_groups(fit, len(groups))])
     return Chart(caption, fit.words(f"{key}.alt", **fields), draw_all, panels_height(len(groups)) + 0.3)
 
 
-def first_groups(fit: FitReport, shown: int) -> list[str]:
-    return (
-        [fit.words("fit_figures.first_groups", count=shown, total=len(fit.groups))] if shown < len(fit.groups) else []
-    )
+def some_groups(fit: FitReport, shown: int) -> list[str]:
+    return [fit.words("fit_figures.some_groups", count=shown, total=len(fit.groups))] if shown < len(fit.groups) else []
 
 
 def top_models(
@@ -78,7 +79,9 @@ def scatter_data(axes: Axes, rows: pd.DataFrame, others: Any, along: str, colour
         values, other = rows["value"].to_numpy()[chosen], np.asarray(others)[chosen]
         x, y = (values, other) if along == "x" else (other, values)
         marker = MARKERS[along].get(side, "o")
-        sns.scatterplot(x=x, y=y, s=sizes[chosen], marker=marker, color=colour, alpha=0.5, linewidth=0, ax=axes)
+        # Dots of one size share one shape in the file.
+        look = {"s": sizes[chosen], "rasterized": len(rows) > MAX_SIZED_DOTS} if np.ptp(sizes) else {"s": base}
+        sns.scatterplot(x=x, y=y, marker=marker, color=colour, alpha=0.5, linewidth=0, ax=axes, **look)
 
 
 def data_remarks(fit: FitReport, rows: pd.DataFrame) -> list[str]:

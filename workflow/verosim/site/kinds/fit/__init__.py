@@ -43,4 +43,6 @@ def _variables(fit: FitReport, best: str) -> dict[str, str | float]:
     for number, point in enumerate(settings.predict, 1):
         for name, value in point.items():
             variables[f"predict.{number}.{name}"] = fit.label(value) if isinstance(value, str) else value
-    return variables | {f"event.{number}": event_text(fit.words, each) for number, each in enumerate(settings.events, 1)}
+    return variables | {
+        f"event.{number}": event_text(fit.words, each) for number, each in enumerate(settings.events, 1)
+    }

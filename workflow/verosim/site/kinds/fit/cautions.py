@@ -28,10 +28,12 @@ def warnings(fit: FitReport) -> list[str]:
 def notes(fit: FitReport) -> list[str]:
     words, models = fit.words, fit.table("models")
     found = [] if _beyond_chance(fit) else _misfits(fit, "fail")
-    minor = fit.leading("checks").query("verdict == 'minor'")
-    if len(minor) and not fit.settings.by:
-        names = dict.fromkeys(words(f"fit.check.{_aspect(check)}") for check in minor["check"])
-        found.append(words("fit.caution.minor", checks=words.listed(names)))
+    checks = fit.leading("checks")
+    slight, grave = (
+        dict.fromkeys(map(_aspect, checks.loc[checks["verdict"] == each, "check"])) for each in ("minor", "fail")
+    )
+    if (minor := [words(f"fit.check.{each}") for each in slight if each not in grave]) and not fit.settings.by:
+        found.append(words("fit.caution.minor", checks=words.listed(minor)))
     found += _diagnoses(
         fit, fit.leaders[(fit.leaders["status"] == "boundary") & ~fit.leaders["reason"].isin(GRAVE_BOUNDARIES)]
     )
@@ -56,7 +58,7 @@ def diagnosis(fit: FitReport, row: Any) -> str:
     fields = details | {"response": fit.response, "family": fit.family(row.family), "line": str(details.get("line"))}
     for name in ("terms", "parameters"):
         if name in details:
-            fields[name] = fit.words.listed(_term(fit, row.model, each) for each in details[name])
+            fields[name] = quoted(fit, (_term(fit, row.model, each) for each in details[name]))
     if "values" in details:
         fields["values"] = fit.words.listed(fit.words.number(float(each)) for each in details["values"])
     if "value" in details:
@@ -74,7 +76,9 @@ def _diagnoses(fit: FitReport, rows: pd.DataFrame) -> list[str]:
         first = next(alike.itertuples())
         key = "fit.caution.boundary_in_groups" if fit.settings.by else "fit.caution.boundary"
         groups = quoted(fit, map(fit.label, alike["group"]))
-        found.append(fit.words(key, model=fit.model(first.model), groups=groups, why=diagnosis(fit, first)))
+        found.append(
+            fit.words(key, model=fit.model(first.model), groups=groups, count=len(alike), why=diagnosis(fit, first))
+        )
     return found
 
 

@@ -17,10 +17,14 @@ def no_single_winner(fit: FitReport) -> str:
 def with_rival(fit: FitReport, clause: str) -> str:
     """The finding, with the rival that it must not be read without."""
     best, *rest = fit.usable.itertuples()
-    if not rest or rest[0].delta >= CLEAR:
-        return clause
-    key = "fit.comparison.finding_tie" if rest[0].delta < TIE else "fit.comparison.finding_lean"
-    return fit.words(key, finding=clause, best=fit.model(best.model), rival=fit.model(rest[0].model))
+    rivals, subject = [row for row in rest if row.delta < CLEAR], set(fit.covariates_of(best.model)[:1])
+    if not rivals:
+        fields = {"finding": clause, "best": fit.model(best.model), "total": len(rest) + 1}
+        return fit.words("fit.comparison.finding_best", **fields) if rest and not subject else clause
+    # A rival that does without the finding's covariate matters most.
+    rival = min(rivals, key=lambda row: subject <= set(fit.covariates_of(row.model)))
+    key = "fit.comparison.finding_tie" if rival.delta < TIE else "fit.comparison.finding_lean"
+    return fit.words(key, finding=clause, best=fit.model(best.model), rival=fit.model(rival.model))
 
 
 def paragraphs(fit: FitReport) -> list[str]:
@@ -58,7 +62,7 @@ def _verdict(fit: FitReport, best: Any, rest: list[Any]) -> str:
         count=len(rivals),
         total=len(rest) + 1,
         criterion=criterion(best),
-        gap=fit.words.fixed(gap, 1),
+        gap=fit.words.fixed(gap, 1) if gap >= 0.1 else fit.words("fit.comparison.under", gap=0.1),
         weight=fit.words.percent(best.weight, 2),
     )
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.site.kinds.fit import effects
-from verosim.site.kinds.fit.phrases import amount, capital, quoted, sentence, with_interval
+from verosim.site.kinds.fit.phrases import amount, quoted, sentence, with_interval
 from verosim.wording.fit_report import FitReport
 
 Finding = tuple[str, list[str]]
@@ -25,7 +25,7 @@ def of_model(fit: FitReport, model: str) -> Finding:
     if focused := [text for name, text in coefficients if name == fit.settings.focus][:MAX_SPELLED_OUT]:
         clause = fit.words("fit.finding.focus", coefficients=fit.words.listed(focused))
         return clause, [sentence(found[0]), *found[1]] if found else []
-    clause, details = found or (fit.words("fit.finding.model_only", model=fit.model(model)), [])
+    clause, details = found or (_in_tables(fit, model), [])
     if 0 < len(coefficients) <= MAX_SPELLED_OUT:
         listed = fit.words.listed(text for _, text in coefficients)
         details.append(fit.words("fit.finding.coefficients", coefficients=listed))
@@ -37,11 +37,33 @@ def under_model(fit: FitReport, model: str) -> str:
 
 
 def across_groups(fit: FitReport) -> str:
+    wins = fit.leaders["model"].value_counts()
+    model, covariates = wins.index[0], fit.covariates_of(wins.index[0])
+    rows = effects.on_centre(fit, model, covariates[0]) if covariates else []
+    if sorted(row.group for row in rows) == sorted(fit.groups) and len({row.level for row in rows}) == 1:
+        clear = [effects.direction(row) for row in rows if effects.is_clear(row)]
+        counts = {"higher": clear.count("higher"), "lower": clear.count("lower"), "unclear": len(rows) - len(clear)}
+        verdicts = [fit.words(f"fit.finding.groups.{name}", count=count) for name, count in counts.items() if count]
+        fields = {"quantity": fit.quantity(fit.centre), "covariate": fit.label(covariates[0])}
+        fields |= {"level": fit.label(rows[0].level), "baseline": fit.label(rows[0].baseline)}
+        key = "levels" if covariates[0] in fit.covariates_of(model, "factor") else "slope"
+        return fit.words(f"fit.finding.groups.{key}", verdicts=fit.words.listed(verdicts), **fields)
     means = fit.group_means()
-    if len(means) < 2:
-        wins = fit.leaders["model"].value_counts()
-        return fit.words("fit.finding.wins", model=fit.model(wins.index[0]), wins=wins.iloc[0], count=len(fit.groups))
-    return _range(fit, means.assign(cell=means["group"]), fit.settings.by)
+    if len(means) == len(fit.groups) and not covariates:
+        if len(means) > 1:
+            return _range(fit, means.assign(cell=means["group"]), fit.settings.by)
+        clause = of_model(fit, model)[0]
+        return fit.words(
+            "fit.finding.in_cell", finding=clause, factors=fit.labels(fit.settings.by), cell=fit.label(fit.groups[0])
+        )
+    if len(fit.families) == 1:
+        return fit.words("fit.finding.groups.fitted", model=fit.model(model), count=len(fit.groups))
+    return fit.words("fit.finding.groups.wins", model=fit.model(model), wins=wins.iloc[0], count=len(fit.groups))
+
+
+def _in_tables(fit: FitReport, model: str) -> str:
+    """For a model with too many levels, or too few known moments, to sum up in a number."""
+    return fit.words("fit.finding.in_tables", model=fit.model(model), response=fit.response)
 
 
 def _overall(fit: FitReport, model: str) -> Finding | None:
@@ -59,7 +81,7 @@ def _overall(fit: FitReport, model: str) -> Finding | None:
 
 
 def _two_levels(fit: FitReport, model: str, factor: str) -> Finding | None:
-    words, rows = fit.words, list(effects.on_centre(fit, model, factor).itertuples())
+    words, rows = fit.words, effects.on_centre(fit, model, factor)
     if len({row.level for row in rows}) != 1 or any(pd.isna(row.estimate) for row in rows):
         return None
     first, others = rows[0], [name for name in fit.covariates_of(model, "factor") if name != factor]
@@ -158,21 +180,24 @@ def _along_curve(fit: FitReport, model: str, covariate: str) -> Finding | None:
         clause = words("fit.finding.in_cell", finding=clause, factors=fit.labels(factors), cell=fit.label(start.cell))
     if len(fit.covariates_of(model, "number")) > 1:
         clause = words("fit.finding.others_fixed", finding=clause)
-    slopes = list(effects.on_centre(fit, model, covariate).itertuples())
+    slopes = effects.on_centre(fit, model, covariate)
     if key in ("rises", "falls") and slopes and not effects.is_clear(slopes[0]):
         clause = words("fit.finding.maybe_flat", finding=clause)
-    return clause, _effect_sentences(fit, slopes)
+    return clause, [] if key in ("peaks", "dips") else _effect_sentences(fit, slopes)
 
 
 def _other_covariates(fit: FitReport, model: str, covariates: list[str]) -> list[str]:
-    rows = [row for name in covariates for row in effects.on_centre(fit, model, name).itertuples() if not row.within]
+    rows = [row for name in covariates for row in effects.on_centre(fit, model, name) if not row.within]
     return _effect_sentences(fit, rows)
 
 
 def _effect_sentences(fit: FitReport, rows: list[tuple[object, ...]]) -> list[str]:
     if not 0 < len(rows) <= MAX_SPELLED_OUT:
         return []
-    return [" ".join(f"{capital(effects.contrast(fit, row))}: {effects.size(fit, row)}." for row in rows)]
+    return [
+        fit.words("fit.finding.effect", contrast=effects.contrast(fit, row), size=effects.size(fit, row))
+        for row in rows
+    ]
 
 
 def _coefficients(fit: FitReport, model: str) -> list[tuple[str, str]]:

@@ -1,9 +1,12 @@
 """A methods paragraph to paste into a paper."""
 
+import re
 from importlib.metadata import version
 
 from verosim.site.kinds.fit.phrases import criterion
 from verosim.wording.fit_report import FitReport
+
+COLUMN = re.compile(r"`[^`]+`|\b[^\W\d]\w*\b(?!\()")
 
 
 def paragraph(fit: FitReport) -> str:
@@ -60,6 +63,7 @@ def _definition(fit: FitReport, model: str) -> str:
         name = fit.parameter(row.parameter)
         if row.form == "formula":
             formula = str(row.definition).strip().removeprefix("~").strip()
+            formula = COLUMN.sub(lambda found: fit.label(found[0].strip("`")), formula)
             parts.append(
                 words("fit_methods.formula", parameter=name, formula=formula, link=words(f"fit.link.{row.link}"))
             )
@@ -73,12 +77,11 @@ def _definition(fit: FitReport, model: str) -> str:
 
 def _inference(fit: FitReport) -> list[str]:
     words = fit.words
-    kinds = [
-        words(f"fit_methods.interval.{each}")
-        for each in ("exact", "t", "profile")
-        if each in set(fit.usable["intervals"])
-    ]
-    said = [words("fit_methods.intervals", level=fit.confidence, kinds="; ".join(kinds))] if kinds else []
+    kinds = [each for each in ("exact", "t", "profile") if each in set(fit.usable["intervals"])]
+    kinds = ["other_profile" if each == "profile" and len(kinds) > 1 else each for each in kinds]
+    said = [words(f"fit_methods.interval.{each}", level=fit.confidence) for each in kinds]
+    if len(fit.table("curves")):
+        said.append(words("fit_methods.interval.bands"))
     if fit.settings.bootstrap:
         for each in sorted(set(fit.usable["resampling"]) - {""}):
             said.append(words(f"fit_methods.bootstrap.{each}", refits=fit.settings.bootstrap))

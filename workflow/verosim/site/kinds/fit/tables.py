@@ -9,7 +9,7 @@ import pandas as pd
 from verosim.site.kinds.fit import effects
 from verosim.site.kinds.fit.cautions import diagnosis
 from verosim.site.kinds.fit.comparison import TIE
-from verosim.site.kinds.fit.phrases import capital, criterion, setting
+from verosim.site.kinds.fit.phrases import capital, criterion, numbers, setting
 from verosim.site.page import MAX_TABLE_ROWS, Piece, Table
 from verosim.wording.fit_report import FitReport
 from verosim.wording.numbers import MISSING
@@ -44,7 +44,7 @@ def _table(
     key: str,
     rows: pd.DataFrame,
     names: list[Column],
-    numbers: Sequence[Column] = (),
+    values: Sequence[Column] = (),
     notes: Sequence[str] = (),
 ) -> Table | None:
     """The group and, where there are several, the model come first. `key` holds the caption."""
@@ -58,7 +58,9 @@ def _table(
     caption = fit.words(f"fit.tables.{key}", level=fit.confidence, quantity=fit.quantity(fit.centre))
     if one_model:
         caption += " " + fit.words("fit.tables.of_model", model=fit.model(rows["model"].iloc[0]))
-    columns = [*names, *numbers]
+    if key in ("rates", "effects") and (covered := rows["group"].nunique()) < len(fit.groups):
+        notes = [fit.words("fit.tables.only_first", count=covered, total=len(fit.groups)), *notes]
+    columns = [*names, *values]
     shown = rows.head(MAX_GROUP_ROWS if len(fit.groups) > MAX_GROUP_ROWS else MAX_TABLE_ROWS)
     cells = [[column.cell(row) for column in columns] for row in shown.itertuples()]
     # A name that repeats the one above it is left out, so that the eye finds where the next begins.
@@ -74,19 +76,15 @@ def _heading(fit: FitReport, name: str) -> str:
     return fit.words(f"fit.heading.{name}", level=fit.confidence)
 
 
-def _estimate_columns(fit: FitReport, percent: Callable[[Any], bool] = lambda _: False) -> list[Column]:
-    def estimate(row: Any) -> str:
-        return fit.words.estimate(row.estimate, row.lower, row.upper, percent=percent(row))["estimate"]
-
-    def interval(row: Any) -> str:
-        return _limits(fit, row.estimate, row.lower, row.upper, percent(row))
-
-    return [Column(_heading(fit, "estimate"), estimate), Column(_heading(fit, "interval"), interval)]
+def _estimate_columns(fit: FitReport, percent: bool = False) -> list[Column]:
+    return [
+        Column(_heading(fit, "estimate"), lambda row: numbers(fit, row, percent)["estimate"]),
+        Column(_heading(fit, "interval"), lambda row: _limits(fit, row, percent)),
+    ]
 
 
-def _limits(fit: FitReport, estimate: float, lower: float, upper: float, percent: bool = False) -> str:
-    fields = fit.words.estimate(estimate, lower, upper, percent=percent)
-    return fit.words("common.range", **fields) if lower < upper else MISSING
+def _limits(fit: FitReport, row: Any, percent: bool = False) -> str:
+    return fit.words("common.range", **numbers(fit, row, percent)) if row.lower < row.upper else MISSING
 
 
 def _contenders(fit: FitReport, table: str) -> pd.DataFrame:
@@ -106,17 +104,24 @@ def _rates(fit: FitReport) -> Table | None:
         return None
     held = any(fit.covariates_of(model, "number") for model in rows["model"].unique())
     notes = [fit.words("fit_figures.at_medians")] if held else []
-    return _table(fit, "rates", rows, names, _estimate_columns(fit, lambda _: fit.is_proportion), notes)
+    return _table(fit, "rates", rows, names, _estimate_columns(fit, fit.is_proportion), notes)
 
 
 def _effects(fit: FitReport) -> Table | None:
-    names = [
-        Column(_heading(fit, "comparison"), lambda row: effects.contrast(fit, row)),
-        Column(_heading(fit, "measure"), lambda row: effects.measure(fit, row)),
-    ]
-    return _table(
-        fit, "effects", _contenders(fit, "effects"), names, _estimate_columns(fit), [fit.words("fit.tables.no_effect")]
+    rows = _contenders(fit, "effects")
+    if rows.empty:
+        return None
+    rows = effects.in_steps(fit, rows)
+    names, columns = (
+        [Column(_heading(fit, "comparison"), lambda row: effects.contrast(fit, row))],
+        _estimate_columns(fit),
     )
+    measures = {effects.measure(fit, row) for row in rows.drop_duplicates(["model", "parameter"]).itertuples()}
+    if len(measures) == 1:
+        columns[0] = columns[0]._replace(heading=capital(measures.pop()))
+    else:
+        names.append(Column(_heading(fit, "measure"), lambda row: effects.measure(fit, row)))
+    return _table(fit, "effects", rows, names, columns, [fit.words("fit.tables.no_effect")])
 
 
 def _estimates(fit: FitReport) -> Table | None:
@@ -134,10 +139,13 @@ def _other_estimates(fit: FitReport) -> Table | None:
 def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
     if rows.empty:
         return None
-    numbers = [*_estimate_columns(fit), Column(_heading(fit, "se"), lambda row: fit.words.number(row.se, 2, pad=True))]
+    values = [*_estimate_columns(fit), Column(_heading(fit, "se"), lambda row: fit.words.number(row.se, 2, pad=True))]
     if rows["boot_lower"].notna().any():
-        numbers.append(
-            Column(_heading(fit, "bootstrap"), lambda row: _limits(fit, row.estimate, row.boot_lower, row.boot_upper))
+        values.append(
+            Column(
+                _heading(fit, "bootstrap"),
+                lambda row: _limits(fit, row._replace(lower=row.boot_lower, upper=row.boot_upper)),
+            )
         )
     linked = fit.rows("parameters", form="formula").merge(rows[["model", "parameter"]].drop_duplicates())
     notes = [
@@ -147,7 +155,7 @@ def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
         for row in linked[linked["link"] != "identity"].drop_duplicates(["parameter", "link"]).itertuples()
     ]
     names = [Column(_heading(fit, "coefficient"), lambda row: fit.term(row.model, row.parameter, row.term))]
-    return _table(fit, key, rows, names, numbers, notes)
+    return _table(fit, key, rows, names, values, notes)
 
 
 def _predictions(fit: FitReport) -> Table | None:
@@ -198,7 +206,7 @@ def _ranking(fit: FitReport) -> Table | None:
     order = {group: position for position, group in enumerate(fit.groups)}
     rows = fit.usable.assign(order=fit.usable["group"].map(order)).sort_values(["order", "measure", "rank"])
     names = " / ".join(sorted({criterion(row) for row in rows.drop_duplicates("criterion").itertuples()}))
-    numbers = [
+    values = [
         Column(f"Δ{names}", lambda row: words.fixed(row.delta, 1)),
         Column(_heading(fit, "weight"), lambda row: words.fixed(row.weight, 2)),
         Column("k", lambda row: int(row.k)),
@@ -208,7 +216,7 @@ def _ranking(fit: FitReport) -> Table | None:
     if rows["measure"].nunique() > 1:
         notes.append(words("fit.tables.ranked_apart"))
         labels.append(Column(_heading(fit, "sort"), lambda row: words(f"fit.sort.{row.measure}")))
-    return _table(fit, "ranking", rows, labels, numbers, notes)
+    return _table(fit, "ranking", rows, labels, values, notes)
 
 
 def _diagnoses(fit: FitReport) -> Table | None:
@@ -221,7 +229,7 @@ def _diagnoses(fit: FitReport) -> Table | None:
 
 def _tests(fit: FitReport) -> Table | None:
     words, rows = fit.words, fit.table("tests")
-    numbers = [
+    values = [
         Column("χ²", lambda row: words.fixed(row.statistic, 2)),
         Column(_heading(fit, "df"), lambda row: int(row.df)),
         Column("p", lambda row: words.p_value(row.p_value) + (" †" if row.boundary else "")),
@@ -230,7 +238,7 @@ def _tests(fit: FitReport) -> Table | None:
     if len(fit.rows("checks", check="dispersion", verdict="fail").merge(rows[["group", "model"]])):
         notes.append(words("fit.tables.overdispersed_test"))
     return _table(
-        fit, "tests", rows, [Column(_heading(fit, "against"), lambda row: fit.model(row.against))], numbers, notes
+        fit, "tests", rows, [Column(_heading(fit, "against"), lambda row: fit.model(row.against))], values, notes
     )
 
 
@@ -240,14 +248,14 @@ def _checks(fit: FitReport) -> Piece | None:
         return words("fit.tables.no_checks" if fit.settings.checks else "fit.tables.checks_off")
     if len(fit.groups) > 1:
         return _checks_across_groups(fit, rows)
-    numbers = [
+    values = [
         Column(_heading(fit, "statistic"), lambda row: words.number(row.statistic, 3, pad=True)),
         Column("p", lambda row: words.p_value(row.p_value)),
         Column(_heading(fit, "adjusted"), lambda row: words.p_value(row.p_adjusted)),
         Column(_heading(fit, "verdict"), lambda row: words(f"fit.verdict.{row.verdict}")),
     ]
     names = [Column(_heading(fit, "check"), lambda row: capital(words(f"fit.check.{row.check}")))]
-    return _table(fit, "checks", rows, names, numbers, [words("fit.tables.checks_key"), _refits_note(fit, rows)])
+    return _table(fit, "checks", rows, names, values, [words("fit.tables.checks_key"), _refits_note(fit, rows)])
 
 
 def _refits_note(fit: FitReport, checks: pd.DataFrame) -> str:
