@@ -8,11 +8,20 @@ from pathlib import Path
 
 import matplotlib.style
 from matplotlib import cycler  # type: ignore[attr-defined]
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
-from matplotlib.ticker import LogFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator, ScalarFormatter
+from matplotlib.ticker import (
+    AutoLocator,
+    Locator,
+    LogFormatter,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    NullLocator,
+    ScalarFormatter,
+)
 
 from verosim.analyses.result import Result
 from verosim.figures.chart import WIDTH, Chart, Drawn, write_index
@@ -25,6 +34,7 @@ from verosim.wording.words import Words
 MAX_VECTOR_POINTS = 400
 RASTER_DPI = 170
 POINTS_PER_INCH = 72
+SHORT_LABEL = 4
 
 
 def draw_figures(
@@ -36,16 +46,15 @@ def draw_figures(
     folder: Path,
     only: Collection[str] | None = None,
 ) -> None:
-    """Fill `folder/<language>/` with the figures named in `only`, or with all."""
+    """Fill `folder/<language>/` with the figures named in `only`, or with all. The index always lists all."""
     kind = import_module(f"verosim.figures.{settings.kind}")
     shutil.rmtree(folder, ignore_errors=True)
     for language in languages:
         words = Words(language)
         charts: dict[str, Chart] = kind.charts(Report(name, settings, result, level, words))
-        charts = {key: chart for key, chart in charts.items() if only is None or key in only}
         (folder / language).mkdir(parents=True)
-        for key, chart in charts.items():
-            save(chart, words, folder / language / f"{key}.svg")
+        for key in charts if only is None else charts.keys() & set(only):
+            save(charts[key], words, folder / language / f"{key}.svg")
         write_index(
             {key: Drawn(each.caption, each.alt, each.height) for key, each in charts.items()}, folder / language
         )
@@ -63,36 +72,47 @@ def save(chart: Chart, words: Words, path: Path) -> None:
         for axes in figure.axes:
             _localise(axes.xaxis, words)
             _localise(axes.yaxis, words)
+            _make_room(axes.xaxis)
             for collection in axes.collections:
                 if len(collection.get_offsets()) > MAX_VECTOR_POINTS:  # type: ignore[arg-type]
                     collection.set_rasterized(True)
         _lay_out(figure)
         figure.savefig(path, dpi=RASTER_DPI, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
-    if path.suffix == ".svg":
-        # Few systems have DejaVu Sans; Verdana has its widths.
-        path.write_bytes(path.read_bytes().replace(b"'DejaVu Sans', sans-serif", b"'DejaVu Sans', Verdana, sans-serif"))
+    # Few systems have DejaVu Sans; Verdana has its widths.
+    path.write_bytes(path.read_bytes().replace(b"'DejaVu Sans', sans-serif", b"'DejaVu Sans', Verdana, sans-serif"))
 
 
 def _localise(axis: Axis, words: Words) -> None:
     if isinstance(axis.get_major_formatter(), ScalarFormatter | LogFormatter):
         axis.set_major_formatter(Ticks(words))
-    if axis.get_scale() == "log" and axis.isDefault_majloc:
-        low, high = sorted(axis.get_view_interval())
-        if high < 5 * low:
-            axis.set_major_locator(MaxNLocator(4))
-        else:
-            axis.set_major_locator(
-                LogLocator(subs=(1, 2, 5))
-                if high < 100 * low and axis.get_tick_space() > 5
-                else LogLocator(numticks=max(3, axis.get_tick_space()))
-            )
-        axis.set_minor_locator(NullLocator())
     axis.set_minor_formatter(NullFormatter())
-    locator = axis.get_major_locator()
-    if axis.axis_name == "x" and isinstance(locator, MaxNLocator) and isinstance(axis.get_major_formatter(), Ticks):  # type: ignore[attr-defined]
-        longest = max(map(len, axis.get_major_formatter().format_ticks(list(locator()))), default=0)
-        if longest > 4:
-            locator.set_params(nbins=max(2, int(2.2 * axis.get_tick_space() / longest)))
+    if isinstance(locator := axis.get_major_locator(), AutoLocator):
+        locator.set_params(steps=[1, 2, 5, 10])
+    elif axis.get_scale() == "log" and axis.isDefault_majloc:
+        axis.set_major_locator(_round_logarithms(axis))
+        axis.set_minor_locator(NullLocator())
+
+
+def _round_logarithms(axis: Axis) -> Locator:
+    low, high = sorted(axis.get_view_interval())
+    if high < 5 * low:
+        return MaxNLocator(4)
+    if high < 100 * low and axis.get_tick_space() > 5:
+        return LogLocator(subs=(1, 2, 5))
+    return LogLocator(numticks=max(3, axis.get_tick_space()))
+
+
+def _make_room(axis: XAxis) -> None:
+    """Matplotlib spaces ticks for short labels. Long ones get fewer ticks, and a slant if three cannot fit."""
+    locator, formatter = axis.get_major_locator(), axis.get_major_formatter()
+    if not (isinstance(locator, MaxNLocator) and isinstance(formatter, Ticks)):
+        return
+    longest = max(map(len, formatter.format_ticks(list(locator()))), default=0)
+    if longest > SHORT_LABEL:
+        fitting = int(SHORT_LABEL * axis.get_tick_space() / (longest + 2))
+        locator.set_params(nbins=max(2, fitting))
+        if fitting < 2:
+            axis.set_tick_params(labelrotation=25)
 
 
 def _lay_out(figure: Figure) -> None:

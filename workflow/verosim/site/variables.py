@@ -12,7 +12,7 @@ from verosim.wording.words import Words
 
 DIGITS = 4
 FORMAT = re.compile(r"(?P<count>1[0-5]|[1-9]|0(?=f))?(?P<decimals>f)?(?P<percent>%)?")
-OPERATORS = {"<=": " le ", ">=": " ge ", "≤": " le ", "≥": " ge ", "<": " lt ", ">": " gt ", "= -": " minus "}
+OPERATORS = {"<=": " le ", ">=": " ge ", "≤": " le ", "≥": " ge ", "<": " lt ", ">": " gt "}
 
 
 def cite(report: Report[Analysis], page: Page, citation: str) -> str:

@@ -17,7 +17,7 @@ ALL_DIGITS = 12
 
 def event_text(words: Words, event: str) -> str:
     """`p >= 0.8` as `p ≥ 0,8`."""
-    signed = event.replace("<=", "≤").replace(">=", "≥").replace("==", "=")
+    signed = event.replace("<=", "≤").replace(">=", "≥").replace("==", "=").replace(" ", "\xa0")
     return re.sub(rf"(?<![\w.]){NUMBER}", lambda found: words.number(float(found[0]), ALL_DIGITS), signed)
 
 

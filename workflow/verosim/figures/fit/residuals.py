@@ -6,17 +6,18 @@ from matplotlib.axes import Axes
 
 from verosim.figures.chart import Chart
 from verosim.figures.fit.shared import group_panels, top_models
-from verosim.figures.style import GREY
+from verosim.figures.style import COLOURS, GREY
 from verosim.wording.fit_report import FitReport
 
 MIN_ROWS = 3
-MARKERS = "os^"
+MARKERS = "os^Dv<>p"
+COMPARED_MODELS = 3
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
     found: dict[str, Chart] = {}
     if len(fit.table("qq")) and fit.usable["n"].max() >= MIN_ROWS:
-        found["qq"] = _scatter(fit, "qq", fit.table("qq"), "theoretical", "residual", models=len(MARKERS))
+        found["qq"] = _scatter(fit, "qq", fit.table("qq"), "theoretical", "residual", models=COMPARED_MODELS)
     flagged = fit.leading("checks").query("check == 'serial' and verdict == 'fail'")["group"]
     if len(lags := fit.table("lags").loc[lambda rows: rows["group"].isin(flagged)]):
         found["lags"] = _scatter(fit, "lags", lags, "previous", "current", models=1)
@@ -30,7 +31,7 @@ def _scatter(fit: FitReport, name: str, table: pd.DataFrame, x: str, y: str, mod
             look = {
                 "color": style["color"],
                 "label": style["label"],
-                "marker": MARKERS[position],
+                "marker": MARKERS[COLOURS.index(style["color"])],
                 "zorder": 5 - position,
             }
             size = 12 if len(rows) > 60 else 24

@@ -1,0 +1,272 @@
+"""What a fit's page says and draws, for data whose answer is known."""
+
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+from verosim.analyses import fit
+from verosim.analyses.result import Context
+from verosim.datasets.read import read
+from verosim.datasets.select import select
+from verosim.errors import InputError
+from verosim.figures.chart import read_index
+from verosim.figures.saving import draw_figures
+from verosim.site.kinds.fit import page
+from verosim.site.variables import cite
+from verosim.study.dataset import Dataset
+from verosim.study.fit import FitSettings
+from verosim.study.model import Study
+from verosim.wording.report import Report
+from verosim.wording.words import Words
+
+COUNTS = [0, 0, 0, 0, 1, 30, 0, 2, 25, 0, 0, 40, 1, 0, 18, 0]
+LINE = {"x": [1, 2, 3, 4, 5, 6], "y": [4.1, 5.3, 5.0, 6.8, 7.1, 7.0]}
+
+
+def fitted(settings, frame):
+    result = fit.run(settings, select(frame, settings), Context())
+    return Report("a", settings, result, 0.95, Words("en"))
+
+
+def analyse(keys, columns=None):
+    frame = read(Dataset(columns=columns), None) if isinstance(columns, dict) else columns
+    return fitted(FitSettings.model_validate(YAML(typ="safe").load(f"{{{keys}}}")), frame)
+
+
+def spanish(report):
+    return replace(report, words=Words("es"))
+
+
+def said(report):
+    """The page, whose wording must also come out whole in Spanish."""
+    other = page(spanish(report))
+    assert not re.search(
+        r"\b(nan|inf|the|None)\b", " ".join([other.finding, *other.details, *other.warnings, *other.notes])
+    )
+    return page(report)
+
+
+def drawn(report, folder, only=None):
+    draw_figures("a", report.settings, report.result, 0.95, ["es"], folder, only)
+    return {file.stem: file for file in (folder / "es").glob("*.svg")}
+
+
+def texts(file):
+    return [each.text for each in ElementTree.parse(file).iter("{http://www.w3.org/2000/svg}text")]
+
+
+@pytest.fixture(scope="module")
+def field(field_data, pytestconfig):
+    study = Study.model_validate(YAML(typ="safe").load(pytestconfig.rootpath / "config.yaml"))
+
+    def analysis(name):
+        dataset = study.datasets[study.dataset_of(name)]
+        return fitted(study.analyses[name], read(dataset, field_data / dataset.url.rpartition("/")[2]))
+
+    return analysis
+
+
+def test_removal_is_lower_in_fragments_at_each_site_and_the_pooled_rate_is_overconfident(field):
+    removal = said(field("removal"))
+    assert re.search("lower for forest “fragmented” than for “continuous” in all 3", removal.finding)
+    assert removal.details[0].startswith("Campanario: 30% for “fragmented” against 67% for “continuous”")
+    assert re.search(r"59\.7% .* 6\.0 times", removal.details[-1])
+    assert len(removal.pieces["rates"].rows) == 6
+    assert removal.warnings == []
+
+
+def test_steps_are_lognormal_and_correlated_and_the_surface_is_the_weibulls(field, tmp_path):
+    report = field("steps")
+    steps = said(report)
+    assert "“lognormal”, the best of 5" in steps.finding
+    assert any(each.startswith("Successive rows are correlated") for each in steps.warnings)
+    assert "Values were treated as rounded to 0.01" in steps.methods
+    assert "región del 95\xa0%" in texts(drawn(report, tmp_path, ["surface"])["surface"])
+    assert "«Weibull»" in read_index(tmp_path / "es")["surface"].caption
+
+
+def test_pollen_does_not_establish_saturation_once_overdispersion_is_allowed_for(field):
+    pollen = said(field("pollen"))
+    assert re.search("do not tell “negative binomial line” apart from “negative binomial saturating", pollen.finding)
+    assert re.search("“Poisson saturating curve” would seem to beat “Poisson line”.*no longer", pollen.details[-1])
+
+
+def test_a_failed_check_is_a_warning_that_names_the_family_to_try():
+    warnings = said(analyse("response: y, models: {poisson: {family: poisson}}", {"y": COUNTS})).warnings
+    ratio = np.var(COUNTS, ddof=1) / np.mean(COUNTS)
+    assert warnings[0].startswith(f"The rows vary {ratio:.0f} times as much as the model “Poisson” allows")
+    assert warnings[0].endswith("(family: negbinomial).")
+
+
+def test_a_boundary_is_a_result_with_its_interval():
+    none = said(analyse("observed: {successes: 0, trials: 12}, models: {m: {family: binomial}}"))
+    assert none.finding == "The proportion of successes is 0% (95% CI 0% to 26%)."
+    assert "“p” at the limit (0)" in none.notes[0]
+
+
+def test_separation_is_a_warning():
+    report = analyse("response: y, models: {m: {family: bernoulli, p: ~ x}}", LINE | {"y": [0, 0, 0, 1, 1, 1]})
+    assert "separates the outcomes" in said(report).warnings[-1]
+    assert "from about 0% to about 100%" in said(report).finding
+
+
+def test_a_failed_model_is_explained_in_the_pages_language():
+    report = analyse("response: y, models: {w: {family: weibull}, n: {family: normal}}", {"y": [0, 1.2, 2.5, 0, 4.8]})
+    assert "“w” could not be fitted" in said(report).notes[-1]
+    assert "es 0 en 2 filas" in page(spanish(report)).pieces["diagnoses"].rows[0][1]
+
+
+def test_densities_and_probabilities_have_no_single_winner():
+    mixed = said(analyse("response: y, models: {p: {family: poisson}, n: {family: normal}}", {"y": COUNTS}))
+    assert mixed.finding.startswith("No single model wins: “p” ranks first among those that treat the values as counts")
+    assert "best" not in mixed.variables
+
+
+@pytest.mark.parametrize(
+    ("y", "ending"),
+    [
+        (LINE["y"], "rises from 4.3 to 7.4 over the observed range of x, 1 to 6."),
+        (LINE["y"][::-1], "falls from 7.4 to 4.3 over the observed range of x, 1 to 6."),
+        ([5, 7, 4, 8, 4, 7], "though the data also allow no change at all."),
+    ],
+)
+def test_a_slope_is_told_with_its_doubt(y, ending):
+    assert said(analyse("response: y, models: {m: {family: normal, mean: ~ x}}", LINE | {"y": y})).finding.endswith(
+        ending
+    )
+
+
+@pytest.mark.parametrize(("unit", "step"), [(1, "1"), (0.001, "0.001"), (1e6, "1,000,000")])
+def test_an_effect_is_given_for_a_step_that_suits_the_covariate(unit, step):
+    report = analyse(
+        "response: y, models: {m: {family: normal, mean: ~ x}}", LINE | {"x": [unit * x for x in LINE["x"]]}
+    )
+    assert said(report).details[0] == f"Effect of x, each increase of {step}: difference 0.62, 95% CI 0.27 to 0.97."
+
+
+def test_a_hump_is_not_called_a_rise():
+    columns = {"x": list(range(9)), "y": [-((x - 5) ** 2) + 0.1 * (-1) ** x for x in range(9)]}
+    assert "peaks" in said(analyse('response: y, models: {m: {family: normal, mean: "~ poly(x, 2)"}}', columns)).finding
+
+
+def test_the_finding_names_a_rival_that_needs_no_covariate():
+    models = "a: {family: poisson, mean: ~ x}, twin: {family: poisson, mean: ~ I(2 * x)}, flat: {family: poisson}"
+    finding = said(analyse(f"response: y, models: {{{models}}}", LINE | {"y": [2, 3, 5, 4, 8, 9]})).finding
+    assert finding.endswith("“flat”.")
+
+
+def test_opposite_effects_are_not_summed_up_as_one():
+    columns = {"sex": ["f", "m"] * 2, "site": list("AABB"), "k": [10, 40, 40, 10], "n": [50] * 4}
+    ways = said(analyse("response: k, trials: n, models: {m: {family: binomial, p: ~ sex * site}}", columns))
+    assert ways.finding.endswith("depends on site.")
+    assert ways.details[0].startswith("A: 80% for “m” against 20% for “f” (odds ratio 16,")
+
+
+def test_focus_puts_a_coefficient_in_the_finding():
+    model = "{family: binomial, p: 1 / (1 + exp(-b * (x - ld50))), coefficients: {b: 1, ld50: 2}}"
+    columns = {"x": [1, 2, 3], "k": [10, 25, 40], "n": [50] * 3}
+    assert said(analyse(f"response: k, trials: n, focus: ld50, models: {{m: {model}}}", columns)).finding.startswith(
+        "The data give ld50 = 2.0"
+    )
+
+
+def test_a_group_without_a_model_is_named():
+    columns = {"g": list("aaabbbccc"), "y": [5, 5, 5, 1, 2, 3, 10, 20, 30]}
+    groups = said(analyse("response: y, by: g, checks: false, models: {m: {family: gamma}}", columns))
+    assert re.search(r"from 2\.0 .* for “b” to 20 .* for “c”", groups.finding)
+    assert "No model could be fitted to “a”" in groups.notes[-1]
+
+
+def many_groups(count):
+    random = np.random.default_rng(1)
+    groups = pd.Categorical(np.repeat([f"g{each:04}" for each in range(count)], 10))
+    y = random.exponential(size=10 * count)
+    y[-10:] *= 1000
+    return pd.DataFrame({"g": groups, "y": y, "x": random.random(10 * count)})
+
+
+def test_a_thousand_groups_make_a_small_page_that_covers_them_all(tmp_path):
+    report = analyse("response: y, by: g, checks: false, models: {m: {family: exponential}}", many_groups(1000))
+    assert said(report).finding.endswith("for “g0999”.")
+    assert (len(page(report).pieces["rates"].rows), page(report).pieces["rates"].total) == (24, 1000)
+    assert max(file.stat().st_size for file in drawn(report, tmp_path).values()) < 200_000
+
+
+def test_no_range_is_claimed_from_some_groups_alone():
+    groups = said(
+        analyse("response: y, by: g, checks: false, models: {m: {family: exponential, mean: ~ x}}", many_groups(30))
+    )
+    assert "ranges" not in groups.finding
+    assert "only for 24 of the 30 groups" in groups.pieces["rates"].note
+
+
+def test_figures_are_the_same_bytes_each_time_and_use_the_decimal_comma(tmp_path):
+    report = analyse("response: y, models: {m: {family: normal, mean: ~ x}}", LINE | {"x": [x / 10 for x in LINE["x"]]})
+    first, second = drawn(report, tmp_path / "1"), drawn(report, tmp_path / "2")
+    assert set(first) == {"curve-x", "cdf", "qq", "profiles"}
+    assert all(first[name].read_bytes() == second[name].read_bytes() for name in first)
+    assert "0,2" in texts(first["curve-x"])
+    assert not [text for file in first.values() for text in texts(file) if re.search(r"\d\.\d", text)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "columns", "legend"),
+    [
+        ("response: y, censored: s == 0", {"y": [3, 5, 8, 9, 14], "s": [1, 0, 1, 1, 0]}, "datos (Kaplan-Meier)"),
+        ("response: {lower: a, upper: b}", {"a": [2, 30, 400], "b": [30, 400, 5000]}, "datos (Turnbull)"),
+    ],
+)
+def test_censored_data_get_their_own_curve_and_a_median(keys, columns, legend, tmp_path):
+    report = analyse(f"{keys}, models: {{m: {{family: weibull}}}}", columns)
+    assert said(report).finding.startswith("The median of")
+    assert legend in texts(drawn(report, tmp_path, ["cdf"])["cdf"])
+
+
+def test_a_columns_name_cannot_lead_outside_the_figures_folder(tmp_path):
+    report = analyse(
+        "response: y, checks: false, models: {m: {family: normal, mean: ~ `../x`}}", {"../x": LINE["x"], "y": LINE["y"]}
+    )
+    assert list(drawn(report, tmp_path, ["curve-1"])) == ["curve-1"]
+
+
+@pytest.fixture(scope="module")
+def coin():
+    models = "fair: {family: binomial, p: 0.5}, free: {family: binomial}"
+    questions = "events: ['X >= 60.5'], predict: [{trials: 100}]"
+    return analyse(f"observed: {{successes: 70, trials: 100}}, {questions}, models: {{{models}}}")
+
+
+@pytest.mark.parametrize(
+    ("citation", "shown"),
+    [
+        ("estimates.free.p.estimate", "0,7"),
+        ("estimates.free.p.estimate:2f", "0,70"),
+        ("estimates.1.se:1%", "5\xa0%"),
+        ("models.fair.k", "0"),
+        ("predictions.fair.X_ge_60_5.estimate:3", "0,0176"),
+        ("event.1", "X\xa0≥\xa060,5"),
+        ("successes", "70"),
+        ("best", "free"),
+    ],
+)
+def test_citations(coin, citation, shown):
+    assert cite(spanish(coin), page(spanish(coin)), citation) == shown
+
+
+@pytest.mark.parametrize(
+    ("citation", "message"),
+    [
+        ("findng", 'Did you mean "finding"'),
+        ("models.loglik", "2 rows of the table match"),
+        ("models.fiar.loglik", 'no row "fiar". Did you mean "fair"'),
+        ("estimates.free.boot_lower", "is empty"),
+        ("successes:x", "not a format"),
+    ],
+)
+def test_a_citation_never_guesses(coin, citation, message):
+    with pytest.raises(InputError, match=message):
+        cite(coin, page(coin), citation)
