@@ -1,5 +1,6 @@
 """The `verosim` command. Each command imports its own work, so that none waits for another's libraries."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -39,8 +40,11 @@ def init(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(context: typer.Context) -> None:
     """Build the study in this folder: tables, figures or site (the default). Other arguments go to Snakemake."""
+    gc.disable()  # importing Snakemake makes many objects and no garbage
     from verosim.commands.run import run
 
+    gc.freeze()
+    gc.enable()
     raise typer.Exit(run(context.args))
 
 

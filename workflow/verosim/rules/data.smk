@@ -1,5 +1,7 @@
 checkpoint download:
     """Fetch the files that are missing or live, and note the optional ones that cannot be had."""
+    input:
+        plan.download_inputs,
     output:
         layout.UNAVAILABLE,
     log:

@@ -1,6 +1,8 @@
 rule site:
     """The website, in reports/_site/."""
     input:
+        plan.tables,
+        site_plan.figures,
         layout.PUBLISHED,
 
 

@@ -1,4 +1,9 @@
 # download → read → check → an analysis of some kind → draw → pages → render → publish
+import gc
+
+# Snakemake's modules stay to the end. Searching them for garbage takes a fifth of a run with nothing to do.
+gc.freeze()
+
 from verosim.runner import layout, session
 from verosim.runner.plan import BASE_MB, one_of
 from verosim.runner.site_plan import CAPTIONS, PAGES, RENDERED, SitePlan

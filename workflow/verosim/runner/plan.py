@@ -6,10 +6,10 @@ make a run with nothing to do half as long again.
 
 import json
 import re
+import time
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from verosim.analyses import STORED
@@ -34,9 +34,10 @@ class Plan:
         self.checksums = Checksums()
         self._checkpoints = checkpoints
         self._leads = leads
+        self._started = time.time_ns()
         self.wanted = fetching.wanting(study.datasets_in_use(), self.checksums)
         if leads and self.wanted:
-            layout.UNAVAILABLE.unlink(missing_ok=True)  # which is what makes the download rule run
+            layout.UNAVAILABLE.unlink(missing_ok=True)
         elif leads:
             layout.write_if_changed(layout.UNAVAILABLE, "{}")
 
@@ -77,16 +78,24 @@ class Plan:
 
     def signature(self, job: str, *values: object) -> str:
         """A file that changes only when these values do."""
-        file = layout.SIGNATURES / job
+        # A folder each, as Snakemake remembers a folder's listing and would miss a file written after it looked.
+        file = layout.SIGNATURES / job / "digest"
         if self._leads:
             layout.write_if_changed(file, digest(*values))
         return str(file)
+
+    def _summons(self, checkpoint: str) -> str:
+        """A new input, without which Snakemake would skip a checkpoint when the old results after it still exist."""
+        return self.signature(checkpoint, self._started)
+
+    def download_inputs(self, _: Any) -> list[str]:
+        return [self._summons("download")]
 
     def read_inputs(self, wildcards: Any) -> list[str]:
         return [self.signature(f"read/{wildcards.dataset}", self._data_digests.get(wildcards.dataset))]
 
     def check_inputs(self, _: Any) -> list[str]:
-        return [str(layout.frame_file(name)) for name in self.data_checksums]
+        return [self._summons("check"), *(str(layout.frame_file(name)) for name in self.data_checksums)]
 
     def analysis_inputs(self, wildcards: Any) -> list[str]:
         name = wildcards.analysis
@@ -114,16 +123,18 @@ class Plan:
         return [name for name, settings in self.study.analyses.items() if settings.kind == kind]
 
     def memory_to_read(self, wildcards: Any, attempt: int) -> int:
-        file = layout.data_file(wildcards.dataset, self.study.datasets[wildcards.dataset])
-        size = file.stat().st_size if file and file.exists() else 0
-        return attempt * (BASE_MB + MB_PER_MB_OF_FILE * size // 10**6)
+        return attempt * self._memory_for(wildcards.dataset)
 
     def memory_to_check(self, wildcards: Any, attempt: int) -> int:
-        each = (self.memory_to_read(SimpleNamespace(dataset=name), attempt) for name in self.data_checksums)
-        return max(each, default=BASE_MB)
+        return attempt * max(map(self._memory_for, self.data_checksums), default=BASE_MB)
 
     def memory_to_analyse(self, wildcards: Any, attempt: int) -> int:
         return attempt * (BASE_MB + MB_PER_MILLION_ROWS * self.sizes[wildcards.analysis].rows // 10**6)
+
+    def _memory_for(self, dataset: str) -> int:
+        file = layout.data_file(dataset, self.study.datasets[dataset])
+        size = file.stat().st_size if file and file.exists() else 0
+        return BASE_MB + MB_PER_MB_OF_FILE * size // 10**6
 
     @cached_property
     def _data_digests(self) -> dict[str, str]:
