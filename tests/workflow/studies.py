@@ -1,6 +1,7 @@
 """What the workflow's tests share."""
 
 import re
+import shutil
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -27,6 +28,19 @@ analyses:
 JOB = re.compile(r"^(?:download|read|check|fit|fit_part|draw|pages|render|publish)(?: [\w-]+)*$", re.MULTILINE)
 
 
+def add_snakefile(study):
+    """What a bare `snakemake` needs."""
+    shutil.copy(ROOT / "Snakefile", study.path)
+    shutil.copytree(ROOT / "profiles", study.path / "profiles")
+
+
+def package_to_edit(new_study):
+    """A folder with a copy of the package, for a study's PYTHONPATH."""
+    library = new_study()
+    shutil.copytree(ROOT / "workflow/verosim", library.path / "verosim")
+    return library
+
+
 def jobs(printed):
     """The jobs that `verosim run` started: away from a terminal, it prints one a line."""
     return set(JOB.findall(printed))
@@ -47,5 +61,5 @@ def contents(folder, pattern="*"):
 def dates(study):
     """When each file was written, but for Snakemake's own records and the retried download's."""
     files = {file.relative_to(study.path).as_posix(): file for file in study.path.rglob("*") if file.is_file()}
-    ignored = re.compile(r"\.snakemake/(?!verosim/)|.*/(lock|unavailable\.json|download\.log)$")
+    ignored = re.compile(r"\.snakemake/(?!verosim/)|.*/(lock|unavailable\.json|download\.log|download/digest)$")
     return {name: file.stat().st_mtime_ns for name, file in files.items() if not ignored.match(name)}

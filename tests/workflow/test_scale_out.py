@@ -1,0 +1,78 @@
+"""Tables do not depend on the number of cores, on how a fit is split, or on Slurm."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from verosim.analyses import fit, store
+from verosim.analyses.result import Context
+from verosim.datasets.read import read
+from verosim.datasets.select import select
+from verosim.study.load import load
+from workflow.studies import add_snakefile, contents, jobs, package_to_edit
+
+CONFIG = """\
+datasets:
+  times: {path: data/times.csv}
+analyses:
+  large: {kind: fit, data: times, response: time, bootstrap: 1000, models: {m: {family: weibull}}}
+  machines: {kind: simulation, observed: {successes: 1, trials: 10}, p: [0.3, 0.6], repeats: 10}
+"""
+TIMES = "time\n" + "".join(f"{each:.6f}\n" for each in np.random.default_rng(1).weibull(1.5, 100) + 0.001)
+
+
+@pytest.fixture(scope="module")
+def fresh(new_study):
+    # A part is normally tens of seconds of work.
+    library = package_to_edit(new_study)
+    library.edit("verosim/analyses/fitting/plan.py", "_TASK_WORK = 100_000_000", "_TASK_WORK = 50_000")
+
+    def make():
+        study = new_study(CONFIG, {"data/times.csv": TIMES})
+        study.environment = {"PYTHONPATH": str(library.path)}
+        add_snakefile(study)
+        return study
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def local(fresh):
+    study = fresh()
+    study.printed = study.run("tables", "--cores", "2")
+    return study
+
+
+def tables(study):
+    found = contents(study.path / "results", "*.csv")
+    assert {"large/estimates.csv", "machines/draws.csv"} <= set(found)
+    return found
+
+
+def test_a_large_fit_is_split_and_equals_the_whole(local, tmp_path):
+    assert len([job for job in jobs(local.printed) if job.startswith("fit_part large")]) > 1
+    study = load(local.path / "config.yaml")
+    settings = study.analyses["large"]
+    sample = select(read(study.datasets["times"], local.path / "data/times.csv"), settings)
+    store.write(fit.run(settings, sample, Context(seed=study.seed_of("large"))), tmp_path)
+    assert contents(tmp_path, "*.csv") == contents(local.path / "results/large", "*.csv")
+
+
+def test_one_core_gives_the_same_bytes(local, fresh):
+    study = fresh()
+    study.run("tables", "--cores", "1")
+    assert tables(study) == tables(local)
+
+
+def test_slurm_gives_the_same_bytes(local, fresh):
+    wrapper = Path(os.environ.get("VEROSIM_WITH_SLURM", ""))
+    if not (wrapper.is_file() and shutil.which("slurmctld") and os.geteuid() == 0):
+        pytest.skip("needs root, Slurm, and in VEROSIM_WITH_SLURM a script that runs a command beside a test cluster")
+    study = fresh()
+    polling = ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "1"]
+    cluster = ["--profile", "profiles/slurm", "--slurm-status-command", "squeue", "--slurm-no-account", *polling]
+    printed = study.command("bash", wrapper, "snakemake", "tables", *cluster)
+    assert printed.count("has been submitted with SLURM jobid") >= 6
+    assert tables(study) == tables(local)
