@@ -37,6 +37,8 @@ def test_from_a_spreadsheet_to_results_with_every_suggested_model(new_study):
     config = (study.path / "config.yaml").read_text(encoding="utf-8")
     assert list(load(study.path / "config.yaml").analyses["eaten"].models) == ["binomial", "betabinomial"]
 
+    assert "by_treatment: {family: betabinomial, p: ~ Treatment}" in config
+
     study.write("config.yaml", re.sub(r"# (by_\w+:)", r"\1", config))
     study.run("tables")
     assert estimate(study, "eaten") == pytest.approx(0.5)

@@ -34,6 +34,11 @@ def built(new_study):
     return study
 
 
+def imported(study, *command):
+    lines = study.command("env", "PYTHONPROFILEIMPORTTIME=1", *command).splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
 def test_each_job_has_a_log(built):
     logs = {file.relative_to(built.path / "logs").as_posix() for file in (built.path / "logs").rglob("*.log")}
     assert {"read/plots.log", "fit/counts.log", "fit/coin.log", "draw/counts.log"} <= logs
@@ -42,10 +47,10 @@ def test_each_job_has_a_log(built):
 def test_a_second_run_does_nothing_and_loads_no_heavy_library(built):
     before = dates(built)
     assert "Nothing to be done" in built.command("snakemake", "figures")
-    imports = built.command("env", "PYTHONPROFILEIMPORTTIME=1", "verosim", "run", "figures")
-    imported = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "verosim.runner.plan" in imported
-    assert not imported & {"pandas", "scipy", "pyarrow", "matplotlib", "statsmodels", "formulaic"}
+    # Snakemake's Slurm plugin, where it is installed, loads pandas by itself.
+    added = imported(built, "verosim", "run", "figures") - imported(built, "snakemake", "--version")
+    assert "verosim.runner.plan" in added
+    assert not added & {"verosim.arrays", "pandas", "scipy", "pyarrow", "matplotlib", "statsmodels", "formulaic"}
     assert dates(built) == before
 
 

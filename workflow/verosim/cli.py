@@ -14,6 +14,14 @@ app = typer.Typer(
 )
 
 
+@app.callback(invoke_without_command=True)
+def options(show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if show_version:
+        from importlib.metadata import version
+
+        print(version("verosim"))
+
+
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(help="Where to write the study.")],

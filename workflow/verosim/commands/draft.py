@@ -53,6 +53,8 @@ def draft(request: Request, title: str, path: str) -> str:
     suited = families.suited(select(frame, settings))
     if not suited:
         raise InputError(Problem("response", f"no built-in family suits {settings.response}. Check its values."))
+    # A family with no room for extra spread would credit that spread to any covariate.
+    suggested = next((name for name in suited if len(families.BUILT_IN[name].parameters) > 1), suited[0])
     others = [name for name in frame.columns if name not in (settings.response, settings.trials)]
     covariates = {each.model: each for name in others if (each := _covariate(name, frame[name]))}
     templates = Environment(trim_blocks=True, keep_trailing_newline=True)
@@ -65,7 +67,8 @@ def draft(request: Request, title: str, path: str) -> str:
         analysis=_name(str(settings.response), "response"),
         settings=settings,
         families=suited,
-        parameter=families.BUILT_IN[suited[0]].parameters[0].name,
+        suggested=suggested,
+        parameter=families.BUILT_IN[suggested].parameters[0].name,
         covariates=list(covariates.values())[:MAX_SUGGESTIONS],
     )
 

@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import redirect_stderr
+from contextlib import chdir, redirect_stderr
 from functools import cached_property
 from io import StringIO
 from pathlib import Path
@@ -38,7 +38,8 @@ def run(arguments: list[str]) -> int:
     finally:
         display.close()
     if succeeded and display.has_built:
-        _tell_outcome(built_site=not options.targets or bool({"site", "all"} & set(options.targets)))
+        with chdir(options.directory or "."):
+            _tell_outcome(built_site=not options.targets or bool({"site", "all"} & set(options.targets)))
     return 0 if succeeded else 1
 
 

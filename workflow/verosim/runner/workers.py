@@ -22,6 +22,8 @@ ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 
+STOPPED = "A job was stopped from outside. Run again to carry on; if memory ran out, add --cores 1."
+
 _starting = threading.Lock()
 
 
@@ -33,7 +35,7 @@ def run_job(function: str, log: object, *arguments: object) -> None:
             job = _pool().submit(_work, function, log_file, arguments)
         problems = job.result()
     except BrokenProcessPool:
-        problems = (Problem("", "a job was stopped from outside, perhaps for lack of memory. Try --cores 1."),)
+        problems = (Problem("", STOPPED),)
     if problems:
         failures.record(log_file, problems)
         raise failures.JobFailed(log_file)
@@ -70,6 +72,6 @@ def _work(function: str, log_file: Path, arguments: tuple[object, ...]) -> tuple
             return error.problems
         except Exception as error:
             traceback.print_exc()
-            return (Problem("", f"a job failed with {type(error).__name__}: {error}. The details are in {log_file}."),)
+            return (Problem("", f"A job failed with {type(error).__name__}: {error}. The details are in {log_file}."),)
         print(f"Done in {time.perf_counter() - start:.2f} s.")
     return ()
