@@ -177,6 +177,9 @@ analyses:
     description:
       en: The length of strikes in US manufacturing, against how far industrial production was above what was expected.
       es: Duración de huelgas en la industria de EE. UU., según cuánto superó la producción industrial a la esperada.
+    caveat:
+      en: The file lists each year's strikes from shortest to longest, which by itself makes successive rows look correlated.
+      es: El archivo ordena las huelgas de cada año de menor a mayor duración, lo que basta para que las filas sucesivas parezcan correlacionadas.
     data: strikes
     response: duration
     rounded_to: 1
@@ -230,7 +233,7 @@ analyses:
         coefficients: {ld50: {start: 60, min: 0}, slope: 30}
       skewed:
         family: binomial
-        p: 1 - 0.5 ^ exp(slope * (log_dose - log10(ld50)))
+        p: 1 - 2 ^ (-exp(slope * (log_dose - log10(ld50))))
         coefficients: {ld50: {start: 60, min: 0}, slope: 20}
     labels:
       killed: {en: beetles killed, es: escarabajos muertos}

@@ -16,14 +16,14 @@ BY_SITE = {"columns": PLOTS, "response": "y", "by": ["site"]}
 VAGUE = {"vague": {"a": 0.001, "b": 0.001}}
 HEIGHTS = {"columns": {"y": [4.1, 5.3, 6.2, 3.9, 5.5, 7.0, 1.0], "site": list("aaabbbc")}, "response": "y"}
 CASES = {
-    "certain": ("approximation", {"n": 10, "p": 1, "events": ["X = 10"]}, "X = 10 es 1&"),
+    "certain": ("approximation", {"n": 10, "p": 1, "events": ["X = 10"]}, "10 es 1&"),
     "huge": ("approximation", {"n": 10**9, "p": 0.3}, "media 300\u202f000\u202f000"),
     "estimated": ("approximation", BY_SITE | {"trials": "n", "n": 8, "events": ["X >= 2"]}, "X ≥ 2"),
     "overdispersed": ("posterior", BY_SITE | {"trials": "n", "family": "binomial", "priors": VAGUE}, "sobredispersión"),
     "no counts": (
         "posterior",
         {"columns": {"y": [0, 0]}, "response": "y", "family": "poisson", "priors": VAGUE},
-        "la tasa",
+        "se estima en 0,0005 ",
     ),
     "impossible": ("simulation", {"observed": seen(1, 10**6), "p": [0, 1], "repeats": 500}, "Ninguna de estas"),
     "surfaces": ("likelihood", HEIGHTS | {"family": "normal", "by": ["site"], "ascent": True}, "máximo utilizable"),
@@ -54,7 +54,7 @@ def presented(folder, kind, keys, source=None):
 @pytest.mark.parametrize(("kind", "keys", "says"), CASES.values(), ids=CASES)
 def test_a_page_says_what_happened(tmp_path, kind, keys, says):
     page = presented(tmp_path, kind, keys)
-    assert says in page and "<img" in page
+    assert says in page.replace("\xa0", " ") and "<img" in page
     assert not re.search(r"\bnan\b|<b>a|\$b\$", page)
 
 

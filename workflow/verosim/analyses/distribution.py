@@ -42,7 +42,7 @@ def run(settings: DistributionSettings, sample: Sample | None, context: Context)
         x = _tabulated(member)
         curves.append(pd.DataFrame(named | {"x": x, "density": np.exp(member.log_density(x)), "cdf": member.cdf(x)}))
         chances += [named | {"event": each.text, "probability": float(member.probability(each))} for each in events]
-        x = _plotted(member)
+        x = _plotted(member, events)
         drawn.append(pd.DataFrame({"set": number, "x": x, "density": np.exp(member.log_density(x))}))
     keys = ["set", *dict.fromkeys([*(name for each in settings.values for name in each), *values])]
     tables = {
@@ -123,6 +123,11 @@ def _tabulated(member: Distribution) -> Floats:
     )
 
 
-def _plotted(member: Distribution) -> Floats:
+def _plotted(member: Distribution, events: list[Event]) -> Floats:
     least, most = _range(member, 10 * TAIL)
-    return whole_numbers(least, most, 100) if member.family.discrete else np.linspace(least, most, 302)[1:-1]
+    if member.family.discrete:
+        return whole_numbers(least, most, 100)
+    # A long tail would squeeze the body of the curve against the axis.
+    first, third = member.quantile(np.array([0.25, 0.75]))
+    x = np.linspace(least, min(most, third + 6 * (third - first)), 302)[1:-1]
+    return np.union1d(x, np.clip([end for event in events for end in (event.lower, event.upper)], x[0], x[-1]))

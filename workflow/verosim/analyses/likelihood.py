@@ -60,6 +60,7 @@ def run(settings: LikelihoodSettings, sample: Sample | None, context: Context) -
         for table, columns in found:
             blocks[table].append({"group": sample.group_names[group], "rows": len(rows)} | columns)
     first = sample.take(groups[usable[0]])
+    summed = {"sum": first.lower, "size": row_sizes(first), "zeros": (first.lower == 0) & (first.upper == 0)}
     heights = [*names, "loglik", "likelihood"]
     layout = {
         "points": heights,
@@ -72,7 +73,7 @@ def run(settings: LikelihoodSettings, sample: Sample | None, context: Context) -
     plotting = {
         "curves": _table(blocks["curves"], [*drawn, "loglik", "drop"]),
         "first_rows": _first_rows(first.take(slice(FIRST_ROWS))),
-        "totals": pd.DataFrame({"sum": group_sums(first, first.lower), "size": group_sums(first, row_sizes(first))}),
+        "totals": pd.DataFrame({name: group_sums(first, values) for name, values in summed.items()}),
         "frequencies": _frequencies(sample),
         "cutoffs": pd.DataFrame({"region": [chi_square_cutoff(context.level, 2) / 2]}),
     }

@@ -161,7 +161,8 @@ def _checks(sample: Sample, form: type[Belief], context: Context) -> pd.DataFram
         family = families.BUILT_IN["poisson" if form is Gamma else "binomial"]
         refits = affordable_refits(sample, [family], len(sample.group_names))
         for groups, batch in batches(sample, family):
-            for line in batch.usable.tolist():
+            # On a boundary, as when every count is 0, the model has no variance to compare with.
+            for line in np.flatnonzero(batch.outcome == "").tolist():
                 found[groups[line]] = run_checks(batch, line, refits, context.seed, context.level, only="dispersion")
     rows = [
         (sample.group_names[group], each.check, each.statistic, each.p_value, each.verdict)
@@ -200,5 +201,7 @@ def _prior_curves(priors: dict[str, Belief]) -> pd.DataFrame:
     frames = []
     for name, prior in priors.items():
         x = np.linspace(*prior.interval(0.9995), 202)[1:-1]
+        if isinstance(prior, Beta) and np.ptp(x) > 0.1:
+            x = np.union1d(x, np.linspace(0, 1, 101))
         frames.append(pd.DataFrame({"prior": name, "x": x, "density": np.exp(prior.log_density(x))}))
     return pd.concat(frames, ignore_index=True)

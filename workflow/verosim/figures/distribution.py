@@ -26,6 +26,8 @@ def _gallery(report: Report[DistributionSettings], count: int) -> Chart:
     caption = words(f"distribution.{sort}", family=report.family(settings.family))
     if settings.events:
         caption += " " + words("distribution.shaded", event=event_text(words, settings.events[0]))
+    if 1 < count < len(settings.values):
+        caption += " " + words("distribution.first", shown=count, total=len(settings.values))
     alt = words("distribution.alt", count=count, family=report.family(settings.family))
     # Four to a row only where the titles are as short as `a = 1; b = 2`.
     short = all(len(point_text(report, values)) <= 14 for values in settings.values)

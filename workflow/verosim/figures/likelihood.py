@@ -28,32 +28,41 @@ DEEPEST_DROP = 10
 def charts(report: Likelihood) -> dict[str, Chart]:
     words, curves = report.words, report.table("curves")
     names = parameter_columns(curves)
+    first = curves.group.iloc[0]
     found: dict[str, Chart] = {}
 
-    def add(name: str, key: str, draw: Callable[[Likelihood, Figure], None], height: float = 3.2) -> None:
+    def add(
+        name: str, key: str, draw: Callable[[Likelihood, Figure], None], height: float = 3.2, group: str = ""
+    ) -> None:
         fields = {"parameters": words.listed(map(report.parameter, names)), "level": report.confidence}
         caption, alt = (words(f"likelihood.{key}.{part}", **fields) for part in ("caption", "alt"))
+        if group:
+            caption = words("teaching.in_group", group=report.label(group), sentence=caption)
         found[name] = Chart(caption, alt, partial(draw, report), height)
 
     if len(report.table("frequencies")):
         add("frequencies", "frequencies", _draw_frequencies, 2.6)
-    if len(names) == 2 and len(curves):
+    if len(names) == 2:
         add("surface", "surface", _draw_surface, 0.8 + panels_height(curves.group.nunique()))
-    elif len(curves):
+    else:
         scaled = "scaled_" * _is_scaled(all_rows(curves))
         add("likelihood", f"{scaled}curve", partial(_draw_curves, logs=False))
         add("loglik", f"{scaled}logs", partial(_draw_curves, logs=True))
-        if _first_group(curves).rows.nunique() > 1:
-            add("narrowing", "narrowing", _draw_narrowing, 5.2)
+        if _first_group(report, "curves").rows.nunique() > 1:
+            add("narrowing", "narrowing", _draw_narrowing, 5.2, first)
     if (_resolutions(report).error > 0).sum() > 1:
-        add("resolution", "resolution", _draw_resolution, 2.8)
+        add("resolution", "resolution", _draw_resolution, 2.8, first)
     if len(report.table("ascent")):
-        add("ascent", "ascent", _draw_ascent, 2.6 if len(parameter_columns(report.table("ascent"))) == 1 else 4.4)
+        add(
+            "ascent", "ascent", _draw_ascent, 2.6 if len(parameter_columns(report.table("ascent"))) == 1 else 4.4, first
+        )
     return found
 
 
-def _first_group(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table.group == table.group.iloc[0]]
+def _first_group(report: Likelihood, name: str) -> pd.DataFrame:
+    """The rows of the first group that has a maximum."""
+    table = report.table(name)
+    return table[table.group == report.table("curves").group.iloc[0]]
 
 
 def _is_scaled(curves: pd.DataFrame) -> bool:
@@ -61,7 +70,7 @@ def _is_scaled(curves: pd.DataFrame) -> bool:
 
 
 def _resolutions(report: Likelihood) -> pd.DataFrame:
-    best = all_rows(_first_group(report.table("best")))
+    best = all_rows(_first_group(report, "best"))
     return best[best.method == "grid"].sort_values("points")
 
 
@@ -112,7 +121,7 @@ def _draw_curves(report: Likelihood, figure: Figure, *, logs: bool) -> None:
 
 
 def _draw_narrowing(report: Likelihood, figure: Figure) -> None:
-    subsets = _first_group(report.table("curves")).groupby("rows")
+    subsets = _first_group(report, "curves").groupby("rows")
     curves = {report.words("likelihood.rows", count=rows): curve for rows, curve in subsets}
     for axes, logs in zip(figure.subplots(2, sharex=True), (False, True), strict=True):
         _plot_curves(report, axes, curves, logs=logs, scaled=True)
@@ -137,6 +146,8 @@ def _draw_surface(report: Likelihood, figure: Figure) -> None:
             contours = axes.contour(drops.columns, drops.index, drops, levels, colors=GREY, linewidths=0.8)
             axes.clabel(contours, fmt=lambda level: words.number(-level), fontsize=8)
             axes.contour(drops.columns, drops.index, drops, [cutoff], colors=RED)
+            # The ascent may start far off the map.
+            axes.autoscale(False)
         for method, look in looks.items():
             if len(point := best[(best.group == group) & (best.method == method)][:1]):
                 (marks[words(f"likelihood.method.{method}")],) = axes.plot(
@@ -156,8 +167,8 @@ def _draw_resolution(report: Likelihood, figure: Figure) -> None:
 
 
 def _draw_ascent(report: Likelihood, figure: Figure) -> None:
-    path, best = _first_group(report.table("ascent")), all_rows(report.table("best"))
-    best = best[(best.group == path.group.iloc[0]) & (best.method == "mle")].iloc[0]
+    path, best = _first_group(report, "ascent"), all_rows(_first_group(report, "best"))
+    best = best[best.method == "mle"].iloc[0]
     names = parameter_columns(path)
     titles = [*map(report.parameter, names), report.words("likelihood.loglik")]
     for axes, column in zip(panels(figure, titles, sharex=True), [*names, "loglik"], strict=True):

@@ -23,6 +23,8 @@ def count_bars(axes: Axes, x: "pd.Series[float]", height: "pd.Series[float]", **
     usual: dict[str, Any] = {"width": step, "edgecolor": "white", "linewidth": 0.6 * (len(x) < 70)}
     axes.bar(x, height, **usual | style)
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    if len(x) <= 3:
+        axes.set_xticks(x)
 
 
 def shade(axes: Axes, x: "pd.Series[float]", y: "pd.Series[float]", span: Sequence[float], **style: Any) -> None:

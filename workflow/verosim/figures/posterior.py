@@ -72,7 +72,7 @@ def _draw_priors(report: Posterior, priors: list[str], figure: Figure) -> None:
     marks = {}
     proportion = report.settings.parameter == "p"
     for axes, prior in zip(panels(figure, list(map(report.label, priors)), sharex=proportion), priors, strict=True):
-        curve = curves[curves.prior == prior]
+        curve = curves[(curves.prior == prior) & np.isfinite(curves.density)]
         line(axes, curve.x, curve.density, color=BLUE)
         for name, colour, dashes in (("mean", RED, "--"), ("mode", GREEN, ":")):
             if not np.isnan(value := facts.at[prior, f"prior_{name}"]):

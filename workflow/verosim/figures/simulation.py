@@ -19,7 +19,9 @@ def charts(report: Report[SimulationSettings]) -> dict[str, Chart]:
     observed = report.table("matches").groupby("group").successes.first()
 
     def draw(figure: Figure) -> None:
-        titles = [f"{report.label(group)}  {point_text(report, {'p': p})}".strip() for (group, p), _ in machines]
+        titles = [
+            f"{report.label(group)}: {point_text(report, {'p': p})}".removeprefix(": ") for (group, p), _ in machines
+        ]
         grid = panels(figure, titles, sharex=True, sharey=not report.settings.by)
         for axes, ((group, _), played) in zip(grid, machines, strict=True):
             seen = axes.axhline(observed[group], color=GREY, linestyle="--", linewidth=1)
@@ -33,4 +35,6 @@ def charts(report: Report[SimulationSettings]) -> dict[str, Chart]:
         axis_labels(figure, words("simulation.round"), words("teaching.successes"))
 
     caption = words("simulation.chart.caption", count=rounds["round"].max())
+    if len(machines) < (total := len(report.table("matches"))):
+        caption += " " + words("simulation.chart.first", shown=len(machines), total=total)
     return {"machines": Chart(caption, words("simulation.chart.alt"), draw, panels_height(len(machines)))}

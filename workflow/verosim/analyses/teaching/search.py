@@ -19,6 +19,8 @@ from verosim.study.likelihood import LikelihoodSettings, grid_shapes
 Columns = dict[str, Any]
 # An ascent that ends this near the optimiser's log-likelihood has arrived.
 ARRIVED = 1e-5
+# Past this, each point of a figure is costly.
+MANY_ROWS = 100_000
 
 
 @dataclass
@@ -83,7 +85,7 @@ class Search:
 
     def curve(self, names: Sequence[str]) -> Columns:
         """For figures: the grid's range, with further points around the maximum however sharp it is."""
-        points = 150 if len(names) == 1 else 40
+        points = (150, 40)[len(names) - 1] // (3 if len(self.sample) > MANY_ROWS else 1)
         axes = {}
         for name in names:
             near = self._near(name)

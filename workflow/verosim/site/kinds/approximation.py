@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from verosim.site.kinds.teaching import Cells, first_and_rest, tabulate
+from verosim.site.kinds.teaching import Cells, first_and_rest, groups_not_drawn, tabulate
 from verosim.site.page import Page, Piece, Table, Widget
 from verosim.study.approximation import ApproximationSettings
 from verosim.wording.report import Report
@@ -40,6 +40,7 @@ def page(report: Approximation) -> Page:
     poor = summary[~summary.rule_of_thumb & (summary.sd > 0)]
     key = "approximation.poor_groups" if report.settings.by else "approximation.poor"
     notes = [words(key, count=len(poor), error=words.number(poor.max_error.max(), 2))] if len(poor) else []
+    notes += groups_not_drawn(report, "summary", "masses")
     first = summary.iloc[0]
     variables = {"q": 1 - first.p, "nq": first.n - first["mean"]}
     for number, row in enumerate(chances[chances.group == first.group].to_dict("records"), 1):
@@ -58,7 +59,9 @@ def _pieces(report: Approximation, summary: pd.DataFrame, chances: pd.DataFrame)
     words = report.words
     moments = {"n": itemgetter("n"), "p": itemgetter("p")}
     moments |= {words(f"teaching.{name}"): itemgetter(name) for name in ("mean", "sd")}
-    rule = {words("approximation.rule"): lambda row: words("common.yes" if row["rule_of_thumb"] else "common.no")}
+    rule = {
+        words("approximation.rule_heading"): lambda row: words("common.yes" if row["rule_of_thumb"] else "common.no")
+    }
     error = {words("approximation.max_error"): lambda row: words.number(row["max_error"], 2)}
     pieces: dict[str, Piece] = {
         "summary": tabulate(report, words("approximation.summary"), summary, moments | rule | error, labels=0),

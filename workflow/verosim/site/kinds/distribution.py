@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from verosim.language.events import Event
-from verosim.site.kinds.teaching import first_and_rest, tabulate
+from verosim.site.kinds.teaching import event_variables, first_and_rest, tabulate
 from verosim.site.page import Page, Piece, Table, Widget
 from verosim.study.distribution import DistributionSettings
 from verosim.wording.report import Report
@@ -51,7 +51,7 @@ def page(report: Distribution) -> Page:
     else:
         means = {"least": moments.expected.min(), "most": moments.expected.max()}
         finding, details = words("distribution.finding.gallery", count=len(moments), family=family, **means), []
-    events = {f"event.{number}": event_text(words, event) for number, event in enumerate(settings.events, 1)}
+    events = event_variables(words, settings.events)
     return Page(finding, details, methods=words("distribution.methods", family=family), pieces=pieces, variables=events)
 
 
@@ -74,7 +74,6 @@ def _cdf(report: Distribution, cdf: pd.DataFrame, values: str) -> Table:
 def _calculator(settings: DistributionSettings) -> Widget:
     values = settings.values[0]
     event = Event(settings.events[0] if settings.events else f"X <= {values['mean'] + values['sd']!r}")
-    ends = {"lower": event.lower, "upper": event.upper}
-    return Widget(
-        "widgets/normal.qmd.j2", values | {side: end if math.isfinite(end) else "" for side, end in ends.items()}
-    )
+    fields = values | {"lower": event.lower, "upper": event.upper}
+    texts = {name: f"{value:.15g}" if math.isfinite(value) else "" for name, value in fields.items()}
+    return Widget("widgets/normal.qmd.j2", texts)

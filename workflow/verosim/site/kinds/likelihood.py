@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from verosim.site.kinds.teaching import Cells, first_and_rest, in_group, tabulate
+from verosim.site.kinds.teaching import Cells, first_and_rest, groups_not_drawn, in_group, tabulate
 from verosim.site.page import Page, Piece, Table
 from verosim.study.likelihood import LikelihoodSettings
 from verosim.wording.report import Report
@@ -37,6 +37,7 @@ def page(report: Likelihood) -> Page:
 def _notes(report: Likelihood, best: pd.DataFrame) -> Iterator[str]:
     for row in best[best.status != "ok"].drop_duplicates("status").to_dict("records"):
         yield in_group(report, row["group"], report.words(f"likelihood.status.{row['status']}"))
+    yield from groups_not_drawn(report, "best", "curves")
     drawn = parameter_columns(report.table("curves"))
     if held := [name for name in parameter_columns(best) if name not in drawn]:
         yield report.words("likelihood.held", parameters=report.words.listed(map(report.parameter, held)))
@@ -58,7 +59,7 @@ def _values(report: Likelihood) -> list[str]:
 def _variables(report: Likelihood, best: pd.DataFrame, names: list[str]) -> dict[str, str | float]:
     values, totals = _values(report), report.table("totals").iloc[0]
     variables: dict[str, str | float] = {"values": " ".join(values), "first": values[0], "rows": best.rows.iloc[0]}
-    variables |= {"sum": totals["sum"], "size": totals["size"], "rest": totals["size"] - totals["sum"]}
+    variables |= totals.to_dict() | {"rest": totals["size"] - totals["sum"]}
     for row in best.drop_duplicates("method").to_dict("records"):
         columns = [*names, "loglik", "likelihood", "error", "points"]
         variables |= {f"{row['method']}.{name}": row[name] for name in columns if pd.notna(row[name])}

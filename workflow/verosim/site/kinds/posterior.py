@@ -7,7 +7,15 @@ from typing import Any
 import pandas as pd
 
 from verosim.language.events import Event
-from verosim.site.kinds.teaching import MOST_QUOTED, Cells, first_and_rest, in_group, tabulate
+from verosim.site.kinds.teaching import (
+    MOST_QUOTED,
+    Cells,
+    event_variables,
+    first_and_rest,
+    groups_not_drawn,
+    in_group,
+    tabulate,
+)
 from verosim.site.page import Page, Piece, Widget
 from verosim.study.posterior import PosteriorSettings
 from verosim.wording.report import Report
@@ -19,46 +27,44 @@ MOST_SLIDER_TRIALS = 10_000
 
 
 def page(report: Posterior) -> Page:
-    words, settings, posteriors = report.words, report.settings, report.table("posteriors")
-    parameter = words(f"posterior.parameter.{settings.parameter}")
-
-    def say(row: Any) -> str:
-        estimate = words.estimate(row["mean"], row["lower"], row["upper"])
-        return words(
-            "posterior.finding.estimate",
-            prior=report.label(row["prior"]),
-            parameter=parameter,
-            level=report.confidence,
-            **estimate,
-        )
-
-    finding, details = first_and_rest(report, posteriors, say)
-    contrasts = report.table("contrasts")
-    if posteriors.group.nunique() == 2:
-        likelier = contrasts.loc[contrasts.probability[:2].idxmax()]
-        names = {name: report.label(likelier[name]) for name in ("prior", "group", "against")}
-        chance = chance_text(words, likelier.probability)
-        finding, details = (
-            words("posterior.finding.contrast", parameter=parameter, chance=chance, **names),
-            [finding, *details],
-        )
-    for row in report.table("probabilities")[:MOST_QUOTED].to_dict("records"):
-        fields = {"prior": report.label(row["prior"]), "event": event_text(words, row["event"])}
-        sentence = words("posterior.finding.event", chance=chance_text(words, row["probability"]), **fields)
-        details.append(in_group(report, row["group"], sentence))
-    variables: dict[str, str | float] = {"failures": posteriors["size"].iloc[0] - posteriors["count"].iloc[0]}
-    variables |= {f"event.{number}": event_text(words, event) for number, event in enumerate(settings.events, 1)}
+    words, settings, first = report.words, report.settings, report.table("posteriors").iloc[0]
+    finding, *details = _findings(report)
+    methods = (words(f"posterior.methods.{key}", level=report.confidence) for key in (settings.parameter, "intervals"))
     return Page(
         finding,
         details,
         warnings=list(_overdispersion(report, "fail")),
-        notes=list(_overdispersion(report, "minor")),
-        methods=words(f"posterior.methods.{settings.parameter}")
-        + " "
-        + words("posterior.methods.intervals", level=report.confidence),
-        pieces=_pieces(report, posteriors),
-        variables=variables,
+        notes=[*_overdispersion(report, "minor"), *groups_not_drawn(report, "posteriors", "curves")],
+        methods=" ".join(methods),
+        pieces=_pieces(report, report.table("posteriors")),
+        variables={"failures": first["size"] - first["count"], **event_variables(words, settings.events)},
     )
+
+
+def _findings(report: Posterior) -> Iterator[str]:
+    words, posteriors, contrasts = report.words, report.table("posteriors"), report.table("contrasts")
+    shared = {"parameter": words(f"posterior.parameter.{report.settings.parameter}"), "level": report.confidence}
+
+    def say(key: str, row: Any, **fields: str) -> str:
+        return words(f"posterior.finding.{key}", prior=report.label(row["prior"]), **shared, **fields)
+
+    if posteriors.group.nunique() == 2:
+        likelier = contrasts.loc[contrasts.probability[:2].idxmax()]
+        names = {name: report.label(likelier[name]) for name in ("group", "against")}
+        yield say("contrast", likelier, chance=chance_text(words, likelier.probability), **names)
+    first, rest = first_and_rest(report, posteriors, lambda row: say("estimate", row, **_estimate(report, row)))
+    yield from (first, *rest)
+    for row in report.table("probabilities")[:MOST_QUOTED].to_dict("records"):
+        fields = {"event": event_text(words, row["event"]), "chance": chance_text(words, row["probability"])}
+        yield in_group(report, row["group"], say("event", row, **fields))
+
+
+def _estimate(report: Posterior, row: Any, prefix: str = "") -> dict[str, str]:
+    values = {"estimate": row["mean"], "lower": row[f"{prefix}lower"], "upper": row[f"{prefix}upper"]}
+    if values["lower"] <= values["estimate"] <= values["upper"]:
+        return report.words.estimate(*values.values())
+    # A very skewed posterior has its mean far outside its interval, so no one number of decimals suits them.
+    return {name: report.words.number(value) for name, value in values.items()}
 
 
 def _overdispersion(report: Posterior, verdict: str) -> Iterator[str]:
@@ -84,11 +90,7 @@ def _pieces(report: Posterior, posteriors: pd.DataFrame) -> dict[str, Piece]:
     chance = {words("teaching.probability"): lambda row: chance_text(words, row["probability"])}
 
     def limits(prefix: str) -> Any:
-        def show(row: Any) -> str:
-            fields = words.estimate(row["mean"], row[f"{prefix}lower"], row[f"{prefix}upper"])
-            return words("common.range", **fields)
-
-        return show
+        return lambda row: words("common.range", **_estimate(report, row, prefix))
 
     def facts(prefix: str) -> dict[str, Any]:
         named = {words(f"teaching.{name}"): itemgetter(prefix + name) for name in ("mean", "mode", "sd")}

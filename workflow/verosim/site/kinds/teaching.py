@@ -8,6 +8,8 @@ import pandas as pd
 from verosim.site.page import MAX_TABLE_ROWS, Table
 from verosim.study.base import Analysis
 from verosim.wording.report import Report
+from verosim.wording.teaching import event_text
+from verosim.wording.words import Words
 
 # A finding quotes this many groups, priors or events at most. The tables have the rest.
 MOST_QUOTED = 4
@@ -39,3 +41,13 @@ def first_and_rest(report: Report[Analysis], frame: pd.DataFrame, say: Callable[
     """A sentence about the first row, for the finding, and about the next few."""
     first, *rest = (in_group(report, row.get("group", ""), say(row)) for row in frame[:MOST_QUOTED].to_dict("records"))
     return first, rest + [report.words("teaching.more")] * (len(frame) > MOST_QUOTED)
+
+
+def groups_not_drawn(report: Report[Analysis], complete: str, drawn: str) -> list[str]:
+    """A note, if the figures' table has fewer groups than the results' has."""
+    total, shown = (report.table(name).group.nunique() for name in (complete, drawn))
+    return [report.words("teaching.not_drawn", shown=shown, total=total)] * (shown < total)
+
+
+def event_variables(words: Words, events: Sequence[str]) -> dict[str, str]:
+    return {f"event.{number}": event_text(words, event) for number, event in enumerate(events, 1)}

@@ -1,10 +1,9 @@
 // The area under a normal curve between two limits. An empty limit leaves that side open.
 Widget.start("normal", (form) => () => {
   const { mean, sd, ...limits } = Widget.values(form);
-  const lower = Number.isNaN(limits.lower) ? -Infinity : limits.lower;
-  const upper = Number.isNaN(limits.upper) ? Infinity : limits.upper;
-  const mistyped = form.querySelector("input:invalid") !== null;
-  if (Widget.refuse(form, mistyped || !(mean + sd > mean && lower <= upper))) return;
+  const lower = form.elements.lower.value.trim() ? limits.lower : -Infinity;
+  const upper = form.elements.upper.value.trim() ? limits.upper : Infinity;
+  if (Widget.refuse(form, !(Number.isFinite(mean + sd) && mean + sd > mean && lower <= upper))) return;
 
   const z = (x) => (x - mean) / sd;
   Widget.show(form, {

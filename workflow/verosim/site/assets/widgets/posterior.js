@@ -9,7 +9,8 @@ Widget.start("posterior", (form) => () => {
   const updated = ([a, b]) => [a + successes, b + trials - successes];
   const prior = [mean * concentration, (1 - mean) * concentration];
   const [a, b] = updated(prior);
-  const named = (shapes) => `Beta(${shapes.map((each) => Widget.number(each)).join("; ")})`;
+  const separator = Widget.decimalMark === "," ? "; " : ", ";
+  const named = (shapes) => `Beta(${shapes.map((each) => Widget.number(each)).join(separator)})`;
   Widget.show(form, {
     prior: named(prior),
     posterior: named([a, b]),

@@ -14,12 +14,15 @@ var Widget = (() => {
       .replace("-", "−");
   }
 
-  /** `prepare(form)` returns the function that redraws; it is given the inputs' values and the one that changed. */
+  const decimalMark = number(0.5)[1];
+
+  /** `prepare(form)` returns the function that redraws, which is given the name of the input that changed. */
   function start(name, prepare) {
     for (const widget of document.querySelectorAll(`.widget-${name}:has(form[hidden])`)) {
       const form = widget.querySelector("form");
       widget.querySelector(".widget-still").hidden = true;
       form.hidden = false;
+      for (const field of form.querySelectorAll("[type=text]")) field.value = field.value.replace(".", decimalMark);
       const redraw = prepare(form);
       const refresh = (event) => {
         redraw(event?.target.name);
@@ -35,7 +38,8 @@ var Widget = (() => {
   }
 
   function values(form) {
-    return Object.fromEntries([...form.querySelectorAll("input")].map((input) => [input.name, input.valueAsNumber]));
+    const read = (text) => (text.trim() ? Number(text.replace(decimalMark, ".").replace("−", "-")) : NaN);
+    return Object.fromEntries([...form.querySelectorAll("input")].map((input) => [input.name, read(input.value)]));
   }
 
   function show(form, results) {
@@ -95,5 +99,5 @@ var Widget = (() => {
     };
   }
 
-  return { evenly, number, plot, refuse, show, start, values };
+  return { decimalMark, evenly, number, plot, refuse, show, start, values };
 })();
