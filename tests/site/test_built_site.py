@@ -27,9 +27,15 @@ LESSON = """\
 
     {{< include _results/far/ranking.qmd >}}
 
+    {{< include _results/rows/provenance.qmd >}}
+
     ::: {.content-visible when-meta="available.remote"}
     Needs the remote data.
     :::
+
+    | a_very_long_heading_one | a_very_long_heading_two | a_very_long_heading_three |
+    |---|---|---|
+    | 1 | 2 | 3 |
 
     ```{python}
     open("ran", "w")
@@ -68,6 +74,14 @@ def study(new_study, quarto):
             "coin": {**binomial, "page": False, "title": HOSTILE, "observed": {"successes": 7, "trials": 10}},
             "shared": {**binomial, "page": False, "data": "open", "response": "k", "trials": "n"},
             "counts": {"kind": "fit", "page": False, "data": "typed", "response": "y"},
+            "rows": {
+                "kind": "likelihood",
+                "page": False,
+                "data": "private",
+                "response": COLUMN,
+                "family": "exponential",
+                "at": [{"mean": 1}],
+            },
             "far": {**binomial, "title": "Far away", "data": "remote", "response": "k", "trials": "n"},
         },
     }
@@ -171,6 +185,10 @@ def test_provenance_and_downloads(study, visit):
 def test_only_data_marked_publish_are_offered(study):
     assert sorted(each.name for each in (study.site / "en/data").iterdir()) == ["open.csv", "typed.csv"]
     assert plots() not in [each.read_bytes() for each in study.site.rglob("*.csv")]
+    offered = {each.name for each in (study.site / "en/analyses/rows").iterdir()}
+    assert study.table("rows", "contributions")
+    assert "points.csv" in offered
+    assert "contributions.csv" not in offered
     assert ",=1+1" not in (study.site / "en/data/typed.csv").read_text(encoding="utf-8-sig")
 
 
@@ -186,6 +204,6 @@ def test_bad_citations_are_all_named_and_the_last_site_stays(study):
     printed = " ".join(study.run(fails=True).split())
     file.unlink()
     assert 'reports/en/wrong.qmd, line 1: {{< var cion.finding >}}: there is no analysis "cion"' in printed
-    assert 'coin has no figure or table "profile"' in printed
+    assert 'coin has no figure or table "profile". Did you mean "profiles"' in printed
     assert 'no column "z"' in printed
     assert (study.site / "en/index.html").read_bytes() == before

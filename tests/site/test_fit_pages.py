@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -27,8 +28,8 @@ COUNTS = [0, 0, 0, 0, 1, 30, 0, 2, 25, 0, 0, 40, 1, 0, 18, 0]
 LINE = {"x": [1, 2, 3, 4, 5, 6], "y": [4.1, 5.3, 5.0, 6.8, 7.1, 7.0]}
 
 
-def fitted(settings, frame):
-    result = fit.run(settings, select(frame, settings), Context())
+def fitted(settings, frame, folder=Path()):
+    result = fit.run(settings, select(frame, settings), Context(folder=folder))
     return Report("a", settings, result, 0.95, Words("en"))
 
 
@@ -172,6 +173,45 @@ def test_focus_puts_a_coefficient_in_the_finding():
     assert said(analyse(f"response: k, trials: n, focus: ld50, models: {{m: {model}}}", columns)).finding.startswith(
         "The data give ld50 = 2.0"
     )
+
+
+OWN_FAMILY = """
+import numpy as np
+import verosim
+
+class Waiting(verosim.Family):
+    support, links = "positive", {"rate": "log"}
+
+    def start(self, y):
+        return {"rate": 1 / y.mean()}
+
+    def log_density(self, y, rate):
+        return np.log(rate) - rate * y
+"""
+
+
+@pytest.mark.parametrize("rate", [{}, {"rate": "~ x"}])
+def test_the_page_names_what_an_own_family_cannot_give(tmp_path, rate):
+    (tmp_path / "own.py").write_text(OWN_FAMILY)
+    settings = FitSettings(response="y", models={"m": {"family": "own.py:Waiting", **rate}})
+    report = fitted(
+        settings, pd.DataFrame({name: np.tile(values, 2) for name, values in LINE.items()}, dtype=float), tmp_path
+    )
+    assert [note[:40] for note in said(report).notes] == [
+        "The family Waiting defines neither log_c",
+        "The family Waiting does not define momen",
+    ]
+    assert {"profiles", "cdf"} <= set(drawn(report, tmp_path / "figures"))
+
+
+def test_predictions_show_what_differs_between_points():
+    columns = LINE | {"g": ["a, b", "c"] * 3}
+    keys = (
+        "response: y, predict: [{x: 1.5, g: 'a, b'}, {x: 2, g: 'a, b'}], models: {m: {family: normal, mean: ~ x + g}}"
+    )
+    table = page(spanish(analyse(keys, columns))).pieces["predictions"]
+    assert [row[0] for row in table.rows] == ["x = 1,5", "x = 2"]
+    assert "g = a, b." in table.note
 
 
 def test_a_group_without_a_model_is_named():

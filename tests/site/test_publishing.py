@@ -61,6 +61,21 @@ def test_a_missing_quarto_is_explained(tmp_path, monkeypatch):
         quarto.render(tmp_path)
 
 
+def test_condas_quarto_gets_its_variables_and_no_others_in_a_path_with_a_space(tmp_path, monkeypatch):
+    prefix = tmp_path / "my env"
+    files = {
+        "etc/conda/activate.d/quarto.sh": f"  export QUARTO_DENO={prefix}/deno\n",
+        "bin/quarto": "#!/bin/sh\nenv\n",
+    }
+    rendered(prefix, files)
+    (prefix / "bin/quarto").chmod(0o755)
+    monkeypatch.setattr("sys.executable", str(prefix / "bin/python"))
+    monkeypatch.setenv("TOKEN", "secret")
+    variables = quarto.render(tmp_path).splitlines()
+    assert f"QUARTO_DENO={prefix}/deno" in variables
+    assert "TOKEN=secret" not in variables
+
+
 @pytest.mark.parametrize(
     ("keys", "shown"),
     [

@@ -75,6 +75,8 @@ def test_a_huge_number_with_fixed_decimals_and_no_negative_zero():
     [
         ((0.5968, 0.5213, 0.6702), "0.60 (0.52 to 0.67)"),
         ((25.001, 24.99952, 25.00248), "25.0010 (24.9995 to 25.0025)"),
+        ((16.88, 2.13, 390.2), "17 (2.1 to 390)"),
+        ((4816667.2, 2536703.1, 10880403.9), "4,820,000 (2,540,000 to 10,900,000)"),
         ((0.31, 0.0004, 0.62), "0.31 (0.0004 to 0.62)"),
         ((0.31, -0.0004, 0.62), "0.31 (−0.0004 to 0.62)"),
         ((0.0, 0.0, 0.2646), "0.00 (0.00 to 0.26)"),
@@ -85,6 +87,11 @@ def test_a_huge_number_with_fixed_decimals_and_no_negative_zero():
 )
 def test_an_interval_shows_the_digits_that_its_width_calls_for(values, shown):
     assert plain(EN.interval(*values)) == shown
+
+
+def test_a_limit_is_never_rounded_onto_no_effect_or_certainty():
+    assert EN.alike(0.93, 0.86, 0.9981, landmark=1) == ["0.93", "0.86", "0.998"]
+    assert EN.interval(0.9, 0.7, 0.9997, percent=True) == "90% (70% to 99.97%)"
 
 
 def test_percentages_p_values_and_ticks():
@@ -98,6 +105,14 @@ def test_percentages_p_values_and_ticks():
 def test_plurals_and_braces_in_values():
     assert ES("fit.comparison.share", model="{x}", count=1) == "«{x}» en 1 grupo"
     assert ES("fit.comparison.share", model="a", count=1_000_000).endswith("grupos")
+
+
+def test_spanish_lists():
+    assert [ES.listed(["a", last]) for last in ("b", "«individuo»", "hielo")] == [
+        "a y b",
+        "a e «individuo»",
+        "a y hielo",
+    ]
 
 
 def test_a_text_falls_back_to_the_language_that_it_has():

@@ -17,6 +17,8 @@ class Table:
     total: int = 0
     """How many rows there are in all, where `rows` holds only the first ones."""
     note: str = ""
+    sections: Mapping[int, str] = field(default_factory=dict)
+    """Headings across the table, each above the row of that position."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ OUTPUT = "_output"
 # A page can print any variable that Quarto is given, so it gets only what it needs to run.
 PASSED_ON = ("PATH", "HOME", "TMPDIR", "XDG_CACHE_HOME", "SYSTEMROOT", "TEMP", "APPDATA", "LOCALAPPDATA", "USERPROFILE")
 COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
+EXPORT = re.compile(r"^\s*export (\w+)=(.*)$", re.MULTILINE)
 LAST_LINES = 15
 
 
@@ -31,11 +32,12 @@ def find_quarto() -> Path:
 def render(project: Path) -> str:
     """Render into `project / OUTPUT`, and give what Quarto printed."""
     shutil.rmtree(project / OUTPUT, ignore_errors=True)
+    quarto = find_quarto()
     environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ} | {"NO_COLOR": "1"}
     run = subprocess.run(
-        [*_command(find_quarto()), "render"],
+        [quarto, "render"],
         cwd=project,
-        env=environment,
+        env=environment | _activation(quarto),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -52,10 +54,11 @@ def render(project: Path) -> str:
     return printed
 
 
-def _command(quarto: Path) -> list[str]:
-    """conda-forge's Quarto finds its own tools only through the variables that its environment's activation sets."""
-    prefix = quarto.resolve().parent.parent
-    scripts = [prefix / "etc/conda/activate.d" / name for name in ("deno_dom.sh", "quarto.sh")]
-    if not all(script.exists() for script in scripts):
-        return [str(quarto)]
-    return ["sh", "-c", '. "$1" && . "$2" && shift 2 && exec "$@"', "sh", *map(str, scripts), str(quarto)]
+def _activation(quarto: Path) -> dict[str, str]:
+    """conda-forge's Quarto finds its own tools only through the variables that its environment's activation sets.
+
+    The script is read, not run: its paths are unquoted, so a shell fails on a folder with a space.
+    """
+    script = quarto.resolve().parent.parent / "etc/conda/activate.d/quarto.sh"
+    exports = EXPORT.findall(script.read_text(encoding="utf-8")) if script.exists() else []
+    return {name: value.strip('"') for name, value in exports}

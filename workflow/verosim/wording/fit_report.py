@@ -54,6 +54,9 @@ class FitReport(Report[FitSettings]):
         models = self.table("models").drop_duplicates("model")
         return dict(zip(models["model"], models["family"], strict=True))
 
+    def is_built_in(self, model: str) -> bool:
+        return model not in self.settings.models or ":" not in self.settings.models[model].family
+
     def covariates_of(self, model: str, kind: str | None = None) -> list[str]:
         """The model's factors (`factor`), its numeric covariates (`number`) or both, the `focus` first."""
         if model not in self.settings.models:

@@ -64,11 +64,13 @@ class Numbers:
         return text if text == MISSING else f"{pattern.prefix[0]}{text}{pattern.suffix[0]}"
 
     def alike(self, estimate: float, lower: float, upper: float, landmark: float = 0.0) -> list[str]:
-        """An estimate and its limits, to the same decimals: those that show two digits of the interval's width.
+        """An estimate and its limits, to the decimals that show two digits of the interval's width.
 
         No value is rounded onto zero or the `landmark`, which would hide its side of "no effect" or of certainty.
         """
         values = (estimate, lower, upper)
+        if all(float(each).is_integer() for each in values):
+            return [self.fixed(each) for each in values]
         sizes = [abs(each) for each in values if math.isfinite(each) and each]
         width = upper - lower
         if not (math.isfinite(width) and width > 0) or max(sizes) > 1000 * min(sizes) > 0 < lower:
@@ -79,7 +81,11 @@ class Numbers:
         if PLAIN_FROM <= max(sizes) < PLAIN_BELOW:
             if last > 1:
                 return [self.number(float(f"{each:.{_digits_to(each, last)}g}")) for each in values]
-            return [self._off_landmarks(each, max(0, -last), landmark) for each in values]
+            # Of a positive quantity's skewed interval, the small end needs two digits of its own.
+            places = [min(last, _magnitude(each) - 1) if 0 < lower <= each < math.inf else last for each in values]
+            return [
+                self._off_landmarks(each, max(0, -place), landmark) for each, place in zip(values, places, strict=True)
+            ]
         return [self.number(each, min(MAX_DIGITS, _magnitude(max(sizes)) - last + 1), pad=True) for each in values]
 
     def _off_landmarks(self, value: float, decimals: int, landmark: float) -> str:

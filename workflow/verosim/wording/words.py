@@ -1,5 +1,6 @@
 """Sentences from the catalogues, and a study's own texts, in one language. All of it is plain text, never markup."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
@@ -13,6 +14,8 @@ from verosim.wording.numbers import Numbers
 
 CATALOGUES = Path(__file__).parent / "catalogues"
 SMALLEST_P = 0.001
+# Before these, Spanish says "e" for "y". Babel does not know.
+SOUNDS_LIKE_I = re.compile(r"«?h?[ií](?![aeo])", re.IGNORECASE)
 
 
 @cache
@@ -51,7 +54,11 @@ class Words(Numbers):
         return text or ""
 
     def listed(self, items: Iterable[str]) -> str:
-        return format_list(list(items), locale=self.locale)
+        names = list(items)
+        text = format_list(names, locale=self.locale)
+        if self.language == "es" and len(names) > 1 and SOUNDS_LIKE_I.match(names[-1]):
+            return f"{text.removesuffix(f'y {names[-1]}')}e {names[-1]}"
+        return text
 
     def estimate(
         self, estimate: float, lower: float, upper: float, *, percent: bool = False, landmark: float = 0.0

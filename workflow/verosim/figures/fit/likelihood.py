@@ -8,12 +8,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from verosim.figures.chart import Chart
+from verosim.figures.fit.shared import WIDE_RATIO
 from verosim.figures.style import BLUE, INK, RED, axis_labels, legend, panels, panels_height
 from verosim.wording.fit_report import FitReport
 
 MAX_PROFILES = 9
 CONTOURS = 8
-WIDE_RATIO = 50
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:

@@ -16,6 +16,8 @@ from verosim.wording.fit_report import FitReport
 
 MAX_PANELS = 6
 MAX_MODELS = 5
+# Positive values that span more than this are drawn on a logarithmic axis.
+WIDE_RATIO = 50
 MAX_SIZED_DOTS = 100
 MARKERS = {"x": {"above": ">", "below": "<"}, "y": {"above": "^", "below": "v"}}
 
@@ -103,7 +105,7 @@ def response_scale(fit: FitReport, axes: Axes, along: str, values: pd.Series) ->
     if fit.is_proportion:
         axes.set(**{f"{along}lim": (-0.04, 1.04)} if values.max() - values.min() > 0.3 else {})
         percent_axis(axes.xaxis if along == "x" else axes.yaxis, fit.words)
-    elif fit.is_skewed and (values > 0).any():
+    elif (fit.is_skewed and (values > 0).any()) or (fit.censored and 0 < WIDE_RATIO * values.min() < values.max()):
         set_scale = axes.set_xscale if along == "x" else axes.set_yscale
         if values.min() > 0:
             set_scale("log")

@@ -29,7 +29,7 @@ def page(report: Report[FitSettings]) -> Page:
         notes=cautions.notes(fit),
         methods=methods.paragraph(fit),
         pieces=tables.pieces(fit),
-        layout={"compares": bool(fit.settings.by or fit.covariates_of(best))},
+        layout={"compares": bool(fit.settings.by or fit.covariates_of(best)) and not fit.censored},
         variables=_variables(fit, best),
     )
 

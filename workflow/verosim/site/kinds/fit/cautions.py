@@ -1,6 +1,7 @@
 """What undermines or limits a finding, with what to try."""
 
 import json
+import math
 from typing import Any
 
 import pandas as pd
@@ -45,10 +46,23 @@ def notes(fit: FitReport) -> list[str]:
         )
     if lost := [fit.label(group) for group in failed["group"].unique() if group not in set(fit.groups)]:
         found.append(words("fit.caution.lost_groups", groups=quoted(fit, lost), count=len(lost)))
+    found += _skipped(fit)
     if fit.settings.truncated:
         found.append(words("fit.caution.truncated"))
     if fit.settings.bootstrap and (lost_refits := int(fit.leaders["refits_failed"].sum())):
         found.append(words("fit.caution.refits", count=lost_refits, total=int(fit.leaders["refits"].sum())))
+    return found
+
+
+def _skipped(fit: FitReport) -> list[str]:
+    """What a user's own family cannot give."""
+    found = []
+    for row in fit.usable.drop_duplicates("family").itertuples():
+        if not fit.is_built_in(row.model):
+            if fit.rows("cdf", model=row.model).empty:
+                found.append(fit.words("fit.caution.no_tails", family=fit.family(row.family)))
+            if all(fit.rows(table, model=row.model, quantity="mean").empty for table in ("means", "curves")):
+                found.append(fit.words("fit.caution.no_moments", family=fit.family(row.family)))
     return found
 
 
@@ -60,7 +74,10 @@ def diagnosis(fit: FitReport, row: Any) -> str:
         if name in details:
             fields[name] = quoted(fit, (_term(fit, row.model, each) for each in details[name]))
     if "values" in details:
-        fields["values"] = fit.words.listed(fit.words.number(float(each)) for each in details["values"])
+        fields["values"] = fit.words.listed(
+            fit.words("fit.undetermined") if math.isnan(each) else fit.words.number(each)
+            for each in map(float, details["values"])
+        )
     if "value" in details:
         fields["value"] = fit.words.number(float(details["value"]), 8)
     return fit.words(f"diagnosis.{row.reason}", **fields)

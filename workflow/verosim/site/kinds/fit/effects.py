@@ -34,8 +34,7 @@ def on_centre(fit: FitReport, model: str, covariate: str) -> list[Any]:
 
 def _moves_centre_alone(fit: FitReport, model: str) -> bool:
     forms = fit.rows("parameters", model=model)["form"]
-    built_in = fit.words.has(f"families.name.{fit.families[model]}")
-    return built_in and bool(forms.iloc[1:].isin(["constant", "fixed"]).all())
+    return fit.is_built_in(model) and bool(forms.iloc[1:].isin(["constant", "fixed"]).all())
 
 
 def is_clear(row: Any) -> bool:

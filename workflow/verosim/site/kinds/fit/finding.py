@@ -109,9 +109,6 @@ def _two_levels(fit: FitReport, model: str, factor: str) -> Finding | None:
             f"fit.finding.{key}", others=fit.labels(others), where=where, clear=len(clear), count=len(rows), **fields
         )
 
-    if fit.covariates_of(model, "number"):
-        clause = words("fit.finding.others_fixed", finding=clause)
-
     means, details = fit.means(model), []
     if len(means) and len(rows) <= MAX_SPELLED_OUT:
         at = dict(
@@ -126,14 +123,20 @@ def _two_levels(fit: FitReport, model: str, factor: str) -> Finding | None:
                     one, other = (amount(fit, each) for each in pair)
                 values = {"one": one, "other": other, "within": fit.label(row.within), "size": effects.size(fit, row)}
                 details.append(words(f"fit.finding.{'pair' if len(rows) == 1 else 'pair_within'}", **fields | values))
-    return clause, details
+    return _at_medians(fit, model, clause), details
 
 
 def _across_cells(fit: FitReport, model: str) -> Finding | None:
     means = fit.means(model)
     if means.empty or means["estimate"].count() < 2:
         return None
-    return _range(fit, means, fit.covariates_of(model, "factor")), []
+    return _at_medians(fit, model, _range(fit, means, fit.covariates_of(model, "factor"))), []
+
+
+def _at_medians(fit: FitReport, model: str, clause: str, varied: int = 0) -> str:
+    """The clause, saying so if the model has more numeric covariates than it varies."""
+    held = len(fit.covariates_of(model, "number")) > varied
+    return fit.words("fit.finding.others_fixed", finding=clause) if held else clause
 
 
 def _range(fit: FitReport, means: pd.DataFrame, factors: list[str]) -> str:
@@ -178,8 +181,7 @@ def _along_curve(fit: FitReport, model: str, covariate: str) -> Finding | None:
     clause = words(f"fit.finding.{key}", turn=amount(fit, turn), x_turn=words.span(start.x, end.x, turn.x)[2], **fields)
     if factors:
         clause = words("fit.finding.in_cell", finding=clause, factors=fit.labels(factors), cell=fit.label(start.cell))
-    if len(fit.covariates_of(model, "number")) > 1:
-        clause = words("fit.finding.others_fixed", finding=clause)
+    clause = _at_medians(fit, model, clause, varied=1)
     slopes = effects.on_centre(fit, model, covariate)
     if key in ("rises", "falls") and slopes and not effects.is_clear(slopes[0]):
         clause = words("fit.finding.maybe_flat", finding=clause)

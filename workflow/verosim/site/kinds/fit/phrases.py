@@ -48,13 +48,3 @@ def with_interval(fit: FitReport, row: Any, *, percent: bool = False, key: str =
 
 def criterion(row: Any) -> str:
     return "AICc" if row.criterion == "aicc" else "AIC"
-
-
-def setting(fit: FitReport, text: str) -> str:
-    """A covariate's value as a table spells it: a number in this language, or a level's label."""
-    try:
-        return (
-            fit.label(text) if text in fit.settings.labels else fit.words.number(float(text), 6).replace("\u202f", "")
-        )
-    except ValueError:
-        return fit.label(text)

@@ -1,21 +1,22 @@
 """The tables of a fit's page."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from verosim.language.labels import label_of
 from verosim.site.kinds.fit import effects
 from verosim.site.kinds.fit.cautions import diagnosis
 from verosim.site.kinds.fit.comparison import TIE
-from verosim.site.kinds.fit.phrases import capital, criterion, numbers, setting
+from verosim.site.kinds.fit.phrases import capital, criterion, numbers
 from verosim.site.page import MAX_TABLE_ROWS, Piece, Table
 from verosim.wording.fit_report import FitReport
 from verosim.wording.numbers import MISSING
 from verosim.wording.teaching import event_text
 
 MAX_GROUP_ROWS = 24
+IN_SECTIONS = ("effects", "estimates", "other_estimates", "predictions")
 
 
 class Column(NamedTuple):
@@ -51,10 +52,12 @@ def _table(
     if rows.empty:
         return None
     one_model = rows["model"].nunique() == 1 and key not in ("ranking", "tests", "diagnoses")
-    if not one_model:
+    # As headings, models' names leave a phone room for the numbers.
+    in_sections = not (one_model or fit.settings.by) and key in IN_SECTIONS
+    if not (one_model or in_sections):
         names = [Column(_heading(fit, "model"), lambda row: fit.model(row.model)), *names]
     if fit.settings.by:
-        names = [Column(capital(fit.labels(fit.settings.by)), lambda row: fit.label(row.group)), *names]
+        names = [Column(fit.labels(fit.settings.by), lambda row: fit.label(row.group)), *names]
     caption = fit.words(f"fit.tables.{key}", level=fit.confidence, quantity=fit.quantity(fit.centre))
     if one_model:
         caption += " " + fit.words("fit.tables.of_model", model=fit.model(rows["model"].iloc[0]))
@@ -63,13 +66,20 @@ def _table(
     columns = [*names, *values]
     shown = rows.head(MAX_GROUP_ROWS if len(fit.groups) > MAX_GROUP_ROWS else MAX_TABLE_ROWS)
     cells = [[column.cell(row) for column in columns] for row in shown.itertuples()]
+    starts = (shown["model"] != shown["model"].shift()).to_numpy() & in_sections
+    sections = {
+        int(start): fit.words("fit.tables.section", model=fit.model(shown["model"].iloc[start]))
+        for start in starts.nonzero()[0]
+    }
     # A name that repeats the one above it is left out, so that the eye finds where the next begins.
-    for above, row in reversed(list(pairwise(cells))):
+    for number in reversed(range(1, len(cells))):
         for position in range(len(names) - 1):
-            if row[position] != above[position]:
+            if number in sections or cells[number][position] != cells[number - 1][position]:
                 break
-            row[position] = ""
-    return Table(caption, [column.heading for column in columns], cells, len(names), len(rows), " ".join(notes))
+            cells[number][position] = ""
+    return Table(
+        caption, [column.heading for column in columns], cells, len(names), len(rows), " ".join(notes), sections
+    )
 
 
 def _heading(fit: FitReport, name: str) -> str:
@@ -84,7 +94,7 @@ def _estimate_columns(fit: FitReport, percent: bool = False) -> list[Column]:
 
 
 def _limits(fit: FitReport, row: Any, percent: bool = False) -> str:
-    return fit.words("common.range", **numbers(fit, row, percent)) if row.lower < row.upper else MISSING
+    return fit.words("common.range", **numbers(fit, row, percent)) if row.lower <= row.upper else MISSING
 
 
 def _contenders(fit: FitReport, table: str) -> pd.DataFrame:
@@ -99,7 +109,7 @@ def _in_order_of(models: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _rates(fit: FitReport) -> Table | None:
     rows, factors = fit.compared_means()
-    names = [Column(capital(fit.labels(factors)), lambda row: fit.label(row.cell))] if factors else []
+    names = [Column(fit.labels(factors), lambda row: fit.label(row.cell))] if factors else []
     if rows.empty or not (factors or fit.settings.by):
         return None
     held = any(fit.covariates_of(model, "number") for model in rows["model"].unique())
@@ -162,17 +172,16 @@ def _predictions(fit: FitReport) -> Table | None:
     rows = _contenders(fit, "predictions")
     if rows.empty:
         return None
-    points = {point: dict(_settings(point)) for point in rows["point"].unique()}
-    first = next(iter(points.values()))
-    common = [
-        name for name in first if len(points) > 1 and all(each.get(name) == first[name] for each in points.values())
-    ]
-
-    def spelled(values: dict[str, str], names: list[str]) -> str:
-        return "; ".join(f"{fit.label(name)} = {setting(fit, values[name])}" for name in names)
+    settings = fit.settings
+    spelled = [[_point_part(fit, name, value) for name, value in point.items()] for point in settings.predict or [{}]]
+    keys = (
+        ", ".join(f"{name} = {label_of(value)}" for name, value in each.items()) for each in settings.predict or [{}]
+    )
+    points = dict(zip(keys, spelled, strict=True))
+    common = [part for part in spelled[0] if len(spelled) > 1 and all(part in others for others in spelled)]
 
     def point(row: Any) -> str:
-        return spelled(points[row.point], [name for name in points[row.point] if name not in common])
+        return "; ".join(part for part in points[row.point] if part not in common)
 
     def quantity(row: Any) -> str:
         if row.quantity == "mean":
@@ -183,22 +192,17 @@ def _predictions(fit: FitReport) -> Table | None:
 
     names = [Column(_heading(fit, "at"), point)] if any(points.values()) else []
     names.append(Column(_heading(fit, "quantity"), quantity))
-    notes = [fit.words("fit.tables.all_at", values=spelled(first, common))] if common else []
+    notes = [fit.words("fit.tables.all_at", values="; ".join(common))] if common else []
     return _table(
         fit, "predictions", rows, names, _estimate_columns(fit), [*notes, fit.words("fit.tables.prediction_intervals")]
     )
 
 
-def _settings(point: str) -> list[tuple[str, str]]:
-    """`budget = 120, channel = social` as pairs. A piece without an equals sign is the rest of a label with a comma."""
-    pairs: list[tuple[str, str]] = []
-    for piece in point.split(", "):
-        name, equals, value = piece.partition(" = ")
-        if equals:
-            pairs.append((name, value))
-        elif pairs:
-            pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]}, {piece}")
-    return pairs
+def _point_part(fit: FitReport, name: str, value: str | float) -> str:
+    column = {"trials": fit.settings.trials or fit.words("fit.trials"), "exposure": fit.settings.exposure}.get(name)
+    is_level = fit.rows("covariates", name=name)["type"].eq("factor").any()
+    shown = fit.label(label_of(value)) if is_level or isinstance(value, str) else fit.words.number(value, 12)
+    return f"{fit.label(column or name)} = {shown}"
 
 
 def _ranking(fit: FitReport) -> Table | None:
@@ -252,9 +256,11 @@ def _checks(fit: FitReport) -> Piece | None:
         Column(_heading(fit, "statistic"), lambda row: words.number(row.statistic, 3, pad=True)),
         Column("p", lambda row: words.p_value(row.p_value)),
         Column(_heading(fit, "adjusted"), lambda row: words.p_value(row.p_adjusted)),
+    ]
+    names = [
+        Column(_heading(fit, "check"), lambda row: capital(words(f"fit.check.{row.check}"))),
         Column(_heading(fit, "verdict"), lambda row: words(f"fit.verdict.{row.verdict}")),
     ]
-    names = [Column(_heading(fit, "check"), lambda row: capital(words(f"fit.check.{row.check}")))]
     return _table(fit, "checks", rows, names, values, [words("fit.tables.checks_key"), _refits_note(fit, rows)])
 
 
