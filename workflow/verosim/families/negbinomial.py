@@ -18,6 +18,7 @@ class NegativeBinomial(Family):
     name = "negbinomial"
     parameters = (Parameter("mean", "log"), Parameter("size", "log"))
     support = SUPPORTS["counts"]
+    regression_scale = "log"
     special_cases: ClassVar = {"poisson": {"size": np.inf}}
 
     def prepare(self, y: Floats, trials: Floats) -> Prepared:

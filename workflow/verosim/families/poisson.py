@@ -17,6 +17,7 @@ class Poisson(Family):
     name = "poisson"
     parameters: tuple[Parameter, ...] = (Parameter("mean", "log"),)
     support = SUPPORTS["counts"]
+    regression_scale = "log"
 
     def prepare(self, y: Floats, trials: Floats) -> Prepared:
         return y, np.log(np.maximum(y, 1)), saturated_poisson(y)

@@ -12,7 +12,8 @@ _STIRLING_SERIES = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188])
 _STIRLING_POWERS = np.array([-1.0, -3, -5, -7, -9])
 _SERIES_FROM = 15.0
 _UNDERFLOW = 1e-250
-_FRACTION_DEPTH = 80
+_DEPTHS = np.arange(1.0, 31)[:, None]
+_NEARLY_NORMAL = 1e8
 
 
 def log_expit(x: Floats) -> Floats:
@@ -94,11 +95,11 @@ def rising_remainder(y: Floats, size: Floats, derivatives: bool) -> list[Floats]
     return by_table(direct, y) if np.ndim(size) == 2 and size.shape[1] == 1 else direct(y)
 
 
-def _continued_fraction(term: Callable[[int], tuple[Floats, Floats]]) -> Floats:
-    """a1 / (b1 + a2 / (b2 + ...)), where `term(i)` is (ai, bi). Only used far in a tail, where it converges fast."""
+def _continued_fraction(tops: Floats, bottoms: Floats) -> Floats:
+    """1 / (b1 + a2 / (b2 + ...)), with a line for each of `_DEPTHS`. It is only used far in a tail, where it is quick."""
+    tops[0] = 1
     tail: Floats = np.zeros(())
-    for i in range(_FRACTION_DEPTH, 0, -1):
-        top, bottom = term(i)
+    for top, bottom in zip(tops[::-1], bottoms[::-1], strict=True):
         tail = top / (bottom + tail)
     return tail
 
@@ -111,21 +112,24 @@ def _both_tails(smaller: Floats, is_lower: Floats) -> tuple[Floats, Floats]:
 def log_gamma_tails(a: Floats, log_x: Floats) -> tuple[Floats, Floats]:
     """The logs of the regularised lower and upper incomplete gamma functions."""
     a, log_x = np.broadcast_arrays(a, log_x)
+    if (is_huge := a > _NEARLY_NORMAL).any():
+        # The signed root of the deviance, with its first correction: the error falls as 1 / a.
+        ratio = log_x - np.log(a)
+        z = np.copysign(np.sqrt(2 * a * (np.expm1(ratio) - ratio)), ratio) + 1 / (3 * np.sqrt(a))
+        rest = log_gamma_tails(np.where(is_huge, 1.0, a), np.where(is_huge, 0.0, log_x))
+        return np.where(is_huge, special.log_ndtr(z), rest[0]), np.where(is_huge, special.log_ndtr(-z), rest[1])
     x = np.exp(log_x)
     # SciPy's gammainc is several per cent off in the left tail past a = 1e6; its chi-square cdf is not, and is faster.
-    tail = np.asarray(special.chndtr(2 * x, 2 * a, 0))
-    lost = np.isnan(tail)
-    tail[lost] = special.gammainc(a[lost], x[lost])
-    is_lower = tail < 0.999
+    tail = np.asarray(np.nan_to_num(special.chndtr(2 * x, 2 * a, 0), nan=1.0))
+    is_lower = np.asarray(tail < 0.999)
     tail[~is_lower] = special.gammaincc(a[~is_lower], x[~is_lower])
     smaller = np.asarray(np.log(tail))
     if (deep := (tail < _UNDERFLOW) | (log_x < -600)).any():
-        s, z, log_z = a[deep], x[deep], log_x[deep]
-        above = _continued_fraction(lambda i: (np.ones(()) if i == 1 else (i - 1) * (s - i + 1), z + 2 * i - 1 - s))
-        below = _continued_fraction(
-            lambda i: (np.ones(()) if i == 1 else (i // 2 if i % 2 else 1 - s - i // 2) * z, s + i - 1)
-        )
-        smaller[deep] = s * log_z - z - special.gammaln(s) + np.log(np.where(is_lower[deep], below, above))
+        s, z, log_z, i = a[deep], x[deep], log_x[deep], _DEPTHS
+        lower = is_lower[deep] = (tail[deep] >= _UNDERFLOW) | is_lower[deep]
+        tops = np.where(lower, np.where(i % 2, i // 2, 1 - s - i // 2) * z, (i - 1) * (s - i + 1))
+        fraction = _continued_fraction(tops, np.where(lower, s + i - 1, z + 2 * i - 1 - s))
+        smaller[deep] = s * log_z - z - special.gammaln(s) + np.log(fraction)
     return _both_tails(smaller, is_lower)
 
 
@@ -144,14 +148,9 @@ def log_beta_tails(a: Floats, b: Floats, log_odds: Floats) -> tuple[Floats, Floa
         lower = is_lower[deep]
         p, q = np.where(lower, a[deep], b[deep]), np.where(lower, b[deep], a[deep])
         odds = np.where(lower, -1, 1) * np.abs(log_odds[deep])
-        ratio = np.exp(odds)
-
-        def term(i: int) -> tuple[Floats, Floats]:
-            # The fraction in x / (1 - x), which does not cancel when x is next to 1.
-            m = (i - 1) // 2
-            top = m * (p + q + m - 1) if i % 2 else -(q - m - 1) * (p + m)
-            return np.ones(()) if i == 1 else top * ratio / ((p + i - 2) * (p + i - 1)), np.ones(())
-
+        # The fraction in x / (1 - x), which does not cancel when x is next to 1.
+        i, m = _DEPTHS, (_DEPTHS - 1) // 2
+        tops = np.where(i % 2, m * (p + q + m - 1), (m + 1 - q) * (p + m)) * np.exp(odds) / ((p + i - 2) * (p + i - 1))
         front = p * log_expit(odds) + (q - 1) * log_expit(-odds) - np.log(p) - special.betaln(p, q)
-        smaller[deep] = front + np.log(_continued_fraction(term))
+        smaller[deep] = front + np.log(_continued_fraction(tops, np.ones(i.shape)))
     return _both_tails(smaller, is_lower != flipped)

@@ -13,6 +13,7 @@ ZERO = Parameter("zero", "logit")
 
 class ZeroInflated(Family):
     support = SUPPORTS["counts"]
+    regression_scale = "log"
     first_is_mean = False
     counts: Family
 

@@ -12,8 +12,8 @@ from verosim.families.base import Family
 from verosim.inference import screening
 from verosim.inference.diagnosis import Diagnosis
 from verosim.inference.inputs import Covariates
-from verosim.inference.likelihood import Basis, Likelihood, blocks_of, chunks
-from verosim.inference.newton import TOLERANCE, Curvature, End, Summit, climb
+from verosim.inference.likelihood import Basis, Evaluation, Likelihood, blocks_of, chunks
+from verosim.inference.newton import TOLERANCE, Curvature, End, Summit, climb, cross_plateaus
 from verosim.inference.profile import Limits, Maxima, limits, linear_target
 from verosim.inference.rows import Rows, Spans
 from verosim.inference.sample import Sample
@@ -22,6 +22,7 @@ from verosim.inference.structure import Structure
 from verosim.study.fit import ModelSettings
 
 _PILOT_ROWS = 4000
+_MOST_REFITS = 5
 _FLOAT_RESOLUTION = 27.0
 """The log of a density, in units of the value itself, that only a spread of a few rounding errors gives."""
 
@@ -90,34 +91,19 @@ def check_fits_design(sample: Sample, family: Family) -> None:
 def search(likelihood: Likelihood, lines: Integers, starts: Sequence[Floats], tolerance: float = TOLERANCE) -> Summit:
     """The best summit from all the starts, each of which has a point for every one of `lines`."""
     every = np.tile(lines, len(starts))
-    found = climb(
-        lambda theta, which, barrier: likelihood(theta, every[which], barrier),
-        np.concatenate(starts),
-        likelihood.structure.has_walls,
-        tolerance,
-    )
-    if len(starts) == 1:
-        return found
-    places = np.arange(len(lines))
-    best = found.take(places)
-    for number in range(1, len(starts)):
-        best.improve(places, found.take(places + number * len(lines)))
-    return best
+
+    def objective(theta: Floats, which: Integers, barrier: float) -> Evaluation:
+        return likelihood(theta, every[which], barrier)
+
+    found = climb(objective, np.concatenate(starts), likelihood.structure.obstacles, tolerance).best_of(len(lines))
+    cross_plateaus(objective, found, likelihood.structure.obstacles)
+    return found
 
 
 def outcomes(likelihood: Likelihood, summit: Summit, lines: Integers, home: Floats, thorough: bool = True) -> Floats:
     """For each line "", "boundary", or the reason of a failure."""
     names = np.array(["", "boundary", "boundary", "confounded", "no_maximum", "impossible"], dtype=object)
     outcome = names[summit.end]
-    if len(level := np.flatnonzero(summit.end == End.RIDGE)):
-        # A search that came a long way along the level direction was climbing, until the slope underflowed.
-        curvature = Curvature.of(summit.hessian[level])
-        flat = curvature.directions / np.linalg.norm(curvature.directions, axis=1, keepdims=True)
-        travel = np.abs(((summit.theta - home)[level, None, :] @ flat)[:, 0]) * (curvature.values < 1e-6)
-        is_known = _is_identified(likelihood, lines[level], home[level]) | (summit.value[level] > -1e-6) & (
-            summit.value[level] <= 1e-9
-        )
-        outcome[level[(travel.max(axis=1) > 5) & is_known]] = "boundary"
     sharpest = np.abs(summit.hessian).max(axis=(1, 2), initial=0)
     suspects = np.flatnonzero(
         (summit.end != End.IMPOSSIBLE) & (thorough | (summit.end != End.PEAK) | (sharpest > 1e14))
@@ -126,15 +112,10 @@ def outcomes(likelihood: Likelihood, summit: Summit, lines: Integers, home: Floa
         density, relative = _peak_density(likelihood, summit.theta[suspects], lines[suspects])
         is_unbounded = relative > _FLOAT_RESOLUTION
         if (is_lost := summit.end[suspects] >= End.RIDGE).any():
+            is_unbounded |= is_lost & (sharpest[suspects] > 1e20)
             is_unbounded |= is_lost & (density > _peak_density(likelihood, home[suspects], lines[suspects])[0] + 10)
         outcome[suspects[is_unbounded]] = "unbounded"
     return np.asarray(outcome)
-
-
-def _is_identified(likelihood: Likelihood, lines: Integers, home: Floats) -> Flags:
-    """Whether the likelihood bends in every direction at an ordinary point."""
-    hessian = np.nan_to_num(likelihood(home, lines).hessian)
-    return np.asarray(np.abs(Curvature.of(hessian).values).min(axis=1) > 1e-10)
 
 
 def _peak_density(likelihood: Likelihood, theta: Floats, lines: Integers) -> Floats:
@@ -173,10 +154,10 @@ class Batch:
         self.likelihood = problems.likelihood(problems.distinct)
         self.home = problems.starts[0]
         self.to_coefficients = problems.basis.matrix(self.structure)
-        self._profiles: dict[tuple[bytes, ...], Limits] = {}
         nothing = np.full(self.lines, -np.inf)
+        slopes, bends = np.zeros((self.lines, size)), np.zeros((self.lines, size, size))
         self.summit = Summit(
-            self.home.copy(), nothing, np.zeros((self.lines, size, size)), np.full(self.lines, End.IMPOSSIBLE), -nothing
+            self.home.copy(), nothing, slopes, bends, np.full(self.lines, End.IMPOSSIBLE), -nothing, slopes.copy()
         )
         lines = np.array([line for line in range(self.lines) if line not in problems.faults], int)
         if len(lines):
@@ -202,14 +183,13 @@ class Batch:
 
     def _conclude(self) -> None:
         summit = self.summit
+        self._profiles: dict[tuple[bytes, ...], Limits] = {}
         self._diagnoses: list[Diagnosis] = []
         self.outcome = outcomes(self.likelihood, summit, np.arange(self.lines), self.home)
         for line, fault in self.problems.faults.items():
             self.outcome[line] = fault.reason
         self.usable = np.flatnonzero((self.outcome == "") | (self.outcome == "boundary"))
-        covariance = np.zeros(summit.hessian.shape)
-        covariance[self.usable] = Curvature.of(summit.hessian[self.usable]).inverse()
-        self.maxima = Maxima(summit.theta, summit.value, covariance, summit.end == End.PEAK, self.home)
+        self.maxima = Maxima.of(summit, self.home)
 
     @cached_property
     def counts(self) -> Floats:
@@ -229,33 +209,55 @@ class Batch:
         Where a profile finds a better point than the maximum, the line is refitted from there.
         """
         key = tuple(each.tobytes() for each in cutoffs)
-        size = self.structure.size
-        for _ in range(5 * (key not in self._profiles)):
+        size, attempts = self.structure.size, 0
+        while key not in self._profiles:
             lines = np.repeat(self.usable, size)
             target = linear_target(self.to_coefficients[self.usable].reshape(len(lines), size))
             found = limits(self.likelihood, self.maxima, lines, target, [each[lines] for each in cutoffs])
-            self._profiles[key] = found
-            higher = dict(found.higher)
-            if not higher:
+            higher, attempts = dict(found.higher), attempts + 1
+            # An arbitrary coefficient is only a boundary if some other one explains it, or every row is certain.
+            is_gone = np.isinf(found.estimate)
+            is_explained = np.bincount(lines, is_gone & ~found.is_arbitrary, self.lines) > 0
+            is_excused = (is_gone & is_explained[lines]) | self._is_certain[lines]
+            confounded = np.flatnonzero(found.is_arbitrary & ~is_excused)
+            if higher:
+                better = np.array(list(higher))
+                old = self.summit.take(better)
+                new = search(self.likelihood, better, [np.array(list(higher.values())), self.home[better]])
+                new.drift = np.where(
+                    (new.value < old.value + 0.01)[:, None], old.drift + new.theta - old.theta, new.drift
+                )
+                self.summit.put(better, new)
+                if attempts >= _MOST_REFITS:
+                    self.summit.end[better] = End.STALLED
+            elif len(confounded):
+                for request in confounded:
+                    self.problems.faults[lines[request]] = Diagnosis(
+                        "confounded", {"terms": [self.structure.names[request % size]]}
+                    )
+            else:
+                self._profiles[key] = found
                 break
-            better = np.array(list(higher))
-            self.summit.put(better, search(self.likelihood, better, [np.array(list(higher.values()))]))
-            self._profiles.clear()
             self._conclude()
-        if key not in self._profiles:
-            self.summit.end[better] = End.STALLED
-            self._conclude()
-            return self.profile(cutoffs)
         return self._profiles[key]
 
     def coefficients(self) -> Floats:
-        """Before any transformation. Infinite on a boundary, which only a profile can confirm; NaN if failed."""
+        """Before any transformation. Infinite on a boundary; NaN if failed, or if every value is as likely."""
         found = np.full((self.lines, self.structure.size), np.nan)
-        if self.needs_profile:
-            limits = next(iter(self._profiles.values()), None) or self.profile([np.ones(self.lines)])
-            found[self.usable] = limits.estimate.reshape(len(self.usable), self.structure.size)
-        else:
+        if not self.needs_profile:
             found[self.usable] = (self.to_coefficients @ self.summit.theta[:, :, None])[self.usable, :, 0]
+            return found
+        limits = next(iter(self._profiles.values()), None) or self.profile([np.ones(self.lines)])
+        estimate, is_arbitrary = (
+            each.reshape(len(self.usable), self.structure.size) for each in (limits.estimate, limits.is_arbitrary)
+        )
+        # Where any one of several limits would do, as for counts that are all zero, the first is the one reported.
+        is_first = (
+            is_arbitrary
+            & (is_arbitrary.cumsum(axis=1) == 1)
+            & ~(np.isinf(estimate) & ~is_arbitrary).any(axis=1)[:, None]
+        )
+        found[self.usable] = np.where(is_arbitrary & ~is_first, np.nan, estimate)
         return found
 
     @property
@@ -270,9 +272,12 @@ class Batch:
 
     def logliks(self) -> Floats:
         has_failed = np.array([each.status == "failed" for each in self.diagnoses()])
-        # Where every row is fitted with certainty, the search stops a hair short of the supremum, 0.
-        is_certain = ~self.maxima.is_peak & ~self.has_densities & (self.summit.value > -1e-7)
-        return np.where(has_failed, np.nan, np.where(is_certain, 0.0, self.summit.value))
+        return np.where(has_failed, np.nan, np.where(self._is_certain, 0.0, self.summit.value))
+
+    @property
+    def _is_certain(self) -> Flags:
+        """Whether every row is fitted with probability 1, a supremum that the search stops a hair short of."""
+        return ~self.maxima.is_peak & ~self.has_densities & (self.summit.value > -1e-7)
 
     def _diagnosis(self, line: int, coefficients: Floats) -> Diagnosis:
         outcome, structure = self.outcome[line], self.structure
@@ -283,8 +288,8 @@ class Batch:
             return Diagnosis(outcome, {"terms": [structure.names[np.abs(flattest).argmax()]]})
         if self.summit.end[line] == End.WALL:
             walled = [rule.parameter.name for rule in structure.rules if rule.can_leave_range]
-            return Diagnosis("edge", {"parameters": walled})
-        gone = np.isinf(coefficients) if np.isinf(coefficients).any() else np.isnan(coefficients)
+            return Diagnosis("corner") if structure.obstacles.corners else Diagnosis("edge", {"parameters": walled})
+        gone = np.isinf(coefficients)
         if not gone.any():
             return Diagnosis()
         lead, terms = structure.rules[0], [structure.names[place] for place in np.flatnonzero(gone)]

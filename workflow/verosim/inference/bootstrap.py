@@ -9,10 +9,11 @@ from verosim.arrays import Floats
 from verosim.errors import InputError, Problem
 from verosim.families.base import Eta
 from verosim.inference.batch import Batch, outcomes, search
-from verosim.inference.newton import Curvature, End
-from verosim.inference.profile import UNLIMITED_VARIANCE
+from verosim.inference.newton import End
+from verosim.inference.profile import Maxima, spread
 from verosim.inference.recording import Recorder
 from verosim.inference.rows import Rows
+from verosim.inference.starts import scattered
 from verosim.study.fit import MAX_REFITS
 
 MAX_BOOTSTRAP_ROWS = 20_000_000
@@ -76,9 +77,11 @@ class Bootstrap:
         summit = search(
             likelihood, lines, starts[:1] if batch.maxima.is_peak[self.line] else starts[1:2], _REFIT_TOLERANCE
         )
-        doubt = End.DRIFT if len(problems.starts) > 1 else End.RIDGE
+        is_nonlinear = batch.structure.is_nonlinear
+        doubt = End.DRIFT if len(problems.starts) > 1 or is_nonlinear else End.RIDGE
         if len(lost := np.flatnonzero(summit.end >= doubt)):
             others = starts[1:2] if batch.maxima.is_peak[self.line] else starts[:1] + starts[2:]
+            others += scattered(batch.structure, home)[:8] if is_nonlinear else []
             summit.improve(lost, search(likelihood, lost, [each[lost] for each in others], _REFIT_TOLERANCE))
         outcome = outcomes(likelihood, summit, lines, home, thorough=False)
         status = np.where(outcome == "", "ok", np.where(outcome == "boundary", "boundary", "failed"))
@@ -86,8 +89,8 @@ class Bootstrap:
         turned = batch.to_coefficients[self.line]
         coefficients = summit.theta @ turned.T
         if len(edge := np.flatnonzero(status == "boundary")):
-            variance = ((turned @ Curvature.of(summit.hessian[edge]).inverse()) * turned).sum(axis=2)
-            is_unlimited = variance > UNLIMITED_VARIANCE * (turned**2).sum(axis=1)
+            maxima = Maxima.of(summit.take(edge), home[edge])
+            is_unlimited = np.stack([spread(maxima, each[None])[1] for each in turned], axis=1)
             travel = (summit.theta - home)[edge] @ turned.T
             coefficients[edge] = np.where(is_unlimited, travel * np.inf, coefficients[edge])
         coefficients[status == "failed"] = np.nan

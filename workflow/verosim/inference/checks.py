@@ -188,14 +188,3 @@ def run_checks(batch: Batch, line: int, refits: int, seed: int, level: float, on
     if refits and checker.names and (bootstrap := Bootstrap(batch, line, seed)).recorder.is_parametric:
         blocks += [checker.of_refits(bootstrap, block) for _, block in bootstrap.blocks(refits)]
     return judge(checker.observed, np.concatenate(blocks), level)
-
-
-def dispersion_check(
-    sample: Sample, family: Family, seed: int, level: float, groups: int = 1
-) -> tuple[float, float, str] | None:
-    """The statistic, p-value and verdict for constant parameters. `groups` such samples share the budget of refits."""
-    batch = Batch(sample, family)
-    if not len(batch.usable):
-        return None
-    checks = run_checks(batch, 0, affordable_refits(sample, [family], groups), seed, level, only="dispersion")
-    return next(((each.statistic, each.p_value, each.verdict) for each in checks), None)

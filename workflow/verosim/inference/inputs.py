@@ -79,8 +79,10 @@ class Inputs:
             for design, at in zip(self.designs, structure.slices, strict=True)
         ]
 
-    def etas(self, structure: Structure, coefficients: Floats, derivatives: bool = False) -> list[Jet]:
-        etas = structure.etas(self.linear(structure, coefficients), self.values, derivatives)
+    def etas(
+        self, structure: Structure, coefficients: Floats, derivatives: bool = False, softness: float = 0.0
+    ) -> list[Jet]:
+        etas = structure.etas(self.linear(structure, coefficients), self.values, derivatives, softness)
         if self.offset is not None:
             etas[0] = Jet(etas[0].value + self.offset, etas[0].first, etas[0].second)
         return etas

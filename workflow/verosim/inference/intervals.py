@@ -10,6 +10,7 @@ from verosim.arrays import Floats
 from verosim.errors import InputError, Problem
 from verosim.inference.batch import Batch
 from verosim.inference.newton import End
+from verosim.inference.profile import UNLIMITED_VARIANCE
 
 Method = Literal["exact", "t", "profile"]
 
@@ -88,6 +89,7 @@ def estimates(batch: Batch, level: float | None = None, small_sample: bool = Tru
     variance = ((turned @ batch.maxima.covariance) * turned).sum(axis=2)
     value, slope, _ = structure.coefficient_jet(coefficients)
     is_inside = np.isfinite(coefficients) & (batch.summit.end != End.WALL)[:, None]
+    is_inside &= batch.maxima.is_peak[:, None] | (variance < UNLIMITED_VARIANCE * (turned**2).sum(axis=2))
     se = np.where(is_inside, np.sqrt(variance) * np.abs(slope), np.nan)
     if ends is None:
         return Estimates(value, se)

@@ -139,7 +139,7 @@ class Likelihood:
     def __call__(self, theta: Floats, which: Integers, barrier: float = 0.0, derivatives: bool = True) -> Evaluation:
         """At each line of `theta`, for the line of data that `which` names.
 
-        A `barrier` adds that much of a term which falls to -inf where a parameter leaves its range.
+        A `barrier` adds that much of a term which falls to -inf where a parameter leaves its range, and softens corners.
         """
         structure, (count, size), units = self.structure, theta.shape, self.units(which)
         coefficients = theta * units
@@ -148,11 +148,11 @@ class Likelihood:
         for whole in self.blocks:
             for places, lines, columns in chunks(which, whole.weights.shape[1], size):
                 block = whole.pick(lines, columns)
-                etas = block.inputs.etas(structure, coefficients[places], derivatives)
+                etas = block.inputs.etas(structure, coefficients[places], derivatives, barrier)
                 jet = block.log_terms(structure.family, [each.value for each in etas], derivatives and size > 0)
                 jet = jet.compose(etas)
                 if barrier:
-                    jet = Jet.of(jet + np.where(block.weights > 0, barrier, 0.0) * self._barrier(etas))
+                    jet = Jet.of(jet + np.where(block.weights > 0, barrier / block.weights, 0.0) * self._barrier(etas))
                 value[places] += total(jet.value, block.weights)
                 if derivatives:
                     block.inputs.accumulate(structure, jet, block.weights, gradient[places], hessian[places])

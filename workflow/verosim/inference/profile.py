@@ -11,7 +11,9 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.likelihood import Evaluation, Likelihood
-from verosim.inference.newton import Curvature, End, climb, is_finite
+from verosim.inference.newton import CLEAR, Curvature, End, Summit, climb, is_finite
+from verosim.inference.starts import scattered
+from verosim.inference.structure import Obstacles
 
 Target = Callable[[Floats, Integers], Evaluation]
 """Takes points, and the number of the request that each belongs to."""
@@ -36,6 +38,14 @@ class Maxima:
     is_peak: Flags
     home: Floats
     """A point well inside the parameter space."""
+    drift: Floats
+    """The last stretch of the way to infinity; zero for a point that is not on its way."""
+
+    @staticmethod
+    def of(summit: Summit, home: Floats) -> "Maxima":
+        curvature = Curvature.of(np.nan_to_num(summit.hessian, posinf=0, neginf=0))
+        drift = np.where((summit.end == End.DRIFT)[:, None], summit.drift, 0)
+        return Maxima(summit.theta, summit.value, curvature.inverse(), summit.end == End.PEAK, home, drift)
 
     def take(self, index: Integers) -> "Maxima":
         return Maxima(*(getattr(self, each.name)[index] for each in fields(self)))
@@ -44,7 +54,9 @@ class Maxima:
 @dataclass(frozen=True)
 class Limits:
     estimate: Floats
-    """Infinite on a boundary; NaN where every value is as likely."""
+    """Infinite on a boundary."""
+    is_arbitrary: Flags
+    """Whether values far from the estimate are just as likely."""
     ends: Floats
     """By cut-off, then side, then request."""
     higher: list[tuple[int, Floats]]
@@ -54,7 +66,9 @@ class Limits:
 def spread(maxima: Maxima, gradient: Floats) -> tuple[Floats, Flags]:
     """A target's variance, and whether it runs off to infinity with the maximum."""
     variance = np.vecdot(gradient, (maxima.covariance @ gradient[:, :, None])[:, :, 0])
-    return variance, ~maxima.is_peak & (variance > UNLIMITED_VARIANCE * np.vecdot(gradient, gradient))
+    size = np.vecdot(gradient, gradient)
+    is_moving = np.vecdot(gradient, maxima.drift) ** 2 > 2 * size
+    return variance, ~maxima.is_peak & ((variance > UNLIMITED_VARIANCE * size) | is_moving)
 
 
 def limits(
@@ -62,7 +76,7 @@ def limits(
 ) -> Limits:
     """Each request has its line of data, and for each of `cutoffs` a deviance."""
     count = len(lines)
-    result = Limits(np.empty(count), np.empty((len(cutoffs), 2, count)), [])
+    result = Limits(np.empty(count), np.empty(count, bool), np.empty((len(cutoffs), 2, count)), [])
     step = max(_CELLS // max(maxima.theta.shape[1], 1) ** 2, 1)
     for first in range(0, count, step):
         requests = np.arange(first, min(first + step, count))
@@ -71,12 +85,9 @@ def limits(
         search = _Search(likelihood, maxima.take(lines[both]), lines[both], both, sides, target, result.higher)
         for number, cutoff in enumerate(cutoffs):
             result.ends[number][:, requests] = search.ends(np.sqrt(cutoff[both])).reshape(2, -1)
-        is_level = search.is_level.reshape(2, -1).all(axis=0)
-        is_unlimited = (search.runs_off & np.isinf(search.found * sides)).reshape(2, -1).any(axis=0)
-        estimate = np.where(
-            is_unlimited, (search.runs_off * sides).reshape(2, -1).sum(axis=0) * np.inf, search.centre[: len(requests)]
-        )
-        result.estimate[requests] = np.where(is_level, np.nan, estimate)
+        runs_off = (search.runs_off * sides).reshape(2, -1).sum(axis=0)
+        result.estimate[requests] = np.where(runs_off, np.copysign(np.inf, runs_off), search.centre[: len(requests)])
+        result.is_arbitrary[requests] = search.is_level.reshape(2, -1).any(axis=0)
     return result
 
 
@@ -98,10 +109,13 @@ class _Search:
         everything = np.arange(len(lines))
         self.origin, self.gradient, _ = self.target(maxima.theta, everything)
         self.centre = self.origin * sides
-        self.variance, is_unlimited = spread(maxima, self.gradient)
+        self.variance, self.is_unlimited = spread(maxima, self.gradient)
         self.is_fixed = ~(np.isfinite(self.origin) & (self.variance > 0))
-        self.runs_off = is_unlimited & (np.vecdot(self.gradient, maxima.theta - maxima.home) > 0)
-        self.is_level = self.runs_off.copy()
+        travel = np.vecdot(self.gradient, maxima.theta - maxima.home) / np.linalg.norm(self.gradient, axis=1)
+        # One that has hardly moved may lie on a plateau with two ends, which only its profile can tell.
+        self.runs_off = self.is_unlimited & (travel > 3)
+        self.may_run_off = self.is_unlimited & (travel > 0)
+        self.is_level = np.zeros(len(lines), bool)
         # The last point reached on each profile, its signed root deviance, and the way on from it.
         self.point, self.found, self.root = maxima.theta.copy(), self.origin.copy(), np.zeros(len(lines))
         self.rate = np.sqrt(self.variance)
@@ -169,7 +183,10 @@ class _Search:
 
     def _follow(self, which: Integers, wanted: Floats) -> None:
         path = _Path(self, which, wanted[which])
-        self.found[which], self.is_level[which] = path.crossings()
+        self.found[which], is_level = path.crossings()
+        is_gone = self.may_run_off[which] & is_level & np.isinf(self.found[which])
+        self.runs_off[which] |= is_gone
+        self.is_level[which] = (is_level | self.may_run_off[which]) & ~is_gone
 
 
 class _Path:
@@ -183,16 +200,13 @@ class _Path:
         self.stiffness = 1e3 / self.stride**2
         self.inside = self.maxima.theta.copy()
 
-    def pulled(self, active: Integers, post: Floats) -> tuple[Floats, Floats, Flags]:
-        """Where the target settles, the root deviance there, and whether that is certain."""
-        search, count = self.search, len(active)
-        # A coefficient that has gone to its limit does not come back by itself, so each search also starts afresh.
-        pairs, posts = np.tile(active, 2), np.tile(post, 2)
+    def _tethered(self, active: Integers, post: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Summit:
+        search, requests = self.search, self.which[active]
 
-        def tethered(theta: Floats, tries: Integers, barrier: float) -> Evaluation:
-            request = self.which[pairs[tries]]
-            at, goal = search.likelihood(theta, search.lines[request], barrier), search.target(theta, request)
-            stiffness, stretch = self.stiffness[pairs[tries]], goal.value - posts[tries]
+        def objective(theta: Floats, which: Integers, barrier: float) -> Evaluation:
+            at = search.likelihood(theta, search.lines[requests[which]], barrier)
+            goal = search.target(theta, requests[which])
+            stiffness, stretch = self.stiffness[active[which]], goal.value - post[which]
             bend = goal.gradient[:, :, None] * goal.gradient[:, None, :] + stretch[:, None, None] * goal.hessian
             return Evaluation(
                 at.value - stiffness * stretch**2 / 2,
@@ -200,11 +214,34 @@ class _Path:
                 at.hessian - stiffness[:, None, None] * bend,
             )
 
-        starts = np.concatenate([self.inside[active], self.maxima.home[active]])
-        radius = np.maximum(4, np.abs(posts - search.origin[self.which[pairs]]) / self.unit[pairs])
-        both = climb(tethered, starts, search.likelihood.structure.has_walls, 1e-7, radius)
-        best = both.take(np.arange(count))
-        best.improve(np.arange(count), both.take(np.arange(count, 2 * count)))
+        radius = np.maximum(4, np.abs(post - search.origin[requests]) / self.unit[active])
+        return climb(objective, start, obstacles, 1e-6, radius, iterations)
+
+    def _lags(self, active: Integers, post: Floats, found: Summit) -> Flags:
+        is_low = ~(found.value > self.maxima.value[active] - self.wanted[active] ** 2 / 2)
+        return np.asarray(
+            is_low | (post - self.search.target(found.theta, self.which[active]).value > 0.1 * self.stride[active])
+        )
+
+    def pulled(self, active: Integers, post: Floats) -> tuple[Floats, Floats, Flags]:
+        """Where the target settles, the root deviance there, and whether that is certain."""
+        search, structure = self.search, self.search.likelihood.structure
+        best = self._tethered(active, post, self.inside[active], CLEAR, 40)
+        # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
+        is_inside = best.value > self.maxima.value[active] - (self.wanted[active] - 0.01) ** 2 / 2
+        doubted = np.flatnonzero(~is_inside | (best.end >= End.STALLED))
+        if len(doubted):
+            home = self.maxima.home[active[doubted]]
+            best.improve(doubted, self._tethered(active[doubted], post[doubted], home, structure.obstacles, 60))
+        if structure.is_nonlinear and len(
+            stuck := np.flatnonzero((best.end >= End.WALL) & self._lags(active, post, best))
+        ):
+            # The way on may lie through infinity, where one unknown changes sign as another passes zero.
+            starts = np.concatenate(scattered(structure, self.maxima.home[active[stuck]]))
+            tries = np.resize(stuck, len(starts))
+            goal = search.target(starts, self.which[active[tries]])
+            starts += goal.gradient * ((post[tries] - goal.value) / np.vecdot(goal.gradient, goal.gradient))[:, None]
+            best.improve(stuck, self._tethered(active[tries], post[tries], starts, CLEAR, 15).best_of(len(stuck)))
         position = search.target(best.theta, self.which[active]).value
         value = best.value + self.stiffness[active] * (position - post) ** 2 / 2
         search._note_higher(self.which[active], best.theta, value)
@@ -221,8 +258,10 @@ class _Path:
         near, far = np.stack([origin, origin, np.zeros(count)]), np.full((3, count), np.nan)
         travel = np.abs(self.maxima.theta - self.maxima.home).max(axis=1)
         horizon = self.unit * (20 + 3 * travel)
-        stride, active = self.stride * self.wanted, np.arange(count)
-        for _ in range(40):
+        # An expression's profile can dip and rise again, so it is followed in steps too short to miss the dip.
+        is_winding = self.search.likelihood.structure.is_nonlinear
+        stride, active = self.stride * (0.3 if is_winding else 1.1 * self.wanted), np.arange(count)
+        for _ in range(60):
             if not len(active):
                 break
             post = near[0, active] + stride[active]
@@ -233,40 +272,43 @@ class _Path:
             is_walled = ~is_out & is_flat & (position - near[1, active] < 1e-4 * stride[active]) & is_certain
             # Far out, a search that fails has met overflow, not the end of the interval.
             is_open = is_beyond & ((is_flat & ~is_out) | ~is_certain)
+            is_open |= is_flat & ~is_out & (root > 0.05) & (position - near[1, active] > 3 * self.unit[active])
             is_open &= ~is_walled | (position - origin[active] > horizon[active])
             is_out &= ~is_open
             found[active[is_walled & ~is_open]] = position[is_walled & ~is_open]
-            is_level[active] = is_open & (near[2, active] < 1e-2)
+            # A target that runs off to infinity has a plateau by nature, and is arbitrary only if that never ends.
+            has_moved = ~is_out & (root < 2e-3) & (position - origin[active] > 0.1 * self.unit[active])
+            is_plain = ~self.search.is_unlimited[self.which[active]] & ~self.maxima.is_peak[active]
+            is_level[active] |= (is_open & (near[2, active] < 1e-2)) | (has_moved & is_plain)
             point = np.stack([post, position, root])
+            stride[active] *= np.clip(0.6 / np.abs(root - near[2, active]), 0.5, 2) if is_winding else 2
             far[:, active[is_out]], near[:, active[~is_out]] = point[:, is_out], point[:, ~is_out]
-            stride[active] *= 2
             active = active[~(is_out | is_open | is_walled)]
         self._narrow(np.flatnonzero(~np.isnan(far[0])), near, far, found)
         return found, is_level
 
     def _narrow(self, active: Integers, near: Floats, far: Floats, found: Floats) -> None:
-        """False position on the root deviance, with the Illinois rule against an end that never moves."""
-        short, over = self.wanted - near[2], np.fmin(far[2], 1e3) - self.wanted
-        last = np.zeros(len(found))
-        for _ in range(60):
+        """Newton's method on the root deviance, whose slope the tether's tension gives; else halving the bracket."""
+        latest = np.where(self.wanted - near[2] < far[2] - self.wanted, near, far)
+        for attempt in range(60):
             if not len(active):
                 return
-            share = short[active] / (short[active] + over[active])
-            # On the plateau of a boundary, the line between the ends says little.
-            share = np.where((near[2, active] < 0.2) | (far[2, active] > 20), np.clip(share, 0.3, 0.9), share)
-            post = near[0, active] + share * (far[0, active] - near[0, active])
+            low, high = near[0, active], far[0, active]
+            post = latest[0, active] + self._shortfall(active, latest[:, active])
+            is_useful = (post > low) & (post < high) & (attempt < 6 or attempt % 2 == 0)
+            post = np.where(is_useful, post, (low + high) / 2)
             position, root, is_certain = self.pulled(active, post)
-            miss = np.fmin(root, 1e3) - self.wanted[active]
-            is_out = miss >= 0
-            other = np.where(is_out, near[:, active], far[:, active])
-            correction = np.nan_to_num(miss * (other[1] - position) / (other[2] - root))
-            is_close = np.abs(miss) < 1e-5
-            found[active] = np.where(is_certain | ~is_out, position - correction * is_close, np.nan)
-            outer, inner = active[is_out], active[~is_out]
-            point = np.stack([post, position, root])
-            far[:, outer], near[:, inner] = point[:, is_out], point[:, ~is_out]
-            over[outer], short[inner] = miss[is_out], -miss[~is_out]
-            short[outer[last[outer] > 0]] /= 2
-            over[inner[last[inner] < 0]] /= 2
-            last[active] = np.where(is_out, 1, -1)
-            active = active[~is_close & (far[0, active] - near[0, active] > 1e-8 * self.stride[active])]
+            latest[:, active] = point = np.stack([post, position, root])
+            is_out = ~(root < self.wanted[active])
+            far[:, active[is_out]], near[:, active[~is_out]] = point[:, is_out], point[:, ~is_out]
+            is_close = np.abs(root - self.wanted[active]) < 3e-4
+            correction = np.where(is_close, np.nan_to_num(self._shortfall(active, point), posinf=0, neginf=0), 0)
+            correction = np.clip(correction, near[1, active] - position, far[1, active] - position)
+            found[active] = np.where(
+                is_certain | ~is_out, np.where(is_close, position + correction, near[1, active]), np.nan
+            )
+            active = active[~is_close & (far[0, active] - near[0, active] > 1e-7 * self.stride[active])]
+
+    def _shortfall(self, active: Integers, point: Floats) -> Floats:
+        post, position, root = point
+        return np.asarray((self.wanted[active] - root) * root / (self.stiffness[active] * (post - position)))

@@ -116,7 +116,7 @@ def _intervals(batch: Batch, lines: Integers, target: Target, level: float, prof
     work = batch.likelihood.width * len(lines) / len(np.unique(lines))
     if profiled and (work <= PROFILED_WORK or not maxima.is_peak.all()):
         found = limits(batch.likelihood, batch.maxima, lines, target, [cutoff])
-        return np.stack([found.estimate, *found.ends[0]])
+        return np.stack([np.where(found.is_arbitrary, np.nan, found.estimate), *found.ends[0]])
     value, gradient, _ = target(maxima.theta, np.arange(len(lines)))
     variance, is_unlimited = spread(maxima, gradient)
     half = np.where(is_unlimited, np.nan, np.sqrt(np.where(np.isfinite(value), variance, 0) * cutoff))

@@ -64,25 +64,27 @@ def starting_points(
     if inputs.offset is not None:
         shift = np.log(average(np.exp(inputs.offset), weights))
         y = y * np.exp(shift - inputs.offset)
-    trend: Floats | float = 0.0
+    trends: list[tuple[Floats, Floats | float]] = [(y, 0.0)]
     lead = structure.rules[0]
     if lead.form == "formula" and lead.is_direct and family.regression_scale:
         # Without the trend taken out, the spread would start far too wide.
         scale, design = LINKS[family.regression_scale], inputs.designs[lead.predictor]
         assert design is not None
-        linked = scale.forward(y)
-        centred = linked - average(linked, weights)
-        trend = (_least_squares(design, centred, weights)[:, None, :] @ design)[:, 0]
-        y = scale.inverse(linked - trend)
+        linked = scale.forward(y + 0.5 * family.discrete)
+        trend = (_least_squares(design, linked - average(linked, weights), weights)[:, None, :] @ design)[:, 0]
+        trends.insert(0, (y * np.exp(-trend) if family.discrete else scale.inverse(linked - trend), trend))
 
     starts: list[Floats] = []
     units = np.ones((rows.lines, structure.size))
-    for number, eta in enumerate(family.starts(y, rows.trials_or_one, weights)):
-        eta = [eta[0] - shift, *eta[1:]]
-        start = _coefficients(structure, inputs, weights, eta, trend, rows.lines)
-        if not number:
-            _set_units(units, structure, eta)
-        starts.append(start / units)
+    for level, slope in trends:
+        for eta in family.starts(level, rows.trials_or_one, weights):
+            eta = [eta[0] - shift, *eta[1:]]
+            if not starts:
+                _set_units(units, structure, eta)
+            starts.append(_coefficients(structure, inputs, weights, eta, slope, rows.lines) / units)
+        if len(starts) == 1:
+            # A likelihood with one peak needs one start.
+            break
     return starts, units
 
 
@@ -115,9 +117,6 @@ def _coefficients(
 
 
 def _set_units(units: Floats, structure: Structure, eta: Eta) -> None:
-    for predictor, at in zip(structure.predictors, structure.slices, strict=True):
-        if predictor.unknown and predictor.range.link.name == "identity":
-            units[:, at] = abs(predictor.start) or 1.0
     for rule, linked, unit in zip(structure.rules, eta, structure.family.units(eta), strict=True):
         if rule.predictor < 0:
             continue
@@ -136,9 +135,9 @@ def scattered(structure: Structure, start: Floats) -> list[Floats]:
             change = rng.normal(0, 2.5) * (rng.random() < 0.7)
             if not predictor.unknown:
                 other[:, at] += 0 if structure.is_nonlinear else rng.normal(0, 1, at.stop - at.start)
-            elif predictor.range.link.name != "identity":
+            elif predictor.range.link.name != "sinh":
                 other[:, at] += change
             else:
-                other[:, at] = (np.sign(predictor.start) or 1) * np.exp(change) * rng.choice([1, 1, 1, -1])
+                other[:, at] = np.arcsinh((np.sign(predictor.start) or 1) * np.exp(change) * rng.choice([1, 1, 1, -1]))
         starts.append(other)
     return starts

@@ -4,11 +4,10 @@ Every coefficient belongs to a linear predictor: a formula, a lone constant, or 
 Each parameter's rule then turns the predictors into that parameter, on the family's own link scale.
 """
 
-import ast
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,15 +18,25 @@ from verosim.families.base import Family, Parameter
 from verosim.families.distribution import finite
 from verosim.families.jet import Jet
 from verosim.families.links import LINKS, Link
+from verosim.inference.expressions import Curve, Rewriter
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
 from verosim.language.labels import label_of
-from verosim.language.syntax import column_of
 from verosim.study.fit import Coefficient, ModelSettings
 
 MAX_MODEL_COEFFICIENTS = 1_000
+# Even near zero and logarithmic far from it, so that an unknown can cross zero and also reach infinity.
+_SINH = Link("sinh", -np.inf, np.inf, np.arcsinh, np.sinh, lambda x: (np.cosh(x), np.sinh(x)))
 _EDGE = 1e-100
 _EDGE_ON_LINK = 230.0
+
+
+class Obstacles(NamedTuple):
+    """What can stop Newton's method short of a maximum."""
+
+    walls: bool = False
+    """Some coefficients would put a parameter out of its range."""
+    corners: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,10 +48,10 @@ class Range:
     width: float = 1.0
 
     @staticmethod
-    def between(lower: float | None, upper: float | None) -> "Range":
+    def between(lower: float | None, upper: float | None, typical: float) -> "Range":
         if lower is not None:
             return Range(LINKS["log"], lower) if upper is None else Range(LINKS["logit"], lower, upper - lower)
-        return Range() if upper is None else Range(LINKS["log"], upper, -1.0)
+        return Range(_SINH, width=abs(typical) or 1.0) if upper is None else Range(LINKS["log"], upper, -1.0)
 
     def value(self, free: Floats) -> Floats:
         return self.origin + self.width * self.link.inverse(free)
@@ -78,8 +87,7 @@ class Rule:
     predictor: int = -1
     value: float = np.nan
     formula: Formula | None = None
-    expression: Expression | None = None
-    """With every part that holds no unknown replaced by the name of an input."""
+    curve: Curve | None = None
 
     @property
     def is_direct(self) -> bool:
@@ -105,10 +113,14 @@ class Structure:
     def of(family: Family, settings: ModelSettings | None, covariates: pd.DataFrame) -> "Structure":
         settings = settings or ModelSettings(family=family.name)
         check_names(family, settings)
-        structure = Structure(family, columns=list(settings.covariates()))
+        starts = {
+            name: each.start if isinstance(each, Coefficient) else each for name, each in settings.coefficients.items()
+        }
+        rewriter = Rewriter(starts, covariates)
+        structure = Structure(family, inputs=rewriter.inputs, columns=list(settings.covariates()))
         for parameter in family.parameters:
             try:
-                structure.rules.append(structure._rule(parameter, settings, covariates))
+                structure.rules.append(structure._rule(parameter, settings, covariates, rewriter))
             except InputError as error:
                 raise error.under(parameter.name) from None
         if structure.size > MAX_MODEL_COEFFICIENTS:
@@ -129,9 +141,9 @@ class Structure:
         return [(each.parameter, term) for each in self.predictors for term in each.terms]
 
     @cached_property
-    def has_walls(self) -> bool:
-        """Whether some coefficients would put a parameter out of its range."""
-        return any(rule.can_leave_range for rule in self.rules)
+    def obstacles(self) -> Obstacles:
+        walls = any(rule.can_leave_range for rule in self.rules)
+        return Obstacles(walls, any(rule.curve and rule.curve.softened for rule in self.rules))
 
     @cached_property
     def is_nonlinear(self) -> bool:
@@ -153,26 +165,21 @@ class Structure:
                 result[..., at] = part
         return results[0], results[1], results[2]
 
-    def etas(self, linear: Sequence[Floats], inputs: dict[str, Floats], derivatives: bool) -> list[Jet]:
+    def etas(
+        self, linear: Sequence[Floats], inputs: dict[str, Floats], derivatives: bool, softness: float
+    ) -> list[Jet]:
         """Each parameter on the family's link scale, with derivatives by the linear predictors."""
         jets = [Jet.variable(value, number, derivatives) for number, value in enumerate(linear)]
-        return [self._eta(rule, jets, inputs) for rule in self.rules]
+        return [self._eta(rule, jets, inputs, softness) for rule in self.rules]
 
-    def _eta(self, rule: Rule, jets: list[Jet], inputs: dict[str, Floats]) -> Jet:
+    def _eta(self, rule: Rule, jets: list[Jet], inputs: dict[str, Floats], softness: float) -> Jet:
         if rule.is_direct:
             return jets[rule.predictor]
         if rule.form == "fixed":
             return Jet(np.full((1, 1), finite(rule.parameter.to_link(rule.value))))
-        if rule.expression:
+        if rule.curve:
             pairs = zip(self.predictors, jets, strict=True)
-            natural = Jet.of(
-                rule.expression.evaluate(inputs | {p.unknown: p.range.jet(j) for p, j in pairs if p.unknown})
-            )
-            # Where a term is infinite, as the log of a control's dose is, the value no longer depends on anything.
-            for parts in (natural.first, natural.second):
-                for key, part in parts.items():
-                    if not np.isfinite(part).all():
-                        parts[key] = np.where(np.isfinite(part), part, 0.0)  # type: ignore[index]
+            natural = rule.curve.evaluate(inputs | {p.unknown: p.range.jet(j) for p, j in pairs if p.unknown}, softness)
         elif rule.parameter.link == "logit" and rule.link.log_tails:
             return rule.link.log_odds(jets[rule.predictor])
         else:
@@ -183,7 +190,9 @@ class Structure:
         on_edge = (value >= 0) & (value < _EDGE) | (value == rule.parameter.upper)
         return Jet(np.where(value < _EDGE, -1, 1) * _EDGE_ON_LINK).where(on_edge, eta) if np.any(on_edge) else eta
 
-    def _rule(self, parameter: Parameter, settings: ModelSettings, covariates: pd.DataFrame) -> Rule:
+    def _rule(
+        self, parameter: Parameter, settings: ModelSettings, covariates: pd.DataFrame, rewriter: Rewriter
+    ) -> Rule:
         given, own_link = settings.parameters.get(parameter.name), LINKS[parameter.link]
         if given is None:
             self.predictors.append(Predictor(parameter.name, [""], Range(own_link)))
@@ -203,31 +212,7 @@ class Structure:
         for name, coefficient in settings.coefficients.items():
             if name in expression.names and name not in known:
                 self.predictors.append(_unknown(parameter.name, name, coefficient, covariates))
-        tree = self._hoisted(expression.tree, given, set(settings.coefficients))
-        return Rule(parameter, "expression", LINKS["identity"], given, expression=Expression(given, tree))
-
-    def _hoisted(self, node: Any, text: str, unknowns: set[str]) -> Any:
-        """Sets aside the parts that read only columns, so that each is computed once and labels become numbers."""
-        if isinstance(node, ast.Name) and column_of(node) in unknowns:
-            return node
-        part = Expression(text, node)
-        if not part.names:
-            return node
-        if unknowns.isdisjoint(part.names):
-            name = f"#{len(self.inputs)}"
-            self.inputs[name] = part
-            return ast.Name(name)
-        match node:
-            case ast.BinOp(left=left, op=sign, right=right):
-                return ast.BinOp(self._hoisted(left, text, unknowns), sign, self._hoisted(right, text, unknowns))
-            case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-                return ast.UnaryOp(sign, self._hoisted(operand, text, unknowns))
-            case ast.Call(func=ast.Name(id=name) as function, args=arguments) if name != "is_missing":
-                return ast.Call(function, [self._hoisted(each, text, unknowns) for each in arguments], [])
-        raise InputError(
-            "a coefficient cannot be part of a condition, as the likelihood would jump. "
-            "For a bend at an unknown point, write max(x - point, 0)."
-        )
+        return Rule(parameter, "expression", LINKS["identity"], given, curve=rewriter.curve(expression))
 
 
 def is_formula(definition: float | str | None) -> bool:
@@ -236,7 +221,7 @@ def is_formula(definition: float | str | None) -> bool:
 
 def _unknown(parameter: str, name: str, given: float | Coefficient, covariates: pd.DataFrame) -> Predictor:
     settings = given if isinstance(given, Coefficient) else Coefficient(start=given)
-    allowed = Range.between(settings.min, settings.max)
+    allowed = Range.between(settings.min, settings.max, settings.start)
     with np.errstate(divide="ignore"):
         start = float(allowed.free(np.asarray(settings.start)))
     # A start on a limit moves a little inside it.

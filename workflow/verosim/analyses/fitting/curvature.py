@@ -12,6 +12,7 @@ from verosim.inference.profile import limits, linear_target
 MAX_PROFILES = 12
 _ROOTS = np.array([0.15, 0.4, 0.8, 1.2, 1.6, 2.0, 2.5, 3.0])
 _GRID = 61
+_WIDE = 50
 _LARGE = 5000
 """Distinct rows past which the log-likelihood is as good as quadratic over the range that is drawn."""
 
@@ -60,8 +61,9 @@ def _surface(batch: Batch, values: Floats) -> tuple[str, dict[str, Any]]:
     spans = np.stack(
         [np.nanmin(np.where(np.isfinite(values), values, np.nan) * sign, axis=1) * sign for sign in (1, -1)]
     )
-    axes = np.linspace(*structure.reported(spans), _GRID)
-    grid = np.stack(np.meshgrid(*axes.T, indexing="ij"), axis=-1).reshape(-1, 2)
+    ends = structure.reported(spans).T
+    axes = [(np.geomspace if 0 < _WIDE * low < high else np.linspace)(low, high, _GRID) for low, high in ends]
+    grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
     theta = structure.coefficient_jet(grid, from_reported=True)[0] / batch.problems.basis.units
     if is_large(batch):
         offsets = theta - batch.summit.theta

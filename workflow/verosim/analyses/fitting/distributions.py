@@ -127,10 +127,13 @@ class Display:
     @np.errstate(all="ignore")
     def fitted(self, batch: Batch) -> list[tuple[str, Columns]]:
         mixture, edges, found = _Mixture(batch, self), self.edges, []
+        last = (
+            0 if self.in_proportions else self.sample.upper.max(where=np.isfinite(self.sample.upper), initial=edges[-1])
+        )
         if self.is_discrete and not self.in_proportions:
-            x = np.unique(np.linspace(max(edges[0], 0), max(edges[-1], self.shown.max()), _LINE_POINTS).round())
+            x = np.unique(np.linspace(max(edges[0], 0), last, _LINE_POINTS).round())
         else:
-            x = (np.geomspace if self.is_skewed else np.linspace)(edges[0], edges[-1], _LINE_POINTS)
+            x = (np.geomspace if self.is_skewed else np.linspace)(edges[0], max(edges[-1], last), _LINE_POINTS)
         if not batch.family.discrete:
             found.append(("density", {"x": x, "density": mixture.density(x)}))
         if not batch.family.has_tails:
