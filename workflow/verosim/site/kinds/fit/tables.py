@@ -261,7 +261,10 @@ def _checks(fit: FitReport) -> Piece | None:
         Column(_heading(fit, "check"), lambda row: capital(words(f"fit.check.{row.check}"))),
         Column(_heading(fit, "verdict"), lambda row: words(f"fit.verdict.{row.verdict}")),
     ]
-    return _table(fit, "checks", rows, names, values, [words("fit.tables.checks_key"), _refits_note(fit, rows)])
+    keys = ["ratios_key", "checks_key"] if rows["check"].isin(["dispersion", "zeros"]).any() else ["checks_key"]
+    return _table(
+        fit, "checks", rows, names, values, [*(words(f"fit.tables.{key}") for key in keys), _refits_note(fit, rows)]
+    )
 
 
 def _refits_note(fit: FitReport, checks: pd.DataFrame) -> str:
