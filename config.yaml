@@ -165,7 +165,8 @@ analyses:
     labels:
       granos: {en: pollen grains, es: granos de polen}
       visitas: {en: bee visits, es: visitas de abejas}
-      slope: {en: slope, es: pendiente}
+      y0: {en: grains with no visit, es: granos sin visitas}
+      slope: {en: grains per visit, es: granos por visita}
       line: {en: Poisson line, es: recta de Poisson}
       curve: {en: Poisson saturating curve, es: curva de saturación de Poisson}
       spread_line: {en: negative binomial line, es: recta binomial negativa}
@@ -270,6 +271,7 @@ analyses:
   machines:
     kind: simulation
     title: {en: "Which machine made these plays?", es: "¿De qué máquina salieron estas jugadas?"}
+    description: {en: The slot machines of lesson 1., es: Las tragamonedas de la lección 1.}
     data: plays
     response: outcome
     success: E
@@ -344,6 +346,7 @@ analyses:
   exam:
     kind: approximation
     title: {en: "How many will pass the exam?", es: "¿Cuántos aprobarán el examen?"}
+    description: {en: "From lesson 2: X of n students pass.", es: "De la lección 2: aprueban X de n estudiantes."}
     n: 200
     p: 0.7
     events: ["X >= 150"]
@@ -353,6 +356,7 @@ analyses:
   seedlings:
     kind: likelihood
     title: {en: Seedlings per plot, es: Plántulas por parcela}
+    description: {en: The made-up counts of lesson 3., es: Los conteos ficticios de la lección 3.}
     data: seedlings
     response: count
     family: poisson
@@ -392,6 +396,7 @@ analyses:
   free_throws:
     kind: posterior
     title: {en: Free throws, es: Tiros libres}
+    description: {en: "From lesson 4: two coaches see one game.", es: "De la lección 4: dos entrenadores ven un mismo partido."}
     family: binomial
     observed: *throws
     priors: {loose: {mean: 0.75, sd: 0.15}, firm: {mean: 0.75, sd: 0.05}}
