@@ -153,7 +153,7 @@ def test_links_lead_somewhere_and_to_the_twin(site, pages):
 
 def test_images_load_and_are_described(pages):
     images = [image for _, shown in every(pages) for image in shown["images"]]
-    assert len(images) > 100
+    assert [name for name, shown in every(pages) if not shown["images"]] == ["en/index.html", "es/index.html"]
     assert [image for image in images if not (image["width"] and image["alt"])] == []
 
 

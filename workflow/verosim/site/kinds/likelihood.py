@@ -83,8 +83,10 @@ def _pieces(report: Likelihood, names: list[str]) -> dict[str, Piece]:
     rows: Cells = {words("likelihood.rows_used"): itemgetter("rows")} if report.settings.first else {}
     point: Cells = {report.parameter(name): precisely(name) for name in names}
     loglik: Cells = {words("likelihood.loglik"): precisely("loglik")}
-    limits: Cells = {words("teaching.parameter"): lambda row: report.parameter(row["parameter"])}
-    limits |= {words(f"teaching.{name}"): itemgetter(name) for name in ("estimate", "lower", "upper")}
+    named = dict(rows)
+    if len(names) > 1:
+        named[words("teaching.parameter")] = lambda row: report.parameter(row["parameter"])
+    limits: Cells = {words(f"teaching.{name}"): itemgetter(name) for name in ("estimate", "lower", "upper")}
 
     def method(row: Any) -> str:
         if row["method"] == "grid":
@@ -96,7 +98,7 @@ def _pieces(report: Likelihood, names: list[str]) -> dict[str, Piece]:
     caption = words("likelihood.intervals", level=report.confidence)
     pieces: dict[str, Piece] = {
         "best": tabulate(report, words("likelihood.best"), best, {words("teaching.method"): method} | point | loglik),
-        "intervals": tabulate(report, caption, report.table("intervals"), rows | limits, 1 + len(rows)),
+        "intervals": tabulate(report, caption, report.table("intervals"), named | limits, len(named)),
     }
     if report.settings.at:
         plain: Cells = {words("teaching.likelihood"): lambda row: words.number(row["likelihood"] or float("nan"), 4)}
