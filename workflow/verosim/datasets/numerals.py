@@ -13,7 +13,8 @@ STORED = "\0"
 """Starts the text of a cell that its file stores as a number, whose point is therefore a decimal point."""
 
 EXACT, BELOW, AT_MOST, AT_LEAST, ABOVE = 0, -2, -1, 1, 2
-_SIGNS = {"<": BELOW, "<=": AT_MOST, "≤": AT_MOST, ">=": AT_LEAST, "≥": AT_LEAST, ">": ABOVE}
+# A later sign overrides an earlier one that begins it.
+_SIGNS = {"<": BELOW, ">": ABOVE, "<=": AT_MOST, "≤": AT_MOST, ">=": AT_LEAST, "≥": AT_LEAST}
 _SPACES = " '’\u00a0\u202f\u2009"
 _OTHER = {".": ",", ",": "."}
 
