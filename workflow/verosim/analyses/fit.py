@@ -10,9 +10,9 @@ from verosim.analyses.fitting.task import Findings, Worker
 from verosim.analyses.result import Context, Result
 from verosim.errors import InputError, Problem, suggestion
 from verosim.inference import bootstrap
-from verosim.inference.batch import check_fits_design
 from verosim.inference.inputs import Covariates
 from verosim.inference.predictions import points_of
+from verosim.inference.problems import check_fits_design
 from verosim.inference.sample import Sample
 from verosim.inference.structure import Structure
 from verosim.language.events import Event
@@ -26,7 +26,8 @@ Part = dict[int, Findings]
 def validate(settings: FitSettings, sample: Sample | None, context: Context) -> None:
     if sample is None:
         raise InputError("give data and response, or observed: {successes: 8, trials: 10}.")
-    plan, problems = Plan(settings, sample, context), []
+    plan = Plan(settings, sample, context)
+    problems: list[Problem] = []
 
     @contextmanager
     def checking(key: str) -> Iterator[None]:

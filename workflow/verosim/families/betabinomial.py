@@ -123,4 +123,4 @@ def _integrated_tails(y: Floats, trials: Floats, log_odds: Floats, logit_rho: Fl
     log_weights = log_weights - total * np.log1p(narrow[0] / total * np.expm1(offsets))
     log_weights -= special.logsumexp(log_weights, axis=1, keepdims=True)
     tails = special.logsumexp(np.stack(log_beta_tails(wide[0], wide[1], centre + offsets)) + log_weights, axis=2)
-    return np.where(over_chance[:, 0], tails[::-1], tails)
+    return np.asarray(np.where(over_chance[:, 0], tails[::-1], tails))

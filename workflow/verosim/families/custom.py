@@ -63,10 +63,9 @@ class Adapted(base.Family):
         return differentiate(value, eta, self) if derivatives else Jet(value(eta))
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
-        below, above = (self._call(n, y, eta=eta) if hasattr(self.own, n) else None for n in ("log_cdf", "log_sf"))
-        return log_one_minus_exp(above) if below is None else below, log_one_minus_exp(
-            below
-        ) if above is None else above
+        given = {name: self._call(name, y, eta=eta) for name in ("log_cdf", "log_sf") if hasattr(self.own, name)}
+        other = log_one_minus_exp(next(iter(given.values())))
+        return given.get("log_cdf", other), given.get("log_sf", other)
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         if not self.has_moments:

@@ -48,6 +48,8 @@ def differentiate(function: Callable[[Eta], Floats], eta: Eta, family: Family) -
 def _typical(changes: Sequence[Floats], value: Floats) -> Floats:
     """The mean size of the changes in each line. A step that leaves the support counts as far too long."""
     usable = np.isfinite(value)
-    size = np.where(usable, np.fmin(np.abs(changes[0]) + np.abs(changes[1]), 1.0), 0.0)
+    size = np.where(
+        usable, np.fmin(np.abs(changes[0] - changes[1]) + np.sqrt(np.abs(changes[0] + changes[1])), 1.0), 0.0
+    )
     result: Floats = size.sum(-1, keepdims=True) / (2 * np.maximum(usable.sum(-1, keepdims=True), 1)) + 1e-300
     return result

@@ -52,9 +52,7 @@ def log_probability(
     for (sign, _), slope in zip(ends, slopes, strict=False):
         assert slope is not None
         share = sign * np.exp(slope.value - value)
-        for mine, theirs in ((jet.first, slope.first), (jet.second, slope.second)):
-            for key, factor in theirs.items():
-                mine[key] = mine.get(key, 0.0) + np.where(share == 0, 0.0, share * factor)  # type: ignore[index,call-overload]
+        jet = Jet.of(jet + Jet(0.0, {0: share}).compose([slope]).where(share != 0, Jet(0.0)))
     for i, j in jet.second:
         jet.second[i, j] -= jet.first[i] * jet.first[j]
 

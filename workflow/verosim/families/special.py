@@ -96,7 +96,7 @@ def rising_remainder(y: Floats, size: Floats, derivatives: bool) -> list[Floats]
 
 
 def _continued_fraction(tops: Floats, bottoms: Floats) -> Floats:
-    """1 / (b1 + a2 / (b2 + ...)), with a line for each of `_DEPTHS`. It is only used far in a tail, where it is quick."""
+    """1 / (b1 + a2 / (b2 + ...)), with a line for each of `_DEPTHS`. Far in a tail it converges quickly."""
     tops[0] = 1
     tail: Floats = np.zeros(())
     for top, bottom in zip(tops[::-1], bottoms[::-1], strict=True):

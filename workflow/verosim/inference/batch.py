@@ -4,137 +4,21 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
-from verosim.errors import InputError, Problem
 from verosim.families.base import Family
-from verosim.inference import screening
+from verosim.inference.curvature import Curvature
 from verosim.inference.diagnosis import Diagnosis
-from verosim.inference.inputs import Covariates
-from verosim.inference.likelihood import Basis, Evaluation, Likelihood, blocks_of, chunks
-from verosim.inference.newton import TOLERANCE, Curvature, End, Summit, climb, cross_plateaus
+from verosim.inference.newton import End, Summit, climb
+from verosim.inference.problems import Problems
 from verosim.inference.profile import Limits, Maxima, limits, linear_target
-from verosim.inference.rows import Rows, Spans
+from verosim.inference.rows import Spans
 from verosim.inference.sample import Sample
-from verosim.inference.starts import orthogonalise, scattered, starting_points
-from verosim.inference.structure import Structure
+from verosim.inference.search import outcomes, search
+from verosim.inference.starts import scattered
 from verosim.study.fit import ModelSettings
 
-_PILOT_ROWS = 4000
 _MOST_REFITS = 5
-_FLOAT_RESOLUTION = 27.0
-"""The log of a density, in units of the value itself, that only a spread of a few rounding errors gives."""
-
-
-class Problems:
-    """A model laid over samples: everything that does not depend on the coefficients."""
-
-    def __init__(
-        self, sample: Sample, family: Family, settings: ModelSettings | None, groups: Sequence[Integers] | None = None
-    ) -> None:
-        check_fits_design(sample, family)
-        self.sample, self.family = sample, family
-        self.structure = Structure.of(family, settings, sample.covariates)
-        self.covariates = Covariates.of(self.structure, sample.covariates, sample.exposure)
-        self.keys = [_numbers(sample.covariates[name]) for name in self.structure.columns]
-        self.keys += [] if sample.exposure is None else [sample.exposure]
-        self.rows = Rows.of(sample, groups)
-        self.distinct = self.rows.collapsed(self.keys)
-        self.faults = screening.faults(sample, self.structure, self.rows, self.distinct)
-
-        rotations: list[Floats | None] = []
-        for predictor in self.structure.predictors:
-            if predictor.matrix is None or predictor.unknown:
-                rotations.append(None)
-                continue
-            orthogonal = orthogonalise(predictor.matrix, self.distinct)
-            rotations.append(orthogonal.rotation)
-            for line in np.flatnonzero(orthogonal.dependent >= 0):
-                self.faults.setdefault(
-                    int(line),
-                    Diagnosis(
-                        "confounded", {"terms": [(predictor.parameter, predictor.terms[orthogonal.dependent[line]])]}
-                    ),
-                )
-        is_large = self.distinct.width > 5 * _PILOT_ROWS
-        self.pilot = self.distinct.thinned(_PILOT_ROWS) if is_large else self.distinct
-        self.starts, units = starting_points(self.structure, self.pilot, self.covariates, rotations)
-        self.basis = Basis(rotations, units)
-
-    def likelihood(self, rows: Rows, basis: Basis | None = None, by_row: bool = False) -> Likelihood:
-        basis, keys = basis or self.basis, None if by_row else self.keys
-        return Likelihood(self.structure, basis, blocks_of(rows, self.family, self.covariates, basis, keys))
-
-
-def _numbers(column: pd.Series) -> Floats:
-    return np.asarray(column.array.codes if isinstance(column.dtype, pd.CategoricalDtype) else column)
-
-
-def check_fits_design(sample: Sample, family: Family) -> None:
-    """Refuses a family that would have to ignore part of how the data were recorded."""
-
-    def refuse(text: str) -> None:
-        raise InputError(Problem("family", text))
-
-    if family.needs_trials and sample.trials is None:
-        refuse(f"{family.name} needs trials: name their column, or use bernoulli for a response of 0 and 1.")
-    if sample.trials is not None and not family.needs_trials and not (family.has_trials and sample.trials.max() == 1):
-        refuse(f"{family.name} has no trials. Use binomial or betabinomial, or remove trials.")
-    if sample.exposure is not None and (family.has_trials or not family.discrete or family.parameters[0].link != "log"):
-        refuse(f"exposure multiplies the mean of a count, and {family.name} has none. Use poisson or negbinomial.")
-    needs_tails = sample.rounded_to or sample.above is not None or sample.below is not None
-    if not family.has_tails and (needs_tails or (sample.lower != sample.upper).any()):
-        refuse(f"{family.name} needs log_cdf or log_sf for values that are censored, truncated or rounded.")
-
-
-def search(likelihood: Likelihood, lines: Integers, starts: Sequence[Floats], tolerance: float = TOLERANCE) -> Summit:
-    """The best summit from all the starts, each of which has a point for every one of `lines`."""
-    every = np.tile(lines, len(starts))
-
-    def objective(theta: Floats, which: Integers, barrier: float) -> Evaluation:
-        return likelihood(theta, every[which], barrier)
-
-    found = climb(objective, np.concatenate(starts), likelihood.structure.obstacles, tolerance).best_of(len(lines))
-    cross_plateaus(objective, found, likelihood.structure.obstacles)
-    return found
-
-
-def outcomes(likelihood: Likelihood, summit: Summit, lines: Integers, home: Floats, thorough: bool = True) -> Floats:
-    """For each line "", "boundary", or the reason of a failure."""
-    names = np.array(["", "boundary", "boundary", "confounded", "no_maximum", "impossible"], dtype=object)
-    outcome = names[summit.end]
-    sharpest = np.abs(summit.hessian).max(axis=(1, 2), initial=0)
-    suspects = np.flatnonzero(
-        (summit.end != End.IMPOSSIBLE) & (thorough | (summit.end != End.PEAK) | (sharpest > 1e14))
-    )
-    if len(suspects) and not likelihood.structure.family.discrete and likelihood.structure.size:
-        density, relative = _peak_density(likelihood, summit.theta[suspects], lines[suspects])
-        is_unbounded = relative > _FLOAT_RESOLUTION
-        if (is_lost := summit.end[suspects] >= End.RIDGE).any():
-            is_unbounded |= is_lost & (sharpest[suspects] > 1e20)
-            is_unbounded |= is_lost & (density > _peak_density(likelihood, home[suspects], lines[suspects])[0] + 10)
-        outcome[suspects[is_unbounded]] = "unbounded"
-    return np.asarray(outcome)
-
-
-def _peak_density(likelihood: Likelihood, theta: Floats, lines: Integers) -> Floats:
-    """The highest log-density of any exact row: as it is, and in units of that row's value."""
-    structure, coefficients = likelihood.structure, theta * likelihood.units(lines)
-    family = structure.family
-    highest = np.full((2, len(lines)), -np.inf)
-    for whole in likelihood.blocks:
-        if whole.data is None:
-            continue
-        for places, picked, columns in chunks(lines, whole.weights.shape[1]):
-            block = whole.pick(picked, columns)
-            eta = [each.value for each in block.inputs.etas(structure, coefficients[places])]
-            density = np.where(block.weights > 0, block.log_terms(family, eta).value, -np.inf)
-            assert block.until is not None
-            room = np.minimum(np.abs(block.until), family.support.upper - block.until)
-            found = np.stack([density.max(axis=1), (density + np.log(room)).max(axis=1)])
-            highest[:, places] = np.fmax(highest[:, places], found)
-    return highest
 
 
 class Batch:
@@ -255,7 +139,7 @@ class Batch:
         is_first = (
             is_arbitrary
             & (is_arbitrary.cumsum(axis=1) == 1)
-            & ~(np.isinf(estimate) & ~is_arbitrary).any(axis=1)[:, None]
+            & ~(np.isinf(estimate) & ~is_arbitrary).any(axis=1, keepdims=True)
         )
         found[self.usable] = np.where(is_arbitrary & ~is_first, np.nan, estimate)
         return found

@@ -8,11 +8,12 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.errors import InputError, Problem
 from verosim.families.base import Eta
-from verosim.inference.batch import Batch, outcomes, search
+from verosim.inference.batch import Batch
 from verosim.inference.newton import End
 from verosim.inference.profile import Maxima, spread
 from verosim.inference.recording import Recorder
 from verosim.inference.rows import Rows
+from verosim.inference.search import outcomes, search
 from verosim.inference.starts import scattered
 from verosim.study.fit import MAX_REFITS
 

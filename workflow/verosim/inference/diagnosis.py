@@ -9,7 +9,7 @@ BOUNDARY = {
         "The likelihood keeps rising as {terms} grows without end: some rows are fitted perfectly, as when a "
         "covariate separates the outcomes or a group has only zeros. Use the interval's finite end."
     ),
-    "corner": "The likelihood is highest at a corner of min, max or abs, so there are intervals but no standard errors.",
+    "corner": "The likelihood is highest at a corner of min, max or abs, so there are no standard errors.",
     "edge": "The likelihood is highest where {parameters} reaches the end of its range for some rows.",
 }
 FAILURES = {

@@ -136,7 +136,7 @@ class Fit:
         )
 
     def surface(self, **axes: Any) -> Floats:
-        """Log-likelihoods over a grid, with one axis for each parameter named, in that order. The rest stay at their estimates."""
+        """Log-likelihoods over a grid, an axis for each parameter in the order named. Others stay as estimated."""
         rules = self.batch.structure.rules
         if any(rule.form not in ("constant", "fixed") for rule in rules):
             raise InputError("a surface needs constant parameters, without formulas or expressions.")

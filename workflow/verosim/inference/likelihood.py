@@ -49,7 +49,7 @@ class Basis:
 
 @dataclass(frozen=True)
 class Block:
-    """Rows of one kind: exact ones (`until` is the value) have `data`; others lie after one end, until another, or both."""
+    """Rows of one kind: exact ones have `data` and their value in `until`; others have one end or both."""
 
     weights: Floats
     """Negative for truncation, which divides by the chance of being recorded."""
@@ -139,7 +139,7 @@ class Likelihood:
     def __call__(self, theta: Floats, which: Integers, barrier: float = 0.0, derivatives: bool = True) -> Evaluation:
         """At each line of `theta`, for the line of data that `which` names.
 
-        A `barrier` adds that much of a term which falls to -inf where a parameter leaves its range, and softens corners.
+        A `barrier` softens corners, and adds a term that falls to -inf where a parameter leaves its range.
         """
         structure, (count, size), units = self.structure, theta.shape, self.units(which)
         coefficients = theta * units

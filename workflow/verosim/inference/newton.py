@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
+from verosim.inference.curvature import Curvature
 from verosim.inference.likelihood import Evaluation
 from verosim.inference.structure import Obstacles
 
@@ -21,7 +21,6 @@ _FIRST_RADIUS = 4.0
 _PATIENCE = 3
 _LEAP = 5.0
 _MOST_BUMPS = 8
-_LEAST_CURVATURE = 1e-13
 _PROBES = np.array([-40.0, -10, -4, -1.5, 1.5, 4, 10, 40])
 _BARRIERS = (1e-2, 1e-4, 1e-6, 1e-8)
 
@@ -78,41 +77,8 @@ class Summit:
         return better
 
 
-class Curvature(NamedTuple):
-    """A negated Hessian as directions and their curvatures, rescaled so that no coordinate swamps the others."""
-
-    values: Floats
-    directions: Floats
-
-    @staticmethod
-    def of(hessian: Floats) -> "Curvature":
-        scale = 1 / np.sqrt(np.abs(hessian.diagonal(axis1=1, axis2=2)) + 1)
-        values, vectors = np.linalg.eigh(hessian * (-scale[:, :, None] * scale[:, None, :]))
-        return Curvature(values, vectors * scale[:, :, None])
-
-    @property
-    def sizes(self) -> Floats:
-        return np.maximum(np.abs(self.values), _LEAST_CURVATURE)
-
-    def without_flattest(self) -> "Curvature":
-        sizes = self.sizes
-        return Curvature(np.where(sizes == sizes.min(axis=1, keepdims=True), np.inf, sizes), self.directions)
-
-    def along(self, vector: Floats) -> Floats:
-        return np.asarray((vector[:, None, :] @ self.directions)[:, 0])
-
-    def combine(self, amounts: Floats) -> Floats:
-        return np.asarray((self.directions @ amounts[:, :, None])[:, :, 0])
-
-    def solve(self, vector: Floats) -> Floats:
-        return self.combine(self.along(vector) / self.sizes)
-
-    def inverse(self) -> Floats:
-        return np.asarray((self.directions / self.sizes[:, None, :]) @ self.directions.swapaxes(1, 2))
-
-
 def is_finite(at: Evaluation) -> Flags:
-    return np.isfinite(at.value + at.gradient.sum(1) + at.hessian.sum((1, 2)))
+    return np.asarray(np.isfinite(at.value + at.gradient.sum(1) + at.hessian.sum((1, 2))))
 
 
 def climb(
@@ -123,7 +89,7 @@ def climb(
     radius: Floats | float = _FIRST_RADIUS,
     iterations: int = _ITERATIONS,
 ) -> Summit:
-    """The maximum nearest each start. Where steps are stopped by a wall or a corner, a fading barrier leads along it."""
+    """The maximum nearest each start. Where a wall or a corner stops the steps, a fading barrier leads on."""
     first = _Ascent(objective, start, 0.0, tolerance, radius)
     summit = first.run(iterations, _MOST_BUMPS if obstacles.walls else iterations)
     is_walled = (first.bumps > _MOST_BUMPS // 2) & obstacles.walls

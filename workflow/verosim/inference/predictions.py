@@ -34,18 +34,14 @@ def points_of(sample: Sample, questions: Questions, needed: Sequence[str]) -> Po
     """A point must give every covariate in `needed`. `trials` and `exposure` default to 1."""
     given, problems = questions.points or [{}], []
     sizes = [name for name in ("trials", "exposure") if getattr(sample, name) is not None]
+    trials_vary = sample.trials is not None and np.ptp(sample.trials) > 0
     known = [*sample.covariates.columns, *sizes]
     for number, point in enumerate(given):
         key = f"predict.{number}" if questions.points else "predict"
         faults = [f'no model uses "{name}".{suggestion(name, known)}' for name in point if name not in known]
         if missing := [name for name in needed if name not in point]:
             faults.append(f"give a value of {', '.join(missing)}, which a model needs for its predictions.")
-        if (
-            "trials" in sizes
-            and "trials" not in point
-            and (questions.quantiles or questions.events)
-            and np.ptp(sample.trials) > 0
-        ):  # type: ignore[arg-type]
+        if trials_vary and "trials" not in point and (questions.quantiles or questions.events):
             faults.append("give trials, as in {trials: 40}: quantiles and events are about the number of successes.")
         faults += filter(None, (_value_fault(sample, name, value) for name, value in point.items() if name in known))
         problems += [Problem(key, fault) for fault in faults]
@@ -57,7 +53,7 @@ def points_of(sample: Sample, questions: Questions, needed: Sequence[str]) -> Po
         values = [point[name] for point in given]
         is_factor = isinstance(sample.covariates[name].dtype, pd.CategoricalDtype)
         frame[name] = pd.Categorical([label_of(each) for each in values]) if is_factor else np.array(values, float)
-    usual_trials = 1.0 if sample.trials is None or np.ptp(sample.trials) > 0 else sample.trials[0]
+    usual_trials = 1.0 if sample.trials is None or trials_vary else sample.trials[0]
     defaults = {"trials": usual_trials, "exposure": 1.0}
     return Points(
         frame, **{name: np.array([each.get(name, defaults[name]) for each in given], float) for name in sizes}

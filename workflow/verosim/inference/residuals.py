@@ -32,7 +32,7 @@ def recorded_tails(family: Family, y: Floats, eta: Eta, rows: Rows) -> Floats:
     trials = rows.trials_or_one
     tails = log_tails(family, y, eta, trials)
     if rows.above is None and rows.below is None:
-        return np.exp(np.stack(tails))
+        return np.asarray(np.exp(np.stack(tails)))
     first, last = (log_tails(family, end, eta, trials) for end in window(rows, family))
     in_lower_tail = first[0] < last[1]
     # Far in a tail, only ratios to the larger end survive.

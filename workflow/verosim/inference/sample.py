@@ -45,13 +45,13 @@ class Sample:
 
     def take(self, rows: Integers | slice) -> "Sample":
         """These rows alone, as one group."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "groups"}
         taken: dict[str, Any] = {name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)}
         if self.upper is self.lower:
             taken["upper"] = taken["lower"]
         if len(self.covariates.columns):
             taken["covariates"] = self.covariates.iloc[rows]
-        return replace(self, **taken | {"groups": None, "group_names": ("",)})
+        return replace(self, groups=None, group_names=("",), **taken)
 
     def group_rows(self) -> list[Integers]:
         """The rows of each group, in the order of `group_names`."""

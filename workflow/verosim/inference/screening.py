@@ -21,7 +21,7 @@ def faults(sample: Sample, structure: Structure, rows: Rows, distinct: Rows) -> 
         if predictor.matrix is None or np.isfinite(predictor.matrix.sum()):
             continue
         is_cell_bad = ~np.isfinite(predictor.matrix)
-        is_bad = is_cell_bad.any(axis=1)[rows.source] & (rows.weights > 0)
+        is_bad = np.asarray(is_cell_bad.any(axis=1))[rows.source] & (rows.weights > 0)
         for line in np.flatnonzero(is_bad.any(axis=1)):
             term = predictor.terms[is_cell_bad[rows.source[line, is_bad[line].argmax()]].argmax()]
             details = {"terms": [(predictor.parameter, term)], **_place(sample, rows, int(line), is_bad[line])}

@@ -1,6 +1,7 @@
 """Coordinates in which a search is easy, and points to start it from."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Orthogonal:
 def orthogonalise(matrix: Floats, rows: Rows) -> Orthogonal:
     terms = matrix.shape[1]
     root = np.sqrt(rows.weights / rows.weights.sum(axis=1, keepdims=True))
-    triangle = np.zeros((rows.lines, terms, terms))
+    triangle: Any = np.zeros((rows.lines, terms, terms))
     for first in range(0, rows.width, CHUNK):
         columns = slice(first, first + CHUNK)
         part = matrix[rows.source[:, columns]] * root[:, columns, None]

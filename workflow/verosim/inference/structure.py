@@ -251,7 +251,7 @@ def check_names(family: Family, settings: ModelSettings) -> None:
             used |= set(expression.names)
             given = given if expression.names else float(expression.evaluate({}))
         if isinstance(given, float | int):
-            at_limit = family.discrete and parameter.link != "identity" and given in (parameter.lower, parameter.upper)
+            at_limit = any(values.get(name) == given for values in family.special_cases.values())
             if not (parameter.lower < given < parameter.upper or at_limit):
                 problems.append(Problem(name, f"must lie between {parameter.lower:g} and {parameter.upper:g}."))
         if link and not is_formula(given):

@@ -23,7 +23,8 @@ _MOST_CAUSES = 12
 
 def assemble(plan: Plan, findings: list[Findings]) -> Result:
     """`findings` are in the order of the plan's tasks."""
-    collected, refits = Collector(), defaultdict(list)
+    collected = Collector()
+    refits: dict[Key, list[Refitted]] = defaultdict(list)
     collected.extend(each.tables for each in findings)
     for each in findings:
         for key, blocks in each.refits.items():
@@ -34,8 +35,8 @@ def assemble(plan: Plan, findings: list[Findings]) -> Result:
         for key, observed in each.observed.items():
             statistics = [np.empty((0, len(observed.names))), *(block.statistics for block in refits.get(key, []))]
             found = checks.judge(observed, np.concatenate(statistics), plan.context.level)
-            columns = {name: [getattr(check, name) for check in found] for name in checks.COLUMNS}
-            collected.add("checks", columns, group=key[0], model=key[1])
+            values = {name: [getattr(check, name) for check in found] for name in checks.COLUMNS}
+            collected.add("checks", values, group=key[0], model=key[1])
 
     frames = {name: collected.frame(name) for name in (*PUBLISHED, *PLOTTED)}
     frames["models"] = ranking(_with_refit_counts(frames["models"], refits), plan.sample.trials is not None)

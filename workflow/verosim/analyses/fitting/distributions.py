@@ -50,7 +50,9 @@ class Display:
                 np.isfinite(ends).sum(axis=0), 1
             )
         self.in_proportions = sample.trials is not None and bool(np.ptp(sample.trials))
-        self.shown = self.values / np.maximum(sample.trials, 1) if self.in_proportions else self.values  # type: ignore[arg-type]
+        self.shown = self.values
+        if sample.trials is not None and self.in_proportions:
+            self.shown = self.values / np.maximum(sample.trials, 1)
 
     def observations(self, layout: Layout) -> Columns:
         picked = _subsample(len(self.sample), MAX_OBSERVATIONS)
@@ -60,7 +62,7 @@ class Display:
             [self.is_exact[picked], part.upper == np.inf, part.lower == -np.inf], ["exact", "above", "below"], "between"
         )
         with np.errstate(invalid="ignore"):
-            columns = {"value": self.values[picked] / divisor, "side": sides, "weight": self.weights[picked]}
+            columns: Columns = {"value": self.values[picked] / divisor, "side": sides, "weight": self.weights[picked]}
         columns["trials"] = np.nan if part.trials is None else part.trials
         columns["cell"] = cell_names(part.covariates[layout.factors]) if layout.factors else ""
         for name, column in part.covariates.items():
@@ -87,7 +89,7 @@ class Display:
             top = top if self.sample.trials is None else min(top, self.sample.trials[0])
             first = 0 if least <= (top - least) / 2 + 2 else least
             width = max(np.ceil((top - first + 1) / _MOST_BINS), 1)
-            return np.arange(first - 1, top + width, width)
+            return np.asarray(np.arange(first - 1, top + width, width))
         if self.is_skewed:
             edges = np.geomspace(max(least, (step or 0) / 2), most, count + 1)
         else:
@@ -101,7 +103,7 @@ class Display:
         # Edges between the recordable values, so that no bin gets an extra one by chance.
         first = np.round(least / step)
         if self.is_skewed:
-            return np.append(max(first - 0.5, 0.25), np.unique(np.round(edges / step)[1:]) + 0.5) * step
+            return np.asarray(np.append(max(first - 0.5, 0.25), np.unique(np.round(edges / step)[1:]) + 0.5) * step)
         width = np.ceil((most / step - first + 1) / count)
         return (np.arange(first, most / step + width + 0.5, width) - 0.5) * step
 
@@ -126,7 +128,7 @@ class Display:
 
     @np.errstate(all="ignore")
     def fitted(self, batch: Batch) -> list[tuple[str, Columns]]:
-        mixture, edges, found = _Mixture(batch, self), self.edges, []
+        mixture, edges, found = _Mixture(batch, self), self.edges, list[tuple[str, Columns]]()
         last = (
             0 if self.in_proportions else self.sample.upper.max(where=np.isfinite(self.sample.upper), initial=edges[-1])
         )
@@ -145,12 +147,12 @@ class Display:
             # The first bin of a logarithmic axis holds the rounded zeros too.
             reached = mixture.cdf(np.append(0, edges[1:]) if self.shown.min() == 0 and self.is_skewed else edges)
             left = edges[:-1] + 1 if self.is_discrete and not self.in_proportions else edges[:-1]
-            bins = {
+            bins: Columns = {
                 "left": np.maximum(left, 0) if self.shown.min() >= 0 else left,
                 "right": edges[1:],
                 "observed": observed,
             }
-            bins |= {"expected": np.diff(reached) * self.weights.sum(), "scale": "log" if self.is_skewed else "linear"}  # type: ignore[dict-item]
+            bins |= {"expected": np.diff(reached) * self.weights.sum(), "scale": "log" if self.is_skewed else "linear"}
             found.append(("bins", bins))
         return found
 

@@ -61,7 +61,8 @@ def curves(batch: Batch, layout: Layout, is_censored: bool, level: float) -> Ite
     cells = layout.combinations(layout.factors).drop_duplicates(own or None).head(MAX_CURVES if own else 1)
     repeated = cells.iloc[np.repeat(np.arange(len(cells)), _CURVE_POINTS)]
     for covariate in numbers[:MAX_CURVES]:
-        x = np.tile(np.linspace(*layout.spreads[covariate][[0, -1]], _CURVE_POINTS), len(cells))
+        least, *_, most = layout.spreads[covariate]
+        x = np.tile(np.linspace(least, most, _CURVE_POINTS), len(cells))
         points = Points(layout.completed(repeated, **{covariate: x}))
         found = predicted(batch, batch.usable, points, available[name], level, profiled=False)
         yield {

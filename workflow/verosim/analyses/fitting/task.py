@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from verosim.analyses.fitting import natural
-from verosim.analyses.fitting.curvature import around_maximum, is_large
 from verosim.analyses.fitting.distributions import Display, residual_plots
+from verosim.analyses.fitting.landscape import around_maximum, is_large
 from verosim.analyses.fitting.layout import MAX_CELLS, Layout, cell_names
 from verosim.analyses.fitting.plan import DESCRIBED_GROUPS, Plan, Task
 from verosim.analyses.fitting.tables import Collector

@@ -1,0 +1,175 @@
+"""Boundaries, ridges, walls and corners each get their own status and the right numbers."""
+
+from math import inf, nan
+
+import numpy as np
+import pytest
+import verosim
+from scipy import stats
+
+X = np.arange(20.0)
+LOGISTIC = {"family": "binomial", "trials": "n", "p": "1 / (1 + exp(-b * (x - m)))"}
+
+
+def fit(columns, **keys):
+    return verosim.fit(columns, response="y", **keys)
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys", "reason"),
+    [
+        *(
+            ({"y": [0.61] * 4}, {"family": name}, "unbounded")
+            for name in ("normal", "lognormal", "gamma", "weibull", "beta")
+        ),
+        ({"y": ["0.61", ">0.61"]}, {"family": "weibull"}, "unbounded"),
+        ({"y": [0, 0]}, {"family": "exponential"}, "unbounded"),
+        ({"y": 0.1 + 0.3 * X, "x": X}, {"family": "normal", "mean": "~ x"}, "unbounded"),
+        ({"y": [1, 2, 4, 7.3], "g": list("aaab")}, {"family": "normal", "mean": "~ g", "sd": "~ g"}, "unbounded"),
+        ({"y": [0, 1, 1], "n": 1}, {"family": "betabinomial", "trials": "n"}, "confounded"),
+        ({"y": ["<3", ">3", ">3"]}, {"family": "weibull"}, "confounded"),
+        (
+            {"y": [1, 3, 2], "x": [1, 2, 3]},
+            {"family": "poisson", "mean": "a * b * x", "coefficients": {"a": 1, "b": 2}},
+            "confounded",
+        ),
+        ({"y": [1, 3, 2], "x": [0, 2, 3]}, {"family": "poisson", "mean": "~ log(x)"}, "covariate"),
+        ({"y": [1, 2.5]}, {"family": "poisson"}, "fraction"),
+        ({"y": [1, -2]}, {"family": "gamma"}, "support"),
+        ({"y": [0, 2]}, {"family": "bernoulli"}, "support"),
+        ({"y": [1, 0]}, {"family": "weibull"}, "zero"),
+        ({"y": [1, 0], "x": [-1, 1]}, {"family": "poisson", "mean": "x"}, "impossible"),
+    ],
+)
+def test_failures_give_a_cause_and_no_numbers(columns, keys, reason):
+    found = fit(columns, **keys)
+    assert (found.status, found.diagnosis.reason) == ("failed", reason)
+    assert np.isnan(found.loglik)
+    assert found.intervals()[["estimate", "se", "lower", "upper"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys", "estimates", "loglik"),
+    [
+        ({"y": [0] * 6}, {"family": "negbinomial"}, [0, nan], 0),
+        ({"y": [0, 5, 5, 0, 5], "n": 5}, {"family": "betabinomial", "trials": "n"}, [0.6, 1], np.log(0.6**3 * 0.4**2)),
+        ({"y": [5] * 4}, {"family": "normal", "rounded_to": 1}, [5, 0], 0),
+        (
+            {"y": [0, 0, 1, 1], "x": [-2, -1, 1, 2]},
+            {"family": "bernoulli", "p": "~ x", "links": {"p": "cloglog"}},
+            [nan, inf],
+            0,
+        ),
+        (
+            {"y": [0, 0, 1, 0, 1, 1], "x": [1, 2, 3, 3, 4, 5]},
+            {"family": "bernoulli", "p": "~ x"},
+            [-inf, inf],
+            np.log(0.25),
+        ),
+        (
+            {"y": [2, 2, 0, 0], "g": list("aabb")},
+            {"family": "poisson", "mean": "~ g"},
+            [np.log(2), -inf],
+            2 * np.log(2) - 4,
+        ),
+        ({"y": [2, 3, 1, 2]}, {"family": "zipoisson"}, [2, 0], stats.poisson.logpmf([2, 3, 1, 2], 2).sum()),
+        (
+            {"y": [0, 0, 0, 0, 0, 140, 140], "g": list("aaabbbb")},
+            {"family": "zipoisson", "mean": "~ g"},
+            [-inf, inf, 0.5],
+            4 * np.log(0.5) + 2 * stats.poisson.logpmf(140, 140),
+        ),
+        (
+            {"y": [1, 5, 9], "x": [1, 2, 3]},
+            {"family": "poisson", "mean": "b * x", "coefficients": {"b": {"start": 1, "max": 2}}},
+            [2],
+            stats.poisson.logpmf([1, 5, 9], [2, 4, 6]).sum(),
+        ),
+    ],
+)
+def test_boundaries_are_results(columns, keys, estimates, loglik):
+    found = fit(columns, **keys)
+    assert (found.status, found.loglik) == ("boundary", pytest.approx(loglik, abs=1e-6))
+    np.testing.assert_allclose(found.estimates()["estimate"], estimates, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "model", [{"mean": "~ x", "links": {"mean": "identity"}}, {"mean": "a + b * x", "coefficients": {"a": 1, "b": 1}}]
+)
+def test_a_mean_that_touches_zero(model):
+    y, x = np.array([0, 0, 0, 1, 5, 6, 12]), np.arange(7)
+    found = fit({"y": y, "x": x}, family="poisson", **model)
+    table = found.intervals()
+    assert found.diagnosis.reason == "edge"
+    np.testing.assert_allclose(table["estimate"], [0, y.sum() / x.sum()], atol=1e-6)
+    assert table["se"].isna().all()
+    assert table.loc[0, "lower"] == pytest.approx(0, abs=1e-6)
+    deviance = 2 * (found.loglik - stats.poisson.logpmf(y, table.loc[1, "upper"] * x).sum())
+    assert deviance == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
+
+
+def test_a_curve_that_never_saturates_has_the_lines_likelihood():
+    table = {"y": 2 * X[1:] + 0.02 * X[1:] ** 2 + np.random.default_rng(1).normal(size=19), "x": X[1:]}
+    starts = {"top": {"start": 50, "min": 0}, "half": {"start": 10, "min": 0}}
+    found = fit(table, family="normal", mean="top * x / (half + x)", coefficients=starts)
+    assert found.loglik == pytest.approx(fit(table, family="normal", mean="~ 0 + x").loglik, abs=1e-5)
+    assert found.estimates()["estimate"][:2].tolist() == [inf, inf]
+
+
+def test_a_maximum_on_a_corner():
+    y = np.array([1.2, 0.9, 1.1, 1.0, 0.2, 2.1, 3.0, 3.9, 5.1])
+    found = fit(
+        {"y": y, "x": X[:9]}, family="normal", mean="a + b * max(x - c, 0)", coefficients={"a": 1, "b": 1, "c": 3.3}
+    )
+    fixed = fit({"y": y, "x": X[:9]}, family="normal", mean="~ max(x - 4, 0)")
+    assert (found.diagnosis.reason, found.loglik) == ("corner", pytest.approx(fixed.loglik, abs=1e-5))
+
+
+def test_a_start_far_off_finds_the_same_maximum():
+    table = {"y": [1, 5, 12, 19], "n": 20, "x": [1000, 2000, 3000, 4000]}
+    found, line = (
+        fit(table, **LOGISTIC, coefficients={"b": 1, "m": 100}),
+        fit(table, family="binomial", trials="n", p="~ x"),
+    )
+    assert found.loglik == pytest.approx(line.loglik, abs=1e-8)
+    columns = ["estimate", "se", "lower", "upper"]
+    np.testing.assert_allclose(
+        found.intervals().loc[0, columns].to_numpy(float), line.intervals().loc[1, columns].to_numpy(float), 1e-5
+    )
+
+
+def test_a_control_dose_of_zero_adds_nothing():
+    keys = LOGISTIC | {"p": "1 / (1 + (m / x)^b)", "coefficients": {"b": 1, "m": 2}}
+    table = {"y": [0, 5, 12, 19], "x": [0, 2, 3, 9]}
+    without = fit(
+        {name: values[1:] for name, values in table.items()} | {"n": 20}, family="binomial", trials="n", p="~ log(x)"
+    )
+    assert fit(table | {"n": 20}, **keys).loglik == pytest.approx(without.loglik, abs=1e-8)
+
+
+def test_a_coefficient_for_each_level():
+    table = {"y": [1, 5, 12, 19, 0, 2, 9, 15], "n": 20, "x": [1, 2, 3, 4] * 2, "strain": list("aaaabbbb")}
+    found = fit(table, **LOGISTIC, coefficients={"b": 1, "m": {"start": 2, "by": "strain"}}).estimates()
+    intercept, slope, shift = fit(table, family="binomial", trials="n", p="~ x + strain").estimates()["estimate"]
+    assert found["term"].tolist() == ["b", "m[a]", "m[b]"]
+    np.testing.assert_allclose(found["estimate"], [slope, -intercept / slope, -(intercept + shift) / slope], 1e-6)
+
+
+def test_an_outlying_covariate_is_not_taken_for_separation():
+    y, x = [0, 1, 0, 0, 1, 0, 1, 1], list(range(8))
+    found, without = (
+        fit({"y": [*y, 1], "x": [*x, 1e6]}, family="bernoulli", p="~ x"),
+        fit({"y": y, "x": x}, family="bernoulli", p="~ x"),
+    )
+    assert (found.status, found.loglik) == ("ok", pytest.approx(without.loglik, abs=1e-7))
+
+
+def test_a_better_point_on_a_profile_replaces_the_maximum():
+    found = fit({"y": [1.2, 2.5, 3.1, 4.8, 2.2]}, family="weibull")
+    right, batch = found.intervals(), found.batch
+    batch.summit.theta += 1.0
+    batch.summit.value[:] = batch.likelihood(batch.summit.theta, np.zeros(1, int)).value
+    batch._conclude()
+    np.testing.assert_allclose(
+        found.intervals()[["estimate", "lower", "upper"]], right[["estimate", "lower", "upper"]], 1e-5
+    )
