@@ -61,5 +61,5 @@ def contents(folder, pattern="*"):
 def dates(study):
     """When each file was written, but for Snakemake's own records and the retried download's."""
     files = {file.relative_to(study.path).as_posix(): file for file in study.path.rglob("*") if file.is_file()}
-    ignored = re.compile(r"\.snakemake/(?!verosim/)|.*/(lock|unavailable\.json|download\.log|download/digest)$")
+    ignored = re.compile(r"\.snakemake/(?!verosim/)|.*/(lock|unavailable\.json|download\.log|download/summons)$")
     return {name: file.stat().st_mtime_ns for name, file in files.items() if not ignored.match(name)}

@@ -72,7 +72,9 @@ def test_one_analysis_refits_alone_and_is_redrawn_later(built):
     assert jobs(built.run("figures")) == {"draw coin"}
 
 
-def test_going_back_to_earlier_settings_refits(built):
+def test_going_back_to_earlier_settings_refits_even_with_results_from_a_fast_clock(built):
+    for file in (built.path / "results/coin").iterdir():
+        os.utime(file, (file.stat().st_mtime + 3600,) * 2)
     built.edit("config.yaml", "successes: 4", "successes: 7")
     assert fits(built.run("tables")) == {"coin"}
     assert estimate(built, "coin") == pytest.approx(0.7)

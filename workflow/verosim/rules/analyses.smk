@@ -36,6 +36,7 @@ for kind in filter(plan.names_of, KINDS):
             layout.LOGS / kind / "{analysis}.log",
         wildcard_constraints:
             analysis=one_of(plan.names_of(kind)),
+        priority: 1  # before any drawing, so that a long fit does not end up running alone
         threads: 1
         resources:
             mem_mb=plan.memory_to_analyse,

@@ -6,6 +6,7 @@ make a run with nothing to do half as long again.
 
 import json
 import re
+import shutil
 import time
 from collections.abc import Iterable
 from functools import cached_property
@@ -77,16 +78,21 @@ class Plan:
         return found
 
     def signature(self, job: str, *values: object) -> str:
-        """A file that changes only when these values do."""
+        """A file named after these values. Snakemake reruns a job whose inputs have other names, whatever the dates."""
+        return self._only_file(job, digest(*values)[:32], "")
+
+    def _only_file(self, job: str, name: str, text: str) -> str:
         # A folder each, as Snakemake remembers a folder's listing and would miss a file written after it looked.
-        file = layout.SIGNATURES / job / "digest"
+        file = layout.SIGNATURES / job / name
         if self._leads:
-            layout.write_if_changed(file, digest(*values))
+            if not file.exists():
+                shutil.rmtree(file.parent, ignore_errors=True)
+            layout.write_if_changed(file, text)
         return str(file)
 
     def _summons(self, checkpoint: str) -> str:
         """A new input, without which Snakemake would skip a checkpoint when the old results after it still exist."""
-        return self.signature(checkpoint, self._started)
+        return self._only_file(checkpoint, "summons", str(self._started))
 
     def download_inputs(self, _: Any) -> list[str]:
         return [self._summons("download")]
