@@ -1,7 +1,7 @@
 # `make` builds the site, `make test` checks the project. Both first set up .venv/ if it is missing or out of date.
 
 # `make CONDA=` takes a plain venv even where one of these is installed.
-CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command -v $(tool)),$(tool))))
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command -v $(tool)),$(tool))))
 PYTHON ?= python3
 BIN := .venv/bin
 
