@@ -1,6 +1,7 @@
 """Downloads, against a real server on loopback."""
 
 import os
+import socket
 import threading
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -83,6 +84,14 @@ def test_a_failed_download_stops_the_run_and_leaves_no_file(study_of, answer, ke
     assert told in study.run("tables", fails=True)
     assert not contents(study.path / "data")
     assert not (study.path / "results").exists()
+
+
+def test_optional_data_from_a_host_that_cannot_be_reached_are_no_error(study_of, server):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        server.url = f"http://127.0.0.1:{closed.getsockname()[1]}/plots.csv"
+        printed = study_of([], f"{PINNED}, optional: true").verosim("check")
+    assert "plots is unavailable: the transfer failed" in printed
 
 
 def test_a_silent_server_times_out(server, tmp_path, monkeypatch):
