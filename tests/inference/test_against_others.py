@@ -180,3 +180,10 @@ def test_a_users_family_in_any_units(table, unit, offset):
 def test_a_wrong_model_is_refused_with_its_remedy(table, keys, message):
     with pytest.raises(InputError, match=message):
         verosim.fit(table, response="time", **keys)
+
+
+def test_a_splines_knots_follow_the_weights(table):
+    times = np.where(table["x"] > 0, 9, 1)
+    keys = {"response": "size", "family": "normal", "mean": "~ bs(x, 5)"}
+    tallied = verosim.fit(table.assign(times=times), weights="times", **keys)
+    assert tallied.loglik == pytest.approx(verosim.fit(table.iloc[np.repeat(np.arange(40), times)], **keys).loglik)

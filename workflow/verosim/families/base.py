@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.families.jet import Jet
 from verosim.families.links import LINKS
 
@@ -131,6 +131,11 @@ class Family(ABC):
     def units(self, eta: Eta) -> Sequence[Floats | float]:
         """For each parameter, a change on its link scale that alters the distribution noticeably."""
         return [1.0] * len(eta)
+
+
+def repeated(weights: Floats) -> Integers:
+    """Each row's place as often as its weight, scaled down where that would be more than a million."""
+    return np.repeat(np.arange(len(weights)), np.ceil(weights * min(1, 1e6 / weights.sum())).astype(np.intp))
 
 
 def average(values: Floats, weights: Floats) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.errors import InputError, suggestion
 from verosim.families import base
-from verosim.families.base import SUPPORTS, Eta, Parameter, Prepared, Size
+from verosim.families.base import SUPPORTS, Eta, Parameter, Prepared, Size, repeated
 from verosim.families.jet import Jet
 from verosim.families.numerical import differentiate
 from verosim.families.probability import quantile
@@ -81,8 +81,7 @@ class Adapted(base.Family):
     def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
         found = []
         for values, counts in zip(*np.broadcast_arrays(y, weights), strict=True):
-            # Rows are repeated by weight, scaled down where there would be very many.
-            start = self._call("start", np.repeat(values, np.ceil(counts * min(1, 1e5 / counts.sum())).astype(int)))
+            start = self._call("start", values[repeated(counts)])
             if not isinstance(start, dict) or set(start) != set(self.own.links):
                 raise InputError(f"{self.name}.start must return a dict with the keys {', '.join(self.own.links)}.")
             found.append([each.to_link(start[each.name]) for each in self.parameters])

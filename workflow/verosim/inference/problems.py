@@ -27,7 +27,7 @@ class Problems:
     ) -> None:
         check_fits_design(sample, family)
         self.sample, self.family = sample, family
-        self.structure = Structure.of(family, settings, sample.covariates)
+        self.structure = Structure.of(family, settings, sample.covariates, sample.weights)
         self.covariates = Covariates.of(self.structure, sample.covariates, sample.exposure)
         self.keys = [_numbers(sample.covariates[name]) for name in self.structure.columns]
         self.keys += [] if sample.exposure is None else [sample.exposure]

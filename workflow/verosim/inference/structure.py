@@ -14,7 +14,7 @@ import pandas as pd
 
 from verosim.arrays import Floats
 from verosim.errors import InputError, Problem, suggestion
-from verosim.families.base import Family, Parameter
+from verosim.families.base import Family, Parameter, repeated
 from verosim.families.distribution import finite
 from verosim.families.jet import Jet
 from verosim.families.links import LINKS, Link
@@ -110,7 +110,9 @@ class Structure:
     columns: list[str] = field(default_factory=list)
 
     @staticmethod
-    def of(family: Family, settings: ModelSettings | None, covariates: pd.DataFrame) -> "Structure":
+    def of(
+        family: Family, settings: ModelSettings | None, covariates: pd.DataFrame, weights: Floats | None = None
+    ) -> "Structure":
         settings = settings or ModelSettings(family=family.name)
         check_names(family, settings)
         starts = {
@@ -120,7 +122,7 @@ class Structure:
         structure = Structure(family, inputs=rewriter.inputs, columns=list(settings.covariates()))
         for parameter in family.parameters:
             try:
-                structure.rules.append(structure._rule(parameter, settings, covariates, rewriter))
+                structure.rules.append(structure._rule(parameter, settings, covariates, weights, rewriter))
             except InputError as error:
                 raise error.under(parameter.name) from None
         if structure.size > MAX_MODEL_COEFFICIENTS:
@@ -191,7 +193,12 @@ class Structure:
         return Jet(np.where(value < _EDGE, -1, 1) * _EDGE_ON_LINK).where(on_edge, eta) if np.any(on_edge) else eta
 
     def _rule(
-        self, parameter: Parameter, settings: ModelSettings, covariates: pd.DataFrame, rewriter: Rewriter
+        self,
+        parameter: Parameter,
+        settings: ModelSettings,
+        covariates: pd.DataFrame,
+        weights: Floats | None,
+        rewriter: Rewriter,
     ) -> Rule:
         given, own_link = settings.parameters.get(parameter.name), LINKS[parameter.link]
         if given is None:
@@ -201,8 +208,13 @@ class Structure:
             return Rule(parameter, "fixed", own_link, label_of(given), value=given)
         if is_formula(given):
             formula = Formula(given)
-            design = formula.design(covariates)
-            self.predictors.append(Predictor(parameter.name, design.terms, matrix=design.matrix, at=design.at))
+            # Knots and centres are learnt from the rows as often as each occurred.
+            learnt_from = (
+                covariates.iloc[repeated(weights)] if formula.is_stateful and weights is not None else covariates
+            )
+            design = formula.design(learnt_from)
+            matrix = design.matrix if learnt_from is covariates else design.at(covariates)
+            self.predictors.append(Predictor(parameter.name, design.terms, matrix=matrix, at=design.at))
             link = LINKS[settings.links.get(parameter.name, parameter.link)]
             return Rule(parameter, "formula", link, given, len(self.predictors) - 1, formula=formula)
         expression = Expression(given)
