@@ -5,7 +5,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command 
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site env test lint pins reference
+.PHONY: site env bench test lint pins reference
 
 site: env
 	@$(BIN)/verosim run
@@ -20,6 +20,15 @@ lint: env
 	$(BIN)/ruff format --check
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/mypy
+
+# Side by side with the R and Python tools, which get an environment of their own. Needs conda and the field data.
+bench: site .peers/.installed
+	$(BIN)/python benchmarks/side_by_side.py .peers $(WORK)
+
+.peers/.installed: benchmarks/environment.yml
+	@test -n "$(CONDA)" || { echo "The peers need micromamba, mamba or conda."; exit 1; }
+	rm -rf .peers && $(CONDA) env create --yes --quiet --prefix "$(CURDIR)/.peers" --file $<
+	touch $@
 
 # The JSON Schema and the config reference, from the pydantic models.
 reference: env
