@@ -8,9 +8,11 @@ from scipy import special
 from verosim.arrays import Floats
 
 LOG_ROOT_TWO_PI = 0.5 * float(np.log(2 * np.pi))
-_STIRLING_SERIES = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188])
-_STIRLING_POWERS = np.array([-1.0, -3, -5, -7, -9])
-_SERIES_FROM = 15.0
+_STIRLING_SERIES = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360])
+_STIRLING_POWERS = np.array([-1.0, -3, -5, -7, -9, -11])
+_STIRLING_TERMS = [(_STIRLING_SERIES * _STIRLING_POWERS**order)[::-1].tolist() for order in range(3)]
+_SHIFT = 10
+_SHIFTS = np.arange(1.0, _SHIFT)[:, None]
 _UNDERFLOW = 1e-250
 _DEPTHS = np.arange(1.0, 31)[:, None]
 _NEARLY_NORMAL = 1e8
@@ -35,25 +37,28 @@ def log_ratio(top: Floats, bottom: Floats, difference: Floats) -> Floats:
 def stirling(x: Floats, derivatives: bool = False) -> list[Floats]:
     """log Γ(x) less Stirling's formula and, if asked, its two derivatives by log x."""
     x = np.asarray(x, float)
-    small = x < _SERIES_FROM
-    near = x[small]
-    log = np.log(near)
-    direct = [special.gammaln(near) - (near - 0.5) * log + near - LOG_ROOT_TWO_PI]
-    if derivatives:
-        gap = near * (special.digamma(near) - log)
-        direct += [gap + 0.5, gap + near * near * special.zeta(2, near + 1) + 1 - near]
-    inverse = 1 / x
-    square = inverse * inverse
-    results = []
-    for order, values in enumerate(direct):
-        series = np.zeros_like(x)
-        if len(near) < x.size:
-            for coefficient in (_STIRLING_SERIES * _STIRLING_POWERS**order)[::-1]:
-                series *= square
-                series += coefficient
-            series *= inverse
-        series[small] = values
+    small = x < _SHIFT
+    inverse = 1 / (x + _SHIFT * small)
+    square, results = inverse * inverse, []
+    for first, *rest in _STIRLING_TERMS[: 3 if derivatives else 1]:
+        series = np.full(x.shape, first)
+        for coefficient in rest:
+            series *= square
+            series += coefficient
+        series *= inverse
         results.append(series)
+    if not small.any():
+        return results
+    # A small argument is reached from ten further up by Γ(x + 1) = x Γ(x), several times faster than by SciPy.
+    near = x[small]
+    far, steps = near + _SHIFT, 1 / (near + _SHIFTS)
+    log_ratio, share = np.log(far / near), near / far
+    results[0][small] += (near + 0.5) * log_ratio + np.log((steps * far).prod(axis=0)) - _SHIFT
+    if derivatives:
+        slope = near * (log_ratio - steps.sum(axis=0)) - share / 2 + share * results[1][small]
+        bend = near * (near * np.einsum("ij,ij->j", steps, steps) - _SHIFT / far)
+        results[2][small] = slope + bend + share * share * (0.5 + results[2][small] - results[1][small])
+        results[1][small] = slope - 0.5
     return results
 
 

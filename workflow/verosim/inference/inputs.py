@@ -15,6 +15,10 @@ Lines = Integers | slice
 CHUNK = 1 << 14
 """Values handled at once: few enough that every temporary array stays in the processor's cache."""
 
+# Freeing one large block teaches glibc to keep freed memory. Otherwise it hands each chunk's temporaries back to
+# the kernel and faults them in again, which takes up to two thirds of the time. The block is never touched.
+np.empty(30_000_000, np.uint8)
+
 
 @dataclass(frozen=True)
 class Covariates:
