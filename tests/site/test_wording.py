@@ -99,6 +99,8 @@ def test_percentages_p_values_and_ticks():
     assert [plain(ES.p_equals(p)) for p in (0.05, 1e-9)] == ["p = 0,050", "p < 0,001"]
     assert ES.ticks([0.0, 0.25, 0.5]) == ["0,00", "0,25", "0,50"]
     assert EN.ticks([24.999, 25.0, 25.001]) == ["24.999", "25.000", "25.001"]
+    assert ES.logarithmic_ticks([0.1, 1.0, 10.0], 0.05, 20) == ["0,1", "1", "10"]
+    assert EN.logarithmic_ticks([0.1, 1e3, 1e6], 0.05, 2e6) == ["10⁻¹", "10³", "10⁶"]
     assert EN.span(2001.0, 2008.0) == ["2001", "2008"]
 
 

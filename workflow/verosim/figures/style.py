@@ -49,7 +49,7 @@ class Ticks(Formatter):
     def format_ticks(self, values: list[float]) -> list[str]:
         shown = [float(each) * (100 if self.percent else 1) for each in values]
         if isinstance(self.axis, Axis) and self.axis.get_scale() != "linear":
-            texts = [self.words.number(each, 6).removeprefix("1\xa0×\xa0") for each in shown]
+            texts = self.words.logarithmic_ticks(shown, *sorted(self.axis.get_view_interval()))
         else:
             texts = self.words.ticks(shown)
         return [self.words.as_percent(each) for each in texts] if self.percent else texts

@@ -19,6 +19,10 @@ def _magnitude(value: float) -> int:
     return math.floor(math.log10(abs(value)))
 
 
+def _raised(power: int) -> str:
+    return str(power).translate(SUPERSCRIPTS)
+
+
 def _digits_to(value: float, place: int) -> int:
     """How many significant digits reach down to this power of ten; three at least."""
     return max(3, _magnitude(value) - place + 1) if value and math.isfinite(value) else 3
@@ -49,8 +53,7 @@ class Numbers:
             return self.fixed(value)
         mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
         if not PLAIN_FROM <= abs(value) < PLAIN_BELOW:
-            power = str(int(exponent)).translate(SUPERSCRIPTS)
-            return f"{self.number(float(mantissa), digits, pad=pad)}\xa0×\xa010{power}"
+            return f"{self.number(float(mantissa), digits, pad=pad)}\xa0×\xa010{_raised(int(exponent))}"
         decimals = max(0, digits - 1 - int(exponent))
         while not pad and decimals and round(value, decimals - 1) == round(value, decimals):
             decimals -= 1
@@ -73,7 +76,7 @@ class Numbers:
             return [self.fixed(each) for each in values]
         sizes = [abs(each) for each in values if math.isfinite(each) and each]
         width = upper - lower
-        if not (math.isfinite(width) and width > 0) or max(sizes) > 1000 * min(sizes) > 0 < lower:
+        if not (math.isfinite(width) and width > 0) or 0 < 1000 * lower < upper:
             return [self.number(each) for each in values]
         last = _magnitude(width) - 1
         if math.isfinite(estimate) and abs(estimate) > width / 10:
@@ -99,6 +102,12 @@ class Numbers:
         """Points of a range, each to a hundredth of its width or finer."""
         decimals = 2 - _magnitude(max(values) - min(values) or 1)
         return [self.number(round(each, max(0, decimals)), MAX_DIGITS) for each in values]
+
+    def logarithmic_ticks(self, values: Sequence[float], low: float, high: float) -> list[str]:
+        """As powers of ten, where an axis from `low` to `high` would otherwise have labels too long to fit."""
+        if (high >= 1e5 or 0 < low <= 1e-4) and all(f"{each:e}".startswith(("1.000000", "0")) for each in values):
+            return [f"10{_raised(round(math.log10(each)))}" if each else "0" for each in values]
+        return [self.number(each, 6) for each in values]
 
     def ticks(self, values: Sequence[float]) -> list[str]:
         """An axis's evenly spaced values, with the fewest decimals that they all need."""
