@@ -1,4 +1,4 @@
-"""How often reported intervals cover the truth, and how often checks accuse a right model: calibration.py [FAMILY...]."""
+"""How often intervals cover the truth, and how often checks accuse a right model: calibration.py [FAMILY...]."""
 
 import sys
 from concurrent.futures import ProcessPoolExecutor

@@ -9,6 +9,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.families.base import Family
 from verosim.inference.curvature import Curvature
 from verosim.inference.diagnosis import Diagnosis
+from verosim.inference.inputs import CHUNK
 from verosim.inference.newton import End, Summit, climb
 from verosim.inference.problems import Problems
 from verosim.inference.profile import Limits, Maxima, limits, linear_target
@@ -73,7 +74,17 @@ class Batch:
         for line, fault in self.problems.faults.items():
             self.outcome[line] = fault.reason
         self.usable = np.flatnonzero((self.outcome == "") | (self.outcome == "boundary"))
-        self.maxima = Maxima.of(summit, self.home)
+        self.maxima = Maxima.of(summit, self.home, self.structure)
+
+    def etas(self, line: int, source: Integers) -> list[Floats]:
+        """The fitted parameters at these rows, a piece at a time so as not to copy the whole design."""
+        basis, pieces = self.problems.basis.line(line), []
+        for first in range(0, source.shape[1], CHUNK):
+            inputs = self.problems.covariates.inputs(source[:, first : first + CHUNK], basis.rotations)
+            pieces.append([each.value for each in inputs.etas(self.structure, self.summit.theta[line] * basis.units)])
+        return [
+            parts[0] if parts[0].shape[1] == 1 else np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)
+        ]
 
     @cached_property
     def counts(self) -> Floats:

@@ -90,8 +90,8 @@ class Bootstrap:
         turned = batch.to_coefficients[self.line]
         coefficients = summit.theta @ turned.T
         if len(edge := np.flatnonzero(status == "boundary")):
-            maxima = Maxima.of(summit.take(edge), home[edge])
-            is_unlimited = np.stack([spread(maxima, each[None])[1] for each in turned], axis=1)
+            maxima = Maxima.of(summit.take(edge), home[edge], batch.structure)
+            is_unlimited = np.stack([spread(maxima, np.tile(each, (len(edge), 1)))[1] for each in turned], axis=1)
             travel = (summit.theta - home)[edge] @ turned.T
             coefficients[edge] = np.where(is_unlimited, travel * np.inf, coefficients[edge])
         coefficients[status == "failed"] = np.nan

@@ -1,5 +1,6 @@
 """Does the model fit? Each statistic is compared with the same statistic of refits to the model's own draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -20,11 +21,13 @@ _LARGE_SAMPLE = 1000
 _TWO_SIDED = ("dispersion", "serial")
 
 
-def affordable_refits(sample: Sample, families: list[Family], groups: int = 1) -> int:
+def affordable_refits(sample: Sample, families: list[Family], groups: int = 1, sizes: Sequence[int] = ()) -> int:
+    """`sizes` are the models' numbers of coefficients."""
     rows = len(sample) if sample.weights is None else sample.weights.sum()
     trials = 1.0 if sample.trials is None else float(sample.trials.max())
+    per_row = sum(family.tail_cost(trials) for family in families) + sum((size // 40) ** 2 for size in sizes)
     # However small, a group's refits cost about as much as those of 50 rows.
-    cost = max(rows, 50 * groups) * sum(family.tail_cost(trials) for family in families)
+    cost = max(rows, 50 * groups) * per_row
     refits = min(int(CHECK_BUDGET / cost), CHECK_REFITS)
     return refits if refits >= LEAST_CHECK_REFITS else 0
 
@@ -70,9 +73,7 @@ class Checker:
             return
         if problems.sample.weights is not None:
             rows = rows.in_order(problems.keys)
-        basis = problems.basis.line(line)
-        inputs = problems.covariates.inputs(rows.source, basis.rotations)
-        eta = [each.value for each in inputs.etas(batch.structure, batch.summit.theta[line : line + 1] * basis.units)]
+        eta = batch.etas(line, rows.source)
         if "ks" in self.names:
             self.residuals = quantile_residuals(self.family, rows, eta, np.random.default_rng([seed, 0, 1]), True)
         self.observed = self._observe(rows, eta)

@@ -119,7 +119,7 @@ class Fit:
         """Goodness of fit. By default, with as many refits as the workflow would make."""
         self._require_maximum()
         if refits is None:
-            refits = checks.affordable_refits(self._sample(), [self.batch.family])
+            refits = checks.affordable_refits(self._sample(), [self.batch.family], sizes=[self.k])
         bootstrap.check_size(self.n, refits)
         found = checks.run_checks(self.batch, self.line, refits, seed, level)
         return pd.DataFrame([vars(each) for each in found], columns=checks.COLUMNS)

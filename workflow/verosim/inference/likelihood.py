@@ -136,17 +136,18 @@ class Likelihood:
     def units(self, which: Integers) -> Floats:
         return self.basis.units if len(self.basis.units) == 1 else self.basis.units[which]
 
-    def __call__(self, theta: Floats, which: Integers, barrier: float = 0.0, derivatives: bool = True) -> Evaluation:
-        """At each line of `theta`, for the line of data that `which` names.
+    def __call__(self, theta: Floats, which: Integers, barrier: float = 0.0, order: int = 2) -> Evaluation:
+        """At each line of `theta`, for the line of data that `which` names, with derivatives up to this order.
 
         A `barrier` softens corners, and adds a term that falls to -inf where a parameter leaves its range.
         """
         structure, (count, size), units = self.structure, theta.shape, self.units(which)
         coefficients = theta * units
-        shapes = ((count,), (count, size), (count, size, size)) if derivatives else ((count,), (0, 0), (0, 0, 0))
-        value, gradient, hessian = map(np.zeros, shapes)
+        derivatives = order > 0
+        value, gradient = np.zeros(count), np.zeros((count, size))
+        hessian = np.zeros((count, size, size) if order > 1 else (count, 0, 0))
         for whole in self.blocks:
-            for places, lines, columns in chunks(which, whole.weights.shape[1], size):
+            for places, lines, columns in chunks(which, whole.weights.shape[1], size if order > 1 else 1):
                 block = whole.pick(lines, columns)
                 etas = block.inputs.etas(structure, coefficients[places], derivatives, barrier)
                 jet = block.log_terms(structure.family, [each.value for each in etas], derivatives and size > 0)
@@ -154,10 +155,11 @@ class Likelihood:
                 if barrier:
                     jet = Jet.of(jet + np.where(block.weights > 0, barrier / block.weights, 0.0) * self._barrier(etas))
                 value[places] += total(jet.value, block.weights)
-                if derivatives:
-                    block.inputs.accumulate(structure, jet, block.weights, gradient[places], hessian[places])
-        if derivatives:
-            gradient *= units
+                if order < 2:
+                    jet.second = {}
+                block.inputs.accumulate(structure, jet, block.weights, gradient[places], hessian[places])
+        gradient *= units
+        if order > 1:
             hessian *= units[:, :, None] * units[:, None, :]
         return Evaluation(value, gradient, hessian)
 

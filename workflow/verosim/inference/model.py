@@ -43,7 +43,7 @@ class Model(GenericLikelihoodModel):  # type: ignore[misc]
     @np.errstate(all="ignore")
     def _evaluate(self, params: Any, derivatives: bool) -> Evaluation:
         theta, jacobian, bend = self._coordinates(params)
-        at = self.source.batch.likelihood(theta, np.array([self.source.line]), derivatives=derivatives)
+        at = self.source.batch.likelihood(theta, np.array([self.source.line]), order=2 * derivatives)
         if not derivatives:
             return at
         hessian = jacobian.T @ at.hessian[0] @ jacobian + np.diag(at.gradient[0] @ self._from_coefficients * bend)

@@ -12,7 +12,8 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.curvature import Curvature
 from verosim.inference.likelihood import Evaluation, Likelihood
-from verosim.inference.newton import End, Summit, is_finite
+from verosim.inference.newton import End, Summit
+from verosim.inference.structure import Structure
 from verosim.inference.tether import Path
 
 Target = Callable[[Floats, Integers], Evaluation]
@@ -20,7 +21,8 @@ Target = Callable[[Floats, Integers], Evaluation]
 
 UNLIMITED_VARIANCE = 1e3
 _LONGEST_JUMP = 6.0
-_CELLS = 4_000_000
+_CELLS = 16_000_000
+_MANY = 12
 
 
 def linear_target(directions: Floats) -> Target:
@@ -30,25 +32,50 @@ def linear_target(directions: Floats) -> Target:
 
 @dataclass(frozen=True)
 class Maxima:
-    """One entry a line of data."""
+    """One entry a line of data. Where there is only one line, all requests share its matrices."""
 
     theta: Floats
     value: Floats
-    covariance: Floats
     is_peak: Flags
     home: Floats
     """A point well inside the parameter space."""
     drift: Floats
     """The last stretch of the way to infinity; zero for a point that is not on its way."""
+    is_steady: Flags
+    """A peak, or a separation: rows that are fitted perfectly stay so whatever the other coefficients do."""
+    covariance: Floats
+    held: Floats
+    """Curvature that holds a separation's directions still."""
+    steady_covariance: Floats
 
     @staticmethod
-    def of(summit: Summit, home: Floats) -> "Maxima":
-        curvature = Curvature.of(np.nan_to_num(summit.hessian, posinf=0, neginf=0))
-        drift = np.where((summit.end == End.DRIFT)[:, None], summit.drift, 0)
-        return Maxima(summit.theta, summit.value, curvature.inverse(), summit.end == End.PEAK, home, drift)
+    def of(summit: Summit, home: Floats, structure: Structure) -> "Maxima":
+        hessian = np.nan_to_num(summit.hessian, posinf=0, neginf=0)
+        curvature, is_drifting = Curvature.of(hessian), summit.end == End.DRIFT
+        covariance = steady = curvature.inverse()
+        held, is_separated, lead = np.zeros(hessian.shape), np.zeros(len(home), bool), structure.rules[0]
+        if is_drifting.any() and lead.form == "formula" and not structure.is_nonlinear:
+            ways = curvature.directions / np.linalg.norm(curvature.directions, axis=1, keepdims=True)
+            ways = ways * (curvature.sizes < 1e-6)[:, None, :] * is_drifting[:, None, None]
+            elsewhere = np.delete(ways, structure.slices[lead.predictor], axis=1)
+            is_separated = is_drifting & (np.abs(elsewhere).max(axis=(1, 2), initial=0) < 1e-3)
+            held = ways @ ways.swapaxes(1, 2)
+            steady = Curvature.of(hessian - held).inverse()
+        is_peak, drift = summit.end == End.PEAK, summit.drift * is_drifting[:, None]
+        return Maxima(
+            summit.theta, summit.value, is_peak, home, drift, is_peak | is_separated, covariance, held, steady
+        )
 
     def take(self, index: Integers) -> "Maxima":
-        return Maxima(*(getattr(self, each.name)[index] for each in fields(self)))
+        arrays = (getattr(self, each.name) for each in fields(self))
+        return Maxima(*(each if each.ndim == 3 and len(each) == 1 else each[index] for each in arrays))
+
+    def solve(self, vectors: Floats) -> Floats:
+        return _times(self.steady_covariance, vectors)
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray(vectors @ matrices[0] if len(matrices) == 1 else (matrices @ vectors[:, :, None])[:, :, 0])
 
 
 @dataclass(frozen=True)
@@ -65,7 +92,7 @@ class Limits:
 
 def spread(maxima: Maxima, gradient: Floats) -> tuple[Floats, Flags]:
     """A target's variance, and whether it runs off to infinity with the maximum."""
-    variance = np.vecdot(gradient, (maxima.covariance @ gradient[:, :, None])[:, :, 0])
+    variance = np.vecdot(gradient, _times(maxima.covariance, gradient))
     size = np.vecdot(gradient, gradient)
     is_moving = np.vecdot(gradient, maxima.drift) ** 2 > 2 * size
     return variance, ~maxima.is_peak & ((variance > UNLIMITED_VARIANCE * size) | is_moving)
@@ -119,8 +146,10 @@ class Search:
         # The last point reached on each profile, its signed root deviance, and the way on from it.
         self.point, self.found, self.root = maxima.theta.copy(), self.origin.copy(), np.zeros(len(lines))
         self.rate = np.sqrt(self.variance)
-        self.tangent = (maxima.covariance @ self.gradient[:, :, None])[:, :, 0] / self.variance[:, None]
-        self.is_direct = maxima.is_peak & ~self.is_fixed & (not likelihood.structure.is_nonlinear)
+        self.tangent = maxima.solve(self.gradient) / self.variance[:, None]
+        self.is_direct = (
+            maxima.is_steady & ~self.is_unlimited & ~self.is_fixed & (not likelihood.structure.is_nonlinear)
+        )
 
     def target(self, theta: Floats, which: Integers) -> Evaluation:
         value, gradient, hessian = self._target(theta, self._requests[which])
@@ -147,39 +176,53 @@ class Search:
             self.higher.append((int(self.lines[which[place]]), theta[place].copy()))
 
     def _solve(self, active: Integers, wanted: Floats) -> None:
-        """Newton's method on two conditions together: the other coefficients at their best, the deviance as wanted."""
         advance = self.rate[active] * (wanted - self.root)[active]
         self.point[active] += self.tangent[active] * advance[:, None]
         self.found[active] += advance
         active = active[np.abs(wanted - self.root)[active] > 1e-3 * wanted[active]]
-        for _ in range(12):
-            if not len(active):
-                return
-            theta, variance = self.point[active], self.variance[active]
-            at, goal = self.likelihood(theta, self.lines[active]), self.target(theta, active)
-            self.note_higher(active, theta, at.value)
-            pull = np.vecdot(at.gradient, self.tangent[active])
-            # Stiffening the target's own direction leaves a matrix that is definite if the others are at a maximum.
-            stiffness = goal.gradient[:, :, None] * goal.gradient[:, None, :] * (10 / variance)[:, None, None]
-            hessian = at.hessian - pull[:, None, None] * goal.hessian - stiffness
-            is_sound = is_finite(Evaluation(at.value + goal.value, at.gradient, hessian))
-            curvature = Curvature.of(np.where(is_sound[:, None, None], hessian, 0))
-            tangent = curvature.solve(goal.gradient)
-            tangent /= np.vecdot(tangent, goal.gradient)[:, None]
-            inner = curvature.solve(at.gradient)
-            inner -= tangent * np.vecdot(inner, goal.gradient)[:, None]
-            gain = np.vecdot(inner, at.gradient)
-            root = np.sqrt(2 * (self.maxima.value[active] - at.value) - gain)
-            rate = -root / np.vecdot(at.gradient, tangent)
-            advance = rate * (wanted[active] - root)
-            step = inner + tangent * advance[:, None]
-            is_sound &= (curvature.values[:, 0] > 1e-6) & (rate > 0) & (goal.value + advance > self.origin[active])
-            is_sound &= np.abs(step).max(axis=1) < _LONGEST_JUMP
-            self.is_direct[active[~is_sound]] = False
-            self.point[active], self.found[active] = theta + step, goal.value + advance
-            self.tangent[active], self.rate[active] = tangent, rate
-            active = active[is_sound & ((np.abs(wanted[active] - root) > 1e-3) | (gain > 1e-5))]
+        # With many coefficients, many cheap steps on the maximum's own curvature beat a few exact ones.
+        for order in [1] * 15 * (self.point.shape[1] > _MANY) + [2] * 12:
+            if len(active):
+                active = self._step(active, wanted[active], order)
         self.is_direct[active] = False
+
+    def _step(self, active: Integers, wanted: Floats, order: int) -> Integers:
+        """A Newton step towards both: the other coefficients at their best, and the deviance as wanted."""
+        theta, lines = self.point[active], self.lines[active]
+        at, goal = self.likelihood(theta, lines, order=order), self.target(theta, active)
+        self.note_higher(active, theta, at.value)
+        is_sound = np.isfinite(at.value + goal.value + at.gradient.sum(axis=1))
+        if order == 1:
+            tangent, inner = (self.maxima.take(active).solve(each) for each in (goal.gradient, at.gradient))
+        else:
+            pull = np.vecdot(at.gradient, self.tangent[active])[:, None, None]
+            # Stiffening the target's own direction leaves a matrix that is definite if the others are at a maximum.
+            stiff = goal.gradient * np.sqrt(10 / self.variance[active])[:, None]
+            hessian = (
+                at.hessian - pull * goal.hessian - stiff[:, :, None] * stiff[:, None, :] - self.maxima.take(active).held
+            )
+            is_sound &= np.isfinite(hessian.sum(axis=(1, 2)))
+            curvature = Curvature.of(np.where(is_sound[:, None, None], hessian, 0))
+            is_sound &= curvature.values[:, 0] > 1e-6
+            tangent, inner = curvature.solve(goal.gradient), curvature.solve(at.gradient)
+        tangent /= np.vecdot(tangent, goal.gradient)[:, None]
+        inner -= tangent * np.vecdot(inner, goal.gradient)[:, None]
+        gain = np.vecdot(inner, at.gradient)
+        root = np.sqrt(2 * (self.maxima.value[active] - at.value) - gain)
+        rate = -root / np.vecdot(at.gradient, tangent)
+        advance = rate * (wanted - root)
+        step = inner + tangent * advance[:, None]
+        is_sound &= (
+            (rate > 0) & (goal.value + advance > self.origin[active]) & (np.abs(step).max(axis=1) < _LONGEST_JUMP)
+        )
+        moved = active[is_sound]
+        self.point[moved], self.found[moved] = (theta + step)[is_sound], (goal.value + advance)[is_sound]
+        self.tangent[moved], self.rate[moved] = tangent[is_sound], rate[is_sound]
+        is_done = is_sound & (np.abs(wanted - root) < 1e-3) & (gain < (1e-5 if order > 1 else 1e-6))
+        if order == 1:
+            return active[~is_done]
+        self.is_direct[active[~is_sound]] = False
+        return active[is_sound & ~is_done]
 
     def _follow(self, which: Integers, wanted: Floats) -> None:
         path = Path(self, which, wanted[which])

@@ -1,7 +1,7 @@
 """Quantile residuals: where each value falls in its own fitted distribution."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import special
@@ -49,22 +49,22 @@ def quantile_residuals(
 
     `by_value` deals the random numbers out in the order of the values, so that the order of rows does not matter.
     """
-    spans = Spans.of(rows, family)
-
-    def tails(y: Floats) -> Floats:
-        pieces = []
-        for first in range(0, rows.width, 8 * CHUNK):
-            lines, columns = slice(None), slice(first, first + 8 * CHUNK)
-            part = rows.map(lambda each, lines=lines, columns=columns: pick(each, lines, columns))  # type: ignore[misc]
-            pieces.append(recorded_tails(family, y[:, columns], [pick(each, lines, columns) for each in eta], part))
-        return np.concatenate(pieces, axis=2)
-
-    end = tails(spans.until)
-    if family.discrete or not spans.exact.all():
-        start = tails(spans.after)
-        share = rng.random(end.shape[1:])
+    is_spread = family.discrete or rows.rounded_to is not None or bool((rows.lower != rows.upper).any())
+    shape = (2, rows.lines, rows.width)
+    end, start = np.empty(shape), np.empty(shape if is_spread else 0)
+    for first in range(0, rows.width, CHUNK):
+        columns = slice(first, first + CHUNK)
+        piece = partial(pick, lines=slice(None), columns=columns)
+        part, own = rows.map(piece), list(map(piece, eta))
+        spans = Spans.of(part, family)
+        end[..., columns] = recorded_tails(family, spans.until, own, part)
+        if is_spread:
+            start[..., columns] = recorded_tails(family, spans.after, own, part)
+    if is_spread:
+        share = rng.random(shape[1:])
         if by_value:
             share[0, np.argsort(start[0, 0] + end[0, 0])] = share[0].copy()
         end *= share
-        end += start * (1 - share)
+        start *= 1 - share
+        end += start
     return Residuals(*np.maximum(end, _TINY, out=end))

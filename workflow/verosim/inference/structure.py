@@ -5,14 +5,14 @@ Each parameter's rule then turns the predictors into that parameter, on the fami
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.errors import InputError, Problem, suggestion
 from verosim.families.base import Family, Parameter, repeated
 from verosim.families.distribution import finite
@@ -150,6 +150,11 @@ class Structure:
     @cached_property
     def is_nonlinear(self) -> bool:
         return any(rule.form == "expression" for rule in self.rules)
+
+    def at_rows(self, rows: Integers | slice) -> "Structure":
+        """A copy that keeps only these rows of its designs."""
+        kept = [p if p.matrix is None else replace(p, matrix=p.matrix[rows].copy(), at=None) for p in self.predictors]
+        return replace(self, predictors=kept)
 
     def reported(self, coefficients: Floats) -> Floats:
         """Coefficients, along the last axis, on the scale that tables give them."""

@@ -52,7 +52,7 @@ def log_likelihood(sample: Sample, family: Family, values: Mapping[str, Any]) ->
 
     def evaluate(eta: Eta) -> Floats:
         theta = np.stack([each.ravel() for each in eta], axis=1)
-        return likelihood(theta, np.zeros(len(theta), int), derivatives=False).value.reshape(etas[0].shape)
+        return likelihood(theta, np.zeros(len(theta), int), order=0).value.reshape(etas[0].shape)
 
     found = in_the_limit(evaluate, etas)
     return np.where(np.isnan(found), -np.inf, found)

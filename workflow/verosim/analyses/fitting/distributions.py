@@ -31,7 +31,7 @@ def evenly(count: int, most: int) -> Integers:
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.intp))
 
 
-def _subsample(count: int, most: int) -> Integers:
+def subsample(count: int, most: int) -> Integers:
     """Drawn at random, as a fixed stride could fall in step with the rows of a design."""
     return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
@@ -55,7 +55,7 @@ class Display:
             self.shown = self.values / np.maximum(sample.trials, 1)
 
     def observations(self, layout: Layout) -> Columns:
-        picked = _subsample(len(self.sample), MAX_OBSERVATIONS)
+        picked = subsample(len(self.sample), MAX_OBSERVATIONS)
         part = self.sample.take(picked)
         divisor = next((each for each in (part.trials, part.exposure) if each is not None), 1.0)
         sides = np.select(
@@ -75,7 +75,7 @@ class Display:
         can_be_logged = self.shown.min() > 0 or (self.shown.min() == 0 and self.sample.rounded_to is not None)
         if self.is_discrete or not can_be_logged or len(positive) < 2:
             return False
-        return bool(positive.max() > 20 * np.median(positive[_subsample(len(positive), _ESTIMATED_ROWS)]))
+        return bool(positive.max() > 20 * np.median(positive[subsample(len(positive), _ESTIMATED_ROWS)]))
 
     @cached_property
     def edges(self) -> Floats:
@@ -108,7 +108,7 @@ class Display:
         return (np.arange(first, most / step + width + 0.5, width) - 0.5) * step
 
     def empirical_cdf(self) -> Columns:
-        picked = _subsample(len(self.sample), _ESTIMATED_ROWS)
+        picked = subsample(len(self.sample), _ESTIMATED_ROWS)
         part, weights, is_exact = self.sample.take(picked), self.weights[picked], self.is_exact[picked]
         if (is_exact | (part.upper == np.inf)).all():
             x, survival = kaplan_meier(self.shown[picked], is_exact, weights, None if is_exact.all() else part.above)
@@ -120,7 +120,7 @@ class Display:
                 lower, upper = np.where(
                     part.strict, np.nextafter([lower, upper], [[np.inf], [-np.inf]]), [lower, upper]
                 )
-            few = _subsample(len(lower), 5000)
+            few = subsample(len(lower), 5000)
             x, probability = turnbull(lower[few], upper[few], weights[few])
             method, x, probability = "turnbull", x[np.isfinite(x)], probability[np.isfinite(x)]
         kept = evenly(len(x), _STEPS)
@@ -164,7 +164,7 @@ class _Mixture:
         problems, self.family, self.in_proportions = batch.problems, batch.family, display.in_proportions
         rows = problems.distinct
         if rows.width > _ESTIMATED_ROWS:
-            rows = rows.map(lambda each: each[:, _subsample(rows.width, _ESTIMATED_ROWS)])
+            rows = rows.map(lambda each: each[:, subsample(rows.width, _ESTIMATED_ROWS)])
         # What was observed plays no part, so rows of equal covariates merge.
         nothing = np.zeros(rows.source.shape)
         above = rows.above
@@ -173,11 +173,7 @@ class _Mixture:
             above = nothing + above.min()
         rows = Rows(nothing, nothing, rows.weights, rows.source, rows.trials, None, above, rows.below)
         rows = rows.collapsed(problems.keys, always=True)
-        inputs = problems.covariates.inputs(rows.source, problems.basis.rotations)
-        eta = [
-            np.broadcast_to(each.value, rows.source.shape)
-            for each in inputs.etas(batch.structure, batch.summit.theta * problems.basis.units)
-        ]
+        eta = [np.broadcast_to(each, rows.source.shape) for each in batch.etas(0, rows.source)]
         picked, self.shares = np.arange(rows.width), rows.weights[0] / rows.weights.sum()
         if rows.width > _MIXED_ROWS:
             order = np.argsort(eta[0][0], kind="stable")
@@ -213,5 +209,5 @@ def residual_plots(residuals: Residuals, in_file_order: bool) -> Iterator[tuple[
     )
     yield "qq", {"theoretical": special.ndtri((ranks + 0.5) / count), "residual": np.sort(scores)[ranks]}
     if in_file_order:
-        picked = _subsample(count - 1, 2 * _STEPS)
+        picked = subsample(count - 1, 2 * _STEPS)
         yield "lags", {"previous": scores[picked], "current": scores[picked + 1]}

@@ -69,8 +69,6 @@ def _surface(batch: Batch, values: Floats) -> tuple[str, dict[str, Any]]:
         offsets = theta - batch.summit.theta
         deviance = -np.vecdot(offsets @ batch.summit.hessian[0], offsets)
     else:
-        deviance = 2 * (
-            batch.summit.value - batch.likelihood(theta, np.zeros(len(theta), int), derivatives=False).value
-        )
+        deviance = 2 * (batch.summit.value - batch.likelihood(theta, np.zeros(len(theta), int), order=0).value)
     names = {"x_parameter": structure.names[0][0], "y_parameter": structure.names[1][0]}
     return "surface", {**names, "x": grid[:, 0], "y": grid[:, 1], "deviance": deviance}

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from verosim import families
 from verosim.analyses.result import Context
@@ -11,6 +11,7 @@ from verosim.inference.checks import affordable_refits
 from verosim.inference.grouping import Bucket, buckets, factors_of
 from verosim.inference.predictions import Questions
 from verosim.inference.sample import Sample
+from verosim.inference.structure import Structure
 from verosim.study.fit import FitSettings, ModelSettings
 
 DESCRIBED_GROUPS = 24
@@ -48,7 +49,13 @@ class Plan:
     def refits(self) -> int:
         if self.settings.bootstrap or not self.settings.checks:
             return self.settings.bootstrap
-        return affordable_refits(self.sample, list(self.families.values()), len(self.sample.group_names))
+        sample = self.sample
+        affordable = partial(affordable_refits, sample, list(self.families.values()), len(sample.group_names))
+        if not affordable():
+            return 0
+        return affordable(
+            [Structure.of(self.families[name], model, sample.covariates).size for name, model in self.models.items()]
+        )
 
     @cached_property
     def tasks(self) -> list[Task]:

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from verosim.analyses.fitting import natural
-from verosim.analyses.fitting.distributions import Display, residual_plots
+from verosim.analyses.fitting.distributions import Display, residual_plots, subsample
 from verosim.analyses.fitting.landscape import around_maximum, is_large
 from verosim.analyses.fitting.layout import MAX_CELLS, Layout, cell_names
 from verosim.analyses.fitting.plan import DESCRIBED_GROUPS, Plan, Task
 from verosim.analyses.fitting.tables import Collector
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.errors import InputError
 from verosim.inference import intervals
 from verosim.inference.batch import Batch
@@ -27,6 +27,8 @@ from verosim.inference.diagnosis import Diagnosis
 from verosim.inference.predictions import predict
 from verosim.inference.structure import Structure
 from verosim.language.labels import label_of
+
+_WITNESSES = 100_000
 
 Key = tuple[int, str]
 """A group and a model."""
@@ -70,6 +72,14 @@ class Worker:
     def display(self) -> Display:
         return Display(self.sample, all(each.discrete for each in self.plan.families.values()))
 
+    @cached_property
+    def _witnesses(self) -> Integers | slice:
+        """Rows enough to tell whether one design lies within another: some of all, and one of every cell."""
+        if len(self.sample) <= _WITNESSES or len(self.plan.models) < 2:
+            return slice(_WITNESSES)
+        firsts = np.flatnonzero(~self.sample.covariates.duplicated(self.plan.factors)) if self.plan.factors else []
+        return np.union1d(subsample(len(self.sample), _WITNESSES), firsts).astype(np.intp)
+
     def run(self) -> Findings:
         # One model at a time, as each holds a copy of its design.
         for name in self.plan.models:
@@ -102,7 +112,7 @@ class Worker:
         if self.task.share:
             return
         measure = np.where(batch.has_densities, "density", "probability")
-        self._fitted[name] = (batch.structure, batch.logliks())
+        self._fitted[name] = (batch.structure.at_rows(self._witnesses), batch.logliks())
         self._add_models(
             name,
             batch.diagnoses(),
