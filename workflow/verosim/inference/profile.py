@@ -220,9 +220,9 @@ class Search:
         self.tangent[moved], self.rate[moved] = tangent[is_sound], rate[is_sound]
         is_done = is_sound & (np.abs(wanted - root) < 1e-3) & (gain < (1e-5 if order > 1 else 1e-6))
         if order == 1:
-            return active[~is_done]
+            return np.asarray(active[~is_done])
         self.is_direct[active[~is_sound]] = False
-        return active[is_sound & ~is_done]
+        return np.asarray(active[is_sound & ~is_done])
 
     def _follow(self, which: Integers, wanted: Floats) -> None:
         path = Path(self, which, wanted[which])

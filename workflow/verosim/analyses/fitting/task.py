@@ -77,7 +77,7 @@ class Worker:
         """Rows enough to tell whether one design lies within another: some of all, and one of every cell."""
         if len(self.sample) <= _WITNESSES or len(self.plan.models) < 2:
             return slice(_WITNESSES)
-        firsts = np.flatnonzero(~self.sample.covariates.duplicated(self.plan.factors)) if self.plan.factors else []
+        firsts: Any = np.flatnonzero(~self.sample.covariates.duplicated(self.plan.factors)) if self.plan.factors else []
         return np.union1d(subsample(len(self.sample), _WITNESSES), firsts).astype(np.intp)
 
     def run(self) -> Findings:
