@@ -102,7 +102,13 @@ class Reading:
         marks = {}
         for seen in ".,":
             if (doubtful := self._numerals.ambiguous(seen)).any():
-                if decimal := self._decimal_mark(seen, elsewhere, point_is_usual):
+                if self._dataset.decimal not in (None, seen) and self.evidence.decimal == {seen}:
+                    faults.append(
+                        f'{self._first(self._numerals.only[seen])}, with "{seen}" for decimals, though decimal is '
+                        f'"{self._dataset.decimal}". So {self._first(doubtful)} could be read both ways. '
+                        "Correct those cells, or the setting."
+                    )
+                elif decimal := self._decimal_mark(seen, elsewhere, point_is_usual):
                     marks[seen] = decimal
                 else:
                     faults.append(
@@ -119,9 +125,8 @@ class Reading:
         """The common case, without a pattern match for each cell: the first cells show plain numbers."""
         first = pc.utf8_trim_whitespace(cells[:_PROBE]).combine_chunks()
         probe = Numerals(first.filter(pc.invert(pc.is_in(first, pa.array(self._missing)))))
-        if probe.is_number.all() and (
-            probe.evidence.decimal == {"."} or not pc.any(pc.match_substring(cells, ".")).as_py()
-        ):
+        point_is_decimal = probe.evidence.decimal == {"."} and self._dataset.decimal != ","
+        if probe.is_number.all() and (point_is_decimal or not pc.any(pc.match_substring(cells, ".")).as_py()):
             with suppress(pa.ArrowInvalid):
                 gaps = pc.is_in(cells, pa.array(self._missing))
                 numbers = np.asarray(pc.cast(pc.if_else(gaps, None, cells), pa.float64()))

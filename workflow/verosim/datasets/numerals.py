@@ -65,10 +65,11 @@ class Numerals:
         self._has = {mark: np.asarray(pc.match_substring(texts, mark)) & ~stored for mark in _OTHER}
         self.is_number: Flags = self._fits["."] | self._fits[","]
 
-        only = {mark: self._fits[mark] & ~self._fits[other] & ~stored for mark, other in _OTHER.items()}
+        self.only = {mark: self._fits[mark] & ~self._fits[other] & ~stored for mark, other in _OTHER.items()}
+        """The texts that are numbers only if this is the decimal mark."""
         self.evidence = Evidence(
-            frozenset(mark for mark in _OTHER if only[mark].any()),
-            frozenset(mark for mark, other in _OTHER.items() if (only[other] & self._has[mark]).any()),
+            frozenset(mark for mark in _OTHER if self.only[mark].any()),
+            frozenset(mark for mark, other in _OTHER.items() if (self.only[other] & self._has[mark]).any()),
         )
 
     def ambiguous(self, mark: str) -> Flags:
