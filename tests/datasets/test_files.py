@@ -142,6 +142,18 @@ def test_no_row_of_data_is_taken_for_a_title_or_a_comment(frame_of):
     assert '"y" on line 5' in pasted.attrs[FAULTS]["y"][0]
 
 
+def test_rows_below_an_empty_line_are_data_unless_they_are_notes(frame_of):
+    frame = frame_of("fate,mass\nnot eaten,1\neaten,2\n\nnot eaten,\neaten,\n\nSource:,own data\nTaken in May,\n")
+    assert frame.fate.tolist() == ["not eaten", "eaten", "not eaten", "eaten"]
+    stray = frame_of("plot,y,a,b\nplot 1,1,2,3\nplot 2,2,3,4\n\nplot 3,dead,,\n")
+    assert '"dead" on line 5' in stray.attrs[FAULTS]["y"][0]
+
+
+def test_columns_of_labels_without_a_name_do_not_hide_the_header(frame_of):
+    frame = frame_of(",site,y,\nA,north,1,wet\nB,south,2,dry\nC,north,3,wet\n")
+    assert (frame.y.tolist(), frame.site.tolist()) == ([1, 2, 3], ["north", "south", "north"])
+
+
 def test_a_total_is_data_only_when_told(frame_of):
     assert len(frame_of("part,y\nleaf,1\nTotal,4\n", factors={"part": ["leaf", "Total"]})) == 2
     assert len(frame_of("luz,y\nmedia,1\nalta,2\nmedia,4\n")) == 3
@@ -167,6 +179,11 @@ def test_another_encoding_can_be_named(frame_of):
         (CLEAN + "Total,22,1235.75\n", "a.csv", r'skip_lines: "Total" on line 5.*list \[5\]'),
         ("site,y\na,1\nSubtotal,1\nb,2\nSubtotal,2\nb,3\n", "a.csv", r"list \[3, 5\]"),
         (CLEAN + "Promedio,7.3,618\nn,3,2\n", "a.csv", '"Promedio" on line 5'),
+        ("site,y\nTotal,30\n" + "a,1\n" * 30, "a.csv", '"Total" on line 2'),
+        ("site,y\n" + "a,1\n" * 30 + "TOTAL,30\n" + "b,1\n" * 30, "a.csv", '"TOTAL" on line 32'),
+        (CLEAN + "Total seeds,22,1235.75\n", "a.csv", '"Total seeds" on line 5'),
+        ("y\tx\n1.5\t2\twet\n2.5\t5\tdry\n", "a.tsv", "do not match the 2 names"),
+        ("y\tx\n7\t2\t1\n4\t5\t\n", "a.tsv", "do not match the 2 names"),
         (CLEAN + "Peña,4,2,5\n", "a.csv", "do not match the 3 names on line 1, on line 5"),
         ("a,b\n1,2,5\n2,3,5\n3,1,5\n", "a.csv", "do not match the 2 names"),
         ('id,site,y\n1,"a",2,5\n2,"b",3,5\n', "a.csv", "do not match the 3 names"),

@@ -28,10 +28,16 @@ def find_header(rows: list[list[str]]) -> int:
     longest = Counter(map(len, body)).most_common(1)[0][0]
     no_words = numbers_among([rows[place] for place in filled[:_CANDIDATES]]) | set(MISSING)
 
-    def merit(row: list[str]) -> tuple[bool, bool, int, bool]:
-        cells = [cell for column, cell in enumerate(row) if column in used]
-        words = sum(cell not in no_words for cell in cells)
-        return words > 0, 2 * sum(map(bool, cells)) >= len(used), words, len(row) <= longest
+    numbers = numbers_among(body)
+    tally = Counter(column for row in body for column, cell in enumerate(row) if cell in numbers)
+    numeric = {column for column in used if 2 * tally[column] > counts[column]}
+
+    def merit(row: list[str]) -> tuple[bool, bool, int, int, bool]:
+        cells = {column: cell for column, cell in enumerate(row) if column in used}
+        words = {column for column, cell in cells.items() if cell not in no_words}
+        is_full = 2 * sum(map(bool, cells.values())) >= len(used)
+        # Words over numbers come first: where columns of labels lack a name, a row of data has more words in all.
+        return bool(words), is_full, len(words & numeric), len(words), len(row) <= longest
 
     merits = {place: merit(rows[place]) for place in filled[:_CANDIDATES]}
     most = max(merits.values())

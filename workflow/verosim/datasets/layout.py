@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.header import find_header, numbers_among
+from verosim.datasets.numerals import matches
 from verosim.datasets.places import LINE, place_of
 from verosim.errors import InputError, Problem
 from verosim.language.labels import folded, quoted, tidy
@@ -24,8 +25,9 @@ _PROBE = 200
 _BATCH_CELLS = 200_000
 _HANDFUL = 500
 _FOOT = 20
-_TOTAL = re.compile(r"((grand |sub-?)?total(s|es)?( general)?|sum|suma):?")
-_AVERAGE = re.compile(r"(mean|average|media|promedio|median|mediana|st\.? ?dev):?")
+_HEAD = 10_000
+_TOTAL = r"((grand |sub-?)?total(s|es)?( general)?|sum|suma):?"
+_MAYBE_SUMMARY = r"(mean|average|media|promedio|median|mediana|st\.? ?dev|(sub-?)?total .+|.+ total):?"
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,11 @@ def _has_row_names(names: list[str], body: list[list[str]], sheet: Sheet) -> boo
     if sheet.delimiter not in (" ", "\t"):
         # Here an unquoted decimal comma adds a cell to each row too, so only R's own quoted numbers will do.
         return sheet.starts_quoted and all(map(str.isdigit, firsts))
-    return sheet.starts_quoted or len(names) > 1 or firsts == [str(number + 1) for number in range(len(body))]
+    if sheet.starts_quoted or firsts == [str(number + 1) for number in range(len(body))]:
+        return True
+    # Measurements in front, or gaps at the end, show that it is the last column that lacks a name.
+    measured = not all(map(str.isdigit, numbers_among([firsts])))
+    return len(names) > 1 and not measured and all(row[-1] for row in body)
 
 
 def _is_one_column(names: list[str], body: list[list[str]], sheet: Sheet) -> bool:
@@ -188,23 +194,31 @@ def _notes(table: Table, delimiter: str | None) -> Flags:
     if with_numbers and len(table.cells) > 1:
         last = with_numbers[-1]
         set_apart = np.cumsum(np.diff(table.lines[last:]) > 1) > 0
-        sparse = [2 * sum(map(bool, row)) <= len(row) for row in foot[last + 1 - start :]]
-        notes[last + 1 :] |= set_apart & np.array(sparse, bool)
+        for place in np.flatnonzero(set_apart) + last + 1:
+            notes[place] |= _is_footnote(foot[place - start], [cells[: last + 1] for cells in table.cells])
     return notes
+
+
+def _is_footnote(row: list[str], above: list[pa.ChunkedArray]) -> bool:
+    """A phrase on its own, or `Source:` and its text. A value that its column holds already is data."""
+    column, first = next((column, cell) for column, cell in enumerate(row) if cell)
+    is_phrase = first.endswith(":") or (" " in first and sum(map(bool, row)) == 1)
+    return is_phrase and not pc.any(pc.equal(above[column], first)).as_py()
 
 
 def _refuse_summaries(table: Table, levels: set[str]) -> None:
     """A row of totals or means would pass for one more observation."""
     found = np.zeros(len(table.lines), bool)
     words = []
-    for cells, foot in zip(table.cells, zip(*_foot(table), strict=True), strict=False):
-        for word in sorted(set(foot) - levels):
-            if (is_total := _TOTAL.fullmatch(folded(word))) or _AVERAGE.fullmatch(folded(word)):
-                rows = np.asarray(pc.equal(cells, word))
-                # "media" between "alta" and "baja" is a label: it comes more than once, or among the first rows.
-                if is_total or (rows.sum() == 1 and rows.argmax() >= max(len(rows) - 5, 3)):
-                    found |= rows
-                    words.append(word)
+    for cells in table.cells:
+        seen = pc.unique(pa.chunked_array([*cells[:_HEAD].chunks, *cells[-_FOOT:].chunks], pa.string()))  # type: ignore[union-attr]
+        for word in sorted(set(seen.filter(matches(seen, f"(?i)^({_TOTAL}|{_MAYBE_SUMMARY})$")).to_pylist()) - levels):
+            rows = np.asarray(pc.equal(cells, word))
+            # "media" between "alta" and "baja" is a label: it comes more than once, or among the first rows.
+            is_last = rows.sum() == 1 and rows.argmax() >= max(len(rows) - 5, 3)
+            if is_last or re.fullmatch(_TOTAL, folded(word)):
+                found |= rows
+                words.append(word)
     if words:
         raise InputError(
             Problem(
