@@ -5,6 +5,7 @@ import pytest
 from pydantic import ValidationError
 from verosim.datasets import columns
 from verosim.datasets.frames import column_in
+from verosim.datasets.numerals import ABOVE
 from verosim.errors import InputError
 from verosim.study.dataset import Dataset
 
@@ -107,6 +108,12 @@ def test_labels(column_of, cells, settings, levels, codes):
 def test_doubts_name_the_cell_and_the_setting(column_of, cells, settings, message):
     with pytest.raises(InputError, match=message):
         column_of(cells, **settings)
+
+
+def test_a_limit_is_not_a_code_for_missing(column_of):
+    values, signs = column_of(["99", ">99", "5"], missing=[99])
+    np.testing.assert_array_equal(values, [nan, 99, 5])
+    assert signs.tolist() == [0, ABOVE, 0]
 
 
 def test_too_many_labels(column_of, monkeypatch):

@@ -117,9 +117,11 @@ class Reading:
                     )
         if faults:
             raise InputError(*faults)
-        values = self._without_sentinels(np.where(self._absent, np.nan, self._numerals.values(marks))[self._codes])
-        signs = np.where(self._absent, EXACT, self._numerals.signs)
-        return Limits(values, signs.astype(np.int8)[self._codes]) if signs.any() else values
+        values = np.where(self._absent, np.nan, self._numerals.values(marks))[self._codes]
+        signs = np.where(self._absent, EXACT, self._numerals.signs).astype(np.int8)[self._codes]
+        # Where 99 stands for a missing value, ">99" is still a limit.
+        values = np.where(signs == EXACT, self._without_sentinels(np.where(signs == EXACT, values, np.nan)), values)
+        return Limits(values, signs) if signs.any() else values
 
     def _plain_numbers(self, cells: pa.ChunkedArray) -> Floats | None:
         """The common case, without a pattern match for each cell: the first cells show plain numbers."""
