@@ -103,6 +103,20 @@ def test_a_failed_check_is_a_warning_that_names_the_family_to_try():
     assert warnings[0].endswith("(family: negbinomial).")
 
 
+def test_a_factor_of_the_spread_alone_does_not_make_the_mean_range():
+    columns = {"y": [9, 11, 9, 11, 6, 14, 6, 14], "g": list("aaaabbbb")}
+    spread = said(analyse("response: y, checks: false, models: {m: {family: normal, sd: ~ g}}", columns))
+    assert re.fullmatch(r"The mean of y is 10\.0 \(.*\), which .* the same for every g\.", spread.finding)
+    assert re.match(r"Effect of g, b against a: ratio of .* 4\.0, ", spread.details[0])
+
+
+@pytest.mark.parametrize(("sign", "ending"), [(1, "for g “a”."), (-1, "goes the other way for “b”.")])
+def test_one_group_s_trend_does_not_stand_for_an_opposite_one(sign, ending):
+    columns = {"x": LINE["x"] * 2, "y": LINE["y"] + [sign * y for y in LINE["y"]], "g": list("aaaaaabbbbbb")}
+    finding = said(analyse("response: y, checks: false, models: {m: {family: normal, mean: ~ x * g}}", columns)).finding
+    assert finding.startswith("The mean of y rises from 4.3 to 7.4") and finding.endswith(ending)
+
+
 def test_a_boundary_is_a_result_with_its_interval():
     none = said(analyse("observed: {successes: 0, trials: 12}, models: {m: {family: binomial}}"))
     assert none.finding == "The proportion of successes is 0% (95% CI 0% to 26%)."

@@ -72,7 +72,7 @@ def _overdispersion(report: Posterior, verdict: str) -> Iterator[str]:
     checks = checks[checks.verdict == verdict]
     for direction, found in (("over", checks[checks.statistic > 1]), ("under", checks[checks.statistic <= 1])):
         if len(found):
-            worst = found.loc[found.statistic.idxmax()]
+            worst = found.loc[(found.statistic - 1).abs().idxmax()]
             fields = {"ratio": words.number(worst.statistic, 2), "widening": words.number(worst.statistic**0.5, 2)}
             sentence = words(
                 f"posterior.dispersion.{direction}", family=report.family(report.settings.family), **fields

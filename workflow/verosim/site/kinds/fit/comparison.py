@@ -79,7 +79,7 @@ def _overconfident(fit: FitReport, best: Any, rest: list[Any]) -> list[str]:
     """What the usual simple analysis would have claimed, where the data vary too much for it."""
     checks = fit.rows("checks", check="dispersion", verdict="fail")
     excess = {row.model: row.statistic for row in checks.itertuples() if row.statistic > 1}
-    narrow = [row for row in rest if row.model in excess and row.family in ("binomial", "poisson") != best.family]
+    narrow = [row for row in rest if row.model in excess and row.family in ("binomial", "poisson")]
     if best.model in excess or not narrow:
         return []
     for plain in narrow:

@@ -130,7 +130,20 @@ def _across_cells(fit: FitReport, model: str) -> Finding | None:
     means = fit.means(model)
     if means.empty or means["estimate"].count() < 2:
         return None
+    if _shares_centre(fit, model, means):
+        value = with_interval(fit, next(means.itertuples()), percent=fit.is_proportion)
+        factor = fit.covariates_of(model)[0]
+        clause = fit.words(
+            "fit.finding.shared", quantity=fit.quantity(fit.centre), value=value, factor=fit.label(factor)
+        )
+        return clause, _effect_sentences(fit, list(fit.rows("effects", model=model, covariate=factor).itertuples()))
     return _at_medians(fit, model, _range(fit, means, fit.covariates_of(model, "factor"))), []
+
+
+def _shares_centre(fit: FitReport, model: str, means: pd.DataFrame) -> bool:
+    """Whether the covariates change only the spread, as in `sd: ~ site`."""
+    is_constant = fit.rows("parameters", model=model)["form"].iloc[0] in ("constant", "fixed")
+    return is_constant and np.allclose(means["estimate"], means["estimate"].iloc[0], rtol=1e-9, atol=0)
 
 
 def _at_medians(fit: FitReport, model: str, clause: str, varied: int = 0) -> str:
@@ -185,7 +198,16 @@ def _along_curve(fit: FitReport, model: str, covariate: str) -> Finding | None:
     slopes = effects.on_centre(fit, model, covariate)
     if key in ("rises", "falls") and slopes and not effects.is_clear(slopes[0]):
         clause = words("fit.finding.maybe_flat", finding=clause)
+    if key in ("rises", "falls") and (opposed := _opposed_cells(fit, curves, end.estimate - start.estimate)):
+        clause = words("fit.finding.opposed", finding=clause, cells=quoted(fit, opposed))
     return clause, [] if key in ("peaks", "dips") else _effect_sentences(fit, slopes)
+
+
+def _opposed_cells(fit: FitReport, curves: pd.DataFrame, change: float) -> list[str]:
+    """The cells whose curve runs against this change. One cell's curve must not pass for all."""
+    along = curves.sort_values("x").groupby("cell", sort=False)["estimate"]
+    changes = along.last() - along.first()
+    return [fit.label(cell) for cell in changes.index[changes * change < 0]]
 
 
 def _other_covariates(fit: FitReport, model: str, covariates: list[str]) -> list[str]:
