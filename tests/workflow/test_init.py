@@ -85,12 +85,24 @@ def test_a_file_that_needs_a_setting(new_study):
         (["--data", "a.csv", "--response", "cuont"], 'Did you mean "count"?'),
         (["--data", "b.csv", "--response", "count"], 'there is no file "b.csv"'),
         (["--data", "a.csv"], "--response"),
+        (["--data", "a.csv", "--response", "count", "--set", "factors=[a"], "--set factors: expected"),
+        (["--data", "a.csv", "--response", "count", "--set", "path=b.csv"], "Remove --set path"),
     ],
 )
 def test_a_fault_writes_nothing(new_study, arguments, told):
     home = new_study(files={"a.csv": "count\n1\n2\n"})
     assert told in home.verosim("init", "study", *arguments, fails=True)
     assert not (home.path / "study").exists()
+
+
+def test_a_folder_that_cannot_be_made_is_named(new_study):
+    assert "cannot be written" in new_study(files={"a.csv": "count\n"}).verosim("init", "a.csv/study", fails=True)
+
+
+def test_a_tab_can_be_named_as_the_message_spells_it(new_study):
+    home = new_study(files={"a.txt": "count\tsite\n1\tx\n2\ty\n"})
+    home.verosim("init", ".", "--data", "a.txt", "--response", "count", "--set", r"delimiter=\t")
+    assert load(home.path / "config.yaml").datasets["a"].delimiter == "\t"
 
 
 def test_nothing_is_overwritten(new_study):

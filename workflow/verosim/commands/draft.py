@@ -79,9 +79,20 @@ def _reading(pairs: list[str]) -> dict[str, Any]:
         key, equals, value = pair.partition("=")
         if not equals:
             raise InputError(f'--set takes KEY=VALUE, such as sheet=Plots, not "{pair}".')
-        # A lone comma or bar is no YAML document, so only lists, blocks and numbers are parsed.
-        reading[key] = strict_yaml.parse(value.encode())[0] if re.match(r"[\[{]|\d+$", value) else value
+        if key == "path":
+            raise InputError("--data gives the path. Remove --set path.")
+        try:
+            reading[key] = _value(value)
+        except InputError as error:
+            raise InputError(*(Problem(f"--set {key}", each.text) for each in error.problems)) from None
     return reading
+
+
+def _value(text: str) -> Any:
+    # A lone comma or bar is no YAML document, so only lists, blocks and numbers are parsed.
+    if re.match(r"[\[{]|\d+$", text):
+        return strict_yaml.parse(text.encode())[0]
+    return "\t" if text == r"\t" else text  # a tab is hard to type in a shell
 
 
 def _read(file: Path, reading: dict[str, Any]) -> pd.DataFrame:

@@ -38,7 +38,10 @@ def init(folder: Path, table: Request | None, github: bool) -> None:
     if exists and (table or not github):
         sys.exit(f"{folder / CONFIG} exists, and init never overwrites. Choose another folder, or edit that file.")
     files = {} if exists else _study_files(folder, table)
-    _write(folder, files | (_github_files() if github else {}))
+    try:
+        _write(folder, files | (_github_files() if github else {}))
+    except OSError as error:
+        sys.exit(f"{error.filename or folder} cannot be written ({error.strerror}). Choose another folder.")
     if github and not _origin():
         print("Add a line to requirements.txt that says where GitHub can get verosim: verosim @ git+ADDRESS@COMMIT")
     print(f"Next: cd {shlex.quote(str(folder))} && verosim run")
