@@ -44,8 +44,6 @@ CASES = {
 def presented(folder, kind, keys, source=None):
     settings, result = analyse_with_settings(kind, **keys)
     draw_figures("it", settings, result, 0.95, ["es"], folder / "figures")
-    for name, table in result.tables.items():
-        table.to_csv(folder / f"{name}.csv")
     return reveal(
         Presentation(Report("it", settings, result, 0.95, Words("es")), folder, folder / "site", source).whole_page()
     )

@@ -103,10 +103,26 @@ def test_the_next_run_recovers_and_drops_a_removed_analysis(built):
     assert site["en/data/plots.csv"] == COUNTS.encode()
 
 
-def test_a_deleted_site_comes_back(built):
-    (built.site / "index.html").unlink()
+@pytest.mark.parametrize("page", ["index.html", "en/index.html"])
+def test_a_deleted_site_comes_back(built, page):
+    (built.site / page).unlink()
     assert jobs(built.run()) == {"publish"}
-    assert (built.site / "index.html").exists()
+    assert (built.site / page).exists()
+
+
+def test_a_figure_that_was_moved_away_is_drawn_again(built):
+    figure = built.path / "results/counts/figures/en/profiles.svg"
+    drawn = figure.read_bytes()
+    figure.unlink()
+    assert "draw counts" in jobs(built.run())
+    assert figure.read_bytes() == drawn
+
+
+def test_a_table_saved_over_in_a_spreadsheet_is_not_published(built):
+    table = (built.path / "results/counts/estimates.csv").read_bytes()
+    built.write("results/counts/estimates.csv", "estimate;my note\n3;private\n")
+    assert "publish" in jobs(built.run())
+    assert (built.site / "en/analyses/counts/estimates.csv").read_bytes() == table
 
 
 def test_no_build_wrote_to_the_users_files(built):

@@ -34,7 +34,7 @@ class Plan:
         self.study = study
         self.checksums = Checksums()
         self._checkpoints = checkpoints
-        self._leads = leads
+        self.leads = leads
         self._started = time.time_ns()
         self.wanted = fetching.wanting(study.datasets_in_use(), self.checksums)
         if leads and self.wanted:
@@ -73,7 +73,7 @@ class Plan:
             for name, dataset in self.study.datasets_in_use().items()
             if name not in self.unavailable
         }
-        if self._leads:
+        if self.leads:
             self.checksums.remember()
         return found
 
@@ -84,7 +84,7 @@ class Plan:
     def _only_file(self, job: str, name: str, text: str) -> str:
         # A folder each, as Snakemake remembers a folder's listing and would miss a file written after it looked.
         file = layout.SIGNATURES / job / name
-        if self._leads:
+        if self.leads:
             if not file.exists():
                 shutil.rmtree(file.parent, ignore_errors=True)
             layout.write_if_changed(file, text)

@@ -28,7 +28,7 @@ def begin(overrides: Mapping[str, Any], checkpoints: Any, leads: bool) -> Plan:
     study = open_study(overrides) if leads else load(overrides=overrides)
     if leads:
         failures.forget()
-        if not (layout.SITE / "index.html").exists():
+        if not all((layout.SITE / folder / "index.html").exists() for folder in ("", *study.languages)):
             layout.PUBLISHED.unlink(missing_ok=True)
     logger.addFilter(failures.is_not_traceback)
     return Plan(study, checkpoints, leads)

@@ -5,9 +5,11 @@ checksum, and here one file stands for a whole folder.
 """
 
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from verosim.errors import InputError
+from verosim.figures.chart import is_complete
 from verosim.runner import layout
 from verosim.runner.fingerprints import checksum, digest, software
 from verosim.runner.plan import Plan
@@ -23,6 +25,15 @@ class SitePlan:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._study = plan.study
+        if plan.leads:
+            self._forget_incomplete_drawings()
+
+    def _forget_incomplete_drawings(self) -> None:
+        """People move figures into their papers, and Snakemake watches only the index of each folder."""
+        for name, language in product(self._study.analyses, self._study.languages):
+            index = layout.RESULTS / name / CAPTIONS.format(language=language)
+            if index.exists() and not is_complete(index.parent, self.figures_of(name)):
+                index.unlink()
 
     def figures_of(self, name: str) -> list[str] | None:
         """None for all. An analysis without a page needs only those that written pages include."""

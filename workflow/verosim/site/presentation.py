@@ -1,14 +1,16 @@
 """One analysis, ready to be shown on its own page or cited from a written one."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 
 from markupsafe import Markup
 
+from verosim.analyses.store import write_csv
 from verosim.errors import InputError, suggestion
 from verosim.figures.chart import WIDTH, Drawn, read_index
 from verosim.site.markup import fill
@@ -83,24 +85,26 @@ class Presentation:
     def _figure(self, name: str) -> Markup:
         drawn = self.figures[name]
         width, height = (round(PIXELS_PER_INCH * inches) for inches in (WIDTH, drawn.height))
-        address = self._offer(self._figure_folder / f"{name}.svg")
+        address = self._offer(f"{name}.svg", partial(shutil.copyfile, self._figure_folder / f"{name}.svg"))
         return self._fill("pieces/figure.qmd.j2", figure=drawn, address=address, width=width, height=height)
 
     def _provenance(self) -> Markup:
         # A table with a line for each row of the data would give the data away.
         private = getattr(self.report.settings, "ROW_TABLES", ()) if self.source and not self.source.public else ()
-        tables = [
-            f"{name}.csv" for name, table in self.report.result.tables.items() if len(table) and name not in private
-        ]
-        downloads = {name: self._offer(self.results / name) for name in tables}
+        # Written afresh: a spreadsheet may have saved over the file in results/, with other digits or added notes.
+        downloads = {
+            f"{name}.csv": self._offer(f"{name}.csv", partial(write_csv, table))
+            for name, table in self.report.result.tables.items()
+            if len(table) and name not in private
+        }
         values = {"source": self.source, "rows": rows_used(self.report), "facts": self.build_facts}
         return self._fill("pieces/provenance.qmd.j2", downloads=downloads, **values)
 
-    def _offer(self, file: Path) -> Markup:
+    def _offer(self, name: str, write: Callable[[Path], object]) -> Markup:
         """Put a file in the project and give its address. A file that no page shows is thus never published."""
-        address = f"{ANALYSES}/{self.report.name}/{file.name}"
+        address = f"{ANALYSES}/{self.report.name}/{name}"
         (self.project / address).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, self.project / address)
+        write(self.project / address)
         return Markup(f"/{address}")
 
     def _fill(self, template: str, /, **values: object) -> Markup:
