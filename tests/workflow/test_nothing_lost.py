@@ -125,6 +125,13 @@ def test_a_table_saved_over_in_a_spreadsheet_is_not_published(built):
     assert (built.site / "en/analyses/counts/estimates.csv").read_bytes() == table
 
 
+@pytest.mark.parametrize("path", ["results/counts/means.csv", "reports/_site/plots.csv"])
+def test_data_where_a_build_writes_are_refused(new_study, path):
+    study = new_study(TWO_ANALYSES.replace("data/plots.csv", path), {path: COUNTS})
+    assert "datasets.plots.path: a build rewrites" in study.run(fails=True)
+    assert (study.path / path).read_text() == COUNTS
+
+
 def test_no_build_wrote_to_the_users_files(built):
     assert {name: dates(built)[name] for name in OWN} == built.own_dates
     assert {name: (built.path / name).read_text() for name in OWN} == OWN

@@ -41,8 +41,21 @@ def open_study(overrides: Mapping[str, Any]) -> Study:
     except InputError as error:
         sound = error.sound if isinstance(error, ConfigError) else None
         fail([*error.problems, *(examine(sound, sound.datasets_in_use()).problems if sound else ())])
+    if endangered := _data_in_the_way(study):
+        fail(endangered)
     _hold_study()
     return study
+
+
+def _data_in_the_way(study: Study) -> list[Problem]:
+    rewritten = [layout.SITE, *(layout.RESULTS / name for name in study.analyses)]
+    files = {name: layout.data_file(name, each) for name, each in study.datasets.items() if each.path}
+    return [
+        Problem(place(f"datasets.{name}.path"), f"a build rewrites {folder}/. Move the file to data/.")
+        for name, file in files.items()
+        for folder in rewritten
+        if file and file.resolve().is_relative_to(folder.resolve())
+    ]
 
 
 def examine(study: Study, datasets: dict[str, Dataset]) -> Examination:
