@@ -108,7 +108,8 @@ def _has_row_names(names: list[str], body: list[list[str]], sheet: Sheet) -> boo
     if sheet.delimiter not in (" ", "\t"):
         # Here an unquoted decimal comma adds a cell to each row too, so only R's own quoted numbers will do.
         return sheet.starts_quoted and all(map(str.isdigit, firsts))
-    if sheet.starts_quoted or firsts == [str(number + 1) for number in range(len(body))]:
+    counting = [str(number) for number in range(len(body) + 1)]  # R counts from 1, and pandas from 0
+    if sheet.starts_quoted or firsts in (counting[1:], counting[:-1]):
         return True
     # Measurements in front, or gaps at the end, show that it is the last column that lacks a name.
     measured = not all(map(str.isdigit, numbers_among([firsts])))
