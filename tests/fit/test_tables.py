@@ -157,3 +157,28 @@ analyses:
     study.run("tables")
     own, known = (float(row["loglik"]) for row in study.table("a", "models"))
     assert own == pytest.approx(known)
+
+
+@pytest.mark.parametrize(("family", "offset"), [("weibull", 2.5), ("negbinomial", 0)])
+def test_bins_follow_the_rounding(family, offset):
+    rng = np.random.default_rng(0)
+    y = 12 * rng.weibull(1.5, 3000) if offset else rng.negative_binomial(4, 0.2, 3000)
+    data = pd.DataFrame({"y": np.round((y - offset) / 5) * 5 + offset})
+    bins = run(data, response="y", rounded_to=5, checks=False, models={"a": {"family": family}}).plotting["bins"]
+    assert (abs(bins["observed"] - bins["expected"]) < 4 * np.sqrt(bins["expected"]) + 1).all()
+
+
+def test_a_count_of_at_least_two_is_not_drawn_as_above_two():
+    data = pd.DataFrame({"y": ["1", "2", ">=2", "3"]})
+    cdf = (
+        run(data, response="y", checks=False, models={"a": {"family": "poisson"}}).plotting["cdf"].query("model == ''")
+    )
+    assert cdf["probability"].tolist() == pytest.approx([0.25, 0.625, 1])
+
+
+def test_each_group_names_its_own_baseline(table):
+    data = table.query("wet == 'no' or site != 'a'")
+    estimates = verosim.compare(
+        data, response="y", by="wet", checks=False, models={"a": {"family": "poisson", "mean": "~ site"}}
+    ).estimates
+    assert estimates.query("term == 'site[T.c]'")["baseline"].tolist() == ["site = a", "site = b"]

@@ -173,3 +173,42 @@ def test_a_better_point_on_a_profile_replaces_the_maximum():
     np.testing.assert_allclose(
         found.intervals()[["estimate", "lower", "upper"]], right[["estimate", "lower", "upper"]], 1e-5
     )
+
+
+@pytest.mark.parametrize("family", ["normal", "lognormal", "gamma", "weibull"])
+@pytest.mark.parametrize("threes", [2, 4])
+def test_two_neighbouring_rounded_values_are_a_boundary(family, threes):
+    found, share = fit({"y": [3] * threes + [4, 4]}, family=family, rounded_to=1), threes / (threes + 2)
+    assert (found.status, found.loglik) == ("boundary", pytest.approx(threes * np.log(share) + 2 * np.log(1 - share)))
+    assert found.estimates()["se"].isna().all()
+
+
+@pytest.mark.parametrize("seed", [0, 8])
+def test_a_truncated_lognormal_reaches_its_pareto_limit(seed):
+    y = np.exp(np.random.default_rng(seed).exponential(1, 30))
+    found = fit({"y": y}, family="lognormal", truncated={"above": 1})
+    assert found.loglik == pytest.approx(stats.pareto.logpdf(y, 1 / np.log(y).mean()).sum(), abs=1e-3)
+    assert found.estimates()["estimate"].tolist() == [-inf, inf]
+
+
+def test_values_all_below_a_limit_say_nothing_of_the_spread():
+    found = fit({"y": ["<0.5"] * 8}, family="lognormal").intervals()
+    np.testing.assert_allclose(found[["lower", "upper"]], [[-inf, np.log(0.5)], [0, inf]], atol=1e-4)
+
+
+def test_the_higher_of_two_peaks_is_found_before_any_interval_is_asked_for():
+    rng = np.random.default_rng(8)
+    x = rng.normal(size=40)
+    y = rng.poisson(np.exp(0.3 + 0.4 * x)) * (rng.random(40) > 0.15)
+    assert fit({"x": x, "y": y}, family="zipoisson", mean="~ x", zero="~ x").loglik == pytest.approx(-58.0288, abs=1e-4)
+
+
+@pytest.mark.parametrize("rows", [300, 6000])
+def test_limits_beside_a_boundary_with_many_coefficients(rows):
+    rng = np.random.default_rng(1)
+    level = np.arange(rows) % 15
+    table = {"y": rng.binomial(8, 0.4, rows) * (level != 3), "x": rng.normal(size=rows), "level": level}
+    found = fit(table, family="negbinomial", mean="~ x + C(level)").intervals().set_index("term")
+    alone = fit(table, family="poisson", mean="~ x + C(level)", where="level != 3").intervals().set_index("term")
+    assert found.loc[["C(level)[T.3]", ""], "estimate"].tolist() == [-inf, inf]
+    np.testing.assert_allclose(found.loc[alone.index, ["lower", "upper"]], alone[["lower", "upper"]], atol=2e-5)

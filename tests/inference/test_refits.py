@@ -114,3 +114,31 @@ def test_distribution_free_curves_equal_scipys():
     np.testing.assert_allclose(1 - survival, wanted.evaluate(times))
     points, cdf = turnbull(values + 0.5 * ~is_event, np.where(is_event, values, np.inf), np.ones(60))
     np.testing.assert_allclose(cdf[np.isfinite(points)], wanted.evaluate(times), atol=1e-4)
+
+
+@pytest.mark.parametrize(("refits", "level"), [(30, 0.95), (50, 0.99), (199, 0.999), (0, 0.95)])
+def test_a_gross_misfit_fails_however_few_the_refits(refits, level):
+    fit = verosim.fit({"y": np.random.default_rng(0).negative_binomial(0.5, 0.05, 200)}, response="y", family="poisson")
+    assert set(fit.checks(refits, level=level).query("check != 'serial'")["verdict"]) == {"fail"}
+
+
+def test_without_refits_clumped_counts_and_tiny_groups_are_not_accused():
+    rng = np.random.default_rng(0)
+    for family, y, size in (
+        ("negbinomial", rng.negative_binomial(0.1, 0.02, 60_000), 1000),
+        ("poisson", rng.poisson(5, 400), 2),
+    ):
+        fits = verosim.fit({"y": y, "g": np.arange(len(y)) // size}, response="y", family=family, by="g")
+        assert np.mean([each.checks(0).loc[0, "verdict"] == "fail" for each in fits.values()]) <= 0.02
+
+
+def test_draws_fall_on_the_datas_own_class_midpoints():
+    assert (draws({"y": [2.5, 2.5, 7.5, 12.5, 22.5]}, family="weibull", rounded_to=5).lower % 5 == 2.5).all()
+
+
+def test_turnbull_with_late_entries_equals_kaplan_meier():
+    rng = np.random.default_rng(3)
+    entries = rng.uniform(0, 1, 80) * (np.arange(80) > 20)
+    values = entries + rng.exponential(2, 80)
+    _, survival = kaplan_meier(values, np.ones(80, bool), np.ones(80), entries)
+    np.testing.assert_allclose(turnbull(values, values, np.ones(80), entries)[1], 1 - survival, atol=1e-4)

@@ -16,8 +16,8 @@ from verosim.analyses.teaching.tables import GROUPS_DRAWN
 from verosim.analyses.teaching.totals import group_sums, row_sizes
 from verosim.errors import InputError, Problem
 from verosim.families.base import Family
-from verosim.inference.intervals import chi_square_cutoff
 from verosim.inference.problems import check_fits_design
+from verosim.inference.profile import chi_square_cutoff
 from verosim.inference.sample import Sample
 from verosim.study.likelihood import LikelihoodSettings, grid_shapes
 

@@ -51,6 +51,7 @@ class GroupFits(Mapping[str, Fit]):
         parts = []
         for groups, batch in self._batches:
             table = coefficient_table(batch, np.arange(batch.lines), intervals.estimates(batch, level, small_sample))
+            table["baseline"] = batch.problems.baselines() * batch.lines
             table.insert(0, "group", np.repeat(groups, batch.structure.size))
             parts.append(
                 table.assign(status=np.repeat([each.status for each in batch.diagnoses()], batch.structure.size))

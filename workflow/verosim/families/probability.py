@@ -1,5 +1,7 @@
 """Probabilities of ranges, and quantiles, for any family."""
 
+import math
+
 import numpy as np
 
 from verosim.arrays import Floats
@@ -10,6 +12,7 @@ from verosim.families.numerical import differentiate
 from verosim.families.special import log_one_minus_exp
 
 _NARROW = 1e-5
+LARGEST_COUNT = 1e15
 
 
 def greatest(family: Family, trials: Floats) -> Floats | float:
@@ -76,13 +79,20 @@ def quantile(family: Family, q: Floats, eta: Eta, trials: Floats) -> Floats:
         return np.asarray(log_tails(family, y, eta, trials)[0] >= log_q)
 
     if family.discrete:
-        low, high = np.full(shape, -1.0), np.full(shape, 15.0)
-        while (short := ~reaches(high) & (high < 1e17)).any():
-            low, high = np.where(short, high, low), np.where(short, 8 * high, high)
-        for _ in range(int(np.log2((high - low).max())) + 1):
-            middle = np.ceil((low + high) / 2)
-            enough = reaches(middle)
-            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+        # Several candidates a round, as long as that costs less than the round itself.
+        shares = np.linspace(0, 1, int(np.clip(2000 // max(math.prod(shape), 1), 2, 32)) + 1).reshape(
+            -1, *(1,) * len(shape)
+        )
+        low, high = np.full(shape, -1.0), np.full(shape, LARGEST_COUNT)
+        while (high - low > np.maximum(1, 1e-12 * high)).any():
+            tried = np.clip(
+                np.round((low + 2) * ((high + 2) / (low + 2)) ** shares[1:-1] - 2),
+                low + 1,
+                np.maximum(high - 1, low + 1),
+            )
+            enough = reaches(tried)
+            low, high = np.where(enough, low, tried).max(axis=0), np.where(enough, tried, high).min(axis=0)
+            low = np.minimum(low, high - 1)
         return high
     stretch = np.sinh if family.support.link == "identity" else LINKS[family.support.link].inverse
     low, high = np.full(shape, -700.0), np.full(shape, 700.0)

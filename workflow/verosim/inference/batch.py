@@ -12,7 +12,7 @@ from verosim.inference.diagnosis import Diagnosis
 from verosim.inference.inputs import CHUNK
 from verosim.inference.newton import End, Summit, climb
 from verosim.inference.problems import Problems
-from verosim.inference.profile import Limits, Maxima, limits, linear_target
+from verosim.inference.profile import Limits, Maxima, chi_square_cutoff, limits, linear_target
 from verosim.inference.rows import Spans
 from verosim.inference.sample import Sample
 from verosim.inference.search import outcomes, search
@@ -54,7 +54,7 @@ class Batch:
     def _starts(self, lines: Integers) -> list[Floats]:
         problems, structure = self.problems, self.structure
         starts = [each[lines] for each in problems.starts]
-        if structure.is_nonlinear:
+        if structure.is_nonlinear or (self._is_rugged and len(starts) > 1):
             starts += scattered(structure, starts[0])
         if problems.pilot is problems.distinct or len(lines) > 1:
             return starts
@@ -111,9 +111,8 @@ class Batch:
             found = limits(self.likelihood, self.maxima, lines, target, [each[lines] for each in cutoffs])
             higher, attempts = dict(found.higher), attempts + 1
             # An arbitrary coefficient is only a boundary if some other one explains it, or every row is certain.
-            is_gone = np.isinf(found.estimate)
-            is_explained = np.bincount(lines, is_gone & ~found.is_arbitrary, self.lines) > 0
-            is_excused = (is_gone & is_explained[lines]) | self._is_certain[lines]
+            is_explained = np.bincount(lines, np.isinf(found.estimate) & ~found.is_arbitrary, self.lines) > 0
+            is_excused = is_explained[lines] | self._is_certain[lines]
             confounded = np.flatnonzero(found.is_arbitrary & ~is_excused)
             if higher:
                 better = np.array(list(higher))
@@ -142,7 +141,9 @@ class Batch:
         if not self.needs_profile:
             found[self.usable] = (self.to_coefficients @ self.summit.theta[:, :, None])[self.usable, :, 0]
             return found
-        limits = next(iter(self._profiles.values()), None) or self.profile([np.ones(self.lines)])
+        limits = next(iter(self._profiles.values()), None) or self.profile(
+            [np.full(self.lines, chi_square_cutoff(0.95))]
+        )
         estimate, is_arbitrary = (
             each.reshape(len(self.usable), self.structure.size) for each in (limits.estimate, limits.is_arbitrary)
         )
@@ -157,7 +158,15 @@ class Batch:
 
     @property
     def needs_profile(self) -> bool:
-        return self.structure.is_nonlinear or not self.maxima.is_peak[self.usable].all()
+        """Whether a profile could still change the maximum or its status."""
+        may_have_peaks = self._is_rugged or (len(self.problems.starts) > 1 and bool(self.structure.columns))
+        return may_have_peaks or self.structure.is_nonlinear or not self.maxima.is_peak[self.usable].all()
+
+    @property
+    def _is_rugged(self) -> bool:
+        """A formula on a spread or on the extra zeros can give several peaks, unless the rows are many."""
+        has_formula = any(rule.form == "formula" for rule in self.structure.rules[1:])
+        return has_formula and self.problems.pilot is self.problems.distinct
 
     def diagnoses(self) -> list[Diagnosis]:
         if not self._diagnoses:

@@ -97,9 +97,9 @@ class Checker:
         values = dict(zip(self.names, self._statistics(rows, eta, self.residuals)[0], strict=True))
         zeros, distance = float((rows.lower == 0).sum()), values.get("ks", 0)
         extra_zeros = zeros * (1 - 1 / values["zeros"]) if zeros and "zeros" in values else 0
-        dispersion = abs(np.log(values.get("dispersion", 1)))
+        dispersion = values.get("dispersion", 1)
         judged = {
-            "dispersion": (dispersion > np.log(1.2), dispersion > 6 / np.sqrt(count - self.size)),
+            "dispersion": (not 1 / 1.2 < dispersion < 1.2, abs(dispersion - 1) > 5 * self._dispersion_sd(rows, eta)),
             "zeros": (values.get("zeros", 0) > 1.1 and extra_zeros > 0.01 * count, extra_zeros > 3 * np.sqrt(zeros)),
             "serial": (abs(values.get("serial", 0)) > 0.1, abs(values.get("serial", 0)) > 3.3 / np.sqrt(count)),
             "ks": (distance > 0.03, distance > 1.95 / np.sqrt(count)),
@@ -108,6 +108,14 @@ class Checker:
         }
         is_large, is_glaring = ([bool(judged[name][side]) for name in self.names] for side in (0, 1))
         return Observed(self.names, np.array(list(values.values())), is_large, is_glaring, count)
+
+    def _dispersion_sd(self, rows: Rows, eta: Eta) -> float:
+        """From the kurtosis of a negative binomial of the same moments, which rare or clumped counts make large."""
+        if "dispersion" not in self.names:
+            return np.inf
+        mean, variance = self.family.moments(eta, rows.trials_or_one)
+        spread = np.where(variance > 0, 2 + 1 / variance + 6 * np.maximum(variance - mean, 0) / mean**2, 0)
+        return float(np.sqrt(spread.mean() / (rows.width - self.size)))
 
     @np.errstate(all="ignore")
     def of_refits(self, bootstrap: Bootstrap, refits: Refits) -> Floats:
@@ -147,7 +155,8 @@ def judge(observed: Observed, refitted: Floats, level: float) -> list[Check]:
     """A check fails if its misfit is large, and significant even allowing for the number of checks made."""
     raw = adjusted = np.full(len(observed.names), np.nan)
     refitted = refitted[~np.isnan(refitted).any(axis=1)]
-    if has_refits := len(refitted) >= LEAST_CHECK_REFITS // 2 and bool(observed.names):
+    # With fewer, not even the most extreme misfit could have a two-sided p-value at the level.
+    if has_refits := 2 / (len(refitted) + 1) <= 1 - level + 1e-12 and bool(observed.names):
         raw, adjusted = _p_values(observed.names, np.vstack([observed.statistics, refitted]))
     checks = []
     for place, name in enumerate(observed.names):

@@ -1,7 +1,6 @@
 """One model fitted to one sample."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -72,7 +71,7 @@ class Fit:
     def names(self) -> list[str]:
         return [f"{parameter}: {term}" if term else parameter for parameter, term in self.batch.structure.names]
 
-    @cached_property
+    @property
     def results(self) -> Any:
         """statsmodels' GenericLikelihoodModelResults."""
         from verosim.inference.model import Model

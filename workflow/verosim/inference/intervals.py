@@ -10,13 +10,9 @@ from verosim.arrays import Floats
 from verosim.errors import InputError, Problem
 from verosim.inference.batch import Batch
 from verosim.inference.newton import End
-from verosim.inference.profile import UNLIMITED_VARIANCE
+from verosim.inference.profile import UNLIMITED_VARIANCE, chi_square_cutoff
 
 Method = Literal["exact", "t", "profile"]
-
-
-def chi_square_cutoff(level: float, degrees: int = 1) -> float:
-    return float(special.chdtri(degrees, 1 - level))
 
 
 def small_sample_cutoff(batch: Batch, level: float) -> Floats:
@@ -90,6 +86,8 @@ def estimates(batch: Batch, level: float | None = None, small_sample: bool = Tru
     value, slope, _ = structure.coefficient_jet(coefficients)
     is_inside = np.isfinite(coefficients) & (batch.summit.end != End.WALL)[:, None]
     is_inside &= batch.maxima.is_peak[:, None] | (variance < UNLIMITED_VARIANCE * (turned**2).sum(axis=2))
+    # Where a spread has collapsed or exploded, the curvature in the other coefficients means nothing either.
+    is_inside &= (batch.maxima.is_steady | batch.family.discrete)[:, None]
     se = np.where(is_inside, np.sqrt(variance) * np.abs(slope), np.nan)
     if ends is None:
         return Estimates(value, se)

@@ -210,7 +210,7 @@ class _Ascent:
         is_sharp = is_short & (lowest > 0) & (remaining < np.minimum(self.tolerance, 1e-3 * lowest**2))
         is_over: Flags = is_sharp | (calm >= _PATIENCE) | (self.level[active] >= 6 * _PATIENCE)
         is_peak = is_sharp | (is_short & (lowest > np.where(remaining < 1e-20, 1e-12, 1e-6)))
-        is_moving = ~is_short & self.has_risen[active]
+        is_moving = (~is_short | (np.abs(summit.drift[active]).max(axis=1) > 1)) & self.has_risen[active]
         flat = np.where(lowest < -1e-5, End.STALLED, np.where(is_moving, End.DRIFT, End.RIDGE))
         summit.end[active[is_over]] = np.where(is_peak, End.PEAK, flat)[is_over]
         summit.theta[active[is_sharp]] += step[is_sharp]

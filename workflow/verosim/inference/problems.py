@@ -16,6 +16,8 @@ from verosim.inference.rows import Rows
 from verosim.inference.sample import Sample
 from verosim.inference.starts import orthogonalise, starting_points
 from verosim.inference.structure import Structure
+from verosim.language.evaluation import evaluate_term
+from verosim.language.labels import label_of
 from verosim.study.fit import ModelSettings
 
 _PILOT_ROWS = 4000
@@ -53,6 +55,23 @@ class Problems:
         self.pilot = self.distinct.thinned(_PILOT_ROWS) if is_large else self.distinct
         self.starts, units = starting_points(self.structure, self.pilot, self.covariates, rotations)
         self.basis = Basis(rotations, units)
+
+    def baselines(self) -> list[str]:
+        """For each coefficient, the first level of each factor in its formula. A group may lack the usual one."""
+        covariates, texts = self.sample.covariates, {}
+        for rule in self.structure.rules:
+            variables = rule.formula.variables if rule.formula else []
+            columns = {each.name: evaluate_term(each.argument.tree, covariates) for each in variables}
+            factors = [
+                each.name
+                for each in variables
+                if each.transform == "C" or isinstance(columns[each.name], pd.Categorical)
+            ]
+            firsts = {name: pd.Categorical(columns[name]) for name in factors}
+            texts[rule.parameter.name] = ", ".join(
+                f"{name} = {label_of(each.categories[each.codes.min()])}" for name, each in firsts.items()
+            )
+        return [texts[parameter] for parameter, _ in self.structure.names]
 
     def likelihood(self, rows: Rows, basis: Basis | None = None, by_row: bool = False) -> Likelihood:
         basis, keys = basis or self.basis, None if by_row else self.keys

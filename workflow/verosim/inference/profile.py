@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy import special
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.curvature import Curvature
@@ -23,6 +24,11 @@ UNLIMITED_VARIANCE = 1e3
 _LONGEST_JUMP = 6.0
 _CELLS = 16_000_000
 _MANY = 12
+_MANY_ROWS = 2000
+
+
+def chi_square_cutoff(level: float, degrees: int = 1) -> float:
+    return float(special.chdtri(degrees, 1 - level))
 
 
 def linear_target(directions: Floats) -> Target:
@@ -43,9 +49,11 @@ class Maxima:
     """The last stretch of the way to infinity; zero for a point that is not on its way."""
     is_steady: Flags
     """A peak, or a separation: rows that are fitted perfectly stay so whatever the other coefficients do."""
+    outward: Floats
+    """The way along which any other boundary lies. It stays one for as long as the likelihood rises that way."""
     covariance: Floats
     held: Floats
-    """Curvature that holds a separation's directions still."""
+    """Curvature that holds a boundary's directions still."""
     steady_covariance: Floats
 
     @staticmethod
@@ -54,7 +62,9 @@ class Maxima:
         curvature, is_drifting = Curvature.of(hessian), summit.end == End.DRIFT
         covariance = steady = curvature.inverse()
         held, is_separated, lead = np.zeros(hessian.shape), np.zeros(len(home), bool), structure.rules[0]
+        outward = np.where(np.abs(summit.drift) > 1, summit.drift, 0) * is_drifting[:, None]
         if is_drifting.any() and lead.form == "formula" and not structure.is_nonlinear:
+            outward[:, structure.slices[lead.predictor]] = 0
             ways = curvature.directions / np.linalg.norm(curvature.directions, axis=1, keepdims=True)
             ways = ways * (curvature.sizes < 1e-6)[:, None, :] * is_drifting[:, None, None]
             elsewhere = np.delete(ways, structure.slices[lead.predictor], axis=1)
@@ -63,7 +73,7 @@ class Maxima:
             steady = Curvature.of(hessian - held).inverse()
         is_peak, drift = summit.end == End.PEAK, summit.drift * is_drifting[:, None]
         return Maxima(
-            summit.theta, summit.value, is_peak, home, drift, is_peak | is_separated, covariance, held, steady
+            summit.theta, summit.value, is_peak, home, drift, is_peak | is_separated, outward, covariance, held, steady
         )
 
     def take(self, index: Integers) -> "Maxima":
@@ -141,15 +151,17 @@ class Search:
         travel = np.vecdot(self.gradient, maxima.theta - maxima.home) / np.linalg.norm(self.gradient, axis=1)
         # One that has hardly moved may lie on a plateau with two ends, which only its profile can tell.
         self.runs_off = self.is_unlimited & (travel > 3)
+        self.has_travelled = travel > 3
         self.may_run_off = self.is_unlimited & (travel > 0)
         self.is_level = np.zeros(len(lines), bool)
         # The last point reached on each profile, its signed root deviance, and the way on from it.
         self.point, self.found, self.root = maxima.theta.copy(), self.origin.copy(), np.zeros(len(lines))
         self.rate = np.sqrt(self.variance)
         self.tangent = maxima.solve(self.gradient) / self.variance[:, None]
-        self.is_direct = (
-            maxima.is_steady & ~self.is_unlimited & ~self.is_fixed & (not likelihood.structure.is_nonlinear)
-        )
+        # With few rows, a coefficient can jump from its limit to a second peak, which only a fresh search finds.
+        stays = maxima.outward.any(axis=1) & maxima.held.any(axis=(1, 2)) & (likelihood.width > _MANY_ROWS)
+        is_plain = ~self.is_unlimited & ~self.is_fixed & (not likelihood.structure.is_nonlinear)
+        self.is_direct = (maxima.is_steady | stays) & is_plain
 
     def target(self, theta: Floats, which: Integers) -> Evaluation:
         value, gradient, hessian = self._target(theta, self._requests[which])
@@ -172,7 +184,9 @@ class Search:
 
     def note_higher(self, which: Integers, theta: Floats, value: Floats) -> None:
         top = self.maxima.value[which]
-        for place in np.flatnonzero(value > top + 1e-5 + 1e-10 * np.abs(top)):
+        # A supremum far along a ridge is only ever approached, and a hair's gain there is no new maximum.
+        margin = np.where(self.maxima.is_peak[which], 1e-5, 1e-4) + 1e-10 * np.abs(top)
+        for place in np.flatnonzero(value > top + margin):
             self.higher.append((int(self.lines[which[place]]), theta[place].copy()))
 
     def _solve(self, active: Integers, wanted: Floats) -> None:
@@ -192,6 +206,7 @@ class Search:
         at, goal = self.likelihood(theta, lines, order=order), self.target(theta, active)
         self.note_higher(active, theta, at.value)
         is_sound = np.isfinite(at.value + goal.value + at.gradient.sum(axis=1))
+        is_sound &= np.vecdot(at.gradient, self.maxima.outward[active]) >= 0
         if order == 1:
             tangent, inner = (self.maxima.take(active).solve(each) for each in (goal.gradient, at.gradient))
         else:
@@ -227,6 +242,6 @@ class Search:
     def _follow(self, which: Integers, wanted: Floats) -> None:
         path = Path(self, which, wanted[which])
         self.found[which], is_level = path.crossings()
-        is_gone = self.may_run_off[which] & is_level & np.isinf(self.found[which])
+        is_gone = (self.may_run_off | self.has_travelled)[which] & is_level & np.isinf(self.found[which])
         self.runs_off[which] |= is_gone
         self.is_level[which] = (is_level | self.may_run_off[which]) & ~is_gone

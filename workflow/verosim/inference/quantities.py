@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from verosim.families.base import Eta, Family
 from verosim.families.distribution import event_ends, finite
 from verosim.families.links import LINKS
 from verosim.families.numerical import differentiate
-from verosim.families.probability import log_probability, log_tails, quantile
+from verosim.families.probability import LARGEST_COUNT, log_probability, log_tails, quantile
 from verosim.inference.batch import Batch
 from verosim.inference.inputs import Covariates, Inputs, pick
 from verosim.inference.intervals import exact_rate_limits, methods, small_sample_cutoff
@@ -28,26 +29,40 @@ PROFILED_WORK = 2_000_000
 class Quantity:
     """A smooth function of the parameters that ranges over the whole line, and the way back to natural units."""
 
-    linked: Callable[[Eta, Floats], Floats]
+    near: Callable[[Eta, Floats], Callable[[Eta], Floats]]
+    """Given parameters and trials, the function around those parameters."""
     natural: Callable[[Floats], Floats]
 
 
 def mean_of(family: Family) -> Quantity:
-    return Quantity(lambda eta, trials: family.linked_mean(eta), LINKS[family.mean_link].inverse)
+    return Quantity(lambda _, trials: family.linked_mean, LINKS[family.mean_link].inverse)
 
 
 def quantile_of(family: Family, q: float) -> Quantity:
     if not family.discrete:
         link = LINKS[family.support.link]
-        return Quantity(lambda eta, trials: link.forward(quantile(family, np.asarray(q), eta, trials)), link.inverse)
+        return Quantity(
+            lambda _, trials: lambda eta: link.forward(quantile(family, np.asarray(q), eta, trials)), link.inverse
+        )
 
-    def smoothed(eta: Eta, trials: Floats) -> Floats:
+    def smoothed(centre: Eta, trials: Floats) -> Callable[[Eta], Floats]:
         """Each count's probability is spread over the unit below it, which makes the quantile continuous."""
-        count = quantile(family, np.asarray(q), eta, trials)
-        below, reached = (np.exp(log_tails(family, each, eta, trials)[0]) for each in (count - 1, count))
-        return np.asarray(np.log(count + (q - below) / (reached - below)))
+        count = quantile(family, np.asarray(q), centre, trials)
+        # Among large counts a wider step has the same slope, and does not lose it to rounding.
+        step = np.ceil((count + 1) / 1e4)
 
-    return Quantity(smoothed, lambda linked: np.maximum(np.ceil(np.exp(linked) * (1 - 1e-9)) - 1, 0))
+        def linked(eta: Eta) -> Floats:
+            below, reached = np.exp(log_tails(family, np.stack([count - step, count]), eta, trials)[0])
+            return np.asarray(np.log(count + 1 - step * (reached - q) / (reached - below)))
+
+        return linked
+
+    return Quantity(smoothed, _count_from_log)
+
+
+def _count_from_log(linked: Floats) -> Floats:
+    count = np.maximum(np.ceil(np.exp(linked) * (1 - 1e-9)) - 1, 0)
+    return np.asarray(np.where(count < LARGEST_COUNT / 2, count, count * np.inf))
 
 
 def chance_of(family: Family, event: Event) -> Quantity:
@@ -57,7 +72,7 @@ def chance_of(family: Family, event: Event) -> Quantity:
         outside = np.logaddexp(log_tails(family, after, eta, trials)[0], log_tails(family, until, eta, trials)[1])
         return np.asarray(log_probability(family, after, until, eta, trials).value - outside)
 
-    return Quantity(log_odds, LINKS["logit"].inverse)
+    return Quantity(lambda _, trials: partial(log_odds, trials=trials), LINKS["logit"].inverse)
 
 
 @dataclass(frozen=True)
@@ -84,7 +99,7 @@ def predicted(
         own, units = inputs.pick(which), batch.likelihood.units(every[which])
         etas = own.etas(structure, theta * units, True)
         eta = [np.broadcast_to(each.value, (len(which), 1)) for each in etas]
-        jet = differentiate(lambda at: quantity.linked(at, trials[which]), eta, batch.family).compose(etas)
+        jet = differentiate(quantity.near(eta, trials[which]), eta, batch.family).compose(etas)
         gradient, hessian = np.zeros(theta.shape), np.zeros((*theta.shape, theta.shape[1]))
         own.accumulate(structure, jet, ONE, gradient, hessian)
         return Evaluation(jet.value[:, 0], gradient * units, hessian * units[:, :, None] * units[:, None, :])
@@ -132,6 +147,6 @@ def _over_exact_interval(
     between = link.forward(link.inverse(lower) * (1 - shares) + link.inverse(upper) * shares)
     rates = np.concatenate([batch.coefficients()[lines], lower, upper, between], axis=1)
     eta = finite(rates) + (0 if inputs.offset is None else inputs.offset)
-    values = quantity.linked([eta], trials)
+    values = quantity.near([eta], trials)([eta])
     values = np.where(np.isinf(rates) & (np.abs(values) > 50), values * np.inf, values)
     return np.stack([values[:, 0], values.min(axis=1), values.max(axis=1)])

@@ -61,7 +61,11 @@ class Recorder:
             picks = rng.integers(rows.width, size=size) + rows.width * np.arange(count)[:, None]
             return replace(rows, weights=np.bincount(picks.ravel(), minlength=picks.size).reshape(size).astype(float))
         y = self._values(rng, size)
-        recorded = y if rows.rounded_to is None else np.floor(y / rows.rounded_to + 0.5) * rows.rounded_to
+        recorded = y
+        if step := rows.rounded_to:
+            # The recordable values need not be multiples of the step: they may be the midpoints of classes.
+            anchor = rows.lower[rows.lower == rows.upper][0]
+            recorded = anchor + np.floor((y - anchor) / step + 0.5) * step
         if self.above is None and self.below is None:
             return replace(rows, lower=recorded, upper=recorded, strict=None)
         lower, upper, strict = recorded, recorded, np.zeros(size, bool)

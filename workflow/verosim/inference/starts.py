@@ -135,7 +135,9 @@ def scattered(structure: Structure, start: Floats) -> list[Floats]:
         for predictor, at in zip(structure.predictors, structure.slices, strict=True):
             change = rng.normal(0, 2.5) * (rng.random() < 0.7)
             if not predictor.unknown:
-                other[:, at] += 0 if structure.is_nonlinear else rng.normal(0, 1, at.stop - at.start)
+                other[:, at] += (
+                    0 if structure.is_nonlinear else rng.normal(0, 1 + 2 * bool(at.start), at.stop - at.start)
+                )
             elif predictor.range.link.name != "sinh":
                 other[:, at] += change
             else:

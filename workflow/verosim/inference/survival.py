@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from verosim.arrays import Flags, Floats
+from verosim.arrays import Flags, Floats, Integers
 
 
 def kaplan_meier(
@@ -20,16 +20,27 @@ def kaplan_meier(
     return times, np.cumprod(1 - events / np.maximum(at_risk, events))
 
 
-def turnbull(lower: Floats, upper: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The cdf at each distinct upper limit, by self-consistency, for values in lower <= Y <= upper."""
+def turnbull(
+    lower: Floats, upper: Floats, weights: Floats, above: Floats | None = None, below: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """The cdf at each upper limit, for values in lower <= Y <= upper that are seen only if above < Y < below."""
+    after = np.full(len(lower), -np.inf) if above is None else above
+    until = np.full(len(lower), np.inf) if below is None else np.nextafter(below, -np.inf)
+    lower, upper = np.maximum(lower, np.nextafter(after, np.inf)), np.minimum(upper, until)
     points = np.unique(upper)
-    first, last = np.searchsorted(points, lower), np.searchsorted(points, upper) + 1
+    known = np.searchsorted(points, lower), np.searchsorted(points, upper, side="right")
+    seen = np.searchsorted(points, after, side="right"), np.searchsorted(points, until, side="right")
     mass = np.full(len(points), 1 / len(points))
+
+    def pull(first: Integers, last: Integers) -> Floats:
+        """For each point, the sum of weight over probability among the ranges that hold it."""
+        reached = np.append(0, np.cumsum(mass))
+        shares = weights / np.maximum(reached[last] - reached[first], 1e-12)
+        return np.cumsum(np.bincount(first, shares, len(reached)) - np.bincount(last, shares, len(reached)))[:-1]
+
     for _ in range(2000):
-        below = np.append(0, np.cumsum(mass))
-        shares = weights / np.maximum(below[last] - below[first], 1e-300) / weights.sum()
-        factor = np.cumsum(np.bincount(first, shares, len(below)) - np.bincount(last, shares, len(below)))[:-1]
-        mass = mass * factor
+        factor = np.maximum(pull(*known), 0) / pull(*seen)
+        mass *= factor / (mass @ factor)
         if factor.max() < 1 + 1e-6:
             break
     return points, np.cumsum(mass)

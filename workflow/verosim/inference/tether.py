@@ -23,6 +23,7 @@ class Path:
         self.unit = np.linalg.norm(search.gradient[which], axis=1)
         self.stride = np.clip(np.sqrt(search.variance[which]), 0.05 * self.unit * ~self.maxima.is_peak, self.unit)
         self.stiffness = 1e3 / self.stride**2
+        self.level_until = np.full(len(which), -np.inf)
         self.inside = self.maxima.theta.copy()
 
     def _tethered(self, active: Integers, post: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Summit:
@@ -75,6 +76,7 @@ class Path:
         value = best.value + self.stiffness[active] * (position - post) ** 2 / 2
         search.note_higher(self.which[active], best.theta, value)
         root = np.sqrt(2 * np.maximum(self.maxima.value[active] - value, 0))
+        self.level_until[active] = np.maximum(self.level_until[active], np.where(root < 1e-2, position, -np.inf))
         is_inside = root < self.wanted[active]
         self.inside[active[is_inside]] = best.theta[is_inside]
         return position, root, (best.end < End.STALLED) | (best.remaining < 1e-2) | is_confirmed
@@ -114,7 +116,10 @@ class Path:
             far[:, active[is_out]], near[:, active[~is_out]] = point[:, is_out], point[:, ~is_out]
             active = active[~(is_out | is_open | is_walled)]
         self._narrow(np.flatnonzero(~np.isnan(far[0])), near, far, found)
-        return found, is_level
+        # On a boundary, a profile that is still level this far out ends only where the arithmetic does.
+        is_endless = self.level_until > self.search.target(self.maxima.home, self.which).value + 4 * self.unit
+        is_endless &= ~self.maxima.is_peak
+        return np.where(is_endless, np.inf, found), is_level | is_endless
 
     def _narrow(self, active: Integers, near: Floats, far: Floats, found: Floats) -> None:
         """Newton's method on the root deviance, whose slope the tether's tension gives; else halving the bracket."""

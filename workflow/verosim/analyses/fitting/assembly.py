@@ -13,7 +13,7 @@ from verosim.errors import InputError, Problem
 from verosim.inference import checks
 from verosim.inference.bootstrap import percentile_limits
 from verosim.inference.comparison import ranking
-from verosim.inference.intervals import chi_square_cutoff
+from verosim.inference.profile import chi_square_cutoff
 from verosim.inference.structure import is_formula
 from verosim.language.expressions import Expression
 from verosim.language.labels import label_of

@@ -84,7 +84,7 @@ class Display:
         count = int(np.clip(2 * self.weights.sum() ** (1 / 3), 4, _MOST_BINS))
         if self.in_proportions:
             return np.append(-1e-9, np.linspace(0, 1, 11)[1:])
-        if self.is_discrete:
+        if self.is_discrete and step is None:
             top = np.quantile(self.shown, 0.995, method="higher") if most - least > _MOST_BINS else most + 1
             top = top if self.sample.trials is None else min(top, self.sample.trials[0])
             first = 0 if least <= (top - least) / 2 + 2 else least
@@ -101,17 +101,23 @@ class Display:
         if step is None:
             return np.append(np.nextafter(edges[0], -np.inf), edges[1:])
         # Edges between the recordable values, so that no bin gets an extra one by chance.
-        first = np.round(least / step)
         if self.is_skewed:
-            return np.asarray(np.append(max(first - 0.5, 0.25), np.unique(np.round(edges / step)[1:]) + 0.5) * step)
-        width = np.ceil((most / step - first + 1) / count)
-        return (np.arange(first, most / step + width + 0.5, width) - 0.5) * step
+            places = np.unique(np.round((edges - least) / step)[1:]) + 0.5
+            return np.asarray(np.append(max(least - step / 2, step / 4), least + places * step))
+        span = (most - least) / step
+        width = np.ceil((span + 1) / count)
+        edges = least + (np.arange(0, span + width + 0.5, width) - 0.5) * step
+        return np.asarray(np.ceil(edges) - 1 if self.is_discrete else edges)
 
     def empirical_cdf(self) -> Columns:
         picked = subsample(len(self.sample), _ESTIMATED_ROWS)
         part, weights, is_exact = self.sample.take(picked), self.weights[picked], self.is_exact[picked]
-        if (is_exact | (part.upper == np.inf)).all():
-            x, survival = kaplan_meier(self.shown[picked], is_exact, weights, None if is_exact.all() else part.above)
+        if is_exact.all() or (part.below is None and (is_exact | (part.upper == np.inf)).all()):
+            # A count of at least 4 is only known to exceed 3.
+            values = self.shown[picked] - (
+                self.is_discrete & ~is_exact & (True if part.strict is None else ~part.strict)
+            )
+            x, survival = kaplan_meier(values, is_exact, weights, None if is_exact.all() else part.above)
             method, probability = "empirical" if is_exact.all() else "kaplan-meier", 1 - survival
         else:
             lower = np.where(is_exact | self.is_discrete, part.lower, np.nextafter(part.lower, np.inf))
@@ -121,7 +127,12 @@ class Display:
                     part.strict, np.nextafter([lower, upper], [[np.inf], [-np.inf]]), [lower, upper]
                 )
             few = subsample(len(lower), 5000)
-            x, probability = turnbull(lower[few], upper[few], weights[few])
+            x, probability = turnbull(
+                lower[few],
+                upper[few],
+                weights[few],
+                *(None if each is None else each[few] for each in (part.above, part.below)),
+            )
             method, x, probability = "turnbull", x[np.isfinite(x)], probability[np.isfinite(x)]
         kept = evenly(len(x), _STEPS)
         return {"model": "", "method": method, "x": x[kept], "probability": probability[kept]}
@@ -167,11 +178,13 @@ class _Mixture:
             rows = rows.map(lambda each: each[:, subsample(rows.width, _ESTIMATED_ROWS)])
         # What was observed plays no part, so rows of equal covariates merge.
         nothing = np.zeros(rows.source.shape)
-        above = rows.above
-        if above is not None and not display.is_exact.all():
-            # A Kaplan-Meier curve with late entries is conditional on the earliest entry alone.
-            above = nothing + above.min()
-        rows = Rows(nothing, nothing, rows.weights, rows.source, rows.trials, None, above, rows.below)
+        above, below = rows.above, rows.below
+        if not display.is_exact.all():
+            # The curves of censored data undo each row's truncation, and are conditional on the widest limits alone.
+            above, below = (
+                None if each is None else nothing + widest(each) for each, widest in ((above, np.min), (below, np.max))
+            )
+        rows = Rows(nothing, nothing, rows.weights, rows.source, rows.trials, None, above, below)
         rows = rows.collapsed(problems.keys, always=True)
         eta = [np.broadcast_to(each, rows.source.shape) for each in batch.etas(0, rows.source)]
         picked, self.shares = np.arange(rows.width), rows.weights[0] / rows.weights.sum()

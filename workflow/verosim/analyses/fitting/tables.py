@@ -11,7 +11,8 @@ INTERVAL = ("estimate", "lower", "upper")
 _PUBLISHED = {
     "models": "model family status n k loglik aic aicc bic delta weight message measure criterion rank reason details "
     "intervals refits refits_failed refits_boundary resampling",
-    "estimates": "model parameter term estimate se lower upper profile_lower profile_upper boot_lower boot_upper",
+    "estimates": "model parameter term estimate se lower upper profile_lower profile_upper boot_lower boot_upper "
+    "baseline",
     "effects": "model parameter covariate level baseline within measure estimate lower upper",
     "means": "model cell quantity estimate lower upper",
     "checks": "model check statistic p_value verdict p_adjusted refits",

@@ -149,6 +149,7 @@ class Worker:
             model=name,
             parameter=names[:, 0],
             term=names[:, 1],
+            baseline=np.array(batch.problems.baselines(), object),
         )
 
     def _refit_and_check(self, name: str, batch: Batch, line: int) -> None:
