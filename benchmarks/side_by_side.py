@@ -110,8 +110,8 @@ def reports(folder, r_environment):
 
 
 def idle_runs(folder):
-    """The bundled study, already built, against a Snakefile with one rule and no work."""
-    (folder / "Snakefile").write_text("rule all:\n    input: [],\n")
+    """The bundled study, already built, against a Snakefile whose one rule has nothing to do."""
+    (folder / "Snakefile").write_text("rule all:\n    input: 'Snakefile',\n")
     snakemake = Path(sys.executable).with_name("snakemake")
     measure([VEROSIM, "run"], HERE.parent)
     pairs = [(measure([VEROSIM, "run"], HERE.parent), measure([snakemake, "--cores", "all"], folder)) for _ in range(9)]
@@ -121,7 +121,14 @@ def idle_runs(folder):
 def show(name, peer, ours, theirs, goal, tolerance):
     gap = np.max(np.abs(ours.answers - theirs.answers) / np.maximum(np.abs(theirs.answers), 0.1), initial=0)
     ratio, agrees = theirs.seconds / ours.seconds, gap <= tolerance
-    cells = [name, peer, f"{theirs.seconds:.3g}", f"{ours.seconds:.3g}", f"{ratio:.3g}×", f"{goal:.2g}×"]
+    cells = [
+        name,
+        peer,
+        f"{theirs.seconds:.3g}",
+        f"{ours.seconds:.3g}",
+        f"{ratio:.{2 if ratio < 10 else 0}f}×",
+        f"{goal:.2g}×",
+    ]
     cells += ["met" if ratio >= goal else "MISSED", f"{theirs.megabytes:.0f}", f"{ours.megabytes:.0f}"]
     print("|", " | ".join([*cells, f"{gap:.0e}" + " DISAGREE" * (not agrees)]), "|", flush=True)
     return agrees

@@ -7,13 +7,13 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import verosim
 from cases import TRUTH, simulate
 from measuring import VEROSIM, measure
 from verosim.families import BUILT_IN
 
 DESIGNS = ("plain", "covariates", "censored", "groups")
+SCALED = (("weibull", "plain"), ("negbinomial", "covariates"), ("gamma", "censored"), ("weibull", "groups"))
 SIZES = (200, 200_000)
 
 
@@ -29,7 +29,7 @@ def fit_case(name, design, rows):
             "~ x + site",
         )
     elif design == "groups":
-        table, keys["by"] = table.assign(plot=np.arange(rows) // 50), "plot"
+        table, keys["by"] = table.assign(plot=np.arange(rows) // max(50, rows // 20_000)), "plot"
     elif design == "censored":
         if name == "bernoulli":
             return None
@@ -103,7 +103,7 @@ def kinds():
 
 def scale():
     print("| model | rows | seconds, CSV to site | peak MB | page and figures, kB |\n" + "|---" * 5 + "|")
-    for name, design in (("weibull", "plain"), ("negbinomial", "covariates")):
+    for name, design in SCALED:
         for rows in (1_000_000, 10_000_000):
             table, keys, model = fit_case(name, design, rows)
             run, size = build(table, {"kind": "fit", **keys, "models": {"model": model}})
@@ -114,7 +114,7 @@ def scale():
 
 
 if __name__ == "__main__":
-    pd.DataFrame({"y": [1.0, 2.0]}).pipe(verosim.fit, response="y", family="normal")  # imports are not timed
+    through_python(*fit_case("normal", "covariates", 20))  # imports are not timed
     parts = {
         "python": [lambda: families(through_python)],
         "workflow": [lambda: families(through_workflow), kinds],
