@@ -9,6 +9,7 @@ from verosim.inference.bootstrap import Bootstrap
 from verosim.inference.survival import kaplan_meier, turnbull
 
 
+@np.errstate(all="ignore")  # As in a refit, where a tail may underflow to 0.
 def draws(columns, **keys):
     fit = verosim.fit(columns, **{"response": "y"} | keys)
     return Bootstrap(fit.batch, 0, 1).recorder.samples(np.random.default_rng(1), 400)
