@@ -1,4 +1,6 @@
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -59,6 +61,17 @@ def test_a_missing_quarto_is_explained(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.executable", str(tmp_path / "python"))
     with pytest.raises(InputError, match=r"needs Quarto.*`tables` and `figures` work"):
         quarto.render(tmp_path)
+
+
+@pytest.mark.usefixtures("quarto")
+def test_a_render_is_not_stopped_by_another_that_holds_quartos_cache(tmp_path, monkeypatch):
+    config = f"project: {{type: website, output-dir: {quarto.OUTPUT}}}\n"
+    rendered(tmp_path, {"en/_quarto.yml": config, "en/index.qmd": "Rendered.", "cache/quarto/sass/sass.kv": ""})
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with closing(sqlite3.connect(tmp_path / "cache/quarto/sass/sass.kv")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        quarto.render(tmp_path / "en")
+    assert "Rendered." in (tmp_path / "en" / quarto.OUTPUT / "index.html").read_text()
 
 
 def test_condas_quarto_gets_its_variables_and_no_others_in_a_path_with_a_space(tmp_path, monkeypatch):

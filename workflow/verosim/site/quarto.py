@@ -5,14 +5,18 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+
+import platformdirs
 
 from verosim.errors import InputError
 from verosim.site.literal import reveal
 
 OUTPUT = "_output"
 # A page can print any variable that Quarto is given, so it gets only what it needs to run.
-PASSED_ON = ("PATH", "HOME", "TMPDIR", "XDG_CACHE_HOME", "SYSTEMROOT", "TEMP", "APPDATA", "LOCALAPPDATA", "USERPROFILE")
+PASSED_ON = ("PATH", "HOME", "TMPDIR", "SYSTEMROOT", "TEMP", "APPDATA", "USERPROFILE")
+CACHE_VARIABLE = {"darwin": "HOME", "win32": "LOCALAPPDATA"}.get(sys.platform, "XDG_CACHE_HOME")
 COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 EXPORT = re.compile(r"^\s*export (\w+)=(.*)$", re.MULTILINE)
 LAST_LINES = 15
@@ -34,16 +38,17 @@ def render(project: Path) -> str:
     shutil.rmtree(project / OUTPUT, ignore_errors=True)
     quarto = find_quarto()
     environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ} | {"NO_COLOR": "1"}
-    run = subprocess.run(
-        [quarto, "render"],
-        cwd=project,
-        env=environment | _activation(quarto),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    )
+    with tempfile.TemporaryDirectory() as cache:
+        run = subprocess.run(
+            [quarto, "render"],
+            cwd=project,
+            env=environment | _caches(cache) | _activation(quarto),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
     printed = COLOUR_CODES.sub("", run.stdout)
     if run.returncode:
         cause = printed.partition("Stack trace:")[0].strip().splitlines()[-LAST_LINES:]
@@ -52,6 +57,14 @@ def render(project: Path) -> str:
     for page in (project / OUTPUT).rglob("*.html"):
         page.write_text(reveal(page.read_text(encoding="utf-8")), encoding="utf-8")
     return printed
+
+
+def _caches(private: str) -> dict[str, str]:
+    """Renders that share Quarto's cache can stop with "database is locked", so each has its own.
+
+    Deno's cache of compiled code stays shared: it saves time, and Deno does without it when it is locked.
+    """
+    return {CACHE_VARIABLE: private, "DENO_DIR": platformdirs.user_cache_dir("deno")}
 
 
 def _activation(quarto: Path) -> dict[str, str]:
