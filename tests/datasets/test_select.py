@@ -198,3 +198,49 @@ def test_a_user_s_own_frame():
 def test_settings_that_are_refused(settings, message):
     with pytest.raises(ValidationError, match=message):
         FitSettings(**settings)
+
+
+PLOTS = "plot,y\n1.1,2\n1.1,3\n1.10,20\n1.2,7\n"
+BY_PLOT = {"family": "normal", "mean": "a", "coefficients": {"a": {"start": 1, "by": "plot"}}}
+
+
+@pytest.mark.parametrize("content", [PLOTS, PLOTS.replace(",", ";").replace(".", ",")])
+@pytest.mark.parametrize(
+    "use",
+    [
+        {"by": "plot"},
+        {"where": "plot == 1.1"},
+        {"where": "y > 0 and plot in [1.1, 1.2]"},
+        {"censored": "plot != 1.1"},
+        {"models": {"m": model("~ C(plot)")}},
+        {"models": {"m": model("~ I(plot == 1.1)")}},
+        {"models": {"m": BY_PLOT}},
+    ],
+)
+def test_codes_that_are_one_number_are_not_pooled_as_labels(sample_of, content, use):
+    with pytest.raises(InputError, match=r'plot is "1.10" on line 4, and elsewhere "1.1".*factors: \{plot: \[\]\}'):
+        sample_of(content, **use)
+
+
+def test_such_codes_are_numbers_in_any_other_use(sample_of):
+    sample = sample_of(PLOTS, where="plot < 2", models={"m": model("~ plot")})
+    assert sample.covariates["plot"].tolist() == [1.1, 1.1, 1.1, 1.2]
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "groups"),
+    [
+        (PLOTS, {"factors": ["plot"]}, ("1.1", "1.10", "1.2")),
+        (PLOTS, {"similar_labels": "merge"}, ("1.1", "1.2")),
+        ("plot,y\n1,2\n1.0,3\n2.50,4\n2.50,5\n10,6\n", {}, ("1", "2.5", "10")),
+    ],
+)
+def test_codes_are_grouped_once_they_are_not_in_doubt(frame_of, content, keys, groups):
+    sample = select(frame_of(content, **keys), FitSettings(response="y", by="plot"))
+    assert sorted(sample.group_names) == sorted(groups)
+
+
+def test_a_frame_of_numbers_and_texts_is_not_pooled_either():
+    frame = pd.DataFrame({"plot": [1.1, "1.10", 1.2], "y": [1, 2, 3]})
+    with pytest.raises(InputError, match=r'plot is "1\.10" on row 1, and elsewhere "1\.1"'):
+        select(frame, FitSettings(response="y", by="plot"))

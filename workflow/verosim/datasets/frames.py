@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from verosim.datasets.columns import Column, Limits, Reading, cells_of
+from verosim.datasets.lookalikes import lookalike_faults
 from verosim.datasets.numerals import Evidence
 from verosim.datasets.places import find_name
 from verosim.errors import InputError, Problem
@@ -16,6 +17,8 @@ from verosim.study.dataset import Dataset
 
 FAULTS = "verosim.faults"
 """The key in `DataFrame.attrs` of each unusable column's faults, which matter only to an analysis that uses it."""
+LABEL_FAULTS = "verosim.label_faults"
+"""The same for faults that matter only where a column's numbers are used as labels."""
 OWN_FRAME = "the table"
 
 _LIMITS = pd.ArrowDtype(pa.struct({"value": pa.float64(), "sign": pa.int8()}))
@@ -42,6 +45,15 @@ def column_in(frame: pd.DataFrame, key: Any, dataset: Dataset = _NO_SETTINGS) ->
     if name not in dataset.factors and isinstance(cells, np.ndarray):
         return cells
     return Reading(name, cells, frame.index, dataset).finish(Evidence(), point_is_usual=True)
+
+
+def check_as_labels(frame: pd.DataFrame, key: Any) -> None:
+    """Refuses a column of numbers whose cells may hold more labels than its values tell apart."""
+    faults = frame.attrs.get(LABEL_FAULTS, {}).get(key)
+    if faults is None and frame[key].dtype.kind == "O":
+        faults = lookalike_faults(label_of(key), cells_of(frame[key]), frame.index)
+    if faults:
+        raise InputError(*faults)
 
 
 def with_factors(frame: pd.DataFrame, factors: Mapping[str, Sequence[object]] | Sequence[str] | None) -> pd.DataFrame:

@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from verosim.datasets.columns import Reading
-from verosim.datasets.frames import FAULTS, as_array
+from verosim.datasets.frames import FAULTS, LABEL_FAULTS, as_array
 from verosim.datasets.layout import Table
+from verosim.datasets.lookalikes import lookalike_faults
 from verosim.datasets.numerals import Evidence
 from verosim.datasets.places import find_name
 from verosim.datasets.sources import table_of
@@ -35,11 +36,13 @@ def read(dataset: Dataset, path: Path | None) -> pd.DataFrame:
     names, factors = _apply_settings(names, table, dataset)
     dataset = dataset.model_copy(update={"factors": factors})
 
-    readings = {}
+    readings, label_faults = {}, {}
     for place, name in names.items():
         # Each column's text is let go as soon as it has been read.
         cells, table.cells[place] = table.cells[place], np.zeros(0)
         readings[name] = Reading(name, cells, table.lines, dataset)
+        if dataset.similar_labels != "merge" and (found := lookalike_faults(name, cells, table.lines)):
+            label_faults[name] = found
     evidence = reduce(or_, (reading.evidence for reading in readings.values()), Evidence())
 
     faults = {name: texts for name, texts in faults.items() if name not in readings}
@@ -53,12 +56,13 @@ def read(dataset: Dataset, path: Path | None) -> pd.DataFrame:
     pa.default_memory_pool().release_unused()
     empty = pd.arrays.ArrowExtensionArray(pa.nulls(len(table.lines)))
     ordered = {name: columns.get(name, empty) for name in (*names.values(), *faults)}
-    return _with_faults(pd.DataFrame(ordered, index=table.lines, copy=False), faults)
+    frame = pd.DataFrame(ordered, index=table.lines, copy=False)
+    return _with_faults(frame, {FAULTS: faults, LABEL_FAULTS: label_faults})
 
 
 def save(frame: pd.DataFrame, path: Path) -> None:
     columns = {_INDEX: frame.index.to_numpy()} | {name: pa.array(values) for name, values in frame.items()}
-    notes = {"index": json.dumps(frame.index.name), "faults": json.dumps(frame.attrs.get(FAULTS, {}))}
+    notes = {"index": json.dumps(frame.index.name), "faults": json.dumps(frame.attrs)}
     table = pa.table(columns, metadata=notes)
     with pa.ipc.new_file(str(path), table.schema) as file:
         file.write_table(table)
@@ -78,16 +82,17 @@ def load(path: Path, columns: Iterable[str] | None = None) -> pd.DataFrame:
     notes = table.schema.metadata
     frame = table.drop_columns([_INDEX]).to_pandas(types_mapper=_own_type, split_blocks=True, use_threads=False)
     frame.index = pd.Index(table[_INDEX].to_numpy(), name=json.loads(notes[b"index"]))
-    return _with_faults(frame, {name: each for name, each in json.loads(notes[b"faults"]).items() if name in wanted})
+    return _with_faults(frame, json.loads(notes[b"faults"]))
 
 
 def _own_type(kind: pa.DataType) -> pd.ArrowDtype | None:
     return pd.ArrowDtype(kind) if pa.types.is_struct(kind) or pa.types.is_null(kind) else None
 
 
-def _with_faults(frame: pd.DataFrame, faults: dict[str, list[str]]) -> pd.DataFrame:
-    if faults:
-        frame.attrs[FAULTS] = faults
+def _with_faults(frame: pd.DataFrame, faults: dict[str, dict[str, list[str]]]) -> pd.DataFrame:
+    for kind, by_column in faults.items():
+        if own := {name: texts for name, texts in by_column.items() if name in frame}:
+            frame.attrs[kind] = own
     return frame
 
 

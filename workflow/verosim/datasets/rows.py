@@ -8,7 +8,7 @@ import pandas as pd
 
 from verosim.arrays import Flags, Floats
 from verosim.datasets.columns import Column, Limits
-from verosim.datasets.frames import column_in
+from verosim.datasets.frames import check_as_labels, column_in
 from verosim.datasets.places import LINE, find_name, place_of
 from verosim.errors import InputError, Problem
 from verosim.language.evaluation import as_numbers
@@ -23,7 +23,7 @@ class _AlreadyReportedError(Exception):
 
 
 class Rows:
-    def __init__(self, frame: pd.DataFrame, needed: dict[str, str], owner: str) -> None:
+    def __init__(self, frame: pd.DataFrame, needed: dict[str, str], as_labels: set[str], owner: str) -> None:
         self.owner = owner
         self.lines = frame.index
         self.problems: list[Problem] = []
@@ -38,6 +38,8 @@ class Rows:
                 continue
             with self.checking(key):
                 self.columns[name] = column_in(frame, found)
+                if name in as_labels and isinstance(self.columns[name], np.ndarray):
+                    check_as_labels(frame, found)
 
     def __len__(self) -> int:
         return len(self.lines)

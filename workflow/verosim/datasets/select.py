@@ -34,7 +34,8 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         raise InputError("give data and response, or observed: {successes: 8, trials: 10}.")
 
     covariates, problems = _covariates(settings)
-    rows = Rows(frame, _columns(settings, covariates), settings.data or OWN_FRAME)
+    as_labels = set() if problems else _used_as_labels(settings)
+    rows = Rows(frame, _columns(settings, covariates), as_labels, settings.data or OWN_FRAME)
     rows.problems += problems
     if settings.success is not None:
         with rows.checking("success"):
@@ -121,6 +122,11 @@ def _columns(settings: DataAnalysis, covariates: dict[str, str]) -> dict[str, st
     for name, key in named:
         columns.setdefault(name, key)
     return columns
+
+
+def _used_as_labels(settings: DataAnalysis) -> set[str]:
+    conditions = [Expression(text) for text in (settings.where, settings.censored) if text]
+    return {*settings.by, *settings.label_covariates()}.union(*(each.matched_names() for each in conditions))
 
 
 def _choose(rows: Rows, settings: DataAnalysis, covariates: dict[str, str]) -> tuple[int, int, Flags | None]:

@@ -52,6 +52,16 @@ class Expression:
 
         check_labels(self.tree, values)
 
+    def matched_names(self) -> set[str]:
+        """The names tested with ==, != or in, which treat a number as a label."""
+        return {
+            column_of(side)
+            for node in ast.walk(self.tree)
+            if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn)
+            for side in (node.left, *node.comparators)
+            if isinstance(side, ast.Name)
+        }
+
     def _names_in(self, node: ast.expr) -> Iterator[str]:
         if isinstance(node, ast.Name):
             yield column_of(node)

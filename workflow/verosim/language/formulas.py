@@ -64,6 +64,18 @@ class Formula:
 
         return Design(self, frame)
 
+    def matched_names(self) -> set[str]:
+        """The columns whose numbers it treats as labels."""
+        return {
+            name
+            for each in self.variables
+            for name in (
+                each.argument.names
+                if each.transform == "C" and isinstance(each.argument.tree, ast.Name)
+                else each.argument.matched_names()
+            )
+        }
+
     def _variable(self, tree: ast.expr) -> Variable:
         name = column_of(tree) if isinstance(tree, ast.Name) else ast.unparse(tree)
         name = name.replace("raw='TRUE'", "raw=True").replace("raw='FALSE'", "raw=False")

@@ -134,6 +134,10 @@ class DataAnalysis(Analysis):
         """The further columns that the analysis needs, each with the key that first asks for it."""
         return {}
 
+    def label_covariates(self) -> set[str]:
+        """Those of them that are treated as labels even if they hold numbers."""
+        return set()
+
 
 _DATA_KEYS = [key for key in DataAnalysis.model_fields if key not in (*Analysis.model_fields, "observed")]
 _RIVALS = [

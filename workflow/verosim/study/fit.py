@@ -75,6 +75,16 @@ class ModelSettings(Settings):
                 needed.setdefault(coefficient.by, f"coefficients.{name}.by")
         return needed
 
+    def label_covariates(self) -> set[str]:
+        from verosim.language.expressions import Expression
+        from verosim.language.formulas import Formula
+
+        names = {each.by for each in self.coefficients.values() if isinstance(each, Coefficient) and each.by}
+        for text in self.parameters.values():
+            if isinstance(text, str):
+                names |= (Formula(text) if text.lstrip().startswith("~") else Expression(text)).matched_names()
+        return names
+
 
 class FitSettings(DataAnalysis):
     """Fit models by maximum likelihood, rank them and check them."""
@@ -111,6 +121,9 @@ class FitSettings(DataAnalysis):
         if problems:
             raise InputError(*problems)
         return needed
+
+    def label_covariates(self) -> set[str]:
+        return {name for model in self.models.values() for name in model.label_covariates()}
 
     def family_files(self) -> list[str]:
         """The user's own code that the results depend on."""
