@@ -64,7 +64,10 @@ class Dataset(Settings):
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where a cell such as `1,234` can be read both ways."""
     similar_labels: Literal["distinct", "merge"] | None = None
-    """Whether labels that differ only in case, accents or a final stop are distinct (genotypes) or typos."""
+    """Whether labels that differ only in case, accents or a final stop are distinct (genotypes) or typos.
+
+    `merge` also takes codes such as `1.1` and `1.10` for one number.
+    """
 
     format: Literal["text", "workbook", "parquet"] | None = None
     """The kind of file, where its name does not tell."""
