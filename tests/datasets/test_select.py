@@ -210,6 +210,7 @@ BY_PLOT = {"family": "normal", "mean": "a", "coefficients": {"a": {"start": 1, "
     [
         {"by": "plot"},
         {"where": "plot == 1.1"},
+        {"where": "0 < plot == 1.1"},
         {"where": "y > 0 and plot in [1.1, 1.2]"},
         {"censored": "plot != 1.1"},
         {"models": {"m": model("~ C(plot)")}},

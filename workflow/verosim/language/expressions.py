@@ -57,7 +57,8 @@ class Expression:
         return {
             column_of(side)
             for node in ast.walk(self.tree)
-            if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn)
+            if isinstance(node, ast.Compare)
+            and any(isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn) for sign in node.ops)
             for side in (node.left, *node.comparators)
             if isinstance(side, ast.Name)
         }
