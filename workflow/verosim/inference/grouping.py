@@ -8,9 +8,8 @@ import pandas as pd
 
 from verosim.arrays import Integers
 from verosim.inference.sample import Sample
-from verosim.inference.structure import is_formula
 from verosim.language.formulas import Formula, Variable
-from verosim.study.fit import Coefficient, ModelSettings
+from verosim.study.fit import Coefficient, ModelSettings, is_formula
 
 _BUCKET_ROWS = 1 << 16
 _BUCKET_GROUPS = 2000

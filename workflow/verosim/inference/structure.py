@@ -22,7 +22,7 @@ from verosim.inference.expressions import Curve, Rewriter
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
 from verosim.language.labels import label_of
-from verosim.study.fit import Coefficient, ModelSettings
+from verosim.study.fit import Coefficient, ModelSettings, is_formula
 
 MAX_MODEL_COEFFICIENTS = 1_000
 # Even near zero and logarithmic far from it, so that an unknown can cross zero and also reach infinity.
@@ -230,10 +230,6 @@ class Structure:
             if name in expression.names and name not in known:
                 self.predictors.append(_unknown(parameter.name, name, coefficient, covariates))
         return Rule(parameter, "expression", LINKS["identity"], given, curve=rewriter.curve(expression))
-
-
-def is_formula(definition: float | str | None) -> bool:
-    return isinstance(definition, str) and definition.lstrip().startswith("~")
 
 
 def _unknown(parameter: str, name: str, given: float | Coefficient, covariates: pd.DataFrame) -> Predictor:

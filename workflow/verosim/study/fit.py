@@ -12,6 +12,10 @@ MAX_REFITS = 1_000_000
 MAX_POINTS = 1_000
 
 
+def is_formula(definition: float | str | None) -> bool:
+    return isinstance(definition, str) and definition.lstrip().startswith("~")
+
+
 class Coefficient(Settings):
     """A coefficient of an expression."""
 
@@ -61,7 +65,7 @@ class ModelSettings(Settings):
             if not isinstance(text, str):
                 continue
             try:
-                if text.lstrip().startswith("~"):
+                if is_formula(text):
                     names = list(Formula(text).names)
                 else:
                     names = [name for name in Expression(text).names if name not in self.coefficients]
@@ -82,7 +86,7 @@ class ModelSettings(Settings):
         names = {each.by for each in self.coefficients.values() if isinstance(each, Coefficient) and each.by}
         for text in self.parameters.values():
             if isinstance(text, str):
-                names |= (Formula(text) if text.lstrip().startswith("~") else Expression(text)).matched_names()
+                names |= (Formula(text) if is_formula(text) else Expression(text)).matched_names()
         return names
 
 

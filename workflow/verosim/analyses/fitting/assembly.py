@@ -14,9 +14,9 @@ from verosim.inference import checks
 from verosim.inference.bootstrap import percentile_limits
 from verosim.inference.comparison import ranking
 from verosim.inference.profile import chi_square_cutoff
-from verosim.inference.structure import is_formula
 from verosim.language.expressions import Expression
 from verosim.language.labels import label_of
+from verosim.study.fit import is_formula
 
 _MOST_CAUSES = 12
 
