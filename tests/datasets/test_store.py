@@ -2,8 +2,8 @@ import csv
 
 import numpy as np
 import pandas as pd
-from verosim.analyses import store
-from verosim.analyses.result import Result
+from verosim.site import store
+from verosim.wording.result import Result
 
 
 def written(table, folder):

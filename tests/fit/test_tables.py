@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 import verosim
 from scipy import stats
-from verosim.analyses import fit
-from verosim.analyses.fitting import plan
-from verosim.analyses.result import Context
 from verosim.datasets.select import select
 from verosim.errors import InputError
+from verosim.kinds.fit import analysis as fit
+from verosim.kinds.fit.results import plan
 from verosim.study.fit import FitSettings
+from verosim.wording.result import Context
 
 
 @pytest.fixture(scope="module")

@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from ruamel.yaml import YAML
-from verosim.analyses import fit
-from verosim.analyses.result import Context
 from verosim.datasets.read import read
 from verosim.datasets.select import select
 from verosim.errors import InputError
 from verosim.figures.chart import read_index
 from verosim.figures.saving import draw_figures
-from verosim.site.kinds.fit import page
+from verosim.kinds.fit import analysis as fit
+from verosim.kinds.fit.page import page
 from verosim.site.variables import cite
 from verosim.study.dataset import Dataset
 from verosim.study.fit import FitSettings
 from verosim.study.model import Study
 from verosim.wording.report import Report
+from verosim.wording.result import Context
 from verosim.wording.words import Words
 
 COUNTS = [0, 0, 0, 0, 1, 30, 0, 2, 25, 0, 0, 40, 1, 0, 18, 0]

@@ -30,7 +30,7 @@ def fields(sentence):
     return {name for form in forms for _, name, _, _ in Formatter().parse(form) if name} - {"count"}
 
 
-@pytest.mark.parametrize("file", sorted(CATALOGUES.glob("*.toml")), ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", sorted(CATALOGUES.values()), ids=lambda file: file.stem)
 def test_every_entry_is_in_every_language_with_the_same_fields(file):
     for key, entry in entries(tomllib.loads(file.read_text(encoding="utf-8")), file.stem):
         assert set(entry) == LANGUAGES, key

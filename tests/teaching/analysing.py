@@ -4,9 +4,9 @@ from importlib import import_module
 
 import pandas as pd
 import pytest
-from verosim.analyses.result import Context
 from verosim.datasets.select import select
 from verosim.errors import InputError
+from verosim.wording.result import Context
 
 
 def _prepared(kind, columns, keys):
@@ -14,7 +14,7 @@ def _prepared(kind, columns, keys):
     settings = settings_class(**keys | ({} if columns is None else {"data": "rows"}))
     has_data = columns is not None or "observed" in keys
     sample = select(None if columns is None else pd.DataFrame(columns), settings) if has_data else None
-    return import_module(f"verosim.analyses.{kind}"), settings, sample
+    return import_module(f"verosim.kinds.{kind}.analysis"), settings, sample
 
 
 def analyse_with_settings(kind, columns=None, *, seed=1, **keys):

@@ -4,8 +4,8 @@ import pytest
 from pydantic import ValidationError
 from scipy import stats
 from teaching.analysing import analyse, near, problems, seen
-from verosim.analyses import likelihood
 from verosim.errors import InputError
+from verosim.kinds.likelihood import analysis as likelihood
 
 SEEDLINGS = {"count": [1, 0, 2, 1, 0, 0, 1, 1, 2, 2]}
 POISSON = {"response": "count", "family": "poisson"}

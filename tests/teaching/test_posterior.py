@@ -4,8 +4,8 @@ import pytest
 import verosim
 from scipy import integrate, special, stats
 from teaching.analysing import analyse, near, problems, seen
-from verosim.inference.conjugate import Beta, Gamma
-from verosim.inference.conjugate_contrasts import order_probabilities
+from verosim.inference.conjugate.contrasts import order_probabilities
+from verosim.inference.conjugate.distributions import Beta, Gamma
 
 FLAT = {"flat": {"a": 1, "b": 1}}
 SEEDLINGS = {"count": [1, 0, 2, 1, 0, 0, 1, 1, 2, 2]}

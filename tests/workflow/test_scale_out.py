@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from verosim.analyses import fit, store
-from verosim.analyses.result import Context
 from verosim.datasets.read import read
 from verosim.datasets.select import select
+from verosim.kinds.fit import analysis as fit
+from verosim.site import store
 from verosim.study.load import load
+from verosim.wording.result import Context
 from workflow.studies import add_snakefile, contents, jobs, package_to_edit
 
 CONFIG = """\

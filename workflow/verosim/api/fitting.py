@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 
 from verosim import families
-from verosim.analyses import fit as analysis
-from verosim.analyses.result import Context
 from verosim.api.arguments import settings_from
 from verosim.datasets.select import select, with_factors
 from verosim.errors import InputError
@@ -18,8 +16,10 @@ from verosim.inference import intervals
 from verosim.inference.batch import Batch
 from verosim.inference.fit import Fit, coefficient_table
 from verosim.inference.grouping import buckets
+from verosim.kinds.fit import analysis
 from verosim.study.choice import DataAnalysis
 from verosim.study.fit import FitSettings
+from verosim.wording.result import Context
 
 Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from verosim.analyses import approximation
-from verosim.analyses import posterior as posteriors
-from verosim.analyses.result import Context
 from verosim.api.arguments import settings_from
 from verosim.datasets.frames import OWN_FRAME
 from verosim.datasets.select import select
 from verosim.errors import InputError, Problem
+from verosim.kinds.approximation import analysis as approximation
+from verosim.kinds.posterior import analysis as posteriors
 from verosim.study.approximation import ApproximationSettings
 from verosim.study.posterior import PosteriorSettings
+from verosim.wording.result import Context
 
 
 @dataclass(frozen=True)

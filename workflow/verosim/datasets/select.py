@@ -13,8 +13,8 @@ from verosim.datasets.frames import OWN_FRAME, with_factors
 from verosim.datasets.places import find_name
 from verosim.datasets.response import Response, check_success, column_response, interval_response, success_response
 from verosim.datasets.rows import Rows
+from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
-from verosim.inference.sample import Sample
 from verosim.language.expressions import Expression
 from verosim.language.labels import quoted
 from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation

@@ -12,7 +12,7 @@ from verosim.families.base import Family
 from verosim.families.custom import load
 
 if TYPE_CHECKING:
-    from verosim.inference.sample import Sample
+    from verosim.datasets.sample import Sample
 
 
 def _discover() -> dict[str, Family]:

@@ -8,8 +8,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from verosim.arrays import Floats, Integers
-from verosim.families.jet import Jet
-from verosim.families.links import LINKS
+from verosim.numerics.jet import Jet
+from verosim.numerics.links import LINKS
 
 Eta = Sequence[Floats]
 Prepared = tuple[Floats, ...]

@@ -5,8 +5,8 @@ from scipy import special
 
 from verosim.arrays import Floats
 from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, mean_and_variance
-from verosim.families.jet import Jet
-from verosim.families.special import LOG_ROOT_TWO_PI, log_beta_tails, log_expit, stirling
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import LOG_ROOT_TWO_PI, log_beta_tails, log_expit, stirling
 
 
 def shapes(log_odds: Floats, log_total: Floats) -> tuple[Floats, Floats]:

@@ -12,8 +12,8 @@ from verosim.arrays import Floats
 from verosim.families.base import Eta, Parameter, Prepared, Size, average
 from verosim.families.beta import over_shapes, shapes
 from verosim.families.binomial import Binomial
-from verosim.families.jet import Jet
-from verosim.families.special import log_beta_tails, log_ratio, rising_remainder
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import log_beta_tails, log_ratio, rising_remainder
 
 MAX_SUMMED_TRIALS = 5000
 _NODES = 48

@@ -11,10 +11,10 @@ from verosim.arrays import Floats
 from verosim.errors import InputError, suggestion
 from verosim.families import base
 from verosim.families.base import SUPPORTS, Eta, Parameter, Prepared, Size, repeated
-from verosim.families.jet import Jet
 from verosim.families.numerical import differentiate
 from verosim.families.probability import quantile
-from verosim.families.special import log_one_minus_exp
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import log_one_minus_exp
 
 
 class Family:

@@ -6,8 +6,8 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
-from verosim.families.jet import Jet
-from verosim.families.links import extreme_value_tails
+from verosim.numerics.jet import Jet
+from verosim.numerics.links import extreme_value_tails
 
 
 class Exponential(Family):

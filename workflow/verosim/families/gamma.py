@@ -7,8 +7,8 @@ from scipy import special
 
 from verosim.arrays import Floats
 from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
-from verosim.families.jet import Jet
-from verosim.families.special import LOG_ROOT_TWO_PI, log_gamma_tails, stirling
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import LOG_ROOT_TWO_PI, log_gamma_tails, stirling
 
 
 class Gamma(Family):

@@ -8,8 +8,8 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.families.base import Eta, Family, Prepared
-from verosim.families.jet import Jet
-from verosim.families.links import LINKS
+from verosim.numerics.jet import Jet
+from verosim.numerics.links import LINKS
 
 
 class LocationScale(Family):

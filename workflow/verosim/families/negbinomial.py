@@ -9,9 +9,9 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
-from verosim.families.jet import Jet
 from verosim.families.poisson import Poisson, draw_poisson
-from verosim.families.special import log_beta_tails, log_ratio, rising_remainder, saturated_poisson
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import log_beta_tails, log_ratio, rising_remainder, saturated_poisson
 
 
 class NegativeBinomial(Family):

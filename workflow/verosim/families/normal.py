@@ -7,7 +7,7 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.families.base import SUPPORTS, Eta, Parameter, Size, mean_and_variance
 from verosim.families.location_scale import LocationScale
-from verosim.families.special import LOG_ROOT_TWO_PI
+from verosim.numerics.special import LOG_ROOT_TWO_PI
 
 
 class Normal(LocationScale):

@@ -7,7 +7,7 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.families.base import Eta, Family
-from verosim.families.jet import Jet
+from verosim.numerics.jet import Jet
 
 _FIRST_STEP = 3e-4
 _LONGEST_STEP = 0.02

@@ -4,8 +4,8 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
-from verosim.families.jet import Jet
-from verosim.families.special import log_gamma_tails, saturated_poisson
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import log_gamma_tails, saturated_poisson
 
 
 def draw_poisson(rng: np.random.Generator, mean: Floats, size: Size) -> Floats:

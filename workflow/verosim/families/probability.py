@@ -6,10 +6,10 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.families.base import Eta, Family
-from verosim.families.jet import Jet
-from verosim.families.links import LINKS
 from verosim.families.numerical import differentiate
-from verosim.families.special import log_one_minus_exp
+from verosim.numerics.jet import Jet
+from verosim.numerics.links import LINKS
+from verosim.numerics.special import log_one_minus_exp
 
 _NARROW = 1e-5
 LARGEST_COUNT = 1e15

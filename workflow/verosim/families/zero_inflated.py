@@ -5,8 +5,8 @@ from scipy import special
 
 from verosim.arrays import Floats
 from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
-from verosim.families.jet import Jet
-from verosim.families.special import log_expit
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import log_expit
 
 ZERO = Parameter("zero", "logit")
 

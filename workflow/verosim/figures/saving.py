@@ -23,11 +23,11 @@ from matplotlib.ticker import (
     ScalarFormatter,
 )
 
-from verosim.analyses.result import Result
 from verosim.figures.chart import WIDTH, Chart, Drawn, write_index
 from verosim.figures.style import COLOURS, THEME, Ticks
 from verosim.study.base import Analysis
 from verosim.wording.report import Report
+from verosim.wording.result import Result
 from verosim.wording.words import Words
 
 # Past this many points, a picture of them is smaller than a shape for each.
@@ -47,7 +47,7 @@ def draw_figures(
     only: Collection[str] | None = None,
 ) -> None:
     """Fill `folder/<language>/` with the figures named in `only`, or with all. The index always lists all."""
-    kind = import_module(f"verosim.figures.{settings.kind}")
+    kind = import_module(f"verosim.kinds.{settings.kind}.figures")
     shutil.rmtree(folder, ignore_errors=True)
     for language in languages:
         words = Words(language)

@@ -6,17 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.sample import Sample
 from verosim.families.base import Family
-from verosim.inference.curvature import Curvature
 from verosim.inference.diagnosis import Diagnosis
 from verosim.inference.inputs import CHUNK
 from verosim.inference.newton import End, Summit, climb
 from verosim.inference.problems import Problems
 from verosim.inference.profile import Limits, Maxima, chi_square_cutoff, limits, linear_target
 from verosim.inference.rows import Spans
-from verosim.inference.sample import Sample
 from verosim.inference.search import outcomes, search
 from verosim.inference.starts import scattered
+from verosim.numerics.curvature import Curvature
 from verosim.study.fit import ModelSettings
 
 _MOST_REFITS = 5

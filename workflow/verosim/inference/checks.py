@@ -6,12 +6,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from verosim.arrays import Floats
+from verosim.datasets.sample import Sample
 from verosim.families.base import Eta, Family
 from verosim.inference.batch import Batch
 from verosim.inference.bootstrap import MAX_BOOTSTRAP_ROWS, Bootstrap, Refits
 from verosim.inference.residuals import Residuals, quantile_residuals, recorded_tails
 from verosim.inference.rows import Rows
-from verosim.inference.sample import Sample
 
 CHECK_REFITS = 199
 LEAST_CHECK_REFITS = 39

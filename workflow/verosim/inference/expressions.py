@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from verosim.errors import InputError
-from verosim.families.jet import Jet
 from verosim.language.expressions import BINARY, UNARY, Expression
 from verosim.language.syntax import column_of
+from verosim.numerics.jet import Jet
 
 _SOFTNESS = "#softness"
 

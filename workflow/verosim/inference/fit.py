@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
+from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
 from verosim.inference import bootstrap, checks, intervals, predictions, surface
 from verosim.inference.batch import Batch
 from verosim.inference.diagnosis import Diagnosis
-from verosim.inference.sample import Sample
 from verosim.study.fit import ModelSettings
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Integers
-from verosim.inference.sample import Sample
+from verosim.datasets.sample import Sample
 from verosim.language.formulas import Formula, Variable
 from verosim.study.fit import Coefficient, ModelSettings, is_formula
 

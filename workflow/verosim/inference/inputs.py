@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
-from verosim.families.jet import Jet
 from verosim.inference.structure import Structure
+from verosim.numerics.jet import Jet
 
 Lines = Integers | slice
 CHUNK = 1 << 14

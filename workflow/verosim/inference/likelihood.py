@@ -8,12 +8,12 @@ import numpy as np
 
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family, Prepared
-from verosim.families.jet import Jet
 from verosim.families.probability import greatest, log_probability
-from verosim.families.special import log_expit
 from verosim.inference.inputs import CHUNK, Covariates, Inputs, Lines, pick, total
 from verosim.inference.rows import Rows, Spans, floor_of, window
 from verosim.inference.structure import Structure
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import log_expit
 
 
 class Evaluation(NamedTuple):

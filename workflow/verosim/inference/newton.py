@@ -7,9 +7,9 @@ from enum import IntEnum
 import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
-from verosim.inference.curvature import Curvature
 from verosim.inference.likelihood import Evaluation
 from verosim.inference.structure import Obstacles
+from verosim.numerics.curvature import Curvature
 
 Objective = Callable[[Floats, Integers, float], Evaluation]
 """Takes points, the number of each one's problem, and the strength of a barrier."""

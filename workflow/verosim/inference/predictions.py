@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
+from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
 from verosim.inference.batch import Batch
 from verosim.inference.quantities import Points, chance_of, mean_of, predicted, quantile_of
-from verosim.inference.sample import Sample
 from verosim.language.events import Event
 from verosim.language.labels import label_of, quoted
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
+from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.families.base import Family
 from verosim.inference import screening
@@ -13,7 +14,6 @@ from verosim.inference.diagnosis import Diagnosis
 from verosim.inference.inputs import Covariates
 from verosim.inference.likelihood import Basis, Likelihood, blocks_of
 from verosim.inference.rows import Rows
-from verosim.inference.sample import Sample
 from verosim.inference.starts import orthogonalise, starting_points
 from verosim.inference.structure import Structure
 from verosim.language.evaluation import evaluate_term

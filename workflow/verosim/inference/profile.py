@@ -11,11 +11,11 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Flags, Floats, Integers
-from verosim.inference.curvature import Curvature
 from verosim.inference.likelihood import Evaluation, Likelihood
 from verosim.inference.newton import End, Summit
 from verosim.inference.structure import Structure
 from verosim.inference.tether import Path
+from verosim.numerics.curvature import Curvature
 
 Target = Callable[[Floats, Integers], Evaluation]
 """Takes points, and the number of the request that each belongs to."""

@@ -10,7 +10,6 @@ import pandas as pd
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family
 from verosim.families.distribution import event_ends, finite
-from verosim.families.links import LINKS
 from verosim.families.numerical import differentiate
 from verosim.families.probability import LARGEST_COUNT, log_probability, log_tails, quantile
 from verosim.inference.batch import Batch
@@ -20,6 +19,7 @@ from verosim.inference.likelihood import Evaluation
 from verosim.inference.profile import Target, limits, linear_target, spread
 from verosim.inference.rows import ONE
 from verosim.language.events import Event
+from verosim.numerics.links import LINKS
 
 PROFILED_WORK = 2_000_000
 """Distinct rows × quantities up to which intervals are profiled. Past it the delta method agrees with the profile."""

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.sample import Sample
 from verosim.families.base import Family
 from verosim.families.probability import greatest
-from verosim.inference.sample import Sample
 
 ONE = np.ones((1, 1))
 _PROBE = 4096

@@ -3,10 +3,10 @@
 import numpy as np
 
 from verosim.arrays import Flags
+from verosim.datasets.sample import Sample
 from verosim.families.base import Family
 from verosim.inference.diagnosis import Diagnosis
 from verosim.inference.rows import Rows, Spans
-from verosim.inference.sample import Sample
 from verosim.inference.structure import Structure
 
 

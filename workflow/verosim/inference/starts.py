@@ -7,12 +7,12 @@ import numpy as np
 
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family, average
-from verosim.families.jet import Jet
-from verosim.families.links import LINKS
 from verosim.families.probability import greatest
 from verosim.inference.inputs import CHUNK, Covariates, Inputs
 from verosim.inference.rows import Rows, Spans, floor_of
 from verosim.inference.structure import Structure
+from verosim.numerics.jet import Jet
+from verosim.numerics.links import LINKS
 
 _DEPENDENT = 1e-11
 _SCATTERED_STARTS = 24

@@ -16,12 +16,12 @@ from verosim.arrays import Floats, Integers
 from verosim.errors import InputError, Problem, suggestion
 from verosim.families.base import Family, Parameter, repeated
 from verosim.families.distribution import finite
-from verosim.families.jet import Jet
-from verosim.families.links import LINKS, Link
 from verosim.inference.expressions import Curve, Rewriter
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
 from verosim.language.labels import label_of
+from verosim.numerics.jet import Jet
+from verosim.numerics.links import LINKS, Link
 from verosim.study.fit import Coefficient, ModelSettings, is_formula
 
 MAX_MODEL_COEFFICIENTS = 1_000

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from verosim.arrays import Floats
+from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Eta, Family
 from verosim.families.distribution import in_the_limit
 from verosim.inference.inputs import Covariates
 from verosim.inference.likelihood import Basis, Likelihood, blocks_of
 from verosim.inference.rows import Rows, Spans
-from verosim.inference.sample import Sample
 from verosim.inference.structure import Structure
 
 MAX_SURFACE_POINTS = 4_000_000

@@ -1,4 +1,4 @@
-"""The jobs of an analysis of any kind. A kind's work is in the module of its name in verosim.analyses."""
+"""The jobs of an analysis of any kind. A kind's work is in its folder of verosim.kinds."""
 
 import pickle
 from dataclasses import replace
@@ -8,15 +8,15 @@ from types import ModuleType
 
 import pandas as pd
 
-from verosim.analyses import store
-from verosim.analyses.result import Context
 from verosim.datasets.read import column_names, load
+from verosim.datasets.sample import Sample
 from verosim.datasets.select import columns_needed, select
-from verosim.inference.sample import Sample
 from verosim.runner.layout import FRAMES, RESULTS, Size, frame_file
+from verosim.site import store
 from verosim.study.choice import DataAnalysis
 from verosim.study.load import located
 from verosim.study.model import AnySettings, Study
+from verosim.wording.result import Context
 
 
 def check(study: Study, name: str, frames: Path) -> Size:
@@ -53,7 +53,7 @@ def _prepare(study: Study, name: str, frames: Path) -> tuple[ModuleType, tuple[A
     elif isinstance(settings, DataAnalysis) and settings.observed is not None:
         sample = select(None, settings)
     context = Context(seed=study.seed_of(name), level=study.level)
-    return import_module(f"verosim.analyses.{settings.kind}"), (settings, sample, context)
+    return import_module(f"verosim.kinds.{settings.kind}.analysis"), (settings, sample, context)
 
 
 def _count_rows(sample: Sample) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """The figures job."""
 
-from verosim.analyses import store
 from verosim.figures.saving import draw_figures
 from verosim.runner.layout import RESULTS
+from verosim.site import store
 from verosim.study.model import Study
 
 

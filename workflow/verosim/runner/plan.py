@@ -13,11 +13,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from verosim.analyses import STORED
 from verosim.runner import fetching, layout
 from verosim.runner.fingerprints import Checksums, checksum, digest, software
 from verosim.runner.layout import Size
 from verosim.study.model import Study
+from verosim.wording import STORED
 
 WORDING = {"title", "description", "caveat", "labels", "page"}
 NOT_READ = {"credit", "publish", "optional"}

@@ -9,11 +9,13 @@ from markupsafe import Markup
 from verosim.site.literal import hide
 from verosim.wording.words import Words
 
+_PACKAGE = Path(__file__).parents[1]
+
 
 @cache
 def _environment() -> Environment:
     return Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=FileSystemLoader([_PACKAGE / "site/templates", *sorted(_PACKAGE.glob("kinds/*/"))]),
         autoescape=True,
         finalize=hide,
         undefined=StrictUndefined,

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from verosim.analyses.store import write_csv
 from verosim.errors import InputError, suggestion
 from verosim.figures.chart import WIDTH, Drawn, read_index
 from verosim.site.markup import fill
 from verosim.site.page import MAX_TABLE_ROWS, Page, Table, Widget
 from verosim.site.provenance import Source, rows_used
+from verosim.site.store import write_csv
 from verosim.study.base import Analysis
 from verosim.wording.report import Report
 
@@ -35,7 +35,7 @@ class Presentation:
 
     @cached_property
     def page(self) -> Page:
-        page: Page = import_module(f"verosim.site.kinds.{self.report.settings.kind}").page(self.report)
+        page: Page = import_module(f"verosim.kinds.{self.report.settings.kind}.page").page(self.report)
         return page
 
     @cached_property

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from verosim.analyses import store
-from verosim.site import provenance
+from verosim.site import provenance, store
 from verosim.site.configuration import quarto_configuration
 from verosim.site.markup import fill
 from verosim.site.presentation import ANALYSES, Presentation

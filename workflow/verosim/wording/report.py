@@ -5,8 +5,8 @@ from typing import Generic, TypeVar
 
 import pandas as pd
 
-from verosim.analyses.result import Result
 from verosim.study.base import Analysis
+from verosim.wording.result import Result
 from verosim.wording.words import Words
 
 Kind_co = TypeVar("Kind_co", bound=Analysis, covariant=True)

@@ -12,7 +12,8 @@ from babel.lists import format_list
 from verosim.study.base import Text
 from verosim.wording.numbers import Numbers
 
-CATALOGUES = Path(__file__).parent / "catalogues"
+CATALOGUES = {file.stem: file for file in Path(__file__).parents[1].rglob("*.toml")}
+"""By name. Each kind keeps its own in its folder."""
 SMALLEST_P = 0.001
 # Before these, Spanish says "e" for "y". Babel does not know.
 SOUNDS_LIKE_I = re.compile(r"«?h?[ií](?![aeo])", re.IGNORECASE)
@@ -20,7 +21,7 @@ SOUNDS_LIKE_I = re.compile(r"«?h?[ií](?![aeo])", re.IGNORECASE)
 
 @cache
 def _catalogue(name: str) -> dict[str, Any]:
-    return tomllib.loads((CATALOGUES / f"{name}.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(CATALOGUES[name].read_text(encoding="utf-8"))
 
 
 def _entry(key: str) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""One folder a kind of analysis: its numbers, tables, figures, page and words."""

@@ -1,0 +1,96 @@
+"""`kind: fit`: models fitted by maximum likelihood, ranked and checked."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from verosim import families
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError, Problem, suggestion
+from verosim.inference import bootstrap
+from verosim.inference.inputs import Covariates
+from verosim.inference.predictions import points_of
+from verosim.inference.problems import check_fits_design
+from verosim.inference.structure import Structure
+from verosim.kinds.fit.results.assembly import assemble
+from verosim.kinds.fit.results.plan import Plan
+from verosim.kinds.fit.results.task import Findings, Worker
+from verosim.language.events import Event
+from verosim.study.fit import FitSettings
+from verosim.wording.result import Context, Result
+
+MAX_KEPT_REFITS = 20_000_000
+
+Part = dict[int, Findings]
+
+
+def validate(settings: FitSettings, sample: Sample | None, context: Context) -> None:
+    if sample is None:
+        raise InputError("give data and response, or observed: {successes: 8, trials: 10}.")
+    plan = Plan(settings, sample, context)
+    problems: list[Problem] = []
+
+    @contextmanager
+    def checking(key: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            problems.extend((error.under(key) if key else error).problems)
+
+    points = None
+    if plan.questions:
+        with checking(""):
+            points = points_of(sample, plan.questions, list(sample.covariates))
+    for name, model in plan.models.items():
+        with checking(f"models.{name}"):
+            try:
+                family = families.find(model.family, context.folder)
+            except InputError as error:
+                raise error.under("family") from None
+            with checking(f"models.{name}"):
+                check_fits_design(sample, family)
+            structure = Structure.of(family, model, sample.covariates)
+            Covariates.of(structure, sample.covariates, None)
+            if points:
+                with checking("predict"):
+                    Covariates.of(structure, points.frame, None, new=True)
+    for number, event in enumerate(settings.events):
+        with checking(f"events.{number}"):
+            Event(event)
+    with checking(""):
+        bootstrap.check_size(
+            len(sample) if sample.weights is None else sample.weights.sum(), settings.bootstrap, len(plan.models)
+        )
+    if settings.bootstrap * len(plan.models) * len(sample.group_names) > MAX_KEPT_REFITS:
+        problems.append(
+            Problem("bootstrap", f"refits × models × groups may be at most {MAX_KEPT_REFITS:,}. Ask for fewer.")
+        )
+    unknowns = [name for model in plan.models.values() for name in model.coefficients]
+    for key, sort, known in (
+        ("surface", "model", list(plan.models)),
+        ("focus", "covariate or coefficient", [*sample.covariates, *unknowns]),
+    ):
+        if (name := getattr(settings, key)) is not None and name not in known:
+            problems.append(Problem(key, f'there is no {sort} "{name}".{suggestion(name, known)}'))
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+
+
+def run(settings: FitSettings, sample: Sample | None, context: Context, for_pages: bool = True) -> Result:
+    assert sample is not None
+    plan = Plan(settings, sample, context, for_pages)
+    return assemble(plan, [Worker(plan, task).run() for task in plan.tasks])
+
+
+def count_parts(settings: FitSettings, sample: Sample, context: Context) -> int:
+    """How many jobs the work is worth."""
+    return Plan(settings, sample, context).parts
+
+
+def run_part(settings: FitSettings, sample: Sample, context: Context, part: int, parts: int) -> Part:
+    plan = Plan(settings, sample, context)
+    return {number: Worker(plan, task).run() for number, task in plan.tasks_of(part, parts)}
+
+
+def merge(settings: FitSettings, sample: Sample, context: Context, parts: list[Part]) -> Result:
+    findings = {number: each for part in parts for number, each in part.items()}
+    return assemble(Plan(settings, sample, context), [findings[number] for number in sorted(findings)])

@@ -1,0 +1,125 @@
+"""The response's distribution against the fitted ones: histogram, rootogram and cumulative curve."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from verosim.figures.chart import Chart
+from verosim.figures.style import GREY, INK, PALE, percent_axis
+from verosim.kinds.fit.figures.shared import group_panels, listed, top_models
+from verosim.kinds.fit.report import FitReport
+
+MIN_ROWS = 2
+MIN_BINNED_ROWS = 10
+
+
+def charts(fit: FitReport) -> dict[str, Chart]:
+    found: dict[str, Chart] = {}
+    if fit.is_binary or fit.usable["n"].max() < MIN_ROWS:
+        return found
+    if not fit.table("bins").empty and fit.usable["n"].max() >= MIN_BINNED_ROWS:
+        found["distribution"] = _rootogram(fit) if fit.table("density").empty else _histogram(fit)
+    if not fit.rows("cdf", model="").empty and not fit.is_proportion:
+        found["cdf"] = _cumulative(fit)
+    return found
+
+
+def _histogram(fit: FitReport) -> Chart:
+    def draw(axes: Axes, group: str) -> None:
+        curves = top_models(fit, fit.rows("density", group=group))
+        if not curves:
+            return
+        bins = fit.rows("bins", group=group, model=curves[0][0]["model"].iloc[0])
+        total = bins["observed"].sum()
+        bins = bins[np.isfinite(bins["right"] - bins["left"])]
+        logarithmic = (bins["scale"] == "log").any()
+        if logarithmic:
+            bins = bins[bins["left"] > 0]
+            axes.set_xscale("log")
+        edges = np.append(bins["left"], bins["right"].iloc[-1])
+        heights = bins["observed"] / total / np.diff(np.log10(edges) if logarithmic else edges)
+        data = listed(fit.words("fit_figures.observed"))
+        axes.bar(edges[:-1], heights, np.diff(edges), align="edge", color=PALE, edgecolor="white", label=data)
+        peaks = [heights.max()]
+        for rows, style in curves:
+            density = rows["density"] * (rows["x"] * np.log(10) if logarithmic else 1)
+            axes.plot(rows["x"], density, **style)
+            peaks.append(min(density.max(), 1.5 * heights.max()))
+        axes.set_ylim(0, 1.06 * np.nanmax(peaks))
+
+    y = fit.words("fit_figures.histogram.y_log" if fit.is_skewed else "fit_figures.histogram.y")
+    remarks = [fit.words("fit_figures.histogram.log")] if fit.is_skewed else []
+    return group_panels(
+        fit, fit.table("density"), "fit_figures.histogram", draw, fit.response, y, remarks=remarks + _averaged(fit)
+    )
+
+
+def _rootogram(fit: FitReport) -> Chart:
+    shares = fit.is_proportion and fit.table("observations")["trials"].nunique() > 1
+
+    def draw(axes: Axes, group: str) -> None:
+        ((bins, style),) = top_models(fit, fit.rows("bins", group=group), 1)
+        observed, expected = np.sqrt(bins["observed"]), np.sqrt(bins["expected"])
+        positions = np.arange(len(bins))
+        data = listed(fit.words("fit_figures.observed"))
+        axes.bar(positions, observed, 0.88, expected - observed, color=PALE, edgecolor=GREY, linewidth=0.4, label=data)
+        axes.plot(positions, expected, marker="o", markersize=3.5, **style)
+        axes.axhline(0, color=INK, linewidth=0.8)
+        axes.set_ylim(min(0, (expected - observed).min()) - 0.05 * expected.max(), 1.08 * expected.max())
+        names = dict(enumerate(_bin_names(fit, bins, shares)))
+        room = (60 if len(fit.groups) == 1 else 26) // (max(map(len, names.values())) + 3)
+        axes.xaxis.set_major_locator(MaxNLocator(max(1, min(room, 12)), integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda position, _: names.get(round(position), "")))
+
+    x, y = fit.quantity() if shares else fit.response, fit.words("fit_figures.rootogram.y")
+    return group_panels(fit, fit.table("bins"), "fit_figures.rootogram", draw, x, y)
+
+
+def _bin_names(fit: FitReport, bins: pd.DataFrame, shares: bool) -> list[str]:
+    number = fit.words.number
+    if shares:
+        return [f"{number(100 * row.left, 2)}–{fit.words.percent(row.right, 2)}" for row in bins.itertuples()]
+    return [
+        number(row.left) + ("" if row.left == row.right else "+" if np.isinf(row.right) else f"–{number(row.right)}")
+        for row in bins.itertuples()
+    ]
+
+
+def _cumulative(fit: FitReport) -> Chart:
+    steps = fit.rows("cdf", model="")
+    methods = set(steps["method"].str.lower().str.replace(r"\W", "_", regex=True))
+    method = next((each for each in ("turnbull", "kaplan_meier") if each in methods), "empirical")
+    survival = method == "kaplan_meier"
+    discrete = fit.table("density").empty
+    in_classes = fit.table("observations")["side"].eq("between").any()
+
+    def draw(axes: Axes, group: str) -> None:
+        def line(rows: pd.DataFrame, **style: object) -> None:
+            rows = rows[np.isfinite(rows["x"]) & ((rows["x"] > 0) | (not fit.is_skewed))]
+            height = 1 - rows["probability"] if survival else rows["probability"]
+            sns.lineplot(
+                x=rows["x"].to_numpy(), y=height.to_numpy(), estimator=None, sort=False, legend=False, ax=axes, **style
+            )
+
+        label = listed(fit.words(f"fit_figures.cdf.{method}"))
+        own = steps[steps["group"] == group]
+        if in_classes:
+            # Nothing is known of the curve inside an interval.
+            line(own, marker="o", markersize=6, linestyle="", color=GREY, label=label)
+        else:
+            own = own if method == "turnbull" else pd.concat([own.head(1).assign(probability=0.0), own])
+            line(own, drawstyle="steps-post", color=GREY, linewidth=2.6, alpha=0.8, label=label)
+        for rows, style in top_models(fit, fit.rows("cdf", group=group)):
+            line(rows, drawstyle="steps-post" if discrete else "default", linewidth=1.4, **style)
+        axes.set(xscale="log" if fit.is_skewed else "linear", ylim=(-0.02, 1.02))
+        percent_axis(axes.yaxis, fit.words)
+
+    y = fit.words("fit_figures.cdf.above" if survival else "fit_figures.cdf.at_most")
+    fields = {"method": fit.words(f"fit_figures.cdf.{method}"), "share": y, "remarks": _averaged(fit)}
+    return group_panels(fit, steps, "fit_figures.cdf", draw, fit.response, y, **fields)
+
+
+def _averaged(fit: FitReport) -> list[str]:
+    return [] if fit.table("covariates").empty else [fit.words("fit_figures.averaged")]

@@ -1,0 +1,88 @@
+"""The likelihood around its maximum: each coefficient's profile, and the surface of two parameters."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from verosim.figures.chart import Chart
+from verosim.figures.style import BLUE, INK, RED, axis_labels, legend, panels, panels_height
+from verosim.kinds.fit.figures.shared import WIDE_RATIO
+from verosim.kinds.fit.report import FitReport
+
+MAX_PROFILES = 9
+CONTOURS = 8
+
+
+def charts(fit: FitReport) -> dict[str, Chart]:
+    drawers = {"profiles": _profiles, "surface": _surface}
+    return {
+        name: draw(fit, fit.rows(name, group=table["group"].iloc[0]))
+        for name, draw in drawers.items()
+        if len(table := fit.table(name))
+    }
+
+
+def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
+    words, model = fit.words, rows["model"].iloc[0]
+    every = list(rows.groupby(["parameter", "term"], sort=False))
+    curves = every[:MAX_PROFILES]
+    names = [fit.term(model, *key) for key, _ in curves]
+    cutoff = fit.table("cutoffs")["interval"].iloc[0] / 2
+    columns = 2 if len(curves) <= 4 or max(map(len, names)) > 36 else 3
+
+    def draw(figure: Figure) -> None:
+        grid = panels(figure, names if len(names) > 1 else [""], columns, sharey=True)
+        for axes, ((_, term), curve) in zip(grid, curves, strict=True):
+            curve = curve[np.isfinite(curve["value"])].sort_values("value")
+            axes.plot(curve["value"], -curve["deviance"] / 2, color=BLUE)
+            axes.axhline(-cutoff, color=RED, linestyle="--", linewidth=1)
+            axes.set_ylim(-2 * cutoff, 0.15 * cutoff)
+            axes.title.set_fontsize(9)
+            axes.set_xscale(_scale(curve["value"]) if not term else "linear")
+            if len(grid) > 1 and axes.get_xscale() == "linear":
+                axes.xaxis.set_major_locator(MaxNLocator(6 - columns, steps=[1, 2, 5, 10]))
+        axis_labels(figure, names[0] if len(names) == 1 else "", words("fit_figures.profiles.y"))
+
+    caption = [words("fit_figures.profiles.caption", model=fit.model(model), level=fit.confidence), *_group(fit, rows)]
+    if len(curves) < len(every):
+        caption.append(words("fit_figures.profiles.first", shown=len(curves), total=len(every)))
+    alt = words("fit_figures.profiles.alt", names=words.listed(names))
+    return Chart(" ".join(caption), alt, draw, max(2.6, 0.85 * panels_height(max(2, len(curves)), columns)))
+
+
+def _surface(fit: FitReport, rows: pd.DataFrame) -> Chart:
+    words, first = fit.words, rows.iloc[0]
+    x, y = fit.parameter(first["x_parameter"]), fit.parameter(first["y_parameter"])
+    cutoff = fit.table("cutoffs")["region"].iloc[0] / 2
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        grid = rows.drop_duplicates(["x", "y"]).pivot(index="y", columns="x", values="deviance")
+        levels = MaxNLocator(CONTOURS, steps=[1, 2, 5, 10]).tick_values(-4 * cutoff, 0)
+        height = np.clip(-grid.fillna(np.inf).to_numpy() / 2, 2 * levels[0], 0)
+        colours = sns.color_palette("Blues", len(levels) + 2)[: len(levels)]
+        filled = axes.contourf(grid.columns, grid.index, height, levels, colors=colours, extend="min")
+        figure.colorbar(filled, ax=axes, label=words("fit_figures.profiles.y"))
+        axes.contour(grid.columns, grid.index, height, [-cutoff], colors=RED, linestyles="-", linewidths=2)
+        estimates = fit.rows("estimates", group=first["group"], model=first["model"]).set_index("parameter")["estimate"]
+        top = estimates[first["x_parameter"]], estimates[first["y_parameter"]]
+        (marker,) = axes.plot(*top, "+", color=INK, markersize=10, markeredgewidth=2, scalex=False, scaley=False)
+        region = words("fit_figures.surface.region", level=fit.confidence)
+        legend(figure, {words("fit_figures.surface.maximum"): marker, region: Line2D([], [], color=RED, linewidth=2)})
+        axes.set(xlabel=x, ylabel=y, xscale=_scale(rows["x"]), yscale=_scale(rows["y"]))
+
+    fields = {"model": fit.model(first["model"]), "level": fit.confidence, "x": x, "y": y}
+    caption = " ".join([words("fit_figures.surface.caption", **fields), *_group(fit, rows)])
+    return Chart(caption, words("fit_figures.surface.alt", **fields), draw, 4.0)
+
+
+def _scale(values: pd.Series) -> str:
+    return "log" if 0 < WIDE_RATIO * values.min() < values.max() else "linear"
+
+
+def _group(fit: FitReport, rows: pd.DataFrame) -> list[str]:
+    group = rows["group"].iloc[0]
+    return [fit.words("fit_figures.one_group", group=fit.label(group))] if group else []

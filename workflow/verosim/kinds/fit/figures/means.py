@@ -1,0 +1,111 @@
+"""The estimate for each group or level, with its interval, over the raw data."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from verosim.figures.chart import Chart
+from verosim.figures.style import BLUE, COLOURS, PALE, axis_labels, wrapped
+from verosim.kinds.fit.figures.shared import (
+    data_remarks,
+    response_axis_label,
+    response_scale,
+    scatter_data,
+    some_groups,
+)
+from verosim.kinds.fit.report import FitReport
+from verosim.wording.report import LEVEL_SEPARATOR
+
+MAX_ROWS = 36
+MAX_DRAWN_GROUPS = 24
+MAX_RANKED = 400
+GOLDEN = 0.618033988749895
+
+
+def charts(fit: FitReport) -> dict[str, Chart]:
+    rows, factors = fit.compared_means()
+    if rows.empty:
+        return {}
+    if len(rows) > MAX_DRAWN_GROUPS and not factors:
+        return {"means": _ranked(fit, rows)}
+    if factors or fit.settings.by or (fit.is_proportion and fit.table("curves").empty):
+        return {"means": _over_data(fit, rows, factors)}
+    return {}
+
+
+def _over_data(fit: FitReport, every: pd.DataFrame, factors: list[str]) -> Chart:
+    words = fit.words
+    rows = every.head(MAX_ROWS)
+    colours = [BLUE] * len(rows)
+    if len(factors) > 1:
+        # The levels that the finding compares go side by side, each in its colour.
+        first = rows[f"x:{factors[0]}"].astype(str)
+        rest = rows.assign(rest=fit.cells(rows, factors[1:])).groupby(["group", "rest"], sort=False).ngroup()
+        rows = rows.assign(rest=rest, level=pd.factorize(first)[0]).sort_values(["rest", "level"])
+        colours = [COLOURS[level % len(COLOURS)] for level in rows["level"]]
+    rows = rows.assign(position=range(len(rows)))
+    data = fit.table("observations")
+    data = data.assign(cell=fit.cells(data, factors)).merge(rows[["group", "cell", "position"]])
+    names = [
+        fit.label(LEVEL_SEPARATOR.join(filter(None, each))) for each in zip(rows["group"], rows["cell"], strict=True)
+    ]
+    heading = fit.labels([*fit.settings.by, *factors])
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        spread = (np.arange(len(data)) * GOLDEN + 0.5) % 1 - 0.5
+        scatter_data(axes, data, data["position"] + 0.55 * spread, "x")
+        response_scale(fit, axes, "x", pd.concat([data["value"], rows["estimate"].dropna()]))
+        ends = rows[["lower", "upper"]].to_numpy()
+        axes.update_datalim([(end, 0) for end in ends[np.isfinite(ends) & (ends != 0)]])
+        axes.autoscale_view()
+        limits = axes.get_xlim()
+        lower, upper = np.clip(ends, *limits).T
+        axes.hlines(rows["position"], lower, upper, colors=colours, linewidth=2.4)
+        axes.scatter(rows["estimate"], rows["position"], c=colours, marker="D", s=44, edgecolor="white", zorder=3)
+        axes.set_yticks(rows["position"], [wrapped(name, 26, 2 if len(rows) <= 12 else 1) for name in names])
+        axes.set(xlim=limits, ylim=(len(rows) - 0.4, -0.6))
+        axes.tick_params(axis="y", length=0)
+        sns.despine(ax=axes, left=True)
+        axis_labels(figure, response_axis_label(fit), heading)
+
+    models = rows["model"].unique()
+    fields = {"quantity": fit.quantity(fit.centre), "level": fit.confidence, "model": fit.model(models[0])}
+    caption = [words(f"fit_figures.means.{'caption' if len(models) == 1 else 'each_best'}", **fields)]
+    if any(fit.covariates_of(model, "number") for model in models):
+        caption.append(words("fit_figures.at_medians"))
+    caption += data_remarks(fit, data)
+    if len(rows) < len(every):
+        caption.append(words("common.first_rows", shown=len(rows), total=len(every)))
+    else:
+        caption += some_groups(fit, rows["group"].nunique())
+    height = 1.1 + len(rows) * (0.42 if len(rows) <= 12 else 0.23)
+    return Chart(" ".join(caption), _alt(fit, rows, "means"), draw, round(height, 2))
+
+
+def _ranked(fit: FitReport, every: pd.DataFrame) -> Chart:
+    rows = every.sort_values("estimate", kind="stable").assign(rank=range(1, len(every) + 1))
+    rows = rows.iloc[np.unique(np.linspace(0, len(rows) - 1, MAX_RANKED).round().astype(int))]
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        sns.scatterplot(x=rows["rank"], y=rows["estimate"], s=9, color=BLUE, linewidth=0, zorder=3, ax=axes)
+        ends = rows[["lower", "upper"]].to_numpy()
+        finite = np.append(ends[np.isfinite(ends)], rows["estimate"])
+        axes.vlines(rows["rank"], *np.clip(ends, finite.min(), finite.max()).T, color=PALE, linewidth=1)
+        response_scale(fit, axes, "y", pd.Series(finite))
+        axis_labels(figure, fit.words("fit_figures.ranked.x"), fit.quantity(fit.centre))
+
+    fields = {"quantity": fit.quantity(fit.centre), "level": fit.confidence, "count": len(every), "shown": len(rows)}
+    keys = ["caption", "thinned"] if len(rows) < len(every) else ["caption"]
+    caption = " ".join(fit.words(f"fit_figures.ranked.{key}", **fields) for key in keys)
+    return Chart(caption, _alt(fit, rows, "ranked"), draw)
+
+
+def _alt(fit: FitReport, rows: pd.DataFrame, name: str) -> str:
+    show = fit.words.percent if fit.is_proportion else fit.words.number
+    least, most = show(rows["estimate"].min()), show(rows["estimate"].max())
+    return fit.words(
+        f"fit_figures.{name}.alt", quantity=fit.quantity(fit.centre), count=len(rows), least=least, most=most
+    )

@@ -1,0 +1,48 @@
+"""The page of `kind: fit`."""
+
+from verosim.kinds.fit.page import cautions, comparison, finding, methods, tables
+from verosim.kinds.fit.page.phrases import sentence
+from verosim.kinds.fit.report import FitReport
+from verosim.kinds.teaching.phrases import event_text
+from verosim.site.page import Page
+from verosim.study.fit import FitSettings
+from verosim.wording.report import Report
+
+
+def page(report: Report[FitSettings]) -> Page:
+    fit = FitReport.of(report)
+    best = fit.ranked(fit.groups[0])[0]
+    if fit.settings.by:
+        clause, details = finding.across_groups(fit), comparison.across_groups(fit)
+    elif len(fit.leaders) > 1:
+        clause, details = (
+            comparison.no_single_winner(fit),
+            [finding.under_model(fit, each) for each in fit.leaders["model"]],
+        )
+    else:
+        clause, details = finding.of_model(fit, best)
+        clause, details = comparison.with_rival(fit, clause), details + comparison.paragraphs(fit)
+    return Page(
+        finding=sentence(clause),
+        details=details,
+        warnings=cautions.warnings(fit),
+        notes=cautions.notes(fit),
+        methods=methods.paragraph(fit),
+        pieces=tables.pieces(fit),
+        layout={"compares": bool(fit.settings.by or fit.covariates_of(best)) and not fit.censored},
+        variables=_variables(fit, best),
+    )
+
+
+def _variables(fit: FitReport, best: str) -> dict[str, str | float]:
+    """The best model, and the settings that a written page may want to quote."""
+    settings = fit.settings
+    variables: dict[str, str | float] = settings.observed.model_dump() if settings.observed else {}
+    if len(fit.leaders) == 1:
+        variables["best"] = fit.model(best)
+    for number, point in enumerate(settings.predict, 1):
+        for name, value in point.items():
+            variables[f"predict.{number}.{name}"] = fit.label(value) if isinstance(value, str) else value
+    return variables | {
+        f"event.{number}": event_text(fit.words, each) for number, each in enumerate(settings.events, 1)
+    }

@@ -1,0 +1,145 @@
+"""What undermines or limits a finding, with what to try."""
+
+import json
+import math
+from typing import Any
+
+import pandas as pd
+
+from verosim.kinds.fit.page.phrases import quoted
+from verosim.kinds.fit.report import FitReport
+
+SHAPE_CHECKS = ("ks", "cvm", "ad")
+WIDER_FAMILY = {
+    "binomial": "betabinomial",
+    "poisson": "negbinomial",
+    "zipoisson": "zinegbinomial",
+    "exponential": "gamma",
+}
+ZERO_INFLATED = {"poisson": "zipoisson", "negbinomial": "zinegbinomial"}
+# A limit of one parameter leaves the others' estimates and intervals sound; these do not.
+GRAVE_BOUNDARIES = ("separation",)
+
+
+def warnings(fit: FitReport) -> list[str]:
+    failed = _misfits(fit, "fail") if _beyond_chance(fit) else []
+    return failed + _diagnoses(fit, fit.leaders[fit.leaders["reason"].isin(GRAVE_BOUNDARIES)])
+
+
+def notes(fit: FitReport) -> list[str]:
+    words, models = fit.words, fit.table("models")
+    found = [] if _beyond_chance(fit) else _misfits(fit, "fail")
+    checks = fit.leading("checks")
+    slight, grave = (
+        dict.fromkeys(map(_aspect, checks.loc[checks["verdict"] == each, "check"])) for each in ("minor", "fail")
+    )
+    if (minor := [words(f"fit.check.{each}") for each in slight if each not in grave]) and not fit.settings.by:
+        found.append(words("fit.caution.minor", checks=words.listed(minor)))
+    found += _diagnoses(
+        fit, fit.leaders[(fit.leaders["status"] == "boundary") & ~fit.leaders["reason"].isin(GRAVE_BOUNDARIES)]
+    )
+    if len(failed := models[models["status"] == "failed"]):
+        names = dict.fromkeys(map(fit.model, failed["model"]))
+        key = "failed_in_groups" if fit.settings.by else "failed"
+        found.append(
+            words(f"fit.caution.{key}", models=quoted(fit, names), count=len(names), groups=failed["group"].nunique())
+        )
+    if lost := [fit.label(group) for group in failed["group"].unique() if group not in set(fit.groups)]:
+        found.append(words("fit.caution.lost_groups", groups=quoted(fit, lost), count=len(lost)))
+    found += _skipped(fit)
+    if fit.settings.truncated:
+        found.append(words("fit.caution.truncated"))
+    if fit.settings.bootstrap and (lost_refits := int(fit.leaders["refits_failed"].sum())):
+        found.append(words("fit.caution.refits", count=lost_refits, total=int(fit.leaders["refits"].sum())))
+    return found
+
+
+def _skipped(fit: FitReport) -> list[str]:
+    """What a user's own family cannot give."""
+    found = []
+    for row in fit.usable.drop_duplicates("family").itertuples():
+        if not fit.is_built_in(row.model):
+            if fit.rows("cdf", model=row.model).empty:
+                found.append(fit.words("fit.caution.no_tails", family=fit.family(row.family)))
+            if all(fit.rows(table, model=row.model, quantity="mean").empty for table in ("means", "curves")):
+                found.append(fit.words("fit.caution.no_moments", family=fit.family(row.family)))
+    return found
+
+
+def diagnosis(fit: FitReport, row: Any) -> str:
+    """Why a model lies on a boundary or has failed, and the remedy."""
+    details = json.loads(row.details or "{}")
+    fields = details | {"response": fit.response, "family": fit.family(row.family), "line": str(details.get("line"))}
+    for name in ("terms", "parameters"):
+        if name in details:
+            fields[name] = quoted(fit, (_term(fit, row.model, each) for each in details[name]))
+    if "values" in details:
+        fields["values"] = fit.words.listed(
+            fit.words("fit.undetermined") if math.isnan(each) else fit.words.number(each)
+            for each in map(float, details["values"])
+        )
+    if "value" in details:
+        fields["value"] = fit.words.number(float(details["value"]), 8)
+    return fit.words(f"diagnosis.{row.reason}", **fields)
+
+
+def _term(fit: FitReport, model: str, term: str | list[str]) -> str:
+    return fit.parameter(term) if isinstance(term, str) else fit.term(model, *term)
+
+
+def _diagnoses(fit: FitReport, rows: pd.DataFrame) -> list[str]:
+    found = []
+    for _, alike in rows.groupby(["model", "reason"], sort=False):
+        first = next(alike.itertuples())
+        key = "fit.caution.boundary_in_groups" if fit.settings.by else "fit.caution.boundary"
+        groups = quoted(fit, map(fit.label, alike["group"]))
+        found.append(
+            fit.words(key, model=fit.model(first.model), groups=groups, count=len(alike), why=diagnosis(fit, first))
+        )
+    return found
+
+
+def _aspect(check: str) -> str:
+    return "shape" if check in SHAPE_CHECKS else check
+
+
+def _beyond_chance(fit: FitReport) -> bool:
+    """Among many groups, a few fail a check even when the model is right."""
+    failing = fit.leading("checks").query("verdict == 'fail'")["group"].nunique()
+    return bool(failing > (1 - fit.level) * len(fit.groups))
+
+
+def _misfits(fit: FitReport, verdict: str) -> list[str]:
+    checks = fit.leading("checks")
+    checks = checks[checks["verdict"] == verdict]
+    keys = [_misfit_key(row) for row in checks.itertuples()]
+    found = []
+    for key, rows in checks.assign(key=keys).groupby("key", sort=False):
+        row = next(rows.itertuples())
+        words, family = fit.words, fit.families[row.model]
+        if fit.settings.by:
+            groups = [fit.label(group) for group in rows["group"].unique()]
+            fields = {"count": len(groups), "total": len(fit.groups), "groups": quoted(fit, groups)}
+            problem = words("fit.misfit.in_groups", problem=words(f"fit.misfit.{key}.short"), **fields)
+        else:
+            problem = words(
+                f"fit.misfit.{key}.long", model=fit.model(row.model), value=words.number(row.statistic, 2, pad=True)
+            )
+        better = {"overdispersed": WIDER_FAMILY, "many_zeros": ZERO_INFLATED}.get(key, {}).get(family)
+        if better and better not in fit.families.values():
+            remedy = words("fit.misfit.try_family", family=fit.family(better), name=better)
+        else:
+            remedy = words(f"fit.misfit.{key}.remedy")
+        found.append(f"{problem} {remedy}")
+    return found
+
+
+def _misfit_key(row: Any) -> str:
+    match _aspect(row.check):
+        case "dispersion":
+            return "overdispersed" if row.statistic > 1 else "underdispersed"
+        case "zeros":
+            return "many_zeros" if row.statistic > 1 else "few_zeros"
+        case "serial":
+            return "correlated" if row.statistic > 0 else "alternating"
+    return "shape"

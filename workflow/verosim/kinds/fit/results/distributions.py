@@ -1,0 +1,226 @@
+"""The data's distribution beside the fitted one, as small tables to draw from."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats, Integers
+from verosim.datasets.sample import Sample
+from verosim.families.probability import log_probability
+from verosim.inference.batch import Batch
+from verosim.inference.residuals import Residuals, recorded_tails
+from verosim.inference.rows import ONE, Rows, window
+from verosim.inference.survival import kaplan_meier, turnbull
+from verosim.kinds.fit.results.layout import Layout, cell_names
+from verosim.language.labels import label_of
+
+MAX_OBSERVATIONS = 2000
+_MIXED_ROWS = 300
+_LINE_POINTS = 120
+_STEPS = 400
+_MOST_BINS = 40
+_ESTIMATED_ROWS = 200_000
+
+Columns = dict[str, Any]
+
+
+def evenly(count: int, most: int) -> Integers:
+    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.intp))
+
+
+def subsample(count: int, most: int) -> Integers:
+    """Drawn at random, as a fixed stride could fall in step with the rows of a design."""
+    return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+class Display:
+    """One group's values as figures show them."""
+
+    def __init__(self, sample: Sample, is_discrete: bool) -> None:
+        self.sample, self.is_discrete = sample, is_discrete
+        self.weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+        self.is_exact = sample.lower == sample.upper
+        self.values = sample.lower
+        if not self.is_exact.all():
+            ends = np.stack([sample.lower, sample.upper])
+            self.values = np.where(np.isfinite(ends), ends, 0).sum(axis=0) / np.maximum(
+                np.isfinite(ends).sum(axis=0), 1
+            )
+        self.in_proportions = sample.trials is not None and bool(np.ptp(sample.trials))
+        self.shown = self.values
+        if sample.trials is not None and self.in_proportions:
+            self.shown = self.values / np.maximum(sample.trials, 1)
+
+    def observations(self, layout: Layout) -> Columns:
+        picked = subsample(len(self.sample), MAX_OBSERVATIONS)
+        part = self.sample.take(picked)
+        divisor = next((each for each in (part.trials, part.exposure) if each is not None), 1.0)
+        sides = np.select(
+            [self.is_exact[picked], part.upper == np.inf, part.lower == -np.inf], ["exact", "above", "below"], "between"
+        )
+        with np.errstate(invalid="ignore"):
+            columns: Columns = {"value": self.values[picked] / divisor, "side": sides, "weight": self.weights[picked]}
+        columns["trials"] = np.nan if part.trials is None else part.trials
+        columns["cell"] = cell_names(part.covariates[layout.factors]) if layout.factors else ""
+        for name, column in part.covariates.items():
+            columns[f"x:{name}"] = list(map(label_of, column)) if name in layout.factors else column.to_numpy()
+        return columns
+
+    @cached_property
+    def is_skewed(self) -> bool:
+        positive = self.shown[self.shown > 0]
+        can_be_logged = self.shown.min() > 0 or (self.shown.min() == 0 and self.sample.rounded_to is not None)
+        if self.is_discrete or not can_be_logged or len(positive) < 2:
+            return False
+        return bool(positive.max() > 20 * np.median(positive[subsample(len(positive), _ESTIMATED_ROWS)]))
+
+    @cached_property
+    def edges(self) -> Floats:
+        """Each bin is above one edge and up to the next."""
+        least, most, step = self.shown.min(), self.shown.max(), self.sample.rounded_to
+        count = int(np.clip(2 * self.weights.sum() ** (1 / 3), 4, _MOST_BINS))
+        if self.in_proportions:
+            return np.append(-1e-9, np.linspace(0, 1, 11)[1:])
+        if self.is_discrete and step is None:
+            top = np.quantile(self.shown, 0.995, method="higher") if most - least > _MOST_BINS else most + 1
+            top = top if self.sample.trials is None else min(top, self.sample.trials[0])
+            first = 0 if least <= (top - least) / 2 + 2 else least
+            width = max(np.ceil((top - first + 1) / _MOST_BINS), 1)
+            return np.asarray(np.arange(first - 1, top + width, width))
+        if self.is_skewed:
+            edges = np.geomspace(max(least, (step or 0) / 2), most, count + 1)
+        else:
+            edges = (
+                np.linspace(least, most, count + 1)
+                if least < most
+                else least + np.array([-0.5, 0.5]) * (abs(least) or 1)
+            )
+        if step is None:
+            return np.append(np.nextafter(edges[0], -np.inf), edges[1:])
+        # Edges between the recordable values, so that no bin gets an extra one by chance.
+        if self.is_skewed:
+            places = np.unique(np.round((edges - least) / step)[1:]) + 0.5
+            return np.asarray(np.append(max(least - step / 2, step / 4), least + places * step))
+        span = (most - least) / step
+        width = np.ceil((span + 1) / count)
+        edges = least + (np.arange(0, span + width + 0.5, width) - 0.5) * step
+        return np.asarray(np.ceil(edges) - 1 if self.is_discrete else edges)
+
+    def empirical_cdf(self) -> Columns:
+        picked = subsample(len(self.sample), _ESTIMATED_ROWS)
+        part, weights, is_exact = self.sample.take(picked), self.weights[picked], self.is_exact[picked]
+        if is_exact.all() or (part.below is None and (is_exact | (part.upper == np.inf)).all()):
+            # A count of at least 4 is only known to exceed 3.
+            values = self.shown[picked] - (
+                self.is_discrete & ~is_exact & (True if part.strict is None else ~part.strict)
+            )
+            x, survival = kaplan_meier(values, is_exact, weights, None if is_exact.all() else part.above)
+            method, probability = "empirical" if is_exact.all() else "kaplan-meier", 1 - survival
+        else:
+            lower = np.where(is_exact | self.is_discrete, part.lower, np.nextafter(part.lower, np.inf))
+            upper = part.upper
+            if part.strict is not None:
+                lower, upper = np.where(
+                    part.strict, np.nextafter([lower, upper], [[np.inf], [-np.inf]]), [lower, upper]
+                )
+            few = subsample(len(lower), 5000)
+            x, probability = turnbull(
+                lower[few],
+                upper[few],
+                weights[few],
+                *(None if each is None else each[few] for each in (part.above, part.below)),
+            )
+            method, x, probability = "turnbull", x[np.isfinite(x)], probability[np.isfinite(x)]
+        kept = evenly(len(x), _STEPS)
+        return {"model": "", "method": method, "x": x[kept], "probability": probability[kept]}
+
+    @np.errstate(all="ignore")
+    def fitted(self, batch: Batch) -> list[tuple[str, Columns]]:
+        mixture, edges, found = _Mixture(batch, self), self.edges, list[tuple[str, Columns]]()
+        last = (
+            0 if self.in_proportions else self.sample.upper.max(where=np.isfinite(self.sample.upper), initial=edges[-1])
+        )
+        if self.is_discrete and not self.in_proportions:
+            x = np.unique(np.linspace(max(edges[0], 0), last, _LINE_POINTS).round())
+        else:
+            x = (np.geomspace if self.is_skewed else np.linspace)(edges[0], max(edges[-1], last), _LINE_POINTS)
+        if not batch.family.discrete:
+            found.append(("density", {"x": x, "density": mixture.density(x)}))
+        if not batch.family.has_tails:
+            return found
+        found.append(("cdf", {"method": "", "x": x, "probability": mixture.cdf(x)}))
+        if self.is_exact.all():
+            places = np.maximum(np.searchsorted(edges, self.shown) - 1, 0)
+            observed = np.bincount(places, self.weights, len(edges))[: len(edges) - 1]
+            # The first bin of a logarithmic axis holds the rounded zeros too.
+            reached = mixture.cdf(np.append(0, edges[1:]) if self.shown.min() == 0 and self.is_skewed else edges)
+            left = edges[:-1] + 1 if self.is_discrete and not self.in_proportions else edges[:-1]
+            bins: Columns = {
+                "left": np.maximum(left, 0) if self.shown.min() >= 0 else left,
+                "right": edges[1:],
+                "observed": observed,
+            }
+            bins |= {"expected": np.diff(reached) * self.weights.sum(), "scale": "log" if self.is_skewed else "linear"}
+            found.append(("bins", bins))
+        return found
+
+
+class _Mixture:
+    """The fitted distribution averaged over the rows, or over a spread of them where they are many."""
+
+    def __init__(self, batch: Batch, display: Display) -> None:
+        problems, self.family, self.in_proportions = batch.problems, batch.family, display.in_proportions
+        rows = problems.distinct
+        if rows.width > _ESTIMATED_ROWS:
+            rows = rows.map(lambda each: each[:, subsample(rows.width, _ESTIMATED_ROWS)])
+        # What was observed plays no part, so rows of equal covariates merge.
+        nothing = np.zeros(rows.source.shape)
+        above, below = rows.above, rows.below
+        if not display.is_exact.all():
+            # The curves of censored data undo each row's truncation, and are conditional on the widest limits alone.
+            above, below = (
+                None if each is None else nothing + widest(each) for each, widest in ((above, np.min), (below, np.max))
+            )
+        rows = Rows(nothing, nothing, rows.weights, rows.source, rows.trials, None, above, below)
+        rows = rows.collapsed(problems.keys, always=True)
+        eta = [np.broadcast_to(each, rows.source.shape) for each in batch.etas(0, rows.source)]
+        picked, self.shares = np.arange(rows.width), rows.weights[0] / rows.weights.sum()
+        if rows.width > _MIXED_ROWS:
+            order = np.argsort(eta[0][0], kind="stable")
+            picked = order[np.searchsorted(np.cumsum(self.shares[order]), (np.arange(_MIXED_ROWS) + 0.5) / _MIXED_ROWS)]
+            self.shares = np.full(_MIXED_ROWS, 1 / _MIXED_ROWS)
+        self.rows, self.eta = rows.map(lambda each: each[:, picked]), [each[:, picked] for each in eta]
+
+    def cdf(self, x: Floats) -> Floats:
+        y = x[:, None] * (self.rows.trials_or_one * (1 + 1e-12) if self.in_proportions else ONE)
+        return np.asarray(
+            np.broadcast_to(recorded_tails(self.family, y, self.eta, self.rows)[0], (len(x), len(self.shares)))
+            @ self.shares
+        )
+
+    def density(self, x: Floats) -> Floats:
+        family, trials, y = self.family, self.rows.trials_or_one, x[:, None]
+        after, until = window(self.rows, family)
+        logs = family.log_density(family.prepare(y, trials), self.eta, False).value
+        if self.rows.above is not None or self.rows.below is not None:
+            logs = logs - log_probability(family, after, until, self.eta, trials).value
+        return np.asarray(np.where((y > after) & (y < until), np.exp(logs), 0) @ self.shares)
+
+
+def residual_plots(residuals: Residuals, in_file_order: bool) -> Iterator[tuple[str, Columns]]:
+    scores = residuals.scores[0]
+    count = len(scores)
+    # Evenly in normal scores, so that the tails are shown whole.
+    reach = special.ndtri(1 - 0.5 / count)
+    ranks = (
+        np.arange(count)
+        if count <= _STEPS
+        else np.unique((special.ndtr(np.linspace(-reach, reach, _STEPS)) * count).astype(np.intp))
+    )
+    yield "qq", {"theoretical": special.ndtri((ranks + 0.5) / count), "residual": np.sort(scores)[ranks]}
+    if in_file_order:
+        picked = subsample(count - 1, 2 * _STEPS)
+        yield "lags", {"previous": scores[picked], "current": scores[picked + 1]}

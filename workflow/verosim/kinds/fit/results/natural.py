@@ -1,0 +1,137 @@
+"""A fit in natural units: the mean of each cell, each covariate's effect, and curves against the numeric ones."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Floats
+from verosim.inference.batch import Batch
+from verosim.inference.quantities import Points, Quantity, contrasts, mean_of, predicted, quantile_of
+from verosim.inference.structure import Rule
+from verosim.kinds.fit.results.layout import MAX_CELLS, Layout, cell_names
+from verosim.kinds.fit.results.tables import interval_columns
+from verosim.language.labels import label_of
+
+MAX_CURVES = 8
+_CURVE_POINTS = 60
+_MEASURES = {"logit": "odds_ratio", "log": "ratio", "identity": "difference"}
+
+Columns = dict[str, Any]
+
+
+def centres(batch: Batch) -> dict[str, Quantity]:
+    family = batch.family
+    found = {"mean": mean_of(family)} if family.has_moments else {}
+    return found | ({"median": quantile_of(family, 0.5)} if family.has_tails and not family.discrete else {})
+
+
+def plain_means(batch: Batch, level: float) -> Iterator[Columns]:
+    """For every usable line of a model without covariates."""
+    for name, quantity in centres(batch).items():
+        found = predicted(batch, batch.usable, Points(pd.DataFrame(index=range(1))), quantity, level)
+        yield {"cell": "", "quantity": name, **interval_columns(found[:, :, 0])}
+
+
+def cell_means(batch: Batch, layout: Layout, level: float) -> Iterator[Columns]:
+    own = [name for name in layout.factors if name in batch.structure.columns]
+    cells, distinct = layout.combinations(layout.factors), layout.combinations(own)
+    if len(cells) > MAX_CELLS:
+        if own:
+            return
+        cells = distinct
+    # A model is the same in cells that differ only in other models' factors.
+    places = (
+        pd.Index(cell_names(distinct)).get_indexer_for(cell_names(cells[own])) if own != list(cells) else slice(None)
+    )
+    for name, quantity in centres(batch).items():
+        found = predicted(batch, batch.usable, Points(layout.completed(distinct)), quantity, level)
+        yield {"cell": cell_names(cells), "quantity": name, **interval_columns(found[:, 0, places])}
+
+
+def curves(batch: Batch, layout: Layout, is_censored: bool, level: float) -> Iterator[Columns]:
+    """The median where a censored tail would make the mean mostly extrapolation."""
+    available = centres(batch)
+    name = "median" if "median" in available and (is_censored or "mean" not in available) else "mean"
+    own = [each for each in layout.factors if each in batch.structure.columns]
+    numbers = [each for each in layout.numbers if each in batch.structure.columns]
+    if not numbers or name not in available:
+        return
+    cells = layout.combinations(layout.factors).drop_duplicates(own or None).head(MAX_CURVES if own else 1)
+    repeated = cells.iloc[np.repeat(np.arange(len(cells)), _CURVE_POINTS)]
+    for covariate in numbers[:MAX_CURVES]:
+        least, *_, most = layout.spreads[covariate]
+        x = np.tile(np.linspace(least, most, _CURVE_POINTS), len(cells))
+        points = Points(layout.completed(repeated, **{covariate: x}))
+        found = predicted(batch, batch.usable, points, available[name], level, profiled=False)
+        yield {
+            "covariate": covariate,
+            "quantity": name,
+            "cell": cell_names(repeated),
+            "x": x,
+            **interval_columns(found[:, 0]),
+        }
+
+
+def effects(batch: Batch, layout: Layout, level: float) -> Iterator[Columns]:
+    structure = batch.structure
+    for rule in structure.rules:
+        if rule.formula is None:
+            continue
+        rows = [row for name in rule.formula.names for row in _differences(batch, rule, layout, name)]
+        if not rows:
+            continue
+        covariates, levels, baselines, withins, differences = map(list, zip(*rows, strict=True))
+        weights = np.zeros((len(rows), structure.size))
+        weights[:, structure.slices[rule.predictor]] = differences
+        found = contrasts(batch, 0, weights, level)
+        is_log = rule.parameter.name == "meanlog" and batch.family.name == "lognormal" and rule.is_direct
+        measure = "ratio" if is_log else _MEASURES.get(rule.link.name, "link")
+        with np.errstate(over="ignore"):
+            found = np.exp(found) if measure.endswith("ratio") else found
+        labels = {"covariate": covariates, "level": levels, "baseline": baselines, "within": withins}
+        yield {"parameter": rule.parameter.name, **labels, "measure": measure, **interval_columns(found)}
+
+
+def _differences(batch: Batch, rule: Rule, layout: Layout, name: str) -> list[tuple[str, str, str, str, Floats]]:
+    """A covariate's comparisons, each as a difference of two rows of the design, wherever that difference differs."""
+    design = batch.structure.predictors[rule.predictor].at
+    assert design and rule.formula
+    others = [each for each in layout.factors if each in rule.formula.names and each != name]
+
+    def rows_at(cells: pd.DataFrame, value: Any) -> Floats:
+        is_label = isinstance(value, str)
+        return design(
+            layout.completed(
+                cells, **{name: pd.Categorical([value] * len(cells)) if is_label else np.full(len(cells), value)}
+            )
+        )
+
+    cells = layout.combinations(others)
+    if name in layout.factors:
+        baseline, *levels = layout.combinations([name])[name]
+        pairs = [(label_of(each), label_of(baseline), each, baseline, 1.0) for each in levels]
+    else:
+        least, first, _, third, most = layout.spreads[name]
+        along = np.stack([rows_at(cells, each) for each in np.linspace(least, most, 6)])
+        low, high = (first, third) if first < third else (least, most)
+        is_linear = (np.abs(np.diff(along, 2, axis=0)) <= 1e-9 * np.abs(along).max(axis=0)).all()
+        pairs = [("", "", most, least, most - least)] if is_linear else [(f"{high:g}", f"{low:g}", high, low, 1.0)]
+    if not pairs or len(pairs) > MAX_CELLS or pairs[0][4] == 0:
+        return []
+
+    def differences(at: pd.DataFrame) -> Floats:
+        return np.stack([(rows_at(at, one) - rows_at(at, other)) / width for _, _, one, other, width in pairs])
+
+    interacting = [each for each in others if np.ptp(differences(layout.combinations([each])), axis=1).any()]
+    within = layout.combinations(interacting)
+    if len(pairs) * len(within) > MAX_CELLS:
+        return []
+    found = differences(within)
+    return [
+        (name, pair[0], pair[1], cell, found[number, place])
+        for number, pair in enumerate(pairs)
+        for place, cell in enumerate(cell_names(within))
+        if found[number, place].any() and np.isfinite(found[number, place]).all()
+    ]

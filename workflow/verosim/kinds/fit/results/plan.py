@@ -1,0 +1,89 @@
+"""A fit analysis as tasks. They depend on the data and settings alone, so any sharing of them gives the same tables."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from verosim import families
+from verosim.datasets.sample import Sample
+from verosim.families.base import Family
+from verosim.inference.checks import affordable_refits
+from verosim.inference.grouping import Bucket, buckets, factors_of
+from verosim.inference.predictions import Questions
+from verosim.inference.structure import Structure
+from verosim.study.fit import FitSettings, ModelSettings
+from verosim.wording.result import Context
+
+DESCRIBED_GROUPS = 24
+_TASK_WORK = 100_000_000
+"""Rows × refits × models that make a job worth its start: some tens of seconds."""
+_PASSES_FOR_INTERVALS = 50
+_LEAST_ROWS = 20
+MAX_PARTS = 64
+
+
+@dataclass(frozen=True)
+class Task:
+    bucket: Bucket
+    share: int
+    shares: int
+    """The task makes every `shares`-th block of refits from `share` on. Share 0 also makes the tables."""
+    work: float
+
+
+class Plan:
+    def __init__(self, settings: FitSettings, sample: Sample, context: Context, for_pages: bool = True) -> None:
+        self.settings, self.sample, self.context, self.for_pages = settings, sample, context, for_pages
+        self.models = settings.models or {name: ModelSettings(family=name) for name in families.suited(sample)}
+        self.questions = Questions(settings.predict, settings.quantiles, settings.events)
+
+    @cached_property
+    def families(self) -> dict[str, Family]:
+        return {name: families.find(model.family, self.context.folder) for name, model in self.models.items()}
+
+    @cached_property
+    def factors(self) -> list[str]:
+        return factors_of(self.sample, list(self.models.values()))
+
+    @cached_property
+    def refits(self) -> int:
+        if self.settings.bootstrap or not self.settings.checks:
+            return self.settings.bootstrap
+        sample = self.sample
+        affordable = partial(affordable_refits, sample, list(self.families.values()), len(sample.group_names))
+        if not affordable():
+            return 0
+        return affordable(
+            [Structure.of(self.families[name], model, sample.covariates).size for name, model in self.models.items()]
+        )
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        alone = DESCRIBED_GROUPS if self.for_pages or len(self.sample.covariates.columns) else 0
+        tasks, weights = [], self.sample.weights
+        for bucket in buckets(self.sample, list(self.models.values()), alone):
+            counts = (len(rows) if weights is None else weights[rows].sum() for rows in bucket.rows)
+            refitting = sum(max(each, _LEAST_ROWS) for each in counts) * self.refits * len(self.models)
+            shares = int(min(max(refitting // _TASK_WORK, 1), MAX_PARTS, self.refits // 500 + 1 + bucket.size // 1000))
+            fitting = bucket.size * _PASSES_FOR_INTERVALS * len(self.models)
+            tasks += [Task(bucket, share, shares, fitting + refitting / shares) for share in range(shares)]
+        return tasks
+
+    @property
+    def parts(self) -> int:
+        return int(max(min(sum(task.work for task in self.tasks) // _TASK_WORK, len(self.tasks), MAX_PARTS), 1))
+
+    def tasks_of(self, part: int, parts: int) -> list[tuple[int, Task]]:
+        """The largest task first, each to the part that has least so far."""
+        loads, chosen = [0.0] * parts, []
+        for number, task in sorted(enumerate(self.tasks), key=lambda each: -each[1].work):
+            lightest = loads.index(min(loads))
+            loads[lightest] += task.work
+            if lightest == part:
+                chosen.append((number, task))
+        return chosen
+
+    def seed(self, group: int, model: str) -> int:
+        """From names, so that adding a group or a model changes no other's draws."""
+        key = repr((self.context.seed, self.sample.group_names[group], model))
+        return int.from_bytes(hashlib.sha256(key.encode()).digest()[:8])

@@ -1,0 +1,244 @@
+"""Does one task: fits every model to a bucket of groups, and collects what the tables need."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.errors import InputError
+from verosim.inference import intervals
+from verosim.inference.batch import Batch
+from verosim.inference.bootstrap import Bootstrap
+from verosim.inference.checks import Checker, Observed
+from verosim.inference.comparison import nesting, ranking
+from verosim.inference.diagnosis import Diagnosis
+from verosim.inference.predictions import predict
+from verosim.inference.structure import Structure
+from verosim.kinds.fit.results import natural
+from verosim.kinds.fit.results.distributions import Display, residual_plots, subsample
+from verosim.kinds.fit.results.landscape import around_maximum, is_large
+from verosim.kinds.fit.results.layout import MAX_CELLS, Layout, cell_names
+from verosim.kinds.fit.results.plan import DESCRIBED_GROUPS, Plan, Task
+from verosim.kinds.fit.results.tables import Collector
+from verosim.language.labels import label_of
+
+_WITNESSES = 100_000
+
+Key = tuple[int, str]
+"""A group and a model."""
+
+
+@dataclass(frozen=True)
+class Refitted:
+    """One block of refits, without its data."""
+
+    number: int
+    coefficients: Floats
+    status: Floats
+    statistics: Floats
+    is_parametric: bool
+
+
+@dataclass
+class Findings:
+    tables: Collector = field(default_factory=Collector)
+    observed: dict[Key, Observed] = field(default_factory=dict)
+    refits: dict[Key, list[Refitted]] = field(default_factory=dict)
+
+
+class Worker:
+    def __init__(self, plan: Plan, task: Task) -> None:
+        self.plan, self.task, self.level = plan, task, plan.context.level
+        self.sample, self.rows = task.bucket.of(plan.sample)
+        self.groups = np.array(task.bucket.groups)
+        self.is_described = len(self.groups) == 1 and self.groups[0] < DESCRIBED_GROUPS and not task.share
+        self.is_drawn = self.is_described and plan.for_pages
+        self.findings = Findings()
+        self.add = self.findings.tables.add
+        self._fitted: dict[str, tuple[Structure, Floats]] = {}
+        self._traces: dict[str, Callable[[], list[tuple[str, dict[str, Any]]]]] = {}
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.sample, self.plan.factors)
+
+    @cached_property
+    def display(self) -> Display:
+        return Display(self.sample, all(each.discrete for each in self.plan.families.values()))
+
+    @cached_property
+    def _witnesses(self) -> Integers | slice:
+        """Rows enough to tell whether one design lies within another: some of all, and one of every cell."""
+        if len(self.sample) <= _WITNESSES or len(self.plan.models) < 2:
+            return slice(_WITNESSES)
+        firsts: Any = np.flatnonzero(~self.sample.covariates.duplicated(self.plan.factors)) if self.plan.factors else []
+        return np.union1d(subsample(len(self.sample), _WITNESSES), firsts).astype(np.intp)
+
+    def run(self) -> Findings:
+        # One model at a time, as each holds a copy of its design.
+        for name in self.plan.models:
+            self._fit(name)
+        if not self.task.share:
+            self._test_nested()
+        if self.is_drawn:
+            self._draw_data()
+            self._draw_likelihood()
+        return self.findings
+
+    def _fit(self, name: str) -> None:
+        plan = self.plan
+        try:
+            batch = Batch(self.sample, plan.families[name], plan.models[name], self.rows)
+        except InputError:
+            # The whole sample has been validated, so only a group that is too small for its formula ends here.
+            if plan.sample.groups is None or ":" in plan.models[name].family:
+                raise
+            counts = [
+                len(rows) if self.sample.weights is None else self.sample.weights[rows].sum() for rows in self.rows
+            ]
+            self._add_models(
+                name, [Diagnosis("too_few")] * len(counts), counts, k=0, loglik=np.nan, measure="", intervals=""
+            )
+            return
+        found = intervals.estimates(batch, self.level)
+        for line in batch.usable:
+            self._refit_and_check(name, batch, int(line))
+        if self.task.share:
+            return
+        measure = np.where(batch.has_densities, "density", "probability")
+        self._fitted[name] = (batch.structure.at_rows(self._witnesses), batch.logliks())
+        self._add_models(
+            name,
+            batch.diagnoses(),
+            batch.counts,
+            k=batch.structure.size,
+            loglik=batch.logliks(),
+            measure=measure,
+            intervals=intervals.methods(batch),
+        )
+        if len(batch.usable):
+            self._add_estimates(name, batch, found)
+            self._describe(name, batch)
+
+    def _add_models(self, name: str, diagnoses: list[Diagnosis], counts: Any, **columns: Any) -> None:
+        if self.task.share:
+            return
+        texts = {key: [getattr(each, key) for each in diagnoses] for key in ("status", "message", "reason")}
+        texts["details"] = [json.dumps(each.details, ensure_ascii=False) if each.reason else "" for each in diagnoses]
+        family = self.plan.families[name].name
+        self.add(
+            "models", texts | columns, group=self.groups, model=name, family=family, n=np.asarray(counts, np.int64)
+        )
+
+    def _add_estimates(self, name: str, batch: Batch, found: intervals.Estimates) -> None:
+        assert found.reported is not None and found.profile is not None
+        numbers = {"estimate": found.estimate, "se": found.se, "lower": found.reported[0], "upper": found.reported[1]}
+        numbers |= {"profile_lower": found.profile[0], "profile_upper": found.profile[1]}
+        names = np.array(batch.structure.names, object).reshape(-1, 2)
+        columns = {key: values[batch.usable] for key, values in numbers.items()}
+        self.add(
+            "estimates",
+            columns,
+            group=self.groups[batch.usable, None],
+            model=name,
+            parameter=names[:, 0],
+            term=names[:, 1],
+            baseline=np.array(batch.problems.baselines(), object),
+        )
+
+    def _refit_and_check(self, name: str, batch: Batch, line: int) -> None:
+        plan, group = self.plan, int(self.groups[line])
+        if not (plan.settings.checks or plan.refits):
+            return
+        seed = plan.seed(group, name)
+        checker = Checker(batch, line, seed) if plan.settings.checks else None
+        if checker and not self.task.share:
+            self.findings.observed[group, name] = checker.observed
+            if self.is_drawn and checker.residuals:
+                for table, columns in residual_plots(checker.residuals, "serial" in checker.names):
+                    self.add(table, columns, group=group, model=name)
+        if not (plan.settings.bootstrap or (plan.refits and checker and checker.names)):
+            return
+        bootstrap = Bootstrap(batch, line, seed)
+        if plan.settings.bootstrap or bootstrap.recorder.is_parametric:
+            self.findings.refits[group, name] = [
+                Refitted(
+                    number,
+                    block.coefficients,
+                    block.status,
+                    checker.of_refits(bootstrap, block) if checker else np.empty((0, 0)),
+                    bootstrap.recorder.is_parametric,
+                )
+                for number, block in bootstrap.blocks(plan.refits, slice(self.task.share, None, self.task.shares))
+            ]
+
+    def _describe(self, name: str, batch: Batch) -> None:
+        place = {"group": self.groups[batch.usable], "model": name}
+        if self.plan.questions:
+            self._predict(name, batch)
+        if self.is_described:
+            for table, found in (("means", natural.cell_means), ("effects", natural.effects)):
+                for columns in found(batch, self.layout, self.level):
+                    self.add(table, columns | place)
+        elif not batch.structure.columns:
+            for columns in natural.plain_means(batch, self.level):
+                self.add("means", columns | place)
+        if not self.is_drawn:
+            return
+        for columns in natural.curves(batch, self.layout, not self.display.is_exact.all(), self.level):
+            self.add("curves", columns | place)
+        for table, columns in self.display.fitted(batch):
+            self.add(table, columns | place)
+        if batch.structure.size and self.plan.settings.surface in (name, None):
+            # Worth tracing only for the model that ranks first, but a large fit is quick to trace and costly to keep.
+            trace = partial(around_maximum, batch)
+            self._traces[name] = trace().copy if is_large(batch) else trace
+
+    def _predict(self, name: str, batch: Batch) -> None:
+        questions = self.plan.questions
+        try:
+            found = [predict(batch, batch.usable, questions, self.level)]
+        except InputError:
+            # These groups lack a level that some point names.
+            found = []
+            for point in questions.points:
+                with suppress(InputError):
+                    found.append(predict(batch, batch.usable, replace(questions, points=[point]), self.level))
+        for columns in found:
+            group = self.groups[columns.pop("line")]
+            self.add("predictions", columns, group=group, model=name)
+
+    def _test_nested(self) -> None:
+        for (name, large), (against, small) in permutations(self._fitted.items(), 2):
+            if nested := nesting(small[0], large[0]):
+                gain = 2 * (large[1] - small[1])
+                kept = np.flatnonzero(~np.isnan(gain))
+                statistic = np.where(gain[kept] > 1e-6, gain[kept], 0.0)
+                columns = {"statistic": statistic, "df": nested.degrees, "p_value": nested.p_value(statistic)}
+                self.add(
+                    "tests", columns, group=self.groups[kept], model=name, against=against, boundary=nested.on_boundary
+                )
+
+    def _draw_likelihood(self) -> None:
+        ranked = ranking(self.findings.tables.frame("models"), self.sample.trials is not None).sort_values(
+            "rank", kind="stable"
+        )
+        if name := next((each for each in ranked["model"] if each in self._traces), None):
+            for table, columns in self._traces[name]():
+                self.add(table, columns, group=self.groups[0], model=name)
+
+    def _draw_data(self) -> None:
+        group, layout = self.groups[0], self.layout
+        self.add("observations", self.display.observations(layout), group=group)
+        self.add("cdf", self.display.empirical_cdf(), group=group)
+        cells = layout.combinations(layout.factors)
+        if len(cells) > MAX_CELLS:
+            cells = cells.head(20 * MAX_CELLS)
+        levels = {f"x:{name}": list(map(label_of, column)) for name, column in cells.items()}
+        self.add("cells", levels, group=group, cell=cell_names(cells))

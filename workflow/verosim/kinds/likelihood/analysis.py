@@ -1,0 +1,155 @@
+"""`kind: likelihood`: show how a maximum is found."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from math import prod
+
+import numpy as np
+import pandas as pd
+
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError, Problem
+from verosim.families.base import Family
+from verosim.inference.problems import check_fits_design
+from verosim.inference.profile import chi_square_cutoff
+from verosim.kinds.likelihood.search import Columns, Search
+from verosim.kinds.teaching.optima import optima
+from verosim.kinds.teaching.parameters import find_family, point_problems, value_problems
+from verosim.kinds.teaching.tables import GROUPS_DRAWN
+from verosim.kinds.teaching.totals import group_sums, row_sizes
+from verosim.study.likelihood import LikelihoodSettings, grid_shapes
+from verosim.wording.result import Context, Result
+
+MAX_TABLE_ROWS = 5_000_000
+MAX_EVALUATIONS = 20_000_000_000
+MAX_ASCENTS = 500
+MOST_CONTRIBUTIONS = 1_000_000
+FIRST_ROWS = 20
+MOST_BARS = 30
+MOST_CAUSES = 3
+
+
+def validate(settings: LikelihoodSettings, sample: Sample | None, context: Context) -> None:
+    _prepare(settings, sample, context)
+
+
+def run(settings: LikelihoodSettings, sample: Sample | None, context: Context) -> Result:
+    family, sample = _prepare(settings, sample, context)
+    names = [each.name for each in family.parameters]
+    drawn = list(settings.grid) or names[:2]
+    listed = max(1, MOST_CONTRIBUTIONS // (max(len(settings.at), 1) * len(sample.group_names)))
+    groups = sample.group_rows()
+    subsets = [
+        (group, rows[:count])
+        for group, rows in enumerate(groups)
+        for count in sorted({min(count, len(rows)) for count in (*settings.first, len(rows))})
+    ]
+    fits = optima(sample, family, [rows for _, rows in subsets], context.level)
+    wholes = {group: fit for (group, _), fit in zip(subsets, fits, strict=True)}
+    usable = [group for group, fit in wholes.items() if fit.limits]
+    if not usable:
+        raise InputError(*islice(dict.fromkeys(fit.diagnosis.message for fit in wholes.values()), MOST_CAUSES))
+
+    blocks: dict[str, list[Columns]] = defaultdict(list)
+    for (group, rows), fit in zip(subsets, fits, strict=True):
+        search = Search(settings, family, sample.take(rows), fit)
+        found = [*_searches(search), *(_on_all_rows(search, listed) if fit is wholes[group] else ())]
+        if group in usable[:GROUPS_DRAWN] and fit.limits:
+            found.append(("curves", search.curve(drawn)))
+        for table, columns in found:
+            blocks[table].append({"group": sample.group_names[group], "rows": len(rows)} | columns)
+    first = sample.take(groups[usable[0]])
+    summed = {"sum": first.lower, "size": row_sizes(first), "zeros": (first.lower == 0) & (first.upper == 0)}
+    heights = [*names, "loglik", "likelihood"]
+    layout = {
+        "points": heights,
+        "grid": [*heights, "points"],
+        "best": ["method", *heights, "points", "status", "error"],
+        "intervals": ["parameter", "estimate", "lower", "upper"],
+        "contributions": ["row", *heights],
+        "ascent": ["step", *heights],
+    }
+    plotting = {
+        "curves": _table(blocks["curves"], [*drawn, "loglik", "drop"]),
+        "first_rows": _first_rows(first.take(slice(FIRST_ROWS))),
+        "totals": pd.DataFrame({name: group_sums(first, values) for name, values in summed.items()}),
+        "frequencies": _frequencies(sample),
+        "cutoffs": pd.DataFrame({"region": [chi_square_cutoff(context.level, 2) / 2]}),
+    }
+    return Result({name: _table(blocks[name], columns) for name, columns in layout.items()}, plotting)
+
+
+def _searches(search: Search) -> Iterator[tuple[str, Columns]]:
+    if search.settings.at:
+        yield "points", search.points()
+    for grid in search.grids():
+        yield "grid", grid
+        yield "best", search.best_of(grid)
+    yield "best", search.optimum()
+    if search.estimate:
+        yield "intervals", search.intervals()
+
+
+def _on_all_rows(search: Search, listed: int) -> Iterator[tuple[str, Columns]]:
+    if search.settings.at:
+        yield "contributions", search.shares(listed)
+    if search.settings.ascent and search.estimate:
+        yield from zip(("ascent", "best"), search.ascent(), strict=True)
+
+
+def _prepare(settings: LikelihoodSettings, sample: Sample | None, context: Context) -> tuple[Family, Sample]:
+    family = find_family(settings.family, context.folder)
+    if sample is None:
+        raise InputError("needs data: give observed, or data and response.")
+    check_fits_design(sample, family)
+    problems = [each for index, at in enumerate(settings.at) for each in point_problems(family, at, f"at.{index}")]
+    for name, axis in settings.grid.items():
+        ends = [*value_problems(family, name, axis.start, f"grid.{name}.from")]
+        problems += ends or value_problems(family, name, axis.to, f"grid.{name}.to")
+    points = len(settings.at) + sum(map(prod, grid_shapes(settings.grid)))
+    most = MAX_TABLE_ROWS // (len(sample.group_names) * (len(settings.first) + 1))
+    # Equal rows are worked out once.
+    if points * len(sample) > MAX_EVALUATIONS:
+        most = min(most, MAX_EVALUATIONS // len(pd.unique(sample.lower)))
+    if points > most:
+        text = f"has {points:,} points. With these rows and groups it may have up to {most:,}."
+        problems.append(Problem("grid" if settings.grid else "at", text))
+    if settings.ascent and len(sample.group_names) > MAX_ASCENTS:
+        problems.append(Problem("ascent", f"may be used with up to {MAX_ASCENTS} groups. Choose some with where."))
+    if problems:
+        raise InputError(*problems)
+    return family, sample
+
+
+def _table(blocks: Sequence[Columns], columns: Sequence[str]) -> pd.DataFrame:
+    """Joined column by column: a frame for each block would take most of the time with many groups."""
+    lengths = [max(map(np.size, block.values())) for block in blocks]
+    table = pd.DataFrame(columns=["group", "rows", *columns])
+    if blocks:
+        parts = {
+            name: [np.broadcast_to(block.get(name, np.nan), n) for block, n in zip(blocks, lengths, strict=True)]
+            for name in table
+        }
+        table = pd.DataFrame({name: np.concatenate(arrays) for name, arrays in parts.items()})
+    if "likelihood" in table:
+        with np.errstate(over="ignore"):
+            table["likelihood"] = np.exp(table.loglik.to_numpy(float))
+    return table.astype({name: "Int64" for name in ("points", "row") if name in table})
+
+
+def _first_rows(sample: Sample) -> pd.DataFrame:
+    trials = np.nan if sample.trials is None else sample.trials
+    return pd.DataFrame({"lower": sample.lower, "upper": sample.upper, "trials": trials})
+
+
+def _frequencies(sample: Sample) -> pd.DataFrame:
+    """How often each exact value occurs (a proportion, with trials), in bins if there are many."""
+    exact = sample.take(np.flatnonzero(sample.lower == sample.upper))
+    values = exact.lower if exact.trials is None else exact.lower / exact.trials
+    weights = np.ones(len(exact)) if exact.weights is None else exact.weights
+    if len(pd.unique(values)) <= MOST_BARS and np.all(values == np.round(values)):
+        counts = pd.Series(weights).groupby(values).sum()
+        return pd.DataFrame({"x": counts.index, "width": 0.0, "count": counts.to_numpy()})
+    heights, edges = np.histogram(values, min(MOST_BARS, 1 + int(np.sqrt(len(values)))), weights=weights)
+    return pd.DataFrame({"x": (edges[1:] + edges[:-1]) / 2, "width": np.diff(edges), "count": heights})

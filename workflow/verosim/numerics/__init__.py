@@ -1,0 +1,1 @@
+"""Derivatives, special functions, optimisation and quadrature. Knows no statistics."""
