@@ -9,7 +9,7 @@ import numpy as np
 
 from verosim.errors import InputError, suggestion
 from verosim.families.base import Family
-from verosim.families.custom import load
+from verosim.families.loading import load
 
 if TYPE_CHECKING:
     from verosim.datasets.sample import Sample

@@ -1,14 +1,12 @@
 """A user's own family, written on the natural scale, and its adaptation to the built-in interface."""
 
-import runpy
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from verosim.arrays import Floats
-from verosim.errors import InputError, suggestion
+from verosim.errors import InputError
 from verosim.families import base
 from verosim.families.base import SUPPORTS, Eta, Parameter, Prepared, Size, repeated
 from verosim.families.numerical import differentiate
@@ -93,18 +91,3 @@ class Adapted(base.Family):
             np.broadcast_arrays(*(np.abs(p.from_link(x)) for p, x in zip(self.parameters, eta, strict=True))), 0
         )
         return [np.where(largest > 0, largest, 1.0) if each.link == "identity" else 1.0 for each in self.parameters]
-
-
-def load(reference: str, folder: Path) -> base.Family:
-    """The family that `file.py:Name` names."""
-    file, _, name = reference.rpartition(":")
-    if not (folder / file).is_file():
-        raise InputError(f'there is no file "{file}".')
-    try:
-        defined = runpy.run_path(str(folder / file))
-    except Exception as error:
-        raise InputError(f"{file} raised {type(error).__name__}: {error}") from error
-    classes = {key: value for key, value in defined.items() if isinstance(value, type)}
-    if name not in classes:
-        raise InputError(f'{file} has no class "{name}".{suggestion(name, classes)}')
-    return Adapted(classes[name])
