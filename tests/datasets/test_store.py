@@ -2,8 +2,8 @@ import csv
 
 import numpy as np
 import pandas as pd
-from verosim.site import store
-from verosim.wording.result import Result
+from verosim.tables import store
+from verosim.tables.result import Result
 
 
 def written(table, folder):

@@ -11,8 +11,8 @@ from verosim.datasets.select import select
 from verosim.errors import InputError
 from verosim.kinds.fit import analysis as fit
 from verosim.kinds.fit.results import plan
+from verosim.kinds.interface import Context
 from verosim.study.fit import FitSettings
-from verosim.wording.result import Context
 
 
 @pytest.fixture(scope="module")

@@ -15,13 +15,14 @@ from verosim.errors import InputError
 from verosim.figures.chart import read_index
 from verosim.figures.saving import draw_figures
 from verosim.kinds.fit import analysis as fit
+from verosim.kinds.fit.figures import charts
 from verosim.kinds.fit.page import page
+from verosim.kinds.interface import Context
 from verosim.site.variables import cite
 from verosim.study.dataset import Dataset
 from verosim.study.fit import FitSettings
 from verosim.study.model import Study
 from verosim.wording.report import Report
-from verosim.wording.result import Context
 from verosim.wording.words import Words
 
 COUNTS = [0, 0, 0, 0, 1, 30, 0, 2, 25, 0, 0, 40, 1, 0, 18, 0]
@@ -52,7 +53,7 @@ def said(report):
 
 
 def drawn(report, folder, only=None):
-    draw_figures("a", report.settings, report.result, 0.95, ["es"], folder, only)
+    draw_figures(charts(spanish(report)), Words("es"), folder / "es", only)
     return {file.stem: file for file in (folder / "es").glob("*.svg")}
 
 

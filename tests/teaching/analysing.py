@@ -1,26 +1,26 @@
 """Run an analysis in this process, as the workflow's jobs do."""
 
-from importlib import import_module
-
 import pandas as pd
 import pytest
 from verosim.datasets.select import select
 from verosim.errors import InputError
-from verosim.wording.result import Context
+from verosim.kinds.interface import Context
+from verosim.kinds.registry import kind_of
+from verosim.study.model import KINDS
 
 
 def _prepared(kind, columns, keys):
-    settings_class = getattr(import_module(f"verosim.study.{kind}"), f"{kind.title()}Settings")
+    settings_class = KINDS[kind]
     settings = settings_class(**keys | ({} if columns is None else {"data": "rows"}))
     has_data = columns is not None or "observed" in keys
     sample = select(None if columns is None else pd.DataFrame(columns), settings) if has_data else None
-    return import_module(f"verosim.kinds.{kind}.analysis"), settings, sample
+    return kind_of(settings).analyser(), settings, sample
 
 
 def analyse_with_settings(kind, columns=None, *, seed=1, **keys):
-    module, settings, sample = _prepared(kind, columns, keys)
-    module.validate(settings, sample, Context(seed))
-    result = module.run(settings, sample, Context(seed))
+    analyser, settings, sample = _prepared(kind, columns, keys)
+    analyser.validate(settings, sample, Context(seed))
+    result = analyser.run(settings, sample, Context(seed))
     assert tuple(result.tables) == settings.TABLES
     return settings, result
 
@@ -31,9 +31,9 @@ def analyse(kind, columns=None, **keys):
 
 def problems(kind, columns=None, **keys):
     """What `verosim check` would say, by key."""
-    module, settings, sample = _prepared(kind, columns, keys)
+    analyser, settings, sample = _prepared(kind, columns, keys)
     with pytest.raises(InputError) as raised:
-        module.validate(settings, sample, Context())
+        analyser.validate(settings, sample, Context())
     return dict(raised.value.problems)
 
 

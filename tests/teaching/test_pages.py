@@ -5,6 +5,7 @@ import re
 import pytest
 from teaching.analysing import analyse_with_settings, seen
 from verosim.figures.saving import draw_figures
+from verosim.kinds.registry import kind_of
 from verosim.site.literal import reveal
 from verosim.site.presentation import Presentation
 from verosim.site.provenance import Source
@@ -43,10 +44,9 @@ CASES = {
 
 def presented(folder, kind, keys, source=None):
     settings, result = analyse_with_settings(kind, **keys)
-    draw_figures("it", settings, result, 0.95, ["es"], folder / "figures")
-    return reveal(
-        Presentation(Report("it", settings, result, 0.95, Words("es")), folder, folder / "site", source).whole_page()
-    )
+    report, stages = Report("it", settings, result, 0.95, Words("es")), kind_of(settings)
+    draw_figures(stages.charts(report), report.words, folder / "figures/es")
+    return reveal(Presentation(report, stages.page, folder, folder / "site", source).whole_page())
 
 
 @pytest.mark.parametrize(("kind", "keys", "says"), CASES.values(), ids=CASES)

@@ -9,9 +9,9 @@ import pytest
 from verosim.datasets.read import read
 from verosim.datasets.select import select
 from verosim.kinds.fit import analysis as fit
-from verosim.site import store
+from verosim.kinds.interface import Context
 from verosim.study.load import load
-from verosim.wording.result import Context
+from verosim.tables import store
 from workflow.studies import add_snakefile, contents, jobs, package_to_edit
 
 CONFIG = """\

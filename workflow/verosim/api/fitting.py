@@ -17,9 +17,9 @@ from verosim.inference.batch import Batch
 from verosim.inference.fit import Fit, coefficient_table
 from verosim.inference.grouping import buckets
 from verosim.kinds.fit import analysis
+from verosim.kinds.interface import Context
 from verosim.study.choice import DataAnalysis
 from verosim.study.fit import FitSettings
-from verosim.wording.result import Context
 
 Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
 

@@ -10,10 +10,10 @@ from verosim.datasets.frames import OWN_FRAME
 from verosim.datasets.select import select
 from verosim.errors import InputError, Problem
 from verosim.kinds.approximation import analysis as approximation
+from verosim.kinds.interface import Context
 from verosim.kinds.posterior import analysis as posteriors
 from verosim.study.approximation import ApproximationSettings
 from verosim.study.posterior import PosteriorSettings
-from verosim.wording.result import Context
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,7 @@
 """Draw an analysis's figures and save them as SVG, the same bytes every time."""
 
-import shutil
 import warnings
-from collections.abc import Collection, Sequence
-from importlib import import_module
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import matplotlib.style
@@ -25,9 +23,6 @@ from matplotlib.ticker import (
 
 from verosim.figures.chart import WIDTH, Chart, Drawn, write_index
 from verosim.figures.style import COLOURS, THEME, Ticks
-from verosim.study.base import Analysis
-from verosim.wording.report import Report
-from verosim.wording.result import Result
 from verosim.wording.words import Words
 
 # Past this many points, a picture of them is smaller than a shape for each.
@@ -37,27 +32,12 @@ POINTS_PER_INCH = 72
 SHORT_LABEL = 4
 
 
-def draw_figures(
-    name: str,
-    settings: Analysis,
-    result: Result,
-    level: float,
-    languages: Sequence[str],
-    folder: Path,
-    only: Collection[str] | None = None,
-) -> None:
-    """Fill `folder/<language>/` with the figures named in `only`, or with all. The index always lists all."""
-    kind = import_module(f"verosim.kinds.{settings.kind}.figures")
-    shutil.rmtree(folder, ignore_errors=True)
-    for language in languages:
-        words = Words(language)
-        charts: dict[str, Chart] = kind.charts(Report(name, settings, result, level, words))
-        (folder / language).mkdir(parents=True)
-        for key in charts if only is None else charts.keys() & set(only):
-            save(charts[key], words, folder / language / f"{key}.svg")
-        write_index(
-            {key: Drawn(each.caption, each.alt, each.height) for key, each in charts.items()}, folder / language
-        )
+def draw_figures(charts: Mapping[str, Chart], words: Words, folder: Path, only: Collection[str] | None = None) -> None:
+    """Fill `folder` with the charts named in `only`, or with all. The index always lists all."""
+    folder.mkdir(parents=True)
+    for name in charts if only is None else charts.keys() & set(only):
+        save(charts[name], words, folder / f"{name}.svg")
+    write_index({name: Drawn(each.caption, each.alt, each.height) for name, each in charts.items()}, folder)
 
 
 def save(chart: Chart, words: Words, path: Path) -> None:

@@ -1,11 +1,19 @@
 """The figures job."""
 
+import shutil
+
 from verosim.figures.saving import draw_figures
+from verosim.kinds.registry import kind_of
 from verosim.runner.layout import RESULTS
-from verosim.site import store
 from verosim.study.model import Study
+from verosim.tables import store
+from verosim.wording.report import Report
+from verosim.wording.words import Words
 
 
 def job(study: Study, name: str, only: list[str] | None) -> None:
-    result = store.read(RESULTS / name)
-    draw_figures(name, study.analyses[name], result, study.level, study.languages, RESULTS / name / "figures", only)
+    settings, result, folder = study.analyses[name], store.read(RESULTS / name), RESULTS / name / "figures"
+    shutil.rmtree(folder, ignore_errors=True)
+    for language in study.languages:
+        report = Report(name, settings, result, study.level, Words(language))
+        draw_figures(kind_of(settings).charts(report), report.words, folder / language, only)

@@ -17,7 +17,7 @@ from verosim.runner import fetching, layout
 from verosim.runner.fingerprints import Checksums, checksum, digest, software
 from verosim.runner.layout import Size
 from verosim.study.model import Study
-from verosim.wording import STORED
+from verosim.tables import STORED
 
 WORDING = {"title", "description", "caveat", "labels", "page"}
 NOT_READ = {"credit", "publish", "optional"}

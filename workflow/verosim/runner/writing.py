@@ -2,6 +2,7 @@
 
 import shutil
 
+from verosim.kinds.registry import kind_of
 from verosim.runner import layout
 from verosim.site import project, publishing, quarto
 from verosim.study.model import Study
@@ -9,7 +10,9 @@ from verosim.study.model import Study
 
 def pages_job(study: Study, language: str, unavailable: list[str]) -> None:
     files = {name: file for name, each in study.datasets.items() if (file := layout.data_file(name, each))}
-    materials = project.Materials(layout.REPORTS, layout.RESULTS, files, unavailable)
+    materials = project.Materials(
+        layout.REPORTS, layout.RESULTS, files, lambda report: kind_of(report.settings).page(report), unavailable
+    )
     project.write_project(study, language, materials, layout.PROJECTS / language)
 
 

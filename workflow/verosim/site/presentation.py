@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
-from importlib import import_module
 from pathlib import Path
 
 from markupsafe import Markup
@@ -15,8 +14,8 @@ from verosim.figures.chart import WIDTH, Drawn, read_index
 from verosim.site.markup import fill
 from verosim.site.page import MAX_TABLE_ROWS, Page, Table, Widget
 from verosim.site.provenance import Source, rows_used
-from verosim.site.store import write_csv
 from verosim.study.base import Analysis
+from verosim.tables.store import write_csv
 from verosim.wording.report import Report
 
 ANALYSES = "analyses"
@@ -27,6 +26,7 @@ PIXELS_PER_INCH = 110
 @dataclass
 class Presentation:
     report: Report[Analysis]
+    write_page: Callable[[Report[Analysis]], Page]
     results: Path
     """The analysis's folder in results/."""
     project: Path
@@ -35,8 +35,7 @@ class Presentation:
 
     @cached_property
     def page(self) -> Page:
-        page: Page = import_module(f"verosim.kinds.{self.report.settings.kind}.page").page(self.report)
-        return page
+        return self.write_page(self.report)
 
     @cached_property
     def figures(self) -> dict[str, Drawn]:
@@ -90,7 +89,7 @@ class Presentation:
 
     def _provenance(self) -> Markup:
         # A table with a line for each row of the data would give the data away.
-        private = getattr(self.report.settings, "ROW_TABLES", ()) if self.source and not self.source.public else ()
+        private = self.report.settings.ROW_TABLES if self.source and not self.source.public else ()
         # Written afresh: a spreadsheet may have saved over the file in results/, with other digits or added notes.
         downloads = {
             f"{name}.csv": self._offer(f"{name}.csv", partial(write_csv, table))

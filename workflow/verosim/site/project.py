@@ -2,19 +2,22 @@
 
 import json
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from verosim.site import provenance, store
+from verosim.site import provenance
 from verosim.site.configuration import quarto_configuration
 from verosim.site.markup import fill
+from verosim.site.page import Page
 from verosim.site.presentation import ANALYSES, Presentation
 from verosim.site.written import Citable, copy_written
+from verosim.study.base import Analysis
 from verosim.study.dataset import Dataset
 from verosim.study.model import Study
+from verosim.tables import store
 from verosim.wording.report import Report
 from verosim.wording.words import Words
 
@@ -31,6 +34,8 @@ class Materials:
     """Holds a folder for each analysis, with its figures in `figures/`."""
     data_files: Mapping[str, Path]
     """The file of each data set that has one, as it was saved or downloaded."""
+    write_page: Callable[[Report[Analysis]], Page]
+    """What the analysis's kind has to say about it."""
     unavailable: Collection[str] = ()
     """The optional data sets that could not be had."""
 
@@ -60,7 +65,10 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
     for name, settings in study.analyses.items():
         if name not in left_out:
             report = Report(name, settings, store.read(materials.results / name), study.level, words)
-            analyses[name] = Presentation(report, materials.results / name, project, sources.get(data_of[name]), facts)
+            origin = sources.get(data_of[name])
+            analyses[name] = Presentation(
+                report, materials.write_page, materials.results / name, project, origin, facts
+            )
     shown = {name: each for name, each in analyses.items() if each.report.settings.page}
     for name, each in shown.items():
         (project / ANALYSES / f"{name}.qmd").write_text(each.whole_page(), encoding="utf-8")

@@ -26,6 +26,8 @@ class Analysis(Settings):
     """The keys of every kind."""
 
     TABLES: ClassVar[tuple[str, ...]]
+    # Those of TABLES that have a line for each row of the data.
+    ROW_TABLES: ClassVar[tuple[str, ...]] = ()
 
     kind: str
     """What to do: one of the kinds below."""

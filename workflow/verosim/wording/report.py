@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import pandas as pd
 
 from verosim.study.base import Analysis
-from verosim.wording.result import Result
+from verosim.tables.result import Result
 from verosim.wording.words import Words
 
 Kind_co = TypeVar("Kind_co", bound=Analysis, covariant=True)

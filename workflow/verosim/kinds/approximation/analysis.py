@@ -13,12 +13,13 @@ from verosim.families.distribution import Distribution
 from verosim.inference.conjugate.distributions import Beta
 from verosim.inference.conjugate.predictive import between, predictive_probability
 from verosim.inference.conjugate.proportions import proportion_intervals
+from verosim.kinds.interface import Context
 from verosim.kinds.teaching.events import parse_events
 from verosim.kinds.teaching.tables import GROUPS_DRAWN, by_group, whole_numbers
 from verosim.kinds.teaching.totals import require_counts, totals
 from verosim.language.events import Event
 from verosim.study.approximation import ApproximationSettings
-from verosim.wording.result import Context, Result
+from verosim.tables.result import Result
 
 RULE_OF_THUMB = 5
 SUMMARY = ("n", "p", "mean", "sd", "rule_of_thumb", "max_error", "successes", "trials")

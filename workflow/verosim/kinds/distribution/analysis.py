@@ -10,12 +10,13 @@ from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.families.base import Family
 from verosim.families.distribution import Distribution
+from verosim.kinds.interface import Context
 from verosim.kinds.teaching.events import parse_events
 from verosim.kinds.teaching.parameters import find_family, point_problems
 from verosim.kinds.teaching.tables import stacked, whole_numbers
 from verosim.language.events import Event
 from verosim.study.distribution import DistributionSettings
-from verosim.wording.result import Context, Result
+from verosim.tables.result import Result
 
 MOST_VALUES = 1000
 TAIL = 1e-4

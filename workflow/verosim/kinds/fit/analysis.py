@@ -14,9 +14,10 @@ from verosim.inference.structure import Structure
 from verosim.kinds.fit.results.assembly import assemble
 from verosim.kinds.fit.results.plan import Plan
 from verosim.kinds.fit.results.task import Findings, Worker
+from verosim.kinds.interface import Context
 from verosim.language.events import Event
 from verosim.study.fit import FitSettings
-from verosim.wording.result import Context, Result
+from verosim.tables.result import Result
 
 MAX_KEPT_REFITS = 20_000_000
 

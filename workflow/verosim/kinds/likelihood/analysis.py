@@ -13,13 +13,14 @@ from verosim.errors import InputError, Problem
 from verosim.families.base import Family
 from verosim.inference.problems import check_fits_design
 from verosim.inference.profile import chi_square_cutoff
+from verosim.kinds.interface import Context
 from verosim.kinds.likelihood.search import Columns, Search
 from verosim.kinds.teaching.optima import optima
 from verosim.kinds.teaching.parameters import find_family, point_problems, value_problems
 from verosim.kinds.teaching.tables import GROUPS_DRAWN
 from verosim.kinds.teaching.totals import group_sums, row_sizes
 from verosim.study.likelihood import LikelihoodSettings, grid_shapes
-from verosim.wording.result import Context, Result
+from verosim.tables.result import Result
 
 MAX_TABLE_ROWS = 5_000_000
 MAX_EVALUATIONS = 20_000_000_000

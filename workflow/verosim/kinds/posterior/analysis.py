@@ -15,13 +15,14 @@ from verosim.inference.conjugate.contrasts import order_probabilities
 from verosim.inference.conjugate.distributions import Belief, Beta, Gamma
 from verosim.inference.conjugate.predictive import between, predictive
 from verosim.inference.conjugate.priors import from_moments, from_range
+from verosim.kinds.interface import Context
 from verosim.kinds.teaching.events import parse_events
 from verosim.kinds.teaching.optima import batches
 from verosim.kinds.teaching.tables import GROUPS_DRAWN, by_group, stacked
 from verosim.kinds.teaching.totals import Totals, group_sums, require_counts, row_sizes, totals
 from verosim.language.events import Event
 from verosim.study.posterior import PosteriorSettings, Prior
-from verosim.wording.result import Context, Result
+from verosim.tables.result import Result
 
 MOST_GROUPS_PAIRED = 50
 MOST_PREDICTED_VALUES = 101

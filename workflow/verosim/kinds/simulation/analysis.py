@@ -7,10 +7,11 @@ from verosim import families
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.families.distribution import Distribution
+from verosim.kinds.interface import Context
 from verosim.kinds.teaching.tables import GROUPS_DRAWN
 from verosim.kinds.teaching.totals import require_counts, totals
 from verosim.study.simulation import MAX_DRAWS, SimulationSettings
-from verosim.wording.result import Context, Result
+from verosim.tables.result import Result
 
 ROUNDS_DRAWN = 200
 

@@ -16,7 +16,7 @@ from verosim.kinds.fit.results.task import Findings, Key, Refitted
 from verosim.language.expressions import Expression
 from verosim.language.labels import label_of
 from verosim.study.fit import is_formula
-from verosim.wording.result import Result
+from verosim.tables.result import Result
 
 _MOST_CAUSES = 12
 

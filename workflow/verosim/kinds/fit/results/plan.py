@@ -11,8 +11,8 @@ from verosim.inference.checks import affordable_refits
 from verosim.inference.grouping import Bucket, buckets, factors_of
 from verosim.inference.predictions import Questions
 from verosim.inference.structure import Structure
+from verosim.kinds.interface import Context
 from verosim.study.fit import FitSettings, ModelSettings
-from verosim.wording.result import Context
 
 DESCRIBED_GROUPS = 24
 _TASK_WORK = 100_000_000

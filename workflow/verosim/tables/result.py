@@ -1,20 +1,8 @@
-"""What every kind is given, and what it gives back."""
+"""The tables of one analysis."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import pandas as pd
-
-
-@dataclass(frozen=True)
-class Context:
-    """The study's settings that bear on one analysis."""
-
-    seed: int = 1
-    """This analysis's own seed, derived from the study's seed and the analysis's name."""
-    level: float = 0.95
-    folder: Path = Path()
-    """Where a user's family file is looked for."""
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from verosim.language.labels import label_of, number_of
-from verosim.wording import STORED
-from verosim.wording.result import Result
+from verosim.tables import STORED
+from verosim.tables.result import Result
 
 _BATCH_ROWS = 100_000
 _FORMULA_STARTS = ("=", "+", "-", "@")

@@ -1,0 +1,31 @@
+"""The stages of `kind: fit`, for the registry."""
+
+from verosim.figures.chart import Chart
+from verosim.kinds.interface import Analyser, Divider, Kind
+from verosim.site.page import Page
+from verosim.study.fit import FitSettings
+from verosim.wording.report import Report
+
+
+class FitKind(Kind[FitSettings]):
+    settings = FitSettings
+
+    def analyser(self) -> Analyser[FitSettings]:
+        from verosim.kinds.fit import analysis
+
+        return analysis
+
+    def divider(self) -> Divider[FitSettings]:
+        from verosim.kinds.fit import analysis
+
+        return analysis
+
+    def charts(self, report: Report[FitSettings]) -> dict[str, Chart]:
+        from verosim.kinds.fit.figures import charts
+
+        return charts(report)
+
+    def page(self, report: Report[FitSettings]) -> Page:
+        from verosim.kinds.fit.page import page
+
+        return page(report)

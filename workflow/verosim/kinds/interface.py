@@ -1,0 +1,70 @@
+"""What a kind of analysis offers to the runner, and what it is given."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+from verosim.datasets.sample import Sample
+from verosim.figures.chart import Chart
+from verosim.site.page import Page
+from verosim.study.base import Analysis
+from verosim.tables.result import Result
+from verosim.wording.report import Report
+
+Settings = TypeVar("Settings", bound=Analysis)
+Settings_contra = TypeVar("Settings_contra", bound=Analysis, contravariant=True)
+
+
+@dataclass(frozen=True)
+class Context:
+    """The study's settings that bear on one analysis."""
+
+    seed: int = 1
+    """This analysis's own seed, derived from the study's seed and the analysis's name."""
+    level: float = 0.95
+    folder: Path = Path()
+    """Where a user's family file is looked for."""
+
+
+class Analyser(Protocol[Settings_contra]):
+    """A kind's module `analysis`."""
+
+    def validate(self, settings: Settings_contra, sample: Sample | None, context: Context) -> None:
+        """Raise an InputError for whatever can be known to be wrong without running."""
+
+    def run(self, settings: Settings_contra, sample: Sample | None, context: Context) -> Result: ...
+
+
+class Divider(Protocol[Settings_contra]):
+    """Runs a large analysis as several jobs. Merged, their parts are what `Analyser.run` gives."""
+
+    def count_parts(self, settings: Settings_contra, sample: Sample, context: Context) -> int: ...
+
+    def run_part(self, settings: Settings_contra, sample: Sample, context: Context, part: int, parts: int) -> Any:
+        """Anything that can be pickled."""
+
+    def merge(self, settings: Settings_contra, sample: Sample, context: Context, parts: list[Any]) -> Result: ...
+
+
+class Kind(ABC, Generic[Settings]):
+    """The stages of one kind.
+
+    Each method imports its own stage, so that a job loads only what it runs: Matplotlib alone takes longer
+    to import than most analyses take.
+    """
+
+    settings: type[Settings]
+
+    @abstractmethod
+    def analyser(self) -> Analyser[Settings]: ...
+
+    def divider(self) -> Divider[Settings] | None:
+        """None for a kind that always runs as one job."""
+        return None
+
+    @abstractmethod
+    def charts(self, report: Report[Settings]) -> dict[str, Chart]: ...
+
+    @abstractmethod
+    def page(self, report: Report[Settings]) -> Page: ...

@@ -1,0 +1,26 @@
+"""The stages of `kind: likelihood`, for the registry."""
+
+from verosim.figures.chart import Chart
+from verosim.kinds.interface import Analyser, Kind
+from verosim.site.page import Page
+from verosim.study.likelihood import LikelihoodSettings
+from verosim.wording.report import Report
+
+
+class LikelihoodKind(Kind[LikelihoodSettings]):
+    settings = LikelihoodSettings
+
+    def analyser(self) -> Analyser[LikelihoodSettings]:
+        from verosim.kinds.likelihood import analysis
+
+        return analysis
+
+    def charts(self, report: Report[LikelihoodSettings]) -> dict[str, Chart]:
+        from verosim.kinds.likelihood.figures import charts
+
+        return charts(report)
+
+    def page(self, report: Report[LikelihoodSettings]) -> Page:
+        from verosim.kinds.likelihood.page import page
+
+        return page(report)

@@ -1,0 +1,26 @@
+"""The stages of `kind: posterior`, for the registry."""
+
+from verosim.figures.chart import Chart
+from verosim.kinds.interface import Analyser, Kind
+from verosim.site.page import Page
+from verosim.study.posterior import PosteriorSettings
+from verosim.wording.report import Report
+
+
+class PosteriorKind(Kind[PosteriorSettings]):
+    settings = PosteriorSettings
+
+    def analyser(self) -> Analyser[PosteriorSettings]:
+        from verosim.kinds.posterior import analysis
+
+        return analysis
+
+    def charts(self, report: Report[PosteriorSettings]) -> dict[str, Chart]:
+        from verosim.kinds.posterior.figures import charts
+
+        return charts(report)
+
+    def page(self, report: Report[PosteriorSettings]) -> Page:
+        from verosim.kinds.posterior.page import page
+
+        return page(report)
