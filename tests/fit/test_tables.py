@@ -10,7 +10,7 @@ from scipy import stats
 from verosim.datasets.select import select
 from verosim.errors import InputError
 from verosim.kinds.fit import analysis as fit
-from verosim.kinds.fit.results import plan
+from verosim.kinds.fit.results import workload
 from verosim.kinds.interface import Context
 from verosim.study.fit import FitSettings
 
@@ -82,7 +82,7 @@ def test_effects_and_means_are_in_natural_units(table):
 
 
 def test_no_usable_model_is_an_error_with_the_causes():
-    with pytest.raises(InputError, match=r"(?s)models.a: y is 0 in 1 rows.*models.b: y is not a whole number"):
+    with pytest.raises(InputError, match=r"(?s)models.a: y is 0 on line.*models.b: y is not a whole number"):
         verosim.compare({"y": [0, 1.5]}, response="y", models={"a": {"family": "weibull"}, "b": {"family": "poisson"}})
 
 
@@ -99,7 +99,7 @@ def test_any_split_gives_the_same_tables(table, monkeypatch, keys):
     settings = FitSettings(response="mass", models={"a": {"family": "weibull"}}, **keys)
     arguments = settings, select(table, settings), Context()
     whole = fit.run(*arguments)
-    monkeypatch.setattr(plan, "_TASK_WORK", 1000)
+    monkeypatch.setattr(workload, "_TASK_WORK", 1000)
     parts = fit.count_parts(*arguments)
     assert parts > 1
     merged = fit.merge(

@@ -121,7 +121,7 @@ def test_one_group_s_trend_does_not_stand_for_an_opposite_one(sign, ending):
 def test_a_boundary_is_a_result_with_its_interval():
     none = said(analyse("observed: {successes: 0, trials: 12}, models: {m: {family: binomial}}"))
     assert none.finding == "The proportion of successes is 0% (95% CI 0% to 26%)."
-    assert "“p” at the limit (0)" in none.notes[0]
+    assert "“p” at the limit: 0" in none.notes[0]
 
 
 def test_separation_is_a_warning():
@@ -325,3 +325,26 @@ def test_citations(coin, citation, shown):
 def test_a_citation_never_guesses(coin, citation, message):
     with pytest.raises(InputError, match=message):
         cite(coin, page(coin), citation)
+
+
+@pytest.mark.parametrize(
+    ("keys", "ends"),
+    [
+        ("response: y, censored: x == 2", "The data hold 5 events and 1 censored row."),
+        ("response: y, censored: x <= 2, weights: x", "The data hold 18 events and 3 censored rows."),
+        ("response: {lower: x, upper: y}", "The data hold 0 exact values and 6 censored rows."),
+    ],
+)
+def test_the_finding_counts_events_and_censored_rows(keys, ends):
+    report = analyse(f"data: d, {keys}, checks: false, models: {{m: {{family: weibull}}}}", LINE)
+    assert said(report).finding.endswith(ends)
+
+
+def test_a_term_is_named_from_its_parts_whatever_its_levels_look_like():
+    columns = LINE | {"g": ["A", "T.b]:c"] * 3}
+    line = "{family: normal, mean: a * x, sd: 1/2, coefficients: {a: {start: 1, by: g}}}"
+    models = f"{{line: {line}, crossed: {{family: normal, mean: ~ x * g}}}}"
+    shown = said(analyse(f"data: d, response: y, checks: false, models: {models}", columns))
+    names = {cell for key in ("estimates", "other-estimates") for row in shown.pieces[key].rows for cell in row}
+    assert {"a [T.b]:c]", "mean: x × g [T.b]:c]"} <= names
+    assert "= 0.5" in shown.methods

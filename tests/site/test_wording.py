@@ -5,7 +5,6 @@ from typing import get_args
 
 import pytest
 from verosim import families
-from verosim.inference.diagnosis import BOUNDARY, FAILURES
 from verosim.study.base import Language
 from verosim.wording.words import CATALOGUES, Words
 
@@ -37,8 +36,8 @@ def test_every_entry_is_in_every_language_with_the_same_fields(file):
         assert fields(entry["es"]) == fields(entry["en"]), key
 
 
-def test_every_family_parameter_and_diagnosis_has_words():
-    keys = [f"diagnosis.{reason}" for reason in BOUNDARY | FAILURES]
+def test_every_family_and_parameter_has_words():
+    keys = []
     for name, family in families.BUILT_IN.items():
         keys += [f"families.name.{name}", *(f"families.parameter.{each.name}" for each in family.parameters)]
     assert [key for key in keys if not ES.has(key)] == []

@@ -8,9 +8,12 @@ from verosim.study import model
 
 
 def test_every_kind_of_settings_has_one_entry():
-    assert sorted(kind.settings.__name__ for kind in registry.KINDS) == sorted(
-        each.__name__ for each in model.KINDS.values()
-    )
+    assert {name: kind.settings for name, kind in registry.KINDS.items()} == model.KINDS
+
+
+def test_the_rules_can_read_the_registry_without_pandas():
+    program = "import sys, verosim.kinds.registry; print({'numpy', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
 
 def test_neither_analysing_nor_writing_pages_imports_matplotlib():

@@ -28,7 +28,7 @@ TIMES = "time\n" + "".join(f"{each:.6f}\n" for each in np.random.default_rng(1).
 def fresh(new_study):
     # A part is normally tens of seconds of work.
     library = package_to_edit(new_study)
-    library.edit("verosim/analyses/fitting/plan.py", "\n_TASK_WORK = ", "\n_TASK_WORK = 50_000  # ")
+    library.edit("verosim/kinds/fit/results/workload.py", "\n_TASK_WORK = ", "\n_TASK_WORK = 50_000  # ")
 
     def make():
         study = new_study(CONFIG, {"data/times.csv": TIMES})

@@ -1,16 +1,22 @@
 """What a kind of analysis offers to the runner, and what it is given."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-from verosim.datasets.sample import Sample
 from verosim.figures.chart import Chart
 from verosim.site.page import Page
 from verosim.study.base import Analysis
-from verosim.tables.result import Result
-from verosim.wording.report import Report
+from verosim.tables.schema import Published, Schema
+
+# The rules read the registry, and a run with nothing to do must not import pandas.
+if TYPE_CHECKING:
+    from verosim.datasets.sample import Sample
+    from verosim.tables.result import Result
+    from verosim.wording.report import Report
 
 Settings = TypeVar("Settings", bound=Analysis)
 Settings_contra = TypeVar("Settings_contra", bound=Analysis, contravariant=True)
@@ -55,6 +61,12 @@ class Kind(ABC, Generic[Settings]):
     """
 
     settings: type[Settings]
+    schemas: list[type[Schema]]
+
+    @property
+    def tables(self) -> list[str]:
+        """The names of its CSV files."""
+        return [each.NAME for each in self.schemas if issubclass(each, Published)]
 
     @abstractmethod
     def analyser(self) -> Analyser[Settings]: ...

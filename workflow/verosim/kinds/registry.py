@@ -10,15 +10,15 @@ from verosim.kinds.likelihood.kind import LikelihoodKind
 from verosim.kinds.posterior.kind import PosteriorKind
 from verosim.kinds.simulation.kind import SimulationKind
 
-KINDS: tuple[Kind[Any], ...] = (
-    ApproximationKind(),
-    DistributionKind(),
-    FitKind(),
-    LikelihoodKind(),
-    PosteriorKind(),
-    SimulationKind(),
-)
+KINDS: dict[str, Kind[Any]] = {
+    "approximation": ApproximationKind(),
+    "distribution": DistributionKind(),
+    "fit": FitKind(),
+    "likelihood": LikelihoodKind(),
+    "posterior": PosteriorKind(),
+    "simulation": SimulationKind(),
+}
 
 
 def kind_of(settings: Settings) -> Kind[Settings]:
-    return next(kind for kind in KINDS if isinstance(settings, kind.settings))
+    return KINDS[settings.kind]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import formulaic  # type: ignore[import-untyped]
 import numpy as np
@@ -32,8 +32,15 @@ Columns = Callable[[int], Floats]
 """A variable's columns, made one at a time."""
 
 
+class Part(NamedTuple):
+    """One of the variables whose product is a term. `level` is empty for a plain number."""
+
+    name: str
+    level: str
+
+
 class Design:
-    """`matrix` has a row for each row of the frame and a column for each of `terms`."""
+    """`matrix` has a row for each row of the frame and a column for each of `terms`, which is made of its `parts`."""
 
     def __init__(self, formula: Formula, frame: pd.DataFrame) -> None:
         self._codings = [_Coding(variable) for variable in formula.variables]
@@ -53,6 +60,7 @@ class Design:
                 self._products.append([(place, index) for place, _, index in parts])
                 names = [self._codings[place].name(index, reduced) for place, reduced, index in parts]
                 self.terms.append(":".join(names) or "Intercept")
+        self.parts = [[self._codings[place].part(index) for place, index in each] for each in self._products]
         self.matrix = self._fill(columns, len(frame))
 
     def at(self, frame: pd.DataFrame) -> Floats:
@@ -113,6 +121,9 @@ class _Coding:
     def name(self, index: int, reduced: bool) -> str:
         label = self.labels[index]
         return f"{self._variable.name}[{'T.' * reduced}{label}]" if label else self._variable.name
+
+    def part(self, index: int) -> Part:
+        return Part(self._variable.name, self.labels[index])
 
     def learn(self, frame: pd.DataFrame) -> Columns:
         variable = self._variable

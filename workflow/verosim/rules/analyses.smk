@@ -30,7 +30,7 @@ for kind in filter(plan.names_of, KINDS):
             plan.analysis_inputs,
             parts=plan.parts,
         output:
-            [layout.RESULTS / "{analysis}" / f"{table}.csv" for table in KINDS[kind].TABLES],
+            [layout.RESULTS / "{analysis}" / f"{table}.csv" for table in KINDS[kind].tables],
             plan.stored("{analysis}"),
         log:
             layout.LOGS / kind / "{analysis}.log",

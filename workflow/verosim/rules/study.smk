@@ -4,11 +4,11 @@ import gc
 # Snakemake's modules stay to the end. Searching them for garbage takes a fifth of a run with nothing to do.
 gc.freeze()
 
+from verosim.kinds.registry import KINDS
 from verosim.runner import layout, session
 from verosim.runner.plan import BASE_MB, one_of
 from verosim.runner.site_plan import CAPTIONS, PAGES, RENDERED, SitePlan
 from verosim.runner.workers import run_job
-from verosim.study.model import KINDS
 
 plan = session.begin(config, checkpoints, leads=workflow.is_main_process)
 study = plan.study

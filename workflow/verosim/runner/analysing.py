@@ -1,10 +1,7 @@
 """The jobs of an analysis of any kind. A kind's work is in its folder of verosim.kinds."""
 
 import pickle
-from dataclasses import replace
 from pathlib import Path
-
-import pandas as pd
 
 from verosim.datasets.read import column_names, load
 from verosim.datasets.sample import Sample
@@ -16,6 +13,7 @@ from verosim.study.choice import DataAnalysis
 from verosim.study.load import located
 from verosim.study.model import AnySettings, Study
 from verosim.tables import store
+from verosim.tables.schema import Filled, RowCounts
 
 
 def check(study: Study, name: str, frames: Path) -> Size:
@@ -47,7 +45,7 @@ def job(study: Study, name: str, part_files: list[str]) -> None:
         else:
             result = kind.analyser().run(settings, sample, context)
     if sample is not None:
-        result = replace(result, plotting=result.plotting | {"rows": _count_rows(sample)})
+        result = result.including(_count_rows(sample))
     store.write(result, RESULTS / name)
 
 
@@ -63,7 +61,7 @@ def _prepare(study: Study, name: str, frames: Path) -> tuple[AnySettings, Sample
     return settings, sample, context
 
 
-def _count_rows(sample: Sample) -> pd.DataFrame:
+def _count_rows(sample: Sample) -> Filled:
     counts = {
         "read": sample.rows_read,
         "unselected": sample.rows_unselected,
@@ -71,4 +69,4 @@ def _count_rows(sample: Sample) -> pd.DataFrame:
         "used": len(sample),
         "groups": len(sample.group_names),
     }
-    return pd.DataFrame([counts])
+    return RowCounts.of([counts])

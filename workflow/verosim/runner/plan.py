@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from verosim.kinds.registry import kind_of
 from verosim.runner import fetching, layout
 from verosim.runner.fingerprints import Checksums, checksum, digest, software
 from verosim.runner.layout import Size
@@ -118,7 +119,7 @@ class Plan:
         return [f"{layout.PARTS}/{wildcards.analysis}/{part}-of-{count}.pickle" for part in range(count)]
 
     def tables(self, _: Any) -> list[str]:
-        tables = {name: self.study.analyses[name].TABLES for name in self.sizes}
+        tables = {name: kind_of(self.study.analyses[name]).tables for name in self.sizes}
         files = [f"{layout.RESULTS}/{name}/{table}.csv" for name in tables for table in tables[name]]
         return [*files, *map(self.stored, tables)]
 

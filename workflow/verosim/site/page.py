@@ -45,7 +45,7 @@ class Page:
     methods: str = ""
     pieces: Mapping[str, Piece] = field(default_factory=dict)
     """For `show(name)` in the kind's template and for `include` in written pages, as the kind's charts are."""
-    layout: Mapping[str, bool] = field(default_factory=dict)
-    """Choices that the kind's template makes."""
+    choices: Mapping[str, bool] = field(default_factory=dict)
+    """What the kind's template needs to know to arrange the page."""
     variables: Mapping[str, str | float] = field(default_factory=dict)
     """For `var`, besides the finding and the cells of the result tables."""

@@ -89,7 +89,7 @@ class Presentation:
 
     def _provenance(self) -> Markup:
         # A table with a line for each row of the data would give the data away.
-        private = self.report.settings.ROW_TABLES if self.source and not self.source.public else ()
+        private = self.report.result.private if self.source and not self.source.public else ()
         # Written afresh: a spreadsheet may have saved over the file in results/, with other digits or added notes.
         downloads = {
             f"{name}.csv": self._offer(f"{name}.csv", partial(write_csv, table))

@@ -12,6 +12,7 @@ from babel.dates import format_date
 
 from verosim.study.base import Analysis
 from verosim.study.dataset import Dataset
+from verosim.tables.schema import RowCounts
 from verosim.wording.report import Report
 from verosim.wording.words import Words
 
@@ -61,7 +62,7 @@ def build_facts(seed: int, words: Words) -> dict[str, str]:
 
 
 def rows_used(report: Report[Analysis]) -> str:
-    rows, words = report.table("rows"), report.words
+    rows, words = report.table(RowCounts), report.words
     if rows.empty:
         return ""
     counts = rows.iloc[0].astype(int)

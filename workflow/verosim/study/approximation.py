@@ -1,6 +1,6 @@
 """Settings of `kind: approximation`."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -14,8 +14,6 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 
 class ApproximationSettings(DataAnalysis):
     """Binomial probabilities, exactly and by the normal and Poisson approximations."""
-
-    TABLES: ClassVar = ("summary", "probabilities", "intervals")
 
     kind: Literal["approximation"] = "approximation"
     n: Trials

@@ -1,6 +1,6 @@
 """What all settings share."""
 
-from typing import Annotated, ClassVar, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
@@ -24,10 +24,6 @@ class Settings(BaseModel):
 
 class Analysis(Settings):
     """The keys of every kind."""
-
-    TABLES: ClassVar[tuple[str, ...]]
-    # Those of TABLES that have a line for each row of the data.
-    ROW_TABLES: ClassVar[tuple[str, ...]] = ()
 
     kind: str
     """What to do: one of the kinds below."""

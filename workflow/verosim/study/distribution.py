@@ -1,6 +1,6 @@
 """Settings of `kind: distribution`."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, FiniteFloat
 
@@ -20,8 +20,6 @@ class OfOneFamily(Analysis):
 
 class DistributionSettings(OfOneFamily):
     """Describe a family at chosen values of its parameters. Takes no data."""
-
-    TABLES: ClassVar = ("moments", "densities", "cdf", "probabilities")
 
     kind: Literal["distribution"] = "distribution"
     values: Annotated[list[dict[str, FiniteFloat]], Field(min_length=1, max_length=MAX_VALUES)]

@@ -1,6 +1,6 @@
 """Settings of `kind: fit`."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, FiniteFloat, StrictFloat, model_validator
 
@@ -92,8 +92,6 @@ class ModelSettings(Settings):
 
 class FitSettings(DataAnalysis):
     """Fit models by maximum likelihood, rank them and check them."""
-
-    TABLES: ClassVar = ("models", "estimates", "effects", "means", "checks", "tests", "predictions")
 
     kind: Literal["fit"] = "fit"
     models: dict[str, ModelSettings] = {}

@@ -1,7 +1,7 @@
 """Settings of `kind: likelihood`."""
 
 from math import prod
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, FiniteFloat, PositiveInt, field_validator, model_validator
 
@@ -40,9 +40,6 @@ class Axis(Settings):
 
 class LikelihoodSettings(OfOneFamily, DataAnalysis):
     """Show how a maximum is found: at chosen points, over a grid, by climbing and by the optimiser."""
-
-    TABLES: ClassVar = ("points", "grid", "best", "intervals", "contributions", "ascent")
-    ROW_TABLES: ClassVar = ("contributions",)
 
     kind: Literal["likelihood"] = "likelihood"
     at: Annotated[list[dict[str, FiniteFloat]], Field(max_length=MAX_POINTS)] = []

@@ -1,6 +1,6 @@
 """Settings of `kind: posterior`."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, FiniteFloat, model_validator
 
@@ -38,8 +38,6 @@ class Prior(Settings):
 
 class PosteriorSettings(DataAnalysis):
     """Update conjugate priors with the data: a beta for a proportion, a gamma for a Poisson mean."""
-
-    TABLES: ClassVar = ("posteriors", "probabilities", "contrasts", "predictive", "checks")
 
     kind: Literal["posterior"] = "posterior"
     family: Literal["binomial", "bernoulli", "poisson"]

@@ -1,6 +1,6 @@
 """Settings of `kind: simulation`."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -13,8 +13,6 @@ MAX_MACHINES = 100
 
 class SimulationSettings(DataAnalysis):
     """Replay the observed trials on machines with known chances, and count how often each gives what was seen."""
-
-    TABLES: ClassVar = ("matches", "draws")
 
     kind: Literal["simulation"] = "simulation"
     p: Annotated[list[Probability], Field(min_length=1, max_length=MAX_MACHINES)]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from verosim.study.base import Analysis
 from verosim.tables.result import Result
+from verosim.tables.schema import Schema
 from verosim.wording.words import Words
 
 Kind_co = TypeVar("Kind_co", bound=Analysis, covariant=True)
@@ -21,10 +22,8 @@ class Report(Generic[Kind_co]):
     level: float
     words: Words
 
-    def table(self, name: str) -> pd.DataFrame:
-        """A result table or a plotting table; empty if the analysis made none of that name."""
-        tables = self.result.plotting | self.result.tables
-        return tables[name] if name in tables else pd.DataFrame()
+    def table(self, schema: type[Schema]) -> pd.DataFrame:
+        return self.result.table(schema)
 
     def label(self, name: str) -> str:
         """The readable name of a column, level or model, or of each level in a group such as `c / Tacul`."""

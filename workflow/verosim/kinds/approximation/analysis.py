@@ -12,7 +12,8 @@ from verosim.datasets.sample import Sample
 from verosim.families.distribution import Distribution
 from verosim.inference.conjugate.distributions import Beta
 from verosim.inference.conjugate.predictive import between, predictive_probability
-from verosim.inference.conjugate.proportions import proportion_intervals
+from verosim.kinds.approximation import schema
+from verosim.kinds.approximation.intervals import proportion_intervals
 from verosim.kinds.interface import Context
 from verosim.kinds.teaching.events import parse_events
 from verosim.kinds.teaching.tables import GROUPS_DRAWN, by_group, whole_numbers
@@ -22,8 +23,6 @@ from verosim.study.approximation import ApproximationSettings
 from verosim.tables.result import Result
 
 RULE_OF_THUMB = 5
-SUMMARY = ("n", "p", "mean", "sd", "rule_of_thumb", "max_error", "successes", "trials")
-PROBABILITIES = ("event", "exact", "normal", "corrected", "poisson", "z_lower", "z_upper", "predictive", "from", "to")
 
 
 def validate(settings: ApproximationSettings, sample: Sample | None, context: Context) -> None:
@@ -53,16 +52,12 @@ def run(settings: ApproximationSettings, sample: Sample | None, context: Context
     limits = [{"method": method, "lower": lower, "upper": upper} for method, (lower, upper) in intervals.items()]
     drawn = list(zip(groups[:GROUPS_DRAWN], p, strict=False))
     ends = [block[side] for block in chances for side in ("from", "to")]
-    return Result(
-        {
-            "summary": by_group(groups, [summary], SUMMARY),
-            "probabilities": by_group(groups, chances, PROBABILITIES),
-            "intervals": by_group(groups, limits, ("method", "lower", "upper")),
-        },
-        {
-            "masses": pd.concat([_masses(n, each).assign(group=group) for group, each in drawn], ignore_index=True),
-            "bell": pd.concat([_bell(n, each, ends).assign(group=group) for group, each in drawn], ignore_index=True),
-        },
+    return Result.of(
+        schema.Summary.of(by_group(groups, [summary])),
+        schema.Probabilities.of(by_group(groups, chances)),
+        schema.Intervals.of(by_group(groups, limits)),
+        schema.Masses.of(pd.concat(_masses(n, each).assign(group=group) for group, each in drawn)),
+        schema.Bell.of(pd.concat(_bell(n, each, ends).assign(group=group) for group, each in drawn)),
     )
 
 

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from verosim.figures.chart import Chart
 from verosim.figures.marks import count_bars, line, shade
 from verosim.figures.style import BLUE, COLOURS, PALE, RED, axis_labels, legend, panels, panels_height, wrapped
+from verosim.kinds.approximation import schema
 from verosim.kinds.teaching.phrases import event_text, group_text
 from verosim.study.approximation import ApproximationSettings
 from verosim.wording.report import Report
@@ -19,7 +20,7 @@ def charts(report: Report[ApproximationSettings]) -> dict[str, Chart]:
     events = list(dict.fromkeys(report.settings.events))[:MOST_EVENTS]
     found = {f"event-{number}": _comparison(report, event) for number, event in enumerate(events, 1)}
     found["sliders"] = _comparison(report, None)
-    if len(report.table("intervals")):
+    if len(report.table(schema.Intervals)):
         found["limits"] = _limits(report)
     return found
 
@@ -29,13 +30,13 @@ def _comparison(report: Report[ApproximationSettings], event: str | None) -> Cha
     caption = words("approximation.bars.caption", n=n)
     if event:
         caption += " " + words("approximation.bars.shaded", event=event_text(words, event))
-    height = panels_height(report.table("masses").group.nunique())
+    height = panels_height(report.table(schema.Masses).group.nunique())
     return Chart(caption, words("approximation.bars.alt", n=n), partial(_draw_comparison, report, event), height)
 
 
 def _draw_comparison(report: Report[ApproximationSettings], event: str | None, figure: Figure) -> None:
-    words, bell, chances = report.words, report.table("bell"), report.table("probabilities")
-    groups = dict(list(report.table("masses").groupby("group", sort=False)))
+    words, bell, chances = report.words, report.table(schema.Bell), report.table(schema.Probabilities)
+    groups = dict(list(report.table(schema.Masses).groupby("group", sort=False)))
     grid = panels(figure, [group_text(report, group) for group in groups])
     for axes, (group, masses) in zip(grid, groups.items(), strict=True):
         curve = bell[bell.group == group]
@@ -52,7 +53,7 @@ def _draw_comparison(report: Report[ApproximationSettings], event: str | None, f
 
 
 def _limits(report: Report[ApproximationSettings]) -> Chart:
-    words, table = report.words, report.table("intervals").merge(report.table("summary")[["group", "p"]])
+    words, table = report.words, report.table(schema.Intervals).merge(report.table(schema.Summary)[["group", "p"]])
     if report.settings.by:
         table = table[table.method == "exact"][:MOST_INTERVALS]
         names = [report.label(group) for group in table.group]

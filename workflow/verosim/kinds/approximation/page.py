@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.kinds.approximation import schema
 from verosim.kinds.teaching.phrases import chance_text, event_text
 from verosim.kinds.teaching.pieces import Cells, first_and_rest, groups_not_drawn, tabulate
 from verosim.site.page import Page, Piece, Table, Widget
@@ -17,8 +18,8 @@ MOST_SLIDER_TRIALS = 2000
 
 
 def page(report: Approximation) -> Page:
-    words, summary = report.words, report.table("summary")
-    chances = report.table("probabilities").merge(summary, on="group")
+    words, summary = report.words, report.table(schema.Summary)
+    chances = report.table(schema.Probabilities).merge(summary, on="group")
     estimated = report.settings.p is None
 
     def say(row: Any) -> str:
@@ -40,7 +41,7 @@ def page(report: Approximation) -> Page:
     poor = summary[~summary.rule_of_thumb & (summary.sd > 0)]
     key = "approximation.poor_groups" if report.settings.by else "approximation.poor"
     notes = [words(key, count=len(poor), error=words.number(poor.max_error.max(), 2))] if len(poor) else []
-    notes += groups_not_drawn(report, "summary", "masses")
+    notes += groups_not_drawn(report, schema.Summary, schema.Masses)
     first = summary.iloc[0]
     variables = {"q": 1 - first.p, "nq": first.n - first["mean"]}
     for number, row in enumerate(chances[chances.group == first.group].to_dict("records"), 1):
@@ -69,7 +70,7 @@ def _pieces(report: Approximation, summary: pd.DataFrame, chances: pd.DataFrame)
     }
     if len(chances):
         pieces |= {"probabilities": _probabilities(report, chances), "correction": _correction(report, chances)}
-    if len(intervals := report.table("intervals")):
+    if len(intervals := report.table(schema.Intervals)):
         method = {words("teaching.method"): lambda row: words(f"approximation.method.{row['method']}")}
         limits = {words(f"teaching.{side}"): itemgetter(side) for side in ("lower", "upper")}
         caption = words("approximation.intervals", level=report.confidence)

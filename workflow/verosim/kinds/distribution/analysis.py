@@ -10,10 +10,11 @@ from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.families.base import Family
 from verosim.families.distribution import Distribution
+from verosim.kinds.distribution import schema
 from verosim.kinds.interface import Context
 from verosim.kinds.teaching.events import parse_events
 from verosim.kinds.teaching.parameters import find_family, point_problems
-from verosim.kinds.teaching.tables import stacked, whole_numbers
+from verosim.kinds.teaching.tables import whole_numbers
 from verosim.language.events import Event
 from verosim.study.distribution import DistributionSettings
 from verosim.tables.result import Result
@@ -45,14 +46,15 @@ def run(settings: DistributionSettings, sample: Sample | None, context: Context)
         chances += [named | {"event": each.text, "probability": float(member.probability(each))} for each in events]
         x = _plotted(member, events)
         drawn.append(pd.DataFrame({"set": number, "x": x, "density": np.exp(member.log_density(x))}))
-    keys = ["set", *dict.fromkeys([*(name for each in settings.values for name in each), *values])]
-    tables = {
-        "moments": stacked([pd.DataFrame(moments)], [*keys, *centre]),
-        "densities": stacked([each[_has_density(family, each.x)] for each in curves], [*keys, "x", "density"]),
-        "cdf": stacked(curves, [*keys, "x", "cdf"]),
-        "probabilities": stacked([pd.DataFrame(chances)], [*keys, "event", "probability"]),
-    }
-    return Result(tables, {"curves": pd.concat(drawn, ignore_index=True).assign(discrete=family.discrete)})
+    names = list(dict.fromkeys([*(name for each in settings.values for name in each), *values]))
+    tabulated = pd.concat(curves, ignore_index=True)
+    return Result.of(
+        schema.Moments.of(moments, names),
+        schema.Densities.of(tabulated[_has_density(family, tabulated.x)].drop(columns="cdf"), names),
+        schema.Cdf.of(tabulated.drop(columns="density"), names),
+        schema.Probabilities.of(chances, names),
+        schema.Curves.of(pd.concat(drawn).assign(discrete=family.discrete)),
+    )
 
 
 def _prepare(settings: DistributionSettings, context: Context) -> tuple[Family, list[Event]]:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from verosim.figures.chart import Chart
 from verosim.figures.marks import count_bars, line, shade
 from verosim.figures.style import BLUE, axis_labels, panels, panels_height
+from verosim.kinds.distribution import schema
 from verosim.kinds.teaching.phrases import event_text, point_text
 from verosim.language.events import Event
 from verosim.study.distribution import DistributionSettings
@@ -22,7 +23,7 @@ def charts(report: Report[DistributionSettings]) -> dict[str, Chart]:
 
 def _gallery(report: Report[DistributionSettings], count: int) -> Chart:
     words, settings = report.words, report.settings
-    sort = "bars" if report.table("curves").discrete.iloc[0] else "curves"
+    sort = "bars" if report.table(schema.Curves).discrete.iloc[0] else "curves"
     caption = words(f"distribution.{sort}", family=report.family(settings.family))
     if settings.events:
         caption += " " + words("distribution.shaded", event=event_text(words, settings.events[0]))
@@ -37,7 +38,7 @@ def _gallery(report: Report[DistributionSettings], count: int) -> Chart:
 
 
 def _draw(report: Report[DistributionSettings], count: int, columns: int, figure: Figure) -> None:
-    settings, curves = report.settings, report.table("curves")
+    settings, curves = report.settings, report.table(schema.Curves)
     curves = curves[curves["set"] <= count]
     discrete = curves.discrete.iloc[0]
     event = Event(settings.events[0]) if settings.events else None

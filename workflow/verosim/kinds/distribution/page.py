@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.kinds.distribution import schema
 from verosim.kinds.teaching.phrases import event_text, point_text
 from verosim.kinds.teaching.pieces import event_variables, first_and_rest, tabulate
 from verosim.language.events import Event
@@ -20,7 +21,7 @@ STANDARD_NORMAL = {"mean": 0, "sd": 1}
 
 def page(report: Distribution) -> Page:
     words, settings = report.words, report.settings
-    moments, chances = report.table("moments"), report.table("probabilities")
+    moments, chances = report.table(schema.Moments), report.table(schema.Probabilities)
     family = report.family(settings.family)
 
     def values(row: Any) -> str:
@@ -38,7 +39,7 @@ def page(report: Distribution) -> Page:
     columns = named | {words(f"teaching.{name}"): itemgetter(column) for name, column in shown.items()}
     pieces: dict[str, Piece] = {
         "moments": tabulate(report, words("distribution.moments"), moments, columns),
-        "cdf": _cdf(report, report.table("cdf").query("set == 1"), values({"set": 1})),
+        "cdf": _cdf(report, report.table(schema.Cdf).query("set == 1"), values({"set": 1})),
     }
     if len(chances):
         event = {words("teaching.event"): lambda row: event_text(words, row["event"])}

@@ -12,8 +12,8 @@ from verosim.inference.predictions import points_of
 from verosim.inference.problems import check_fits_design
 from verosim.inference.structure import Structure
 from verosim.kinds.fit.results.assembly import assemble
-from verosim.kinds.fit.results.plan import Plan
 from verosim.kinds.fit.results.task import Findings, Worker
+from verosim.kinds.fit.results.workload import Workload
 from verosim.kinds.interface import Context
 from verosim.language.events import Event
 from verosim.study.fit import FitSettings
@@ -27,7 +27,7 @@ Part = dict[int, Findings]
 def validate(settings: FitSettings, sample: Sample | None, context: Context) -> None:
     if sample is None:
         raise InputError("give data and response, or observed: {successes: 8, trials: 10}.")
-    plan = Plan(settings, sample, context)
+    workload = Workload(settings, sample, context)
     problems: list[Problem] = []
 
     @contextmanager
@@ -38,10 +38,10 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
             problems.extend((error.under(key) if key else error).problems)
 
     points = None
-    if plan.questions:
+    if workload.questions:
         with checking(""):
-            points = points_of(sample, plan.questions, list(sample.covariates))
-    for name, model in plan.models.items():
+            points = points_of(sample, workload.questions, list(sample.covariates))
+    for name, model in workload.models.items():
         with checking(f"models.{name}"):
             try:
                 family = families.find(model.family, context.folder)
@@ -59,15 +59,15 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
             Event(event)
     with checking(""):
         bootstrap.check_size(
-            len(sample) if sample.weights is None else sample.weights.sum(), settings.bootstrap, len(plan.models)
+            len(sample) if sample.weights is None else sample.weights.sum(), settings.bootstrap, len(workload.models)
         )
-    if settings.bootstrap * len(plan.models) * len(sample.group_names) > MAX_KEPT_REFITS:
+    if settings.bootstrap * len(workload.models) * len(sample.group_names) > MAX_KEPT_REFITS:
         problems.append(
             Problem("bootstrap", f"refits × models × groups may be at most {MAX_KEPT_REFITS:,}. Ask for fewer.")
         )
-    unknowns = [name for model in plan.models.values() for name in model.coefficients]
+    unknowns = [name for model in workload.models.values() for name in model.coefficients]
     for key, sort, known in (
-        ("surface", "model", list(plan.models)),
+        ("surface", "model", list(workload.models)),
         ("focus", "covariate or coefficient", [*sample.covariates, *unknowns]),
     ):
         if (name := getattr(settings, key)) is not None and name not in known:
@@ -78,20 +78,20 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
 
 def run(settings: FitSettings, sample: Sample | None, context: Context, for_pages: bool = True) -> Result:
     assert sample is not None
-    plan = Plan(settings, sample, context, for_pages)
-    return assemble(plan, [Worker(plan, task).run() for task in plan.tasks])
+    workload = Workload(settings, sample, context, for_pages)
+    return assemble(workload, [Worker(workload, task).run() for task in workload.tasks])
 
 
 def count_parts(settings: FitSettings, sample: Sample, context: Context) -> int:
     """How many jobs the work is worth."""
-    return Plan(settings, sample, context).parts
+    return Workload(settings, sample, context).parts
 
 
 def run_part(settings: FitSettings, sample: Sample, context: Context, part: int, parts: int) -> Part:
-    plan = Plan(settings, sample, context)
-    return {number: Worker(plan, task).run() for number, task in plan.tasks_of(part, parts)}
+    workload = Workload(settings, sample, context)
+    return {number: Worker(workload, task).run() for number, task in workload.tasks_of(part, parts)}
 
 
 def merge(settings: FitSettings, sample: Sample, context: Context, parts: list[Part]) -> Result:
     findings = {number: each for part in parts for number, each in part.items()}
-    return assemble(Plan(settings, sample, context), [findings[number] for number in sorted(findings)])
+    return assemble(Workload(settings, sample, context), [findings[number] for number in sorted(findings)])

@@ -1,14 +1,23 @@
 """The stages of `kind: fit`, for the registry."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from verosim.figures.chart import Chart
+from verosim.kinds.fit import schema
 from verosim.kinds.interface import Analyser, Divider, Kind
 from verosim.site.page import Page
 from verosim.study.fit import FitSettings
-from verosim.wording.report import Report
+from verosim.tables.schema import declared_in
+
+if TYPE_CHECKING:
+    from verosim.wording.report import Report
 
 
 class FitKind(Kind[FitSettings]):
     settings = FitSettings
+    schemas = declared_in(schema)
 
     def analyser(self) -> Analyser[FitSettings]:
         from verosim.kinds.fit import analysis

@@ -1,13 +1,17 @@
 """A fit's tables as its figures and its page both read them: which model is best, and what things are called."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
 
+from verosim.inference.diagnosis import Diagnosis
+from verosim.kinds.fit import schema
 from verosim.study.choice import Interval
 from verosim.study.fit import FitSettings
+from verosim.tables.schema import Schema
 from verosim.wording.report import LEVEL_SEPARATOR, Report
 
 
@@ -17,18 +21,17 @@ class FitReport(Report[FitSettings]):
     def of(cls, report: Report[FitSettings]) -> Self:
         return cls(report.name, report.settings, report.result, report.level, report.words)
 
-    def rows(self, table: str, **values: Any) -> pd.DataFrame:
+    def rows(self, table: type[Schema], /, **values: Any) -> pd.DataFrame:
         """The rows of a table that have these values."""
         rows = self.table(table)
         for column, value in values.items():
-            if not rows.empty:
-                rows = rows[rows[column] == value]
+            rows = rows[rows[column] == value]
         return rows
 
     @cached_property
     def usable(self) -> pd.DataFrame:
         """The models that did not fail, each group's best first."""
-        models = self.table("models")
+        models = self.table(schema.Models)
         return models[models["status"] != "failed"].sort_values("rank", kind="stable")
 
     @cached_property
@@ -44,14 +47,13 @@ class FitReport(Report[FitSettings]):
     def ranked(self, group: str = "") -> list[str]:
         return list(self.usable.loc[self.usable["group"] == group, "model"])
 
-    def leading(self, table: str) -> pd.DataFrame:
+    def leading(self, table: type[Schema]) -> pd.DataFrame:
         """The rows of a table that belong to each group's best model."""
-        rows = self.table(table)
-        return rows if rows.empty else rows.merge(self.leaders[["group", "model"]])
+        return self.table(table).merge(self.leaders[["group", "model"]])
 
     @cached_property
     def families(self) -> dict[str, str]:
-        models = self.table("models").drop_duplicates("model")
+        models = self.table(schema.Models).drop_duplicates("model")
         return dict(zip(models["model"], models["family"], strict=True))
 
     def is_built_in(self, model: str) -> bool:
@@ -61,8 +63,8 @@ class FitReport(Report[FitSettings]):
         """The model's factors (`factor`), its numeric covariates (`number`) or both, the `focus` first."""
         if model not in self.settings.models:
             return []
-        known = self.rows("covariates", type=kind) if kind else self.table("covariates")
-        names = [name for name in self.settings.models[model].covariates() if name in set(known.get("name", ()))]
+        known = self.rows(schema.Covariates, type=kind) if kind else self.table(schema.Covariates)
+        names = [name for name in self.settings.models[model].covariates() if name in set(known["name"])]
         return sorted(names, key=lambda name: name != self.settings.focus)
 
     def by_own_cells(self, rows: pd.DataFrame, factors: list[str], *keys: str) -> pd.DataFrame:
@@ -70,17 +72,17 @@ class FitReport(Report[FitSettings]):
         if rows.empty:
             return rows
         if factors:
-            rows = rows.merge(self.table("cells"), on=["group", "cell"])
+            rows = rows.merge(self.table(schema.Cells), on=["group", "cell"])
         return rows.assign(cell=self.cells(rows, factors)).drop_duplicates(["group", "model", "cell", *keys])
 
     def means(self, model: str, quantity: str | None = None) -> pd.DataFrame:
         """A model's mean or median at each combination of its factors."""
-        rows = self.rows("means", model=model, quantity=quantity or self.centre)
+        rows = self.rows(schema.Means, model=model, quantity=quantity or self.centre)
         return self.by_own_cells(rows, self.covariates_of(model, "factor"))
 
     def group_means(self) -> pd.DataFrame:
         """One mean or median for each group, from its best model without factors."""
-        rows = self.rows("means", quantity=self.centre)
+        rows = self.rows(schema.Means, quantity=self.centre)
         if rows.empty:
             return rows
         plain = [model for model in self.families if not self.covariates_of(model, "factor")]
@@ -110,17 +112,17 @@ class FitReport(Report[FitSettings]):
 
     @cached_property
     def censored(self) -> int:
-        return int(self.table("sample")["censored"].iloc[0])
+        return int(self.table(schema.Counts)["censored"].iloc[0])
 
     @cached_property
     def is_skewed(self) -> bool:
         """Whether the response spans so many powers of ten that it is drawn on a logarithmic axis."""
-        return not self.rows("bins", scale="log").empty
+        return not self.rows(schema.Bins, scale="log").empty
 
     @cached_property
     def centre(self) -> str:
         """The median where a long or unseen tail would rule the mean."""
-        has_medians = not self.rows("means", quantity="median").empty
+        has_medians = not self.rows(schema.Means, quantity="median").empty
         return "median" if has_medians and (self.censored or self.is_skewed) else "mean"
 
     @property
@@ -153,22 +155,30 @@ class FitReport(Report[FitSettings]):
         """A coefficient's name: `shape`, `p: forest [fragmented]` or `LD50`."""
         if not term:
             return self.parameter(parameter)
-        if self.form(model, parameter) == "expression":
-            return self._factor_term(term)
-        if term == "Intercept":
-            return f"{self.parameter(parameter)}: {self.words('fit.intercept')}"
-        parts = term.replace("]:", "]\0").split("\0") if "[" in term else term.split(":")
-        return f"{self.parameter(parameter)}: {' × '.join(map(self._factor_term, parts))}"
+        parts = " × ".join(self._part(*each) for each in self.term_parts[model, parameter, term])
+        return parts if self.form(model, parameter) == "expression" else f"{self.parameter(parameter)}: {parts}"
 
-    def _factor_term(self, term: str) -> str:
-        name, bracket, level = term.partition("[")
-        if not (bracket and level.endswith("]")):
-            return self.label(term)
-        return f"{self.label(name)} [{self.label(level[:-1].removeprefix('T.'))}]"
+    def _part(self, name: str, level: str) -> str:
+        if not name:
+            return self.words("fit.intercept")
+        return f"{self.label(name)} [{self.label(level)}]" if level else self.label(name)
+
+    @cached_property
+    def term_parts(self) -> dict[tuple[str, str, str], list[tuple[str, str]]]:
+        """The name and level of each part, by model, parameter and term."""
+        found = defaultdict(list)
+        for row in self.table(schema.TermParts).to_dict("records"):
+            found[row["model"], row["parameter"], row["term"]].append((row["name"], row["level"]))
+        return dict(found)
 
     def form(self, model: str, parameter: str) -> str:
-        return self._forms.get((model, parameter), "expression")
+        return self._forms[model, parameter]
 
     @cached_property
     def _forms(self) -> dict[tuple[str, str], str]:
-        return {(row.model, row.parameter): row.form for row in self.table("parameters").itertuples()}
+        return {(row.model, row.parameter): row.form for row in self.table(schema.Parameters).itertuples()}
+
+    @cached_property
+    def diagnoses(self) -> dict[tuple[str, str], Diagnosis]:
+        """By group and model, for those whose status is not ok."""
+        return {(row.group, row.model): row.diagnosis for row in self.table(schema.Diagnoses).itertuples()}

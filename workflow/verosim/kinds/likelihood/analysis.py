@@ -14,13 +14,15 @@ from verosim.families.base import Family
 from verosim.inference.problems import check_fits_design
 from verosim.inference.profile import chi_square_cutoff
 from verosim.kinds.interface import Context
-from verosim.kinds.likelihood.search import Columns, Search
+from verosim.kinds.likelihood import schema
+from verosim.kinds.likelihood.exploration import Columns, Exploration
 from verosim.kinds.teaching.optima import optima
 from verosim.kinds.teaching.parameters import find_family, point_problems, value_problems
 from verosim.kinds.teaching.tables import GROUPS_DRAWN
 from verosim.kinds.teaching.totals import group_sums, row_sizes
 from verosim.study.likelihood import LikelihoodSettings, grid_shapes
 from verosim.tables.result import Result
+from verosim.tables.schema import Schema
 
 MAX_TABLE_ROWS = 5_000_000
 MAX_EVALUATIONS = 20_000_000_000
@@ -52,51 +54,45 @@ def run(settings: LikelihoodSettings, sample: Sample | None, context: Context) -
     if not usable:
         raise InputError(*islice(dict.fromkeys(fit.diagnosis.message for fit in wholes.values()), MOST_CAUSES))
 
-    blocks: dict[str, list[Columns]] = defaultdict(list)
+    blocks: dict[type[Schema], list[Columns]] = defaultdict(list)
     for (group, rows), fit in zip(subsets, fits, strict=True):
-        search = Search(settings, family, sample.take(rows), fit)
-        found = [*_searches(search), *(_on_all_rows(search, listed) if fit is wholes[group] else ())]
+        exploration = Exploration(settings, family, sample.take(rows), fit)
+        found = [*_searches(exploration), *(_on_all_rows(exploration, listed) if fit is wholes[group] else ())]
         if group in usable[:GROUPS_DRAWN] and fit.limits:
-            found.append(("curves", search.curve(drawn)))
+            found.append((schema.Curves, exploration.curve(drawn)))
         for table, columns in found:
             blocks[table].append({"group": sample.group_names[group], "rows": len(rows)} | columns)
     first = sample.take(groups[usable[0]])
     summed = {"sum": first.lower, "size": row_sizes(first), "zeros": (first.lower == 0) & (first.upper == 0)}
-    heights = [*names, "loglik", "likelihood"]
-    layout = {
-        "points": heights,
-        "grid": [*heights, "points"],
-        "best": ["method", *heights, "points", "status", "error"],
-        "intervals": ["parameter", "estimate", "lower", "upper"],
-        "contributions": ["row", *heights],
-        "ascent": ["step", *heights],
-    }
-    plotting = {
-        "curves": _table(blocks["curves"], [*drawn, "loglik", "drop"]),
-        "first_rows": _first_rows(first.take(slice(FIRST_ROWS))),
-        "totals": pd.DataFrame({name: group_sums(first, values) for name, values in summed.items()}),
-        "frequencies": _frequencies(sample),
-        "cutoffs": pd.DataFrame({"region": [chi_square_cutoff(context.level, 2) / 2]}),
-    }
-    return Result({name: _table(blocks[name], columns) for name, columns in layout.items()}, plotting)
+    published = (schema.Points, schema.Grid, schema.Best, schema.Intervals, schema.Contributions, schema.Ascent)
+    return Result.of(
+        *(table.of(_with_likelihood(_joined(blocks[table])), names) for table in published),
+        schema.Curves.of(
+            _joined(blocks[schema.Curves]).drop(columns=[name for name in names if name not in drawn]), drawn
+        ),
+        schema.FirstRows.of(_first_rows(first.take(slice(FIRST_ROWS)))),
+        schema.Totals.of({name: group_sums(first, values) for name, values in summed.items()}),
+        schema.Frequencies.of(_frequencies(sample)),
+        schema.Cutoffs.of({"region": [chi_square_cutoff(context.level, 2) / 2]}),
+    )
 
 
-def _searches(search: Search) -> Iterator[tuple[str, Columns]]:
-    if search.settings.at:
-        yield "points", search.points()
-    for grid in search.grids():
-        yield "grid", grid
-        yield "best", search.best_of(grid)
-    yield "best", search.optimum()
-    if search.estimate:
-        yield "intervals", search.intervals()
+def _searches(exploration: Exploration) -> Iterator[tuple[type[Schema], Columns]]:
+    if exploration.settings.at:
+        yield schema.Points, exploration.points()
+    for grid in exploration.grids():
+        yield schema.Grid, grid
+        yield schema.Best, exploration.best_of(grid)
+    yield schema.Best, exploration.optimum()
+    if exploration.estimate:
+        yield schema.Intervals, exploration.intervals()
 
 
-def _on_all_rows(search: Search, listed: int) -> Iterator[tuple[str, Columns]]:
-    if search.settings.at:
-        yield "contributions", search.shares(listed)
-    if search.settings.ascent and search.estimate:
-        yield from zip(("ascent", "best"), search.ascent(), strict=True)
+def _on_all_rows(exploration: Exploration, listed: int) -> Iterator[tuple[type[Schema], Columns]]:
+    if exploration.settings.at:
+        yield schema.Contributions, exploration.shares(listed)
+    if exploration.settings.ascent and exploration.estimate:
+        yield from zip((schema.Ascent, schema.Best), exploration.ascent(), strict=True)
 
 
 def _prepare(settings: LikelihoodSettings, sample: Sample | None, context: Context) -> tuple[Family, Sample]:
@@ -123,20 +119,20 @@ def _prepare(settings: LikelihoodSettings, sample: Sample | None, context: Conte
     return family, sample
 
 
-def _table(blocks: Sequence[Columns], columns: Sequence[str]) -> pd.DataFrame:
-    """Joined column by column: a frame for each block would take most of the time with many groups."""
+def _joined(blocks: Sequence[Columns]) -> pd.DataFrame:
+    """Column by column: a frame for each block would take most of the time with many groups."""
     lengths = [max(map(np.size, block.values())) for block in blocks]
-    table = pd.DataFrame(columns=["group", "rows", *columns])
-    if blocks:
-        parts = {
-            name: [np.broadcast_to(block.get(name, np.nan), n) for block, n in zip(blocks, lengths, strict=True)]
-            for name in table
-        }
-        table = pd.DataFrame({name: np.concatenate(arrays) for name, arrays in parts.items()})
-    if "likelihood" in table:
-        with np.errstate(over="ignore"):
-            table["likelihood"] = np.exp(table.loglik.to_numpy(float))
+    parts = {
+        name: [np.broadcast_to(block.get(name, np.nan), n) for block, n in zip(blocks, lengths, strict=True)]
+        for name in dict.fromkeys(name for block in blocks for name in block)
+    }
+    table = pd.DataFrame({name: np.concatenate(arrays) for name, arrays in parts.items()})
     return table.astype({name: "Int64" for name in ("points", "row") if name in table})
+
+
+def _with_likelihood(table: pd.DataFrame) -> pd.DataFrame:
+    with np.errstate(over="ignore"):
+        return table.assign(likelihood=np.exp(table.loglik.to_numpy(float))) if "loglik" in table else table
 
 
 def _first_rows(sample: Sample) -> pd.DataFrame:

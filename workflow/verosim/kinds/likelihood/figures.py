@@ -15,8 +15,10 @@ from matplotlib.ticker import MaxNLocator
 from verosim.figures.chart import Chart
 from verosim.figures.marks import count_bars, line
 from verosim.figures.style import BLUE, GREEN, GREY, INK, RED, axis_labels, legend, line_style, panels, panels_height
+from verosim.kinds.likelihood import schema
 from verosim.kinds.teaching.phrases import all_rows, group_text, parameter_columns
 from verosim.study.likelihood import LikelihoodSettings
+from verosim.tables.schema import Schema
 from verosim.wording.report import Report
 
 Likelihood = Report[LikelihoodSettings]
@@ -26,7 +28,7 @@ DEEPEST_DROP = 10
 
 
 def charts(report: Likelihood) -> dict[str, Chart]:
-    words, curves = report.words, report.table("curves")
+    words, curves = report.words, report.table(schema.Curves)
     names = parameter_columns(curves)
     first = curves.group.iloc[0]
     found: dict[str, Chart] = {}
@@ -40,7 +42,7 @@ def charts(report: Likelihood) -> dict[str, Chart]:
             caption = words("teaching.in_group", group=report.label(group), sentence=caption)
         found[name] = Chart(caption, alt, partial(draw, report), height)
 
-    if len(report.table("frequencies")):
+    if len(report.table(schema.Frequencies)):
         add("frequencies", "frequencies", _draw_frequencies, 2.6)
     if len(names) == 2:
         add("surface", "surface", _draw_surface, 0.8 + panels_height(curves.group.nunique()))
@@ -48,21 +50,25 @@ def charts(report: Likelihood) -> dict[str, Chart]:
         scaled = "scaled_" * _is_scaled(all_rows(curves))
         add("likelihood", f"{scaled}curve", partial(_draw_curves, logs=False))
         add("loglik", f"{scaled}logs", partial(_draw_curves, logs=True))
-        if _first_group(report, "curves").rows.nunique() > 1:
+        if _first_group(report, schema.Curves).rows.nunique() > 1:
             add("narrowing", "narrowing", _draw_narrowing, 5.2, first)
     if (_resolutions(report).error > 0).sum() > 1:
         add("resolution", "resolution", _draw_resolution, 2.8, first)
-    if len(report.table("ascent")):
+    if len(report.table(schema.Ascent)):
         add(
-            "ascent", "ascent", _draw_ascent, 2.6 if len(parameter_columns(report.table("ascent"))) == 1 else 4.4, first
+            "ascent",
+            "ascent",
+            _draw_ascent,
+            2.6 if len(parameter_columns(report.table(schema.Ascent))) == 1 else 4.4,
+            first,
         )
     return found
 
 
-def _first_group(report: Likelihood, name: str) -> pd.DataFrame:
+def _first_group(report: Likelihood, which: type[Schema]) -> pd.DataFrame:
     """The rows of the first group that has a maximum."""
-    table = report.table(name)
-    return table[table.group == report.table("curves").group.iloc[0]]
+    table = report.table(which)
+    return table[table.group == report.table(schema.Curves).group.iloc[0]]
 
 
 def _is_scaled(curves: pd.DataFrame) -> bool:
@@ -70,12 +76,12 @@ def _is_scaled(curves: pd.DataFrame) -> bool:
 
 
 def _resolutions(report: Likelihood) -> pd.DataFrame:
-    best = all_rows(_first_group(report, "best"))
+    best = all_rows(_first_group(report, schema.Best))
     return best[best.method == "grid"].sort_values("points")
 
 
 def _draw_frequencies(report: Likelihood, figure: Figure) -> None:
-    words, settings, bars = report.words, report.settings, report.table("frequencies")
+    words, settings, bars = report.words, report.settings, report.table(schema.Frequencies)
     axes = figure.subplots()
     if bars.width.any():
         axes.bar(bars.x, bars["count"], width=bars.width, color=BLUE)
@@ -103,16 +109,16 @@ def _plot_curves(report: Likelihood, axes: Axes, curves: dict[str, pd.DataFrame]
 
 
 def _draw_curves(report: Likelihood, figure: Figure, *, logs: bool) -> None:
-    curves, axes = all_rows(report.table("curves")), figure.subplots()
+    curves, axes = all_rows(report.table(schema.Curves)), figure.subplots()
     scaled, name = _is_scaled(curves), parameter_columns(curves)[0]
     by_label = {group_text(report, group): curve for group, curve in curves.groupby("group", sort=False)}
     _plot_curves(report, axes, by_label, logs=logs, scaled=scaled)
     if len(by_label) == 1:
-        best = all_rows(report.table("best")).query("method == 'mle'").dropna(subset=[name])
+        best = all_rows(report.table(schema.Best)).query("method == 'mle'").dropna(subset=[name])
         axes.axvline(
             best[name].iloc[0], color=RED, linestyle="--", linewidth=1, label=report.words("likelihood.maximum")
         )
-        points = all_rows(report.table("points"))
+        points = all_rows(report.table(schema.Points))
         if len(points) and len(parameter_columns(points)) == 1:
             depth = best.loglik.iloc[0] * scaled - points.loglik
             heights = depth if logs else np.exp(-depth)
@@ -121,7 +127,7 @@ def _draw_curves(report: Likelihood, figure: Figure, *, logs: bool) -> None:
 
 
 def _draw_narrowing(report: Likelihood, figure: Figure) -> None:
-    subsets = _first_group(report, "curves").groupby("rows")
+    subsets = _first_group(report, schema.Curves).groupby("rows")
     curves = {report.words("likelihood.rows", count=rows): curve for rows, curve in subsets}
     for axes, logs in zip(figure.subplots(2, sharex=True), (False, True), strict=True):
         _plot_curves(report, axes, curves, logs=logs, scaled=True)
@@ -130,9 +136,13 @@ def _draw_narrowing(report: Likelihood, figure: Figure) -> None:
 
 
 def _draw_surface(report: Likelihood, figure: Figure) -> None:
-    words, surfaces = report.words, dict(list(all_rows(report.table("curves")).groupby("group", sort=False)))
-    x, y = parameter_columns(report.table("curves"))
-    cutoff, best, path = report.table("cutoffs").region.iloc[0], all_rows(report.table("best")), report.table("ascent")
+    words, surfaces = report.words, dict(list(all_rows(report.table(schema.Curves)).groupby("group", sort=False)))
+    x, y = parameter_columns(report.table(schema.Curves))
+    cutoff, best, path = (
+        report.table(schema.Cutoffs).region.iloc[0],
+        all_rows(report.table(schema.Best)),
+        report.table(schema.Ascent),
+    )
     marks: dict[str, Artist] = {words("likelihood.region", level=report.confidence): Line2D([], [], color=RED)}
     looks: dict[str, Any] = {
         "grid": {"marker": "s", "color": GREEN, "fillstyle": "none"},
@@ -167,7 +177,7 @@ def _draw_resolution(report: Likelihood, figure: Figure) -> None:
 
 
 def _draw_ascent(report: Likelihood, figure: Figure) -> None:
-    path, best = _first_group(report, "ascent"), all_rows(_first_group(report, "best"))
+    path, best = _first_group(report, schema.Ascent), all_rows(_first_group(report, schema.Best))
     best = best[best.method == "mle"].iloc[0]
     names = parameter_columns(path)
     titles = [*map(report.parameter, names), report.words("likelihood.loglik")]

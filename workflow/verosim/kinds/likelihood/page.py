@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.kinds.likelihood import schema
 from verosim.kinds.teaching.phrases import all_rows, parameter_columns, point_text
 from verosim.kinds.teaching.pieces import Cells, first_and_rest, groups_not_drawn, in_group, tabulate
 from verosim.site.page import Page, Piece, Table
@@ -17,7 +18,7 @@ DIGITS = 7
 
 
 def page(report: Likelihood) -> Page:
-    words, best = report.words, all_rows(report.table("best"))
+    words, best = report.words, all_rows(report.table(schema.Best))
     names, family = parameter_columns(best), report.family(report.settings.family)
     optima = best[(best.method == "mle") & (best.status != "failed")]
 
@@ -37,8 +38,8 @@ def page(report: Likelihood) -> Page:
 def _notes(report: Likelihood, best: pd.DataFrame) -> Iterator[str]:
     for row in best[best.status != "ok"].drop_duplicates("status").to_dict("records"):
         yield in_group(report, row["group"], report.words(f"likelihood.status.{row['status']}"))
-    yield from groups_not_drawn(report, "best", "curves")
-    drawn = parameter_columns(report.table("curves"))
+    yield from groups_not_drawn(report, schema.Best, schema.Curves)
+    drawn = parameter_columns(report.table(schema.Curves))
     if held := [name for name in parameter_columns(best) if name not in drawn]:
         yield report.words("likelihood.held", parameters=report.words.listed(map(report.parameter, held)))
     if report.settings.data:
@@ -48,7 +49,7 @@ def _notes(report: Likelihood, best: pd.DataFrame) -> Iterator[str]:
 def _values(report: Likelihood) -> list[str]:
     """The first rows, as recorded. They reach the site only where a written page cites them."""
     words, values = report.words, []
-    for lower, upper, trials in report.table("first_rows").itertuples(index=False):
+    for lower, upper, trials in report.table(schema.FirstRows).itertuples(index=False):
         value = words.number(lower, 12) if lower == upper else words("common.range", lower=lower, upper=upper)
         values.append(
             report.label(value) if pd.isna(trials) else words("likelihood.out_of", value=value, trials=trials)
@@ -57,7 +58,7 @@ def _values(report: Likelihood) -> list[str]:
 
 
 def _variables(report: Likelihood, best: pd.DataFrame, names: list[str]) -> dict[str, str | float]:
-    values, totals = _values(report), report.table("totals").iloc[0]
+    values, totals = _values(report), report.table(schema.Totals).iloc[0]
     variables: dict[str, str | float] = {"values": " ".join(values), "first": values[0], "rows": best.rows.iloc[0]}
     variables |= totals.to_dict() | {"rest": totals["size"] - totals["sum"]}
     for row in best.drop_duplicates("method").to_dict("records"):
@@ -69,7 +70,7 @@ def _variables(report: Likelihood, best: pd.DataFrame, names: list[str]) -> dict
             f"axis.{name}.to": axis.to,
             f"axis.{name}.points": axis.resolutions[0],
         }
-    if len(path := report.table("ascent")):
+    if len(path := report.table(schema.Ascent)):
         variables["steps"] = path.step[path.group == path.group.iloc[0]].max()
     return variables
 
@@ -93,24 +94,24 @@ def _pieces(report: Likelihood, names: list[str]) -> dict[str, Piece]:
             return words("likelihood.grid_of", points=row["points"])
         return words(f"likelihood.method.{row['method']}")
 
-    best = all_rows(report.table("best"))
+    best = all_rows(report.table(schema.Best))
     best = best.assign(order=pd.factorize(best.group)[0]).sort_values(["order", "points"], kind="stable")
     caption = words("likelihood.intervals", level=report.confidence)
     pieces: dict[str, Piece] = {
         "best": tabulate(report, words("likelihood.best"), best, {words("teaching.method"): method} | point | loglik),
-        "intervals": tabulate(report, caption, report.table("intervals"), named | limits, len(named)),
+        "intervals": tabulate(report, caption, report.table(schema.Intervals), named | limits, len(named)),
     }
     if report.settings.at:
         plain: Cells = {words("teaching.likelihood"): lambda row: words.number(row["likelihood"] or float("nan"), 4)}
         columns = rows | point | plain | loglik
-        pieces["points"] = tabulate(report, words("likelihood.at"), report.table("points"), columns, labels=0)
+        pieces["points"] = tabulate(report, words("likelihood.at"), report.table(schema.Points), columns, labels=0)
         pieces["contributions"] = _contributions(report, names)
     return pieces
 
 
 def _contributions(report: Likelihood, names: list[str]) -> Table:
     """It holds rows of the data, so the generated page leaves it to written pages."""
-    words, shares = report.words, report.table("contributions")
+    words, shares = report.words, report.table(schema.Contributions)
     shares = shares[shares.group == shares.group.iloc[0]]
     values = _values(report)
     by_row = [(row, each.likelihood.tolist()) for row, each in shares[shares.row <= len(values)].groupby("row")]

@@ -16,9 +16,10 @@ from verosim.inference.conjugate.distributions import Belief, Beta, Gamma
 from verosim.inference.conjugate.predictive import between, predictive
 from verosim.inference.conjugate.priors import from_moments, from_range
 from verosim.kinds.interface import Context
+from verosim.kinds.posterior import schema
 from verosim.kinds.teaching.events import parse_events
 from verosim.kinds.teaching.optima import batches
-from verosim.kinds.teaching.tables import GROUPS_DRAWN, by_group, stacked
+from verosim.kinds.teaching.tables import GROUPS_DRAWN, by_group
 from verosim.kinds.teaching.totals import Totals, group_sums, require_counts, row_sizes, totals
 from verosim.language.events import Event
 from verosim.study.posterior import PosteriorSettings, Prior
@@ -26,10 +27,6 @@ from verosim.tables.result import Result
 
 MOST_GROUPS_PAIRED = 50
 MOST_PREDICTED_VALUES = 101
-POSTERIORS = (
-    *("prior", "prior_a", "prior_b", "prior_mode", "a", "b", "mean", "mode", "sd", "lower", "upper"),
-    *("hdi_lower", "hdi_upper", "log_evidence", "prior_mean", "prior_sd", "count", "size"),
-)
 
 
 def validate(settings: PosteriorSettings, sample: Sample | None, context: Context) -> None:
@@ -52,20 +49,17 @@ def run(settings: PosteriorSettings, sample: Sample | None, context: Context) ->
         for event in events
     ]
     size = settings.n or float(np.quantile(row_sizes(sample), 0.5, method="higher"))
-    tables = {
-        "posteriors": by_group(seen.groups, summaries, POSTERIORS),
-        "probabilities": by_group(seen.groups, chances, ("prior", "event", "probability")),
-        "contrasts": stacked(
-            [_contrasts(seen, each).assign(prior=name) for name, each in posteriors.items()],
-            ("prior", "group", "against", "probability"),
+    return Result.of(
+        schema.Posteriors.of(by_group(seen.groups, summaries)),
+        schema.Probabilities.of(by_group(seen.groups, chances)),
+        schema.Contrasts.of(pd.concat(_contrasts(seen, each).assign(prior=name) for name, each in posteriors.items())),
+        schema.Predictive.of(
+            pd.concat(_predictive(seen, each, size).assign(prior=name) for name, each in posteriors.items())
         ),
-        "predictive": stacked(
-            [_predictive(seen, each, size).assign(prior=name) for name, each in posteriors.items()],
-            ("group", "prior", "n", "value", "probability"),
-        ),
-        "checks": _checks(sample, form, context),
-    }
-    return Result(tables, {"curves": _curves(seen, form, priors, events), "priors": _prior_curves(priors)})
+        schema.Checks.of(_checks(sample, form, context)),
+        schema.Curves.of(_curves(seen, form, priors, events)),
+        schema.Priors.of(_prior_curves(priors)),
+    )
 
 
 def _form(settings: PosteriorSettings) -> type[Belief]:

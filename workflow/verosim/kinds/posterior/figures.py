@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from verosim.figures.chart import Chart
 from verosim.figures.marks import count_bars, line, shade
 from verosim.figures.style import BLUE, GREEN, GREY, RED, axis_labels, legend, line_style, panels, panels_height
+from verosim.kinds.posterior import schema
 from verosim.kinds.teaching.phrases import event_text, group_text
 from verosim.language.events import Event
 from verosim.study.posterior import PosteriorSettings
@@ -24,10 +25,10 @@ def charts(report: Posterior) -> dict[str, Chart]:
     found["priors"] = Chart(
         words("posterior.priors.caption"), words("posterior.priors.alt"), partial(_draw_priors, report, priors), height
     )
-    predictive = report.table("predictive")
+    predictive = report.table(schema.Predictive)
     key = "exposure" if report.settings.family == "poisson" else "trials"
     caption = words(f"posterior.predictive.{key}", n=predictive.n.iloc[0], prior=report.label(priors[0]))
-    height = panels_height(report.table("curves").group.nunique())
+    height = panels_height(report.table(schema.Curves).group.nunique())
     found["predictive"] = Chart(caption, words("posterior.predictive.alt"), partial(_draw_predictive, report), height)
     return found | ({"sliders": found["update-1"]} if report.settings.has_one_proportion else {})
 
@@ -48,7 +49,7 @@ def _update(report: Posterior, prior: str) -> Chart:
 
 def _draw_update(report: Posterior, prior: str, figure: Figure) -> None:
     words, settings, axes = report.words, report.settings, figure.subplots()
-    curves = report.table("curves").query("prior == @prior")
+    curves = report.table(schema.Curves).query("prior == @prior")
     first = curves[curves.group == curves.group.iloc[0]]
     line(axes, first.x, first.before, color=GREY, linestyle="--", label=words("posterior.prior"))
     if settings.by:
@@ -67,8 +68,8 @@ def _draw_update(report: Posterior, prior: str, figure: Figure) -> None:
 
 
 def _draw_priors(report: Posterior, priors: list[str], figure: Figure) -> None:
-    words, curves = report.words, report.table("priors")
-    facts = report.table("posteriors").drop_duplicates("prior").set_index("prior")
+    words, curves = report.words, report.table(schema.Priors)
+    facts = report.table(schema.Posteriors).drop_duplicates("prior").set_index("prior")
     marks = {}
     proportion = report.settings.parameter == "p"
     for axes, prior in zip(panels(figure, list(map(report.label, priors)), sharex=proportion), priors, strict=True):
@@ -83,9 +84,9 @@ def _draw_priors(report: Posterior, priors: list[str], figure: Figure) -> None:
 
 
 def _draw_predictive(report: Posterior, figure: Figure) -> None:
-    table = report.table("predictive")
+    table = report.table(schema.Predictive)
     table = table[table.prior == table.prior.iloc[0]]
-    groups = list(report.table("curves").group.unique())
+    groups = list(report.table(schema.Curves).group.unique())
     for axes, group in zip(
         panels(figure, [group_text(report, each) for each in groups], sharex=True), groups, strict=True
     ):

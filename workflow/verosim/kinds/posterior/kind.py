@@ -1,14 +1,23 @@
 """The stages of `kind: posterior`, for the registry."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from verosim.figures.chart import Chart
 from verosim.kinds.interface import Analyser, Kind
+from verosim.kinds.posterior import schema
 from verosim.site.page import Page
 from verosim.study.posterior import PosteriorSettings
-from verosim.wording.report import Report
+from verosim.tables.schema import declared_in
+
+if TYPE_CHECKING:
+    from verosim.wording.report import Report
 
 
 class PosteriorKind(Kind[PosteriorSettings]):
     settings = PosteriorSettings
+    schemas = declared_in(schema)
 
     def analyser(self) -> Analyser[PosteriorSettings]:
         from verosim.kinds.posterior import analysis

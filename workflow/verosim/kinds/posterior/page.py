@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.kinds.posterior import schema
 from verosim.kinds.teaching.phrases import chance_text, event_text
 from verosim.kinds.teaching.pieces import (
     MOST_QUOTED,
@@ -27,22 +28,22 @@ MOST_SLIDER_TRIALS = 10_000
 
 
 def page(report: Posterior) -> Page:
-    words, settings, first = report.words, report.settings, report.table("posteriors").iloc[0]
+    words, settings, first = report.words, report.settings, report.table(schema.Posteriors).iloc[0]
     finding, *details = _findings(report)
     methods = (words(f"posterior.methods.{key}", level=report.confidence) for key in (settings.parameter, "intervals"))
     return Page(
         finding,
         details,
         warnings=list(_overdispersion(report, "fail")),
-        notes=[*_overdispersion(report, "minor"), *groups_not_drawn(report, "posteriors", "curves")],
+        notes=[*_overdispersion(report, "minor"), *groups_not_drawn(report, schema.Posteriors, schema.Curves)],
         methods=" ".join(methods),
-        pieces=_pieces(report, report.table("posteriors")),
+        pieces=_pieces(report, report.table(schema.Posteriors)),
         variables={"failures": first["size"] - first["count"], **event_variables(words, settings.events)},
     )
 
 
 def _findings(report: Posterior) -> Iterator[str]:
-    words, posteriors, contrasts = report.words, report.table("posteriors"), report.table("contrasts")
+    words, posteriors, contrasts = report.words, report.table(schema.Posteriors), report.table(schema.Contrasts)
     shared = {"parameter": words(f"posterior.parameter.{report.settings.parameter}"), "level": report.confidence}
 
     def say(key: str, row: Any, **fields: str) -> str:
@@ -54,7 +55,7 @@ def _findings(report: Posterior) -> Iterator[str]:
         yield say("contrast", likelier, chance=chance_text(words, likelier.probability), **names)
     first, rest = first_and_rest(report, posteriors, lambda row: say("estimate", row, **_estimate(report, row)))
     yield from (first, *rest)
-    for row in report.table("probabilities")[:MOST_QUOTED].to_dict("records"):
+    for row in report.table(schema.Probabilities)[:MOST_QUOTED].to_dict("records"):
         fields = {"event": event_text(words, row["event"]), "chance": chance_text(words, row["probability"])}
         yield in_group(report, row["group"], say("event", row, **fields))
 
@@ -68,7 +69,7 @@ def _estimate(report: Posterior, row: Any, prefix: str = "") -> dict[str, str]:
 
 
 def _overdispersion(report: Posterior, verdict: str) -> Iterator[str]:
-    words, checks = report.words, report.table("checks")
+    words, checks = report.words, report.table(schema.Checks)
     checks = checks[checks.verdict == verdict]
     for direction, found in (("over", checks[checks.statistic > 1]), ("under", checks[checks.statistic <= 1])):
         if len(found):
@@ -78,7 +79,7 @@ def _overdispersion(report: Posterior, verdict: str) -> Iterator[str]:
                 f"posterior.dispersion.{direction}", family=report.family(report.settings.family), **fields
             )
             if report.settings.by:
-                counts = {"count": len(found), "total": report.table("posteriors").group.nunique()}
+                counts = {"count": len(found), "total": report.table(schema.Posteriors).group.nunique()}
                 sentence += " " + words("posterior.dispersion.groups", group=report.label(worst.group), **counts)
             remedy = f" {words(f'posterior.dispersion.remedy.{report.settings.parameter}')}"
             yield sentence + remedy * (direction == "over")
@@ -105,13 +106,13 @@ def _pieces(report: Posterior, posteriors: pd.DataFrame) -> dict[str, Piece]:
         "posteriors": tabulate(report, words("posterior.posteriors"), posteriors, prior | facts("")),
         "intervals": tabulate(report, words("posterior.intervals", **level), posteriors, prior | intervals | evidence),
     }
-    if len(chances := report.table("probabilities")):
+    if len(chances := report.table(schema.Probabilities)):
         event = {words("teaching.event"): lambda row: event_text(words, row["event"])}
         pieces["probabilities"] = tabulate(report, words("posterior.probabilities"), chances, prior | event | chance, 2)
-    if len(contrasts := report.table("contrasts")):
+    if len(contrasts := report.table(schema.Contrasts)):
         against = {words("posterior.against"): lambda row: report.label(row["against"])}
         pieces["contrasts"] = tabulate(report, words("posterior.contrasts"), contrasts, against | prior | chance, 2)
-    if len(checks := report.table("checks")):
+    if len(checks := report.table(schema.Checks)):
         columns: Cells = {
             words("posterior.dispersion.ratio"): itemgetter("statistic"),
             words("posterior.dispersion.p"): lambda row: words.p_value(row["p_value"]),

@@ -8,6 +8,7 @@ from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.families.distribution import Distribution
 from verosim.kinds.interface import Context
+from verosim.kinds.simulation import schema
 from verosim.kinds.teaching.tables import GROUPS_DRAWN
 from verosim.kinds.teaching.totals import require_counts, totals
 from verosim.study.simulation import MAX_DRAWS, SimulationSettings
@@ -47,4 +48,4 @@ def run(settings: SimulationSettings, sample: Sample | None, context: Context) -
         round=np.tile(np.arange(1, repeats + 1), len(p)), successes=drawn.ravel(), match=matched.ravel()
     )
     shown = draws[draws.group.isin(seen.groups[:GROUPS_DRAWN]) & (draws["round"] <= ROUNDS_DRAWN)]
-    return Result({"matches": matches, "draws": draws}, {"rounds": shown.reset_index(drop=True)})
+    return Result.of(schema.Matches.of(matches), schema.Draws.of(draws), schema.Rounds.of(shown))

@@ -6,6 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, GREY, RED, axis_labels, legend, panels, panels_height
+from verosim.kinds.simulation import schema
 from verosim.kinds.teaching.phrases import point_text
 from verosim.study.simulation import SimulationSettings
 from verosim.wording.report import Report
@@ -14,9 +15,9 @@ MOST_PANELS = 12
 
 
 def charts(report: Report[SimulationSettings]) -> dict[str, Chart]:
-    words, rounds = report.words, report.table("rounds")
+    words, rounds = report.words, report.table(schema.Rounds)
     machines = list(rounds.groupby(["group", "p"], sort=False))[:MOST_PANELS]
-    observed = report.table("matches").groupby("group").successes.first()
+    observed = report.table(schema.Matches).groupby("group").successes.first()
 
     def draw(figure: Figure) -> None:
         titles = [
@@ -35,6 +36,6 @@ def charts(report: Report[SimulationSettings]) -> dict[str, Chart]:
         axis_labels(figure, words("simulation.round"), words("teaching.successes"))
 
     caption = words("simulation.chart.caption", count=rounds["round"].max())
-    if len(machines) < (total := len(report.table("matches"))):
+    if len(machines) < (total := len(report.table(schema.Matches))):
         caption += " " + words("simulation.chart.first", shown=len(machines), total=total)
     return {"machines": Chart(caption, words("simulation.chart.alt"), draw, panels_height(len(machines)))}

@@ -1,14 +1,23 @@
 """The stages of `kind: simulation`, for the registry."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from verosim.figures.chart import Chart
 from verosim.kinds.interface import Analyser, Kind
+from verosim.kinds.simulation import schema
 from verosim.site.page import Page
 from verosim.study.simulation import SimulationSettings
-from verosim.wording.report import Report
+from verosim.tables.schema import declared_in
+
+if TYPE_CHECKING:
+    from verosim.wording.report import Report
 
 
 class SimulationKind(Kind[SimulationSettings]):
     settings = SimulationSettings
+    schemas = declared_in(schema)
 
     def analyser(self) -> Analyser[SimulationSettings]:
         from verosim.kinds.simulation import analysis

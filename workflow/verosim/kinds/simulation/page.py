@@ -3,6 +3,7 @@
 from operator import itemgetter
 from typing import Any
 
+from verosim.kinds.simulation import schema
 from verosim.kinds.teaching.pieces import first_and_rest, tabulate
 from verosim.site.page import Page, Piece, Widget
 from verosim.study.simulation import SimulationSettings
@@ -13,7 +14,7 @@ MOST_ANIMATED = {"trials": 30, "repeats": 30, "machines": 8}
 
 
 def page(report: Report[SimulationSettings]) -> Page:
-    words, settings, matches = report.words, report.settings, report.table("matches")
+    words, settings, matches = report.words, report.settings, report.table(schema.Matches)
     best = matches.loc[matches.groupby("group", sort=False).loglik.idxmax()]
 
     def say(row: Any) -> str:
@@ -31,7 +32,8 @@ def page(report: Report[SimulationSettings]) -> Page:
     sizes = {"trials": first.trials, "repeats": settings.repeats, "machines": len(settings.p)}
     if not settings.by and all(sizes[name] <= most for name, most in MOST_ANIMATED.items()):
         machines = {
-            p: " ".join(map(str, rounds.successes)) for p, rounds in report.table("rounds").groupby("p", sort=False)
+            p: " ".join(map(str, rounds.successes))
+            for p, rounds in report.table(schema.Rounds).groupby("p", sort=False)
         }
         values = {"machines": machines, "trials": first.trials, "successes": first.successes}
         pieces["machines"] = Widget("widgets/machines.qmd.j2", values)

@@ -8,6 +8,8 @@ import pandas as pd
 from verosim.kinds.teaching.phrases import event_text
 from verosim.site.page import MAX_TABLE_ROWS, Table
 from verosim.study.base import Analysis
+from verosim.study.choice import DataAnalysis
+from verosim.tables.schema import Schema
 from verosim.wording.report import Report
 from verosim.wording.words import Words
 
@@ -26,7 +28,7 @@ def tabulate(
     note: str = "",
 ) -> Table:
     """Each column is a heading and what it shows of a row. A column for the group comes first, if there are groups."""
-    by: Sequence[str] = getattr(report.settings, "by", ()) if "group" in frame else ()
+    by = report.settings.by if isinstance(report.settings, DataAnalysis) and "group" in frame else []
     if by:
         columns = {" / ".join(map(report.label, by)): lambda row: report.label(row["group"]), **columns}
     rows = [[cell(row) for cell in columns.values()] for row in frame[:MAX_TABLE_ROWS].to_dict("records")]
@@ -43,9 +45,9 @@ def first_and_rest(report: Report[Analysis], frame: pd.DataFrame, say: Callable[
     return first, rest + [report.words("teaching.more")] * (len(frame) > MOST_QUOTED)
 
 
-def groups_not_drawn(report: Report[Analysis], complete: str, drawn: str) -> list[str]:
+def groups_not_drawn(report: Report[Analysis], complete: type[Schema], drawn: type[Schema]) -> list[str]:
     """A note, if the figures' table has fewer groups than the results' has."""
-    total, shown = (report.table(name).group.nunique() for name in (complete, drawn))
+    total, shown = (report.table(each).group.nunique() for each in (complete, drawn))
     return [report.words("teaching.not_drawn", shown=shown, total=total)] * (shown < total)
 
 

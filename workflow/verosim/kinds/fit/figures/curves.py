@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from verosim.figures.chart import Chart
 from verosim.figures.style import line_style
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures.shared import (
     data_remarks,
     group_panels,
@@ -25,8 +26,8 @@ COMPARED_MODELS = 2
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
-    curves = fit.table("curves")
-    drawn = set(curves.get("covariate", ()))
+    curves = fit.table(schema.Curves)
+    drawn = set(curves["covariate"])
     ordered = dict.fromkeys(name for model in fit.usable["model"].unique() for name in fit.covariates_of(model))
     covariates = [name for name in ordered if name in drawn][:MAX_COVARIATES]
     # A column's name becomes a file's name only where it is safe as one.
@@ -38,10 +39,10 @@ def charts(fit: FitReport) -> dict[str, Chart]:
 
 
 def _chart(fit: FitReport, covariate: str) -> Chart:
-    curves = fit.rows("curves", covariate=covariate)
+    curves = fit.rows(schema.Curves, covariate=covariate)
 
     def draw(axes: Axes, group: str) -> None:
-        data = fit.rows("observations", group=group)
+        data = fit.rows(schema.Observations, group=group)
         models = top_models(fit, curves[curves["group"] == group], COMPARED_MODELS)
         factors = fit.covariates_of(models[0][0]["model"].iloc[0], "factor")
         lines = (
@@ -73,7 +74,7 @@ def _chart(fit: FitReport, covariate: str) -> Chart:
 
     best = next(model for model in fit.usable["model"].unique() if covariate in fit.covariates_of(model))
     factors = fit.covariates_of(best, "factor")
-    remarks = data_remarks(fit, fit.table("observations"))
+    remarks = data_remarks(fit, fit.table(schema.Observations))
     if len(fit.covariates_of(best, "number")) > 1:
         remarks.insert(0, fit.words("fit_figures.at_medians"))
     if factors:
@@ -88,7 +89,7 @@ def _first_cell(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_cell(fit: FitReport, rows: pd.DataFrame, factors: list[str]) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
-    order = list(dict.fromkeys(fit.cells(fit.table("cells"), factors)))
+    order = list(dict.fromkeys(fit.cells(fit.table(schema.Cells), factors)))
     return [
         (own, line_style(order.index(cell)) | {"label": listed(fit.label(cell))})
         for cell, own in fit.by_own_cells(rows, factors, "x").groupby("cell", sort=False)

@@ -8,6 +8,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from verosim.figures.chart import Chart
 from verosim.figures.style import GREY, INK, PALE, percent_axis
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures.shared import group_panels, listed, top_models
 from verosim.kinds.fit.report import FitReport
 
@@ -19,19 +20,19 @@ def charts(fit: FitReport) -> dict[str, Chart]:
     found: dict[str, Chart] = {}
     if fit.is_binary or fit.usable["n"].max() < MIN_ROWS:
         return found
-    if not fit.table("bins").empty and fit.usable["n"].max() >= MIN_BINNED_ROWS:
-        found["distribution"] = _rootogram(fit) if fit.table("density").empty else _histogram(fit)
-    if not fit.rows("cdf", model="").empty and not fit.is_proportion:
+    if not fit.table(schema.Bins).empty and fit.usable["n"].max() >= MIN_BINNED_ROWS:
+        found["distribution"] = _rootogram(fit) if fit.table(schema.Density).empty else _histogram(fit)
+    if not fit.rows(schema.Cdf, model="").empty and not fit.is_proportion:
         found["cdf"] = _cumulative(fit)
     return found
 
 
 def _histogram(fit: FitReport) -> Chart:
     def draw(axes: Axes, group: str) -> None:
-        curves = top_models(fit, fit.rows("density", group=group))
+        curves = top_models(fit, fit.rows(schema.Density, group=group))
         if not curves:
             return
-        bins = fit.rows("bins", group=group, model=curves[0][0]["model"].iloc[0])
+        bins = fit.rows(schema.Bins, group=group, model=curves[0][0]["model"].iloc[0])
         total = bins["observed"].sum()
         bins = bins[np.isfinite(bins["right"] - bins["left"])]
         logarithmic = (bins["scale"] == "log").any()
@@ -52,15 +53,15 @@ def _histogram(fit: FitReport) -> Chart:
     y = fit.words("fit_figures.histogram.y_log" if fit.is_skewed else "fit_figures.histogram.y")
     remarks = [fit.words("fit_figures.histogram.log")] if fit.is_skewed else []
     return group_panels(
-        fit, fit.table("density"), "fit_figures.histogram", draw, fit.response, y, remarks=remarks + _averaged(fit)
+        fit, fit.table(schema.Density), "fit_figures.histogram", draw, fit.response, y, remarks=remarks + _averaged(fit)
     )
 
 
 def _rootogram(fit: FitReport) -> Chart:
-    shares = fit.is_proportion and fit.table("observations")["trials"].nunique() > 1
+    shares = fit.is_proportion and fit.table(schema.Observations)["trials"].nunique() > 1
 
     def draw(axes: Axes, group: str) -> None:
-        ((bins, style),) = top_models(fit, fit.rows("bins", group=group), 1)
+        ((bins, style),) = top_models(fit, fit.rows(schema.Bins, group=group), 1)
         observed, expected = np.sqrt(bins["observed"]), np.sqrt(bins["expected"])
         positions = np.arange(len(bins))
         data = listed(fit.words("fit_figures.observed"))
@@ -74,7 +75,7 @@ def _rootogram(fit: FitReport) -> Chart:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda position, _: names.get(round(position), "")))
 
     x, y = fit.quantity() if shares else fit.response, fit.words("fit_figures.rootogram.y")
-    return group_panels(fit, fit.table("bins"), "fit_figures.rootogram", draw, x, y)
+    return group_panels(fit, fit.table(schema.Bins), "fit_figures.rootogram", draw, x, y)
 
 
 def _bin_names(fit: FitReport, bins: pd.DataFrame, shares: bool) -> list[str]:
@@ -88,12 +89,12 @@ def _bin_names(fit: FitReport, bins: pd.DataFrame, shares: bool) -> list[str]:
 
 
 def _cumulative(fit: FitReport) -> Chart:
-    steps = fit.rows("cdf", model="")
+    steps = fit.rows(schema.Cdf, model="")
     methods = set(steps["method"].str.lower().str.replace(r"\W", "_", regex=True))
     method = next((each for each in ("turnbull", "kaplan_meier") if each in methods), "empirical")
     survival = method == "kaplan_meier"
-    discrete = fit.table("density").empty
-    in_classes = fit.table("observations")["side"].eq("between").any()
+    discrete = fit.table(schema.Density).empty
+    in_classes = fit.table(schema.Observations)["side"].eq("between").any()
 
     def draw(axes: Axes, group: str) -> None:
         def line(rows: pd.DataFrame, **style: object) -> None:
@@ -111,7 +112,7 @@ def _cumulative(fit: FitReport) -> Chart:
         else:
             own = own if method == "turnbull" else pd.concat([own.head(1).assign(probability=0.0), own])
             line(own, drawstyle="steps-post", color=GREY, linewidth=2.6, alpha=0.8, label=label)
-        for rows, style in top_models(fit, fit.rows("cdf", group=group)):
+        for rows, style in top_models(fit, fit.rows(schema.Cdf, group=group)):
             line(rows, drawstyle="steps-post" if discrete else "default", linewidth=1.4, **style)
         axes.set(xscale="log" if fit.is_skewed else "linear", ylim=(-0.02, 1.02))
         percent_axis(axes.yaxis, fit.words)
@@ -122,4 +123,4 @@ def _cumulative(fit: FitReport) -> Chart:
 
 
 def _averaged(fit: FitReport) -> list[str]:
-    return [] if fit.table("covariates").empty else [fit.words("fit_figures.averaged")]
+    return [] if fit.table(schema.Covariates).empty else [fit.words("fit_figures.averaged")]

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, INK, RED, axis_labels, legend, panels, panels_height
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures.shared import WIDE_RATIO
 from verosim.kinds.fit.report import FitReport
 
@@ -17,11 +18,10 @@ CONTOURS = 8
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
-    drawers = {"profiles": _profiles, "surface": _surface}
     return {
-        name: draw(fit, fit.rows(name, group=table["group"].iloc[0]))
-        for name, draw in drawers.items()
-        if len(table := fit.table(name))
+        table.NAME: draw(fit, fit.rows(table, group=rows["group"].iloc[0]))
+        for table, draw in ((schema.Profiles, _profiles), (schema.Surface, _surface))
+        if len(rows := fit.table(table))
     }
 
 
@@ -30,7 +30,7 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
     every = list(rows.groupby(["parameter", "term"], sort=False))
     curves = every[:MAX_PROFILES]
     names = [fit.term(model, *key) for key, _ in curves]
-    cutoff = fit.table("cutoffs")["interval"].iloc[0] / 2
+    cutoff = fit.table(schema.Cutoffs)["interval"].iloc[0] / 2
     columns = 2 if len(curves) <= 4 or max(map(len, names)) > 36 else 3
 
     def draw(figure: Figure) -> None:
@@ -56,7 +56,7 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
 def _surface(fit: FitReport, rows: pd.DataFrame) -> Chart:
     words, first = fit.words, rows.iloc[0]
     x, y = fit.parameter(first["x_parameter"]), fit.parameter(first["y_parameter"])
-    cutoff = fit.table("cutoffs")["region"].iloc[0] / 2
+    cutoff = fit.table(schema.Cutoffs)["region"].iloc[0] / 2
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -67,7 +67,9 @@ def _surface(fit: FitReport, rows: pd.DataFrame) -> Chart:
         filled = axes.contourf(grid.columns, grid.index, height, levels, colors=colours, extend="min")
         figure.colorbar(filled, ax=axes, label=words("fit_figures.profiles.y"))
         axes.contour(grid.columns, grid.index, height, [-cutoff], colors=RED, linestyles="-", linewidths=2)
-        estimates = fit.rows("estimates", group=first["group"], model=first["model"]).set_index("parameter")["estimate"]
+        estimates = fit.rows(schema.Estimates, group=first["group"], model=first["model"]).set_index("parameter")[
+            "estimate"
+        ]
         top = estimates[first["x_parameter"]], estimates[first["y_parameter"]]
         (marker,) = axes.plot(*top, "+", color=INK, markersize=10, markeredgewidth=2, scalex=False, scaley=False)
         region = words("fit_figures.surface.region", level=fit.confidence)

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, COLOURS, PALE, axis_labels, wrapped
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures.shared import (
     data_remarks,
     response_axis_label,
@@ -29,7 +30,7 @@ def charts(fit: FitReport) -> dict[str, Chart]:
         return {}
     if len(rows) > MAX_DRAWN_GROUPS and not factors:
         return {"means": _ranked(fit, rows)}
-    if factors or fit.settings.by or (fit.is_proportion and fit.table("curves").empty):
+    if factors or fit.settings.by or (fit.is_proportion and fit.table(schema.Curves).empty):
         return {"means": _over_data(fit, rows, factors)}
     return {}
 
@@ -45,7 +46,7 @@ def _over_data(fit: FitReport, every: pd.DataFrame, factors: list[str]) -> Chart
         rows = rows.assign(rest=rest, level=pd.factorize(first)[0]).sort_values(["rest", "level"])
         colours = [COLOURS[level % len(COLOURS)] for level in rows["level"]]
     rows = rows.assign(position=range(len(rows)))
-    data = fit.table("observations")
+    data = fit.table(schema.Observations)
     data = data.assign(cell=fit.cells(data, factors)).merge(rows[["group", "cell", "position"]])
     names = [
         fit.label(LEVEL_SEPARATOR.join(filter(None, each))) for each in zip(rows["group"], rows["cell"], strict=True)

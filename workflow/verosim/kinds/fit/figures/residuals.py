@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from verosim.figures.chart import Chart
 from verosim.figures.style import COLOURS, GREY
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures.shared import group_panels, top_models
 from verosim.kinds.fit.report import FitReport
 
@@ -16,10 +17,10 @@ COMPARED_MODELS = 3
 
 def charts(fit: FitReport) -> dict[str, Chart]:
     found: dict[str, Chart] = {}
-    if len(fit.table("qq")) and fit.usable["n"].max() >= MIN_ROWS:
-        found["qq"] = _scatter(fit, "qq", fit.table("qq"), "theoretical", "residual", models=COMPARED_MODELS)
-    flagged = fit.leading("checks").query("check == 'serial' and verdict == 'fail'")["group"]
-    if len(lags := fit.table("lags").loc[lambda rows: rows["group"].isin(flagged)]):
+    if len(fit.table(schema.Qq)) and fit.usable["n"].max() >= MIN_ROWS:
+        found["qq"] = _scatter(fit, "qq", fit.table(schema.Qq), "theoretical", "residual", models=COMPARED_MODELS)
+    flagged = fit.leading(schema.Checks).query("check == 'serial' and verdict == 'fail'")["group"]
+    if len(lags := fit.table(schema.Lags).loc[lambda rows: rows["group"].isin(flagged)]):
         found["lags"] = _scatter(fit, "lags", lags, "previous", "current", models=1)
     return found
 

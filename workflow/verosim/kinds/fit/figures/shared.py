@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from verosim.figures.chart import Chart
 from verosim.figures.style import GREY, axis_labels, legend, line_style, panels, panels_height, percent_axis
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 
 MAX_PANELS = 6
@@ -29,7 +30,7 @@ def group_panels(
     groups = list(table["group"].unique())
     if len(groups) > MAX_PANELS:
         # A warning sends the reader to these figures, so the groups that it names come first.
-        failing = set(fit.leading("checks").query("verdict == 'fail'")["group"])
+        failing = set(fit.leading(schema.Checks).query("verdict == 'fail'")["group"])
         groups = sorted(groups, key=lambda group: group not in failing)[:MAX_PANELS]
 
     def draw_all(figure: Figure) -> None:

@@ -23,13 +23,13 @@ def page(report: Report[FitSettings]) -> Page:
         clause, details = finding.of_model(fit, best)
         clause, details = comparison.with_rival(fit, clause), details + comparison.paragraphs(fit)
     return Page(
-        finding=sentence(clause),
+        finding=sentence(finding.with_censoring(fit, clause)),
         details=details,
         warnings=cautions.warnings(fit),
         notes=cautions.notes(fit),
         methods=methods.paragraph(fit),
         pieces=tables.pieces(fit),
-        layout={"compares": bool(fit.settings.by or fit.covariates_of(best)) and not fit.censored},
+        choices={"compares": bool(fit.settings.by or fit.covariates_of(best)) and not fit.censored},
         variables=_variables(fit, best),
     )
 

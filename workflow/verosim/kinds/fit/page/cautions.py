@@ -1,11 +1,11 @@
 """What undermines or limits a finding, with what to try."""
 
-import json
 import math
 from typing import Any
 
 import pandas as pd
 
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import quoted
 from verosim.kinds.fit.report import FitReport
 
@@ -27,9 +27,9 @@ def warnings(fit: FitReport) -> list[str]:
 
 
 def notes(fit: FitReport) -> list[str]:
-    words, models = fit.words, fit.table("models")
+    words, models = fit.words, fit.table(schema.Models)
     found = [] if _beyond_chance(fit) else _misfits(fit, "fail")
-    checks = fit.leading("checks")
+    checks = fit.leading(schema.Checks)
     slight, grave = (
         dict.fromkeys(map(_aspect, checks.loc[checks["verdict"] == each, "check"])) for each in ("minor", "fail")
     )
@@ -59,16 +59,17 @@ def _skipped(fit: FitReport) -> list[str]:
     found = []
     for row in fit.usable.drop_duplicates("family").itertuples():
         if not fit.is_built_in(row.model):
-            if fit.rows("cdf", model=row.model).empty:
+            if fit.rows(schema.Cdf, model=row.model).empty:
                 found.append(fit.words("fit.caution.no_tails", family=fit.family(row.family)))
-            if all(fit.rows(table, model=row.model, quantity="mean").empty for table in ("means", "curves")):
+            if all(fit.rows(table, model=row.model, quantity="mean").empty for table in (schema.Means, schema.Curves)):
                 found.append(fit.words("fit.caution.no_moments", family=fit.family(row.family)))
     return found
 
 
 def diagnosis(fit: FitReport, row: Any) -> str:
     """Why a model lies on a boundary or has failed, and the remedy."""
-    details = json.loads(row.details or "{}")
+    found = fit.diagnoses[row.group, row.model]
+    details = found.details
     fields = details | {"response": fit.response, "family": fit.family(row.family), "line": str(details.get("line"))}
     for name in ("terms", "parameters"):
         if name in details:
@@ -80,10 +81,11 @@ def diagnosis(fit: FitReport, row: Any) -> str:
         )
     if "value" in details:
         fields["value"] = fit.words.number(float(details["value"]), 8)
-    return fit.words(f"diagnosis.{row.reason}", **fields)
+    keys = (f"diagnosis.{section}.{found.reason}" for section in (found.status, "remark"))
+    return " ".join(fit.words(key, **fields) for key in keys if fit.words.has(key))
 
 
-def _term(fit: FitReport, model: str, term: str | list[str]) -> str:
+def _term(fit: FitReport, model: str, term: str | tuple[str, str]) -> str:
     return fit.parameter(term) if isinstance(term, str) else fit.term(model, *term)
 
 
@@ -105,12 +107,12 @@ def _aspect(check: str) -> str:
 
 def _beyond_chance(fit: FitReport) -> bool:
     """Among many groups, a few fail a check even when the model is right."""
-    failing = fit.leading("checks").query("verdict == 'fail'")["group"].nunique()
+    failing = fit.leading(schema.Checks).query("verdict == 'fail'")["group"].nunique()
     return bool(failing > (1 - fit.level) * len(fit.groups))
 
 
 def _misfits(fit: FitReport, verdict: str) -> list[str]:
-    checks = fit.leading("checks")
+    checks = fit.leading(schema.Checks)
     checks = checks[checks["verdict"] == verdict]
     keys = [_misfit_key(row) for row in checks.itertuples()]
     found = []

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import criterion, quoted, with_interval
 from verosim.kinds.fit.report import FitReport
 
@@ -77,7 +78,7 @@ def _surface_model(fit: FitReport, rest: list[Any]) -> list[str]:
 
 def _overconfident(fit: FitReport, best: Any, rest: list[Any]) -> list[str]:
     """What the usual simple analysis would have claimed, where the data vary too much for it."""
-    checks = fit.rows("checks", check="dispersion", verdict="fail")
+    checks = fit.rows(schema.Checks, check="dispersion", verdict="fail")
     excess = {row.model: row.statistic for row in checks.itertuples() if row.statistic > 1}
     narrow = [row for row in rest if row.model in excess and row.family in ("binomial", "poisson")]
     if best.model in excess or not narrow:
@@ -102,4 +103,4 @@ def _overconfident(fit: FitReport, best: Any, rest: list[Any]) -> list[str]:
 
 def _curve(fit: FitReport, model: str) -> str:
     """How the model's mean is defined, whatever its family."""
-    return "".join(str(fit.rows("parameters", model=model)["definition"].iloc[0]).split())
+    return "".join(str(fit.rows(schema.Parameters, model=model)["definition"].iloc[0]).split())

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import no_effect, with_interval
 from verosim.kinds.fit.report import FitReport
 
@@ -14,8 +15,8 @@ SCALE_FAMILIES = ("lognormal", "weibull", "gamma", "exponential")
 
 def in_steps(fit: FitReport, effects: pd.DataFrame) -> pd.DataFrame:
     """Effects per unit, restated per power of ten (`step`) where one unit is far from the covariate's own scale."""
-    data, steps = fit.table("observations"), {}
-    for name in fit.rows("covariates", type="number")["name"]:
+    data, steps = fit.table(schema.Observations), {}
+    for name in fit.rows(schema.Covariates, type="number")["name"]:
         width = np.ptp(data[f"x:{name}"]) or 1
         steps[name] = 1.0 if 1 <= width < 100 else 10.0 ** np.floor(np.log10(width / 3))
     effects = effects.assign(step=effects["covariate"].map(steps).astype(float).where(effects["level"] == "", 1.0))
@@ -28,12 +29,12 @@ def in_steps(fit: FitReport, effects: pd.DataFrame) -> pd.DataFrame:
 
 def on_centre(fit: FitReport, model: str, covariate: str) -> list[Any]:
     """The covariate's effects, provided that they alone decide which way it moves the mean."""
-    effects = fit.rows("effects", model=model, covariate=covariate)
+    effects = fit.rows(schema.Effects, model=model, covariate=covariate)
     return list(in_steps(fit, effects).itertuples()) if len(effects) and _moves_centre_alone(fit, model) else []
 
 
 def _moves_centre_alone(fit: FitReport, model: str) -> bool:
-    forms = fit.rows("parameters", model=model)["form"]
+    forms = fit.rows(schema.Parameters, model=model)["form"]
     return fit.is_built_in(model) and bool(forms.iloc[1:].isin(["constant", "fixed"]).all())
 
 
@@ -48,7 +49,7 @@ def direction(row: Any) -> str:
 def measure(fit: FitReport, row: Any) -> str:
     """What the effect's number is: `odds ratio`, `rate ratio`, `ratio of shape`."""
     name, family = row.measure, fit.families[row.model]
-    link = fit.rows("parameters", model=row.model, parameter=row.parameter)["link"].iloc[0]
+    link = fit.rows(schema.Parameters, model=row.model, parameter=row.parameter)["link"].iloc[0]
     if row.parameter == "meanlog":
         is_of_mean = link == "identity"
     else:
@@ -78,7 +79,7 @@ def contrast(fit: FitReport, row: Any) -> str:
     if not row.level:
         text = fit.words("fit.contrast.step", covariate=covariate, step=row.step)
     else:
-        if fit.rows("covariates", name=row.covariate)["type"].eq("number").all():
+        if fit.rows(schema.Covariates, name=row.covariate)["type"].eq("number").all():
             level, baseline = fit.words.span(float(row.level), float(row.baseline))
         else:
             level, baseline = fit.label(row.level), fit.label(row.baseline)

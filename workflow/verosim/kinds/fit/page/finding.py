@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.page import effects
 from verosim.kinds.fit.page.phrases import amount, quoted, sentence, with_interval
 from verosim.kinds.fit.report import FitReport
@@ -59,6 +60,21 @@ def across_groups(fit: FitReport) -> str:
     if len(fit.families) == 1:
         return fit.words("fit.finding.groups.fitted", model=fit.model(model), count=len(fit.groups))
     return fit.words("fit.finding.groups.wins", model=fit.model(model), wins=wins.iloc[0], count=len(fit.groups))
+
+
+def with_censoring(fit: FitReport, clause: str) -> str:
+    """The clause, with how much of the data was seen whole: a wrong `censored` shows at once in these counts."""
+    if not fit.censored:
+        return clause
+    counts = fit.table(schema.Counts).iloc[0]
+    # Only where every censored row is still waiting are the others events.
+    seen = "events" if counts["right_censored"] == fit.censored else "exact"
+    return fit.words(
+        "fit.finding.censoring.clause",
+        finding=clause,
+        seen=fit.words(f"fit.finding.censoring.{seen}", count=int(counts["n"]) - fit.censored),
+        censored=fit.words("fit.finding.censoring.censored", count=fit.censored),
+    )
 
 
 def _in_tables(fit: FitReport, model: str) -> str:
@@ -136,13 +152,15 @@ def _across_cells(fit: FitReport, model: str) -> Finding | None:
         clause = fit.words(
             "fit.finding.shared", quantity=fit.quantity(fit.centre), value=value, factor=fit.label(factor)
         )
-        return clause, _effect_sentences(fit, list(fit.rows("effects", model=model, covariate=factor).itertuples()))
+        return clause, _effect_sentences(
+            fit, list(fit.rows(schema.Effects, model=model, covariate=factor).itertuples())
+        )
     return _at_medians(fit, model, _range(fit, means, fit.covariates_of(model, "factor"))), []
 
 
 def _shares_centre(fit: FitReport, model: str, means: pd.DataFrame) -> bool:
     """Whether the covariates change only the spread, as in `sd: ~ site`."""
-    is_constant = fit.rows("parameters", model=model)["form"].iloc[0] in ("constant", "fixed")
+    is_constant = fit.rows(schema.Parameters, model=model)["form"].iloc[0] in ("constant", "fixed")
     return is_constant and np.allclose(means["estimate"], means["estimate"].iloc[0], rtol=1e-9, atol=0)
 
 
@@ -169,7 +187,7 @@ def _range(fit: FitReport, means: pd.DataFrame, factors: list[str]) -> str:
 
 def _along_curve(fit: FitReport, model: str, covariate: str) -> Finding | None:
     words, factors = fit.words, fit.covariates_of(model, "factor")
-    curves = fit.by_own_cells(fit.rows("curves", model=model, covariate=covariate), factors, "x")
+    curves = fit.by_own_cells(fit.rows(schema.Curves, model=model, covariate=covariate), factors, "x")
     if curves.empty or not np.isfinite(curves["estimate"]).all():
         return None
     points = list(curves[curves["cell"] == curves["cell"].iloc[0]].sort_values("x").itertuples())
@@ -227,7 +245,8 @@ def _effect_sentences(fit: FitReport, rows: list[tuple[object, ...]]) -> list[st
 def _coefficients(fit: FitReport, model: str) -> list[tuple[str, str]]:
     """Each unknown of the model's expressions, which the user chose because it means something, with its value."""
     return [
-        (row.term.partition("[")[0], f"{fit.term(model, row.parameter, row.term)} = {with_interval(fit, row)}")
-        for row in fit.rows("estimates", model=model).itertuples()
+        (name, f"{fit.term(model, row.parameter, row.term)} = {with_interval(fit, row)}")
+        for row in fit.rows(schema.Estimates, model=model).itertuples()
         if row.term and fit.form(model, row.parameter) == "expression"
+        for name, _ in fit.term_parts[model, row.parameter, row.term]
     ]

@@ -3,8 +3,10 @@
 import re
 from importlib.metadata import version
 
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import criterion
 from verosim.kinds.fit.report import FitReport
+from verosim.tables.schema import RowCounts
 
 COLUMN = re.compile(r"`[^`]+`|\b[^\W\d]\w*\b(?!\()")
 
@@ -15,7 +17,7 @@ def paragraph(fit: FitReport) -> str:
 
 def _data(fit: FitReport) -> list[str]:
     words, settings = fit.words, fit.settings
-    count = int(fit.table("sample")["n"].iloc[0])
+    count = int(fit.table(schema.Counts)["n"].iloc[0])
     if settings.observed:
         return [words("fit_methods.observed", successes=settings.observed.successes, trials=settings.observed.trials)]
     key = "trials" if settings.trials else "response"
@@ -24,7 +26,7 @@ def _data(fit: FitReport) -> list[str]:
         said.append(words("fit_methods.success", label=fit.label(settings.success)))
     if settings.where:
         said.append(words("fit_methods.where", condition=settings.where))
-    if len(rows := fit.table("rows")) and (incomplete := int(rows["incomplete"].iloc[0])):
+    if len(rows := fit.table(RowCounts)) and (incomplete := int(rows["incomplete"].iloc[0])):
         said.append(words("fit_methods.incomplete", count=incomplete))
     for key, column in (("weights", settings.weights), ("exposure", settings.exposure)):
         if column:
@@ -52,14 +54,14 @@ def _models(fit: FitReport) -> list[str]:
     if len(fit.families) > 1:
         criteria = {criterion(row) for row in fit.usable.drop_duplicates("criterion").itertuples()}
         said.append(words("fit_methods.ranked", criterion=" / ".join(sorted(criteria))))
-    if len(tests := fit.table("tests")):
+    if len(tests := fit.table(schema.Tests)):
         said.append(words("fit_methods.tests_boundary" if tests["boundary"].any() else "fit_methods.tests"))
     return said
 
 
 def _definition(fit: FitReport, model: str) -> str:
     words, parts = fit.words, []
-    for row in fit.rows("parameters", model=model).itertuples():
+    for row in fit.rows(schema.Parameters, model=model).itertuples():
         name = fit.parameter(row.parameter)
         if row.form == "formula":
             formula = str(row.definition).strip().removeprefix("~").strip()
@@ -68,9 +70,7 @@ def _definition(fit: FitReport, model: str) -> str:
                 words("fit_methods.formula", parameter=name, formula=formula, link=words(f"fit.link.{row.link}"))
             )
         elif row.form != "constant":
-            parts.append(
-                f"{name} = {words.number(float(row.definition), 12) if row.form == 'fixed' else row.definition}"
-            )
+            parts.append(f"{name} = {words.number(row.value, 12) if row.form == 'fixed' else row.definition}")
     family = fit.family(fit.families[model])
     return words("fit_methods.family_with", family=family, parts=words.listed(parts)) if parts else family
 
@@ -80,12 +80,12 @@ def _inference(fit: FitReport) -> list[str]:
     kinds = [each for each in ("exact", "t", "profile") if each in set(fit.usable["intervals"])]
     kinds = ["other_profile" if each == "profile" and len(kinds) > 1 else each for each in kinds]
     said = [words(f"fit_methods.interval.{each}", level=fit.confidence) for each in kinds]
-    if len(fit.table("curves")):
+    if len(fit.table(schema.Curves)):
         said.append(words("fit_methods.interval.bands"))
     if fit.settings.bootstrap:
         for each in sorted(set(fit.usable["resampling"]) - {""}):
             said.append(words(f"fit_methods.bootstrap.{each}", refits=fit.settings.bootstrap))
-    if len(checks := fit.table("checks")):
+    if len(checks := fit.table(schema.Checks)):
         names = words.listed(words(f"fit.check.{check}") for check in checks["check"].unique())
         refits = int(checks["refits"].fillna(0).max())
         said.append(

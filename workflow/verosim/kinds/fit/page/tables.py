@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.page import effects
 from verosim.kinds.fit.page.cautions import diagnosis
 from verosim.kinds.fit.page.comparison import TIE
@@ -13,6 +14,7 @@ from verosim.kinds.fit.report import FitReport
 from verosim.kinds.teaching.phrases import event_text
 from verosim.language.labels import label_of
 from verosim.site.page import MAX_TABLE_ROWS, Piece, Table
+from verosim.tables.schema import Schema
 from verosim.wording.numbers import MISSING
 
 MAX_GROUP_ROWS = 24
@@ -97,14 +99,14 @@ def _limits(fit: FitReport, row: Any, percent: bool = False) -> str:
     return fit.words("common.range", **numbers(fit, row, percent)) if row.lower <= row.upper else MISSING
 
 
-def _contenders(fit: FitReport, table: str) -> pd.DataFrame:
+def _contenders(fit: FitReport, table: type[Schema]) -> pd.DataFrame:
     """A table's rows for the best model and those that tie with it; with groups, for each group's best."""
     models = fit.leaders if fit.settings.by else fit.usable[fit.usable["delta"] < TIE]
     return _in_order_of(models, fit.table(table))
 
 
 def _in_order_of(models: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    return rows if rows.empty else models[["group", "model"]].merge(rows)
+    return models[["group", "model"]].merge(rows)
 
 
 def _rates(fit: FitReport) -> Table | None:
@@ -118,7 +120,7 @@ def _rates(fit: FitReport) -> Table | None:
 
 
 def _effects(fit: FitReport) -> Table | None:
-    rows = _contenders(fit, "effects")
+    rows = _contenders(fit, schema.Effects)
     if rows.empty:
         return None
     rows = effects.in_steps(fit, rows)
@@ -135,14 +137,14 @@ def _effects(fit: FitReport) -> Table | None:
 
 
 def _estimates(fit: FitReport) -> Table | None:
-    return _coefficients(fit, "estimates", _contenders(fit, "estimates"))
+    return _coefficients(fit, "estimates", _contenders(fit, schema.Estimates))
 
 
 def _other_estimates(fit: FitReport) -> Table | None:
     if fit.settings.by:
         return None
     return _coefficients(
-        fit, "other_estimates", _in_order_of(fit.usable[fit.usable["delta"] >= TIE], fit.table("estimates"))
+        fit, "other_estimates", _in_order_of(fit.usable[fit.usable["delta"] >= TIE], fit.table(schema.Estimates))
     )
 
 
@@ -157,7 +159,7 @@ def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
                 lambda row: _limits(fit, row._replace(lower=row.boot_lower, upper=row.boot_upper)),
             )
         )
-    linked = fit.rows("parameters", form="formula").merge(rows[["model", "parameter"]].drop_duplicates())
+    linked = fit.rows(schema.Parameters, form="formula").merge(rows[["model", "parameter"]].drop_duplicates())
     notes = [
         fit.words(
             "fit.tables.link_scale", parameter=fit.parameter(row.parameter), link=fit.words(f"fit.link.{row.link}")
@@ -169,7 +171,7 @@ def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
 
 
 def _predictions(fit: FitReport) -> Table | None:
-    rows = _contenders(fit, "predictions")
+    rows = _contenders(fit, schema.Predictions)
     if rows.empty:
         return None
     settings = fit.settings
@@ -200,7 +202,7 @@ def _predictions(fit: FitReport) -> Table | None:
 
 def _point_part(fit: FitReport, name: str, value: str | float) -> str:
     column = {"trials": fit.settings.trials or fit.words("fit.trials"), "exposure": fit.settings.exposure}.get(name)
-    is_level = fit.rows("covariates", name=name)["type"].eq("factor").any()
+    is_level = fit.rows(schema.Covariates, name=name)["type"].eq("factor").any()
     shown = fit.label(label_of(value)) if is_level or isinstance(value, str) else fit.words.number(value, 12)
     return f"{fit.label(column or name)} = {shown}"
 
@@ -227,19 +229,19 @@ def _diagnoses(fit: FitReport) -> Table | None:
     def explained(row: Any) -> str:
         return f"{fit.words(f'fit.status.{row.status}')} {diagnosis(fit, row)}"
 
-    rows = fit.table("models").query("status != 'ok'")
+    rows = fit.table(schema.Models).query("status != 'ok'")
     return _table(fit, "diagnoses", rows, [Column(_heading(fit, "why"), explained)])
 
 
 def _tests(fit: FitReport) -> Table | None:
-    words, rows = fit.words, fit.table("tests")
+    words, rows = fit.words, fit.table(schema.Tests)
     values = [
         Column("χ²", lambda row: words.fixed(row.statistic, 2)),
         Column(_heading(fit, "df"), lambda row: int(row.df)),
         Column("p", lambda row: words.p_value(row.p_value) + (" †" if row.boundary else "")),
     ]
     notes = [words("fit.tables.tests_note"), *([words("fit.tables.boundary_test")] if rows["boundary"].any() else [])]
-    if len(fit.rows("checks", check="dispersion", verdict="fail").merge(rows[["group", "model"]])):
+    if len(fit.rows(schema.Checks, check="dispersion", verdict="fail").merge(rows[["group", "model"]])):
         notes.append(words("fit.tables.overdispersed_test"))
     return _table(
         fit, "tests", rows, [Column(_heading(fit, "against"), lambda row: fit.model(row.against))], values, notes
@@ -247,7 +249,7 @@ def _tests(fit: FitReport) -> Table | None:
 
 
 def _checks(fit: FitReport) -> Piece | None:
-    words, rows = fit.words, fit.leading("checks")
+    words, rows = fit.words, fit.leading(schema.Checks)
     if rows.empty:
         return words("fit.tables.no_checks" if fit.settings.checks else "fit.tables.checks_off")
     if len(fit.groups) > 1:
@@ -281,15 +283,15 @@ def _checks_across_groups(fit: FitReport, checks: pd.DataFrame) -> Table:
 
 
 def _other_checks(fit: FitReport) -> Table | None:
-    checks = fit.table("checks")
+    checks = fit.table(schema.Checks)
     if fit.settings.by or checks.empty or len(fit.usable) == 1:
         return None
 
     def failed(row: Any) -> str:
-        own = fit.rows("checks", model=row.model, verdict="fail")["check"]
+        own = fit.rows(schema.Checks, model=row.model, verdict="fail")["check"]
         return ", ".join(fit.words(f"fit.check.{check}") for check in own) or fit.words("fit.tables.none")
 
-    dispersion = fit.rows("checks", check="dispersion").set_index("model")["statistic"]
+    dispersion = fit.rows(schema.Checks, check="dispersion").set_index("model")["statistic"]
     ratio = Column(
         capital(fit.words("fit.check.dispersion")),
         lambda row: fit.words.number(dispersion.get(row.model, float("nan")), 3, pad=True),

@@ -14,8 +14,10 @@ from verosim.inference.batch import Batch
 from verosim.inference.residuals import Residuals, recorded_tails
 from verosim.inference.rows import ONE, Rows, window
 from verosim.inference.survival import kaplan_meier, turnbull
-from verosim.kinds.fit.results.layout import Layout, cell_names
+from verosim.kinds.fit import schema
+from verosim.kinds.fit.results.reference_grid import ReferenceGrid, cell_names
 from verosim.language.labels import label_of
+from verosim.tables.schema import Schema
 
 MAX_OBSERVATIONS = 2000
 _MIXED_ROWS = 300
@@ -54,7 +56,7 @@ class Display:
         if sample.trials is not None and self.in_proportions:
             self.shown = self.values / np.maximum(sample.trials, 1)
 
-    def observations(self, layout: Layout) -> Columns:
+    def observations(self, grid: ReferenceGrid) -> Columns:
         picked = subsample(len(self.sample), MAX_OBSERVATIONS)
         part = self.sample.take(picked)
         divisor = next((each for each in (part.trials, part.exposure) if each is not None), 1.0)
@@ -64,9 +66,9 @@ class Display:
         with np.errstate(invalid="ignore"):
             columns: Columns = {"value": self.values[picked] / divisor, "side": sides, "weight": self.weights[picked]}
         columns["trials"] = np.nan if part.trials is None else part.trials
-        columns["cell"] = cell_names(part.covariates[layout.factors]) if layout.factors else ""
+        columns["cell"] = cell_names(part.covariates[grid.factors]) if grid.factors else ""
         for name, column in part.covariates.items():
-            columns[f"x:{name}"] = list(map(label_of, column)) if name in layout.factors else column.to_numpy()
+            columns[f"x:{name}"] = list(map(label_of, column)) if name in grid.factors else column.to_numpy()
         return columns
 
     @cached_property
@@ -138,8 +140,8 @@ class Display:
         return {"model": "", "method": method, "x": x[kept], "probability": probability[kept]}
 
     @np.errstate(all="ignore")
-    def fitted(self, batch: Batch) -> list[tuple[str, Columns]]:
-        mixture, edges, found = _Mixture(batch, self), self.edges, list[tuple[str, Columns]]()
+    def fitted(self, batch: Batch) -> list[tuple[type[Schema], Columns]]:
+        mixture, edges, found = _Mixture(batch, self), self.edges, list[tuple[type[Schema], Columns]]()
         last = (
             0 if self.in_proportions else self.sample.upper.max(where=np.isfinite(self.sample.upper), initial=edges[-1])
         )
@@ -148,10 +150,10 @@ class Display:
         else:
             x = (np.geomspace if self.is_skewed else np.linspace)(edges[0], max(edges[-1], last), _LINE_POINTS)
         if not batch.family.discrete:
-            found.append(("density", {"x": x, "density": mixture.density(x)}))
+            found.append((schema.Density, {"x": x, "density": mixture.density(x)}))
         if not batch.family.has_tails:
             return found
-        found.append(("cdf", {"method": "", "x": x, "probability": mixture.cdf(x)}))
+        found.append((schema.Cdf, {"method": "", "x": x, "probability": mixture.cdf(x)}))
         if self.is_exact.all():
             places = np.maximum(np.searchsorted(edges, self.shown) - 1, 0)
             observed = np.bincount(places, self.weights, len(edges))[: len(edges) - 1]
@@ -164,7 +166,7 @@ class Display:
                 "observed": observed,
             }
             bins |= {"expected": np.diff(reached) * self.weights.sum(), "scale": "log" if self.is_skewed else "linear"}
-            found.append(("bins", bins))
+            found.append((schema.Bins, bins))
         return found
 
 
@@ -210,7 +212,7 @@ class _Mixture:
         return np.asarray(np.where((y > after) & (y < until), np.exp(logs), 0) @ self.shares)
 
 
-def residual_plots(residuals: Residuals, in_file_order: bool) -> Iterator[tuple[str, Columns]]:
+def residual_plots(residuals: Residuals, in_file_order: bool) -> Iterator[tuple[type[Schema], Columns]]:
     scores = residuals.scores[0]
     count = len(scores)
     # Evenly in normal scores, so that the tails are shown whole.
@@ -220,7 +222,7 @@ def residual_plots(residuals: Residuals, in_file_order: bool) -> Iterator[tuple[
         if count <= _STEPS
         else np.unique((special.ndtr(np.linspace(-reach, reach, _STEPS)) * count).astype(np.intp))
     )
-    yield "qq", {"theoretical": special.ndtri((ranks + 0.5) / count), "residual": np.sort(scores)[ranks]}
+    yield schema.Qq, {"theoretical": special.ndtri((ranks + 0.5) / count), "residual": np.sort(scores)[ranks]}
     if in_file_order:
         picked = subsample(count - 1, 2 * _STEPS)
-        yield "lags", {"previous": scores[picked], "current": scores[picked + 1]}
+        yield schema.Lags, {"previous": scores[picked], "current": scores[picked + 1]}

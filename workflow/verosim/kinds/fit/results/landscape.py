@@ -8,6 +8,8 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.inference.batch import Batch
 from verosim.inference.profile import limits, linear_target
+from verosim.kinds.fit import schema
+from verosim.tables.schema import Schema
 
 MAX_PROFILES = 12
 _ROOTS = np.array([0.15, 0.4, 0.8, 1.2, 1.6, 2.0, 2.5, 3.0])
@@ -22,7 +24,7 @@ def is_large(batch: Batch) -> bool:
 
 
 @np.errstate(all="ignore")
-def around_maximum(batch: Batch) -> list[tuple[str, dict[str, Any]]]:
+def around_maximum(batch: Batch) -> list[tuple[type[Schema], dict[str, Any]]]:
     structure, turned = batch.structure, batch.to_coefficients[0]
     shown = min(structure.size, MAX_PROFILES)
     centre = batch.coefficients()[0]
@@ -45,7 +47,7 @@ def around_maximum(batch: Batch) -> list[tuple[str, dict[str, Any]]]:
     return found
 
 
-def _profiles(batch: Batch, values: Floats) -> Iterator[tuple[str, dict[str, Any]]]:
+def _profiles(batch: Batch, values: Floats) -> Iterator[tuple[type[Schema], dict[str, Any]]]:
     roots = np.concatenate([-_ROOTS[::-1], [0], _ROOTS])
     ranges = [each.range for each in batch.structure.predictors for _ in each.terms]
     for (parameter, term), scale, known in zip(batch.structure.names, ranges, values, strict=False):
@@ -53,10 +55,10 @@ def _profiles(batch: Batch, values: Floats) -> Iterator[tuple[str, dict[str, Any
             # The signed root of the deviance is nearly straight, so it interpolates well.
             fine = np.linspace(roots[is_finite][0], roots[is_finite][-1], _GRID)
             value = scale.value(np.interp(fine, roots[is_finite], known[is_finite]))
-            yield "profiles", {"parameter": parameter, "term": term, "value": value, "deviance": fine**2}
+            yield schema.Profiles, {"parameter": parameter, "term": term, "value": value, "deviance": fine**2}
 
 
-def _surface(batch: Batch, values: Floats) -> tuple[str, dict[str, Any]]:
+def _surface(batch: Batch, values: Floats) -> tuple[type[Schema], dict[str, Any]]:
     structure = batch.structure
     spans = np.stack(
         [np.nanmin(np.where(np.isfinite(values), values, np.nan) * sign, axis=1) * sign for sign in (1, -1)]
@@ -71,4 +73,4 @@ def _surface(batch: Batch, values: Floats) -> tuple[str, dict[str, Any]]:
     else:
         deviance = 2 * (batch.summit.value - batch.likelihood(theta, np.zeros(len(theta), int), order=0).value)
     names = {"x_parameter": structure.names[0][0], "y_parameter": structure.names[1][0]}
-    return "surface", {**names, "x": grid[:, 0], "y": grid[:, 1], "deviance": deviance}
+    return schema.Surface, {**names, "x": grid[:, 0], "y": grid[:, 1], "deviance": deviance}

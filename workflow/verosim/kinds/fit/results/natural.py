@@ -10,8 +10,8 @@ from verosim.arrays import Floats
 from verosim.inference.batch import Batch
 from verosim.inference.quantities import Points, Quantity, contrasts, mean_of, predicted, quantile_of
 from verosim.inference.structure import Rule
-from verosim.kinds.fit.results.layout import MAX_CELLS, Layout, cell_names
-from verosim.kinds.fit.results.tables import interval_columns
+from verosim.kinds.fit.results.collector import interval_columns
+from verosim.kinds.fit.results.reference_grid import MAX_CELLS, ReferenceGrid, cell_names
 from verosim.language.labels import label_of
 
 MAX_CURVES = 8
@@ -34,9 +34,9 @@ def plain_means(batch: Batch, level: float) -> Iterator[Columns]:
         yield {"cell": "", "quantity": name, **interval_columns(found[:, :, 0])}
 
 
-def cell_means(batch: Batch, layout: Layout, level: float) -> Iterator[Columns]:
-    own = [name for name in layout.factors if name in batch.structure.columns]
-    cells, distinct = layout.combinations(layout.factors), layout.combinations(own)
+def cell_means(batch: Batch, grid: ReferenceGrid, level: float) -> Iterator[Columns]:
+    own = [name for name in grid.factors if name in batch.structure.columns]
+    cells, distinct = grid.combinations(grid.factors), grid.combinations(own)
     if len(cells) > MAX_CELLS:
         if own:
             return
@@ -46,24 +46,24 @@ def cell_means(batch: Batch, layout: Layout, level: float) -> Iterator[Columns]:
         pd.Index(cell_names(distinct)).get_indexer_for(cell_names(cells[own])) if own != list(cells) else slice(None)
     )
     for name, quantity in centres(batch).items():
-        found = predicted(batch, batch.usable, Points(layout.completed(distinct)), quantity, level)
+        found = predicted(batch, batch.usable, Points(grid.completed(distinct)), quantity, level)
         yield {"cell": cell_names(cells), "quantity": name, **interval_columns(found[:, 0, places])}
 
 
-def curves(batch: Batch, layout: Layout, is_censored: bool, level: float) -> Iterator[Columns]:
+def curves(batch: Batch, grid: ReferenceGrid, is_censored: bool, level: float) -> Iterator[Columns]:
     """The median where a censored tail would make the mean mostly extrapolation."""
     available = centres(batch)
     name = "median" if "median" in available and (is_censored or "mean" not in available) else "mean"
-    own = [each for each in layout.factors if each in batch.structure.columns]
-    numbers = [each for each in layout.numbers if each in batch.structure.columns]
+    own = [each for each in grid.factors if each in batch.structure.columns]
+    numbers = [each for each in grid.numbers if each in batch.structure.columns]
     if not numbers or name not in available:
         return
-    cells = layout.combinations(layout.factors).drop_duplicates(own or None).head(MAX_CURVES if own else 1)
+    cells = grid.combinations(grid.factors).drop_duplicates(own or None).head(MAX_CURVES if own else 1)
     repeated = cells.iloc[np.repeat(np.arange(len(cells)), _CURVE_POINTS)]
     for covariate in numbers[:MAX_CURVES]:
-        least, *_, most = layout.spreads[covariate]
+        least, *_, most = grid.spreads[covariate]
         x = np.tile(np.linspace(least, most, _CURVE_POINTS), len(cells))
-        points = Points(layout.completed(repeated, **{covariate: x}))
+        points = Points(grid.completed(repeated, **{covariate: x}))
         found = predicted(batch, batch.usable, points, available[name], level, profiled=False)
         yield {
             "covariate": covariate,
@@ -74,12 +74,12 @@ def curves(batch: Batch, layout: Layout, is_censored: bool, level: float) -> Ite
         }
 
 
-def effects(batch: Batch, layout: Layout, level: float) -> Iterator[Columns]:
+def effects(batch: Batch, grid: ReferenceGrid, level: float) -> Iterator[Columns]:
     structure = batch.structure
     for rule in structure.rules:
         if rule.formula is None:
             continue
-        rows = [row for name in rule.formula.names for row in _differences(batch, rule, layout, name)]
+        rows = [row for name in rule.formula.names for row in _differences(batch, rule, grid, name)]
         if not rows:
             continue
         covariates, levels, baselines, withins, differences = map(list, zip(*rows, strict=True))
@@ -94,26 +94,26 @@ def effects(batch: Batch, layout: Layout, level: float) -> Iterator[Columns]:
         yield {"parameter": rule.parameter.name, **labels, "measure": measure, **interval_columns(found)}
 
 
-def _differences(batch: Batch, rule: Rule, layout: Layout, name: str) -> list[tuple[str, str, str, str, Floats]]:
+def _differences(batch: Batch, rule: Rule, grid: ReferenceGrid, name: str) -> list[tuple[str, str, str, str, Floats]]:
     """A covariate's comparisons, each as a difference of two rows of the design, wherever that difference differs."""
     design = batch.structure.predictors[rule.predictor].at
     assert design and rule.formula
-    others = [each for each in layout.factors if each in rule.formula.names and each != name]
+    others = [each for each in grid.factors if each in rule.formula.names and each != name]
 
     def rows_at(cells: pd.DataFrame, value: Any) -> Floats:
         is_label = isinstance(value, str)
         return design(
-            layout.completed(
+            grid.completed(
                 cells, **{name: pd.Categorical([value] * len(cells)) if is_label else np.full(len(cells), value)}
             )
         )
 
-    cells = layout.combinations(others)
-    if name in layout.factors:
-        baseline, *levels = layout.combinations([name])[name]
+    cells = grid.combinations(others)
+    if name in grid.factors:
+        baseline, *levels = grid.combinations([name])[name]
         pairs = [(label_of(each), label_of(baseline), each, baseline, 1.0) for each in levels]
     else:
-        least, first, _, third, most = layout.spreads[name]
+        least, first, _, third, most = grid.spreads[name]
         along = np.stack([rows_at(cells, each) for each in np.linspace(least, most, 6)])
         low, high = (first, third) if first < third else (least, most)
         is_linear = (np.abs(np.diff(along, 2, axis=0)) <= 1e-9 * np.abs(along).max(axis=0)).all()
@@ -124,8 +124,8 @@ def _differences(batch: Batch, rule: Rule, layout: Layout, name: str) -> list[tu
     def differences(at: pd.DataFrame) -> Floats:
         return np.stack([(rows_at(at, one) - rows_at(at, other)) / width for _, _, one, other, width in pairs])
 
-    interacting = [each for each in others if np.ptp(differences(layout.combinations([each])), axis=1).any()]
-    within = layout.combinations(interacting)
+    interacting = [each for each in others if np.ptp(differences(grid.combinations([each])), axis=1).any()]
+    within = grid.combinations(interacting)
     if len(pairs) * len(within) > MAX_CELLS:
         return []
     found = differences(within)

@@ -20,13 +20,15 @@ from verosim.inference.comparison import nesting, ranking
 from verosim.inference.diagnosis import Diagnosis
 from verosim.inference.predictions import predict
 from verosim.inference.structure import Structure
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.results import natural
+from verosim.kinds.fit.results.collector import Collector
 from verosim.kinds.fit.results.distributions import Display, residual_plots, subsample
 from verosim.kinds.fit.results.landscape import around_maximum, is_large
-from verosim.kinds.fit.results.layout import MAX_CELLS, Layout, cell_names
-from verosim.kinds.fit.results.plan import DESCRIBED_GROUPS, Plan, Task
-from verosim.kinds.fit.results.tables import Collector
+from verosim.kinds.fit.results.reference_grid import MAX_CELLS, ReferenceGrid, cell_names
+from verosim.kinds.fit.results.workload import DESCRIBED_GROUPS, Task, Workload
 from verosim.language.labels import label_of
+from verosim.tables.schema import Schema
 
 _WITNESSES = 100_000
 
@@ -53,36 +55,38 @@ class Findings:
 
 
 class Worker:
-    def __init__(self, plan: Plan, task: Task) -> None:
-        self.plan, self.task, self.level = plan, task, plan.context.level
-        self.sample, self.rows = task.bucket.of(plan.sample)
+    def __init__(self, workload: Workload, task: Task) -> None:
+        self.workload, self.task, self.level = workload, task, workload.context.level
+        self.sample, self.rows = task.bucket.of(workload.sample)
         self.groups = np.array(task.bucket.groups)
         self.is_described = len(self.groups) == 1 and self.groups[0] < DESCRIBED_GROUPS and not task.share
-        self.is_drawn = self.is_described and plan.for_pages
+        self.is_drawn = self.is_described and workload.for_pages
         self.findings = Findings()
         self.add = self.findings.tables.add
         self._fitted: dict[str, tuple[Structure, Floats]] = {}
-        self._traces: dict[str, Callable[[], list[tuple[str, dict[str, Any]]]]] = {}
+        self._traces: dict[str, Callable[[], list[tuple[type[Schema], dict[str, Any]]]]] = {}
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.sample, self.plan.factors)
+    def grid(self) -> ReferenceGrid:
+        return ReferenceGrid(self.sample, self.workload.factors)
 
     @cached_property
     def display(self) -> Display:
-        return Display(self.sample, all(each.discrete for each in self.plan.families.values()))
+        return Display(self.sample, all(each.discrete for each in self.workload.families.values()))
 
     @cached_property
     def _witnesses(self) -> Integers | slice:
         """Rows enough to tell whether one design lies within another: some of all, and one of every cell."""
-        if len(self.sample) <= _WITNESSES or len(self.plan.models) < 2:
+        if len(self.sample) <= _WITNESSES or len(self.workload.models) < 2:
             return slice(_WITNESSES)
-        firsts: Any = np.flatnonzero(~self.sample.covariates.duplicated(self.plan.factors)) if self.plan.factors else []
+        firsts: Any = (
+            np.flatnonzero(~self.sample.covariates.duplicated(self.workload.factors)) if self.workload.factors else []
+        )
         return np.union1d(subsample(len(self.sample), _WITNESSES), firsts).astype(np.intp)
 
     def run(self) -> Findings:
         # One model at a time, as each holds a copy of its design.
-        for name in self.plan.models:
+        for name in self.workload.models:
             self._fit(name)
         if not self.task.share:
             self._test_nested()
@@ -92,12 +96,12 @@ class Worker:
         return self.findings
 
     def _fit(self, name: str) -> None:
-        plan = self.plan
+        workload = self.workload
         try:
-            batch = Batch(self.sample, plan.families[name], plan.models[name], self.rows)
+            batch = Batch(self.sample, workload.families[name], workload.models[name], self.rows)
         except InputError:
             # The whole sample has been validated, so only a group that is too small for its formula ends here.
-            if plan.sample.groups is None or ":" in plan.models[name].family:
+            if workload.sample.groups is None or ":" in workload.models[name].family:
                 raise
             counts = [
                 len(rows) if self.sample.weights is None else self.sample.weights[rows].sum() for rows in self.rows
@@ -131,9 +135,11 @@ class Worker:
             return
         texts = {key: [getattr(each, key) for each in diagnoses] for key in ("status", "message", "reason")}
         texts["details"] = [json.dumps(each.details, ensure_ascii=False) if each.reason else "" for each in diagnoses]
-        family = self.plan.families[name].name
+        flagged = [place for place, each in enumerate(diagnoses) if each.reason]
+        self.add(schema.Diagnoses, group=self.groups[flagged], model=name, diagnosis=np.array(diagnoses)[flagged])
+        family = self.workload.families[name].name
         self.add(
-            "models", texts | columns, group=self.groups, model=name, family=family, n=np.asarray(counts, np.int64)
+            schema.Models, texts | columns, group=self.groups, model=name, family=family, n=np.asarray(counts, np.int64)
         )
 
     def _add_estimates(self, name: str, batch: Batch, found: intervals.Estimates) -> None:
@@ -143,7 +149,7 @@ class Worker:
         names = np.array(batch.structure.names, object).reshape(-1, 2)
         columns = {key: values[batch.usable] for key, values in numbers.items()}
         self.add(
-            "estimates",
+            schema.Estimates,
             columns,
             group=self.groups[batch.usable, None],
             model=name,
@@ -153,20 +159,20 @@ class Worker:
         )
 
     def _refit_and_check(self, name: str, batch: Batch, line: int) -> None:
-        plan, group = self.plan, int(self.groups[line])
-        if not (plan.settings.checks or plan.refits):
+        workload, group = self.workload, int(self.groups[line])
+        if not (workload.settings.checks or workload.refits):
             return
-        seed = plan.seed(group, name)
-        checker = Checker(batch, line, seed) if plan.settings.checks else None
+        seed = workload.seed(group, name)
+        checker = Checker(batch, line, seed) if workload.settings.checks else None
         if checker and not self.task.share:
             self.findings.observed[group, name] = checker.observed
             if self.is_drawn and checker.residuals:
                 for table, columns in residual_plots(checker.residuals, "serial" in checker.names):
                     self.add(table, columns, group=group, model=name)
-        if not (plan.settings.bootstrap or (plan.refits and checker and checker.names)):
+        if not (workload.settings.bootstrap or (workload.refits and checker and checker.names)):
             return
         bootstrap = Bootstrap(batch, line, seed)
-        if plan.settings.bootstrap or bootstrap.recorder.is_parametric:
+        if workload.settings.bootstrap or bootstrap.recorder.is_parametric:
             self.findings.refits[group, name] = [
                 Refitted(
                     number,
@@ -175,33 +181,33 @@ class Worker:
                     checker.of_refits(bootstrap, block) if checker else np.empty((0, 0)),
                     bootstrap.recorder.is_parametric,
                 )
-                for number, block in bootstrap.blocks(plan.refits, slice(self.task.share, None, self.task.shares))
+                for number, block in bootstrap.blocks(workload.refits, slice(self.task.share, None, self.task.shares))
             ]
 
     def _describe(self, name: str, batch: Batch) -> None:
         place = {"group": self.groups[batch.usable], "model": name}
-        if self.plan.questions:
+        if self.workload.questions:
             self._predict(name, batch)
         if self.is_described:
-            for table, found in (("means", natural.cell_means), ("effects", natural.effects)):
-                for columns in found(batch, self.layout, self.level):
+            for table, found in ((schema.Means, natural.cell_means), (schema.Effects, natural.effects)):
+                for columns in found(batch, self.grid, self.level):
                     self.add(table, columns | place)
         elif not batch.structure.columns:
             for columns in natural.plain_means(batch, self.level):
-                self.add("means", columns | place)
+                self.add(schema.Means, columns | place)
         if not self.is_drawn:
             return
-        for columns in natural.curves(batch, self.layout, not self.display.is_exact.all(), self.level):
-            self.add("curves", columns | place)
-        for table, columns in self.display.fitted(batch):
-            self.add(table, columns | place)
-        if batch.structure.size and self.plan.settings.surface in (name, None):
+        for columns in natural.curves(batch, self.grid, not self.display.is_exact.all(), self.level):
+            self.add(schema.Curves, columns | place)
+        for drawn, columns in self.display.fitted(batch):
+            self.add(drawn, columns | place)
+        if batch.structure.size and self.workload.settings.surface in (name, None):
             # Worth tracing only for the model that ranks first, but a large fit is quick to trace and costly to keep.
             trace = partial(around_maximum, batch)
             self._traces[name] = trace().copy if is_large(batch) else trace
 
     def _predict(self, name: str, batch: Batch) -> None:
-        questions = self.plan.questions
+        questions = self.workload.questions
         try:
             found = [predict(batch, batch.usable, questions, self.level)]
         except InputError:
@@ -212,7 +218,7 @@ class Worker:
                     found.append(predict(batch, batch.usable, replace(questions, points=[point]), self.level))
         for columns in found:
             group = self.groups[columns.pop("line")]
-            self.add("predictions", columns, group=group, model=name)
+            self.add(schema.Predictions, columns, group=group, model=name)
 
     def _test_nested(self) -> None:
         for (name, large), (against, small) in permutations(self._fitted.items(), 2):
@@ -222,11 +228,16 @@ class Worker:
                 statistic = np.where(gain[kept] > 1e-6, gain[kept], 0.0)
                 columns = {"statistic": statistic, "df": nested.degrees, "p_value": nested.p_value(statistic)}
                 self.add(
-                    "tests", columns, group=self.groups[kept], model=name, against=against, boundary=nested.on_boundary
+                    schema.Tests,
+                    columns,
+                    group=self.groups[kept],
+                    model=name,
+                    against=against,
+                    boundary=nested.on_boundary,
                 )
 
     def _draw_likelihood(self) -> None:
-        ranked = ranking(self.findings.tables.frame("models"), self.sample.trials is not None).sort_values(
+        ranked = ranking(self.findings.tables.frame(schema.Models), self.sample.trials is not None).sort_values(
             "rank", kind="stable"
         )
         if name := next((each for each in ranked["model"] if each in self._traces), None):
@@ -234,11 +245,11 @@ class Worker:
                 self.add(table, columns, group=self.groups[0], model=name)
 
     def _draw_data(self) -> None:
-        group, layout = self.groups[0], self.layout
-        self.add("observations", self.display.observations(layout), group=group)
-        self.add("cdf", self.display.empirical_cdf(), group=group)
-        cells = layout.combinations(layout.factors)
+        group, grid = self.groups[0], self.grid
+        self.add(schema.Observations, self.display.observations(grid), group=group)
+        self.add(schema.Cdf, self.display.empirical_cdf(), group=group)
+        cells = grid.combinations(grid.factors)
         if len(cells) > MAX_CELLS:
             cells = cells.head(20 * MAX_CELLS)
         levels = {f"x:{name}": list(map(label_of, column)) for name, column in cells.items()}
-        self.add("cells", levels, group=group, cell=cell_names(cells))
+        self.add(schema.Cells, levels, group=group, cell=cell_names(cells))

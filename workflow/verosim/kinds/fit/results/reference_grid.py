@@ -12,7 +12,7 @@ from verosim.language.labels import label_of
 MAX_CELLS = 60
 
 
-class Layout:
+class ReferenceGrid:
     def __init__(self, sample: Sample, factors: list[str]) -> None:
         self.covariates, self.factors, self._weights = sample.covariates, factors, sample.weights
         self.numbers = [name for name in sample.covariates if name not in factors]

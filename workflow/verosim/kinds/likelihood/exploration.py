@@ -24,7 +24,7 @@ MANY_ROWS = 100_000
 
 
 @dataclass
-class Search:
+class Exploration:
     """Each method gives columns for a table: arrays, or single values that stand for a whole column."""
 
     settings: LikelihoodSettings

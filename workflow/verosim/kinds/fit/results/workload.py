@@ -31,7 +31,7 @@ class Task:
     work: float
 
 
-class Plan:
+class Workload:
     def __init__(self, settings: FitSettings, sample: Sample, context: Context, for_pages: bool = True) -> None:
         self.settings, self.sample, self.context, self.for_pages = settings, sample, context, for_pages
         self.models = settings.models or {name: ModelSettings(family=name) for name in families.suited(sample)}

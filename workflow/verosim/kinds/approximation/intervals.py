@@ -2,28 +2,26 @@
 
 import numpy as np
 from scipy import special
+from scipy.optimize.elementwise import find_root
+from statsmodels.stats.proportion import proportion_confint
 
 from verosim.arrays import Floats
-from verosim.inference.conjugate.distributions import Beta
+from verosim.inference.profile import chi_square_cutoff
+
+# Each of our methods that statsmodels has, with its name there.
+STATSMODELS_METHODS = {"wald": "normal", "wilson": "wilson", "exact": "beta", "jeffreys": "jeffreys"}
 
 
 def proportion_intervals(successes: Floats, trials: Floats, level: float) -> dict[str, tuple[Floats, Floats]]:
-    """The lower and upper limits by each method."""
-    z = special.ndtri((1 + level) / 2)
-    failures, p = trials - successes, successes / trials
-    variance = p * (1 - p) / trials
-    wilson_centre, wilson_half = p + z**2 / (2 * trials), z * np.sqrt(variance + (z / (2 * trials)) ** 2)
-    shrink = 1 + z**2 / trials
+    """The lower and upper limits by each method. With no successes or no failures, one limit is 0 or 1."""
+    failures, cutoff = trials - successes, chi_square_cutoff(level)
     limits = {
-        "wald": (p - z * np.sqrt(variance), p + z * np.sqrt(variance)),
-        "wilson": ((wilson_centre - wilson_half) / shrink, (wilson_centre + wilson_half) / shrink),
-        "exact": (Beta(successes, failures + 1).interval(level)[0], Beta(successes + 1, failures).interval(level)[1]),
-        "jeffreys": Beta(successes + 0.5, failures + 0.5).interval(level),
-        "profile": (
-            special.expit(_profile_lower_logit(successes, failures, z**2)),
-            special.expit(-_profile_lower_logit(failures, successes, z**2)),
-        ),
+        ours: proportion_confint(successes, trials, 1 - level, theirs) for ours, theirs in STATSMODELS_METHODS.items()
     }
+    limits["profile"] = (
+        special.expit(_profile_lower_logit(successes, failures, cutoff)),
+        special.expit(-_profile_lower_logit(failures, successes, cutoff)),
+    )
     return {
         method: (np.where(successes > 0, np.maximum(lower, 0), 0), np.where(failures > 0, np.minimum(upper, 1), 1))
         for method, (lower, upper) in limits.items()
@@ -31,8 +29,6 @@ def proportion_intervals(successes: Floats, trials: Floats, level: float) -> dic
 
 
 def _profile_lower_logit(successes: Floats, failures: Floats, cutoff: float) -> Floats:
-    from scipy.optimize.elementwise import find_root
-
     def excess_deviance(logit: Floats, successes: Floats, failures: Floats) -> Floats:
         expected = (successes + failures) * special.expit(np.stack([logit, -logit]))
         return np.asarray(2 * special.rel_entr(np.stack([successes, failures]), expected).sum(axis=0) - cutoff)

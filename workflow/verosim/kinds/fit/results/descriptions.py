@@ -1,0 +1,89 @@
+"""What pages need to know of the models and the data, apart from any fit."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.datasets.sample import Sample
+from verosim.inference.profile import chi_square_cutoff
+from verosim.inference.structure import Structure
+from verosim.kinds.fit import schema
+from verosim.kinds.fit.results.workload import Workload
+from verosim.language.design import Part
+from verosim.language.labels import label_of
+from verosim.study.fit import Coefficient, ModelSettings
+from verosim.tables.schema import Filled
+
+
+def descriptions(workload: Workload) -> list[Filled]:
+    sample, level = workload.sample, workload.context.level
+    parameters: list[dict[str, Any]] = []
+    term_parts: list[dict[str, str]] = []
+    for name, model in workload.models.items():
+        # Laid over all rows, a model has every term that it has in any group.
+        structure = Structure.of(workload.families[name], model, sample.covariates)
+        parameters += [{"model": name, **row} for row in _parameters(structure)]
+        term_parts += [
+            {"model": name, "parameter": parameter, "term": term, **part._asdict()}
+            for parameter, term, parts in _terms(structure, model, sample.covariates)
+            for part in parts or [Part("", "")]
+        ]
+    return [
+        schema.Parameters.of(parameters),
+        schema.TermParts.of(term_parts),
+        schema.Covariates.of(list(_covariates(sample, workload.factors))),
+        schema.Counts.of([_counts(sample)]),
+        schema.Cutoffs.of(
+            [{"level": level, "interval": chi_square_cutoff(level), "region": chi_square_cutoff(level, 2)}]
+        ),
+    ]
+
+
+def _parameters(structure: Structure) -> Iterator[dict[str, Any]]:
+    for rule in structure.rules:
+        yield {
+            "family": structure.family.name,
+            "parameter": rule.parameter.name,
+            "form": rule.form,
+            "link": rule.link.name,
+            "definition": rule.definition,
+            "value": rule.value,
+        }
+
+
+def _terms(
+    structure: Structure, model: ModelSettings, covariates: pd.DataFrame
+) -> Iterator[tuple[str, str, list[Part]]]:
+    """Each coefficient of a formula or an expression, as its parameter, its term and its parts."""
+    for rule in structure.rules:
+        if rule.formula:
+            design = rule.formula.design(covariates)
+            for term, parts in zip(design.terms, design.parts, strict=True):
+                yield rule.parameter.name, term, parts
+    for predictor in structure.predictors:
+        if predictor.unknown:
+            given, levels = model.coefficients[predictor.unknown], [""]
+            if isinstance(given, Coefficient) and given.by:
+                levels = list(map(label_of, pd.Categorical(covariates[given.by]).remove_unused_categories().categories))
+            for term, level in zip(predictor.terms, levels, strict=True):
+                yield predictor.parameter, term, [Part(predictor.unknown, level)]
+
+
+def _covariates(sample: Sample, factors: list[str]) -> Iterator[dict[str, Any]]:
+    for name, column in sample.covariates.items():
+        if name in factors:
+            yield {"name": name, "type": "factor", "median": np.nan}
+        else:
+            median = np.quantile(column.to_numpy(float), 0.5, weights=sample.weights, method="inverted_cdf")
+            yield {"name": name, "type": "number", "median": median}
+
+
+def _counts(sample: Sample) -> dict[str, int]:
+    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+    return {
+        "n": int(weights.sum()),
+        "censored": int(weights @ (sample.lower != sample.upper)),
+        "right_censored": int(weights @ (sample.upper == np.inf)),
+    }

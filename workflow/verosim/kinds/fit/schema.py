@@ -1,0 +1,249 @@
+"""The tables of `kind: fit`.
+
+A new one is its class here, and a call of `Collector.add`. In a run of `covariates`, the column for `dose` is `x:dose`.
+"""
+
+from verosim.tables.schema import Published, Several, Working
+
+
+class Models(Published):
+    group: str
+    model: str
+    family: str
+    status: str
+    n: int
+    k: int
+    loglik: float
+    aic: float
+    aicc: float
+    bic: float
+    delta: float
+    weight: float
+    message: str
+    measure: str
+    criterion: str
+    rank: float
+    reason: str
+    details: str
+    """The diagnosis's details as JSON, for readers of the CSV file. Pages read Diagnoses."""
+    intervals: str
+    refits: int
+    refits_failed: int
+    refits_boundary: int
+    resampling: str
+
+
+class Estimates(Published):
+    group: str
+    model: str
+    parameter: str
+    term: str
+    estimate: float
+    se: float
+    lower: float
+    upper: float
+    profile_lower: float
+    profile_upper: float
+    boot_lower: float
+    boot_upper: float
+    baseline: str
+
+
+class Effects(Published):
+    group: str
+    model: str
+    parameter: str
+    covariate: str
+    level: str
+    baseline: str
+    within: str
+    measure: str
+    estimate: float
+    lower: float
+    upper: float
+
+
+class Means(Published):
+    group: str
+    model: str
+    cell: str
+    quantity: str
+    estimate: float
+    lower: float
+    upper: float
+
+
+class Checks(Published):
+    group: str
+    model: str
+    check: str
+    statistic: float
+    p_value: float
+    verdict: str
+    p_adjusted: float
+    refits: int
+
+
+class Tests(Published):
+    group: str
+    model: str
+    against: str
+    statistic: float
+    df: int
+    p_value: float
+    boundary: bool
+
+
+class Predictions(Published):
+    group: str
+    model: str
+    point: str
+    quantity: str
+    estimate: float
+    lower: float
+    upper: float
+
+
+class Diagnoses(Working):
+    """A row for each model that lies on a boundary or has failed."""
+
+    group: str
+    model: str
+    diagnosis: object
+    """A Diagnosis."""
+
+
+class Observations(Working):
+    group: str
+    value: float
+    side: str
+    weight: float
+    trials: float
+    cell: str
+    covariates: Several
+
+
+class Cells(Working):
+    group: str
+    cell: str
+    covariates: Several
+
+
+class Curves(Working):
+    group: str
+    model: str
+    covariate: str
+    quantity: str
+    cell: str
+    x: float
+    estimate: float
+    lower: float
+    upper: float
+
+
+class Bins(Working):
+    group: str
+    model: str
+    left: float
+    right: float
+    observed: float
+    expected: float
+    scale: str
+
+
+class Density(Working):
+    group: str
+    model: str
+    x: float
+    density: float
+
+
+class Cdf(Working):
+    """The data's own curve has no model, and a fitted one has no method."""
+
+    group: str
+    model: str
+    method: str
+    x: float
+    probability: float
+
+
+class Qq(Working):
+    group: str
+    model: str
+    theoretical: float
+    residual: float
+
+
+class Lags(Working):
+    group: str
+    model: str
+    previous: float
+    current: float
+
+
+class Profiles(Working):
+    group: str
+    model: str
+    parameter: str
+    term: str
+    value: float
+    deviance: float
+
+
+class Surface(Working):
+    group: str
+    model: str
+    x_parameter: str
+    y_parameter: str
+    x: float
+    y: float
+    deviance: float
+
+
+class Parameters(Working):
+    """How each model defines each parameter of its family."""
+
+    model: str
+    family: str
+    parameter: str
+    form: str
+    """constant, fixed, formula or expression."""
+    link: str
+    definition: str
+    value: float
+    """Of a fixed parameter."""
+
+
+class TermParts(Working):
+    """What each coefficient is made of: `dose:site[T.b]` has the parts `dose` and `site`, the second at level `b`."""
+
+    model: str
+    parameter: str
+    term: str
+    name: str
+    """A variable of a formula, or an unknown of an expression. An intercept has one part, with no name."""
+    level: str
+
+
+class Covariates(Working):
+    name: str
+    type: str
+    """factor or number."""
+    median: float
+
+
+class Counts(Working):
+    """Of the rows, each as often as its weight says."""
+
+    n: int
+    censored: int
+    right_censored: int
+
+
+class Cutoffs(Working):
+    """The deviances that bound an interval and a region of two parameters."""
+
+    level: float
+    interval: float
+    region: float
