@@ -1,5 +1,6 @@
 """A formula's design matrix. formulaic decides the terms and their coding once; the columns are filled in place."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import product
@@ -102,10 +103,11 @@ def _structure(skeleton: str, are_factors: tuple[bool, ...]) -> list[list[tuple[
         )
     toy = {f"x{place}": pd.Categorical([0, 1]) if factor else [0.0, 1.0] for place, factor in enumerate(are_factors)}
     spec = terms.get_model_matrix(pd.DataFrame(toy, index=[0, 1]), output="numpy", context={}).model_spec
+    # With two levels a factor, each block has one column that names only the second level: x0[T.1]:x1[1]:x2.
     return [
-        [(int(scoped.factor.expr[1:]), scoped.reduced) for scoped in block.factors]
-        for term in spec.structure
-        for block in term.scoped_terms
+        [(int(place), bool(reduced)) for place, reduced in re.findall(r"x(\d+)(\[T\.)?", name)]
+        for name in spec.column_names
+        if "[0]" not in name
     ]
 
 

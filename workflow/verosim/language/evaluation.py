@@ -2,20 +2,22 @@
 
 import ast
 import operator
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import reduce
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from verosim.arrays import Floats
 from verosim.errors import InputError, suggestion
-from verosim.language.expressions import BINARY, UNARY, members
+from verosim.language.dates import date_ranks
+from verosim.language.expressions import BINARY, UNARY, Expression, members
 from verosim.language.labels import FALSE, TRUE, label_of, number_of, quoted
 from verosim.language.syntax import column_of
+from verosim.numerics.jet import lambert_w
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -30,9 +32,13 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_FUNCTIONS = UNARY | BINARY
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(np if hasattr(np, own) else special, own) for name, own in (UNARY | BINARY).items()},
+    "lambertW": lambert_w,
+    "pi": lambda: np.float64(np.pi),
+}
 _TRUTH = {TRUE: 1.0, FALSE: 0.0}
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( [\d:.]+)?")
+_LARGEST_EXACT = 2**53
 
 
 def evaluate(tree: ast.expr, values: Any) -> Any:
@@ -62,29 +68,34 @@ def as_numbers(values: Any, name: str, remedy: str) -> Any:
     return _each_label(values, number) if isinstance(values, str | pd.Categorical) else values
 
 
-def check_labels(tree: ast.expr, values: Any) -> None:
-    for one, other in _equated(tree):
-        if isinstance(one, ast.Name) and isinstance(other, ast.Constant) and column_of(one) in values:
-            column, label = _value(one, values), label_of(other.value)
-            if isinstance(column, pd.Categorical) and not any(_same(each, other.value) for each in column.categories):
-                known = list(map(str, column.categories))
-                advice = suggestion(label, known) or f" Its labels are {quoted(known)}."
-                raise InputError(f'{column_of(one)} is never "{label}".{advice}')
+def check_labels(expression: Expression, values: Any) -> None:
+    for name, others in expression.equalities():
+        if name in values and isinstance(column := _as_operand(values[name]), pd.Categorical):
+            for other in others:
+                if isinstance(other, ast.Constant):
+                    _check_label(name, _labels_in(column), _value(other, values))
 
 
-def _equated(tree: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Compare(left=left, ops=[ast.In() | ast.NotIn()], comparators=[listed]):
-                yield from ((left, member) for member in members(listed))
-            case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
-                yield from ((left, right), (right, left))
+def _check_label(name: str, known: list[str], wanted: str | float) -> None:
+    label = label_of(wanted)
+    if ranks := date_ranks(known, [label]):
+        found = [label] if any(ranks[each] == ranks[label] for each in known) else []
+    else:
+        found = [each for each in known if _same(each, wanted)]
+    if not found:
+        advice = suggestion(label, known) or f" Its labels are {quoted(known)}."
+        raise InputError(f'{name} is never "{label}".{advice}')
+    if len(found) > 1:
+        raise InputError(f'{label} could be any of {quoted(found)} in {name}. Put quotes around it: "{found[0]}".')
 
 
 def _value(node: ast.expr, values: Any) -> Any:
     match node:
         case ast.Constant(value=str(label)):
             return label
+        case ast.Constant(value=int(tag)) if tag >= _LARGEST_EXACT:
+            # A float would lose its last digits. As a label, it still counts as a number in arithmetic.
+            return str(tag)
         case ast.Constant(value=int(number) | float(number)):
             # Python's own integers would grow without end in 9^9^9.
             return np.float64(number)
@@ -109,7 +120,7 @@ def _value(node: ast.expr, values: Any) -> Any:
         case ast.Call(func=ast.Name(id="is_missing"), args=[argument]):
             return pd.isna(_value(argument, values)) * np.float64(1)
         case ast.Call(func=ast.Name(id=name), args=arguments):
-            return getattr(np, _FUNCTIONS[name])(*[_number(argument, values) for argument in arguments])
+            return _FUNCTIONS[name](*[_number(argument, values) for argument in arguments])
     raise AssertionError(f"Expression let through {ast.dump(node)}")
 
 
@@ -128,7 +139,8 @@ def _number(node: ast.expr, values: Any) -> Any:
 def _as_number(value: Any, node: ast.expr) -> Any:
     if not isinstance(value, str | pd.Categorical):
         return value
-    return as_numbers(value, ast.unparse(node), 'Compare labels with ==, != or in, as in (site == "north").')
+    remedy = 'Compare labels with ==, != or in, as in (site == "north"). Dates have an order if written year first.'
+    return as_numbers(value, ast.unparse(node), remedy)
 
 
 def _each_label(labels: Any, function: Callable[[str], float]) -> Any:
@@ -139,10 +151,22 @@ def _each_label(labels: Any, function: Callable[[str], float]) -> Any:
 
 
 def _truth(node: ast.expr, values: Any) -> Any:
+    if isinstance(node, ast.Name):
+        _refuse_codes_as_condition(node.id, _value(node, values))
     value = _number(node, values)
     if np.any((value != 0) & (value != 1) & ~np.isnan(value)):
         raise InputError(f"{ast.unparse(node)} is not a condition. Compare it with something, as in x > 0.")
     return value
+
+
+def _refuse_codes_as_condition(name: str, column: Any) -> None:
+    """1 marks a death in one file and a survivor in the next, so only TRUE and FALSE stand alone."""
+    held = _labels_in(pd.Categorical(column if isinstance(column, pd.Categorical) else np.atleast_1d(column)))
+    if not set(held) <= set(_TRUTH):
+        code = held[0] if number_of(held[0]) is not None else quoted(held[:1])
+        raise InputError(
+            f"{name} alone is not a condition: it holds {quoted(held)}. Name the rows, as in {name} == {code}."
+        )
 
 
 def _both(one: Floats, other: Floats) -> Any:
@@ -161,16 +185,18 @@ def _same(label: object, wanted: object) -> bool:
 
 def _compare(left: ast.expr, sign: ast.cmpop, right: ast.expr, values: Any) -> Any:
     one, other, holds = _value(left, values), _value(right, values), _OPERATORS[type(sign)]
-    if isinstance(sign, ast.Eq | ast.NotEq):
-        for labels, wanted in ((one, other), (other, one)):
-            if isinstance(labels, pd.Categorical | str) and isinstance(wanted, str | float):
-                return _each_label(labels, lambda label, wanted=wanted: holds(_same(label, wanted), True))  # type: ignore[misc]
+    is_equality = isinstance(sign, ast.Eq | ast.NotEq)
     if isinstance(one, pd.Categorical | str) and isinstance(other, pd.Categorical | str):
-        known = sorted({label for side in (one, other) for label in _labels_in(side)})
-        # Dates written year first are the only labels whose order is beyond doubt.
-        if isinstance(sign, ast.Eq | ast.NotEq) or all(map(_ISO_DATE.fullmatch, known)):
-            rank = {label: float(place) for place, label in enumerate(known)}
-            one, other = _each_label(one, rank.__getitem__), _each_label(other, rank.__getitem__)
+        sides = _labels_in(one), _labels_in(other)
+        ranks = date_ranks(*sides)
+        if ranks is None and is_equality:
+            ranks = {label: float(place) for place, label in enumerate({*sides[0], *sides[1]})}
+        if ranks is not None:
+            one, other = _each_label(one, ranks.__getitem__), _each_label(other, ranks.__getitem__)
+    elif is_equality:
+        for labels, wanted in ((one, other), (other, one)):
+            if isinstance(labels, pd.Categorical | str) and isinstance(wanted, float):
+                return _each_label(labels, lambda label, wanted=wanted: holds(_same(label, wanted), True))  # type: ignore[misc]
     one, other = _as_number(one, left), _as_number(other, right)
     if not all(isinstance(side, np.ndarray | float) for side in (one, other)):
         raise InputError(

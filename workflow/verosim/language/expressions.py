@@ -2,19 +2,27 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from verosim.errors import InputError, suggestion
 from verosim.language.syntax import column_of, parse, tokens_of
 
-# Each function's name in NumPy.
+# Each function's name in NumPy or in scipy.special.
 UNARY = {name: name for name in ("log", "log10", "log2", "log1p", "exp", "expm1", "sqrt", "sin", "cos", "tanh")} | {
     "abs": "absolute",
     "absolute": "absolute",
+    "atan": "arctan",
+    "pnorm": "ndtr",
+    "qnorm": "ndtri",
+    "plogis": "expit",
+    "qlogis": "logit",
+    "lambertW": "lambertw",
 }
 BINARY = {"min": "minimum", "max": "maximum", "minimum": "minimum", "maximum": "maximum"}
-ARITY = dict.fromkeys((*UNARY, "I", "is_missing"), 1) | dict.fromkeys(BINARY, 2)
+ARITY = dict.fromkeys((*UNARY, "I", "is_missing"), 1) | dict.fromkeys(BINARY, 2) | {"pi": 0}
 
+_VALUES = ("no value", "one value", "two values")
 _INSTEAD = {
     "ln": "Write log.",
     "is.na": "Write is_missing.",
@@ -50,18 +58,22 @@ class Expression:
         """Refuses a comparison with a label that its column never holds, which is nearly always a typo."""
         from verosim.language.evaluation import check_labels
 
-        check_labels(self.tree, values)
+        check_labels(self, values)
+
+    def equalities(self) -> Iterator[tuple[str, list[ast.expr]]]:
+        """Each name that is tested with ==, != or in, and what it is tested against."""
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.Compare):
+                for sign, (left, right) in zip(node.ops, pairwise([node.left, *node.comparators]), strict=True):
+                    if isinstance(sign, ast.In | ast.NotIn):
+                        sides = [(left, members(right))]
+                    else:
+                        sides = [(left, [right]), (right, [left])] if isinstance(sign, ast.Eq | ast.NotEq) else []
+                    yield from ((column_of(side), others) for side, others in sides if isinstance(side, ast.Name))
 
     def matched_names(self) -> set[str]:
-        """The names tested with ==, != or in, which treat a number as a label."""
-        return {
-            column_of(side)
-            for node in ast.walk(self.tree)
-            if isinstance(node, ast.Compare)
-            and any(isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn) for sign in node.ops)
-            for side in (node.left, *node.comparators)
-            if isinstance(side, ast.Name)
-        }
+        """The names whose numbers it treats as labels."""
+        return {name for name, _ in self.equalities()}
 
     def _names_in(self, node: ast.expr) -> Iterator[str]:
         if isinstance(node, ast.Name):
@@ -90,7 +102,7 @@ class Expression:
                     advice = _INSTEAD.get(name) or suggestion(name, ARITY).strip() or f"Use {', '.join(ARITY)}."
                     raise InputError(f'"{self.text}" calls {name}, which is not allowed there. {advice}')
                 if keywords or len(arguments) != ARITY[name]:
-                    raise InputError(f'in "{self.text}", {name} takes {("one value", "two values")[ARITY[name] - 1]}.')
+                    raise InputError(f'in "{self.text}", {name} takes {_VALUES[ARITY[name]]}.')
                 return arguments
         raise InputError(
             f'"{self.text}" may hold only columns, numbers (with a decimal point), quoted labels, arithmetic, '

@@ -78,7 +78,7 @@ class Formula:
 
     def _variable(self, tree: ast.expr) -> Variable:
         name = column_of(tree) if isinstance(tree, ast.Name) else ast.unparse(tree)
-        name = name.replace("raw='TRUE'", "raw=True").replace("raw='FALSE'", "raw=False")
+        name = name.replace("raw='TRUE'", "raw=True").replace("raw='FALSE'", "raw=False").replace("pi()", "pi")
         match tree:
             case ast.Call(func=ast.Name(id=transform), args=[first, *_]) if transform in _OPTIONS:
                 variable = Variable(name, Expression(self.text, first), transform, _options(transform, tree))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
+from scipy import special
 
 from verosim.arrays import Flags, Floats
 
@@ -71,6 +72,16 @@ class Jet(NDArrayOperatorsMixin):
         return Jet(result, *_BINARY[ufunc](values[0], values[1], result)).compose(jets)
 
 
+def lambert_w(x: Any) -> Any:
+    """The principal branch of the inverse of w exp(w), for an array or a jet. NaN below -1/e."""
+    root = special.lambertw(Jet.of(x).value)
+    w = np.where(root.imag == 0, root.real, np.nan)[()]
+    if not isinstance(x, Jet):
+        return w
+    slope = np.exp(-w) / (1 + w)
+    return x.through(w, slope, -slope * slope * (2 + w) / (1 + w))
+
+
 def _add(totals: dict[Any, Any], key: Any, term: Any) -> None:
     totals[key] = totals[key] + term if key in totals else term
 
@@ -94,6 +105,10 @@ def _logarithm(base: float) -> Callable[[Floats, Floats], tuple[Any, Any]]:
     return lambda x, _: (1 / (x * np.log(base)), -1 / (x * x * np.log(base)))
 
 
+def _normal_density(z: Floats) -> Any:
+    return np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+
+
 _UNARY: dict[Any, Callable[[Floats, Floats], tuple[Any, Any]]] = {
     np.negative: lambda x, f: (-1.0, 0.0),
     np.positive: lambda x, f: (1.0, 0.0),
@@ -108,6 +123,12 @@ _UNARY: dict[Any, Callable[[Floats, Floats], tuple[Any, Any]]] = {
     np.sin: lambda x, f: (np.cos(x), -f),
     np.cos: lambda x, f: (-np.sin(x), -f),
     np.tanh: lambda x, f: (1 - f * f, -2 * f * (1 - f * f)),
+    np.arctan: lambda x, f: (1 / (1 + x * x), -2 * x / (1 + x * x) ** 2),
+    special.ndtr: lambda x, f: (_normal_density(x), -x * _normal_density(x)),
+    special.ndtri: lambda x, f: (1 / _normal_density(f), f / _normal_density(f) ** 2),
+    # expit(-x) keeps the digits that 1 - f loses in the upper tail.
+    special.expit: lambda x, f: (f * special.expit(-x), f * special.expit(-x) * (1 - 2 * f)),
+    special.logit: lambda x, f: (1 / (x * (1 - x)), (2 * x - 1) / (x * (1 - x)) ** 2),
 }
 _BINARY: dict[Any, Callable[[Floats, Floats, Floats], tuple[dict[int, Any], dict[Pair, Any]]]] = {
     np.add: lambda x, y, f: ({0: 1.0, 1: 1.0}, {}),
