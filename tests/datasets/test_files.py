@@ -29,7 +29,6 @@ SAVED = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
-    "padding NULs": CLEAN.replace("Peña", "Peña\0"),
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
@@ -40,7 +39,7 @@ SAVED = {
     "stray spaces": CLEAN.replace(",", " , ").replace("Peña", "\u00a0Peña").replace(" Claro,7", "  Claro,7"),
     "trailing commas": CLEAN.replace("\n", ",,\n"),
     "trailing commas in rows only": CLEAN.replace("\n", ",\n").replace("mass,", "mass"),
-    "short row": CLEAN.replace("12,", "12"),
+    "fence": "```\n" + CLEAN + "```\n",
     "empty first column": "".join("," + line for line in CLEAN.splitlines(keepends=True)),
     "titles": "Field survey,,\nDate:,2024-05-01,\n,,\n" + CLEAN,
     "comments": "# site, year, mass\n" + CLEAN.replace("Peña", "# moved in May\nPeña"),
@@ -65,7 +64,7 @@ def test_text(frame_of, way):
     assert_clean(frame_of(SAVED[way]).drop(columns="column 1", errors="ignore"))
 
 
-@pytest.mark.parametrize("name", ["data.xlsx", "data.ods", "DATA.XLSX"])
+@pytest.mark.parametrize("name", ["data.xlsx", "data.ods", "DATA.XLSX", "download", "ods.php"])
 def test_workbooks(frame_of, tmp_path, name):
     with (tmp_path / name).open("wb") as file:
         TABLE.to_excel(file, index=False, startrow=2, startcol=1, engine="odf" if "ods" in name else "openpyxl")
@@ -76,7 +75,7 @@ def test_workbooks(frame_of, tmp_path, name):
 
 def test_parquet(frame_of, tmp_path):
     TABLE.astype({"año": "Int16", "site": str}).to_parquet(tmp_path / "export")
-    assert_clean(frame_of(None, "export", format="parquet"))
+    assert_clean(frame_of(None, "export"))
 
 
 def test_parquet_keeps_its_factors_and_digits(frame_of, tmp_path):
@@ -145,7 +144,7 @@ def test_no_row_of_data_is_taken_for_a_title_or_a_comment(frame_of):
 def test_rows_below_an_empty_line_are_data_unless_they_are_notes(frame_of):
     frame = frame_of("fate,mass\nnot eaten,1\neaten,2\n\nnot eaten,\neaten,\n\nSource:,own data\nTaken in May,\n")
     assert frame.fate.tolist() == ["not eaten", "eaten", "not eaten", "eaten"]
-    stray = frame_of("plot,y,a,b\nplot 1,1,2,3\nplot 2,2,3,4\n\nplot 3,dead,,\n")
+    stray = frame_of("plot,y,a,b\nplot 1,1,2,3\nplot 2,2,3,4\n\nplot 3,dead,,\n", keep_lines=5)
     assert '"dead" on line 5' in stray.attrs[FAULTS]["y"][0]
 
 
@@ -176,12 +175,13 @@ def test_another_encoding_can_be_named(frame_of):
 @pytest.mark.parametrize(
     ("content", "name", "message"),
     [
-        (CLEAN + "Total,22,1235.75\n", "a.csv", r'skip_lines: "Total" on line 5.*list \[5\]'),
-        ("site,y\na,1\nSubtotal,1\nb,2\nSubtotal,2\nb,3\n", "a.csv", r"list \[3, 5\]"),
-        (CLEAN + "Promedio,7.3,618\nn,3,2\n", "a.csv", '"Promedio" on line 5'),
-        ("site,y\nTotal,30\n" + "a,1\n" * 30, "a.csv", '"Total" on line 2'),
-        ("site,y\n" + "a,1\n" * 30 + "TOTAL,30\n" + "b,1\n" * 30, "a.csv", '"TOTAL" on line 32'),
-        (CLEAN + "Total seeds,22,1235.75\n", "a.csv", '"Total seeds" on line 5'),
+        (CLEAN + "Total,22,1235.75\n", "a.csv", r"skip_lines: \[5\]"),
+        ("site,y\na,1\nSubtotal,1\nb,2\nSubtotal,2\nb,3\n", "a.csv", r"skip_lines: \[3, 5\]"),
+        (CLEAN + "Promedio,7.3,618\nn,3,2\n", "a.csv", "lines 5, 6: "),
+        ("site,y\nTotal,30\n" + "a,1\n" * 30, "a.csv", "line 2: "),
+        ("site,y\n" + "a,1\n" * 30 + "TOTAL,30\n" + "b,1\n" * 30, "a.csv", "line 32: "),
+        (CLEAN + "Total seeds,22,1235.75\n", "a.csv", "line 5: "),
+        (CLEAN.replace("Peña", "Peña\0"), "a.csv", "NUL bytes"),
         ("y\tx\n1.5\t2\twet\n2.5\t5\tdry\n", "a.tsv", "do not match the 2 names"),
         ("y\tx\n7\t2\t1\n4\t5\t\n", "a.tsv", "do not match the 2 names"),
         (CLEAN + "Peña,4,2,5\n", "a.csv", "do not match the 3 names on line 1, on line 5"),

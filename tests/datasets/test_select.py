@@ -140,7 +140,7 @@ def test_every_fault_comes_at_once(sample_of):
         ("y\n1\n0\n", {"truncated": {"above": 0}}, "truncated: .*y is not above 0 on line 3"),
         ("y\n>9\n", {"truncated": {"below": 9}}, "y is not below 9"),
         ("y,a,b\n1,p / q,r\n2,p,q / r\n", {"by": ["a", "b"]}, "same name"),
-        ("y,id\n1,90071992547409931\n", {"by": "id"}, "loses digits"),
+        ("y,id\n1,9.0071992547409931e16\n", {"by": "id"}, "lost digits"),
         ("Y,Ý\n1,2\n", {}, "could be any of"),
     ],
 )
@@ -233,7 +233,7 @@ def test_such_codes_are_numbers_in_any_other_use(sample_of):
     [
         (PLOTS, {"factors": ["plot"]}, ("1.1", "1.10", "1.2")),
         (PLOTS, {"similar_labels": "merge"}, ("1.1", "1.2")),
-        ("plot,y\n1,2\n1.0,3\n2.50,4\n2.50,5\n10,6\n", {}, ("1", "2.5", "10")),
+        ("plot,y\n1,2\n1.0,3\n2.50,4\n2.50,5\n10,6\n", {}, ("1", "2.50", "10")),
     ],
 )
 def test_codes_are_grouped_once_they_are_not_in_doubt(frame_of, content, keys, groups):

@@ -5,6 +5,7 @@ from typing import Any
 
 # Loaded on first use: a Snakefile imports this package and must not pay for pandas or SciPy.
 _HOMES = {
+    "read": "verosim.api.reading",
     "fit": "verosim.api.fitting",
     "compare": "verosim.api.fitting",
     "posterior": "verosim.api.teaching",

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from verosim import families
 from verosim.commands import SCAFFOLD
+from verosim.datasets.notices import likely_codes, likely_status
 from verosim.datasets.places import find_name
 from verosim.datasets.read import read
 from verosim.datasets.select import select
@@ -25,7 +26,6 @@ from verosim.study.model import MAX_NAME
 
 MAX_SUGGESTIONS = 12
 MAX_LEVELS = 30
-FEW_VALUES = 8
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,18 @@ class Covariate(NamedTuple):
     remark: str
 
 
-def draft(request: Request, title: str, path: str) -> str:
+class Status(NamedTuple):
+    column: str
+    conditions: list[str]
+
+
+class Draft(NamedTuple):
+    config: str
+    notice: str
+    """What the user should look at before the first run, if anything."""
+
+
+def draft(request: Request, title: str, path: str) -> Draft:
     """`path` is where the study will find the file. Raises the faults that the first run would meet."""
     reading = _reading(request.reading)
     frame = _read(request.data, reading)
@@ -56,20 +67,29 @@ def draft(request: Request, title: str, path: str) -> str:
     # A family with no room for extra spread would credit that spread to any covariate.
     suggested = next((name for name in suited if len(families.BUILT_IN[name].parameters) > 1), suited[0])
     others = [name for name in frame.columns if name not in (settings.response, settings.trials)]
+    status = None if settings.trials or settings.success else _status(frame[others])
     covariates = {each.model: each for name in others if (each := _covariate(name, frame[name]))}
     templates = Environment(trim_blocks=True, keep_trailing_newline=True)
     templates.filters["yaml"] = _as_yaml
-    return templates.from_string((SCAFFOLD / "config.yaml.j2").read_text(encoding="utf-8")).render(
+    config = templates.from_string((SCAFFOLD / "config.yaml.j2").read_text(encoding="utf-8")).render(
         title=title,
         dataset=dataset,
         path=path,
         reading=reading,
         analysis=_name(str(settings.response), "response"),
         settings=settings,
+        status=status,
         families=suited,
         suggested=suggested,
         parameter=families.BUILT_IN[suggested].parameters[0].name,
         covariates=list(covariates.values())[:MAX_SUGGESTIONS],
+    )
+    if status is None:
+        return Draft(config, "")
+    return Draft(
+        config,
+        f"{status.column} may say which rows are censored. If {settings.response} is a time to an event, choose a "
+        "censored line in config.yaml: until then, every row counts as an event.",
     )
 
 
@@ -115,17 +135,29 @@ def _settings(request: Request, frame: pd.DataFrame, dataset: str) -> FitSetting
     return FitSettings(data=dataset, response=response, trials=trials, success=success or None)
 
 
+def _term(name: str) -> str:
+    return name if name.isidentifier() and not keyword.iskeyword(name) else f"`{name}`"
+
+
+def _status(frame: pd.DataFrame) -> Status | None:
+    if (found := likely_status(frame)) is None:
+        return None
+    name, values = found
+    codes = [value if frame[name].dtype == float else json.dumps(value, ensure_ascii=False) for value in values]
+    return Status(name, [f"{_term(name)} == {code}" for code in codes])
+
+
 def _covariate(name: str, column: pd.Series) -> Covariate | None:
     """None for a column that could explain nothing: constant, a label for each row, or unreadable."""
     distinct = column.nunique() if column.dtype == float or column.dtype == "category" else 0
     if distinct < 2 or "`" in name:
         return None
-    term = name if name.isidentifier() and not keyword.iskeyword(name) else f"`{name}`"
+    term = _term(name)
     model = _name(f"by_{name}", "by")
     repeats = distinct <= column.count() / 2
     if column.dtype == "category":
         return Covariate(model, f"~ {term}", f"  # {distinct} labels") if repeats and distinct <= MAX_LEVELS else None
-    if repeats and distinct <= FEW_VALUES and (column.dropna() % 1 == 0).all():
+    if likely_codes(column.to_numpy()):
         return Covariate(model, f"~ C({term})", f"  # {distinct} whole numbers, likely a factor; for a trend, drop C()")
     return Covariate(model, f"~ {term}", "")
 
@@ -137,6 +169,6 @@ def _name(text: str, otherwise: str) -> str:
 def _as_yaml(value: Any) -> str:
     """Bare where that is safe, also inside braces."""
     is_word = isinstance(value, str) and value.lower() not in ("true", "false", "null")
-    if is_word and re.fullmatch(r"(~ )?[^\W\d]([\w ./()-]*[\w)])?", value):
+    if is_word and re.fullmatch(r"(~ )?[^\W\d]([\w ./()=-]*[\w)])?", value):
         return str(value)
     return json.dumps(value, ensure_ascii=not str(value).isprintable())

@@ -73,10 +73,13 @@ def _draft(table: Request, title: str, path: str) -> str:
     if not table.data.is_file():
         sys.exit(f'--data: there is no file "{table.data}".')
     try:
-        return draft(table, title, path)
+        config, notice = draft(table, title, path)
     except InputError as error:
         lines = [f"{table.data}{', ' if each.key else ': '}{each}" for each in error.problems]
         sys.exit("\n".join([*lines, "Nothing was written. To give the data set a setting, add --set KEY=VALUE."]))
+    if notice:
+        print(notice)
+    return config
 
 
 def _github_files() -> Files:

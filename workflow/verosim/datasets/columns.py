@@ -24,12 +24,15 @@ MISSING = ("", "NA", "N/A", "n/a", "#N/A", "#N/D", "<NA>", "NaN", "nan", "NaT", 
 # Among numbers these are gaps too. Among labels, "None" may be a treatment, "Na" sodium and "-" a test's result.
 _PLACEHOLDERS = r"[-–—.?_]+|n\.a\.?|s/d|missing"
 _GAPS = rf"(?i)^({_PLACEHOLDERS}|na|n/a|nan|null|none|nil)$"
+UNCALCULATED = "\x01uncalculated"
+"""Stands for a workbook's formula that has no stored value."""
 _AMOUNT = r"[+-]?\d[\d.,]*"
 _WITH_UNIT = (
     rf"^(-?([A-Z]{{0,3}}\p{{Sc}}|[A-Z]{{3}}\pZ)\pZ?{_AMOUNT}|{_AMOUNT}(\pZ?[%‰°º\p{{Sc}}]\pL?|\pZ[\pL/²³]+\d?))$"
 )
 _SENTINELS = (-99.0, -999.0, -9999.0, -99999.0)
 _PROBE = 1_000
+_WORDS_PER_NUMBER = 4
 _MOST_REPORTED = 5
 
 
@@ -96,6 +99,12 @@ class Reading:
     def finish(self, elsewhere: Evidence, point_is_usual: bool) -> Column:
         if self._numbers is not None:
             return self._without_sentinels(self._numbers)
+        if (uncalculated := np.asarray(pc.equal(self._texts, UNCALCULATED))).any():
+            place = place_of(uncalculated[self._codes], self._lines)
+            raise InputError(
+                f"{self._name} is a formula that was never calculated {place}. "
+                "Open the workbook in a spreadsheet program, recalculate it and save it."
+            )
         if not self._is_numeric:
             return self._factor()
         faults = [*self._strays()]
@@ -123,6 +132,12 @@ class Reading:
         values = np.where(signs == EXACT, self._without_sentinels(np.where(signs == EXACT, values, np.nan)), values)
         return Limits(values, signs) if signs.any() else values
 
+    def words(self) -> Flags:
+        """The rows that hold a word among numbers."""
+        is_mixed = self._numbers is None and self._is_numeric
+        rows: Flags = self._words[self._codes] if is_mixed else np.zeros(len(self._lines), bool)
+        return rows
+
     def _plain_numbers(self, cells: pa.ChunkedArray) -> Floats | None:
         """The common case, without a pattern match for each cell: the first cells show plain numbers."""
         first = pc.utf8_trim_whitespace(cells[:_PROBE]).combine_chunks()
@@ -132,8 +147,9 @@ class Reading:
             with suppress(pa.ArrowInvalid):
                 gaps = pc.is_in(cells, pa.array(self._missing))
                 numbers = np.asarray(pc.cast(pc.if_else(gaps, None, cells), pa.float64()))
-                self.evidence = probe.evidence
-                return numbers
+                if not np.fmax.reduce(numbers, initial=0.0) >= MAX_COUNT:
+                    self.evidence = probe.evidence
+                    return numbers
         return None
 
     def _look_at(self, cells: pa.ChunkedArray) -> None:
@@ -155,8 +171,11 @@ class Reading:
         # Either count may be swamped: by many cells of "ND", or by many kinds of remark in a column of 0 and 1.
         counts = np.bincount(self._codes, minlength=len(numbers))
         self._is_numeric = bool(numbers.any()) and bool(
-            numbers.sum() >= self._words.sum() or counts[numbers].sum() >= counts[self._words].sum()
+            _WORDS_PER_NUMBER * numbers.sum() >= self._words.sum() or counts[numbers].sum() >= counts[self._words].sum()
         )
+        # Whole numbers with more digits than a float holds are tags.
+        if matches(self._texts, r"^\x00?\d{16,}$").any() and matches(self._texts, r"^\x00?\d+$")[numbers].all():
+            self._is_numeric = False
         if self._is_numeric:
             self.evidence = self._numerals.evidence
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from verosim.study.dataset import Dataset
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = [",", ";", "\t", "|", " "]
 _SAMPLE = 16_000
+# Mac Roman and DOS keep their accented letters where Windows-1252 has signs, which then turn up inside words.
+_SIGN_IN_WORD = re.compile(r"[a-zA-Z](?:[‚ƒ„†‡ˆ‰ŠŒ‹Ž˜šœŸ¡¢£¤¥]|(?!’s\b)[‘’“”•–—…\xa0][a-z])")
 
 
 def read_delimited(path: Path, dataset: Dataset) -> Sheet:
@@ -30,7 +33,14 @@ def read_delimited(path: Path, dataset: Dataset) -> Sheet:
             f"{path.name} is not text in {', '.join(encodings)}. Save it as CSV UTF-8, or set encoding. "
             "If it is a workbook or Parquet, set format."
         )
-    content = match.output().replace(b"\0", b"")
+    content = match.output()
+    if b"\0" in content:
+        raise InputError(
+            f"{path.name} is not text: it holds NUL bytes. Save it as CSV UTF-8. "
+            "If it is UTF-16 with no byte-order mark, set encoding: utf-16-le."
+        )
+    if dataset.encoding is None and match.encoding == "cp1252":
+        _refuse_garbled(str(match), path)
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
     sample = "".join(text.readlines(_SAMPLE))[: 2 * _SAMPLE]
     text.seek(0)
@@ -62,3 +72,14 @@ def read_delimited(path: Path, dataset: Dataset) -> Sheet:
         delimiter,
         starts_quoted=sample.rstrip().rpartition("\n")[2].startswith('"'),
     )
+
+
+def _refuse_garbled(text: str, path: Path) -> None:
+    """The bytes cannot tell these encodings apart, but their owner can."""
+    if (found := _SIGN_IN_WORD.search(text)) and len(_SIGN_IN_WORD.findall(text)) > len(re.findall("[À-ÿ]", text)):
+        before, after = text[max(found.start() - 30, 0) : found.start()], text[found.start() : found.start() + 30]
+        word = re.split(r'[,;|" \t\r\n]', before)[-1] + re.split(r'[,;|" \t\r\n]', after)[0]
+        readings = [f'{name} for "{word.encode("cp1252").decode(name)}"' for name in ("mac-roman", "cp850", "cp1252")]
+        raise InputError(
+            Problem("encoding", f"{path.name} is not UTF-8. Set the encoding that reads right: {', '.join(readings)}.")
+        )

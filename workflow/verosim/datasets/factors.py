@@ -1,6 +1,6 @@
 """Columns of labels: their levels, in order, with the baseline first."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ def make_factor(
 ) -> pd.Categorical:
     """`codes` point into `labels`, where None is a missing value. `listed` holds the levels that the settings give."""
     named = [level for level in listed if level != THE_REST]
-    labels = _as_listed(labels, named)
+    labels = _as_listed(labels, named, merge=similar_labels == "merge")
     if similar_labels != "distinct":
         labels = _in_one_spelling(name, labels, codes, lines, named, merge=similar_labels == "merge")
 
@@ -61,7 +61,7 @@ def _rows_with(label: str, labels: list[str | None], codes: Integers) -> Integer
     return rows
 
 
-def _as_listed(labels: list[str | None], named: list[str]) -> list[str | None]:
+def _as_listed(labels: list[str | None], named: list[str], merge: bool) -> list[str | None]:
     """YAML respells some levels: it reads 01 and 1.0 as 1, and true as TRUE."""
     exact = set(named)
     by_number = {number: level for level in named if (number := number_of(level)) is not None}
@@ -75,7 +75,13 @@ def _as_listed(labels: list[str | None], named: list[str]) -> list[str | None]:
         number = number_of(label.replace(",", ".")) if by_number else None
         return label if number is None else by_number.get(number, label)
 
-    return [label and listed(label) for label in labels]
+    levels = {label: listed(label) for label in labels if label}
+    # Where 01 and 1 both occur, the list must say which it means.
+    spellings = Counter(
+        level for level, _ in {(level, label.replace(",", ".").removesuffix(".0")) for label, level in levels.items()}
+    )
+    is_clear = {level: merge or logical or count == 1 for level, count in spellings.items()}
+    return [label and (levels[label] if is_clear[levels[label]] else label) for label in labels]
 
 
 def _likeness(label: str) -> str:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from verosim.arrays import Floats
+from verosim.datasets.codes import Spellings, spellings_of
 from verosim.datasets.columns import Column, Limits, Reading, cells_of
-from verosim.datasets.lookalikes import lookalike_faults
 from verosim.datasets.numerals import Evidence
 from verosim.datasets.places import find_name
 from verosim.errors import InputError, Problem
@@ -17,8 +18,8 @@ from verosim.study.dataset import Dataset
 
 FAULTS = "verosim.faults"
 """The key in `DataFrame.attrs` of each unusable column's faults, which matter only to an analysis that uses it."""
-LABEL_FAULTS = "verosim.label_faults"
-"""The same for faults that matter only where a column's numbers are used as labels."""
+SPELLINGS = "verosim.spellings"
+"""The same for the `Spellings` of its columns of numbers, which matter only where those are used as labels."""
 OWN_FRAME = "the table"
 
 _LIMITS = pd.ArrowDtype(pa.struct({"value": pa.float64(), "sign": pa.int8()}))
@@ -47,13 +48,15 @@ def column_in(frame: pd.DataFrame, key: Any, dataset: Dataset = _NO_SETTINGS) ->
     return Reading(name, cells, frame.index, dataset).finish(Evidence(), point_is_usual=True)
 
 
-def check_as_labels(frame: pd.DataFrame, key: Any) -> None:
+def spellings_in(frame: pd.DataFrame, key: Any, numbers: Floats) -> Spellings:
     """Refuses a column of numbers whose cells may hold more labels than its values tell apart."""
-    faults = frame.attrs.get(LABEL_FAULTS, {}).get(key)
-    if faults is None and frame[key].dtype.kind == "O":
-        faults = lookalike_faults(label_of(key), cells_of(frame[key]), frame.index)
-    if faults:
-        raise InputError(*faults)
+    if frame[key].dtype.kind == "O":
+        spellings = spellings_of(label_of(key), cells_of(frame[key]), numbers, frame.index)
+    else:
+        spellings = Spellings(*frame.attrs.get(SPELLINGS, {}).get(key, ()))
+    if spellings.fault:
+        raise InputError(spellings.fault)
+    return spellings
 
 
 def with_factors(frame: pd.DataFrame, factors: Mapping[str, Sequence[object]] | Sequence[str] | None) -> pd.DataFrame:

@@ -12,22 +12,19 @@ import pyarrow.compute as pc
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.header import find_header, numbers_among
-from verosim.datasets.numerals import matches
 from verosim.datasets.places import LINE, place_of
 from verosim.errors import InputError, Problem
-from verosim.language.labels import folded, quoted, tidy
+from verosim.language.labels import quoted, tidy
 from verosim.study.dataset import Dataset
 
 MAX_COLUMNS = 20_000
 MAX_CELLS = 500_000_000
+FOOT = 20
+"""How many of the last rows may be notes."""
 
 _PROBE = 200
 _BATCH_CELLS = 200_000
 _HANDFUL = 500
-_FOOT = 20
-_HEAD = 10_000
-_TOTAL = r"((grand |sub-?)?total(s|es)?( general)?|sum|suma):?"
-_MAYBE_SUMMARY = r"(mean|average|media|promedio|median|mediana|st\.? ?dev|(sub-?)?total .+|.+ total):?"
 
 
 @dataclass(frozen=True)
@@ -39,6 +36,8 @@ class Sheet:
     """None for a workbook."""
     starts_quoted: bool = False
     """Whether the rows' first cells are in quotes."""
+    summary_lines: frozenset[int] = frozenset()
+    """The lines in which a workbook's formula sums up its own column."""
 
 
 @dataclass
@@ -50,6 +49,10 @@ class Table:
     """False where semicolons suggest a region that writes 1.234 for a thousand and more."""
     levels: dict[int, list[str]] = field(default_factory=dict)
     """The factors that the file itself declares, by place."""
+    below_empty_line: Flags | None = None
+    """None for a source that has no lines, and so holds nothing but data."""
+    doubts: dict[str, Flags] = field(default_factory=dict)
+    """The rows that the file itself casts doubt on, by the reason."""
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -84,9 +87,10 @@ def table_in(sheet: Sheet, dataset: Dataset) -> Table:
         join = str(sheet.delimiter).join
         names, rest = [join(names)], ([join(row)] for row in rest)
 
-    table, ragged = _gather(rest, [tidy(name) for name in names], starts[place + 1], sheet.delimiter)
-    is_data = ~table.lines.isin(skipped) if skipped else np.ones(len(table.lines), bool)
-    is_data &= ~_notes(table, sheet.delimiter)
+    table, lengths, below_empty = _gather(rest, [tidy(name) for name in names], starts[place + 1], sheet.delimiter)
+    is_data = ~table.lines.isin(skipped) & ~_notes(table, below_empty, sheet.delimiter)
+    # Between spaces, nothing shows which cell a short row lacks.
+    ragged = (lengths > len(names)) | ((lengths < len(names)) & (sheet.delimiter == " "))
     if (ragged & is_data).any():
         raise InputError(
             f"the cells do not match the {len(names)} names on line {starts[place]}, "
@@ -95,8 +99,23 @@ def table_in(sheet: Sheet, dataset: Dataset) -> Table:
         )
     if not is_data.all():
         table.cells, table.lines = [pc.filter(cells, is_data) for cells in table.cells], table.lines[is_data]
-    _refuse_summaries(table, {level for levels in dataset.factors.values() for level in levels})
+    # An empty line still sets a row apart when the rows between them are skipped.
+    table.below_empty_line = np.diff(np.cumsum(below_empty)[is_data], prepend=0) > 0
+    table.doubts = {
+        "a formula sums up other rows": table.lines.isin(sheet.summary_lines),
+        "the row has too few cells, so they may be under the wrong names (an empty cell needs its separator)": (
+            _short_rows(table, lengths[is_data])
+        ),
+    }
     return table
+
+
+def _short_rows(table: Table, lengths: Integers) -> Flags:
+    """Many programs leave off the empty cells that end a row, so a column that is mostly empty may be lacking."""
+    for column in range(len(table.names), int(lengths.min(initial=len(table.names))), -1):
+        if 2 * pc.sum(pc.not_equal(table.cells[column - 1], "")).as_py() > len(lengths):
+            return lengths < column
+    return np.zeros(len(lengths), bool)
 
 
 def _has_row_names(names: list[str], body: list[list[str]], sheet: Sheet) -> bool:
@@ -123,24 +142,27 @@ def _is_one_column(names: list[str], body: list[list[str]], sheet: Sheet) -> boo
     return len(names) == 1 and sheet.delimiter in (",", " ")
 
 
-def _gather(rows: Iterator[list[str]], names: list[str], line: int, delimiter: str | None) -> tuple[Table, Flags]:
-    """The rows that are not empty, and which of them do not fit the header."""
+def _gather(
+    rows: Iterator[list[str]], names: list[str], line: int, delimiter: str | None
+) -> tuple[Table, Integers, Flags]:
+    """The rows that are not empty, how many cells each has, and which are below an empty line."""
     width = len(names)
     chunks: list[list[pa.Array]] = [[] for _ in names]
     lines: list[Integers] = [np.zeros(0, np.int64)]
-    ragged: list[Flags] = [np.zeros(0, bool)]
+    sizes: list[Integers] = [np.zeros(0, np.int64)]
+    is_filled: list[Flags] = [np.ones(1, bool)]
     for batch in _batches(rows, max(_BATCH_CELLS // width // _HANDFUL, 1)):
         offsets = np.asarray(batch.offsets)
         lengths = np.diff(offsets)
         breaks = _running(pc.count_substring(batch.values, "\n"))[offsets] * (delimiter is not None)
         cells = pc.utf8_trim_whitespace(batch.values)
         filled = _running(pc.not_equal(cells, ""))
-        kept = np.flatnonzero(np.diff(filled[offsets]))
+        is_filled.append(np.diff(filled[offsets]) > 0)
+        kept = np.flatnonzero(is_filled[-1])
 
         first, end, length = offsets[kept], offsets[kept + 1], lengths[kept]
         too_long = filled[end] > filled[np.minimum(first + width, end)]
-        # Between spaces, nothing shows which cell a short row lacks.
-        ragged.append(too_long | ((length < width) & (delimiter == " ")))
+        sizes.append(np.where(too_long, length, np.minimum(length, width)))
         lines.append(line + kept + breaks[kept])
         for row in np.flatnonzero(np.diff(breaks)):
             _refuse_swallowed_rows(batch[row].as_py(), str(delimiter), width, line + row + breaks[row])
@@ -149,7 +171,9 @@ def _gather(rows: Iterator[list[str]], names: list[str], line: int, delimiter: s
             chunk.append(padded.take(np.where(column < length, first + column, len(cells))))
         line += len(batch) + int(breaks[-1])
     columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
-    return Table(names, columns, pd.Index(np.concatenate(lines), name=LINE), delimiter != ";"), np.concatenate(ragged)
+    table = Table(names, columns, pd.Index(np.concatenate(lines), name=LINE), delimiter != ";")
+    held = np.concatenate(is_filled)
+    return table, np.concatenate(sizes), ~held[:-1][held[1:]]
 
 
 def _batches(rows: Iterator[list[str]], handfuls: int) -> Iterator[pa.ListArray]:
@@ -178,23 +202,25 @@ def _running(counts: pa.Array) -> Integers:
 
 
 def _foot(table: Table) -> list[list[str]]:
-    return [list(row) for row in zip(*(cells[-_FOOT:].to_pylist() for cells in table.cells), strict=True)]  # type: ignore[union-attr]
+    return [list(row) for row in zip(*(cells[-FOOT:].to_pylist() for cells in table.cells), strict=True)]  # type: ignore[union-attr]
 
 
-def _notes(table: Table, delimiter: str | None) -> Flags:
+def _notes(table: Table, below_empty: Flags, delimiter: str | None) -> Flags:
     """Comments, and the words below a table of numbers that an empty line sets apart from it."""
     # "# 3" may name a plot, and a row with further cells is data.
     notes = np.array(pc.match_substring_regex(table.cells[0], "^#$" if delimiter == " " else r"^#\s*\pL+ "), bool)
     if delimiter != " " and notes.any():
         for cells in table.cells[1:]:
             notes &= np.asarray(pc.equal(cells, ""))
+    # Chats and READMEs put a fence around a table.
+    notes[-1:] |= np.asarray(pc.equal(table.cells[0][-1:], "```"))
     foot = _foot(table)
     numbers = numbers_among(foot)
     start = len(notes) - len(foot)
     with_numbers = [start + place for place, row in enumerate(foot) if numbers.intersection(row)]
     if with_numbers and len(table.cells) > 1:
         last = with_numbers[-1]
-        set_apart = np.cumsum(np.diff(table.lines[last:]) > 1) > 0
+        set_apart = np.cumsum(below_empty[last + 1 :]) > 0
         for place in np.flatnonzero(set_apart) + last + 1:
             notes[place] |= _is_footnote(foot[place - start], [cells[: last + 1] for cells in table.cells])
     return notes
@@ -205,26 +231,3 @@ def _is_footnote(row: list[str], above: list[pa.ChunkedArray]) -> bool:
     column, first = next((column, cell) for column, cell in enumerate(row) if cell)
     is_phrase = first.endswith(":") or (" " in first and sum(map(bool, row)) == 1)
     return is_phrase and not pc.any(pc.equal(above[column], first)).as_py()
-
-
-def _refuse_summaries(table: Table, levels: set[str]) -> None:
-    """A row of totals or means would pass for one more observation."""
-    found = np.zeros(len(table.lines), bool)
-    words = []
-    for cells in table.cells:
-        seen = pc.unique(pa.chunked_array([*cells[:_HEAD].chunks, *cells[-_FOOT:].chunks], pa.string()))  # type: ignore[union-attr]
-        for word in sorted(set(seen.filter(matches(seen, f"(?i)^({_TOTAL}|{_MAYBE_SUMMARY})$")).to_pylist()) - levels):
-            rows = np.asarray(pc.equal(cells, word))
-            # "media" between "alta" and "baja" is a label: it comes more than once, or among the first rows.
-            is_last = rows.sum() == 1 and rows.argmax() >= max(len(rows) - 5, 3)
-            if is_last or re.fullmatch(_TOTAL, folded(word)):
-                found |= rows
-                words.append(word)
-    if words:
-        raise InputError(
-            Problem(
-                "skip_lines",
-                f"{quoted(words)} {place_of(found, table.lines)} seems to sum up other rows. If so, list "
-                f"{table.lines[found][:_FOOT].tolist()} here; if it is a label, list it among its column's factors.",
-            )
-        )

@@ -12,13 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from verosim.datasets.columns import Reading
-from verosim.datasets.frames import FAULTS, LABEL_FAULTS, as_array
+from verosim.datasets.codes import spellings_of
+from verosim.datasets.columns import Column, Reading
+from verosim.datasets.doubts import refuse_doubtful_lines
+from verosim.datasets.frames import FAULTS, SPELLINGS, as_array
 from verosim.datasets.layout import Table
-from verosim.datasets.lookalikes import lookalike_faults
 from verosim.datasets.numerals import Evidence
 from verosim.datasets.places import find_name
 from verosim.datasets.sources import table_of
+from verosim.datasets.track import track_columns
 from verosim.errors import InputError, Problem
 from verosim.language.labels import quoted
 from verosim.study.dataset import Dataset
@@ -36,28 +38,33 @@ def read(dataset: Dataset, path: Path | None) -> pd.DataFrame:
     names, factors = _apply_settings(names, table, dataset)
     dataset = dataset.model_copy(update={"factors": factors})
 
-    readings, label_faults = {}, {}
-    for place, name in names.items():
-        # Each column's text is let go as soon as it has been read.
-        cells, table.cells[place] = table.cells[place], np.zeros(0)
-        readings[name] = Reading(name, cells, table.lines, dataset)
-        if dataset.similar_labels != "merge" and (found := lookalike_faults(name, cells, table.lines)):
-            label_faults[name] = found
+    readings = {name: Reading(name, table.cells[place], table.lines, dataset) for place, name in names.items()}
     evidence = reduce(or_, (reading.evidence for reading in readings.values()), Evidence())
 
     faults = {name: texts for name, texts in faults.items() if name not in readings}
-    columns = {}
-    for name in list(readings):
+    columns: dict[str, Column] = {}
+    words, spellings = [], {}
+    for place, name in names.items():
+        # Each column's text is let go as soon as it has been read.
+        reading, cells, table.cells[place] = readings.pop(name), table.cells[place], np.zeros(0)
         try:
-            columns[name] = as_array(readings.pop(name).finish(evidence, table.point_is_usual))
+            column = columns[name] = reading.finish(evidence, table.point_is_usual)
         except InputError as error:
             faults[name] = [problem.text for problem in error.problems]
+            words.append(reading.words())
+            continue
+        if isinstance(column, np.ndarray):
+            found = spellings_of(name, cells, column, table.lines)
+            if found.typed or (found.fault and dataset.similar_labels != "merge"):
+                spellings[name] = list(found)
     # Arrow would keep the memory of the text, on top of what the fit then needs.
     pa.default_memory_pool().release_unused()
+    refuse_doubtful_lines(table, columns, words, dataset)
+
     empty = pd.arrays.ArrowExtensionArray(pa.nulls(len(table.lines)))
-    ordered = {name: columns.get(name, empty) for name in (*names.values(), *faults)}
-    frame = pd.DataFrame(ordered, index=table.lines, copy=False)
-    return _with_faults(frame, {FAULTS: faults, LABEL_FAULTS: label_faults})
+    ordered = {name: as_array(columns.get(name, empty)) for name in (*names.values(), *faults)}
+    frame = _with_faults(pd.DataFrame(ordered, index=table.lines, copy=False), {FAULTS: faults, SPELLINGS: spellings})
+    return frame if dataset.track is None else frame.assign(**track_columns(frame, dataset.track))
 
 
 def save(frame: pd.DataFrame, path: Path) -> None:

@@ -1,5 +1,6 @@
 """What each row says of the response: its exact value, or the limits between which it lies."""
 
+import ast
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,12 @@ from verosim.datasets.numerals import ABOVE, BELOW, EXACT
 from verosim.datasets.rows import Rows
 from verosim.errors import InputError, suggestion
 from verosim.language.evaluation import as_numbers
-from verosim.language.labels import FALSE, TRUE, quoted
+from verosim.language.expressions import Expression
+from verosim.language.labels import FALSE, TRUE, label_of, quoted
 from verosim.study.choice import Interval
+
+_MOST_CODES = 10
+"""A column with more different values is a measurement, which may well never equal a given number."""
 
 
 class Response(NamedTuple):
@@ -56,6 +61,23 @@ def column_response(rows: Rows, name: str, censored: Flags | None) -> Response:
         np.where(signs > EXACT, np.inf, values),
         (signs == BELOW) | (signs == ABOVE),
     )
+
+
+def check_censored(rows: Rows, condition: str) -> None:
+    """Refuses a test for codes that the whole column never holds, as `status == 0` where status is 1 or 2."""
+    for name, others in Expression(condition).equalities():
+        column = rows.column(name)
+        if not isinstance(column, np.ndarray) or not all(isinstance(each, ast.Constant) for each in others):
+            continue
+        held = np.sort(pd.unique(column[~np.isnan(column)]))
+        wanted = [float(Expression(condition, each).evaluate({})) for each in others]
+        # A column of nothing but 1 is a study in which every event was seen.
+        if 0 < len(held) <= _MOST_CODES and not np.isin(wanted, held).any() and {*held, *wanted} != {0, 1}:
+            counts = ", ".join(f"{label_of(code)} in {(column == code).sum():,} rows" for code in held)
+            raise InputError(
+                f"{name} is never {' or '.join(map(label_of, wanted))}: it is {counts}. Use the code of the rows "
+                f"whose event was not seen, as in {name} == {label_of(held[0])}. If there are none, remove censored."
+            )
 
 
 def check_success(rows: Rows, name: str, success: str) -> None:

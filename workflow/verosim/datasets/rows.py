@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Flags, Floats
+from verosim.datasets.codes import Spellings, as_typed
 from verosim.datasets.columns import Column, Limits
-from verosim.datasets.frames import check_as_labels, column_in
+from verosim.datasets.frames import column_in, spellings_in
 from verosim.datasets.places import LINE, find_name, place_of
 from verosim.errors import InputError, Problem
 from verosim.language.evaluation import as_numbers
 from verosim.language.expressions import Expression
 from verosim.language.labels import label_of
+from verosim.study.choice import MAX_COUNT
 
 _LABEL = " If it is a label, put it in quotes."
 
@@ -28,6 +30,7 @@ class Rows:
         self.lines = frame.index
         self.problems: list[Problem] = []
         self.columns: dict[str, Column] = {}
+        self._spellings: dict[str, Spellings] = {}
         available = frame.columns.tolist()
         misread = " If those are not its columns, set header or delimiter." if self.lines.name == LINE else ""
         for name, key in needed.items():
@@ -38,8 +41,8 @@ class Rows:
                 continue
             with self.checking(key):
                 self.columns[name] = column_in(frame, found)
-                if name in as_labels and isinstance(self.columns[name], np.ndarray):
-                    check_as_labels(frame, found)
+                if name in as_labels and isinstance(numbers := self.columns[name], np.ndarray):
+                    self._spellings[name] = spellings_in(frame, found, numbers)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -85,6 +88,15 @@ class Rows:
             f"Only a response of one column may hold limits. If they are labels, set factors: {{{name}: []}}.",
         )
         return column.values
+
+    def labels(self, name: str) -> Floats | pd.Categorical:
+        """A column that is used as labels. Its numbers stay numbers only if they give back the text as typed."""
+        column = self.exact(name)
+        if not isinstance(column, np.ndarray):
+            return column
+        remedy = "So long a number has lost digits: store the column as text."
+        self.refuse(np.abs(column) >= MAX_COUNT, f"{name} is too large to be a label", remedy)
+        return as_typed(column, self._spellings.get(name, Spellings()))
 
     def numbers(self, name: str, infinite: bool = False) -> Floats:
         values = as_numbers(self.exact(name), name, "Name a column of numbers.")

@@ -8,10 +8,18 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.definitions import check_definitions, only_labels
 from verosim.datasets.factors import as_factor
 from verosim.datasets.frames import OWN_FRAME, with_factors
 from verosim.datasets.places import find_name
-from verosim.datasets.response import Response, check_success, column_response, interval_response, success_response
+from verosim.datasets.response import (
+    Response,
+    check_censored,
+    check_success,
+    column_response,
+    interval_response,
+    success_response,
+)
 from verosim.datasets.rows import Rows
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
@@ -40,6 +48,13 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     if settings.success is not None:
         with rows.checking("success"):
             check_success(rows, str(settings.response), settings.success)
+    if settings.censored:
+        with rows.checking("censored"):
+            check_censored(rows, settings.censored)
+    labels = set()
+    if not problems:
+        check_definitions(rows, settings)
+        labels = only_labels(settings)
     unselected, incomplete, censored = _choose(rows, settings, covariates)
 
     found: dict[str, Any] = {}
@@ -57,7 +72,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     values = {}
     for name, key in covariates.items():
         with rows.checking(key):
-            values[name] = _covariate(rows, name)
+            values[name] = _covariate(rows, name, name in labels)
     response = None
     with rows.checking("response"):
         response = _response(rows, settings, censored)
@@ -255,8 +270,8 @@ def _limit_text(limit: float | str | None) -> str:
     return f"{limit:.15g}" if isinstance(limit, float) else str(limit)
 
 
-def _covariate(rows: Rows, name: str) -> Floats | pd.Categorical:
-    column = rows.exact(name)
+def _covariate(rows: Rows, name: str, as_labels: bool) -> Floats | pd.Categorical:
+    column = rows.labels(name) if as_labels else rows.exact(name)
     if isinstance(column, np.ndarray):
         return rows.numbers(name)
     factor = as_factor(column)
@@ -273,11 +288,7 @@ def _groups(rows: Rows, by: list[str]) -> tuple[Integers, tuple[str, ...]]:
     groups = np.zeros(len(rows), np.int64)
     names: list[str] = []
     for name in by:
-        column = rows.exact(name)
-        if isinstance(column, np.ndarray):
-            remedy = f"So long a number loses digits: set factors: {{{name}: []}} on the data set."
-            rows.refuse(np.abs(column) >= MAX_COUNT, f"{name} is too large to name a group", remedy)
-        codes, levels = pd.factorize(column, sort=True)
+        codes, levels = pd.factorize(rows.labels(name), sort=True)
         groups, pairs = pd.factorize(groups * len(levels) + codes, sort=True)
         if len(pairs) > MAX_GROUPS:
             raise InputError(f"{quoted(by)} make more groups than the limit of {MAX_GROUPS:,}. Use coarser columns.")

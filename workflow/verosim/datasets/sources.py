@@ -1,6 +1,7 @@
 """The table of a data set, from wherever it is kept."""
 
 import pkgutil
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -18,6 +19,7 @@ MAX_FILE_BYTES = 2_000_000_000
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "text"),
 }
 _UNREADABLE = (
     ".zip",
@@ -55,7 +57,7 @@ def _from_file(path: Path, dataset: Dataset) -> Table:
         )
     if dataset.format is None and path.suffix.lower() in _UNREADABLE:
         raise InputError(f"{path.suffix} files are not read. Unpack or export {path.name} as CSV, xlsx or Parquet.")
-    kind = dataset.format or _FORMATS.get(path.suffix.lower(), "text")
+    kind = dataset.format or _FORMATS.get(path.suffix.lower()) or _format_of_contents(path)
     if dataset.sheet is not None and kind != "workbook":
         raise InputError(Problem("sheet", f"{path.name} is not a workbook. Remove sheet, or set format: workbook."))
     if kind == "parquet":
@@ -67,6 +69,18 @@ def _from_file(path: Path, dataset: Dataset) -> Table:
     from verosim.datasets.delimited import read_delimited
 
     return table_in(read_delimited(path, dataset), dataset)
+
+
+def _format_of_contents(path: Path) -> str:
+    """For a name that does not tell, as an address's often does not. Each library knows its own first bytes."""
+    import pyarrow.parquet as pq
+
+    from verosim.datasets.workbook import is_workbook
+
+    with suppress(pa.ArrowInvalid):
+        pq.read_metadata(path)
+        return "parquet"
+    return "workbook" if is_workbook(path) else "text"
 
 
 def _from_frame(frame: pd.DataFrame) -> Table:

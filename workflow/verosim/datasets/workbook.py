@@ -19,9 +19,10 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from verosim.datasets.columns import cell_text
+from verosim.datasets.columns import UNCALCULATED, cell_text
 from verosim.datasets.layout import Sheet
 from verosim.datasets.places import find_name
+from verosim.datasets.workbook_markup import markup_of
 from verosim.datasets.workbook_size import check_workbook_size
 from verosim.errors import InputError, Problem
 from verosim.language.labels import quoted
@@ -37,19 +38,33 @@ def read_workbook(path: Path, dataset: Dataset) -> Sheet:
         except MergedCellsNotSupported:
             sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        markup = markup_of(path, name)
+        for line, column in markup.uncalculated:
+            # The library leaves out the last rows and columns where they hold no values.
+            rows += [[] for _ in range(line + 1 - len(rows))]
+            rows[line] += [""] * (column + 1 - len(rows[line]))
+            rows[line][column] = UNCALCULATED
         # A cell merged downwards shows its value beside each of those rows.
-        for (top, left), (bottom, _) in merged:
+        for (top, left), (bottom, _) in (*merged, *markup.merged):
             for row in rows[top + 1 : bottom + 1]:
                 if left < len(row):
                     row[left] = rows[top][left]
     return Sheet(
-        ([cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row] for row in rows), len(rows)
+        ([cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row] for row in rows),
+        len(rows),
+        summary_lines=frozenset(row + 1 for row in markup.summary_rows),
     )
 
 
-def sheets_with_tables(path: Path) -> list[str]:
-    with _opened(path) as book:
-        return _tables(book)
+def is_workbook(path: Path) -> bool:
+    # All formats but the old .xls are zip files, which must be measured before they are opened.
+    if zipfile.is_zipfile(path):
+        return True
+    try:
+        with _opened(path):
+            return True
+    except InputError:
+        return False
 
 
 def _chosen(book: CalamineWorkbook, path: Path, wanted: str | None) -> str:

@@ -40,11 +40,11 @@ def _xlsx_reach(file: IO[bytes]) -> Iterator[tuple[int, int]]:
     rest = b""
     while chunk := file.read(1 << 20):
         if cells := _FILLED_CELL.findall(rest + chunk):
-            yield max(int(row) for _, row in cells), max(map(_column_number, {letters for letters, _ in cells}))
+            yield max(int(row) for _, row in cells), max(map(column_number, {letters for letters, _ in cells}))
         rest = chunk[-200:]
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 

@@ -52,6 +52,16 @@ def tokens_of(text: str) -> list[Token]:
     return tokens
 
 
+def with_pi_as_constant(text: str) -> str:
+    """`pi` is a name like any other, and `pi()` is the constant."""
+
+    def spelled(token: re.Match[str]) -> str:
+        is_bare = token["name"] == "pi" and not text[token.end() :].lstrip().startswith("(")
+        return token[0] + "()" * is_bare
+
+    return _TOKEN.sub(spelled, text)
+
+
 def column_of(node: ast.Name) -> str:
     return tidy(node.id.strip("`"))
 

@@ -12,7 +12,9 @@ from verosim.study.choice import Label, Labels, as_list
 _SOURCES = ("path", "url", "columns", "statsmodels")
 _NEEDS = {
     **dict.fromkeys(("sha256", "optional"), ("url",)),
-    **dict.fromkeys(("format", "sheet", "encoding", "delimiter", "header", "skip_lines"), ("path", "url")),
+    **dict.fromkeys(
+        ("format", "sheet", "encoding", "delimiter", "header", "skip_lines", "keep_lines"), ("path", "url")
+    ),
 }
 
 
@@ -32,6 +34,27 @@ Lines = Annotated[list[PositiveInt], BeforeValidator(as_list, json_schema_input_
 Factors = Annotated[
     dict[Label, Labels], BeforeValidator(_with_levels, json_schema_input_type=dict[str, Labels | None] | list[Label])
 ]
+
+
+class Track(Settings):
+    """The columns of a path's positions: `x` and `y` on a plane, or `lon` and `lat` in degrees."""
+
+    x: Label | None = None
+    """The column that grows to the east."""
+    y: Label | None = None
+    """The column that grows to the north, in the same unit."""
+    lon: Label | None = None
+    """The longitude. Steps are then great-circle kilometres."""
+    lat: Label | None = None
+    """The latitude."""
+    within: Label | None = None
+    """The column that tells one path from another. Each path is in the file's order."""
+
+    @model_validator(mode="after")
+    def _one_pair(self) -> Self:
+        if {key for key in ("x", "y", "lon", "lat") if getattr(self, key)} not in ({"x", "y"}, {"lon", "lat"}):
+            raise ValueError("give x and y, or else lon and lat.")
+        return self
 
 
 class Dataset(Settings):
@@ -66,17 +89,21 @@ class Dataset(Settings):
     similar_labels: Literal["distinct", "merge"] | None = None
     """Whether labels that differ only in case, accents or a final stop are distinct (genotypes) or typos.
 
-    `merge` also takes codes such as `1.1` and `1.10` for one number.
+    `merge` also takes codes such as `01` and `1`, or `1.1` and `1.10`, for one number.
     """
+    track: Track | None = None
+    """Adds the columns `step`, the distance to the next position, and `turn`, the change of heading in radians."""
 
     format: Literal["text", "workbook", "parquet"] | None = None
-    """The kind of file, where its name does not tell."""
+    """The kind of file, where its name misleads."""
     sheet: Label | None = None
     """The sheet of a workbook that has several tables."""
     header: PositiveInt | None = None
     """The line that holds the columns' names, where it is not found by itself."""
     skip_lines: Lines | None = None
     """Lines that are not data, such as units or totals."""
+    keep_lines: Lines | Literal["all"] | None = None
+    """Lines that are data, though they look like totals, notes or names, or lack their last cells."""
     delimiter: Literal[",", ";", "\t", "|", " "] | None = None
     """What separates the cells of a text file, where it is not found by itself."""
     encoding: str | None = None

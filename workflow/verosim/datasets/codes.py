@@ -1,0 +1,58 @@
+"""Numbers that are used as labels. They keep their text as typed, and two texts for one number are never pooled."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from verosim.arrays import Floats
+from verosim.datasets.columns import MAX_LABELS
+from verosim.datasets.factors import as_factor
+from verosim.datasets.numerals import STORED, matches
+from verosim.datasets.places import place_of
+from verosim.language.labels import label_of, number_of
+
+# A sign or zero in front, a zero at the end of the decimals, or an exponent: what a float forgets.
+_FORGOTTEN = r"^\+|^-?0\d|^-?\.|\.\d*0$|[eE]"
+
+
+class Spellings(NamedTuple):
+    """What a column's numbers do not tell of its cells."""
+
+    typed: str = ""
+    """The texts that their numbers would not give back. One string, as pandas copies a frame's attrs at each step."""
+    fault: str = ""
+    """Why the column cannot serve as labels."""
+
+
+def spellings_of(name: str, cells: Floats | pa.ChunkedArray, numbers: Floats, lines: pd.Index) -> Spellings:
+    # Mostly different values are measurements, and comparing all of those would be slow.
+    if isinstance(cells, np.ndarray) or 2 * len(pc.unique(cells[:MAX_LABELS])) > MAX_LABELS:
+        return Spellings()
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    codes = np.asarray(encoded.indices)
+    values = np.full(len(encoded.dictionary), np.nan)
+    values[codes] = numbers
+    # The decimal mark, and the .0 that programs add to whole numbers, tell no labels apart.
+    texts = pc.replace_substring(pc.utf8_ltrim(pc.utf8_trim_whitespace(encoded.dictionary), STORED), ",", ".")
+    texts = pc.replace_substring_regex(texts, r"\.0+$", "")
+    special = matches(texts, _FORGOTTEN) & ~np.isnan(values)
+    typed = pd.Series(texts.to_pandas().where(special, ""), dtype="str")
+    distinct = pd.DataFrame({"value": values, "text": typed})[~np.isnan(values)].drop_duplicates()
+    if (twice := distinct["value"][distinct["value"].duplicated()]).empty:
+        kept = distinct[distinct["text"] != ""].itertuples(index=False)
+        return Spellings(" ".join(text for value, text in kept if number_of(text) == value))
+    usual, odd, *_ = distinct[distinct["value"] == twice.iloc[0]].sort_values("text").index
+    return Spellings(
+        fault=f'{name} is "{texts[odd]}" {place_of(codes == odd, lines)}, and elsewhere "{texts[usual]}". If they are '
+        f"different labels, set factors: {{{name}: []}} on the data set; if they are one number, similar_labels: merge."
+    )
+
+
+def as_typed(numbers: Floats, spellings: Spellings) -> Floats | pd.Categorical:
+    """Labels, or the same numbers where those already give back the cells' text."""
+    if not spellings.typed:
+        return numbers
+    return as_factor(numbers).rename_categories({label_of(float(text)): text for text in spellings.typed.split()})

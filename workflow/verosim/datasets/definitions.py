@@ -1,0 +1,95 @@
+"""How the models' formulas and expressions use a table's columns, and the slips that only the table can show."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from verosim.datasets.rows import Rows
+from verosim.errors import InputError
+from verosim.language.expressions import Expression
+from verosim.language.formulas import Formula
+from verosim.language.labels import folded
+from verosim.language.syntax import with_pi_as_constant
+from verosim.study.choice import DataAnalysis
+from verosim.study.fit import ModelSettings, is_formula
+
+Settings = TypeVar("Settings")
+
+
+class Definition(NamedTuple):
+    key: str
+    text: str
+    model: ModelSettings
+
+
+def _models(settings: Any) -> dict[str, ModelSettings]:
+    models = getattr(settings, "models", None) or {}
+    return {name: model for name, model in models.items() if isinstance(model, ModelSettings)}
+
+
+def _definitions(settings: DataAnalysis) -> Iterator[Definition]:
+    for name, model in _models(settings).items():
+        for parameter, text in model.parameters.items():
+            if isinstance(text, str):
+                yield Definition(f"models.{name}.{parameter}", text, model)
+
+
+def check_definitions(rows: Rows, settings: DataAnalysis) -> None:
+    """`mean: dose + age` would make the mean that very sum, with nothing to estimate."""
+    for key, text, model in _definitions(settings):
+        if is_formula(text):
+            continue
+        expression = Expression(text)
+        reads_as_terms = all(
+            isinstance(node, ast.Name | ast.Load | ast.BinOp | ast.Add | ast.Mult) for node in ast.walk(expression.tree)
+        )
+        if reads_as_terms and set(expression.names) <= rows.columns.keys() - model.coefficients.keys():
+            with rows.checking(key):
+                parameter = key.rpartition(".")[2]
+                raise InputError(
+                    f"{text} is data, so {parameter} would equal it, with nothing to estimate. For an effect, write "
+                    f"{parameter}: ~ {text}. If {parameter} really is known for each row, write {parameter}: I({text})."
+                )
+
+
+def plain_terms(settings: DataAnalysis) -> set[str]:
+    """The columns that stand alone in a formula."""
+    return {
+        name
+        for _, text, _ in _definitions(settings)
+        if is_formula(text)
+        for variable in Formula(text).variables
+        if variable.transform is None and isinstance(variable.argument.tree, ast.Name)
+        for name in variable.argument.names
+    }
+
+
+def only_labels(settings: DataAnalysis) -> set[str]:
+    """The covariates that are used as labels, and nowhere as numbers."""
+    as_numbers = {
+        name
+        for point in getattr(settings, "predict", ())
+        for name, value in point.items()
+        if not isinstance(value, str)
+    }
+    for _, text, _ in _definitions(settings):
+        if is_formula(text):
+            expressions = [each.argument for each in Formula(text).variables if each.transform != "C"]
+        else:
+            expressions = [Expression(text)]
+        as_numbers.update(*(set(each.names) - each.matched_names() for each in expressions))
+    return settings.label_covariates() - as_numbers
+
+
+def with_constants(settings: Settings, columns: Iterable[object]) -> Settings:
+    """The settings in which pi is the constant, wherever no column or coefficient has that name."""
+    if not isinstance(settings, DataAnalysis) or "pi" in (folded(str(name)) for name in columns):
+        return settings
+    changes: dict[str, Any] = {
+        key: with_pi_as_constant(text) for key in ("where", "censored") if (text := getattr(settings, key))
+    }
+    for name, model in _models(settings).items():
+        if "pi" not in model.coefficients:
+            texts = {key: with_pi_as_constant(text) for key, text in model.parameters.items() if isinstance(text, str)}
+            changes.setdefault("models", dict(_models(settings)))[name] = model.model_copy(update=texts)
+    return settings.model_copy(update=changes)
