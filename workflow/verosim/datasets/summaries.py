@@ -54,7 +54,7 @@ class _Numbers:
         last_digit = 10.0 ** min(int(Decimal(f"{value:.{_DIGITS}g}").as_tuple().exponent), 0)
         if not error <= last_digit / 2 + self._quantum:
             return None
-        if count == 1:
+        if count == 1 or value == 0:
             return 1
         # A match is only as sharp as the grid of the column's values, or as the rounding that it needs.
         width = self._quantum * max(gcd(self._step, round(min(abs(value) / self._quantum, 1e18))), 1)
