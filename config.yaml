@@ -256,7 +256,7 @@ analyses:
     first: [1]
     grid: {p: {from: 0, to: 1, points: 101}}
     ascent: true
-    labels: {outcome: {en: outcome, es: resultado}, "0": F, "1": E}
+    labels: {outcome: {en: outcome, es: resultado}, "0": F, "1": {en: S, es: E}}
   more_plays:
     kind: likelihood
     page: false
@@ -302,7 +302,8 @@ analyses:
     checks: false
     models: {full: {family: negbinomial, mean: ~ log(budget) + channel + features + reviews}}
     predict: &plans  # the planned launch, the same with 20% more budget, then other budgets
-      - &plan {budget: 100, channel: social, features: 6, reviews: 4}
+      # features and reviews are the data's medians, at which the lesson's figure is drawn.
+      - &plan {budget: 100, channel: social, features: 7, reviews: 3.6}
       - {<<: *plan, budget: 120}
       - {<<: *plan, budget: 50}
       - {<<: *plan, budget: 200}
@@ -332,6 +333,7 @@ analyses:
     page: false
     observed: {successes: 70, trials: 100}
     models: {fair: {family: binomial, p: 0.5}, free: {family: binomial}}
+  fair_coin: {kind: approximation, page: false, n: 100, p: 0.5, events: ["30 < X < 70"]}  # more even than the coin's split
   clicks: {kind: approximation, page: false, observed: {successes: 150, trials: 1000}, n: 100, events: ["X >= 20"]}
   bulbs: {kind: approximation, page: false, observed: {successes: 25, trials: 500}, n: 100, events: ["X <= 2"]}
   darts: {kind: approximation, page: false, observed: {successes: 3, trials: 5}, n: 5, events: ["X = 4"]}
@@ -341,7 +343,7 @@ analyses:
     page: false
     n: 20
     p: 0.5
-    events: ["X = 10", "8 < X", "8 <= X", "8 < X < 12", "8 <= X <= 12"]
+    events: ["X = 10", "8 < X", "8 <= X", "X < 12", "X <= 12", "8 < X < 12", "8 <= X <= 12"]
   tea: {kind: approximation, page: false, observed: {successes: 60, trials: 100}, n: 500, events: ["X > 200", "X <= 200"]}
   exam:
     kind: approximation

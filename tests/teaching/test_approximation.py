@@ -73,9 +73,28 @@ def test_the_rule_of_thumb_needs_more_than_five(n, p, holds):
 @pytest.mark.parametrize("n", [1, 2, 7, 20, 300, 40_000])
 @pytest.mark.parametrize("p", [0.001, 0.3, 0.5, 0.97])
 def test_the_greatest_error_is_that_of_a_full_search(n, p):
-    k = np.arange(n + 1)
-    errors = abs(stats.binom.cdf(k, n, p) - stats.norm.cdf(k + 0.5, n * p, np.sqrt(n * p * (1 - p))))
-    assert analyse("approximation", n=n, p=p)["summary"].max_error[0] == near(errors.max(), 2 if n > 300 else 7)
+    k = np.arange(n)
+    errors = np.append(stats.binom.cdf(k, n, p) - stats.norm.cdf(k + 0.5, n * p, np.sqrt(n * p * (1 - p))), 0)
+    found = analyse("approximation", n=n, p=p)["summary"].loc[0, ["max_error", "max_event_error"]].tolist()
+    assert found == near([abs(errors).max(), np.ptp(errors)], 2 if n > 300 else 7)
+
+
+@pytest.mark.parametrize(("n", "p"), [(1, 0.3), (5, 0.5), (12, 0.02), (12, 0.9)])
+def test_the_corrected_areas_are_a_distribution_whose_worst_event_is_the_greatest_error(n, p):
+    ranges = [(first, last) for first in range(n + 1) for last in range(first, n + 1)]
+    tables = analyse("approximation", n=n, p=p, events=[f"{first} <= X <= {last}" for first, last in ranges])
+    rows = tables["probabilities"]
+    assert rows.corrected[ranges.index((0, n))] == 1
+    assert rows.corrected[[first == last for first, last in ranges]].sum() == pytest.approx(1)
+    assert (rows.exact - rows.corrected).abs().max() == pytest.approx(tables["summary"].max_event_error[0])
+    assert (rows.exact + rows.opposite).tolist() == near([1] * len(rows))
+
+
+def test_an_event_has_one_corrected_area_however_it_is_written():
+    events = ["X <= 2", "0 <= X <= 2", "X < 3", "0 <= X < 3"]
+    assert analyse("approximation", n=100, p=0.05, events=events)["probabilities"].corrected.tolist() == near(
+        [0.1256745544] * 4
+    )
 
 
 def test_intervals_agree_with_statsmodels_and_with_a_fit():

@@ -9,11 +9,15 @@ from html import unescape
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
 import pytest
 from conftest import FIELD_FILES, MIRROR, ROOT
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from ruamel.yaml import YAML
+from scipy import stats
 from teaching.analysing import analyse, near, seen
+from verosim.kinds.fit import schema
+from verosim.tables import store
 
 LANGUAGES = ("en", "es")
 LESSONS = ("likelihood", "proportions", "searches", "posteriors")
@@ -173,7 +177,7 @@ def test_nothing_is_left_unfilled_or_untranslated(pages):
 
 def test_the_lessons_quote_the_syllabus_numbers(pages):
     quoted = {
-        "likelihood": ["F F F F F F F F E F", "0.03874", "“boundary”"],
+        "likelihood": ["F F F F F F F F S F", "0.03874", "“boundary”"],
         "proportions": [
             "0.2592",
             "0.26337",
@@ -184,6 +188,10 @@ def test_the_lessons_quote_the_syllabus_numbers(pages):
             "1.46588",
             "0.07134",
             "0.06955",
+            "7.85\xa0×\xa010⁻⁵",
+            "chi-square",
+            "0.126",
+            "X\xa0≤\xa012",
         ],
         "searches": [
             "5.674991",
@@ -193,9 +201,57 @@ def test_the_lessons_quote_the_syllabus_numbers(pages):
         ],
         "posteriors": ["Beta(5.5, 1.8333)", "0.84375", "0.7788462", "0.4581547", "Beta(63.5, 20.5)", "0.1743"],
     }
+    quoted["posteriors"] += [f"{end:.3f}" for end in stats.beta(13.5, 23 / 6).interval(0.95)]
     for lesson, numbers in quoted.items():
         text = " ".join(pages["en"][f"{lesson}.html"]["texts"])
         assert [number for number in numbers if number not in text] == []
+
+
+def test_each_language_is_spared_what_only_the_other_understands(pages):
+    assert "0.07124" not in " ".join(pages["en"]["proportions.html"]["texts"])
+    spanish = " ".join(pages["es"]["likelihood.html"]["texts"])
+    assert "F F F F F F F F E F" in spanish and "boundary" not in spanish
+
+
+def test_the_launch_figure_is_drawn_at_the_plan(study, pages):
+    result = store.read(study.path / "results" / "launch_downloads")
+    curve = result.table(schema.Curves).query("covariate == 'budget' and cell == 'social'")
+    planned = result.table(schema.Predictions).estimate[0]
+    assert np.interp(100, curve.x, curve.estimate) == pytest.approx(planned, abs=0.5)
+    assert f"{planned:.0f}" in " ".join(pages["en"]["proportions.html"]["texts"])
+
+
+@pytest.mark.skipif(not HAS_FIELD_DATA, reason="needs the quintral data")
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_last_lesson_ends_with_the_finding_for_the_quintral(site, language):
+    with site.open(f"{language}/analyses/removal_by_forest.html") as page:
+        finding = page.locator(".finding").inner_text()
+        page.goto(f"{site.address}{language}/posteriors.html")
+        assert page.locator(".finding").last.inner_text() == finding
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_phone_shows_what_the_tables_are_for(site, language):
+    with site.open(f"{language}/proportions.html") as page:
+        correction = page.locator("figure.results .scrolls").first
+        assert correction.locator("th").count() == 5
+        assert correction.evaluate("(each) => each.scrollWidth - each.clientWidth") == 0
+        page.locator("details:has(.keeps-labels) summary").click()
+        table = page.locator(".keeps-labels .scrolls")
+        label = table.locator("tbody tr:nth-child(20) td").first
+        before = label.bounding_box()["x"]
+        assert table.evaluate("(each) => ((each.scrollLeft = 1000), each.scrollLeft)") > 100
+        assert label.bounding_box()["x"] == pytest.approx(before, abs=1) and number(label.inner_text()) == 1.9
+
+
+def test_brackets_stretch_in_the_sites_own_font(site):
+    with site.open("en/likelihood.html") as page:
+        loaded = page.evaluate("document.fonts.ready.then((all) => [...all].map((each) => [each.family, each.status]))")
+        assert ["Verosim Math", "loaded"] in loaded
+        cases = page.locator("math:has(mtable)").first
+        brace, lines = cases.locator("mo").get_by_text("{"), cases.locator("mtable")
+        assert brace.bounding_box()["height"] > 0.8 * lines.bounding_box()["height"]
+    assert (site.folder / "en/assets/fonts/GUST-FONT-LICENSE.txt").is_file()
 
 
 def number(text):
@@ -211,8 +267,21 @@ def outputs(widget, *names):
     return [number(output(widget, name)) for name in names]
 
 
+def stops(control):
+    return [float(each) for each in (control.get_attribute("data-stops") or "").split()]
+
+
 def inputs(widget):
-    return {each.get_attribute("name"): number(each.input_value()) for each in widget.locator("input").all()}
+    def value(control):
+        return stops(control)[int(control.input_value())] if stops(control) else number(control.input_value())
+
+    return {each.get_attribute("name"): value(each) for each in widget.locator("input").all()}
+
+
+def enter(widget, **values):
+    for name, value in values.items():
+        control = widget.locator(f"input[name={name}]")
+        control.fill(str(stops(control).index(value) if stops(control) else value))
 
 
 def moved(widget, moves):
@@ -220,7 +289,7 @@ def moved(widget, moves):
     yield inputs(widget)
     for name, move in moves:
         control, drawing = widget.locator(f"input[name={name}]"), widget.locator("svg").inner_html()
-        control.press(move) if isinstance(move, str) else control.fill(str(move))
+        control.press(move) if isinstance(move, str) else enter(widget, **{name: move})
         assert widget.locator("svg").inner_html() != drawing, (name, move)
         assert "NaN" not in widget.locator("svg").inner_html()
         yield inputs(widget)
@@ -239,8 +308,17 @@ def test_binomial_sliders(site, language):
             row, summary = tables["probabilities"].iloc[0], tables["summary"].iloc[0]
             expected = [row.exact, row.corrected, summary["mean"], at["n"] - summary["mean"]]
             assert outputs(widget, "exact", "corrected", "mean", "failures") == near(expected, 3), at
-            assert outputs(widget, "error") == pytest.approx([summary.max_error], rel=0.05)
+            errors = [abs(row.exact - row.corrected), summary.max_event_error]
+            assert outputs(widget, "gap", "error") == pytest.approx(errors, rel=0.05, abs=1e-9), at
             assert (output(widget, "rule") != "no") == summary.rule_of_thumb
+        # The lesson's experiment, to its end, and then its second exercise.
+        enter(widget, n=5, p=0.01)
+        widget.locator("[name=n]").press("End")
+        assert output(widget, "rule") != "no" and outputs(widget, "mean") == [20]
+        enter(widget, n=100, p=0.05, first=0, last=2)
+        assert outputs(widget, "exact", "corrected") == [0.1183, 0.1257]
+        enter(widget, n=20, p=0.02, first=0, last=20)
+        assert outputs(widget, "exact", "corrected", "gap") == [1, 1, 0]
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -261,8 +339,17 @@ def test_normal_calculator(site, language):
             assert outputs(widget, "inside", "outside", "z_upper") == near(expected, 3), at
         widget.locator("[name=upper]").fill("150,5")
         assert output(widget, "z_upper") == {"en": "–", "es": "10,5"}[language]
-        widget.locator("[name=sd]").fill("0")
-        assert widget.locator(".problem").is_visible() and output(widget, "inside") == "–"
+        enter(widget, mean=0, lower="−∞", upper="∞")
+        assert outputs(widget, "inside") == [1]
+        thousands = {"en": ["1,000", "1,000.0"], "es": ["1.000,0", "1000,0"]}[language]
+        for text in [*thousands, "1000", "1\u202f000", "1e3", "1 × 10³"]:
+            enter(widget, upper=text)
+            assert outputs(widget, "z_upper") == [1000], text
+        enter(widget, upper="1.000")
+        assert output(widget, "z_upper") == {"en": "1", "es": "–"}[language]
+        assert widget.locator("[data-cause=ambiguous]").is_visible() == (language == "es")
+        enter(widget, upper=1, sd=0)
+        assert widget.locator("[data-cause=invalid]").is_visible() and output(widget, "inside") == "–"
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -279,11 +366,42 @@ def test_posterior_sliders(site, language):
             shapes = re.findall(r"\d+(?:[.,]\d+)?", output(widget, "prior") + output(widget, "posterior"))
             expected = [row.prior_a, row.prior_b, row.a, row.b, row["mean"], tables["probabilities"].probability[0]]
             assert [*map(number, shapes), *outputs(widget, "expected", "above")] == near(expected, 3), at
-        widget.locator("[name=successes]").fill("30")
-        widget.locator("[name=trials]").fill("50")
+            ends = re.split(" to | a ", output(widget, "interval"))
+            assert list(map(number, ends)) == near([row.lower, row.upper], 3), at
+        enter(widget, successes=3000, trials=50)
         assert inputs(widget)["successes"] == 15
+        widget.locator("[name=flat]").press("Enter")
+        assert [output(widget, name).replace(";", ",") for name in ("prior", "posterior")] == [
+            "Beta(1, 1)",
+            "Beta(16, 36)",
+        ]
+        # Even against the firmest prior, the data can win.
+        widget.locator("[name=sd]").press("Home")
+        widget.locator("[name=trials]").press("End")
+        assert outputs(widget, "expected") == pytest.approx([0.3], abs=0.05)
+        enter(widget, mean=0.75)
         widget.locator("[name=sd]").press("End")
         assert widget.locator(".problem").is_visible() and output(widget, "above") == "–"
+
+
+@pytest.mark.parametrize(
+    ("lesson", "piece", "control", "key", "says"),
+    [
+        ("proportions", "binomial", "n", "ArrowRight", "np: 10.5; nq: 10.5"),
+        ("proportions", "normal", "lower", "0", "Shaded area: 0.475;"),
+        ("posteriors", "posterior", "successes", "ArrowRight", "Posterior: Beta(14.5, 2.8333); "),
+        ("likelihood", "machines", "step", "Enter", "Rounds played: 1 / 10; p = 0.3; Matches: "),
+    ],
+)
+def test_a_screen_reader_hears_the_results_with_their_labels(site, lesson, piece, control, key, says):
+    with site.open(f"en/{lesson}.html") as page:
+        widget = page.locator(f".widget-{piece}")
+        status = widget.locator("[role=status]")
+        assert status.text_content() == ""
+        widget.locator(f"[name={control}]").press(key)
+        expect(status).to_contain_text(says)
+        for slider in widget.locator("[type=range]").all():
+            assert number(slider.get_attribute("aria-valuetext")) == inputs(widget)[slider.get_attribute("name")]
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -32,6 +32,8 @@ def quarto_configuration(
         "project": {
             "type": "website",
             "output-dir": OUTPUT,
+            # A font's licence goes wherever the font does.
+            "resources": ["assets/fonts/*.txt"],
             "render": ["index.qmd", *analyses, *(page.path for page in written)],
         },
         "lang": words.language,
@@ -50,7 +52,7 @@ def quarto_configuration(
                 # Plain Bootstrap and MathML: the other themes and mathematics load from other hosts.
                 "theme": "default",
                 "html-math-method": "mathml",
-                "css": "assets/site.css",
+                "css": ["assets/site.css", "assets/fonts/math.css"],
                 "toc": True,
                 "toc-depth": 2,
                 # Quarto would otherwise parse each table again, in a process of its own.

@@ -40,7 +40,7 @@ def run(settings: ApproximationSettings, sample: Sample | None, context: Context
     # Rounded, so that 100 × (1 - 0.95) counts as 5 and not as a hair above it.
     rarer = np.round(np.minimum(mean, n - mean), 9)
     summary = {"n": n, "p": p, "mean": mean, "sd": sd, "rule_of_thumb": rarer > RULE_OF_THUMB}
-    summary["max_error"] = _max_error(n, p)
+    summary["max_error"], summary["max_event_error"] = _max_errors(n, p)
     chances = [_chances(event, n, p) for event in events]
     intervals = {}
     if seen:
@@ -81,10 +81,13 @@ def _normal_area(lower: Floats, upper: Floats) -> Floats:
 
 def _chances(event: Event, n: int, p: Floats) -> dict[str, Any]:
     first, last = event.whole_numbers()
-    start, end = first - 0.5, last + 0.5
+    # No count lies beyond 0 or n, so those two take the curve's whole tails, and `0 <= X <= 2` is `X <= 2`.
+    lower, start = (event.lower, first - 0.5) if first > 0 else (-np.inf, -np.inf)
+    upper, end = (event.upper, last + 0.5) if last < n else (np.inf, np.inf)
     z_lower, z_upper = _z(start, n, p), _z(end, n, p)
-    exact = _binomial(n, p).probability(event)
-    plain = _normal_area(_z(event.lower, n, p), _z(event.upper, n, p))
+    binomial = _binomial(n, p)
+    exact = binomial.probability(event)
+    plain = _normal_area(_z(lower, n, p), _z(upper, n, p))
     return {
         "event": event.text,
         "exact": exact,
@@ -96,17 +99,22 @@ def _chances(event: Event, n: int, p: Floats) -> dict[str, Any]:
         "z_upper": z_upper,
         "from": start,
         "to": end,
+        "opposite": binomial.cdf(first - 1) + binomial.sf(last),
     }
 
 
-def _max_error(n: int, p: Floats) -> Floats:
-    """Over every count near the mean, or over an even choice of them where the error is smooth at that spacing."""
+def _max_errors(n: int, p: Floats) -> tuple[Floats, Floats]:
+    """The corrected curve's greatest error for an event X <= k, and for any event: the difference of two such errors.
+
+    Over every count near the mean, or over an even choice of them where the error is smooth at that spacing.
+    """
     distinct, position = np.unique(p, return_inverse=True)
     column = distinct[:, None]
     mean, sd = _moments(n, column)
-    counts = np.clip(np.floor(mean) + np.round(np.maximum(sd, 1) * np.linspace(-3, 3, 121)), 0, n)
-    errors = abs(_binomial(n, column).cdf(counts) - special.ndtr(_z(counts + 0.5, n, column)))
-    return np.asarray(errors.max(axis=1)[position])
+    counts = np.clip(np.floor(mean) + np.round(np.maximum(sd, 1) * np.linspace(-3, 3, 121)), 0, n - 1)
+    errors = _binomial(n, column).cdf(counts) - special.ndtr(_z(counts + 0.5, n, column))
+    above, below = errors.max(axis=1, initial=0)[position], abs(errors.min(axis=1, initial=0))[position]
+    return np.maximum(above, below), above + below
 
 
 def _plausible(n: int, p: Floats) -> Floats:

@@ -8,6 +8,7 @@ import pandas as pd
 from verosim.kinds.approximation import schema
 from verosim.kinds.teaching.phrases import chance_text, event_text
 from verosim.kinds.teaching.pieces import Cells, first_and_rest, groups_not_drawn, tabulate
+from verosim.kinds.teaching.sliders import count_stops
 from verosim.site.page import Page, Piece, Table, Widget
 from verosim.study.approximation import ApproximationSettings
 from verosim.wording.report import Report
@@ -40,12 +41,12 @@ def page(report: Approximation) -> Page:
     finding, details = first_and_rest(report, chances if len(chances) else summary, say)
     poor = summary[~summary.rule_of_thumb & (summary.sd > 0)]
     key = "approximation.poor_groups" if report.settings.by else "approximation.poor"
-    notes = [words(key, count=len(poor), error=words.number(poor.max_error.max(), 2))] if len(poor) else []
+    notes = [words(key, count=len(poor), error=words.number(poor.max_event_error.max(), 2))] if len(poor) else []
     notes += groups_not_drawn(report, schema.Summary, schema.Masses)
     first = summary.iloc[0]
     variables = {"q": 1 - first.p, "nq": first.n - first["mean"]}
     for number, row in enumerate(chances[chances.group == first.group].to_dict("records"), 1):
-        variables |= {f"event.{number}": event_text(words, row["event"]), f"first.{number}": row["from"] + 0.5}
+        variables |= {f"event.{number}": event_text(words, row["event"]), f"first.{number}": max(row["from"] + 0.5, 0)}
     return Page(
         finding,
         details,
@@ -63,7 +64,7 @@ def _pieces(report: Approximation, summary: pd.DataFrame, chances: pd.DataFrame)
     rule = {
         words("approximation.rule_heading"): lambda row: words("common.yes" if row["rule_of_thumb"] else "common.no")
     }
-    error = {words("approximation.max_error"): lambda row: words.number(row["max_error"], 2)}
+    error = {words("approximation.max_error"): lambda row: words.number(row["max_event_error"], 2)}
     pieces: dict[str, Piece] = {
         "summary": tabulate(report, words("approximation.summary"), summary, moments | rule | error, labels=0),
         "sliders": _sliders(summary.iloc[0], chances),
@@ -98,7 +99,8 @@ def _correction(report: Approximation, chances: pd.DataFrame) -> Table:
         "z": lambda row: span(row["z_lower"], row["z_upper"], 3),
         **{words(f"approximation.column.{name}"): itemgetter(name) for name in ("corrected", "exact")},
     }
-    return tabulate(report, words("approximation.correction"), chances, columns)
+    # As labels the limits may wrap, which leaves a phone room for the two probabilities.
+    return tabulate(report, words("approximation.correction"), chances, columns, labels=3)
 
 
 def _sliders(summary: Any, chances: pd.DataFrame) -> Widget:
@@ -108,5 +110,11 @@ def _sliders(summary: Any, chances: pd.DataFrame) -> Widget:
     first = last = round(n * summary.p)
     if own and len(chances):
         first, last = max(chances["from"].iloc[0] + 0.5, 0), min(chances["to"].iloc[0] - 0.5, n)
-    values = {"n": n, "most": max(n, SLIDER_TRIALS), "p": summary.p, "first": int(first), "last": int(last)}
+    values = {
+        "n": n,
+        "stops": count_stops(1, MOST_SLIDER_TRIALS, n),
+        "p": summary.p,
+        "first": int(first),
+        "last": int(last),
+    }
     return Widget("widgets/binomial.qmd.j2", values)

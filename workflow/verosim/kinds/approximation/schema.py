@@ -13,6 +13,7 @@ class Summary(Published):
     max_error: float
     successes: int | None
     trials: int | None
+    max_event_error: float
 
 
 class Probabilities(Published):
@@ -27,6 +28,7 @@ class Probabilities(Published):
     predictive: float | None
     from_: float
     to: float
+    opposite: float
 
 
 class Intervals(Published):

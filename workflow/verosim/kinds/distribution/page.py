@@ -56,7 +56,7 @@ def page(report: Distribution) -> Page:
     return Page(finding, details, methods=words("distribution.methods", family=family), pieces=pieces, variables=events)
 
 
-def _cdf(report: Distribution, cdf: pd.DataFrame, values: str) -> Table:
+def _cdf(report: Distribution, cdf: pd.DataFrame, values: str) -> Piece:
     words = report.words
     if report.settings.family == "normal" and report.settings.values[0] == STANDARD_NORMAL:
         areas = cdf.cdf[cdf.x >= 0].tolist()
@@ -64,9 +64,8 @@ def _cdf(report: Distribution, cdf: pd.DataFrame, values: str) -> Table:
             [words.fixed(tenths / 10, 1), *(words.fixed(area, 4) for area in areas[10 * tenths : 10 * tenths + 10])]
             for tenths in range(len(areas) // 10)
         ]
-        return Table(
-            words("distribution.normal_table"), ["z", *(words.fixed(each / 100, 2) for each in range(10))], rows
-        )
+        header = ["z", *(words.fixed(each / 100, 2) for each in range(10))]
+        return Widget("widgets/wide_table.qmd.j2", {"table": Table(words("distribution.normal_table"), header, rows)})
     step = next(each for each in (1, 2, 5, 10, 20, 50, 100) if len(cdf) <= each * CDF_ROWS)
     rows = [[words.number(x, 12), words.fixed(area, 4)] for x, area in zip(cdf.x[::step], cdf.cdf[::step], strict=True)]
     return Table(words("distribution.cdf", values=values), ["x", "P(X ≤ x)"], rows)

@@ -1,13 +1,14 @@
 """Figures of `kind: posterior`."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from verosim.figures.chart import Chart
 from verosim.figures.marks import count_bars, line, shade
-from verosim.figures.style import BLUE, GREEN, GREY, RED, axis_labels, legend, line_style, panels, panels_height
+from verosim.figures.style import BLUE, GREEN, GREY, INK, RED, axis_labels, legend, line_style, panels, panels_height
 from verosim.kinds.posterior import schema
 from verosim.kinds.teaching.phrases import event_text, group_text
 from verosim.language.events import Event
@@ -58,6 +59,9 @@ def _draw_update(report: Posterior, prior: str, figure: Figure) -> None:
     else:
         line(axes, first.x, first.likelihood, color=RED, linestyle=":", label=words("teaching.likelihood"))
         line(axes, first.x, first.after, color=BLUE, label=words("posterior.posterior"))
+        ends = report.table(schema.Posteriors).query("prior == @prior")[["lower", "upper"]].iloc[0]
+        bar: dict[str, Any] = {"linewidth": 5, "solid_capstyle": "butt", "clip_on": False, "zorder": 3}
+        axes.plot(ends, [0, 0], color=INK, label=words("posterior.credible", level=report.confidence), **bar)
         for event in map(Event, settings.events[:1]):
             shade(axes, first.x, first.after, (event.lower, event.upper))
     # A density may rise without end at a limit, and would then flatten everything else.

@@ -17,14 +17,18 @@ from verosim.kinds.teaching.pieces import (
     in_group,
     tabulate,
 )
+from verosim.kinds.teaching.sliders import count_stops
 from verosim.language.events import Event
 from verosim.site.page import Page, Piece, Widget
 from verosim.study.posterior import PosteriorSettings
 from verosim.wording.report import Report
 
 Posterior = Report[PosteriorSettings]
-SLIDER_TRIALS = 100
 MOST_SLIDER_TRIALS = 10_000
+# With a mean of 0.5, the prior of this standard deviation is Beta(1, 1).
+FLAT_SD = 12**-0.5
+# The firmest of these is worth 2,500 trials at most, so the slider's trials can outweigh it.
+SD_STOPS = [each / 100 for each in range(1, 51)]
 
 
 def page(report: Posterior) -> Page:
@@ -125,13 +129,15 @@ def _pieces(report: Posterior, posteriors: pd.DataFrame) -> dict[str, Piece]:
 
 def _sliders(report: Posterior, first: Any) -> Widget:
     limits = [limit for event in map(Event, report.settings.events) for limit in (event.lower, event.upper)]
-    trials = int(first["size"])
+    trials, sd = int(first["size"]), round(float(first.prior_sd), 12)
     values = {
         "mean": first.prior_mean,
-        "sd": first.prior_sd,
+        "sd": sd,
         "successes": first["count"],
         "trials": trials,
-        "most": max(trials, SLIDER_TRIALS),
+        "trial_stops": count_stops(0, MOST_SLIDER_TRIALS, trials),
+        "sd_stops": sorted({sd, FLAT_SD, *SD_STOPS}),
+        "flat_sd": FLAT_SD,
         "threshold": next((limit for limit in limits if 0 < limit < 1), 0.5),
     }
     return Widget("widgets/posterior.qmd.j2", values)

@@ -2,6 +2,8 @@
 Widget.start("binomial", (form) => {
   const { first: firstInput, last: lastInput } = form.elements;
   const RULE_OF_THUMB = 5;
+  // A sum of bars is right to about this much, so a smaller error is none.
+  const ROUNDING = 1e-9;
   let anchors;
 
   return (changed) => {
@@ -23,19 +25,23 @@ Widget.start("binomial", (form) => {
     const { first, last } = Widget.values(form);
 
     const masses = Array.from({ length: n + 1 }, (_, count) => Probability.binomial(count, n, p));
-    let [below, error] = [0, 0];
-    masses.forEach((mass, count) => {
-      below += mass;
-      error = Math.max(error, Math.abs(below - Probability.normalBelow(z(count + 0.5))));
-    });
-    const ruleHolds = Math.min(mean, n - mean) > RULE_OF_THUMB + 1e-9;
+    // Where the area of the counts up to this one ends. The bars for 0 and n take the curve's whole tails.
+    const edge = (count) => (count < 0 ? -Infinity : count >= n ? Infinity : count + 0.5);
+    let below = 0;
+    const errors = masses.map((mass, count) => (below += mass) - Probability.normalBelow(z(edge(count))));
+    const exact = masses.slice(first, last + 1).reduce((sum, mass) => sum + mass);
+    const corrected = Probability.normalBetween(z(edge(first - 1)), z(edge(last)));
+    const error = (size) => Widget.number(size > ROUNDING ? size : 0, 2);
+    const ruleHolds = Math.min(mean, n - mean) > RULE_OF_THUMB + ROUNDING;
     Widget.show(form, {
-      exact: masses.slice(first, last + 1).reduce((sum, mass) => sum + mass),
-      corrected: Probability.normalBetween(z(first - 0.5), z(last + 0.5)),
+      exact,
+      corrected,
+      gap: error(Math.abs(exact - corrected)),
       mean,
       failures: n - mean,
       rule: form.dataset[ruleHolds ? "yes" : "no"],
-      error: Widget.number(sd ? error : 0, 2),
+      // An event's error is the difference of the errors at its two edges.
+      error: error(Math.max(0, ...errors) - Math.min(0, ...errors)),
     });
 
     const [left, right] = [Math.max(Math.floor(mean - 4 * sd) - 1, 0), Math.min(Math.ceil(mean + 4 * sd) + 1, n)];
@@ -45,7 +51,7 @@ Widget.start("binomial", (form) => {
       plot.bar(count, masses[count], first <= count && count <= last ? "sky" : "pale");
     }
     if (sd) {
-      plot.area(first - 0.5, last + 0.5, bell, "red");
+      plot.area(edge(first - 1), edge(last), bell, "red");
       plot.curve(bell, "red");
     }
   };

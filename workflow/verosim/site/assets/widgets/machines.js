@@ -45,6 +45,7 @@ Widget.start("machines", (form) => {
     clearInterval(timer);
     timer = null;
     draw();
+    Widget.announce(form);
   }
 
   function advance() {

@@ -3,7 +3,9 @@ Widget.start("normal", (form) => () => {
   const { mean, sd, ...limits } = Widget.values(form);
   const lower = form.elements.lower.value.trim() ? limits.lower : -Infinity;
   const upper = form.elements.upper.value.trim() ? limits.upper : Infinity;
-  if (Widget.refuse(form, !(Number.isFinite(mean + sd) && mean + sd > mean && lower <= upper))) return;
+  const isAmbiguous = [...form.querySelectorAll("input")].some((input) => Widget.isAmbiguous(input.value));
+  const isValid = Number.isFinite(mean + sd) && mean + sd > mean && lower <= upper;
+  if (Widget.refuse(form, isAmbiguous ? "ambiguous" : isValid ? null : "invalid")) return;
 
   const z = (x) => (x - mean) / sd;
   Widget.show(form, {

@@ -30,6 +30,16 @@ var Probability = (() => {
     return (powers(x, a, b, logBeta(a, b)) * sum) / a;
   }
 
+  /** By bisection, to the precision of a double. */
+  function betaQuantile(probability, a, b) {
+    let [lower, upper] = [0, 1];
+    for (let middle = 0.5; lower < middle && middle < upper; middle = (lower + upper) / 2) {
+      if (betaBelow(middle, a, b) < probability) lower = middle;
+      else upper = middle;
+    }
+    return upper;
+  }
+
   function normalBelow(z) {
     if (z > 0) return 1 - normalBelow(-z);
     let fraction = 0;
@@ -46,5 +56,5 @@ var Probability = (() => {
     return lower > 0 ? normalBetween(-upper, -lower) : normalBelow(upper) - normalBelow(lower);
   }
 
-  return { betaBelow, betaDensity, binomial, normalBelow, normalBetween, normalDensity };
+  return { betaBelow, betaDensity, betaQuantile, binomial, normalBelow, normalBetween, normalDensity };
 })();

@@ -3,6 +3,8 @@ var Widget = (() => {
   const HEIGHT = 220;
   const AXIS = HEIGHT - 40;
   const MARGIN = 16;
+  // A screen reader hears the results once a slider has come to rest, not at every step on the way.
+  const REST_MILLISECONDS = 400;
 
   function number(value, digits = 4) {
     if (Number.isNaN(value)) return "–";
@@ -27,8 +29,11 @@ var Widget = (() => {
       const refresh = (event) => {
         redraw(event?.target.name);
         for (const label of form.querySelectorAll("[data-shows]")) {
-          label.textContent = number(values(form)[label.dataset.shows], 6);
+          const slider = form.elements[label.dataset.shows];
+          label.textContent = number(read(slider), Number.isInteger(read(slider)) ? 10 : 4);
+          slider.setAttribute("aria-valuetext", label.textContent);
         }
+        if (event) announce(form);
       };
       form.addEventListener("input", refresh);
       form.addEventListener("submit", (event) => event.preventDefault());
@@ -37,9 +42,38 @@ var Widget = (() => {
     }
   }
 
+  const stops = (slider) => slider.dataset.stops.split(" ").map(Number);
+
+  function read(input) {
+    if (input.type === "text") return parse(input.value);
+    return input.dataset.stops ? stops(input)[input.value] : input.valueAsNumber;
+  }
+
+  /** Move an uneven slider to one of its stops. */
+  function moveTo(slider, value) {
+    slider.value = stops(slider).indexOf(value);
+  }
+
   function values(form) {
-    const read = (text) => (text.trim() ? Number(text.replace(decimalMark, ".").replace("−", "-")) : NaN);
-    return Object.fromEntries([...form.querySelectorAll("input")].map((input) => [input.name, read(input.value)]));
+    return Object.fromEntries([...form.querySelectorAll("input")].map((input) => [input.name, read(input)]));
+  }
+
+  /** Spanish has both habits: 1.000 is a thousand in some countries, and one in others. */
+  const isAmbiguous = (text) => decimalMark === "," && /^[+−-]?[1-9]\d{0,2}\.\d{3}$/.test(text.trim());
+
+  /** A typed number, in any form that the pages print. NaN if it is none. */
+  function parse(text) {
+    if (isAmbiguous(text)) return NaN;
+    let plain = text
+      .replace(/×\s*10(?=[⁻⁰¹²³⁴-⁹])/, "e")
+      .normalize("NFKC")
+      .replace(/\s/g, "")
+      .replaceAll("−", "-");
+    if (/^[+-]?(∞|inf)$/i.test(plain)) return plain.startsWith("-") ? -Infinity : Infinity;
+    const groupMark = decimalMark === "," ? "." : ",";
+    const isGrouped = new RegExp(`^[+-]?[1-9]\\d{0,2}([${groupMark}]\\d{3})+([${decimalMark}]\\d*)?$`).test(plain);
+    plain = (isGrouped ? plain.replaceAll(groupMark, "") : plain).replace(decimalMark, ".");
+    return /^[+-]?[\d.]+(e[+-]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
   }
 
   function show(form, results) {
@@ -48,17 +82,32 @@ var Widget = (() => {
     }
   }
 
-  /** Say that the inputs cannot be used, and take down the results that no longer follow from them. */
-  function refuse(form, refused) {
-    form.querySelector(".problem").hidden = !refused;
-    if (refused) {
+  const announcements = new Map();
+
+  /** Give a screen reader every result with its label. A refusal is an alert of its own. */
+  function announce(form) {
+    const say = () => {
+      const parts = form.querySelector(".problem:not([hidden])") ? [] : form.querySelectorAll("[data-spoken], .readout div");
+      const said = [...parts].map((part) =>
+        part.matches("[data-spoken]") ? part.textContent : [...part.children].map((each) => each.textContent).join(": "),
+      );
+      form.closest(".widget").querySelector("[role=status]").textContent = said.join("; ");
+    };
+    clearTimeout(announcements.get(form));
+    announcements.set(form, setTimeout(say, REST_MILLISECONDS));
+  }
+
+  /** Show the problem of this cause, if any, and take down the results that no longer follow from the inputs. */
+  function refuse(form, cause) {
+    for (const problem of form.querySelectorAll(".problem")) problem.hidden = problem.dataset.cause !== cause;
+    if (cause) {
       for (const output of form.querySelectorAll(".readout output")) output.value = "–";
       form.querySelector("svg").replaceChildren();
     }
-    return refused;
+    return Boolean(cause);
   }
 
-  const evenly = (from, to, count = 200) => Array.from({ length: count + 1 }, (_, i) => from + ((to - from) * i) / count);
+  const evenly = (from, to, count = 600) => Array.from({ length: count + 1 }, (_, i) => from + ((to - from) * i) / count);
 
   /** Clear the form's plot, draw its axis, and return what draws on it. */
   function plot(form, left, right, top, leastStep = 0) {
@@ -90,6 +139,7 @@ var Widget = (() => {
       bar(at, height, style) {
         add("rect", { class: style, x: x(at - 0.47), width: x(0.94) - x(0), y: y(height), height: AXIS - y(height) });
       },
+      interval: (from, to) => add("path", { class: "interval", d: `M${x(from)},${AXIS}H${x(to)}` }),
       curve: (height, style) => add("polyline", { class: style, points: trace(left, right, height).join(" ") }),
       area(from, to, height, style) {
         [from, to] = [Math.max(from, left), Math.min(to, right)];
@@ -99,5 +149,5 @@ var Widget = (() => {
     };
   }
 
-  return { decimalMark, evenly, number, plot, refuse, show, start, values };
+  return { announce, decimalMark, evenly, isAmbiguous, moveTo, number, plot, refuse, show, start, values };
 })();
