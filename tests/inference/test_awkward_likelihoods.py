@@ -1,11 +1,14 @@
 """Boundaries, ridges, walls and corners each get their own status and the right numbers."""
 
+from dataclasses import replace
+from itertools import count
 from math import inf, nan
 
 import numpy as np
 import pytest
 import verosim
 from scipy import stats
+from verosim.inference.maximise import maximise
 
 X = np.arange(20.0)
 LOGISTIC = {"family": "binomial", "trials": "n", "p": "1 / (1 + exp(-b * (x - m)))"}
@@ -166,13 +169,17 @@ def test_an_outlying_covariate_is_not_taken_for_separation():
 
 def test_a_better_point_on_a_profile_replaces_the_maximum():
     found = fit({"y": [1.2, 2.5, 3.1, 4.8, 2.2]}, family="weibull")
-    right, batch = found.intervals(), found.batch
-    batch.summit.theta += 1.0
-    batch.summit.value[:] = batch.likelihood(batch.summit.theta, np.zeros(1, int)).value
-    batch._conclude()
-    np.testing.assert_allclose(
-        found.intervals()[["estimate", "lower", "upper"]], right[["estimate", "lower", "upper"]], 1e-5
-    )
+    model, wrong = found.fits.model, found.fits.maxima.theta + 1
+    calls = count()
+
+    def first_misleading(theta, which, **options):
+        """Shows the first search a sharp peak at the wrong point."""
+        at = model.objective(theta, which, **options)
+        return at._replace(gradient=0 * at.gradient, hessian=-np.eye(2) + 0 * at.hessian) if not next(calls) else at
+
+    mended = maximise(replace(model, starts=[wrong]), 0.95, first_misleading)
+    np.testing.assert_allclose(mended.estimates, found.fits.estimates, 1e-6)
+    assert next(calls) > 2
 
 
 @pytest.mark.parametrize("family", ["normal", "lognormal", "gamma", "weibull"])

@@ -6,13 +6,13 @@ import pytest
 import verosim
 from scipy import stats
 from verosim.inference.bootstrap import Bootstrap
-from verosim.inference.survival import kaplan_meier, turnbull
+from verosim.models.survival import kaplan_meier, turnbull
 
 
 @np.errstate(all="ignore")  # As in a refit, where a tail may underflow to 0.
 def draws(columns, **keys):
     fit = verosim.fit(columns, **{"response": "y"} | keys)
-    return Bootstrap(fit.batch, 0, 1).recorder.samples(np.random.default_rng(1), 400)
+    return fit.fits.model.simulate(fit.fits.maxima.theta[0], np.random.default_rng(1), 400).rows
 
 
 def verdicts(y, family, **keys):
@@ -74,8 +74,8 @@ def test_boundary_refits_are_kept_and_failed_ones_counted():
 def test_refits_are_exact_maxima_whatever_the_row_order():
     y = np.random.default_rng(4).gamma(2, size=30)
     fit = verosim.fit({"y": y}, response="y", family="gamma")
-    _, block = next(Bootstrap(fit.batch, 0, 7).blocks(20))
-    shapes = [stats.gamma.fit(each, floc=0)[0] for each in block.samples.lower]
+    _, block = next(Bootstrap(fit.fits, 0, 7).blocks(20))
+    shapes = [stats.gamma.fit(each, floc=0)[0] for each in block.draws.rows.lower]
     np.testing.assert_allclose(block.coefficients[:, 1], shapes, 2e-5)
     backwards = verosim.fit({"y": y[::-1]}, response="y", family="gamma")
     pd.testing.assert_frame_equal(fit.bootstrap(20), backwards.bootstrap(20))

@@ -9,15 +9,17 @@ import pandas as pd
 
 from verosim import families
 from verosim.api.arguments import settings_from
+from verosim.api.fit import Fit, coefficient_table
 from verosim.datasets.select import select, with_factors
 from verosim.errors import InputError
 from verosim.families.custom import Adapted
-from verosim.inference import intervals
-from verosim.inference.batch import Batch
-from verosim.inference.fit import Fit, coefficient_table
+from verosim.inference.estimation import estimate
+from verosim.inference.fits import Fits
 from verosim.inference.grouping import buckets
 from verosim.kinds.fit import analysis
 from verosim.kinds.interface import Context
+from verosim.models.build import model_of
+from verosim.models.regression import regression
 from verosim.study.choice import DataAnalysis
 from verosim.study.fit import FitSettings
 
@@ -27,9 +29,9 @@ Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
 class GroupFits(Mapping[str, Fit]):
     """A fit for each group, by its name. The tables join all groups."""
 
-    def __init__(self, names: Sequence[str], batches: list[tuple[list[int], Batch]]) -> None:
+    def __init__(self, names: Sequence[str], batches: list[tuple[list[int], Fits]]) -> None:
         self._names, self._batches = np.array(names, object), batches
-        places = {group: (batch, line) for groups, batch in batches for line, group in enumerate(groups)}
+        places = {group: (fits, member) for groups, fits in batches for member, group in enumerate(groups)}
         self._places = {name: places[group] for group, name in enumerate(names)}
 
     def __getitem__(self, name: str) -> Fit:
@@ -49,13 +51,12 @@ class GroupFits(Mapping[str, Fit]):
 
     def _table(self, level: float | None, small_sample: bool) -> pd.DataFrame:
         parts = []
-        for groups, batch in self._batches:
-            table = coefficient_table(batch, np.arange(batch.lines), intervals.estimates(batch, level, small_sample))
-            table["baseline"] = batch.problems.baselines() * batch.lines
-            table.insert(0, "group", np.repeat(groups, batch.structure.size))
-            parts.append(
-                table.assign(status=np.repeat([each.status for each in batch.diagnoses()], batch.structure.size))
-            )
+        for groups, fits in self._batches:
+            size = len(fits.model.coefficients)
+            table = coefficient_table(fits, np.arange(len(groups)), level, small_sample)
+            table["baseline"] = regression(fits.model).baselines * len(groups)
+            table.insert(0, "group", np.repeat(groups, size))
+            parts.append(table.assign(status=np.repeat([each.status for each in fits.diagnoses], size)))
         joined = pd.concat(parts).sort_values("group", kind="stable", ignore_index=True)
         return joined.assign(group=self._names[joined["group"].to_numpy(int)])
 
@@ -75,11 +76,11 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
             *(each._replace(key=each.key.removeprefix("models.model.")) for each in error.problems)
         ) from None
     if not settings.by:
-        return Fit.of(sample, found, model)
+        return Fit(estimate(model_of(sample, found, model)))
     batches = []
     for bucket in buckets(sample, [model]):
         own, rows = bucket.of(sample)
-        batches.append((bucket.groups, Batch(own, found, model, rows)))
+        batches.append((bucket.groups, estimate(model_of(own, found, model, rows))))
     return GroupFits(sample.group_names, batches)
 
 

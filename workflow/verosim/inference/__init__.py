@@ -1,1 +1,1 @@
-"""Likelihoods, their maxima, intervals and checks. Knows nothing of files or pages."""
+"""What is done with any model: maxima, profiles, the bootstrap, checks and comparisons."""

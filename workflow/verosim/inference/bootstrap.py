@@ -4,23 +4,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.errors import InputError, Problem
-from verosim.families.base import Eta
-from verosim.inference.batch import Batch
-from verosim.inference.newton import End
-from verosim.inference.profile import Maxima, spread
-from verosim.inference.recording import Recorder
-from verosim.inference.rows import Rows
-from verosim.inference.search import outcomes, search
-from verosim.inference.starts import scattered
+from verosim.inference.fits import Fits
+from verosim.inference.maxima import Maxima
+from verosim.inference.peaks import outcomes, search
+from verosim.models.interface import Model
+from verosim.numerics.optimum import Ending, Optimum
 from verosim.study.fit import MAX_REFITS
 
 MAX_BOOTSTRAP_ROWS = 20_000_000
 MAX_BOOTSTRAP_WORK = 10**11
 _BLOCK_VALUES = 1 << 18
 _BLOCK_REFITS = 500
+_SCATTERED_STARTS = 8
 # A refit ends with one more Newton step, which squares this error.
 _REFIT_TOLERANCE = 1e-4
 
@@ -40,7 +39,8 @@ def check_size(rows: float, refits: int, models: int = 1) -> None:
 
 @dataclass(frozen=True)
 class Refits:
-    samples: Rows
+    draws: Model
+    """The model over the fresh data sets."""
     theta: Floats
     coefficients: Floats
     """As tables report them; NaN where a refit failed."""
@@ -50,52 +50,65 @@ class Refits:
 
 
 class Bootstrap:
-    @np.errstate(all="ignore")
-    def __init__(self, batch: Batch, line: int, seed: int) -> None:
-        self.batch, self.line, self.seed = batch, line, seed
-        problems = batch.problems
-        self.basis = problems.basis.line(line)
-        self.rows = problems.rows.line(line).in_order(problems.keys)
-        self.inputs = problems.covariates.inputs(self.rows.source, self.basis.rotations)
-        self.recorder = Recorder(self.rows, batch.family, self.eta(batch.summit.theta[line : line + 1]))
+    """The refits of one member's fit."""
 
-    def eta(self, theta: Floats) -> Eta:
-        return [each.value for each in self.inputs.etas(self.batch.structure, theta * self.basis.units)]
+    def __init__(self, fits: Fits, member: int, seed: int) -> None:
+        self.model, self.seed = fits.model.member(member), seed
+        self.theta, self.is_peak = fits.maxima.theta[member], fits.maxima.is_peak[member]
+        self.is_estimable = ~np.isnan(fits.free[member]) | ~fits.maxima.aliased[member].any()
 
     def blocks(self, refits: int, chosen: slice = slice(None)) -> Iterator[tuple[int, Refits]]:
-        size = block_size(self.rows.width)
+        size = block_size(self.model.counts[0])
         for number in range(-(-refits // size))[chosen]:
             yield number, self._block(np.random.default_rng([self.seed, number]), min(size, refits - number * size))
 
     @np.errstate(all="ignore")
     def _block(self, rng: np.random.Generator, count: int) -> Refits:
-        batch, problems, lines = self.batch, self.batch.problems, np.arange(count)
-        samples = self.recorder.samples(rng, count)
-        likelihood = problems.likelihood(samples.collapsed(problems.keys), self.basis)
-        starts = [np.tile(each[self.line], (count, 1)) for each in (batch.summit.theta, *problems.starts)]
-        home = starts[1]
-        # From a boundary there is no slope to follow back, so those refits start as the fit itself did.
-        summit = search(
-            likelihood, lines, starts[:1] if batch.maxima.is_peak[self.line] else starts[1:2], _REFIT_TOLERANCE
-        )
-        is_nonlinear = batch.structure.is_nonlinear
-        doubt = End.DRIFT if len(problems.starts) > 1 or is_nonlinear else End.RIDGE
-        if len(lost := np.flatnonzero(summit.end >= doubt)):
-            others = starts[1:2] if batch.maxima.is_peak[self.line] else starts[:1] + starts[2:]
-            others += scattered(batch.structure, home)[:8] if is_nonlinear else []
-            summit.improve(lost, search(likelihood, lost, [each[lost] for each in others], _REFIT_TOLERANCE))
-        outcome = outcomes(likelihood, summit, lines, home, thorough=False)
+        draws, members = self.model.simulate(self.theta, rng, count), np.arange(count)
+        optimum = self._search(draws)
+        outcome = outcomes(draws, optimum, members, thorough=False)
         status = np.where(outcome == "", "ok", np.where(outcome == "boundary", "boundary", "failed"))
-
-        turned = batch.to_coefficients[self.line]
-        coefficients = summit.theta @ turned.T
+        free = draws.coefficients.free(optimum.theta, members)
         if len(edge := np.flatnonzero(status == "boundary")):
-            maxima = Maxima.of(summit.take(edge), home[edge], batch.structure)
-            is_unlimited = np.stack([spread(maxima, np.tile(each, (len(edge), 1)))[1] for each in turned], axis=1)
-            travel = (summit.theta - home)[edge] @ turned.T
-            coefficients[edge] = np.where(is_unlimited, travel * np.inf, coefficients[edge])
-        coefficients[status == "failed"] = np.nan
-        return Refits(samples, summit.theta, batch.structure.reported(coefficients), status, rng)
+            free[edge] = _at_limits(draws, optimum.take(edge), edge)
+        free[status == "failed"], free[:, ~self.is_estimable] = np.nan, np.nan
+        return Refits(draws, optimum.theta, draws.coefficients.reported(free), status, rng)
+
+    def _search(self, draws: Model) -> Optimum:
+        members, (usual, *further) = np.arange(draws.members), draws.starts
+        fitted = np.tile(self.theta, (draws.members, 1))
+        # From a boundary there is no slope to follow back, so those refits start as the fit itself did.
+        first, others = (fitted, [usual]) if self.is_peak else (usual, [fitted, *further])
+        optimum = search(draws, draws.objective, members, [first], _REFIT_TOLERANCE).optimum
+        is_nonlinear = draws.geometry.is_nonlinear
+        if len(
+            lost := np.flatnonzero(optimum.ending >= (Ending.ASYMPTOTE if further or is_nonlinear else Ending.FLAT))
+        ):
+            others += draws.scattered(usual)[:_SCATTERED_STARTS] if is_nonlinear else []
+            starts = [each[lost] for each in others]
+            optimum.put(
+                lost, search(draws, draws.objective, lost, starts, _REFIT_TOLERANCE, optimum.take(lost)).optimum
+            )
+        return optimum
+
+
+def _at_limits(model: Model, optimum: Optimum, members: Integers) -> Floats:
+    """The free coefficients on a boundary, judged by the curvature alone: a profile for each refit is too slow."""
+    maxima, coefficients = Maxima.of(model, optimum, members, 0 * optimum.theta), model.coefficients
+    jacobian = np.broadcast_to(coefficients.jacobian(optimum.theta, members), optimum.hessian.shape)
+    is_unlimited = np.stack([maxima.spread(each)[1] for each in jacobian.swapaxes(0, 1)], axis=1)
+    free = coefficients.free(optimum.theta, members)
+    return np.where(is_unlimited, (free - coefficients.free(maxima.start, members)) * np.inf, free)
+
+
+def refit_table(fits: Fits, member: int, refits: int, seed: int) -> pd.DataFrame:
+    """One row a refit: a column for each coefficient, and `status`."""
+    if refits < 1:
+        raise InputError("a bootstrap needs at least one refit.")
+    check_size(fits.model.counts[member], refits)
+    blocks = [(each.coefficients, each.status) for _, each in Bootstrap(fits, member, seed).blocks(refits)]
+    coefficients, status = map(np.concatenate, zip(*blocks, strict=True))
+    return pd.DataFrame(coefficients, columns=list(map(str, fits.model.coefficients.names))).assign(status=status)
 
 
 def percentile_limits(blocks: Iterable[Floats], level: float) -> Floats:

@@ -7,11 +7,11 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.datasets.sample import Sample
-from verosim.families.base import Eta, Family
-from verosim.inference.batch import Batch
+from verosim.families.base import Family
 from verosim.inference.bootstrap import MAX_BOOTSTRAP_ROWS, Bootstrap, Refits
-from verosim.inference.residuals import Residuals, quantile_residuals, recorded_tails
-from verosim.inference.rows import Rows
+from verosim.inference.fits import Fits
+from verosim.models.predictive import Predictive, Residuals
+from verosim.models.rows import Rows
 
 CHECK_REFITS = 199
 LEAST_CHECK_REFITS = 39
@@ -59,29 +59,26 @@ class Observed:
 
 
 class Checker:
-    """The checks that apply to one line of a batch."""
+    """The checks that apply to one member's fit."""
 
     @np.errstate(all="ignore")
-    def __init__(self, batch: Batch, line: int, seed: int, only: str | None = None) -> None:
-        self.family, self.size = batch.family, batch.structure.size
-        problems, rows = batch.problems, batch.problems.rows.line(line)
+    def __init__(self, fits: Fits, member: int, seed: int, only: str | None = None) -> None:
+        model, rng = fits.model.member(member), np.random.default_rng([seed, 0, 1])
+        self.family, self.size = model.family, int(model.sizes[0])
         self.residuals: Residuals | None = None
-        applicable = self._applicable(rows, is_tallied=problems.sample.weights is not None)
-        self.names = [name for name in applicable if only in (None, name)]
-        self.observed = Observed([], np.empty(0), [], [], 0)
-        if not self.names:
+        self.names, self.observed = list[str](), Observed([], np.empty(0), [], [], 0)
+        if model.counts[0] <= self.size or not 2 <= model.counts[0] <= MAX_BOOTSTRAP_ROWS:
             return
-        if problems.sample.weights is not None:
-            rows = rows.in_order(problems.keys)
-        eta = batch.etas(line, rows.source)
+        fitted = model.predictive(fits.maxima.theta[member : member + 1], rng)
+        applicable = self._applicable(fitted.rows, is_tallied=model.frequencies is not None)
+        self.names = [name for name in applicable if only in (None, name)]
         if "ks" in self.names:
-            self.residuals = quantile_residuals(self.family, rows, eta, np.random.default_rng([seed, 0, 1]), True)
-        self.observed = self._observe(rows, eta)
+            self.residuals = fitted.residuals(rng, by_value=True)
+        if self.names:
+            self.observed = self._observe(fitted)
 
     def _applicable(self, rows: Rows, is_tallied: bool) -> list[str]:
         family, count = self.family, int(rows.weights.sum())
-        if count <= self.size or not 2 <= count <= MAX_BOOTSTRAP_ROWS:
-            return []
         is_counted = family.discrete and rows.rounded_to is None and bool((rows.lower == rows.upper).all())
         is_counted &= not family.has_trials or bool(rows.trials_or_one.max() > 1)
         is_whole = rows.above is None and rows.below is None
@@ -92,14 +89,14 @@ class Checker:
             names += ["ks", "cvm", "ad"] * (count >= 3)
         return names
 
-    def _observe(self, rows: Rows, eta: Eta) -> Observed:
-        count = rows.width
-        values = dict(zip(self.names, self._statistics(rows, eta, self.residuals)[0], strict=True))
+    def _observe(self, fitted: Predictive) -> Observed:
+        rows, count = fitted.rows, fitted.rows.width
+        values = dict(zip(self.names, self._statistics(fitted, self.residuals)[0], strict=True))
         zeros, distance = float((rows.lower == 0).sum()), values.get("ks", 0)
         extra_zeros = zeros * (1 - 1 / values["zeros"]) if zeros and "zeros" in values else 0
         dispersion = values.get("dispersion", 1)
         judged = {
-            "dispersion": (not 1 / 1.2 < dispersion < 1.2, abs(dispersion - 1) > 5 * self._dispersion_sd(rows, eta)),
+            "dispersion": (not 1 / 1.2 < dispersion < 1.2, abs(dispersion - 1) > 5 * self._dispersion_sd(fitted)),
             "zeros": (values.get("zeros", 0) > 1.1 and extra_zeros > 0.01 * count, extra_zeros > 3 * np.sqrt(zeros)),
             "serial": (abs(values.get("serial", 0)) > 0.1, abs(values.get("serial", 0)) > 3.3 / np.sqrt(count)),
             "ks": (distance > 0.03, distance > 1.95 / np.sqrt(count)),
@@ -109,32 +106,32 @@ class Checker:
         is_large, is_glaring = ([bool(judged[name][side]) for name in self.names] for side in (0, 1))
         return Observed(self.names, np.array(list(values.values())), is_large, is_glaring, count)
 
-    def _dispersion_sd(self, rows: Rows, eta: Eta) -> float:
+    def _dispersion_sd(self, fitted: Predictive) -> float:
         """From the kurtosis of a negative binomial of the same moments, which rare or clumped counts make large."""
         if "dispersion" not in self.names:
             return np.inf
-        mean, variance = self.family.moments(eta, rows.trials_or_one)
+        mean, variance = fitted.moments()
         spread = np.where(variance > 0, 2 + 1 / variance + 6 * np.maximum(variance - mean, 0) / mean**2, 0)
-        return float(np.sqrt(spread.mean() / (rows.width - self.size)))
+        return float(np.sqrt(spread.mean() / (fitted.rows.width - self.size)))
 
     @np.errstate(all="ignore")
     def of_refits(self, bootstrap: Bootstrap, refits: Refits) -> Floats:
         """The statistics of each refit that did not fail. Resampled rows are not the model's draws, and give none."""
-        if not self.names or not bootstrap.recorder.is_parametric:
+        if not self.names or not bootstrap.model.can_simulate:
             return np.empty((0, len(self.names)))
-        rows, eta = refits.samples, bootstrap.eta(refits.theta)
-        residuals = quantile_residuals(self.family, rows, eta, refits.rng) if "ks" in self.names else None
-        return np.asarray(self._statistics(rows, eta, residuals)[refits.status != "failed"])
+        fitted = refits.draws.predictive(refits.theta, refits.rng)
+        residuals = fitted.residuals(refits.rng) if "ks" in self.names else None
+        return np.asarray(self._statistics(fitted, residuals)[refits.status != "failed"])
 
-    def _statistics(self, rows: Rows, eta: Eta, residuals: Residuals | None) -> Floats:
-        count, found = rows.width, {}
+    def _statistics(self, fitted: Predictive, residuals: Residuals | None) -> Floats:
+        rows, count, found = fitted.rows, fitted.rows.width, {}
         if "dispersion" in self.names:
-            mean, variance = self.family.moments(eta, rows.trials_or_one)
+            mean, variance = fitted.moments()
             found["dispersion"] = np.where(variance > 0, (rows.lower - mean) ** 2 / variance, 0).sum(axis=1) / (
                 count - self.size
             )
         if "zeros" in self.names:
-            chance = recorded_tails(self.family, np.zeros((1, 1)), eta, rows)[0]
+            chance = fitted.tails(np.zeros((1, 1)))[0]
             found["zeros"] = (rows.lower == 0).mean(axis=1) / np.maximum(chance.mean(axis=1), 1e-300)
         if residuals:
             if "serial" in self.names:
@@ -192,9 +189,9 @@ def _p_values(names: list[str], statistics: Floats) -> tuple[Floats, Floats]:
     return chances[0], np.maximum(adjusted, chances[0])
 
 
-def run_checks(batch: Batch, line: int, refits: int, seed: int, level: float, only: str | None = None) -> list[Check]:
-    checker = Checker(batch, line, seed, only)
+def run_checks(fits: Fits, member: int, refits: int, seed: int, level: float, only: str | None = None) -> list[Check]:
+    checker = Checker(fits, member, seed, only)
     blocks = [np.empty((0, len(checker.names)))]
-    if refits and checker.names and (bootstrap := Bootstrap(batch, line, seed)).recorder.is_parametric:
+    if refits and checker.names and (bootstrap := Bootstrap(fits, member, seed)).model.can_simulate:
         blocks += [checker.of_refits(bootstrap, block) for _, block in bootstrap.blocks(refits)]
     return judge(checker.observed, np.concatenate(blocks), level)

@@ -6,9 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.families.base import Family
-from verosim.inference.structure import Rule, Structure
+from verosim.inference.fits import Fits
+from verosim.models.independent.structure import Rule, Structure
+from verosim.models.regression import regression
+
+_NO_GAIN = 1e-6
+"""A smaller deviance is the optimiser's rounding."""
 
 
 @np.errstate(all="ignore")
@@ -33,22 +38,49 @@ def ranking(models: pd.DataFrame, has_trials: bool) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Nesting:
-    degrees: int
+class Contender:
+    """What a test needs of a fit. It keeps few rows, so that every model of a large analysis can be held at once."""
+
+    structure: Structure
+    sizes: Integers
+    logliks: Floats
+
+    @staticmethod
+    def of(fits: Fits, rows: Integers | slice = slice(None)) -> "Contender":
+        """`rows` must be enough to tell whether one design lies within another."""
+        return Contender(regression(fits.model).structure.at_rows(rows), fits.model.sizes, fits.logliks)
+
+
+@dataclass(frozen=True)
+class LikelihoodRatio:
+    """For the members in which both models were fitted."""
+
+    members: Integers
+    statistic: Floats
+    degrees: Integers
     on_boundary: bool
 
-    def p_value(self, statistic: Floats) -> Floats:
+    @property
+    def p_value(self) -> Floats:
         """On a boundary, half of all samples gain nothing from that parameter: an even mixture of two chi-squares."""
-        tail = special.chdtrc(self.degrees, statistic)
+        tail = special.chdtrc(self.degrees, self.statistic)
         if self.on_boundary:
-            tail = (tail + (special.chdtrc(self.degrees - 1, statistic) if self.degrees > 1 else 0)) / 2
-        return np.where(statistic == 0, 1.0, tail)
+            tail = (tail + np.where(self.degrees > 1, special.chdtrc(self.degrees - 1, self.statistic), 0)) / 2
+        return np.where(self.statistic == 0, 1.0, tail)
 
 
-def nesting(small: Structure, large: Structure) -> Nesting | None:
-    """How the small model lies inside the large one; None unless that can be shown."""
-    implied = _implied_values(small.family, large.family)
-    if implied is None or small.size >= large.size:
+def likelihood_ratio(small: Contender, large: Contender) -> LikelihoodRatio | None:
+    """None unless the small model can be shown to lie inside the large one."""
+    gain, degrees = 2 * (large.logliks - small.logliks), large.sizes - small.sizes
+    members = np.flatnonzero(~np.isnan(gain) & (degrees > 0))
+    if not len(members) or (on_boundary := _nests_on_boundary(small.structure, large.structure)) is None:
+        return None
+    return LikelihoodRatio(members, np.where(gain > _NO_GAIN, gain, 0.0)[members], degrees[members], on_boundary)
+
+
+def _nests_on_boundary(small: Structure, large: Structure) -> bool | None:
+    """Whether the small model holds a parameter of the large one at its limit; None if it does not nest."""
+    if (implied := _implied_values(small.family, large.family)) is None:
         return None
     given = {rule.parameter.name: rule for rule in small.rules[1:]} | {large.rules[0].parameter.name: small.rules[0]}
     on_boundary = False
@@ -59,7 +91,7 @@ def nesting(small: Structure, large: Structure) -> Nesting | None:
             return None
         # With a formula there, its slopes vanish at the boundary; the plain chi-square is then the cautious choice.
         on_boundary |= rule.form == "constant" and inner.value in (parameter.lower, parameter.upper)
-    return Nesting(large.size - small.size, on_boundary)
+    return on_boundary
 
 
 def _implied_values(small: Family, large: Family) -> dict[str, float] | None:

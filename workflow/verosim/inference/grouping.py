@@ -9,7 +9,7 @@ import pandas as pd
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
 from verosim.language.formulas import Formula, Variable
-from verosim.study.fit import Coefficient, ModelSettings, is_formula
+from verosim.study.fit import MOST_UNBATCHED, Coefficient, ModelSettings, is_formula
 
 _BUCKET_ROWS = 1 << 16
 _BUCKET_GROUPS = 2000
@@ -58,7 +58,7 @@ def buckets(sample: Sample, models: list[ModelSettings], alone: int = 0) -> list
     """
     rows = sample.group_rows()
     # Knots, centres and polynomials are learnt from the rows, so each group needs its own.
-    if len(rows) == 1 or any(each.transform not in (None, "C") for each in _variables(models)):
+    if len(rows) <= MOST_UNBATCHED or any(each.transform not in (None, "C") for each in _variables(models)):
         alone = len(rows)
     codes = (
         [pd.factorize(sample.covariates[name])[0] for name in factors_of(sample, models)] if alone < len(rows) else []

@@ -1,117 +1,104 @@
-"""The coefficients' standard errors and intervals, with the small-sample rules of the reported ones."""
+"""The intervals that pages report, of the coefficients and of any other target."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.errors import InputError, Problem
-from verosim.inference.batch import Batch
-from verosim.inference.newton import End
-from verosim.inference.profile import UNLIMITED_VARIANCE, chi_square_cutoff
+from verosim.families.distribution import finite
+from verosim.inference.fits import Fits
+from verosim.inference.profile.coefficients import coefficient_limits, profile_ends
+from verosim.inference.profile.limits import limits
+from verosim.models.quantities import Points, Quantity
+from verosim.numerics.objective import Target, selected
 
-Method = Literal["exact", "t", "profile"]
-
-
-def small_sample_cutoff(batch: Batch, level: float) -> Floats:
-    """m log(1 + t² / d), with Student's t on d = m - (k - 1): the deviance at the end of a regression's t interval.
-
-    m counts rows if two or more of the family's parameters are estimated, and otherwise trials. A model with
-    neither estimates no spread and keeps the chi-square cut-off.
-    """
-    rows = batch.problems.distinct
-    if sum(rule.form != "fixed" for rule in batch.structure.rules) > 1:
-        count = batch.counts
-    elif batch.family.has_trials:
-        count = (rows.weights * rows.trials_or_one).sum(axis=1)
-    else:
-        return np.full(batch.lines, chi_square_cutoff(level))
-    degrees = np.maximum(count - max(batch.structure.size - 1, 1), 1)
-    return np.asarray(
-        np.maximum(count, degrees + 1) * np.log1p(special.stdtrit(degrees, (1 + level) / 2) ** 2 / degrees)
-    )
-
-
-def methods(batch: Batch) -> list[Method]:
-    rows, rules, name = batch.problems.distinct, batch.structure.rules, batch.family.name
-    method: Method = "profile"
-    if name in ("bernoulli", "binomial", "poisson") and batch.structure.size == 1 and rules[0].is_direct:
-        matrix = batch.structure.predictors[0].matrix
-        method = "exact" if matrix is None or (matrix == 1).all() else method
-    elif name in ("normal", "lognormal") and rules[0].is_direct and rules[1].form == "constant":
-        method = "t"
-    is_plain = np.broadcast_to((rows.lower == rows.upper).all(axis=1), batch.lines)
-    is_plain = is_plain & (rows.rounded_to is None and rows.above is None and rows.below is None)
-    return [method if each else "profile" for each in is_plain]
-
-
-def exact_rate_limits(batch: Batch, level: float) -> Floats:
-    """Clopper and Pearson's limits for a proportion, or Garwood's for a Poisson mean, on the link scale."""
-    rows, tail = batch.problems.distinct, (1 - level) / 2
-    events = (rows.weights * rows.lower).sum(axis=1)
-    if batch.family.has_trials:
-        rest = (rows.weights * rows.trials_or_one).sum(axis=1) - events
-        lower, upper = (
-            np.where(a > 0, special.logit(special.betaincinv(a, b + 1, tail)), -np.inf)
-            for a, b in ((events, rest), (rest, events))
-        )
-        return np.stack([lower, -upper])
-    exposure = batch.problems.sample.exposure
-    total = (rows.weights * (1 if exposure is None else exposure[rows.source])).sum(axis=1)
-    ends = [np.where(events > 0, special.gammaincinv(events, tail), 0), special.gammainccinv(events + 1, tail)]
-    return np.asarray(np.log(np.stack(ends) / total))
+PROFILED_WORK = 2_000_000
+"""Distinct rows × targets up to which intervals are profiled. Past it the delta method agrees with the profile."""
+_EXACT_GRID = 199
+_FAR_ON_LINK = 50
 
 
 @dataclass(frozen=True)
-class Estimates:
-    """Arrays of (lines, coefficients) on the scale that tables report, NaN for a failed line."""
+class CoefficientIntervals:
+    """Arrays by side, member and coefficient, as tables give them. NaN for a failed member."""
 
-    estimate: Floats
-    se: Floats
-    profile: Floats | None = None
-    reported: Floats | None = None
-    """These two have the lower and upper limit along a first axis."""
+    profile: Floats
+    """At the chi-square cut-off."""
+    reported: Floats
 
 
 @np.errstate(all="ignore")
-def estimates(batch: Batch, level: float | None = None, small_sample: bool = True) -> Estimates:
-    """With a level, the intervals too."""
-    structure = batch.structure
-    ends = None if level is None else _coefficient_limits(batch, level, small_sample)
-    coefficients = batch.coefficients()
-    turned = batch.to_coefficients
-    variance = ((turned @ batch.maxima.covariance) * turned).sum(axis=2)
-    value, slope, _ = structure.coefficient_jet(coefficients)
-    is_inside = np.isfinite(coefficients) & (batch.summit.end != End.WALL)[:, None]
-    is_inside &= batch.maxima.is_peak[:, None] | (variance < UNLIMITED_VARIANCE * (turned**2).sum(axis=2))
-    # Where a spread has collapsed or exploded, the curvature in the other coefficients means nothing either.
-    is_inside &= (batch.maxima.is_steady | batch.family.discrete)[:, None]
-    se = np.where(is_inside, np.sqrt(variance) * np.abs(slope), np.nan)
-    if ends is None:
-        return Estimates(value, se)
-    # A coefficient with only a maximum is searched on a scale that runs the other way.
-    is_reversed = np.array([each.range.width < 0 for each in structure.predictors for _ in each.terms], bool)
-    return Estimates(value, se, *structure.reported(np.where(is_reversed, ends[:, ::-1], ends)))
-
-
-def _coefficient_limits(batch: Batch, level: float, small_sample: bool) -> Floats:
+def coefficient_intervals(fits: Fits, level: float) -> CoefficientIntervals:
     if not 0 < level < 1:
         raise InputError(Problem("level", "must lie between 0 and 1, such as 0.95."))
-    method, size = np.array(methods(batch)), batch.structure.size
-    cutoffs = [np.full(batch.lines, chi_square_cutoff(level))]
-    if small_sample:
-        cutoffs.append(np.where(method == "exact", cutoffs[0], small_sample_cutoff(batch, level)))
-    found = batch.profile(cutoffs)
-    ends = np.full((len(cutoffs), 2, batch.lines, size), np.nan)
-    ends[:, :, batch.usable] = found.ends.reshape(len(cutoffs), 2, len(batch.usable), size)
-    if not small_sample:
-        return ends
-    if len(exact := batch.usable[method[batch.usable] == "exact"]):
-        ends[1, :, :, 0][:, exact] = exact_rate_limits(batch, level)[:, exact]
-    if len(normal := batch.usable[method[batch.usable] == "t"]):
-        count = batch.counts[normal]
-        quantiles = special.chdtri(count - (size - 1), np.array([[1 - level], [1 + level]]) / 2)
-        ends[1, :, :, -1][:, normal] = batch.coefficients()[normal, -1] + np.log(count / quantiles) / 2
-    return ends
+    model = fits.model
+    if (ends := fits.profiled.get(level)) is None:
+        ends = profile_ends(model, fits.usable, coefficient_limits(model, fits.maxima, fits.usable, level))
+    exact = model.exact_limits(level, fits.free)
+    ends = np.stack([ends[0], np.where(np.isnan(exact) | np.isnan(fits.logliks)[:, None], ends[1], exact)])
+    # A coefficient with only a maximum is searched on a scale that runs the other way.
+    is_reversed = model.coefficients.slopes(np.zeros(len(model.coefficients)))[0] < 0
+    return CoefficientIntervals(*model.coefficients.reported(np.where(is_reversed, ends[:, ::-1], ends)))
+
+
+@np.errstate(all="ignore")
+def interval(fits: Fits, members: Integers, target: Target, level: float, profiled: bool = True) -> Floats:
+    """The estimate and two limits of function i of the target, under the fit of `members[i]`, on the target's scale.
+
+    Unless `profiled`, or if that would be much work, the limits are the delta method's.
+    """
+    found = np.empty((3, len(members)))
+    is_exact = np.array(fits.model.interval_methods)[members] == "exact"
+    if len(exact := np.flatnonzero(is_exact)):
+        found[:, exact] = _over_exact_interval(fits, members[exact], selected(target, exact), level)
+    if len(rest := np.flatnonzero(~is_exact)):
+        found[:, rest] = _from_likelihood(fits, members[rest], selected(target, rest), level, profiled)
+    return found
+
+
+@np.errstate(all="ignore")
+def predicted(
+    fits: Fits, members: Integers, points: Points, quantity: Quantity, level: float, profiled: bool = True
+) -> Floats:
+    """The estimate and two limits in natural units, each by member and point."""
+    model = fits.model
+    linked = interval(fits, np.repeat(members, len(points)), model.target(quantity, points, members), level, profiled)
+    natural = quantity.natural(model.family, linked).reshape(3, len(members), len(points))
+    if model.family.has_trials and points.trials is not None and points.shares is None:
+        return np.asarray(np.minimum(natural, np.maximum(points.trials, 1)))
+    return natural
+
+
+def contrasts(fits: Fits, member: int, weights: Floats, level: float) -> Floats:
+    """The estimate and two limits of each weighted sum of a formula's coefficients."""
+    members = np.full(len(weights), member)
+    return interval(fits, members, fits.model.coefficients.combination(members, weights), level)
+
+
+def _from_likelihood(fits: Fits, members: Integers, target: Target, level: float, profiled: bool) -> Floats:
+    model, maxima = fits.model, fits.maxima.take(members)
+    value, gradient, _ = target(maxima.theta, np.arange(len(members)), order=1)
+    cutoff = model.cutoffs(level, members, gradient)
+    work = model.geometry.work * len(members) / len(np.unique(members))
+    if profiled and (work <= PROFILED_WORK or not maxima.is_peak.all()):
+        found = limits(model, fits.maxima, members, target, [cutoff])
+        return np.stack([np.where(found.is_arbitrary, np.nan, found.estimate), *found.ends[0]])
+    variance, is_unlimited = maxima.spread(gradient)
+    value = np.where(maxima.is_inestimable(gradient), np.nan, value)
+    half = np.where(is_unlimited, np.nan, np.sqrt(np.where(np.isfinite(value), variance, 0) * cutoff))
+    return np.stack([value, value - half, value + half])
+
+
+def _over_exact_interval(fits: Fits, members: Integers, target: Target, level: float) -> Floats:
+    """The range of a target as a model's only coefficient, a rate, crosses its exact interval."""
+    coefficients, link = fits.model.coefficients, fits.model.family.parameters[0]
+    lower, upper = fits.model.exact_limits(level, fits.free)[:, members]
+    shares = np.linspace(0, 1, _EXACT_GRID)[1:-1]
+    between = link.to_link(link.from_link(lower) * (1 - shares) + link.from_link(upper) * shares)
+    rates = np.concatenate([fits.free[members], lower, upper, between], axis=1)
+    theta = finite(rates) / coefficients.jacobian(fits.maxima.theta[members], members)[:, 0]
+    which = np.repeat(np.arange(len(members)), rates.shape[1])
+    values = target(theta.reshape(-1, 1), which, order=0).value.reshape(rates.shape)
+    values = np.where(np.isinf(rates) & (np.abs(values) > _FAR_ON_LINK), values * np.inf, values)
+    return np.stack([values[:, 0], values.min(axis=1), values.max(axis=1)])

@@ -10,10 +10,12 @@ import pandas as pd
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
-from verosim.inference.batch import Batch
-from verosim.inference.quantities import Points, chance_of, mean_of, predicted, quantile_of
+from verosim.inference.fits import Fits
+from verosim.inference.intervals import predicted
 from verosim.language.events import Event
 from verosim.language.labels import label_of, quoted
+from verosim.models.quantities import Chance, Mean, Points, Quantile, Quantity
+from verosim.models.regression import regression
 
 
 @dataclass(frozen=True)
@@ -72,23 +74,23 @@ def _value_fault(sample: Sample, name: str, value: Any) -> str | None:
     return "exposure must be above 0." if name == "exposure" and value <= 0 else None
 
 
-def predict(batch: Batch, lines: Integers, questions: Questions, level: float) -> dict[str, Any]:
-    """Columns of a table, by line, point and quantity. A family without tails or moments skips what needs them."""
-    family = batch.family
+def predict(fits: Fits, members: Integers, questions: Questions, level: float) -> dict[str, Any]:
+    """Columns of a table, by member, point and quantity. A family without tails or moments skips what needs them."""
+    model = regression(fits.model)
     if not all(0 < q < 1 for q in questions.quantiles):
         raise InputError(Problem("quantiles", "must lie between 0 and 1."))
-    points = points_of(batch.problems.sample, questions, batch.structure.columns)
-    wanted = {"mean": mean_of(family)} if family.has_moments else {}
-    if family.has_tails:
-        wanted |= {f"q{q:g}": quantile_of(family, q) for q in questions.quantiles}
-        wanted |= {text: chance_of(family, Event(text)) for text in questions.events}
-    found: Floats = np.empty((3, len(lines), len(points.frame), len(wanted)))
-    for place, (name, quantity) in enumerate(wanted.items()):
-        scale = points.trials if name == "mean" and points.trials is not None else 1
-        found[..., place] = predicted(batch, lines, points, quantity, level) * scale
-    line, point, name_at = np.indices(found.shape[1:]).reshape(3, -1)
+    points = points_of(model.sample, questions, model.structure.columns)
+    wanted: dict[str, Quantity] = {"mean": Mean()}
+    wanted |= {f"q{q:g}": Quantile(q) for q in questions.quantiles}
+    wanted |= {text: Chance(Event(text)) for text in questions.events}
+    wanted = {name: each for name, each in wanted.items() if each.applies_to(model.family)}
+    found: Floats = np.empty((3, len(members), len(points.frame), len(wanted)))
+    for place, quantity in enumerate(wanted.values()):
+        scale = points.trials if isinstance(quantity, Mean) and points.trials is not None else 1
+        found[..., place] = predicted(fits, members, points, quantity, level) * scale
+    member, point, name_at = np.indices(found.shape[1:]).reshape(3, -1)
     keys = {
-        "line": lines[line],
+        "member": members[member],
         "point": np.array(questions.point_names)[point],
         "quantity": np.array(list(wanted), str)[name_at],
     }

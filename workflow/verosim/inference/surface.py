@@ -10,10 +10,13 @@ from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Eta, Family
 from verosim.families.distribution import in_the_limit
-from verosim.inference.inputs import Covariates
-from verosim.inference.likelihood import Basis, Likelihood, blocks_of
-from verosim.inference.rows import Rows, Spans
-from verosim.inference.structure import Structure
+from verosim.models.independent.basis import Basis
+from verosim.models.independent.blocks import blocks_of
+from verosim.models.independent.inputs import Covariates
+from verosim.models.independent.likelihood import Likelihood
+from verosim.models.independent.structure import Structure
+from verosim.models.rows import Rows
+from verosim.models.spans import Spans
 
 MAX_SURFACE_POINTS = 4_000_000
 
@@ -38,7 +41,7 @@ def _on_link_scale(sample: Sample, family: Family, by_row: bool = False) -> Like
     rows = Rows.of(sample) if by_row else Rows.of(sample).collapsed(keys, always=True)
     if Spans.of(rows, family).impossible.any():
         return None
-    basis = Basis([None] * structure.size, np.ones((1, structure.size)))
+    basis = Basis([None] * structure.size, np.ones((1, structure.size)), np.zeros((1, structure.size), bool))
     covariates = Covariates.of(structure, sample.covariates, sample.exposure)
     return Likelihood(structure, basis, blocks_of(rows, family, covariates, basis, None if by_row else keys))
 

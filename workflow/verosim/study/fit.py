@@ -10,6 +10,8 @@ from verosim.study.choice import DataAnalysis
 
 MAX_REFITS = 1_000_000
 MAX_POINTS = 1_000
+MOST_UNBATCHED = 24
+"""Up to so many groups are each fitted alone, by statsmodels. More are fitted side by side."""
 
 
 def is_formula(definition: float | str | None) -> bool:

@@ -6,7 +6,7 @@ from scipy.optimize.elementwise import find_root
 from statsmodels.stats.proportion import proportion_confint
 
 from verosim.arrays import Floats
-from verosim.inference.profile import chi_square_cutoff
+from verosim.models.interface import chi_square_cutoff
 
 # Each of our methods that statsmodels has, with its name there.
 STATSMODELS_METHODS = {"wald": "normal", "wilson": "wilson", "exact": "beta", "jeffreys": "jeffreys"}

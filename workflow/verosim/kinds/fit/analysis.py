@@ -7,15 +7,15 @@ from verosim import families
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
 from verosim.inference import bootstrap
-from verosim.inference.inputs import Covariates
 from verosim.inference.predictions import points_of
-from verosim.inference.problems import check_fits_design
-from verosim.inference.structure import Structure
 from verosim.kinds.fit.results.assembly import assemble
 from verosim.kinds.fit.results.task import Findings, Worker
 from verosim.kinds.fit.results.workload import Workload
 from verosim.kinds.interface import Context
 from verosim.language.events import Event
+from verosim.models.independent.inputs import Covariates
+from verosim.models.independent.screening import check_records
+from verosim.models.independent.structure import Structure
 from verosim.study.fit import FitSettings
 from verosim.tables.result import Result
 
@@ -48,7 +48,7 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
             except InputError as error:
                 raise error.under("family") from None
             with checking(f"models.{name}"):
-                check_fits_design(sample, family)
+                check_records(sample, family)
             structure = Structure.of(family, model, sample.covariates)
             Covariates.of(structure, sample.covariates, None)
             if points:

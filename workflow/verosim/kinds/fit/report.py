@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from verosim.inference.diagnosis import Diagnosis
 from verosim.kinds.fit import schema
+from verosim.models.diagnosis import Diagnosis
 from verosim.study.choice import Interval
 from verosim.study.fit import FitSettings
 from verosim.tables.schema import Schema

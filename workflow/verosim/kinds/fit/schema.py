@@ -104,6 +104,15 @@ class Predictions(Published):
     upper: float
 
 
+class Notes(Working):
+    """What a reader should know of a fit, whatever its status. A fit may have several rows."""
+
+    group: str
+    model: str
+    diagnosis: object
+    """A Diagnosis."""
+
+
 class Diagnoses(Working):
     """A row for each model that lies on a boundary or has failed."""
 

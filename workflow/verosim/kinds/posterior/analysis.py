@@ -155,10 +155,10 @@ def _checks(sample: Sample, form: type[Belief], context: Context) -> pd.DataFram
     if form is Gamma or sample.trials is not None:
         family = families.BUILT_IN["poisson" if form is Gamma else "binomial"]
         refits = affordable_refits(sample, [family], len(sample.group_names))
-        for groups, batch in batches(sample, family):
+        for groups, fits in batches(sample, family):
             # On a boundary, as when every count is 0, the model has no variance to compare with.
-            for line in np.flatnonzero(batch.outcome == "").tolist():
-                found[groups[line]] = run_checks(batch, line, refits, context.seed, context.level, only="dispersion")
+            for member in np.flatnonzero(fits.maxima.is_peak).tolist():
+                found[groups[member]] = run_checks(fits, member, refits, context.seed, context.level, only="dispersion")
     rows = [
         (sample.group_names[group], each.check, each.statistic, each.p_value, each.verdict)
         for group in sorted(found)

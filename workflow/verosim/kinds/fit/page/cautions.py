@@ -8,7 +8,9 @@ import pandas as pd
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import quoted
 from verosim.kinds.fit.report import FitReport
+from verosim.models.diagnosis import Diagnosis
 
+MOST_REMARKS = 6
 SHAPE_CHECKS = ("ks", "cvm", "ad")
 WIDER_FAMILY = {
     "binomial": "betabinomial",
@@ -23,7 +25,11 @@ GRAVE_BOUNDARIES = ("separation",)
 
 def warnings(fit: FitReport) -> list[str]:
     failed = _misfits(fit, "fail") if _beyond_chance(fit) else []
-    return failed + _diagnoses(fit, fit.leaders[fit.leaders["reason"].isin(GRAVE_BOUNDARIES)])
+    return (
+        failed
+        + remarks(fit, "sign_changed")
+        + _diagnoses(fit, fit.leaders[fit.leaders["reason"].isin(GRAVE_BOUNDARIES)])
+    )
 
 
 def notes(fit: FitReport) -> list[str]:
@@ -46,7 +52,7 @@ def notes(fit: FitReport) -> list[str]:
         )
     if lost := [fit.label(group) for group in failed["group"].unique() if group not in set(fit.groups)]:
         found.append(words("fit.caution.lost_groups", groups=quoted(fit, lost), count=len(lost)))
-    found += _skipped(fit)
+    found += remarks(fit, "empty_cell", "aliased", "higher_peak") + _skipped(fit)
     if fit.settings.truncated:
         found.append(words("fit.caution.truncated"))
     if fit.settings.bootstrap and (lost_refits := int(fit.leaders["refits_failed"].sum())):
@@ -68,12 +74,32 @@ def _skipped(fit: FitReport) -> list[str]:
 
 def diagnosis(fit: FitReport, row: Any) -> str:
     """Why a model lies on a boundary or has failed, and the remedy."""
-    found = fit.diagnoses[row.group, row.model]
+    return explained(fit, row.model, fit.diagnoses[row.group, row.model])
+
+
+def remarks(fit: FitReport, *reasons: str) -> list[str]:
+    """The notes of these reasons on the leading models, each once."""
+    found = fit.leading(schema.Notes)
+    told = [
+        (row, explained(fit, row.model, row.diagnosis)) for row in found.itertuples() if row.diagnosis.reason in reasons
+    ]
+    return list(dict.fromkeys(f"{fit.label(row.group)}: " * bool(row.group) + text for row, text in told))[
+        :MOST_REMARKS
+    ]
+
+
+def explained(fit: FitReport, model: str, found: Diagnosis) -> str:
     details = found.details
-    fields = details | {"response": fit.response, "family": fit.family(row.family), "line": str(details.get("line"))}
+    fields = details | {
+        "response": fit.response,
+        "family": fit.family(fit.families[model]),
+        "line": str(details.get("line")),
+    }
     for name in ("terms", "parameters"):
         if name in details:
-            fields[name] = quoted(fit, (_term(fit, row.model, each) for each in details[name]))
+            fields[name] = quoted(fit, (_term(fit, model, each) for each in details[name]))
+    if "cells" in details:
+        fields["cells"] = "; ".join(details["cells"])
     if "values" in details:
         fields["values"] = fit.words.listed(
             fit.words("fit.undetermined") if math.isnan(each) else fit.words.number(each)

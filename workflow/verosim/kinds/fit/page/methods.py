@@ -6,6 +6,7 @@ from importlib.metadata import version
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import criterion
 from verosim.kinds.fit.report import FitReport
+from verosim.study.fit import MOST_UNBATCHED
 from verosim.tables.schema import RowCounts
 
 COLUMN = re.compile(r"`[^`]+`|\b[^\W\d]\w*\b(?!\()")
@@ -50,7 +51,9 @@ def _models(fit: FitReport) -> list[str]:
     words = fit.words
     models = "; ".join(_definition(fit, model) for model in fit.families)
     versions = {name: version(name) for name in ("verosim", "statsmodels")}
-    said = [words("fit_methods.models", count=len(fit.families), models=models, **versions)]
+    said = [words("fit_methods.models", count=len(fit.families), models=models)]
+    is_batched = fit.table(schema.Models)["group"].nunique() > MOST_UNBATCHED
+    said.append(words("fit_methods.software_batched" if is_batched else "fit_methods.software", **versions))
     if len(fit.families) > 1:
         criteria = {criterion(row) for row in fit.usable.drop_duplicates("criterion").itertuples()}
         said.append(words("fit_methods.ranked", criterion=" / ".join(sorted(criteria))))

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from verosim.datasets.sample import Sample
-from verosim.inference.profile import chi_square_cutoff
-from verosim.inference.structure import Structure
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.workload import Workload
 from verosim.language.design import Part
 from verosim.language.labels import label_of
+from verosim.models.independent.structure import Structure
+from verosim.models.interface import chi_square_cutoff
 from verosim.study.fit import Coefficient, ModelSettings
 from verosim.tables.schema import Filled
 

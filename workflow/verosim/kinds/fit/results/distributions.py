@@ -10,13 +10,15 @@ from scipy import special
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.families.probability import log_probability
-from verosim.inference.batch import Batch
-from verosim.inference.residuals import Residuals, recorded_tails
-from verosim.inference.rows import ONE, Rows, window
-from verosim.inference.survival import kaplan_meier, turnbull
+from verosim.inference.fits import Fits
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.reference_grid import ReferenceGrid, cell_names
 from verosim.language.labels import label_of
+from verosim.models.predictive import Predictive, Residuals
+from verosim.models.regression import regression
+from verosim.models.rows import ONE, Rows
+from verosim.models.spans import window
+from verosim.models.survival import kaplan_meier, turnbull
 from verosim.tables.schema import Schema
 
 MAX_OBSERVATIONS = 2000
@@ -140,8 +142,8 @@ class Display:
         return {"model": "", "method": method, "x": x[kept], "probability": probability[kept]}
 
     @np.errstate(all="ignore")
-    def fitted(self, batch: Batch) -> list[tuple[type[Schema], Columns]]:
-        mixture, edges, found = _Mixture(batch, self), self.edges, list[tuple[type[Schema], Columns]]()
+    def fitted(self, fits: Fits) -> list[tuple[type[Schema], Columns]]:
+        mixture, edges, found = _Mixture(fits, self), self.edges, list[tuple[type[Schema], Columns]]()
         last = (
             0 if self.in_proportions else self.sample.upper.max(where=np.isfinite(self.sample.upper), initial=edges[-1])
         )
@@ -149,9 +151,9 @@ class Display:
             x = np.unique(np.linspace(max(edges[0], 0), last, _LINE_POINTS).round())
         else:
             x = (np.geomspace if self.is_skewed else np.linspace)(edges[0], max(edges[-1], last), _LINE_POINTS)
-        if not batch.family.discrete:
+        if not fits.model.family.discrete:
             found.append((schema.Density, {"x": x, "density": mixture.density(x)}))
-        if not batch.family.has_tails:
+        if not fits.model.family.has_tails:
             return found
         found.append((schema.Cdf, {"method": "", "x": x, "probability": mixture.cdf(x)}))
         if self.is_exact.all():
@@ -173,9 +175,9 @@ class Display:
 class _Mixture:
     """The fitted distribution averaged over the rows, or over a spread of them where they are many."""
 
-    def __init__(self, batch: Batch, display: Display) -> None:
-        problems, self.family, self.in_proportions = batch.problems, batch.family, display.in_proportions
-        rows = problems.distinct
+    def __init__(self, fits: Fits, display: Display) -> None:
+        model, self.family, self.in_proportions = regression(fits.model), fits.model.family, display.in_proportions
+        rows = model.distinct
         if rows.width > _ESTIMATED_ROWS:
             rows = rows.map(lambda each: each[:, subsample(rows.width, _ESTIMATED_ROWS)])
         # What was observed plays no part, so rows of equal covariates merge.
@@ -187,8 +189,8 @@ class _Mixture:
                 None if each is None else nothing + widest(each) for each, widest in ((above, np.min), (below, np.max))
             )
         rows = Rows(nothing, nothing, rows.weights, rows.source, rows.trials, None, above, below)
-        rows = rows.collapsed(problems.keys, always=True)
-        eta = [np.broadcast_to(each, rows.source.shape) for each in batch.etas(0, rows.source)]
+        rows = rows.collapsed(model.keys, always=True)
+        eta = [np.broadcast_to(each, rows.source.shape) for each in model.etas(fits.maxima.theta, rows.source)]
         picked, self.shares = np.arange(rows.width), rows.weights[0] / rows.weights.sum()
         if rows.width > _MIXED_ROWS:
             order = np.argsort(eta[0][0], kind="stable")
@@ -199,7 +201,7 @@ class _Mixture:
     def cdf(self, x: Floats) -> Floats:
         y = x[:, None] * (self.rows.trials_or_one * (1 + 1e-12) if self.in_proportions else ONE)
         return np.asarray(
-            np.broadcast_to(recorded_tails(self.family, y, self.eta, self.rows)[0], (len(x), len(self.shares)))
+            np.broadcast_to(Predictive(self.family, self.rows, self.eta).tails(y)[0], (len(x), len(self.shares)))
             @ self.shares
         )
 

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats
-from verosim.inference.batch import Batch
-from verosim.inference.quantities import Points, Quantity, contrasts, mean_of, predicted, quantile_of
-from verosim.inference.structure import Rule
+from verosim.inference.fits import Fits
+from verosim.inference.intervals import contrasts, predicted
 from verosim.kinds.fit.results.collector import interval_columns
 from verosim.kinds.fit.results.reference_grid import MAX_CELLS, ReferenceGrid, cell_names
 from verosim.language.labels import label_of
+from verosim.models.independent.structure import Rule
+from verosim.models.quantities import Mean, Points, Quantile, Quantity
+from verosim.models.regression import regression
 
 MAX_CURVES = 8
 _CURVE_POINTS = 60
@@ -21,21 +23,21 @@ _MEASURES = {"logit": "odds_ratio", "log": "ratio", "identity": "difference"}
 Columns = dict[str, Any]
 
 
-def centres(batch: Batch) -> dict[str, Quantity]:
-    family = batch.family
-    found = {"mean": mean_of(family)} if family.has_moments else {}
-    return found | ({"median": quantile_of(family, 0.5)} if family.has_tails and not family.discrete else {})
+def centres(fits: Fits) -> dict[str, Quantity]:
+    family = fits.model.family
+    found: dict[str, Quantity] = {"mean": Mean()} if family.has_moments else {}
+    return found | ({"median": Quantile(0.5)} if family.has_tails and not family.discrete else {})
 
 
-def plain_means(batch: Batch, level: float) -> Iterator[Columns]:
-    """For every usable line of a model without covariates."""
-    for name, quantity in centres(batch).items():
-        found = predicted(batch, batch.usable, Points(pd.DataFrame(index=range(1))), quantity, level)
+def plain_means(fits: Fits, level: float) -> Iterator[Columns]:
+    """For every usable member of a model without covariates."""
+    for name, quantity in centres(fits).items():
+        found = predicted(fits, fits.usable, Points(pd.DataFrame(index=range(1))), quantity, level)
         yield {"cell": "", "quantity": name, **interval_columns(found[:, :, 0])}
 
 
-def cell_means(batch: Batch, grid: ReferenceGrid, level: float) -> Iterator[Columns]:
-    own = [name for name in grid.factors if name in batch.structure.columns]
+def cell_means(fits: Fits, grid: ReferenceGrid, level: float) -> Iterator[Columns]:
+    own = [name for name in grid.factors if name in regression(fits.model).structure.columns]
     cells, distinct = grid.combinations(grid.factors), grid.combinations(own)
     if len(cells) > MAX_CELLS:
         if own:
@@ -45,17 +47,17 @@ def cell_means(batch: Batch, grid: ReferenceGrid, level: float) -> Iterator[Colu
     places = (
         pd.Index(cell_names(distinct)).get_indexer_for(cell_names(cells[own])) if own != list(cells) else slice(None)
     )
-    for name, quantity in centres(batch).items():
-        found = predicted(batch, batch.usable, Points(grid.completed(distinct)), quantity, level)
+    for name, quantity in centres(fits).items():
+        found = predicted(fits, fits.usable, Points(grid.completed(distinct)), quantity, level)
         yield {"cell": cell_names(cells), "quantity": name, **interval_columns(found[:, 0, places])}
 
 
-def curves(batch: Batch, grid: ReferenceGrid, is_censored: bool, level: float) -> Iterator[Columns]:
+def curves(fits: Fits, grid: ReferenceGrid, is_censored: bool, level: float) -> Iterator[Columns]:
     """The median where a censored tail would make the mean mostly extrapolation."""
-    available = centres(batch)
+    available = centres(fits)
     name = "median" if "median" in available and (is_censored or "mean" not in available) else "mean"
-    own = [each for each in grid.factors if each in batch.structure.columns]
-    numbers = [each for each in grid.numbers if each in batch.structure.columns]
+    own = [each for each in grid.factors if each in regression(fits.model).structure.columns]
+    numbers = [each for each in grid.numbers if each in regression(fits.model).structure.columns]
     if not numbers or name not in available:
         return
     cells = grid.combinations(grid.factors).drop_duplicates(own or None).head(MAX_CURVES if own else 1)
@@ -64,7 +66,7 @@ def curves(batch: Batch, grid: ReferenceGrid, is_censored: bool, level: float) -
         least, *_, most = grid.spreads[covariate]
         x = np.tile(np.linspace(least, most, _CURVE_POINTS), len(cells))
         points = Points(grid.completed(repeated, **{covariate: x}))
-        found = predicted(batch, batch.usable, points, available[name], level, profiled=False)
+        found = predicted(fits, fits.usable, points, available[name], level, profiled=False)
         yield {
             "covariate": covariate,
             "quantity": name,
@@ -74,19 +76,19 @@ def curves(batch: Batch, grid: ReferenceGrid, is_censored: bool, level: float) -
         }
 
 
-def effects(batch: Batch, grid: ReferenceGrid, level: float) -> Iterator[Columns]:
-    structure = batch.structure
+def effects(fits: Fits, grid: ReferenceGrid, level: float) -> Iterator[Columns]:
+    structure = regression(fits.model).structure
     for rule in structure.rules:
         if rule.formula is None:
             continue
-        rows = [row for name in rule.formula.names for row in _differences(batch, rule, grid, name)]
+        rows = [row for name in rule.formula.names for row in _differences(fits, rule, grid, name)]
         if not rows:
             continue
         covariates, levels, baselines, withins, differences = map(list, zip(*rows, strict=True))
-        weights = np.zeros((len(rows), structure.size))
+        weights = np.zeros((len(rows), len(fits.model.coefficients)))
         weights[:, structure.slices[rule.predictor]] = differences
-        found = contrasts(batch, 0, weights, level)
-        is_log = rule.parameter.name == "meanlog" and batch.family.name == "lognormal" and rule.is_direct
+        found = contrasts(fits, 0, weights, level)
+        is_log = rule.parameter.name == "meanlog" and fits.model.family.name == "lognormal" and rule.is_direct
         measure = "ratio" if is_log else _MEASURES.get(rule.link.name, "link")
         with np.errstate(over="ignore"):
             found = np.exp(found) if measure.endswith("ratio") else found
@@ -94,9 +96,9 @@ def effects(batch: Batch, grid: ReferenceGrid, level: float) -> Iterator[Columns
         yield {"parameter": rule.parameter.name, **labels, "measure": measure, **interval_columns(found)}
 
 
-def _differences(batch: Batch, rule: Rule, grid: ReferenceGrid, name: str) -> list[tuple[str, str, str, str, Floats]]:
+def _differences(fits: Fits, rule: Rule, grid: ReferenceGrid, name: str) -> list[tuple[str, str, str, str, Floats]]:
     """A covariate's comparisons, each as a difference of two rows of the design, wherever that difference differs."""
-    design = batch.structure.predictors[rule.predictor].at
+    design = regression(fits.model).structure.predictors[rule.predictor].at
     assert design and rule.formula
     others = [each for each in grid.factors if each in rule.formula.names and each != name]
 

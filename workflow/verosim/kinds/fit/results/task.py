@@ -12,14 +12,13 @@ import numpy as np
 
 from verosim.arrays import Floats, Integers
 from verosim.errors import InputError
-from verosim.inference import intervals
-from verosim.inference.batch import Batch
 from verosim.inference.bootstrap import Bootstrap
 from verosim.inference.checks import Checker, Observed
-from verosim.inference.comparison import nesting, ranking
-from verosim.inference.diagnosis import Diagnosis
+from verosim.inference.comparison import Contender, likelihood_ratio, ranking
+from verosim.inference.estimation import estimate
+from verosim.inference.fits import Fits
+from verosim.inference.intervals import coefficient_intervals
 from verosim.inference.predictions import predict
-from verosim.inference.structure import Structure
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results import natural
 from verosim.kinds.fit.results.collector import Collector
@@ -28,6 +27,9 @@ from verosim.kinds.fit.results.landscape import around_maximum, is_large
 from verosim.kinds.fit.results.reference_grid import MAX_CELLS, ReferenceGrid, cell_names
 from verosim.kinds.fit.results.workload import DESCRIBED_GROUPS, Task, Workload
 from verosim.language.labels import label_of
+from verosim.models.build import model_of
+from verosim.models.diagnosis import Diagnosis
+from verosim.models.regression import regression
 from verosim.tables.schema import Schema
 
 _WITNESSES = 100_000
@@ -63,7 +65,7 @@ class Worker:
         self.is_drawn = self.is_described and workload.for_pages
         self.findings = Findings()
         self.add = self.findings.tables.add
-        self._fitted: dict[str, tuple[Structure, Floats]] = {}
+        self._fitted: dict[str, Contender] = {}
         self._traces: dict[str, Callable[[], list[tuple[type[Schema], dict[str, Any]]]]] = {}
 
     @cached_property
@@ -98,7 +100,7 @@ class Worker:
     def _fit(self, name: str) -> None:
         workload = self.workload
         try:
-            batch = Batch(self.sample, workload.families[name], workload.models[name], self.rows)
+            model = model_of(self.sample, workload.families[name], workload.models[name], self.rows)
         except InputError:
             # The whole sample has been validated, so only a group that is too small for its formula ends here.
             if workload.sample.groups is None or ":" in workload.models[name].family:
@@ -106,34 +108,38 @@ class Worker:
             counts = [
                 len(rows) if self.sample.weights is None else self.sample.weights[rows].sum() for rows in self.rows
             ]
-            self._add_models(
-                name, [Diagnosis("too_few")] * len(counts), counts, k=0, loglik=np.nan, measure="", intervals=""
-            )
+            failures = [Diagnosis("too_few")] * len(counts)
+            messages = [each.message for each in failures]
+            self._add_models(name, failures, counts, message=messages, k=0, loglik=np.nan, measure="", intervals="")
             return
-        found = intervals.estimates(batch, self.level)
-        for line in batch.usable:
-            self._refit_and_check(name, batch, int(line))
+        fits = estimate(model, self.level)
+        for member in fits.usable:
+            self._refit_and_check(name, fits, int(member))
         if self.task.share:
             return
-        measure = np.where(batch.has_densities, "density", "probability")
-        self._fitted[name] = (batch.structure.at_rows(self._witnesses), batch.logliks())
+        measure = np.where(model.has_densities, "density", "probability")
+        self._fitted[name] = Contender.of(fits, self._witnesses)
         self._add_models(
             name,
-            batch.diagnoses(),
-            batch.counts,
-            k=batch.structure.size,
-            loglik=batch.logliks(),
+            fits.diagnoses,
+            model.counts,
+            message=[fits.message(member) for member in range(model.members)],
+            k=model.sizes,
+            loglik=fits.logliks,
             measure=measure,
-            intervals=intervals.methods(batch),
+            intervals=model.interval_methods,
         )
-        if len(batch.usable):
-            self._add_estimates(name, batch, found)
-            self._describe(name, batch)
+        for member, notes in enumerate(fits.notes):
+            if notes:
+                self.add(schema.Notes, group=self.groups[member], model=name, diagnosis=np.array(notes))
+        if len(fits.usable):
+            self._add_estimates(name, fits)
+            self._describe(name, fits)
 
     def _add_models(self, name: str, diagnoses: list[Diagnosis], counts: Any, **columns: Any) -> None:
         if self.task.share:
             return
-        texts = {key: [getattr(each, key) for each in diagnoses] for key in ("status", "message", "reason")}
+        texts = {key: [getattr(each, key) for each in diagnoses] for key in ("status", "reason")}
         texts["details"] = [json.dumps(each.details, ensure_ascii=False) if each.reason else "" for each in diagnoses]
         flagged = [place for place, each in enumerate(diagnoses) if each.reason]
         self.add(schema.Diagnoses, group=self.groups[flagged], model=name, diagnosis=np.array(diagnoses)[flagged])
@@ -142,28 +148,29 @@ class Worker:
             schema.Models, texts | columns, group=self.groups, model=name, family=family, n=np.asarray(counts, np.int64)
         )
 
-    def _add_estimates(self, name: str, batch: Batch, found: intervals.Estimates) -> None:
-        assert found.reported is not None and found.profile is not None
-        numbers = {"estimate": found.estimate, "se": found.se, "lower": found.reported[0], "upper": found.reported[1]}
+    def _add_estimates(self, name: str, fits: Fits) -> None:
+        found = coefficient_intervals(fits, self.level)
+        numbers = {"estimate": fits.estimates, "se": fits.standard_errors}
+        numbers |= {"lower": found.reported[0], "upper": found.reported[1]}
         numbers |= {"profile_lower": found.profile[0], "profile_upper": found.profile[1]}
-        names = np.array(batch.structure.names, object).reshape(-1, 2)
-        columns = {key: values[batch.usable] for key, values in numbers.items()}
+        names = np.array(fits.model.coefficients.names, object).reshape(-1, 2)
+        columns = {key: values[fits.usable] for key, values in numbers.items()}
         self.add(
             schema.Estimates,
             columns,
-            group=self.groups[batch.usable, None],
+            group=self.groups[fits.usable, None],
             model=name,
             parameter=names[:, 0],
             term=names[:, 1],
-            baseline=np.array(batch.problems.baselines(), object),
+            baseline=np.array(regression(fits.model).baselines, object),
         )
 
-    def _refit_and_check(self, name: str, batch: Batch, line: int) -> None:
-        workload, group = self.workload, int(self.groups[line])
+    def _refit_and_check(self, name: str, fits: Fits, member: int) -> None:
+        workload, group = self.workload, int(self.groups[member])
         if not (workload.settings.checks or workload.refits):
             return
         seed = workload.seed(group, name)
-        checker = Checker(batch, line, seed) if workload.settings.checks else None
+        checker = Checker(fits, member, seed) if workload.settings.checks else None
         if checker and not self.task.share:
             self.findings.observed[group, name] = checker.observed
             if self.is_drawn and checker.residuals:
@@ -171,70 +178,61 @@ class Worker:
                     self.add(table, columns, group=group, model=name)
         if not (workload.settings.bootstrap or (workload.refits and checker and checker.names)):
             return
-        bootstrap = Bootstrap(batch, line, seed)
-        if workload.settings.bootstrap or bootstrap.recorder.is_parametric:
+        bootstrap = Bootstrap(fits, member, seed)
+        if workload.settings.bootstrap or bootstrap.model.can_simulate:
             self.findings.refits[group, name] = [
                 Refitted(
                     number,
                     block.coefficients,
                     block.status,
                     checker.of_refits(bootstrap, block) if checker else np.empty((0, 0)),
-                    bootstrap.recorder.is_parametric,
+                    bootstrap.model.can_simulate,
                 )
                 for number, block in bootstrap.blocks(workload.refits, slice(self.task.share, None, self.task.shares))
             ]
 
-    def _describe(self, name: str, batch: Batch) -> None:
-        place = {"group": self.groups[batch.usable], "model": name}
+    def _describe(self, name: str, fits: Fits) -> None:
+        place = {"group": self.groups[fits.usable], "model": name}
         if self.workload.questions:
-            self._predict(name, batch)
+            self._predict(name, fits)
         if self.is_described:
             for table, found in ((schema.Means, natural.cell_means), (schema.Effects, natural.effects)):
-                for columns in found(batch, self.grid, self.level):
+                for columns in found(fits, self.grid, self.level):
                     self.add(table, columns | place)
-        elif not batch.structure.columns:
-            for columns in natural.plain_means(batch, self.level):
+        elif not regression(fits.model).structure.columns:
+            for columns in natural.plain_means(fits, self.level):
                 self.add(schema.Means, columns | place)
         if not self.is_drawn:
             return
-        for columns in natural.curves(batch, self.grid, not self.display.is_exact.all(), self.level):
+        for columns in natural.curves(fits, self.grid, not self.display.is_exact.all(), self.level):
             self.add(schema.Curves, columns | place)
-        for drawn, columns in self.display.fitted(batch):
+        for drawn, columns in self.display.fitted(fits):
             self.add(drawn, columns | place)
-        if batch.structure.size and self.workload.settings.surface in (name, None):
+        if len(fits.model.coefficients) and self.workload.settings.surface in (name, None):
             # Worth tracing only for the model that ranks first, but a large fit is quick to trace and costly to keep.
-            trace = partial(around_maximum, batch)
-            self._traces[name] = trace().copy if is_large(batch) else trace
+            trace = partial(around_maximum, fits)
+            self._traces[name] = trace().copy if is_large(fits) else trace
 
-    def _predict(self, name: str, batch: Batch) -> None:
+    def _predict(self, name: str, fits: Fits) -> None:
         questions = self.workload.questions
         try:
-            found = [predict(batch, batch.usable, questions, self.level)]
+            found = [predict(fits, fits.usable, questions, self.level)]
         except InputError:
             # These groups lack a level that some point names.
             found = []
             for point in questions.points:
                 with suppress(InputError):
-                    found.append(predict(batch, batch.usable, replace(questions, points=[point]), self.level))
+                    found.append(predict(fits, fits.usable, replace(questions, points=[point]), self.level))
         for columns in found:
-            group = self.groups[columns.pop("line")]
+            group = self.groups[columns.pop("member")]
             self.add(schema.Predictions, columns, group=group, model=name)
 
     def _test_nested(self) -> None:
         for (name, large), (against, small) in permutations(self._fitted.items(), 2):
-            if nested := nesting(small[0], large[0]):
-                gain = 2 * (large[1] - small[1])
-                kept = np.flatnonzero(~np.isnan(gain))
-                statistic = np.where(gain[kept] > 1e-6, gain[kept], 0.0)
-                columns = {"statistic": statistic, "df": nested.degrees, "p_value": nested.p_value(statistic)}
-                self.add(
-                    schema.Tests,
-                    columns,
-                    group=self.groups[kept],
-                    model=name,
-                    against=against,
-                    boundary=nested.on_boundary,
-                )
+            if test := likelihood_ratio(small, large):
+                columns = {"statistic": test.statistic, "df": test.degrees, "p_value": test.p_value}
+                place = {"group": self.groups[test.members], "model": name, "against": against}
+                self.add(schema.Tests, columns | place, boundary=test.on_boundary)
 
     def _draw_likelihood(self) -> None:
         ranked = ranking(self.findings.tables.frame(schema.Models), self.sample.trials is not None).sort_values(

@@ -10,8 +10,8 @@ from verosim.families.base import Family
 from verosim.inference.checks import affordable_refits
 from verosim.inference.grouping import Bucket, buckets, factors_of
 from verosim.inference.predictions import Questions
-from verosim.inference.structure import Structure
 from verosim.kinds.interface import Context
+from verosim.models.independent.structure import Structure
 from verosim.study.fit import FitSettings, ModelSettings
 
 DESCRIBED_GROUPS = 24

@@ -7,8 +7,9 @@ import numpy as np
 from verosim.arrays import Flags, Floats
 from verosim.families.base import Eta, Family
 from verosim.families.probability import log_tails, quantile
-from verosim.inference.rows import Rows, window
-from verosim.inference.survival import kaplan_meier
+from verosim.models.rows import Rows
+from verosim.models.spans import window
+from verosim.models.survival import kaplan_meier
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,9 @@ class Censoring:
 
 
 class Recorder:
-    def __init__(self, rows: Rows, family: Family, eta: Eta) -> None:
-        """`rows` is one line in which every row counts once, and `eta` the fit at those rows."""
-        self.rows, self.family, self.eta = rows, family, eta
+    def __init__(self, rows: Rows, family: Family) -> None:
+        """`rows` is one member in which every row counts once."""
+        self.rows, self.family = rows, family
         lower, upper = rows.lower[0], rows.upper[0]
         is_exact, is_above, is_below = lower == upper, upper == np.inf, lower == -np.inf
         # Intervals, or a sample with no exact value, do not show how another value would have been recorded.
@@ -55,12 +56,13 @@ class Recorder:
             self.above = Censoring.of(own, is_above, strict) if is_above.any() else None
             self.below = Censoring.of(-own, is_below, strict) if is_below.any() else None
 
-    def samples(self, rng: np.random.Generator, count: int) -> Rows:
+    def samples(self, eta: Eta, rng: np.random.Generator, count: int) -> Rows:
+        """`eta` has the parameters at each row, for all samples or for each."""
         rows, size = self.rows, (count, self.rows.width)
         if not self.is_parametric:
             picks = rng.integers(rows.width, size=size) + rows.width * np.arange(count)[:, None]
             return replace(rows, weights=np.bincount(picks.ravel(), minlength=picks.size).reshape(size).astype(float))
-        y = self._values(rng, size)
+        y = self._values(eta, rng, size)
         recorded = y
         if step := rows.rounded_to:
             # The recordable values need not be multiples of the step: they may be the midpoints of classes.
@@ -78,15 +80,15 @@ class Recorder:
             strict = np.where(hit, is_strict, strict)
         return replace(rows, lower=lower, upper=upper, strict=strict)
 
-    def _values(self, rng: np.random.Generator, size: tuple[int, int]) -> Floats:
+    def _values(self, eta: Eta, rng: np.random.Generator, size: tuple[int, int]) -> Floats:
         family, rows, trials = self.family, self.rows, self.rows.trials_or_one
-        y = family.draw(rng, self.eta, trials, size)
+        y = family.draw(rng, eta, trials, size)
         if rows.above is not None or rows.below is not None:
             after, until = window(rows, family)
             if (unseen := (y <= after) | (y > until)).any():
-                low, high = (np.exp(log_tails(family, end, self.eta, trials)[0]) for end in (after, until))
+                low, high = (np.exp(log_tails(family, end, eta, trials)[0]) for end in (after, until))
                 low, high, after, until, trials, *eta = (
-                    np.broadcast_to(each, size)[unseen] for each in (low, high, after, until, trials, *self.eta)
+                    np.broadcast_to(each, size)[unseen] for each in (low, high, after, until, trials, *eta)
                 )
                 drawn = quantile(family, low + (high - low) * rng.random(len(low)), eta, trials)
                 y[unseen] = np.clip(drawn, after + 1 if family.discrete else np.nextafter(after, np.inf), until)

@@ -1,42 +1,19 @@
-"""Coordinates in which a search is easy, and points to start it from."""
-
-from dataclasses import dataclass
-from typing import Any
+"""Points to start a search from, and the units of its coordinates."""
 
 import numpy as np
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Floats
 from verosim.families.base import Eta, Family, average
 from verosim.families.probability import greatest
-from verosim.inference.inputs import CHUNK, Covariates, Inputs
-from verosim.inference.rows import Rows, Spans, floor_of
-from verosim.inference.structure import Structure
+from verosim.models.coefficients import SINH
+from verosim.models.independent.inputs import Covariates, Inputs
+from verosim.models.independent.structure import Structure
+from verosim.models.rows import Rows
+from verosim.models.spans import Spans, floor_of
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS
 
-_DEPENDENT = 1e-11
 _SCATTERED_STARTS = 24
-
-
-@dataclass(frozen=True)
-class Orthogonal:
-    rotation: Floats
-    """Makes the columns orthogonal under the weights, each with a root mean square of 1."""
-    dependent: Integers
-    """For each line, the first column that the earlier ones already give; -1 if none."""
-
-
-def orthogonalise(matrix: Floats, rows: Rows) -> Orthogonal:
-    terms = matrix.shape[1]
-    root = np.sqrt(rows.weights / rows.weights.sum(axis=1, keepdims=True))
-    triangle: Any = np.zeros((rows.lines, terms, terms))
-    for first in range(0, rows.width, CHUNK):
-        columns = slice(first, first + CHUNK)
-        part = matrix[rows.source[:, columns]] * root[:, columns, None]
-        triangle = np.linalg.qr(np.concatenate([triangle, np.nan_to_num(part, posinf=0, neginf=0)], axis=1), mode="r")
-    lost = np.abs(triangle.diagonal(axis1=1, axis2=2)) <= _DEPENDENT * np.linalg.norm(triangle, axis=1)
-    triangle[lost.any(axis=1)] = np.eye(terms)
-    return Orthogonal(np.linalg.inv(triangle), np.where(lost.any(axis=1), lost.argmax(axis=1), -1))
 
 
 def typical_values(rows: Rows, family: Family) -> Floats:
@@ -61,7 +38,7 @@ def starting_points(
     family, weights = structure.family, rows.weights
     inputs = covariates.inputs(rows.source, rotations)
     y, shift = typical_values(rows, family), np.zeros((1, 1))
-    y = np.broadcast_to(y, (rows.lines, rows.width))
+    y = np.broadcast_to(y, (rows.members, rows.width))
     if inputs.offset is not None:
         shift = np.log(average(np.exp(inputs.offset), weights))
         y = y * np.exp(shift - inputs.offset)
@@ -76,13 +53,13 @@ def starting_points(
         trends.insert(0, (y * np.exp(-trend) if family.discrete else scale.inverse(linked - trend), trend))
 
     starts: list[Floats] = []
-    units = np.ones((rows.lines, structure.size))
+    units = np.ones((rows.members, structure.size))
     for level, slope in trends:
         for eta in family.starts(level, rows.trials_or_one, weights):
             eta = [eta[0] - shift, *eta[1:]]
             if not starts:
                 _set_units(units, structure, eta)
-            starts.append(_coefficients(structure, inputs, weights, eta, slope, rows.lines) / units)
+            starts.append(_coefficients(structure, inputs, weights, eta, slope, rows.members) / units)
         if len(starts) == 1:
             # A likelihood with one peak needs one start.
             break
@@ -101,9 +78,9 @@ def _least_squares(design: Floats, target: Floats, weights: Floats) -> Floats:
 
 
 def _coefficients(
-    structure: Structure, inputs: Inputs, weights: Floats, eta: Eta, trend: Floats | float, lines: int
+    structure: Structure, inputs: Inputs, weights: Floats, eta: Eta, trend: Floats | float, members: int
 ) -> Floats:
-    start = np.zeros((lines, structure.size))
+    start = np.zeros((members, structure.size))
     for predictor, at in zip(structure.predictors, structure.slices, strict=True):
         start[:, at] = predictor.start
     for number, (rule, target) in enumerate(zip(structure.rules, eta, strict=True)):
@@ -126,21 +103,22 @@ def _set_units(units: Floats, structure: Structure, eta: Eta) -> None:
         units[:, structure.slices[rule.predictor]] = np.where(np.isfinite(unit) & (unit > 0), unit, 1.0)
 
 
-def scattered(structure: Structure, start: Floats) -> list[Floats]:
+def scattered(structure: Structure, start: Floats, round_number: int = 0) -> list[Floats]:
     """Further starts, the same on every run. An expression's unknowns vary over orders of magnitude and in sign."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(round_number)
     starts = []
     for _ in range(_SCATTERED_STARTS if structure.is_nonlinear else 4):
         other = start.copy()
         for predictor, at in zip(structure.predictors, structure.slices, strict=True):
-            change = rng.normal(0, 2.5) * (rng.random() < 0.7)
+            change, allowed = rng.normal(0, 2.5) * (rng.random() < 0.7), predictor.range
             if not predictor.unknown:
                 other[:, at] += (
                     0 if structure.is_nonlinear else rng.normal(0, 1 + 2 * bool(at.start), at.stop - at.start)
                 )
-            elif predictor.range.link.name != "sinh":
+            elif allowed.link.name != SINH.name:
                 other[:, at] += change
             else:
-                other[:, at] = np.arcsinh((np.sign(predictor.start) or 1) * np.exp(change) * rng.choice([1, 1, 1, -1]))
+                given = allowed.value(np.asarray(predictor.start)) or 1.0
+                other[:, at] = allowed.free(given * np.exp(change) * rng.choice([1, 1, 1, -1]))
         starts.append(other)
     return starts

@@ -7,7 +7,7 @@ Each parameter's rule then turns the predictors into that parameter, on the fami
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,66 +16,41 @@ from verosim.arrays import Floats, Integers
 from verosim.errors import InputError, Problem, suggestion
 from verosim.families.base import Family, Parameter, repeated
 from verosim.families.distribution import finite
-from verosim.inference.expressions import Curve, Rewriter
+from verosim.language.design import Part
+from verosim.language.evaluation import evaluate_term
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
 from verosim.language.labels import label_of
+from verosim.models.coefficients import Name, Range
+from verosim.models.independent.expressions import Curve, Rewriter
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS, Link
+from verosim.numerics.objective import Obstacles
 from verosim.study.fit import Coefficient, ModelSettings, is_formula
 
 MAX_MODEL_COEFFICIENTS = 1_000
-# Even near zero and logarithmic far from it, so that an unknown can cross zero and also reach infinity.
-_SINH = Link("sinh", -np.inf, np.inf, np.arcsinh, np.sinh, lambda x: (np.cosh(x), np.sinh(x)))
 _EDGE = 1e-100
+"""A parameter this near 0 is taken to be at it, since its logarithm's derivatives would overflow."""
 _EDGE_ON_LINK = 230.0
-
-
-class Obstacles(NamedTuple):
-    """What can stop Newton's method short of a maximum."""
-
-    walls: bool = False
-    """Some coefficients would put a parameter out of its range."""
-    corners: bool = False
-
-
-@dataclass(frozen=True)
-class Range:
-    """Maps the whole line onto a coefficient's allowed values: lower + width × inverse link."""
-
-    link: Link = LINKS["identity"]
-    origin: float = 0.0
-    width: float = 1.0
-
-    @staticmethod
-    def between(lower: float | None, upper: float | None, typical: float) -> "Range":
-        if lower is not None:
-            return Range(LINKS["log"], lower) if upper is None else Range(LINKS["logit"], lower, upper - lower)
-        return Range(_SINH, width=abs(typical) or 1.0) if upper is None else Range(LINKS["log"], upper, -1.0)
-
-    def value(self, free: Floats) -> Floats:
-        return self.origin + self.width * self.link.inverse(free)
-
-    def free(self, value: Floats) -> Floats:
-        return self.link.forward((value - self.origin) / self.width)
-
-    def jet(self, free: Jet) -> Jet:
-        if self.link.name == "identity":
-            return free
-        return free.through(self.value(free.value), *(self.width * each for each in self.link.slopes(free.value)))
+_AMPLITUDE_WIDTH = 1e-100
+"""An amplitude is searched on a logarithmic scale down to this share of its start."""
 
 
 @dataclass(frozen=True)
 class Predictor:
     parameter: str
     terms: list[str]
-    range: Range = Range()
+    range: Range = field(default_factory=Range)
     """From a coefficient as it is searched to the same as it is reported."""
     matrix: Floats | None = None
     """None for a lone constant."""
     at: Callable[[pd.DataFrame], Floats] | None = None
     unknown: str | None = None
     start: float = 0.0
+    parts: list[list[Part]] = field(default_factory=list)
+    """For each term of a formula, the variables whose product it is."""
+    factors: tuple[str, ...] = ()
+    """Those of the formula's variables that are labels."""
 
 
 @dataclass(frozen=True)
@@ -139,38 +114,31 @@ class Structure:
         return [slice(end - len(each.terms), end) for each, end in zip(self.predictors, ends, strict=True)]
 
     @property
-    def names(self) -> list[tuple[str, str]]:
-        return [(each.parameter, term) for each in self.predictors for term in each.terms]
+    def names(self) -> list[Name]:
+        return [Name(each.parameter, term) for each in self.predictors for term in each.terms]
 
     @cached_property
     def obstacles(self) -> Obstacles:
-        walls = any(rule.can_leave_range for rule in self.rules)
-        return Obstacles(walls, any(rule.curve and rule.curve.softened for rule in self.rules))
+        constraints = any(rule.can_leave_range for rule in self.rules)
+        return Obstacles(constraints, any(rule.curve and rule.curve.softened for rule in self.rules))
 
     @cached_property
     def is_nonlinear(self) -> bool:
         return any(rule.form == "expression" for rule in self.rules)
 
+    def baselines(self, covariates: pd.DataFrame) -> list[str]:
+        """For each coefficient, the first level of each factor in its formula. A group may lack the usual one."""
+        texts = {}
+        for rule in self.rules:
+            factors = factor_columns(rule.formula, covariates) if rule.formula else {}
+            firsts = (f"{name} = {label_of(each.categories[each.codes.min()])}" for name, each in factors.items())
+            texts[rule.parameter.name] = ", ".join(firsts)
+        return [texts[parameter] for parameter, _ in self.names]
+
     def at_rows(self, rows: Integers | slice) -> "Structure":
         """A copy that keeps only these rows of its designs."""
         kept = [p if p.matrix is None else replace(p, matrix=p.matrix[rows].copy(), at=None) for p in self.predictors]
         return replace(self, predictors=kept)
-
-    def reported(self, coefficients: Floats) -> Floats:
-        """Coefficients, along the last axis, on the scale that tables give them."""
-        parts = [each.range.value(coefficients[..., at]) for each, at in zip(self.predictors, self.slices, strict=True)]
-        return np.concatenate(parts, axis=-1) if parts else coefficients
-
-    def coefficient_jet(self, coefficients: Floats, from_reported: bool = False) -> tuple[Floats, Floats, Floats]:
-        """The same or its inverse, with both derivatives."""
-        results = np.zeros((3, *coefficients.shape))
-        for each, at in zip(self.predictors, self.slices, strict=True):
-            given = Jet.variable(coefficients[..., at], 0)
-            scale = each.range
-            jet = scale.link.linked((given - scale.origin) / scale.width) if from_reported else scale.jet(given)
-            for result, part in zip(results, (jet.value, jet.first[0], jet.second.get((0, 0), 0.0)), strict=True):
-                result[..., at] = part
-        return results[0], results[1], results[2]
 
     def etas(
         self, linear: Sequence[Floats], inputs: dict[str, Floats], derivatives: bool, softness: float
@@ -219,7 +187,16 @@ class Structure:
             )
             design = formula.design(learnt_from)
             matrix = design.matrix if learnt_from is covariates else design.at(covariates)
-            self.predictors.append(Predictor(parameter.name, design.terms, matrix=matrix, at=design.at))
+            self.predictors.append(
+                Predictor(
+                    parameter.name,
+                    design.terms,
+                    matrix=matrix,
+                    at=design.at,
+                    parts=design.parts,
+                    factors=tuple(factor_columns(formula, covariates.head(1))),
+                )
+            )
             link = LINKS[settings.links.get(parameter.name, parameter.link)]
             return Rule(parameter, "formula", link, given, len(self.predictors) - 1, formula=formula)
         expression = Expression(given)
@@ -228,13 +205,28 @@ class Structure:
         known = {each.unknown for each in self.predictors}
         for name, coefficient in settings.coefficients.items():
             if name in expression.names and name not in known:
-                self.predictors.append(_unknown(parameter.name, name, coefficient, covariates))
+                is_amplitude = name in rewriter.amplitudes(expression)
+                self.predictors.append(_unknown(parameter.name, name, coefficient, covariates, is_amplitude))
         return Rule(parameter, "expression", LINKS["identity"], given, curve=rewriter.curve(expression))
 
 
-def _unknown(parameter: str, name: str, given: float | Coefficient, covariates: pd.DataFrame) -> Predictor:
+def factor_columns(formula: Formula, covariates: pd.DataFrame) -> dict[str, pd.Categorical]:
+    """The variables of a formula that are labels."""
+    columns = {each.name: evaluate_term(each.argument.tree, covariates) for each in formula.variables}
+    return {
+        each.name: pd.Categorical(columns[each.name])
+        for each in formula.variables
+        if each.transform == "C" or isinstance(columns[each.name], pd.Categorical)
+    }
+
+
+def _unknown(
+    parameter: str, name: str, given: float | Coefficient, covariates: pd.DataFrame, is_amplitude: bool
+) -> Predictor:
     settings = given if isinstance(given, Coefficient) else Coefficient(start=given)
-    allowed = Range.between(settings.min, settings.max, settings.start)
+    if is_amplitude and settings.min is None and settings.max is None:
+        settings = Coefficient(start=settings.start or 1.0, by=settings.by)
+    allowed = Range.between(settings.min, settings.max, settings.start * (_AMPLITUDE_WIDTH if is_amplitude else 1))
     with np.errstate(divide="ignore"):
         start = float(allowed.free(np.asarray(settings.start)))
     # A start on a limit moves a little inside it.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 _CATALOGUE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-STATUS_OF = {"": "ok"} | {reason: status for status in ("boundary", "failed") for reason in _CATALOGUE[status]}
+STATUS_OF = {"": "ok"} | {reason: status for status in ("ok", "boundary", "failed") for reason in _CATALOGUE[status]}
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Diagnosis:
     def message(self) -> str:
         if not self.reason:
             return ""
-        lists = {name: self.details.get(name, []) for name in ("parameters", "values")}
+        lists = {name: self.details.get(name, []) for name in ("parameters", "values", "cells")}
         lists["terms"] = [term or parameter for parameter, term in self.details.get("terms", [])]
         joined = {name: ", ".join(values) for name, values in lists.items()}
         sentence = _CATALOGUE[self.status][self.reason]["en"]

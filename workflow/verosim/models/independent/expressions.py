@@ -12,6 +12,8 @@ from verosim.language.syntax import column_of
 from verosim.numerics.jet import Jet
 
 _SOFTNESS = "#softness"
+_REMOTE = 5
+"""Values are far from zero if their mean is this many standard deviations from it."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,35 @@ class Rewriter:
         exact, softened = (self._rewritten(expression.tree, expression.text, soften) for soften in (False, True))
         has_corners = ast.dump(exact) != ast.dump(softened)
         return Curve(Expression(expression.text, exact), Expression(expression.text, softened) if has_corners else None)
+
+    def amplitudes(self, expression: Expression) -> set[str]:
+        """The unknowns that multiply an exponential of values far from zero, as `a` does in a * exp(b * year).
+
+        Such an unknown makes up for the least change in the exponent by changing over orders of magnitude.
+        """
+        found: set[str] = set()
+        for node in ast.walk(expression.tree):
+            factors = _factors(node)
+            if len(factors) > 1 and any(self._has_remote_exponent(each, expression.text) for each in factors):
+                found |= {column_of(each) for each in factors if isinstance(each, ast.Name)}
+        return found & self.starts.keys()
+
+    def _has_remote_exponent(self, node: ast.AST, text: str) -> bool:
+        match node:
+            case ast.Call(func=ast.Name("exp"), args=[exponent]):
+                logarithm = Expression(text, exponent)
+            case ast.BinOp(left=base, op=ast.Pow(), right=exponent):
+                logarithm = Expression(text, ast.BinOp(exponent, ast.Mult(), _call("log", base)))
+            case _:
+                return False
+        if not set(logarithm.names) <= {*self.starts, *self.covariates}:
+            return False
+        unknowns = {
+            name: Jet.variable(np.asarray(start, float), n) for n, (name, start) in enumerate(self.starts.items())
+        }
+        slopes = Jet.of(logarithm.evaluate(dict(self.covariates.items()) | unknowns)).first.values()
+        with np.errstate(all="ignore"):
+            return any(0 < _REMOTE * np.std(each) < abs(np.mean(each)) for each in slopes if np.ptp(each) > 0)
 
     def _rewritten(self, node: Any, text: str, soften: bool) -> Any:
         part = Expression(text, node)
@@ -83,6 +114,12 @@ class Rewriter:
         )
         share = ast.Constant({"absolute": 1.0, "maximum": 0.5, "minimum": -0.5}[function])
         return ast.BinOp(call, ast.Add(), ast.BinOp(share, ast.Mult(), ast.BinOp(smooth, ast.Sub(), _call("abs", gap))))
+
+
+def _factors(node: Any) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
+        return _factors(node.left) + _factors(node.right)
+    return _factors(node.operand) if isinstance(node, ast.UnaryOp) else [node]
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.Call:

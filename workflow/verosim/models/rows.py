@@ -1,4 +1,4 @@
-"""Many samples side by side, one a line: groups, or a bootstrap's draws. Short lines are padded with weight 0."""
+"""The rows of a batch's members, side by side. A member with fewer rows is padded with rows of weight 0."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,17 +10,26 @@ import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
-from verosim.families.base import Family
-from verosim.families.probability import greatest
 
 ONE = np.ones((1, 1))
+Members = Integers | slice
+CHUNK = 1 << 14
+"""Values handled at once: few enough that every temporary array stays in the processor's cache."""
 _PROBE = 4096
 _LEAST_TO_COLLAPSE = 500
 
 
+def pick(array: Any, members: Members, columns: slice) -> Any:
+    """Part of an array of (members, ..., rows), where either may be 1 for all."""
+    if array is None:
+        return None
+    array = array if array.shape[-1] == 1 else array[..., columns]
+    return array if len(array) == 1 else array[members]
+
+
 @dataclass(frozen=True)
 class Rows:
-    """The fields of a Sample, as arrays of (lines, rows). One that all lines share has a single line."""
+    """The fields of a Sample, as arrays of (members, rows). The first axis is 1 long where all members agree."""
 
     lower: Floats
     upper: Floats
@@ -46,7 +55,7 @@ class Rows:
         return replace(rows, weights=rows.weights * real)
 
     @property
-    def lines(self) -> int:
+    def members(self) -> int:
         return max(len(self.lower), len(self.weights))
 
     @property
@@ -57,14 +66,20 @@ class Rows:
     def trials_or_one(self) -> Floats:
         return ONE if self.trials is None else self.trials
 
+    @property
+    def is_plain(self) -> Flags:
+        """For each member, whether every value is exact: none censored, rounded or truncated."""
+        is_whole = self.rounded_to is None and self.above is None and self.below is None
+        return np.broadcast_to((self.lower == self.upper).all(axis=1) & is_whole, self.members)
+
     def map(self, function: Callable[[Any], Any]) -> "Rows":
         """Applies a function to every array. Fields that share an array go on sharing it."""
         arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         mapped = {key: function(value) for key, value in {id(value): value for value in arrays.values()}.items()}
         return replace(self, **{name: mapped[id(value)] for name, value in arrays.items()})
 
-    def line(self, number: int) -> "Rows":
-        """One line without its padding."""
+    def member(self, number: int) -> "Rows":
+        """One member without its padding."""
         alone = self.map(lambda each: each if len(each) == 1 else each[number : number + 1])
         return alone.keep(alone.weights > 0)
 
@@ -86,14 +101,14 @@ class Rows:
         return [each[self.source] for each in covariates] + [each for each in own.values() if each is not None]
 
     def in_order(self, covariates: Sequence[Floats]) -> "Rows":
-        """A single line, sorted and with each row repeated by its weight: the same however the file was arranged."""
+        """A single member, sorted and with each row repeated by its weight: the same however the file was arranged."""
         order = np.lexsort([key[0] for key in self.keys(covariates)[::-1]])
         repeated = self._gathered(np.repeat(order, self.weights[0, order].astype(np.intp))[None])
         return replace(repeated, weights=np.ones(repeated.weights.shape))
 
     def collapsed(self, covariates: Sequence[Floats], always: bool = False) -> "Rows":
         """Identical rows as one with their total weight, where that saves work."""
-        if not always and (self.lines * self.width < _LEAST_TO_COLLAPSE or not self._has_many_ties(covariates)):
+        if not always and (self.members * self.width < _LEAST_TO_COLLAPSE or not self._has_many_ties(covariates)):
             return self
         keys = self.keys(covariates)
         code = keys[0] if len(keys) == 1 else _joint_code(keys)
@@ -136,7 +151,7 @@ def _joint_code(keys: Sequence[Floats]) -> Integers:
 
 
 def _padded(counts: Integers) -> tuple[Integers, Flags]:
-    """Places in a flat list of all lines' entries, where a short line repeats its last; and which are real."""
+    """Places in a flat list of all members' entries, where a short member repeats its last; and which are real."""
     columns = np.arange(counts.max())
     ends = np.cumsum(counts)[:, None]
     return np.maximum(np.minimum(ends - counts[:, None] + columns, ends - 1), 0), columns < counts[:, None]
@@ -145,55 +160,3 @@ def _padded(counts: Integers) -> tuple[Integers, Flags]:
 def _compacted(wanted: Flags) -> tuple[Integers, Flags]:
     places, real = _padded(wanted.sum(axis=1))
     return np.nonzero(wanted)[1][places], real
-
-
-@dataclass(frozen=True)
-class Spans:
-    """What each row says under one family: the value is `until` exactly, or lies in after < Y <= until."""
-
-    after: Floats
-    until: Floats
-    exact: Flags
-    impossible: Flags
-
-    @staticmethod
-    def of(rows: Rows, family: Family) -> "Spans":
-        lower, upper, support = rows.lower, rows.upper, family.support
-        top = greatest(family, rows.trials_or_one)
-        exact = np.ones((1, rows.width), bool) if upper is lower else lower == upper
-        if rows.rounded_to is not None:
-            half = np.where(exact, rows.rounded_to / 2, 0)
-            lower, upper = lower - half, upper + half
-        if family.discrete:
-            after, until = np.ceil(lower) - 1, np.floor(upper)
-            if rows.rounded_to is not None:
-                until = np.where(exact, np.ceil(upper) - 1, until)
-            if rows.strict is not None:
-                after = np.where(rows.strict, np.floor(lower), after)
-                until = np.where(rows.strict, np.ceil(upper) - 1, until)
-        else:
-            after, until, exact = lower, upper, exact & (rows.rounded_to is None)
-            if upper is lower:
-                outside = lower < support.lower if support.includes_lower else lower <= support.lower
-                return Spans(lower, lower, exact, outside | (lower >= top))
-        least, most = window(rows, family)
-        kept_after, kept_until = np.maximum(after, least), np.minimum(until, most)
-        if family.discrete:
-            return Spans(kept_after, kept_until, kept_until - kept_after == 1, kept_until <= kept_after)
-        outside = (lower < support.lower if support.includes_lower else lower <= support.lower) | (lower >= top)
-        return Spans(kept_after, kept_until, exact, np.where(exact, outside, kept_until <= kept_after))
-
-
-def floor_of(family: Family) -> float:
-    """The value that every possible one comes after."""
-    return -1.0 if family.discrete else family.support.lower
-
-
-def window(rows: Rows, family: Family) -> tuple[Floats, Floats]:
-    """The values that could have been recorded, as after < Y <= until."""
-    after, until = ONE * floor_of(family), ONE * greatest(family, rows.trials_or_one)
-    if rows.above is not None:
-        after = np.maximum(after, np.floor(rows.above) if family.discrete else rows.above)
-    if rows.below is not None:
-        until = np.minimum(until, np.ceil(rows.below) - 1 if family.discrete else rows.below)
-    return after, until

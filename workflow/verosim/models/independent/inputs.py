@@ -8,16 +8,9 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
-from verosim.inference.structure import Structure
+from verosim.models.independent.structure import Structure
+from verosim.models.rows import CHUNK, Members, pick
 from verosim.numerics.jet import Jet
-
-Lines = Integers | slice
-CHUNK = 1 << 14
-"""Values handled at once: few enough that every temporary array stays in the processor's cache."""
-
-# Freeing one large block teaches glibc to keep freed memory. Otherwise it hands each chunk's temporaries back to
-# the kernel and faults them in again, which takes up to two thirds of the time. The block is never touched.
-np.empty(30_000_000, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -44,8 +37,8 @@ class Covariates:
 
 
 def _rotated(matrix: Floats, source: Integers, rotation: Floats | None) -> Floats:
-    lines = len(source) if rotation is None else max(len(source), len(rotation))
-    design = np.empty((lines, matrix.shape[1], source.shape[1]))
+    members = len(source) if rotation is None else max(len(source), len(rotation))
+    design = np.empty((members, matrix.shape[1], source.shape[1]))
     for first in range(0, source.shape[1], CHUNK):
         columns = slice(first, first + CHUNK)
         part = matrix.T[:, source[:, columns]].swapaxes(0, 1)
@@ -53,25 +46,17 @@ def _rotated(matrix: Floats, source: Integers, rotation: Floats | None) -> Float
     return design
 
 
-def pick(array: Any, lines: Lines, columns: slice) -> Any:
-    """Part of an array of (lines, ..., rows), where either may be 1 for all."""
-    if array is None:
-        return None
-    array = array if array.shape[-1] == 1 else array[..., columns]
-    return array if len(array) == 1 else array[lines]
-
-
 @dataclass(frozen=True)
 class Inputs:
     designs: list[Floats | None]
-    """For each linear predictor, (lines, terms, rows)."""
+    """For each linear predictor, (members, terms, rows)."""
     values: dict[str, Floats]
     offset: Floats | None
 
-    def pick(self, lines: Lines, columns: slice = slice(None)) -> "Inputs":
-        designs = [pick(each, lines, columns) for each in self.designs]
-        values = {name: pick(each, lines, columns) for name, each in self.values.items()}
-        return Inputs(designs, values, pick(self.offset, lines, columns))
+    def pick(self, members: Members, columns: slice = slice(None)) -> "Inputs":
+        designs = [pick(each, members, columns) for each in self.designs]
+        values = {name: pick(each, members, columns) for name, each in self.values.items()}
+        return Inputs(designs, values, pick(self.offset, members, columns))
 
     def linear(self, structure: Structure, coefficients: Floats) -> list[Floats]:
         return [
@@ -91,9 +76,9 @@ class Inputs:
             etas[0] = Jet(etas[0].value + self.offset, etas[0].first, etas[0].second)
         return etas
 
-    def accumulate(self, structure: Structure, jet: Jet, weights: Floats, gradient: Floats, hessian: Floats) -> None:
+    def accumulate(self, slices: list[slice], jet: Jet, weights: Floats, gradient: Floats, hessian: Floats) -> None:
         """Adds the weighted sums over rows of a jet's derivatives by the predictors, as derivatives by coefficients."""
-        slices, designs = structure.slices, self.designs
+        designs = self.designs
         for i, slope in jet.first.items():
             gradient[:, slices[i]] += _projected(slope, weights, designs[i])
         for i, j in combinations_with_replacement(range(len(slices)), 2):
@@ -112,7 +97,7 @@ class Inputs:
 
 
 def total(values: Any, weights: Floats) -> Floats:
-    """The weighted sum along each line."""
+    """The weighted sum along each member."""
     if np.ndim(values) and values.shape[-1] == weights.shape[-1]:
         return np.asarray(np.vecdot(values, weights))
     return np.asarray((values * weights).sum(-1))

@@ -1,0 +1,103 @@
+"""A maximum as profiles and standard errors see it: its curvature, and the directions in which it is a boundary."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.models.interface import Model
+from verosim.numerics.curvature import Curvature
+from verosim.numerics.optimum import Ending, Optimum
+
+UNLIMITED_VARIANCE = 1e3
+"""In coordinates, whose unit is a noticeable change. A larger variance beside a boundary is an infinite one."""
+_FLAT_CURVATURE = 1e-6
+_NEGLIGIBLE_SHARE = 1e-3
+_ESTIMABLE = 1e-7
+"""The share of a gradient that may lie along aliased coordinates, as rounding."""
+
+
+@dataclass(frozen=True)
+class Maxima:
+    """One entry a member. After `take`, all entries of a lone member share its matrices."""
+
+    theta: Floats
+    value: Floats
+    ending: Integers
+    start: Floats
+    """A point well inside the parameter space."""
+    drift: Floats
+    """The last stretch of the way to infinity; zero for a point that is not on its way."""
+    is_regular: Flags
+    """A peak, or a separation: rows that are fitted perfectly stay so whatever the other coefficients do."""
+    outward: Floats
+    """The direction in which any other boundary lies. It stays one for as long as the likelihood rises that way."""
+    covariance: Floats
+    pinning: Floats
+    """Curvature that holds a boundary's directions still."""
+    pinned_covariance: Floats
+    kept_signs: Floats
+    """See `Peaks`."""
+    aliased: Flags
+
+    @staticmethod
+    def of(model: Model, optimum: Optimum, members: Integers, kept_signs: Floats) -> "Maxima":
+        hessian = np.nan_to_num(optimum.hessian, posinf=0, neginf=0)
+        curvature, is_asymptote = Curvature.of(hessian), optimum.ending == Ending.ASYMPTOTE
+        covariance = pinned = curvature.inverse()
+        pinning, is_separated = np.zeros(hessian.shape), np.zeros(len(members), bool)
+        drift = optimum.drift * is_asymptote[:, None]
+        outward = np.where(np.abs(drift) > 1, drift, 0)
+        if is_asymptote.any() and (separable := model.geometry.separable):
+            outward[:, separable] = 0
+            flat = curvature.directions / np.linalg.norm(curvature.directions, axis=1, keepdims=True)
+            flat = flat * (curvature.sizes < _FLAT_CURVATURE)[:, None, :] * is_asymptote[:, None, None]
+            elsewhere = np.abs(np.delete(flat, separable, axis=1)).max(axis=(1, 2), initial=0)
+            is_separated = is_asymptote & (elsewhere < _NEGLIGIBLE_SHARE)
+            pinning = flat @ flat.swapaxes(1, 2)
+            pinned = Curvature.of(hessian - pinning).inverse()
+        return Maxima(
+            optimum.theta.copy(),
+            optimum.value.copy(),
+            optimum.ending.copy(),
+            model.starts[0][members],
+            drift,
+            (optimum.ending == Ending.PEAK) | is_separated,
+            outward,
+            covariance,
+            pinning,
+            pinned,
+            kept_signs.copy(),
+            np.broadcast_to(model.coefficients.aliased, model.starts[0].shape)[members],
+        )
+
+    @property
+    def is_peak(self) -> Flags:
+        return np.asarray(self.ending == Ending.PEAK)
+
+    def take(self, index: Integers) -> "Maxima":
+        arrays = (getattr(self, each.name) for each in fields(self))
+        return Maxima(*(each if each.ndim == 3 and len(each) == 1 else each[index] for each in arrays))
+
+    def solve(self, vectors: Floats) -> Floats:
+        return _times(self.pinned_covariance, vectors)
+
+    def spread(self, gradient: Floats) -> tuple[Floats, Flags]:
+        """A target's variance, and whether it runs off to infinity with the maximum."""
+        variance = np.vecdot(gradient, _times(self.covariance, gradient))
+        size = np.vecdot(gradient, gradient)
+        is_moving = np.vecdot(gradient, self.drift) ** 2 > 2 * size
+        return variance, ~self.is_peak & ((variance > UNLIMITED_VARIANCE * size) | is_moving)
+
+    def is_inestimable(self, gradient: Floats) -> Flags:
+        """Whether a target depends on what no row bears on, as the mean of an empty cell does."""
+        size = np.abs(gradient)
+        return np.asarray((size * self.aliased).max(axis=1, initial=0) > _ESTIMABLE * size.max(axis=1, initial=0))
+
+    def is_rival(self, theta: Floats) -> Flags:
+        """Whether each point lies on the side of a peak that was set aside."""
+        return np.asarray((theta * self.kept_signs < 0).any(axis=1))
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray(vectors @ matrices[0] if len(matrices) == 1 else (matrices @ vectors[:, :, None])[:, :, 0])

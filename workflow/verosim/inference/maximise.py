@@ -1,0 +1,155 @@
+"""From a model to its fits: the search, and the profiles that verify whatever is doubtful about where it ended."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.inference.fits import Fits
+from verosim.inference.maxima import Maxima
+from verosim.inference.peaks import Peaks, outcomes, search
+from verosim.inference.profile.coefficients import coefficient_limits, profile_ends
+from verosim.inference.profile.limits import Limits
+from verosim.models.diagnosis import Diagnosis
+from verosim.models.interface import Model
+from verosim.numerics.curvature import Curvature
+from verosim.numerics.objective import Objective
+from verosim.numerics.optimum import Ending, Optimum
+
+USUAL_LEVEL = 0.95
+_MOST_RESTARTS = 5
+_FURTHER_ROUNDS = 3
+"""Of scattered starts, for an expression whose first round found no peak."""
+_SAME_ASYMPTOTE = 0.01
+"""A restart that gains less has only gone further along the same asymptote."""
+_CERTAIN = -1e-7
+"""A log-likelihood above this is a probability of 1, which a search stops just short of."""
+
+
+@np.errstate(all="ignore")
+def maximise(
+    model: Model, level: float | None = None, objective: Objective | None = None, starts: Sequence[Floats] = ()
+) -> Fits:
+    """With a `level`, every maximum is verified by its profiles at that level; without, only the doubtful ones.
+
+    `objective` is the model's own, reached by another way. `starts` are tried before the model's.
+    """
+    work = _Maximisation(model, objective or model.objective)
+    work.search(starts)
+    if level is None and not model.geometry.may_have_peaks and (work.optimum.ending == Ending.PEAK)[work.usable].all():
+        free = np.full(model.starts[0].shape, np.nan)
+        free[work.usable] = _estimable(model, work.maxima.take(work.usable), work.usable)
+        return work.fits(free, {})
+    level = level or USUAL_LEVEL
+    found = work.verified(level)
+    return work.fits(_determined(found, work.usable, model), {level: profile_ends(model, work.usable, found)})
+
+
+class _Maximisation:
+    def __init__(self, model: Model, objective: Objective) -> None:
+        self.model, self.objective, self.everyone = model, objective, np.arange(model.members)
+        self.optimum, self.kept_signs = Optimum.impossible(model.starts[0]), np.zeros(model.starts[0].shape)
+        self.faults, self.notes = dict(model.faults), dict[int, Diagnosis]()
+
+    def search(self, given: Sequence[Floats]) -> None:
+        model = self.model
+        if len(members := np.setdiff1d(self.everyone, list(self.faults))):
+            starts = [each[members] for each in given] + model.first_starts(members)
+            self._adopt(members, search(model, self.objective, members, starts))
+        is_nonlinear = model.geometry.is_nonlinear
+        lost = members[self.optimum.ending[members] >= (Ending.ASYMPTOTE if is_nonlinear else Ending.FLAT)]
+        if len(lost):
+            rounds = range(1, 1 + _FURTHER_ROUNDS) if is_nonlinear else [0]
+            starts = [each for number in rounds for each in model.scattered(model.starts[0][lost], number)]
+            self._adopt(lost, search(model, self.objective, lost, starts, earlier=self.optimum.take(lost)))
+        self._conclude()
+
+    def verified(self, level: float) -> Limits:
+        """Profiles every coefficient, and searches again from any higher point, until the maxima stand."""
+        size = len(self.model.coefficients)
+        restarts = 0
+        while True:
+            found = coefficient_limits(self.model, self.maxima, self.usable, level)
+            members = np.repeat(self.usable, size)
+            # An arbitrary coefficient is only a boundary if some other one explains it, or every row is certain.
+            is_explained = np.bincount(members, np.isinf(found.estimate) & ~found.is_arbitrary, len(self.everyone)) > 0
+            confounded = np.flatnonzero(found.is_arbitrary & ~(is_explained | self._is_certain)[members])
+            if found.higher:
+                restarts += 1
+                self._restart(dict(found.higher), is_last=restarts >= _MOST_RESTARTS)
+            elif len(confounded):
+                names = self.model.coefficients.names
+                self.faults |= {
+                    members[each]: Diagnosis("confounded", {"terms": [names[each % size]]}) for each in confounded
+                }
+            else:
+                return found
+            self._conclude()
+
+    def _restart(self, points: dict[int, Floats], is_last: bool) -> None:
+        members = np.array(list(points))
+        old = self.optimum.take(members)
+        starts = [np.array(list(points.values())), self.model.starts[0][members]]
+        peaks = search(self.model, self.objective, members, starts, earlier=old)
+        new = peaks.optimum
+        has_gone_on = (new.value < old.value + _SAME_ASYMPTOTE)[:, None]
+        new.drift = np.where(has_gone_on, old.drift + new.theta - old.theta, new.drift)
+        if is_last:
+            new.ending[:] = Ending.STALLED
+        self._adopt(members, peaks)
+
+    def _adopt(self, members: Integers, peaks: Peaks) -> None:
+        self.optimum.put(members, peaks.optimum)
+        is_still_kept = self.kept_signs[members] * peaks.optimum.theta > 0
+        self.kept_signs[members] = np.where(is_still_kept, self.kept_signs[members], peaks.kept_signs)
+        self.notes |= peaks.notes
+
+    def _conclude(self) -> None:
+        self.outcome = outcomes(self.model, self.optimum, self.everyone)
+        for member, fault in self.faults.items():
+            self.outcome[member] = fault.reason
+        self.usable = np.flatnonzero((self.outcome == "") | (self.outcome == "boundary"))
+        self.maxima = Maxima.of(self.model, self.optimum, self.everyone, self.kept_signs)
+
+    @property
+    def _is_certain(self) -> Flags:
+        """Whether every row is fitted with probability 1."""
+        return ~self.maxima.is_peak & ~self.model.has_densities & (self.optimum.value > _CERTAIN)
+
+    def fits(self, free: Floats, profiled: dict[float, Floats]) -> Fits:
+        diagnoses = [self._diagnosis(member, free[member]) for member in range(len(free))]
+        logliks, notes = np.full(len(free), np.nan), [list[Diagnosis]() for _ in free]
+        logliks[self.usable] = np.where(self._is_certain, 0.0, self.optimum.value)[self.usable]
+        for member in self.usable.tolist():
+            notes[member] = self.model.notes(member) + ([self.notes[member]] if member in self.notes else [])
+        return Fits(self.model, self.maxima, free, logliks, diagnoses, notes, profiled)
+
+    def _diagnosis(self, member: int, free: Floats) -> Diagnosis:
+        outcome = self.outcome[member]
+        if member in self.faults or outcome not in ("boundary", "confounded"):
+            return self.faults.get(member) or Diagnosis(outcome)
+        if outcome == "confounded":
+            flattest = Curvature.of(self.optimum.hessian[member : member + 1]).directions[0, :, 0]
+            return Diagnosis(outcome, {"terms": [self.model.coefficients.names[np.abs(flattest).argmax()]]})
+        if self.optimum.ending[member] == Ending.CONSTRAINT:
+            return self.model.constraint_diagnosis()
+        return self.model.limit_diagnosis(free, self.optimum.theta[member])
+
+
+def _estimable(model: Model, maxima: Maxima, members: Integers) -> Floats:
+    free = model.coefficients.free(maxima.theta, members)
+    if maxima.aliased.any():
+        jacobian = np.broadcast_to(model.coefficients.jacobian(maxima.theta, members), (*free.shape, free.shape[1]))
+        free[np.stack([maxima.is_inestimable(each) for each in jacobian.swapaxes(0, 1)], axis=1)] = np.nan
+    return free
+
+
+def _determined(found: Limits, usable: Integers, model: Model) -> Floats:
+    """The free coefficients as their profiles show them."""
+    free: Floats = np.full(model.starts[0].shape, np.nan)
+    estimate, is_arbitrary = (each.reshape(len(usable), free.shape[1]) for each in (found.estimate, found.is_arbitrary))
+    # Where any one of several limits would do, as for counts that are all zero, the first is the one reported.
+    has_limit = (np.isinf(estimate) & ~is_arbitrary).any(axis=1, keepdims=True)
+    is_first = is_arbitrary & (is_arbitrary.cumsum(axis=1) == 1) & ~has_limit
+    free[usable] = np.where(is_arbitrary & ~is_first, np.nan, estimate)
+    return free

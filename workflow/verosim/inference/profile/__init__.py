@@ -1,0 +1,1 @@
+"""Profile-likelihood limits of any smooth function of the coefficients, for many at once."""

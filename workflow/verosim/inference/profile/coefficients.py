@@ -1,0 +1,28 @@
+"""The profiles of every coefficient of a model."""
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.inference.maxima import Maxima
+from verosim.inference.profile.limits import Limits, limits
+from verosim.models.interface import Model, chi_square_cutoff
+
+
+def coefficient_limits(model: Model, maxima: Maxima, usable: Integers, level: float) -> Limits:
+    """At the chi-square cut-off, then at the model's own. Requests go by member, then coefficient."""
+    size = len(model.coefficients)
+    members = np.repeat(usable, size)
+    target = model.coefficients.target(members, np.tile(np.arange(size), len(usable)))
+    gradient = target(maxima.theta[members], np.arange(len(members)), order=1).gradient
+    plain = np.full(len(members), chi_square_cutoff(level))
+    is_exact = np.array(model.interval_methods)[members] == "exact"
+    return limits(
+        model, maxima, members, target, [plain, np.where(is_exact, plain, model.cutoffs(level, members, gradient))]
+    )
+
+
+def profile_ends(model: Model, usable: Integers, found: Limits) -> Floats:
+    """Those limits of the free coefficients by cut-off, side, member and coefficient."""
+    ends = np.full((2, 2, *model.starts[0].shape), np.nan)
+    ends[:, :, usable] = found.ends.reshape(2, 2, len(usable), len(model.coefficients))
+    return ends

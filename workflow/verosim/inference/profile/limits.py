@@ -1,0 +1,80 @@
+"""The limits of targets at given cut-offs of the deviance.
+
+Newton's method goes straight to each limit (`direct.py`). Where that cannot be trusted, as beside a boundary, for an
+expression or on a lopsided likelihood, the profile is followed outwards from the maximum (`path.py`).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.inference.maxima import Maxima
+from verosim.inference.profile.direct import DirectSolver
+from verosim.inference.profile.path import Path
+from verosim.inference.profile.sides import Sides
+from verosim.models.interface import Model
+from verosim.numerics.objective import Target
+
+_HESSIAN_CELLS = 16_000_000
+"""Requests are taken so many at a time that their Hessians hold this many numbers."""
+_MANY_ROWS = 2000
+"""With fewer, a coefficient can jump from its limit to a second peak, which only a fresh search finds."""
+_FAR_FROM_START = 3.0
+"""In coordinates. An unlimited target that has moved less may lie on a plateau with two ends."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    estimate: Floats
+    """Infinite on a boundary, and NaN if the data have no bearing on it."""
+    is_arbitrary: Flags
+    """Whether values far from the estimate are just as likely."""
+    ends: Floats
+    """By cut-off, then side, then request."""
+    higher: list[tuple[int, Floats]]
+    """Members and points at which the likelihood was found above the supposed maximum."""
+
+
+def limits(model: Model, maxima: Maxima, members: Integers, target: Target, cutoffs: Sequence[Floats]) -> Limits:
+    """Each request has its member and its function of `target`, and for each of `cutoffs` a deviance."""
+    count = len(members)
+    result = Limits(np.empty(count), np.empty(count, bool), np.empty((len(cutoffs), 2, count)), [])
+    step = max(_HESSIAN_CELLS // max(maxima.theta.shape[1], 1) ** 2, 1)
+    for first in range(0, count, step):
+        requests = np.arange(first, min(first + step, count))
+        profiles = _Profiles(sides := Sides(model, maxima, members, target, requests))
+        for number, cutoff in enumerate(cutoffs):
+            result.ends[number][:, requests] = profiles.ends(np.sqrt(cutoff[sides.requests])).reshape(2, -1)
+        runs_off = (profiles.runs_off * sides.signs).reshape(2, -1).sum(axis=0)
+        result.estimate[requests] = np.where(runs_off, np.copysign(np.inf, runs_off), profiles.origin[len(requests) :])
+        result.is_arbitrary[requests] = profiles.is_level.reshape(2, -1).any(axis=0)
+        result.higher.extend(sides.higher)
+    return result
+
+
+class _Profiles:
+    """Sorts the sides into those with no interval, those that are open, and those for either method."""
+
+    def __init__(self, sides: Sides) -> None:
+        self.sides, maxima, geometry = sides, sides.maxima, sides.model.geometry
+        self.origin = np.where(maxima.is_inestimable(sides.gradient), np.nan, sides.origin)
+        self.is_fixed = ~(np.isfinite(self.origin) & (sides.variance > 0))
+        travel = np.vecdot(sides.gradient, maxima.theta - maxima.start) / np.linalg.norm(sides.gradient, axis=1)
+        self.runs_off = sides.is_unlimited & (travel > _FAR_FROM_START) & ~self.is_fixed
+        self.may_run_off = sides.is_unlimited & (travel > 0)
+        self.has_travelled = travel > _FAR_FROM_START
+        self.is_level = np.zeros(len(travel), bool)
+        stays = maxima.outward.any(axis=1) & maxima.pinning.any(axis=(1, 2)) & (geometry.work > _MANY_ROWS)
+        is_plain = ~sides.is_unlimited & ~self.is_fixed & (not geometry.is_nonlinear)
+        self.solver = DirectSolver(sides, (maxima.is_regular | stays) & is_plain)
+
+    def ends(self, root: Floats) -> Floats:
+        found = np.where(self.is_fixed, self.origin, self.solver.solve(root))
+        if len(hard := np.flatnonzero(~self.solver.applies & ~self.is_fixed & ~self.runs_off)):
+            found[hard], is_level = Path(self.sides, hard, root[hard]).crossings()
+            is_gone = (self.may_run_off | self.has_travelled)[hard] & is_level & np.isinf(found[hard])
+            self.runs_off[hard] |= is_gone
+            self.is_level[hard] = (is_level | self.may_run_off[hard]) & ~is_gone
+        return np.asarray(np.where(self.runs_off, np.inf, found) * self.sides.signs)

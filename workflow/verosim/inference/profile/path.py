@@ -1,0 +1,209 @@
+"""Profiles followed step by step, where going straight to a limit cannot be trusted.
+
+Each step maximises the log-likelihood minus a quadratic penalty on the target's distance from a chosen *aim* (the
+penalty method; Nocedal and Wright, Numerical Optimization, 2006, section 17.1). Wherever the target settles, that
+maximum is an exact point of its profile, and the penalty's slope there is the profile's.
+"""
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.inference.profile.sides import Sides
+from verosim.numerics.ascent import FIRST_RADIUS
+from verosim.numerics.newton import climb
+from verosim.numerics.objective import Evaluation, Obstacles
+from verosim.numerics.optimum import Ending, Optimum
+
+_STIFFNESS = 1e3
+"""The penalty for missing the aim by one stride: enough to hold the target near it."""
+_TOLERANCE = 1e-6
+_MOST_STEPS = 60
+_ROOT_TOLERANCE = 3e-4
+"""Of the root deviance at a limit, before a last correction along the profile's slope."""
+_LEVEL_ROOT = 1e-2
+"""A root deviance that is as good as none."""
+_FLAT_CHANGE = 1e-3
+"""A change of the root deviance over one step that is as good as none."""
+_HORIZON = 20
+"""In units of the coordinates. A profile that is flat so far out is open."""
+_MOST_BRANCHES = 4
+_BRANCH_GAIN = 3e-3
+"""In log-likelihood: what another branch must gain at a limit to move it."""
+_BRANCH_WORK = 20_000
+"""With more rows than this an interval is too narrow to reach another branch."""
+
+# The rows of an array of points on a profile.
+_AIM, _POSITION, _ROOT = range(3)
+
+
+class Path:
+    """The profiles of the sides `which`, each as far as the root deviance `wanted`."""
+
+    def __init__(self, sides: Sides, which: Integers, wanted: Floats) -> None:
+        self.sides, self.which, self.wanted = sides, which, wanted
+        self.maxima, self.origin, self.geometry = sides.maxima.take(which), sides.origin[which], sides.model.geometry
+        self.unit = np.linalg.norm(sides.gradient[which], axis=1)
+        self.stride = np.clip(np.sqrt(sides.variance[which]), 0.05 * self.unit * ~self.maxima.is_peak, self.unit)
+        self.stiffness = _STIFFNESS / self.stride**2
+        self.level_until = np.full(len(which), -np.inf)
+        self.inside = self.maxima.theta.copy()
+        """The coordinates of the last point inside the interval."""
+        # The last point inside, and the first outside.
+        self.near, self.far = np.stack([self.origin, self.origin, 0 * self.unit]), np.full((3, len(which)), np.nan)
+        self.found, self.is_level = np.full(len(which), np.inf), np.zeros(len(which), bool)
+
+    def crossings(self) -> tuple[Floats, Flags]:
+        """Each limit, and whether the profile stays level far from the estimate."""
+        active = np.arange(len(self.which))
+        for _ in range(_MOST_BRANCHES):
+            self._bracket(active)
+            self._narrow(crossed := active[~np.isnan(self.far[_AIM, active])])
+            if not len(active := self._change_branch(crossed)):
+                break
+        # On a boundary, a profile that is still level this far out ends only where the arithmetic does.
+        is_endless = self.level_until > self.sides.target(self.maxima.start, self.which, order=0).value + 4 * self.unit
+        is_endless &= ~self.maxima.is_peak
+        return np.where(is_endless, np.inf, self.found), self.is_level | is_endless
+
+    def _bracket(self, active: Integers) -> None:
+        """Steps outwards until a point is outside the interval, or the profile proves open or constrained."""
+        near, origin, unit = self.near, self.origin, self.unit
+        horizon = unit * (_HORIZON + 3 * np.abs(self.maxima.theta - self.maxima.start).max(axis=1))
+        # An expression's profile can dip and rise again, so it is followed in steps too short to miss the dip.
+        stride = self.stride * (0.3 if self.geometry.is_nonlinear else 1.1 * self.wanted)
+        self.far[:, active], self.found[active] = np.nan, np.inf
+        for _ in range(_MOST_STEPS):
+            if not len(active):
+                return
+            aim = near[_AIM, active] + stride[active]
+            position, root, is_certain = self._point(active, aim)
+            advance, change = position - near[_POSITION, active], np.abs(root - near[_ROOT, active])
+            is_out = ~(root < self.wanted[active])
+            is_flat = (change < _FLAT_CHANGE) & ~is_out
+            is_blocked = is_flat & (advance < 1e-4 * stride[active]) & is_certain
+            # Far out, a search that fails has met overflow, not the end of the interval.
+            is_open = (aim - origin[active] > horizon[active]) & (is_flat | ~is_certain)
+            is_open |= is_flat & (root > 5 * _LEVEL_ROOT) & (advance > 3 * unit[active])
+            is_open &= ~is_blocked | (position - origin[active] > horizon[active])
+            is_out &= ~is_open
+            self.found[active[is_blocked & ~is_open]] = position[is_blocked & ~is_open]
+            # A target that runs off to infinity has a plateau by nature, and is arbitrary only if that never ends.
+            has_moved = ~is_out & (root < _LEVEL_ROOT / 5) & (position - origin[active] > 0.1 * unit[active])
+            is_finite = ~self.sides.is_unlimited[self.which[active]] & ~self.maxima.is_peak[active]
+            self.is_level[active] |= (is_open & (near[_ROOT, active] < _LEVEL_ROOT)) | (has_moved & is_finite)
+            stride[active] *= np.clip(0.6 / change, 0.5, 2) if self.geometry.is_nonlinear else 2
+            self._record(active, np.stack([aim, position, root]), is_out)
+            active = active[~(is_out | is_open | is_blocked)]
+
+    def _narrow(self, active: Integers) -> None:
+        """Newton's method on the root deviance within the bracket, or else bisection."""
+        near, far = self.near, self.far
+        latest = np.where(self.wanted - near[_ROOT] < far[_ROOT] - self.wanted, near, far)
+        for attempt in range(_MOST_STEPS):
+            if not len(active):
+                return
+            low, high = near[_AIM, active], far[_AIM, active]
+            aim = latest[_AIM, active] + self._shortfall(active, latest[:, active])
+            is_useful = (aim > low) & (aim < high) & (attempt < 6 or attempt % 2 == 0)
+            aim = np.where(is_useful, aim, (low + high) / 2)
+            position, root, is_certain = self._point(active, aim)
+            latest[:, active] = point = np.stack([aim, position, root])
+            self._record(active, point, is_out := ~(root < self.wanted[active]))
+            is_close = np.abs(root - self.wanted[active]) < _ROOT_TOLERANCE
+            corrected = position + np.nan_to_num(self._shortfall(active, point), posinf=0, neginf=0)
+            corrected = np.clip(corrected, near[_POSITION, active], far[_POSITION, active])
+            limit = np.where(is_close, corrected, near[_POSITION, active])
+            self.found[active] = np.where(is_certain | ~is_out, limit, np.nan)
+            active = active[~is_close & (far[_AIM, active] - near[_AIM, active] > 1e-7 * self.stride[active])]
+
+    def _change_branch(self, active: Integers) -> Integers:
+        """The sides whose limit is inside the interval after all, with the other coefficients at another peak."""
+        active = active[np.isfinite(self.found[active])]
+        if not (len(active) and self.geometry.is_nonlinear and self.geometry.work <= _BRANCH_WORK):
+            return np.zeros(0, int)
+        aim = self.found[active]
+        best = self._from_scattered_starts(active, aim, self.maxima.start[active], self.inside[active])
+        position, root = self._settled(active, aim, best)
+        # The target stops short of its aim, so the profile is continued to there along its slope.
+        drop = root**2 / 2 + self.stiffness[active] * (aim - position) ** 2
+        has_changed = (drop < self.wanted[active] ** 2 / 2 - _BRANCH_GAIN) & (aim - position < self.stride[active])
+        changed = active[has_changed]
+        self.inside[changed], self.near[:, changed] = (
+            best.theta[has_changed],
+            np.stack([aim, position, root])[:, has_changed],
+        )
+        return np.asarray(changed)
+
+    def _record(self, active: Integers, point: Floats, is_out: Flags) -> None:
+        self.far[:, active[is_out]], self.near[:, active[~is_out]] = point[:, is_out], point[:, ~is_out]
+
+    def _shortfall(self, active: Integers, point: Floats) -> Floats:
+        """How much further the target must go, at the slope that the penalty shows."""
+        aim, position, root = point
+        return np.asarray((self.wanted[active] - root) * root / (self.stiffness[active] * (aim - position)))
+
+    def _point(self, active: Integers, aim: Floats) -> tuple[Floats, Floats, Flags]:
+        """Where the target settles, the root deviance there, and whether that is certain."""
+        obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
+        best = self._maximise(active, aim, self.inside[active], Obstacles(noise=obstacles.noise), 40)
+        # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
+        doubted = np.flatnonzero(
+            ~(best.value > top - (wanted - _LEVEL_ROOT) ** 2 / 2) | (best.ending >= Ending.STALLED)
+        )
+        is_confirmed = np.zeros(len(active), bool)
+        if len(doubted):
+            fresh = self._afresh(active[doubted], aim[doubted], self.maxima.start[active[doubted]], obstacles, 60)
+            # Against a constraint no gradient vanishes, but two searches that end alike confirm each other.
+            is_confirmed[doubted] = np.isclose(fresh.value, best.value[doubted], 1e-9, 1e-3) & obstacles.constraints
+            best.improve(doubted, fresh)
+        if self.geometry.is_nonlinear:
+            # The way on may lie through infinity, where one unknown changes sign as another passes zero.
+            lag = aim - self.sides.target(best.theta, self.which[active], order=0).value
+            is_behind = ~(best.value > top - wanted**2 / 2) | (lag > 0.1 * self.stride[active])
+            if len(stuck := np.flatnonzero(is_behind & (best.ending >= Ending.CONSTRAINT))):
+                starts = self.maxima.start[active[stuck]]
+                best.improve(stuck, self._from_scattered_starts(active[stuck], aim[stuck], starts))
+        position, root = self._settled(active, aim, best)
+        self.level_until[active] = np.maximum(self.level_until[active], np.where(root < _LEVEL_ROOT, position, -np.inf))
+        self.inside[active[root < wanted]] = best.theta[root < wanted]
+        return position, root, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
+
+    def _settled(self, active: Integers, aim: Floats, best: Optimum) -> tuple[Floats, Floats]:
+        position = self.sides.target(best.theta, self.which[active], order=0).value
+        value = best.value + self.stiffness[active] * (position - aim) ** 2 / 2
+        self.sides.note_higher(self.which[active], best.theta, value)
+        return position, np.sqrt(2 * np.maximum(self.maxima.value[active] - value, 0))
+
+    def _from_scattered_starts(
+        self, active: Integers, aim: Floats, start: Floats, near: Floats | None = None
+    ) -> Optimum:
+        """Also from points part of the way to those starts from `near`, which keep more of a good fit."""
+        starts = self.sides.model.scattered(start)
+        if near is not None:
+            starts += [near + (each - start) / 5 for each in starts]
+        points = np.concatenate(starts)
+        tries = np.resize(np.arange(len(active)), len(points))
+        goal = self.sides.target(points, self.which[active[tries]], order=1)
+        points += goal.gradient * ((aim[tries] - goal.value) / np.vecdot(goal.gradient, goal.gradient))[:, None]
+        obstacles = Obstacles(noise=self.geometry.obstacles.noise)
+        return self._afresh(active[tries], aim[tries], points, obstacles, 15).best_of(len(active))
+
+    def _afresh(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
+        """A search from far off does not count if it ends on the side of a peak that was set aside."""
+        found = self._maximise(active, aim, start, obstacles, iterations)
+        is_rival = self.maxima.take(active).is_rival(found.theta)
+        found.value[is_rival], found.ending[is_rival] = -np.inf, Ending.IMPOSSIBLE
+        return found
+
+    def _maximise(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
+        sides, which_side = self.sides, self.which[active]
+
+        def penalised(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+            at = sides.objective(theta, which_side[which], barrier=barrier)
+            goal = sides.target(theta, which_side[which])
+            stiffness, miss = self.stiffness[active[which]], goal.value - aim[which]
+            penalty = goal.through(stiffness * miss**2 / 2, stiffness * miss, stiffness)
+            return Evaluation(*(each - part for each, part in zip(at, penalty, strict=True)))
+
+        trust_radius = np.maximum(FIRST_RADIUS, np.abs(aim - self.origin[active]) / self.unit[active])
+        return climb(penalised, start, obstacles, _TOLERANCE, trust_radius, iterations)

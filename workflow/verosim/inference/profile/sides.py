@@ -1,0 +1,38 @@
+"""What both ways to a profile's limit share."""
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.inference.maxima import Maxima
+from verosim.models.interface import Model
+from verosim.numerics.objective import Evaluation, Target, renumbered
+
+_HIGHER_THAN_PEAK = 1e-5
+_HIGHER_THAN_SUPREMUM = 1e-4
+"""A supremum far along a ridge is only ever approached, so a smaller gain there is no new maximum."""
+
+
+class Sides:
+    """The lower side of each request, then the upper. The target is negated on the lower, so all go upwards."""
+
+    def __init__(self, model: Model, maxima: Maxima, members: Integers, target: Target, requests: Integers) -> None:
+        self.model, self._target, self.requests = model, target, np.tile(requests, 2)
+        self.members, self.signs = members[self.requests], np.repeat([-1.0, 1.0], len(requests))
+        self.maxima, self.objective = maxima.take(self.members), renumbered(model.objective, self.members)
+        self.origin, self.gradient, _ = self.target(self.maxima.theta, np.arange(len(self.members)))
+        self.variance, self.is_unlimited = self.maxima.spread(self.gradient)
+        self.higher: list[tuple[int, Floats]] = []
+        """Members and points at which the likelihood was found above the supposed maximum."""
+
+    def target(self, theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
+        value, gradient, hessian = self._target(theta, self.requests[which], order=order)
+        sign = self.signs[which]
+        return Evaluation(value * sign, gradient * sign[:, None], hessian * sign[:, None, None])
+
+    def note_higher(self, which: Integers, theta: Floats, value: Floats) -> None:
+        top = self.maxima.value[which]
+        margin = np.where(self.maxima.is_peak[which], _HIGHER_THAN_PEAK, _HIGHER_THAN_SUPREMUM)
+        is_higher = value > top + margin + 1e-10 * np.abs(top) + 2 * self.model.geometry.obstacles.noise
+        if is_higher.any():
+            places = np.flatnonzero(is_higher & ~self.maxima.take(which).is_rival(theta))
+            self.higher += [(int(self.members[which[place]]), theta[place].copy()) for place in places]

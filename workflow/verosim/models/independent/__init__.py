@@ -1,0 +1,1 @@
+"""Rows that are independent, given their covariates."""

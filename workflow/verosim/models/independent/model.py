@@ -1,0 +1,247 @@
+"""The model of independent rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.sample import Sample
+from verosim.families.base import Family
+from verosim.models.coefficients import SINH, Coefficients
+from verosim.models.diagnosis import Diagnosis
+from verosim.models.independent import screening, small_sample
+from verosim.models.independent.basis import Basis, orthogonalise
+from verosim.models.independent.blocks import blocks_of
+from verosim.models.independent.inputs import Covariates
+from verosim.models.independent.likelihood import Likelihood
+from verosim.models.independent.starts import scattered, starting_points
+from verosim.models.independent.structure import Structure
+from verosim.models.independent.targets import target_of
+from verosim.models.interface import Geometry, IntervalMethod
+from verosim.models.predictive import Predictive
+from verosim.models.quantities import Points, Quantity
+from verosim.models.recording import Recorder
+from verosim.models.regression import Regression
+from verosim.models.rows import CHUNK, Rows
+from verosim.models.spans import Spans
+from verosim.numerics.newton import climb
+from verosim.numerics.objective import Obstacles, Target, renumbered
+from verosim.numerics.optimum import Ending, Optimum
+from verosim.study.fit import ModelSettings
+
+_PILOT_ROWS = 4000
+"""Of a sample five times as large or more, so many rows show where to start."""
+_FLOAT_RESOLUTION = 27.0
+"""The log of a density, in units of the value itself, that only a spread of a few rounding errors gives."""
+_COLLAPSED_CURVATURE = 1e20
+_COLLAPSED_GAIN = 10.0
+"""In one row's log-density, since the start: that row's spread has shrunk 20,000 times."""
+
+
+@dataclass(frozen=True, eq=False)
+class Independent(Regression):
+    sample: Sample
+    structure: Structure
+    covariates: Covariates
+    keys: list[Floats]
+    rows: Rows
+    distinct: Rows
+    basis: Basis
+    coefficients: Coefficients
+    faults: Mapping[int, Diagnosis]
+    starts: list[Floats]
+
+    @staticmethod
+    @np.errstate(all="ignore")
+    def of(
+        sample: Sample, family: Family, settings: ModelSettings | None = None, groups: Sequence[Integers] | None = None
+    ) -> "Independent":
+        """`groups` has the rows of each member. Without it the whole sample is the only one."""
+        screening.check_records(sample, family)
+        structure = Structure.of(family, settings, sample.covariates, sample.weights)
+        covariates = Covariates.of(structure, sample.covariates, sample.exposure)
+        keys = [_numbers(sample.covariates[name]) for name in structure.columns]
+        keys += [] if sample.exposure is None else [sample.exposure]
+        rows = Rows.of(sample, groups)
+        distinct = rows.collapsed(keys)
+        rotations: list[Floats | None] = [None] * len(structure.predictors)
+        aliased = np.zeros((rows.members, structure.size), bool)
+        for number, (predictor, at) in enumerate(zip(structure.predictors, structure.slices, strict=True)):
+            if predictor.matrix is not None and not predictor.unknown:
+                rotations[number], aliased[:, at] = orthogonalise(predictor.matrix, distinct)
+        faults = screening.confounded(structure, aliased, distinct) | screening.faults(
+            sample, structure, rows, distinct
+        )
+        starts, units = starting_points(structure, _pilot(distinct), covariates, rotations)
+        basis = Basis(rotations, units, aliased)
+        starts = [np.where(aliased, 0.0, each) for each in starts]
+        coefficients = basis.coefficients(structure)
+        return Independent(sample, structure, covariates, keys, rows, distinct, basis, coefficients, faults, starts)
+
+    def _likelihood(self, rows: Rows, merges: bool = True) -> Likelihood:
+        blocks = blocks_of(rows, self.family, self.covariates, self.basis, self.keys if merges else None)
+        return Likelihood(self.structure, self.basis, blocks)
+
+    @cached_property
+    def objective(self) -> Likelihood:
+        return self._likelihood(self.distinct)
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        structure, lead = self.structure, self.structure.rules[0]
+        has_several_starts = len(self.starts) > 1 and bool(structure.columns)
+        is_separable = lead.form == "formula" and not structure.is_nonlinear
+        return Geometry(
+            self.objective.width,
+            structure.obstacles,
+            structure.is_nonlinear,
+            may_have_peaks=self._has_formula_on_spread or has_several_starts or structure.is_nonlinear,
+            separable=structure.slices[lead.predictor] if is_separable else None,
+            is_curved_at_boundaries=self.family.discrete,
+            signed=tuple(
+                place
+                for predictor, at in zip(structure.predictors, structure.slices, strict=True)
+                if predictor.range.link.name == SINH.name and predictor.start
+                for place in range(at.start, at.stop)
+            ),
+        )
+
+    @property
+    def _has_formula_on_spread(self) -> bool:
+        """A formula on a spread or on the extra zeros can give several peaks, unless the rows are many."""
+        return any(rule.form == "formula" for rule in self.structure.rules[1:]) and not _is_large(self.distinct)
+
+    @cached_property
+    def counts(self) -> Floats:
+        return np.broadcast_to(self.distinct.weights.sum(axis=1), self.members)
+
+    @cached_property
+    def has_densities(self) -> Flags:
+        exact = Spans.of(self.distinct, self.family).exact.any(axis=1) & (not self.family.discrete)
+        return np.broadcast_to(exact, self.members)
+
+    def member(self, number: int) -> Self:
+        if self.members == 1:
+            return self
+        return replace(
+            self,
+            rows=self.rows.member(number),
+            distinct=self.distinct.member(number),
+            basis=self.basis.member(number),
+            coefficients=self.coefficients.of_member(number),
+            faults={0: self.faults[number]} if number in self.faults else {},
+            starts=[each[number : number + 1] for each in self.starts],
+        )
+
+    def first_starts(self, members: Integers) -> list[Floats]:
+        starts = super().first_starts(members)
+        if self.structure.is_nonlinear or (self._has_formula_on_spread and len(starts) > 1):
+            starts += self.scattered(starts[0])
+        if not _is_large(self.distinct) or len(members) > 1:
+            return starts
+        pilot = renumbered(self._likelihood(_pilot(self.distinct)), np.repeat(members, len(starts)))
+        found = climb(pilot, np.concatenate(starts), Obstacles())
+        # A boundary among the pilot's few rows proves nothing.
+        points = np.where((found.ending == Ending.PEAK)[:, None], found.theta, np.concatenate(starts))
+        highest = np.unique(-np.round(found.value, 3), return_index=True)[1][:3]
+        # The peak of the user's own start stays first, as it decides between peaks of equal height.
+        return [points[[place]] for place in dict.fromkeys([0] * self.structure.is_nonlinear + highest.tolist())]
+
+    def scattered(self, start: Floats, round_number: int = 0) -> list[Floats]:
+        return scattered(self.structure, start, round_number)
+
+    def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
+        if self.family.discrete or not self.structure.size:
+            return super().is_unbounded(optimum, members)
+        density, relative = self.objective.highest_densities(optimum.theta, members)
+        is_unbounded: Flags = relative > _FLOAT_RESOLUTION
+        if (is_lost := optimum.ending >= Ending.FLAT).any():
+            at_start = self.objective.highest_densities(self.starts[0][members], members)[0]
+            has_collapsed = np.abs(optimum.hessian).max(axis=(1, 2)) > _COLLAPSED_CURVATURE
+            is_unbounded |= is_lost & (has_collapsed | (density > at_start + _COLLAPSED_GAIN))
+        return is_unbounded
+
+    def constraint_diagnosis(self) -> Diagnosis:
+        if self.structure.obstacles.corners:
+            return Diagnosis("corner")
+        return Diagnosis("edge", {"parameters": [r.parameter.name for r in self.structure.rules if r.can_leave_range]})
+
+    def notes(self, member: int) -> list[Diagnosis]:
+        aliased = self.coefficients.of_member(member).aliased[0]
+        if not aliased.any():
+            return []
+        return screening.aliasing(
+            self.structure, aliased, self.sample.covariates.iloc[self.rows.member(member).source[0]]
+        )
+
+    def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
+        return target_of(self.structure, self.basis, quantity, points, members)
+
+    def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
+        return np.asarray(small_sample.cutoffs(self.structure, self.distinct, self.sizes, level)[members])
+
+    @cached_property
+    def interval_methods(self) -> list[IntervalMethod]:
+        return small_sample.methods(self.structure, self.distinct)
+
+    def exact_limits(self, level: float, free: Floats) -> Floats:
+        ends, method = super().exact_limits(level, free), np.array(self.interval_methods)
+        if (is_rate := method == "exact").any():
+            found = small_sample.rate_limits(self.structure, self.distinct, self.sample.exposure, level)
+            ends[:, is_rate, 0] = found[:, is_rate]
+        if (is_normal := method == "t").any():
+            ends[:, is_normal, -1] = small_sample.log_sd_limits(free[:, -1], self.counts, self.sizes, level)[
+                :, is_normal
+            ]
+        return ends
+
+    @cached_property
+    def recorder(self) -> Recorder:
+        return Recorder(self.rows.in_order(self.keys), self.family)
+
+    @property
+    def can_simulate(self) -> bool:
+        return self.recorder.is_parametric
+
+    def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:
+        rows = self.recorder.samples(self.etas(theta[None], self.recorder.rows.source), rng, count)
+        starts = [np.tile(each, (count, 1)) for each in self.starts]
+        return replace(self, rows=rows, distinct=rows.collapsed(self.keys), starts=starts)
+
+    def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
+        rows = self.rows if (self.rows.weights == 1).all() else self.recorder.rows
+        return Predictive(self.family, rows, self.etas(theta, rows.source))
+
+    def etas(self, theta: Floats, source: Integers) -> list[Floats]:
+        # A piece at a time, so as not to copy the whole design.
+        pieces = []
+        for first in range(0, source.shape[1], CHUNK):
+            inputs = self.covariates.inputs(source[:, first : first + CHUNK], self.basis.rotations)
+            pieces.append([each.value for each in inputs.etas(self.structure, theta * self.basis.units)])
+        return [
+            parts[0] if parts[0].shape[1] == 1 else np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)
+        ]
+
+    def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
+        values, slopes = self._likelihood(self.rows, merges=False).by_row(theta[None], self.rows.source[0])
+        return values[0], slopes[0]
+
+    @property
+    def frequencies(self) -> Floats | None:
+        return None if self.sample.weights is None else self.rows.weights[0]
+
+
+def _is_large(rows: Rows) -> bool:
+    return rows.width > 5 * _PILOT_ROWS
+
+
+def _pilot(rows: Rows) -> Rows:
+    return rows.thinned(_PILOT_ROWS) if _is_large(rows) else rows
+
+
+def _numbers(column: pd.Series) -> Floats:
+    return np.asarray(column.array.codes if isinstance(column.dtype, pd.CategoricalDtype) else column)

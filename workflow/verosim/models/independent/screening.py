@@ -1,0 +1,123 @@
+"""What rules a model out, or a part of it, before any search."""
+
+from itertools import islice, product
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Flags
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError, Problem
+from verosim.families.base import Family
+from verosim.language.labels import label_of
+from verosim.models.diagnosis import Diagnosis
+from verosim.models.independent.basis import orthogonalise
+from verosim.models.independent.structure import Structure, factor_columns
+from verosim.models.rows import Rows
+from verosim.models.spans import Spans
+
+_NAMED = 6
+"""How many cells or terms a message names."""
+
+
+def check_records(sample: Sample, family: Family) -> None:
+    """Refuses a family that would have to ignore part of how the data were recorded."""
+
+    def refuse(text: str) -> None:
+        raise InputError(Problem("family", text))
+
+    if family.needs_trials and sample.trials is None:
+        refuse(f"{family.name} needs trials: name their column, or use bernoulli for a response of 0 and 1.")
+    if sample.trials is not None and not family.needs_trials and not (family.has_trials and sample.trials.max() == 1):
+        refuse(f"{family.name} has no trials. Use binomial or betabinomial, or remove trials.")
+    if sample.exposure is not None and (family.has_trials or not family.discrete or family.parameters[0].link != "log"):
+        refuse(f"exposure multiplies the mean of a count, and {family.name} has none. Use poisson or negbinomial.")
+    needs_tails = sample.rounded_to or sample.above is not None or sample.below is not None
+    if not family.has_tails and (needs_tails or (sample.lower != sample.upper).any()):
+        refuse(f"{family.name} needs log_cdf or log_sf for values that are censored, truncated or rounded.")
+
+
+def confounded(structure: Structure, aliased: Flags, rows: Rows) -> dict[int, Diagnosis]:
+    """By member. Labels may leave a part of a formula undetermined, but numbers that repeat each other are a slip."""
+    found: dict[int, Diagnosis] = {}
+    for predictor, at in zip(structure.predictors, structure.slices, strict=True):
+        numeric = [n for n, parts in enumerate(predictor.parts) if all(p.name not in predictor.factors for p in parts)]
+        if predictor.matrix is None or not numeric or not aliased[:, at].any():
+            continue
+        is_dependent = orthogonalise(predictor.matrix[:, numeric], rows)[1]
+        for member in np.flatnonzero(is_dependent.any(axis=1)):
+            term = predictor.terms[numeric[is_dependent[member].argmax()]]
+            found.setdefault(int(member), Diagnosis("confounded", {"terms": [(predictor.parameter, term)]}))
+    return found
+
+
+def aliasing(structure: Structure, aliased: Flags, covariates: pd.DataFrame) -> list[Diagnosis]:
+    """Why one member, of these covariates, leaves some coefficients undetermined."""
+    cells, terms = list[str](), list[tuple[str, str]]()
+    for rule in structure.rules:
+        if rule.formula is None:
+            continue
+        predictor, factors = structure.predictors[rule.predictor], factor_columns(rule.formula, covariates)
+        empty: dict[tuple[str, ...], list[str]] = {}
+        for place in np.flatnonzero(aliased[structure.slices[rule.predictor]]):
+            crossed = tuple(part.name for part in predictor.parts[place] if part.name in factors)
+            if crossed not in empty:
+                empty[crossed] = _empty_cells({name: factors[name] for name in crossed})
+            terms += [] if empty[crossed] else [(predictor.parameter, predictor.terms[place])]
+        cells += next(filter(None, empty.values()), [])
+    notes = [Diagnosis("empty_cell", {"cells": _some(list(dict.fromkeys(cells)))})] if cells else []
+    return notes + (
+        [Diagnosis("aliased", {"terms": terms[:_NAMED] + [("", "…")] * (len(terms) > _NAMED)})] if terms else []
+    )
+
+
+def _empty_cells(factors: dict[str, pd.Categorical]) -> list[str]:
+    seen = set(pd.DataFrame(factors).drop_duplicates().itertuples(index=False))
+    every = product(*(each.remove_unused_categories().categories for each in factors.values()))
+    empty = islice((cell for cell in every if cell not in seen), _NAMED + 1) if factors else ()
+    return [
+        f"({', '.join(f'{name} = {label_of(level)}' for name, level in zip(factors, cell, strict=True))})"
+        for cell in empty
+    ]
+
+
+def _some(names: list[str]) -> list[str]:
+    return names[:_NAMED] + ["…"] * (len(names) > _NAMED)
+
+
+def faults(sample: Sample, structure: Structure, rows: Rows, distinct: Rows) -> dict[int, Diagnosis]:
+    """By member."""
+    found: dict[int, Diagnosis] = {}
+    if Spans.of(distinct, structure.family).impossible.any():
+        is_bad = Spans.of(rows, structure.family).impossible & (rows.weights > 0)
+        for member in np.flatnonzero(is_bad.any(axis=1)):
+            found[int(member)] = _outside(sample, structure.family, rows, int(member), is_bad[member])
+    for predictor in structure.predictors:
+        if predictor.matrix is None or np.isfinite(predictor.matrix.sum()):
+            continue
+        is_cell_bad = ~np.isfinite(predictor.matrix)
+        is_bad = np.asarray(is_cell_bad.any(axis=1))[rows.source] & (rows.weights > 0)
+        for member in np.flatnonzero(is_bad.any(axis=1)):
+            term = predictor.terms[is_cell_bad[rows.source[member, is_bad[member].argmax()]].argmax()]
+            details = {"terms": [(predictor.parameter, term)], **_place(sample, rows, int(member), is_bad[member])}
+            found.setdefault(int(member), Diagnosis("covariate", details))
+    return found
+
+
+def _place(sample: Sample, rows: Rows, member: int, is_bad: Flags) -> dict[str, str | int]:
+    first = rows.source[member, is_bad.argmax()]
+    return {"count": int(is_bad.sum()), "line": int(first + 1 if sample.lines is None else sample.lines[first])}
+
+
+def _outside(sample: Sample, family: Family, rows: Rows, member: int, is_bad: Flags) -> Diagnosis:
+    support = family.support
+    values = np.where(np.isfinite(rows.lower[member]), rows.lower[member], rows.upper[member])
+    reason = "support"
+    if family.discrete and (is_fraction := is_bad & (values != np.floor(values))).any():
+        reason, is_bad = "fraction", is_fraction
+    elif not family.discrete and (rows.lower[member, is_bad] == 0).all():
+        reason = "zero"
+    top = "n" if family.needs_trials else "1" if family.has_trials else f"{support.upper:g}".replace("inf", "∞")
+    allowed = f"{'[' if support.includes_lower else '('}{support.lower:g}, {top}{']' if family.has_trials else ')'}"
+    details = {"response": sample.response, "family": family.name, "range": allowed, "value": f"{values[is_bad][0]:g}"}
+    return Diagnosis(reason, {**details, **_place(sample, rows, member, is_bad)})

@@ -1,0 +1,187 @@
+"""All that inference knows of a model.
+
+A `Model` is laid over a batch of data sets, its *members*: the groups of `by`, or a bootstrap's draws. They share
+their coefficients' names and are fitted side by side. An ordinary fit is a batch of one.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.families.base import Family
+from verosim.models.coefficients import Coefficients
+from verosim.models.diagnosis import Diagnosis
+from verosim.models.predictive import Predictive
+from verosim.models.quantities import Points, Quantity
+from verosim.numerics.objective import Objective, Obstacles, Target
+from verosim.numerics.optimum import Optimum
+
+IntervalMethod = Literal["exact", "t", "profile"]
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """What a search and a profile should expect of the log-likelihood."""
+
+    work: int
+    """About how many values one evaluation computes."""
+    obstacles: Obstacles = field(default_factory=Obstacles)
+    is_nonlinear: bool = False
+    """Whether a profile can bend back, or jump to another branch."""
+    may_have_peaks: bool = False
+    """Whether there can be several, so that a maximum stands only once its profiles have found none higher."""
+    separable: slice | None = None
+    """The coordinates that go to infinity when a covariate separates the outcomes."""
+    is_curved_at_boundaries: bool = True
+    """False if a boundary can be a spread that has collapsed, where the other coefficients' curvature means nothing."""
+    has_costly_hessian: bool = False
+    signed: tuple[int, ...] = ()
+    """The coordinates whose sign the user chose, by giving a start."""
+
+
+def chi_square_cutoff(level: float, degrees: int = 1) -> float:
+    return float(special.chdtri(degrees, 1 - level))
+
+
+def student_cutoff(level: float, units: Floats, degrees: Floats) -> Floats:
+    """m log(1 + t² / d): the deviance at the end of the t interval of a regression on m units, with d to spare."""
+    degrees = np.maximum(degrees, 1)
+    t = special.stdtrit(degrees, (1 + level) / 2)
+    return np.asarray(np.maximum(units, degrees + 1) * np.log1p(t**2 / degrees))
+
+
+class Model(ABC):
+    """Immutable. Arrays have an entry for each member, and `theta` a row for each of `members`, unless told."""
+
+    coefficients: Coefficients
+    faults: Mapping[int, Diagnosis]
+    """The members that cannot be fitted, whatever the coefficients."""
+    starts: list[Floats]
+    """Points to search from. The first is well inside the parameter space, and is the user's where there is one."""
+
+    # The likelihood.
+
+    @property
+    @abstractmethod
+    def objective(self) -> Objective:
+        """Each member's log-likelihood, with every constant."""
+
+    @property
+    @abstractmethod
+    def geometry(self) -> Geometry: ...
+
+    @property
+    @abstractmethod
+    def counts(self) -> Floats:
+        """The number of observations."""
+
+    @property
+    @abstractmethod
+    def has_densities(self) -> Flags:
+        """Whether the likelihood holds a density, which cannot be compared with a probability."""
+
+    @property
+    @abstractmethod
+    def family(self) -> Family:
+        """That of the response which predictions are about."""
+
+    @property
+    def members(self) -> int:
+        return len(self.starts[0])
+
+    @property
+    def sizes(self) -> Integers:
+        """The number of coefficients that the data determine."""
+        return np.broadcast_to(len(self.coefficients) - self.coefficients.aliased.sum(axis=1), self.members)
+
+    @abstractmethod
+    def member(self, number: int) -> Self:
+        """The model of that member alone, in the same coordinates."""
+
+    # The search.
+
+    def first_starts(self, members: Integers) -> list[Floats]:
+        """The starts that a fit tries, where it is worth more than `starts`."""
+        return [each[members] for each in self.starts]
+
+    @abstractmethod
+    def scattered(self, start: Floats, round_number: int = 0) -> list[Floats]:
+        """Further starts around each row of `start`, the same on every run and other ones in each round."""
+
+    def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
+        """Whether a search ended where the likelihood grows without limit, as a density does when its spread is 0."""
+        return np.zeros(len(members), bool)
+
+    def constraint_diagnosis(self) -> Diagnosis:
+        """What it means that a search ended against one of the geometry's obstacles."""
+        return Diagnosis("corner")
+
+    def limit_diagnosis(self, free: Floats, theta: Floats) -> Diagnosis:
+        """What it means that one member's search ended on an asymptote, with these free coefficients infinite."""
+        if not (gone := np.isinf(free)).any():
+            return Diagnosis()
+        terms = [self.coefficients.names[place] for place in np.flatnonzero(gone)]
+        if self.geometry.separable and gone[self.geometry.separable].any():
+            return Diagnosis("separation", {"terms": terms})
+        values = [f"{each:g}" for each in self.coefficients.reported(free)[gone]]
+        return Diagnosis("limit", {"terms": terms, "values": values})
+
+    def notes(self, member: int) -> list[Diagnosis]:
+        """What a reader should know of this member's fit, whatever its coefficients."""
+        return []
+
+    # Intervals.
+
+    @abstractmethod
+    def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
+        """The quantity on its link scale: a function for each member and point, in that order."""
+
+    @abstractmethod
+    def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
+        """The deviance at which the reported interval ends, for targets of these gradients."""
+
+    @property
+    def interval_methods(self) -> list[IntervalMethod]:
+        return ["profile"] * self.members
+
+    def exact_limits(self, level: float, free: Floats) -> Floats:
+        """The lower and upper limit of each free coefficient that has them in closed form; NaN for the others."""
+        return np.full((2, *free.shape), np.nan)
+
+    # Fresh data, and checks. These are for a batch of one, or for its draws.
+
+    @property
+    def can_simulate(self) -> bool:
+        """False if `simulate` can only resample the data."""
+        return True
+
+    @abstractmethod
+    def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:
+        """The same model over `count` data sets drawn at one point, and recorded as the real one was."""
+
+    @abstractmethod
+    def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
+        """Each observation beside the distribution that it should follow, independently of the others."""
+
+    @abstractmethod
+    def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
+        """At one point: each independent unit's share of the log-likelihood, and of its gradient."""
+
+    @property
+    def frequencies(self) -> Floats | None:
+        """How often each of those units occurred, if not once."""
+        return None
+
+    @property
+    @abstractmethod
+    def response(self) -> tuple[str, Floats]:
+        """Its name, and a value for each row."""
+
+    @abstractmethod
+    def points(self, covariates: Mapping[str, object] | None = None) -> Points:
+        """The rows that were fitted, or the rows of a user's table of covariates."""

@@ -1,0 +1,193 @@
+"""Newton's iteration on many functions at once.
+
+A modified Newton method (Nocedal and Wright, Numerical Optimization, 2006, section 3.4): the Hessian's eigenvalues are
+replaced by their sizes, and the step along each eigenvector is cut to a trust radius. It also recognises an asymptote,
+where a function such as -exp(-x) rises for ever: there the gain shrinks but the steps do not.
+"""
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.numerics.curvature import Curvature
+from verosim.numerics.objective import Evaluation, Objective
+from verosim.numerics.optimum import Ending, Optimum
+
+FIRST_RADIUS = 4.0
+"""Coordinates are scaled so that a change of 1 is noticeable. A few of those are safe to try at once."""
+_LEAST_RADIUS = 1e-10
+_LEVEL_GAIN = 1e-8
+"""A decrement below this is no gain: it is near the rounding of a sum over many rows."""
+_NEAR_GAIN = 1e-4
+"""Below this decrement the gradient is a better guide than the value, whose change may be lost in rounding."""
+_MILESTONE = 0.01
+"""The gain over which `drift` is measured."""
+_SHORT_STEP = 1e-3
+"""As a share of the distance travelled: a step no longer than this is not on its way to infinity."""
+_PEAK_CURVATURE = 1e-6
+"""Of the rescaled Hessian. Less may be rounding, unless the gradient has vanished altogether."""
+_UPWARD_CURVATURE = 1e-5
+"""More than this, the wrong way, is a saddle and not rounding."""
+_FLAT_CURVATURE = 0.01
+_PATIENCE = 3
+"""Level steps in a row that end a search."""
+_EXTRAPOLATION = 5.0
+"""Steps taken as one along an asymptote."""
+
+
+class Ascent:
+    def __init__(
+        self,
+        objective: Objective,
+        start: Floats,
+        tolerance: float,
+        trust_radius: Floats | float = FIRST_RADIUS,
+        barrier: float = 0.0,
+        noise: float = 0.0,
+    ) -> None:
+        count, size = start.shape
+        self.objective, self.start, self.tolerance = objective, start, tolerance
+        self.barrier, self.noise = barrier, noise
+        at = objective(start, np.arange(count), barrier=barrier)
+        value = np.where(at.is_finite, at.value, -np.inf)
+        ending = np.where(at.is_finite, Ending.STALLED if size else Ending.PEAK, Ending.IMPOSSIBLE)
+        self.optimum = Optimum(start.copy(), value, at.gradient, at.hessian, ending, np.full(count, np.inf), 0 * start)
+        self.trust_radius = np.zeros(count) + trust_radius
+        self.step_factor = np.ones(count)
+        self.milestone = at.value
+        self.has_risen = np.zeros(count, bool)
+        """Whether a flat direction has ever given a gain, which tells an asymptote from a ridge."""
+        self.level_in_a_row, self.level_in_all, self.infeasible_steps = np.zeros((3, count), int)
+
+    def run(self, iterations: int, most_infeasible: int) -> Optimum:
+        optimum = self.optimum
+        active = np.flatnonzero(optimum.ending == Ending.STALLED)
+        for _ in range(iterations):
+            if not len(active):
+                break
+            curvature = Curvature.of(optimum.hessian[active])
+            step, decrement, is_cut = _step(curvature, optimum.gradient[active], self.trust_radius[active])
+            previous, optimum.decrement[active] = optimum.decrement[active], decrement
+            if self.barrier:
+                active = self._barrier_step(active, curvature)
+                continue
+            is_over = self._finish(active, step, previous, is_cut, curvature.values[:, 0])
+            self._adjust_flat_directions(active, step, decrement / previous, curvature)
+            if is_over.any():
+                active, step, is_cut = (each[~is_over] for each in (active, step, is_cut))
+                if not len(active):
+                    break
+            is_gain = self._move(active, step)
+            if is_cut.any() or not is_gain.all():
+                radius = self.trust_radius[active]
+                shorter = np.minimum(np.abs(step).max(axis=1), radius) / 4
+                self.trust_radius[active] = radius = np.where(is_gain, radius * np.where(is_cut, 2, 1), shorter)
+                can_move = (radius > _LEAST_RADIUS) | (self.level_in_all[active] > 0)
+                active = active[can_move & (self.infeasible_steps[active] < most_infeasible)]
+        # Far along a ridge, rounding can end the search just before the value has levelled off.
+        is_far = np.abs(optimum.drift).max(axis=1, initial=0) > 5
+        is_nearly_level = (optimum.ending == Ending.STALLED) & (optimum.decrement < _NEAR_GAIN / 10)
+        optimum.ending[is_nearly_level & is_far & self.has_risen] = Ending.ASYMPTOTE
+        return optimum
+
+    def _barrier_step(self, active: Integers, curvature: Curvature) -> Integers:
+        """Beside a constraint only the whole step's direction is right, so it is shortened as one."""
+        optimum = self.optimum
+        step = curvature.solve(optimum.gradient[active])
+        step *= (self.step_factor[active] / np.maximum(np.abs(step).max(axis=1) / FIRST_RADIUS, 1))[:, None]
+        is_over = optimum.decrement[active] < self.tolerance
+        optimum.ending[active[is_over]] = Ending.PEAK
+        if not len(active := active[~is_over]):
+            return active
+        is_gain, factor = self._move(active, step[~is_over]), self.step_factor[active]
+        self.step_factor[active] = factor = np.where(is_gain, np.minimum(8 * factor, 1), factor / 5)
+        return np.asarray(active[factor > 10 * _LEAST_RADIUS])
+
+    def _finish(self, active: Integers, step: Floats, previous: Floats, is_cut: Flags, least: Floats) -> Flags:
+        """Which searches are over, given the previous decrement and the least curvature."""
+        optimum = self.optimum
+        decrement = optimum.decrement[active]
+        is_level = decrement < _LEVEL_GAIN + 1e-12 * np.abs(optimum.value[active])
+        if not (is_level | (decrement < self.tolerance)).any():
+            return is_level
+        self.level_in_all[active] += is_level
+        # A gain that grows from step to step is a way back from infinity, however small it still is.
+        is_settling = is_level & ((decrement < 1.5 * previous) | (decrement < 1e-14))
+        self.level_in_a_row[active] = in_a_row = (self.level_in_a_row[active] + 1) * is_settling
+        travelled = np.abs(optimum.theta[active] - self.start[active])
+        is_short = (np.abs(step) < _SHORT_STEP * (1 + travelled)).all(axis=1) & ~is_cut
+        is_converged = is_short & (least > 0) & (decrement < np.minimum(self.tolerance, 1e-3 * least**2))
+        is_over: Flags = is_converged | (in_a_row >= _PATIENCE) | (self.level_in_all[active] >= 6 * _PATIENCE)
+        is_peak = is_converged | (is_short & (least > np.where(decrement < 1e-20, _PEAK_CURVATURE**2, _PEAK_CURVATURE)))
+        is_moving = (~is_short | (np.abs(optimum.drift[active]).max(axis=1) > 1)) & self.has_risen[active]
+        ending = np.select(
+            [is_peak, least < -_UPWARD_CURVATURE, is_moving],
+            [Ending.PEAK, Ending.STALLED, Ending.ASYMPTOTE],
+            Ending.FLAT,
+        )
+        optimum.ending[active[is_over]] = ending[is_over]
+        # The last step is free, and squares the error.
+        optimum.theta[active[is_converged]] += step[is_converged]
+        optimum.value[active[is_converged]] += decrement[is_converged] / 2
+        return is_over
+
+    def _adjust_flat_directions(self, active: Integers, step: Floats, shrinkage: Floats, curvature: Curvature) -> None:
+        """Along an asymptote each step divides the decrement by e, so several can be taken as one.
+
+        A flat direction that has never given a gain is a ridge, where a step would follow only rounding.
+        """
+        if curvature.sizes.min() > _FLAT_CURVATURE:
+            return
+        spans = np.abs(curvature.directions).max(axis=1)
+        is_flat = (curvature.sizes < _FLAT_CURVATURE * spans**2) | (curvature.sizes < _PEAK_CURVATURE**2)
+        decrement, decay = self.optimum.decrement[active], np.log(shrinkage) / self.step_factor[active]
+        slopes = curvature.along(self.optimum.gradient[active])
+        amounts = slopes / curvature.sizes
+        self.has_risen[active] |= (is_flat & (slopes * amounts > _LEVEL_GAIN)).any(axis=1)
+        is_asymptotic = (np.abs(decay + 1) < 0.15) & (decrement < _MILESTONE) & (decrement > _LEVEL_GAIN)
+        self.step_factor[active] = np.where(is_asymptotic, _EXTRAPOLATION, 1)
+        extended = is_flat & is_asymptotic[:, None] & (np.abs(amounts) * spans < self.trust_radius[active, None])
+        step += curvature.combine(amounts * extended * (_EXTRAPOLATION - 1))
+        if (is_ridge := (decrement < _LEVEL_GAIN) & ~self.has_risen[active]).any():
+            step[is_ridge] = curvature.combine(amounts * ~(is_flat & (curvature.sizes < _FLAT_CURVATURE**2)))[is_ridge]
+
+    def _move(self, active: Integers, step: Floats) -> Flags:
+        """Takes the steps that gain, and says which those are."""
+        optimum = self.optimum
+        point, value = optimum.theta[active] + step, optimum.value[active]
+        rounding = _LEVEL_GAIN / 10 + 1e-11 * np.abs(value) + self.noise
+        needed = value - np.where(optimum.decrement[active] < _NEAR_GAIN + 10 * self.noise, rounding, 0.0)
+        trial = self.objective(point, active, barrier=self.barrier)
+        is_gain: Flags = trial.is_finite & (trial.value > needed)
+        if not is_gain.all():
+            self.infeasible_steps[active] += ~trial.is_finite
+            self._correct(active, point, trial, needed, is_gain)
+            active, point, trial = active[is_gain], point[is_gain], Evaluation(*(each[is_gain] for each in trial))
+        is_new = trial.value > self.milestone[active] + _MILESTONE
+        self.milestone[active[is_new]] = trial.value[is_new]
+        optimum.drift[active] = (optimum.drift[active] + point - optimum.theta[active]) * ~is_new[:, None]
+        optimum.theta[active] = point
+        optimum.value[active], optimum.gradient[active], optimum.hessian[active] = trial
+        return is_gain
+
+    def _correct(self, active: Integers, point: Floats, trial: Evaluation, needed: Floats, is_gain: Flags) -> None:
+        """A straight step falls off a curved ridge. Steps across the ridge often keep what it gained."""
+        fallen = np.flatnonzero(trial.is_finite & ~is_gain & (point.shape[1] > 1))
+        for _ in range(2):
+            if not len(fallen):
+                return
+            across = Curvature.of(trial.hessian[fallen]).without_flattest()
+            point[fallen] += _step(across, trial.gradient[fallen], self.trust_radius[active[fallen]])[0]
+            again = self.objective(point[fallen], active[fallen], barrier=self.barrier)
+            for whole, part in zip(trial, again, strict=True):
+                whole[fallen] = part
+            is_gain[fallen] = again.is_finite & (again.value > needed[fallen])
+            fallen = fallen[again.is_finite & ~is_gain[fallen]]
+
+
+def _step(curvature: Curvature, gradient: Floats, trust_radius: Floats) -> tuple[Floats, Floats, Flags]:
+    """The step, the decrement of a whole one, and whether it was cut short."""
+    slopes = curvature.along(gradient)
+    amounts = slopes / curvature.sizes
+    reach = trust_radius[:, None] / np.abs(curvature.directions).max(axis=1)
+    step = curvature.combine(np.minimum(np.maximum(amounts, -reach), reach))
+    return step, np.vecdot(slopes, amounts), (np.abs(amounts) > reach).any(axis=1)

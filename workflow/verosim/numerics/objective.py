@@ -1,0 +1,79 @@
+"""The functions that an optimiser, a profile or a sampler sees. Each is evaluated at many points in one call."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+
+
+class Evaluation(NamedTuple):
+    """One entry a point. Derivatives past the order that was asked for may hold anything."""
+
+    value: Floats
+    gradient: Floats
+    hessian: Floats
+
+    @property
+    def is_finite(self) -> Flags:
+        return np.asarray(np.isfinite(self.value + self.gradient.sum(1) + self.hessian.sum((1, 2))))
+
+    def through(self, value: Floats, slope: Floats, curvature: Floats) -> "Evaluation":
+        """A function of this one, given that function's own value and two derivatives."""
+        outer = self.gradient[:, :, None] * self.gradient[:, None, :]
+        hessian = slope[:, None, None] * self.hessian + curvature[:, None, None] * outer
+        return Evaluation(value, slope[:, None] * self.gradient, hessian)
+
+
+class Objective(Protocol):
+    """Several functions to maximise. `theta` has a point in each row, and `which` numbers the function for each.
+
+    A positive `barrier` rounds off corners, and adds a term that falls to -inf where a constraint is reached.
+    """
+
+    def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation: ...
+
+
+class Target(Protocol):
+    """Several smooth functions that range over the whole real axis, such as the logarithm of a mean."""
+
+    def __call__(self, theta: Floats, which: Integers, *, order: int = 2) -> Evaluation: ...
+
+
+class Obstacles(NamedTuple):
+    """What can stop Newton's method short of a maximum."""
+
+    constraints: bool = False
+    """Some points have no finite value, and the maximum may lie against them."""
+    corners: bool = False
+    """The gradient jumps in places."""
+    noise: float = 0.0
+    """How far the value may disagree with its derivatives, where both come from a numerical integral."""
+
+
+def renumbered(objective: Objective, numbers: Integers) -> Objective:
+    """The objective whose function i is the given one's function `numbers[i]`."""
+
+    def chosen(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        return objective(theta, numbers[which], order=order, barrier=barrier)
+
+    return chosen
+
+
+def selected(target: Target, numbers: Integers) -> Target:
+    """The target whose function i is the given one's function `numbers[i]`."""
+
+    def chosen(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
+        return target(theta, numbers[which], order=order)
+
+    return chosen
+
+
+def linear_target(directions: Floats) -> Target:
+    """One weighted sum of the coordinates for each row of `directions`."""
+    no_curvature = np.zeros((1, 1, 1))
+
+    def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
+        return Evaluation(np.vecdot(theta, directions[which]), directions[which], no_curvature)
+
+    return target
