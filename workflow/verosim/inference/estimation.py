@@ -1,7 +1,8 @@
 """Fitting by statsmodels: its `fit` runs our optimiser on the GenericLikelihoodModel's loglike, score and hessian."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +32,19 @@ def estimate(model: Model, level: float | None = None) -> Fits:
     results = MaximumLikelihood(model).fit(level=level, warn_convergence=False)
     fits: Fits = results.mle_retvals["fits"]
     return replace(fits, results=results)
+
+
+@dataclass(frozen=True)
+class _AtPoints:
+    """statsmodels turns a table into one array of numbers before it predicts, so it is handed none."""
+
+    model: Likelihood
+    table: Any
+    exog: None = None
+    data: None = None
+
+    def predict(self, params: Floats, exog: None, which: str) -> Floats:
+        return self.model.predict(params, self.table, which)
 
 
 class Results(GenericLikelihoodModelResults):  # type: ignore[misc]
@@ -64,6 +78,12 @@ class Results(GenericLikelihoodModelResults):  # type: ignore[misc]
         """`exog` is a table of the covariates, as for any model made from a formula."""
         means = self.model.predict(self.params, exog, **options)
         return pd.Series(means, exog.index) if isinstance(exog, pd.DataFrame) else means
+
+    def get_prediction(self, exog: Any = None, *arguments: Any, **options: Any) -> Any:
+        """The means with the delta method's standard errors."""
+        bound = copy(self)
+        bound.model = _AtPoints(self.model, exog)
+        return GenericLikelihoodModelResults.get_prediction(bound, None, *arguments, **options)
 
     def bootstrap(self, nrep: int = 100, rng: int = 1, **ignored: Any) -> tuple[Floats, Floats, Floats]:
         """Parametric. statsmodels' own would resample the response and leave trials and censoring behind."""

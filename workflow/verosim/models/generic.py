@@ -50,13 +50,11 @@ class Likelihood(GenericLikelihoodModel):  # type: ignore[misc]
 
     @np.errstate(all="ignore")
     def coordinates(self, params: Any) -> Floats:
-        """A coefficient that the data leave undetermined is NaN, and any value serves for it."""
+        """Infinite coefficients are taken as very large, and undetermined ones as 0."""
         coefficients = self.source.coefficients
-        free = finite(coefficients.from_reported(np.asarray(params, float)))
-        return coefficients.coordinates(np.where(np.isnan(free), self.stand_in(free), free)[None])
-
-    def stand_in(self, free: Floats) -> Floats:
-        return np.asarray(self.source.coefficients.free(self.source.starts[0], _ONLY)[0])
+        # statsmodels tries complex steps first, and takes real ones on this cast's TypeError.
+        free = finite(coefficients.from_reported(np.asarray(params).astype(float, casting="safe")))
+        return coefficients.coordinates(np.nan_to_num(free)[None])
 
     def loglike(self, params: Any, trial: Trial | None = None) -> Any:
         if trial:

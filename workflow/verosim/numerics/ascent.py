@@ -70,7 +70,7 @@ class Ascent:
             if self.barrier:
                 active = self._barrier_step(active, curvature)
                 continue
-            is_over = self._finish(active, step, previous, is_cut, curvature.values[:, 0])
+            is_over = self._finish(active, previous, curvature)
             self._adjust_flat_directions(active, step, decrement / previous, curvature)
             if is_over.any():
                 active, step, is_cut = (each[~is_over] for each in (active, step, is_cut))
@@ -102,8 +102,8 @@ class Ascent:
         self.step_factor[active] = factor = np.where(is_gain, np.minimum(8 * factor, 1), factor / 5)
         return np.asarray(active[factor > 10 * _LEAST_RADIUS])
 
-    def _finish(self, active: Integers, step: Floats, previous: Floats, is_cut: Flags, least: Floats) -> Flags:
-        """Which searches are over, given the previous decrement and the least curvature."""
+    def _finish(self, active: Integers, previous: Floats, curvature: Curvature) -> Flags:
+        """Which searches are over, given the previous decrement."""
         optimum = self.optimum
         decrement = optimum.decrement[active]
         is_level = decrement < _LEVEL_GAIN + 1e-12 * np.abs(optimum.value[active])
@@ -113,8 +113,10 @@ class Ascent:
         # A gain that grows from step to step is a way back from infinity, however small it still is.
         is_settling = is_level & ((decrement < 1.5 * previous) | (decrement < 1e-14))
         self.level_in_a_row[active] = in_a_row = (self.level_in_a_row[active] + 1) * is_settling
+        # The whole step: a trust radius that rounding has shrunk says nothing of the function.
+        step, least = curvature.solve(optimum.gradient[active]), curvature.values[:, 0]
         travelled = np.abs(optimum.theta[active] - self.start[active])
-        is_short = (np.abs(step) < _SHORT_STEP * (1 + travelled)).all(axis=1) & ~is_cut
+        is_short = (np.abs(step) < _SHORT_STEP * (1 + travelled)).all(axis=1)
         is_converged = is_short & (least > 0) & (decrement < np.minimum(self.tolerance, 1e-3 * least**2))
         is_over: Flags = is_converged | (in_a_row >= _PATIENCE) | (self.level_in_all[active] >= 6 * _PATIENCE)
         is_peak = is_converged | (is_short & (least > np.where(decrement < 1e-20, _PEAK_CURVATURE**2, _PEAK_CURVATURE)))

@@ -6,10 +6,10 @@ McCormick's method; Nocedal and Wright, Numerical Optimization, 2006, chapter 19
 
 import numpy as np
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.numerics.ascent import FIRST_RADIUS, Ascent
 from verosim.numerics.curvature import Curvature
-from verosim.numerics.objective import Objective, Obstacles, renumbered
+from verosim.numerics.objective import Objective, Obstacles, linear_target, penalised, renumbered
 from verosim.numerics.optimum import SAME_HEIGHT, Ending, Optimum
 
 TOLERANCE = 1e-9
@@ -23,6 +23,9 @@ _FREE_GRADIENT = 1e-5
 _FLAT_CURVATURE = 1e-6
 _PROBES = np.array([-40.0, -10, -4, -1.5, 1.5, 4, 10, 40])
 """Distances at which a flat direction is tried."""
+_RIDGE_STEP = 0.2
+_STIFFNESS = 1e3
+"""Of the penalty that holds a search that far along a ridge."""
 
 
 def climb(
@@ -73,3 +76,21 @@ def probe_flat_directions(objective: Objective, optimum: Optimum, obstacles: Obs
             optimum.improve(index, climb(renumbered(objective, index), along[change.argmax()][None], obstacles))
         elif optimum.ending[number] == Ending.FLAT and is_level[0] != is_level[-1]:
             optimum.theta[number], optimum.ending[number] = along[1 if is_level[0] else -2], Ending.ASYMPTOTE
+    if len(flat := np.flatnonzero(optimum.ending == Ending.FLAT)):
+        _verify_ridges(objective, optimum, flat, obstacles)
+
+
+def _verify_ridges(objective: Objective, optimum: Optimum, flat: Integers, obstacles: Obstacles) -> None:
+    """A search stays FLAT only if it is just as high a little way along its flattest direction, however that curves."""
+    direction = Curvature.of(optimum.hessian[flat]).directions[:, :, 0]
+    both, direction = np.tile(flat, 2), np.concatenate([direction, -direction])
+    direction /= np.linalg.norm(direction, axis=1, keepdims=True)
+    start, on_both = optimum.theta[both] + _RIDGE_STEP * direction, renumbered(objective, both)
+    held = penalised(on_both, linear_target(direction), np.vecdot(start, direction), np.full(len(both), _STIFFNESS))
+    moved = climb(held, start, obstacles, SAME_HEIGHT)
+    is_level = (moved.value > optimum.value[both] - 10 * SAME_HEIGHT - obstacles.noise).reshape(2, -1).any(axis=0)
+    optimum.ending[flat[~is_level]] = Ending.STALLED
+    freed = climb(on_both, moved.theta, obstacles).best_of(len(flat))
+    # Back on the same ridge, a search may seem to end at a peak.
+    is_new = ~is_level | (freed.value > optimum.value[flat] + 10 * SAME_HEIGHT)
+    optimum.improve(flat[is_new], freed.take(np.flatnonzero(is_new)))

@@ -69,6 +69,18 @@ def selected(target: Target, numbers: Integers) -> Target:
     return chosen
 
 
+def penalised(objective: Objective, target: Target, aim: Floats, stiffness: Floats) -> Objective:
+    """The objective minus a quadratic penalty on each target's distance from its aim."""
+
+    def evaluate(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        at, goal = objective(theta, which, barrier=barrier), target(theta, which)
+        miss, strength = goal.value - aim[which], stiffness[which]
+        penalty = goal.through(strength * miss**2 / 2, strength * miss, strength)
+        return Evaluation(*(each - part for each, part in zip(at, penalty, strict=True)))
+
+    return evaluate
+
+
 def linear_target(directions: Floats) -> Target:
     """One weighted sum of the coordinates for each row of `directions`."""
     no_curvature = np.zeros((1, 1, 1))

@@ -11,7 +11,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.profile.sides import Sides
 from verosim.numerics.ascent import FIRST_RADIUS
 from verosim.numerics.newton import climb
-from verosim.numerics.objective import Evaluation, Obstacles
+from verosim.numerics.objective import Obstacles, penalised, renumbered, selected
 from verosim.numerics.optimum import Ending, Optimum
 
 _STIFFNESS = 1e3
@@ -196,14 +196,9 @@ class Path:
         return found
 
     def _maximise(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
-        sides, which_side = self.sides, self.which[active]
-
-        def penalised(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
-            at = sides.objective(theta, which_side[which], barrier=barrier)
-            goal = sides.target(theta, which_side[which])
-            stiffness, miss = self.stiffness[active[which]], goal.value - aim[which]
-            penalty = goal.through(stiffness * miss**2 / 2, stiffness * miss, stiffness)
-            return Evaluation(*(each - part for each, part in zip(at, penalty, strict=True)))
-
+        sides, which = self.sides, self.which[active]
+        objective = penalised(
+            renumbered(sides.objective, which), selected(sides.target, which), aim, self.stiffness[active]
+        )
         trust_radius = np.maximum(FIRST_RADIUS, np.abs(aim - self.origin[active]) / self.unit[active])
-        return climb(penalised, start, obstacles, _TOLERANCE, trust_radius, iterations)
+        return climb(objective, start, obstacles, _TOLERANCE, trust_radius, iterations)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
-from verosim.families.base import Family
+from verosim.families.base import Family, average
 from verosim.models.coefficients import SINH, Coefficients
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent import screening, small_sample
@@ -18,7 +18,7 @@ from verosim.models.independent.basis import Basis, orthogonalise
 from verosim.models.independent.blocks import blocks_of
 from verosim.models.independent.inputs import Covariates
 from verosim.models.independent.likelihood import Likelihood
-from verosim.models.independent.starts import scattered, starting_points
+from verosim.models.independent.starts import scattered, starting_points, typical_values
 from verosim.models.independent.structure import Structure
 from verosim.models.independent.targets import target_of
 from verosim.models.interface import Geometry, IntervalMethod
@@ -39,7 +39,7 @@ _FLOAT_RESOLUTION = 27.0
 """The log of a density, in units of the value itself, that only a spread of a few rounding errors gives."""
 _COLLAPSED_CURVATURE = 1e20
 _COLLAPSED_GAIN = 10.0
-"""In one row's log-density, since the start: that row's spread has shrunk 20,000 times."""
+"""In one row's log-density: that row's spread is 20,000 times smaller than the data's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,10 +160,21 @@ class Independent(Regression):
         density, relative = self.objective.highest_densities(optimum.theta, members)
         is_unbounded: Flags = relative > _FLOAT_RESOLUTION
         if (is_lost := optimum.ending >= Ending.FLAT).any():
-            at_start = self.objective.highest_densities(self.starts[0][members], members)[0]
-            has_collapsed = np.abs(optimum.hessian).max(axis=(1, 2)) > _COLLAPSED_CURVATURE
-            is_unbounded |= is_lost & (has_collapsed | (density > at_start + _COLLAPSED_GAIN))
+            # Beside the data's own spread, and not the start's: a poor start makes any density look high.
+            gain = density + np.log(np.nan_to_num(self._spread[members], nan=np.inf))
+            # An unknown's curvature can be huge merely because its start is of the wrong size.
+            pairs = zip(self.structure.predictors, self.structure.slices, strict=True)
+            scaled = [place for each, at in pairs if not each.unknown for place in range(at.start, at.stop)]
+            has_collapsed = np.abs(optimum.hessian[:, scaled, scaled]).max(axis=1, initial=0) > _COLLAPSED_CURVATURE
+            is_unbounded |= is_lost & (has_collapsed | (gain > _COLLAPSED_GAIN))
         return is_unbounded
+
+    @cached_property
+    def _spread(self) -> Floats:
+        """The standard deviation of each member's values; NaN if they are all equal."""
+        values, weights = typical_values(self.distinct, self.family), self.distinct.weights
+        spread = np.sqrt(average((values - average(values, weights)) ** 2, weights))[:, 0]
+        return np.where(spread > 1e-15 * np.abs(values).max(axis=1), spread, np.nan)
 
     def constraint_diagnosis(self) -> Diagnosis:
         if self.structure.obstacles.corners:
