@@ -13,7 +13,10 @@ LAYERS = [
     *("tables wording figures site", "kinds", "rules runner commands api cli"),
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
-FILES = {".".join(file.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): file for file in PACKAGE.rglob("*.py")}
+FILES = {
+    ".".join(file.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): file
+    for file in PACKAGE.rglob("*.py")
+}
 del FILES["__init__"]
 
 

@@ -41,7 +41,7 @@ def fit(columns, **keys):
         ({"y": [1, -2]}, {"family": "gamma"}, "support"),
         ({"y": [0, 2]}, {"family": "bernoulli"}, "support"),
         ({"y": [1, 0]}, {"family": "weibull"}, "zero"),
-        ({"y": [1, 0], "x": [-1, 1]}, {"family": "poisson", "mean": "x"}, "impossible"),
+        ({"y": [1, 0], "x": [-1, 1]}, {"family": "poisson", "mean": "I(x)"}, "impossible"),
     ],
 )
 def test_failures_give_a_cause_and_no_numbers(columns, keys, reason):

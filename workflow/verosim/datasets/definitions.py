@@ -11,7 +11,7 @@ from verosim.language.formulas import Formula
 from verosim.language.labels import folded
 from verosim.language.syntax import with_pi_as_constant
 from verosim.study.choice import DataAnalysis
-from verosim.study.fit import ModelSettings, is_formula
+from verosim.study.model_settings import ModelSettings, is_formula
 
 Settings = TypeVar("Settings")
 

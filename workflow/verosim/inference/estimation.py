@@ -1,13 +1,14 @@
 """Fitting by statsmodels: its `fit` runs our optimiser on the GenericLikelihoodModel's loglike, score and hessian."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from statsmodels.base._prediction_inference import get_prediction_delta
 from statsmodels.base.model import GenericLikelihoodModelResults
 
 from verosim.arrays import Floats, Integers
@@ -79,11 +80,11 @@ class Results(GenericLikelihoodModelResults):  # type: ignore[misc]
         means = self.model.predict(self.params, exog, **options)
         return pd.Series(means, exog.index) if isinstance(exog, pd.DataFrame) else means
 
-    def get_prediction(self, exog: Any = None, *arguments: Any, **options: Any) -> Any:
+    def get_prediction(self, exog: Any = None, which: str = "mean", **options: Any) -> Any:
         """The means with the delta method's standard errors."""
         bound = copy(self)
         bound.model = _AtPoints(self.model, exog)
-        return GenericLikelihoodModelResults.get_prediction(bound, None, *arguments, **options)
+        return get_prediction_delta(bound, None, which, pred_kwds={}, **options)
 
     def bootstrap(self, nrep: int = 100, rng: int = 1, **ignored: Any) -> tuple[Floats, Floats, Floats]:
         """Parametric. statsmodels' own would resample the response and leave trials and censoring behind."""

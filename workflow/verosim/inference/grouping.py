@@ -9,7 +9,8 @@ import pandas as pd
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
 from verosim.language.formulas import Formula, Variable
-from verosim.study.fit import MOST_UNBATCHED, Coefficient, ModelSettings, is_formula
+from verosim.study.fit import MOST_UNBATCHED
+from verosim.study.model_settings import Coefficient, ModelSettings, is_formula
 
 _BUCKET_ROWS = 1 << 16
 _BUCKET_GROUPS = 2000

@@ -7,7 +7,7 @@ from verosim.datasets.sample import Sample
 from verosim.families.base import Family
 from verosim.models.independent.model import Independent
 from verosim.models.regression import Regression
-from verosim.study.fit import ModelSettings
+from verosim.study.model_settings import ModelSettings
 
 
 def model_of(

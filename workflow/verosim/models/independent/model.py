@@ -31,7 +31,7 @@ from verosim.models.spans import Spans
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles, Target, renumbered
 from verosim.numerics.optimum import Ending, Optimum
-from verosim.study.fit import ModelSettings
+from verosim.study.model_settings import ModelSettings
 
 _PILOT_ROWS = 4000
 """Of a sample five times as large or more, so many rows show where to start."""

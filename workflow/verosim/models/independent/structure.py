@@ -26,7 +26,7 @@ from verosim.models.independent.expressions import Curve, Rewriter
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS, Link
 from verosim.numerics.objective import Obstacles
-from verosim.study.fit import Coefficient, ModelSettings, is_formula
+from verosim.study.model_settings import Coefficient, ModelSettings, is_formula
 
 MAX_MODEL_COEFFICIENTS = 1_000
 _EDGE = 1e-100

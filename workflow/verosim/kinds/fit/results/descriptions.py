@@ -13,7 +13,7 @@ from verosim.language.design import Part
 from verosim.language.labels import label_of
 from verosim.models.independent.structure import Structure
 from verosim.models.interface import chi_square_cutoff
-from verosim.study.fit import Coefficient, ModelSettings
+from verosim.study.model_settings import Coefficient, ModelSettings
 from verosim.tables.schema import Filled
 
 

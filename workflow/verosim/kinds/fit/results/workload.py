@@ -12,7 +12,8 @@ from verosim.inference.grouping import Bucket, buckets, factors_of
 from verosim.inference.predictions import Questions
 from verosim.kinds.interface import Context
 from verosim.models.independent.structure import Structure
-from verosim.study.fit import FitSettings, ModelSettings
+from verosim.study.fit import FitSettings
+from verosim.study.model_settings import ModelSettings
 
 DESCRIBED_GROUPS = 24
 _TASK_WORK = 100_000_000
