@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.sequences import Sequences
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Sample:
     groups: Integers | None = None
     """Each row's position in `group_names`; every group has rows."""
     group_names: tuple[str, ...] = ("",)
+    sequences: Sequences | None = None
     lines: Integers | None = None
     """Each row's line in the file, for messages."""
     response: str = "response"
@@ -51,6 +53,8 @@ class Sample:
             taken["upper"] = taken["lower"]
         if len(self.covariates.columns):
             taken["covariates"] = self.covariates.iloc[rows]
+        if self.sequences:
+            taken["sequences"] = self.sequences.take(rows)
         return replace(self, groups=None, group_names=("",), **taken)
 
     def group_rows(self) -> list[Integers]:

@@ -22,6 +22,7 @@ from verosim.datasets.response import (
 )
 from verosim.datasets.rows import Rows
 from verosim.datasets.sample import Sample
+from verosim.datasets.sequences import SequenceReader, sequence_columns
 from verosim.errors import InputError, Problem
 from verosim.language.expressions import Expression
 from verosim.language.labels import quoted
@@ -55,9 +56,10 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     if not problems:
         check_definitions(rows, settings)
         labels = only_labels(settings)
+    sequences = SequenceReader(rows, settings, settings.by)
     unselected, incomplete, censored = _choose(rows, settings, covariates)
 
-    found: dict[str, Any] = {}
+    found: dict[str, Any] = {"sequences": sequences.read()}
     for key, (check, name) in {
         "trials": (_trials, settings.trials),
         "weights": (_weights, settings.weights),
@@ -127,7 +129,7 @@ def _required(settings: DataAnalysis, covariates: dict[str, str]) -> list[tuple[
 
 def _columns(settings: DataAnalysis, covariates: dict[str, str]) -> dict[str, str]:
     """Every column that is read, with the first key that asks for it."""
-    named = _required(settings, covariates)
+    named = _required(settings, covariates) + sequence_columns(settings)
     if isinstance(settings.response, Interval):
         named = [(settings.response.lower, "response.lower"), (settings.response.upper, "response.upper"), *named]
     for key in ("where", "censored"):
@@ -141,7 +143,8 @@ def _columns(settings: DataAnalysis, covariates: dict[str, str]) -> dict[str, st
 
 def _used_as_labels(settings: DataAnalysis) -> set[str]:
     conditions = [Expression(text) for text in (settings.where, settings.censored) if text]
-    return {*settings.by, *settings.label_covariates()}.union(*(each.matched_names() for each in conditions))
+    within = [name for name, key in sequence_columns(settings) if key == "within"]
+    return {*settings.by, *within, *settings.label_covariates()}.union(*(each.matched_names() for each in conditions))
 
 
 def _choose(rows: Rows, settings: DataAnalysis, covariates: dict[str, str]) -> tuple[int, int, Flags | None]:
