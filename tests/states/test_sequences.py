@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-
 from verosim.datasets.select import columns_needed, select
 from verosim.errors import InputError
 from verosim.study.choice import DataAnalysis
