@@ -107,7 +107,8 @@ def test_every_cell_comes_back_exactly(tmp_path_factory, rows, delimiter, decima
     csv.writer(text, delimiter=delimiter).writerows([("site", "n", "y"), *spelled])
     path = tmp_path_factory.mktemp("saved") / "data.csv"
     path.write_bytes(text.getvalue().encode(encoding))
-    assert list(read(Dataset(path="data.csv"), path).itertuples(index=False, name=None)) == rows
+    # The last of these rows may well be the sum of the others.
+    assert list(read(Dataset(path="data.csv", keep_lines="all"), path).itertuples(index=False, name=None)) == rows
 
 
 @pytest.mark.parametrize(

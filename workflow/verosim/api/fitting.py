@@ -10,6 +10,7 @@ import pandas as pd
 from verosim import families
 from verosim.api.arguments import settings_from
 from verosim.api.fit import Fit, coefficient_table
+from verosim.datasets.definitions import with_constants
 from verosim.datasets.select import select, with_factors
 from verosim.errors import InputError
 from verosim.families.custom import Adapted
@@ -70,7 +71,9 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
     found = families.find(family) if isinstance(family, str) else Adapted(family)
     try:
         settings = settings_from(FitSettings, chosen | {"models": {"model": {"family": found.name, **keys}}})
-        model, sample = settings.models["model"], select(_as_frame(frame, factors), settings)
+        frame = _as_frame(frame, factors)
+        settings = with_constants(settings, () if frame is None else frame.columns)
+        model, sample = settings.models["model"], select(frame, settings)
     except InputError as error:
         raise InputError(
             *(each._replace(key=each.key.removeprefix("models.model.")) for each in error.problems)
@@ -102,7 +105,9 @@ def compare(
 ) -> Comparison:
     """Fit, rank, test and check several models. `keys` are those of an analysis of `kind: fit`."""
     settings, context = settings_from(FitSettings, keys), Context(seed, level)
-    sample = select(_as_frame(frame, factors), settings)
+    frame = _as_frame(frame, factors)
+    settings = with_constants(settings, () if frame is None else frame.columns)
+    sample = select(frame, settings)
     analysis.validate(settings, sample, context)
     return Comparison(**analysis.run(settings, sample, context, for_pages=False).tables)
 

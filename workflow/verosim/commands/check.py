@@ -10,6 +10,8 @@ def check() -> None:
         session.fail(problems)
     for name, size in sizes.items():
         print(f"{name}: ready" + (f", {size.rows:,} rows" if study.dataset_of(name) else ""))
+        for notice in size.notices:
+            print(f"  {notice}")
     if unavailable:
         print(fetching.left_out_notice(study, unavailable))
     print("No faults found. Build with: verosim run")

@@ -38,17 +38,18 @@ def spellings_of(name: str, cells: Floats | pa.ChunkedArray, numbers: Floats, li
     # The decimal mark, and the .0 that programs add to whole numbers, tell no labels apart.
     texts = pc.replace_substring(pc.utf8_ltrim(pc.utf8_trim_whitespace(encoded.dictionary), STORED), ",", ".")
     texts = pc.replace_substring_regex(texts, r"\.0+$", "")
-    special = matches(texts, _FORGOTTEN) & ~np.isnan(values)
-    typed = pd.Series(texts.to_pandas().where(special, ""), dtype="str")
-    distinct = pd.DataFrame({"value": values, "text": typed})[~np.isnan(values)].drop_duplicates()
-    if (twice := distinct["value"][distinct["value"].duplicated()]).empty:
-        kept = distinct[distinct["text"] != ""].itertuples(index=False)
-        return Spellings(" ".join(text for value, text in kept if number_of(text) == value))
-    usual, odd, *_ = distinct[distinct["value"] == twice.iloc[0]].sort_values("text").index
-    return Spellings(
-        fault=f'{name} is "{texts[odd]}" {place_of(codes == odd, lines)}, and elsewhere "{texts[usual]}". If they are '
-        f"different labels, set factors: {{{name}: []}} on the data set; if they are one number, similar_labels: merge."
-    )
+    typed = np.where(matches(texts, _FORGOTTEN), texts.to_numpy(zero_copy_only=False), "")
+    first: dict[float, int] = {}
+    for odd in np.flatnonzero(~np.isnan(values)).tolist() if typed.any() else ():
+        usual = first.setdefault(values[odd], odd)
+        if typed[usual] != typed[odd]:
+            usual, odd = sorted((usual, odd), key=typed.__getitem__)
+            return Spellings(
+                fault=f'{name} is "{texts[odd]}" {place_of(codes == odd, lines)}, and elsewhere "{texts[usual]}". '
+                f"If they are different labels, set factors: {{{name}: []}} on the data set; "
+                "if they are one number, similar_labels: merge."
+            )
+    return Spellings(" ".join(typed[at] for value, at in first.items() if typed[at] and number_of(typed[at]) == value))
 
 
 def as_typed(numbers: Floats, spellings: Spellings) -> Floats | pd.Categorical:

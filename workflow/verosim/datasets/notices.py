@@ -9,6 +9,7 @@ from verosim.arrays import Floats
 from verosim.datasets.definitions import plain_terms
 from verosim.datasets.sample import Sample
 from verosim.language.labels import folded, label_of
+from verosim.study.base import Analysis
 from verosim.study.choice import DataAnalysis
 
 FEW_VALUES = 8
@@ -36,8 +37,10 @@ def likely_status(frame: pd.DataFrame) -> tuple[str, list[str]] | None:
     return None
 
 
-def notices(sample: Sample, settings: DataAnalysis) -> list[str]:
+def notices(sample: Sample | None, settings: Analysis) -> tuple[str, ...]:
     """The counts of events and censored rows, and each covariate that is fitted as a trend but looks like codes."""
+    if sample is None or not isinstance(settings, DataAnalysis):
+        return ()
     found = []
     censored = sample.lower != sample.upper
     if settings.censored or censored.any():
@@ -55,4 +58,4 @@ def notices(sample: Sample, settings: DataAnalysis) -> list[str]:
                 f"{name} is only {', '.join(codes)}, and is fitted as a trend. "
                 f"If those are codes, set factors: {{{name}: []}} on the data set."
             )
-    return found
+    return tuple(found)

@@ -73,7 +73,10 @@ def check_censored(rows: Rows, condition: str) -> None:
         wanted = [float(Expression(condition, each).evaluate({})) for each in others]
         # A column of nothing but 1 is a study in which every event was seen.
         if 0 < len(held) <= _MOST_CODES and not np.isin(wanted, held).any() and {*held, *wanted} != {0, 1}:
-            counts = ", ".join(f"{label_of(code)} in {(column == code).sum():,} rows" for code in held)
+            sizes = [int((column == code).sum()) for code in held]
+            counts = ", ".join(
+                f"{label_of(code)} in {n:,} row{'s' * (n > 1)}" for code, n in zip(held, sizes, strict=True)
+            )
             raise InputError(
                 f"{name} is never {' or '.join(map(label_of, wanted))}: it is {counts}. Use the code of the rows "
                 f"whose event was not seen, as in {name} == {label_of(held[0])}. If there are none, remove censored."

@@ -12,8 +12,10 @@ from verosim.datasets.numerals import matches
 
 _SUMMARY_WORD = r"(?i)\b((sub-?)?total(s|es)?|suma?|mean|average|median?a?|promedio|st\.? ?dev)\b"
 # How often an ordinary table's last row has each trait, roughly.
-_ODD_LABEL = 0.002
+_ODD_LABEL = 0.001
 _ODD_GAP = 0.05
+_ODDEST = 0.0005
+"""However odd a row looks, its numbers must still show something."""
 _MOST_COLUMNS = 24
 
 
@@ -37,6 +39,7 @@ class Shape:
             rate *= _ODD_LABEL
         if any(trait[rows].all() and trait.sum() == len(rows) for trait in self._gaps):
             rate *= _ODD_GAP
+        rate = max(rate, _ODDEST)
         # Somewhere within a table, an odd row is much less of a surprise than at its ends.
         return rate if rows[0] == 0 or rows[-1] == self.size - 1 else sqrt(rate)
 

@@ -35,12 +35,15 @@ class _Numbers:
         self._centre = float(np.median(self._sample))
         self._spread = float(np.median(np.abs(self._sample - self._centre)))
         self._quantum = max(10.0 ** (Decimal(np.abs(self._sample).max()).adjusted() - _DIGITS), 1e-300)
-        self._step = int(np.gcd.reduce(np.rint(self._sample / self._quantum).astype(np.int64)))
+        self._quanta = np.rint(self._sample / self._quantum).astype(np.int64)
         centred = np.where(known, values - self._centre, 0)
         self._running = [np.concatenate([[0], np.cumsum(each)]) for each in (known, centred, centred**2)]
 
-    def chance(self, row: int, block: range, without: Integers, with_count: bool) -> float | None:
-        """How likely an ordinary cell is to match a statistic of the block as this one does. None if it does not."""
+    def chance(self, row: int, block: range, without: Integers, in_company: bool) -> float | None:
+        """How likely an ordinary cell is to match a statistic of the block as this one does. None if it does not.
+
+        A sum or a mean may stand alone. An sd, a standard error or a count is looked for only `in_company` of those.
+        """
         count, total, squares = (
             float(each[block.stop] - each[block.start] - (each[without + 1] - each[without]).sum())
             for each in self._running
@@ -49,18 +52,23 @@ class _Numbers:
             return None
         mean, sd = self._centre + total / count, sqrt(max(squares - total * total / count, 0) / max(count - 1, 1))
         value = float(self.values[row])
-        statistics = np.array([mean * count, mean, sd, sd / sqrt(count), *[count] * with_count])
+        statistics = np.array([mean * count, mean, *((sd, sd / sqrt(count), count) if in_company else ())])
         error = np.abs(statistics - value).min()
         last_digit = 10.0 ** min(int(Decimal(f"{value:.{_DIGITS}g}").as_tuple().exponent), 0)
         if not error <= last_digit / 2 + self._quantum:
             return None
-        if count == 1 or value == 0:
+        if count == 1 or abs(value) <= self._quantum:
             return 1
         # A match is only as sharp as the grid of the column's values, or as the rounding that it needs.
-        width = self._quantum * max(gcd(self._step, round(min(abs(value) / self._quantum, 1e18))), 1)
+        step = int(np.gcd.reduce(self._quanta[self._sample != value]))
+        finer_step = max(gcd(step, round(min(abs(value) / self._quantum, 1e18))), 1)
+        width = self._quantum * finer_step
         width = width if error <= self._quantum else max(width, last_digit)
         spreads = ((mean, sd), (self._centre, self._spread))
         density = max(_density(value - centre, max(spread, width)) for centre, spread in spreads)
+        if finer_step < step:
+            # Few ordinary cells are the only ones off the grid, as 2.37 is among counts.
+            density /= sqrt(len(self._sample))
         repeats = ((self._sample == value).sum() - 1) / len(self._sample)
         return min(max(len(statistics) * width * density, float(repeats)), 1)
 
@@ -93,13 +101,13 @@ Matches = dict[tuple[int, float], float]
 """The chance of each matching cell, by column and value: a design that repeats 10, 20, 30 counts only once."""
 
 
-def _matches(row: int, block: range, without: Integers, columns: list[_Numbers], with_count: bool = False) -> Matches:
+def _matches(row: int, block: range, without: Integers, columns: list[_Numbers], in_company: bool = False) -> Matches:
     """Empty unless half of the row's numbers match."""
     filled = {place: column for place, column in enumerate(columns) if np.isfinite(column.values[row])}
     found = {
         (place, float(column.values[row])): chance
         for place, column in filled.items()
-        if (chance := column.chance(row, block, without, with_count)) is not None
+        if (chance := column.chance(row, block, without, in_company)) is not None
     }
     if 2 * len(found) < len(filled) or not found:
         return {}
@@ -116,9 +124,10 @@ def _jointly(rows: list[Matches]) -> float:
 def _chance_of_foot(foot: Integers, columns: list[_Numbers], shape: Shape, without: Integers) -> float:
     """Rows such as the least and the greatest match nothing here, and go with those that do."""
     block = range(int(foot[0]))
-    if not any(_matches(row, block, without, columns) for row in foot):
+    matches = [_matches(row, block, without, columns) for row in foot]
+    if not any(matches):
         return 1
-    matches = [_matches(row, block, without, columns, with_count=True) for row in foot]
+    matches = [found or _matches(row, block, without, columns, True) for row, found in zip(foot, matches, strict=True)]
     # A longer foot is one of more that were tried.
     return len(foot) * _jointly(matches) * shape.ordinariness(foot)
 
@@ -145,7 +154,8 @@ def _closing_groups(rows: Integers, columns: list[_Numbers], shape: Shape) -> tu
         after_break = int(shape.breaks[: np.searchsorted(shape.breaks, group.stop)][-1:].max(initial=group.start))
         blocks = dict.fromkeys([group, range(after_break, group.stop), range(row)])
         tried = (
-            _matches(row, block, np.array([at for at in closing if at in block], int), columns) for block in blocks
+            _matches(row, block, np.array([at for at in closing if at in block], int), columns, follows)
+            for block in blocks
         )
         matches.append(min(filter(None, tried), key=lambda found: prod(found.values()), default={}))
         if matches[-1] or follows:

@@ -47,8 +47,9 @@ def read_workbook(path: Path, dataset: Dataset) -> Sheet:
         # A cell merged downwards shows its value beside each of those rows.
         for (top, left), (bottom, _) in (*merged, *markup.merged):
             for row in rows[top + 1 : bottom + 1]:
-                if left < len(row):
-                    row[left] = rows[top][left]
+                if left >= len(row) or row[left] not in ("", rows[top][left]):
+                    break
+                row[left] = rows[top][left]
     return Sheet(
         ([cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row] for row in rows),
         len(rows),

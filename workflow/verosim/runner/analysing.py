@@ -3,6 +3,8 @@
 import pickle
 from pathlib import Path
 
+from verosim.datasets.definitions import with_constants
+from verosim.datasets.notices import notices
 from verosim.datasets.read import column_names, load
 from verosim.datasets.sample import Sample
 from verosim.datasets.select import columns_needed, select
@@ -24,7 +26,7 @@ def check(study: Study, name: str, frames: Path) -> Size:
         kind.analyser().validate(settings, sample, context)
         divider = kind.divider()
         parts = divider.count_parts(settings, sample, context) if divider and sample else 1
-    return Size(rows=len(sample) if sample else 0, parts=parts)
+    return Size(rows=len(sample) if sample else 0, parts=parts, notices=notices(sample, settings))
 
 
 def part_job(study: Study, name: str, part: int, parts: int, output: str) -> None:
@@ -54,6 +56,7 @@ def _prepare(study: Study, name: str, frames: Path) -> tuple[AnySettings, Sample
     sample = None
     if isinstance(settings, DataAnalysis) and settings.data is not None:
         file = frame_file(settings.data, frames)
+        settings = with_constants(settings, column_names(file))
         sample = select(load(file, columns_needed(settings, column_names(file))), settings)
     elif isinstance(settings, DataAnalysis) and settings.observed is not None:
         sample = select(None, settings)

@@ -32,6 +32,7 @@ class Size(NamedTuple):
 
     rows: int
     parts: int
+    notices: tuple[str, ...] = ()
 
 
 def data_file(name: str, dataset: Dataset) -> Path | None:

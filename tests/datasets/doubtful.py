@@ -1,0 +1,80 @@
+"""Files that hold more than their observations, each with the lines that are no data."""
+
+import io
+import zipfile
+
+import openpyxl
+import pandas as pd
+
+ROWS = [
+    ["north", 1, 12.4],
+    ["north", 2, 15.1],
+    ["north", 3, 9.8],
+    ["east", 1, 20.3],
+    ["east", 2, 17.6],
+    ["east", 3, 22.9],
+    ["south", 1, 11.2],
+    ["south", 2, 14.7],
+    ["south", 3, 13.7],
+]
+NAMES = ["site", "dose", "mass"]
+MEAN = 15.3
+
+
+def text(*rows):
+    return "".join(",".join("" if cell is None else str(cell) for cell in row) + "\n" for row in rows).encode()
+
+
+def book(*rows, merged=()):
+    workbook, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        workbook.active.append(row)
+    for cells in merged:
+        workbook.active.merge_cells(cells)
+    workbook.save(file)
+    return file.getvalue()
+
+
+def replaced(workbook, old, new):
+    """With other XML than the libraries here can write."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(workbook)) as before, zipfile.ZipFile(file, "w") as after:
+        members = {name: before.read(name) for name in before.namelist()}
+        assert any(old in content for content in members.values())
+        for name, content in members.items():
+            after.writestr(name, content.replace(old, new))
+    return file.getvalue()
+
+
+def merged_ods():
+    file = io.BytesIO()
+    pd.DataFrame(ROWS, columns=NAMES).set_index(["site", "dose"]).to_excel(file, engine="odf")
+    return file.getvalue()
+
+
+def after_groups(*rows):
+    return [NAMES, *ROWS[:3], rows[0], *ROWS[3:6], rows[1], *ROWS[6:], *rows[2:]]
+
+
+TAGGED = [["tag", "mass"], *([f"t{place}", row[2]] for place, row in enumerate(ROWS))]
+SUBTOTALS = after_groups(["north Σ", None, 37.3], ["east Σ", None, 60.8], ["south Σ", None, 39.6], ["Σ", None, 137.7])
+TRIMMED = book(NAMES, *ROWS, ["south", 4, "=TRIMMEAN(C2:C10,0.3)"])
+
+DOUBTFUL = {
+    "subtotals.xlsx": (book(*SUBTOTALS), [5, 9, 13, 14]),
+    "group_means.csv": (text(*after_groups(*(["Ø", None, mean] for mean in (12.43, 20.27, 13.2)))), [5, 9, 13]),
+    "means_under_own_label.csv": (
+        text(*after_groups(["north", None, 12.43], ["east", None, 20.27], ["south", None, 13.2])),
+        [5, 9, 13],
+    ),
+    "footer.csv": (text(*TAGGED, ["Średnia", 15.3], ["Odch", 4.28], ["Maks", 22.9], ["Liczba", 9]), [11, 12, 13, 14]),
+    "unlabelled.csv": (text(NAMES, *ROWS, [None, None, 137.7]), [11]),
+    "one_column.csv": (text(["mass"], *(row[2:] for row in ROWS), [137.7]), [11]),
+    "total_on_top.csv": (text(NAMES, ["Kaikki", None, 137.7], *ROWS), [2]),
+    "formula.xlsx": (replaced(TRIMMED, b"</f><v />", b"</f><v>15</v>"), [11]),
+    "second_header.xlsx": (book([*NAMES, None], [None, None, 1, 2], *([*row, 5] for row in ROWS)), [2]),
+    "merged_header.xlsx": (book(NAMES, [None, None, 2024], *ROWS, merged=["A1:A2"]), [2]),
+    "short_row.csv": (text([*NAMES, "n"], *([*row, 7] for row in ROWS), ["south", 13.1, 7]), [11]),
+    "block.csv": (text(NAMES, *ROWS, [], ["Scale", None, 0.1], ["Blank", 0, 0.4]), [12, 13]),
+    "several.csv": (text(NAMES, ["north", 8.8], *ROWS, [None, None, 137.7]), [2, 12]),
+}
