@@ -92,6 +92,6 @@ def outcomes(count, seed, kind=None):
 
 
 if __name__ == "__main__":
-    print("ordinary", outcomes(int(sys.argv[1]), seed=7))
+    print("ordinary", outcomes(int(sys.argv[1]), seed=2024))
     for kind in SUMMARIES:
-        print(kind, outcomes(int(sys.argv[1]) // 20, seed=7, kind=kind))
+        print(kind, outcomes(int(sys.argv[1]) // 20, seed=2024, kind=kind))
