@@ -67,6 +67,8 @@ DOUBTFUL = {
         text(*after_groups(["north", None, 12.43], ["east", None, 20.27], ["south", None, 13.2])),
         [5, 9, 13],
     ),
+    "means_below.csv": (text(NAMES, *ROWS, ["east", 2, 20.27], ["north", 2, 12.43], ["south", 2, 13.2]), [11, 12, 13]),
+    "medians_below.csv": (text(NAMES, *ROWS, [], ["north", None, 12.4], ["east", None, 20.3]), [12, 13]),
     "footer.csv": (text(*TAGGED, ["Średnia", 15.3], ["Odch", 4.28], ["Maks", 22.9], ["Liczba", 9]), [11, 12, 13, 14]),
     "unlabelled.csv": (text(NAMES, *ROWS, [None, None, 137.7]), [11]),
     "one_column.csv": (text(["mass"], *(row[2:] for row in ROWS), [137.7]), [11]),

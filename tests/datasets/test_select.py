@@ -140,7 +140,7 @@ def test_every_fault_comes_at_once(sample_of):
         ("y\n1\n0\n", {"truncated": {"above": 0}}, "truncated: .*y is not above 0 on line 3"),
         ("y\n>9\n", {"truncated": {"below": 9}}, "y is not below 9"),
         ("y,a,b\n1,p / q,r\n2,p,q / r\n", {"by": ["a", "b"]}, "same name"),
-        ("y,id\n1,9.0071992547409931e16\n", {"by": "id"}, "lost digits"),
+        ("y,id\n1,9.0071992547409931e16\n", {"by": "id"}, "loses digits"),
         ("Y,Ý\n1,2\n", {}, "could be any of"),
     ],
 )

@@ -173,8 +173,8 @@ class Reading:
         self._is_numeric = bool(numbers.any()) and bool(
             _WORDS_PER_NUMBER * numbers.sum() >= self._words.sum() or counts[numbers].sum() >= counts[self._words].sum()
         )
-        # Whole numbers with more digits than a float holds are tags.
-        if matches(self._texts, r"^\x00?\d{16,}$").any() and matches(self._texts, r"^\x00?\d+$")[numbers].all():
+        # Where most are whole numbers with more digits than a float holds, they are tags.
+        if 2 * matches(self._texts, r"^\x00?\d{16,}$").sum() > numbers.sum():
             self._is_numeric = False
         if self._is_numeric:
             self.evidence = self._numerals.evidence

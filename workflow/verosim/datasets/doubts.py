@@ -37,7 +37,9 @@ def refuse_doubtful_lines(table: Table, columns: Mapping[str, Column], words: li
         "the row seems to sum up others": summaries & ~_declared(summaries, labels, dataset),
         **table.doubts,
         "the row seems to go on with the columns' names": _second_header(table, labels, numbers),
-        "the row is below an empty line, and unlike those above": _block_below(table, table.below_empty_line, shape),
+        "the row is below an empty line, and unlike those above": _block_below(
+            table, table.below_empty_line, shape, numbers
+        ),
     }
     settled = table.lines.isin(dataset.keep_lines or ())
     doubtful, reasons = np.zeros(shape.size, bool), []
@@ -80,8 +82,8 @@ def _second_header(table: Table, labels: Mapping[str, pd.Categorical], numbers: 
     return rows
 
 
-def _block_below(table: Table, below_empty_line: Flags, shape: Shape) -> Flags:
-    """Short blocks at the foot, below an empty line, that share no label with the table."""
+def _block_below(table: Table, below_empty_line: Flags, shape: Shape, numbers: list[Floats]) -> Flags:
+    """Short blocks at the foot, below an empty line, whose rows are odd or share no label with the table."""
     rows = np.zeros(shape.size, bool)
     # In a table of one column, an empty line is a missing value.
     starts = np.flatnonzero(below_empty_line[1:] & (len(table.names) > 1)) + 1
@@ -90,7 +92,9 @@ def _block_below(table: Table, below_empty_line: Flags, shape: Shape) -> Flags:
         block = np.arange(start, end)
         # Where empty lines part all the groups, the last group is no stranger.
         stands_alone = start == starts[0] and 3 * len(block) < shape.size
-        if shape.has_known_label(block) or not (stands_alone or shape.ordinariness(block) < 1):
+        # Rows that have a known label and no numbers yet are still to be measured.
+        is_odd = shape.ordinariness(block) < 1 and any(np.isfinite(each[block]).any() for each in numbers)
+        if not (is_odd or (stands_alone and not shape.has_known_label(block))):
             break
         rows[block], end = True, start
     return rows

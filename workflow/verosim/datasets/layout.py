@@ -104,7 +104,7 @@ def table_in(sheet: Sheet, dataset: Dataset) -> Table:
     table.doubts = {
         "a formula sums up other rows": table.lines.isin(sheet.summary_lines),
         "the row has too few cells, so they may be under the wrong names (an empty cell needs its separator)": (
-            _short_rows(table, lengths[is_data])
+            _short_rows(table, lengths[is_data]) & (sheet.delimiter is not None)
         ),
     }
     return table

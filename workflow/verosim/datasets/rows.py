@@ -94,7 +94,7 @@ class Rows:
         column = self.exact(name)
         if not isinstance(column, np.ndarray):
             return column
-        remedy = "So long a number has lost digits: store the column as text."
+        remedy = f"So long a number loses digits: set factors: {{{name}: []}}, and in a workbook store it as text."
         self.refuse(np.abs(column) >= MAX_COUNT, f"{name} is too large to be a label", remedy)
         return as_typed(column, self._spellings.get(name, Spellings()))
 

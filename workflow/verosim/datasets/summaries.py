@@ -87,6 +87,8 @@ def summary_rows(numbers: list[Floats], shape: Shape) -> Flags:
             rows = min(tried, key=lambda rows: _chance_of_groups(rows, columns, shape))
             found[_closing_groups(rows[:_MOST_CHECKED], columns, shape)[0]] = True
             found[rows[_MOST_CHECKED:]] = True
+        for labels in shape.labels:
+            found[_summaries_by_label(labels.codes, columns, shape)] = True
         if not found[-1]:
             feet = [np.arange(start, shape.size) for start in range(max(shape.size - _FOOT, 2), shape.size)]
             chances = [_chance_of_foot(foot, columns, shape, np.flatnonzero(found[: foot[0]])) for foot in feet]
@@ -130,6 +132,19 @@ def _chance_of_foot(foot: Integers, columns: list[_Numbers], shape: Shape, witho
     matches = [found or _matches(row, block, without, columns, True) for row, found in zip(foot, matches, strict=True)]
     # A longer foot is one of more that were tried.
     return len(foot) * _jointly(matches) * shape.ordinariness(foot)
+
+
+def _summaries_by_label(codes: Integers, columns: list[_Numbers], shape: Shape) -> Integers:
+    """The last rows, if they have one label each and sum up the rows above that have it."""
+    start = len(codes) - 1
+    while start > max(len(codes) - _MOST_CHECKED, 0) and codes[start - 1] not in codes[start:]:
+        start -= 1
+    foot, matches = np.arange(start, len(codes)), []
+    for row in foot[::-1][:_MOST_TRIED].tolist():
+        matches.append(_matches(row, range(start), np.flatnonzero(codes[:start] != codes[row]), columns))
+        if not matches[-1]:
+            return foot[:0]
+    return foot if len(foot) > 1 and _jointly(matches) * shape.ordinariness(foot) < _COINCIDENCE else foot[:0]
 
 
 def _chance_of_groups(rows: Integers, columns: list[_Numbers], shape: Shape) -> float:
