@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import time
+from dataclasses import replace
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -25,6 +27,30 @@ analyses:
     checks: false
     models: {free: {family: binomial}}
 """
+OWN_FAMILY = """\
+from scipy.special import gammaln, xlogy
+
+import verosim
+
+
+class Mine(verosim.Family):
+    support = "counts"
+    links = {"mean": "log"}
+
+    def start(self, y):
+        return {"mean": 1.0}
+
+    def log_density(self, y, mean):
+        return xlogy(y, mean) - mean - gammaln(y + 1)
+"""
+# Says when the check has reached it, and keeps the build waiting while the file "hold" exists.
+HOLDING_FAMILY = f"""\
+import pathlib, time
+
+pathlib.Path("reached").touch()
+while pathlib.Path("hold").exists():
+    time.sleep(0.02)
+{OWN_FAMILY}"""
 JOB = re.compile(r"^(?:download|read|check|fit|fit_part|draw|pages|render|publish)(?: [\w-]+)*$", re.MULTILINE)
 
 
@@ -34,11 +60,32 @@ def add_snakefile(study):
     shutil.copytree(ROOT / "profiles", study.path / "profiles")
 
 
-def package_to_edit(new_study):
-    """A folder with a copy of the package, for a study's PYTHONPATH."""
-    library = new_study()
-    shutil.copytree(ROOT / "workflow/verosim", library.path / "verosim")
-    return library
+def copy_of(study, folder):
+    """A built study for one test to change."""
+    return replace(study, path=shutil.copytree(study.path, folder / "study"), environment=dict(study.environment))
+
+
+def hold(study):
+    """Make the next build wait in its check, after the data have been read."""
+    study.write("mine.py", HOLDING_FAMILY)
+    study.write("hold", "")
+    study.edit("config.yaml", "family: poisson", 'family: "mine.py:Mine"')
+
+
+def wait_until(condition, process):
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.02)
+
+
+def read_until(text, process):
+    """What the process prints, up to the first line that holds the text."""
+    printed = ""
+    while text not in printed:
+        line = process.stdout.readline()
+        assert line, printed
+        printed += line
+    return printed
 
 
 def jobs(printed):
@@ -61,5 +108,5 @@ def contents(folder, pattern="*"):
 def dates(study):
     """When each file was written, but for Snakemake's own records and the retried download's."""
     files = {file.relative_to(study.path).as_posix(): file for file in study.path.rglob("*") if file.is_file()}
-    ignored = re.compile(r"\.snakemake/(?!verosim/)|.*/(lock|unavailable\.json|download\.log|download/summons)$")
+    ignored = re.compile(r"\.snakemake/(?!verosim/)|.*/(lock|fetched\.json|checksums\.json|download\.log)$")
     return {name: file.stat().st_mtime_ns for name, file in files.items() if not ignored.match(name)}

@@ -3,11 +3,13 @@
 import os
 import socket
 import threading
+from email.utils import formatdate
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from verosim.datasets import download
+from verosim.datasets.addresses import redacted
 from workflow.studies import COUNTS, TWO_ANALYSES, contents, dates, estimate, fits, jobs
 
 DATA = COUNTS.encode()
@@ -27,8 +29,11 @@ class Handler(BaseHTTPRequestHandler):
         if answer == "silence":
             self.server.ending.wait()
             return
+        answer, wait = answer if isinstance(answer, tuple) else (answer, None)
         body = answer if isinstance(answer, bytes) else DATA
         self.send_response(answer if isinstance(answer, int) else 200)
+        if wait:
+            self.send_header("Retry-After", wait)
         self.send_header("Location", "/moved.csv")
         self.send_header("Content-Type", "text/html" if body == PAGE else "text/csv")
         self.send_header("Content-Length", str(len(body)))
@@ -83,7 +88,7 @@ def test_a_failed_download_stops_the_run_and_leaves_no_file(study_of, answer, ke
     study = study_of([answer], keys)
     assert told in study.run("tables", fails=True)
     assert not contents(study.path / "data")
-    assert not (study.path / "results").exists()
+    assert not contents(study.path / "results")
 
 
 def test_optional_data_from_a_host_that_cannot_be_reached_are_no_error(study_of, server):
@@ -100,6 +105,74 @@ def test_a_silent_server_times_out(server, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ | {"VEROSIM_OFFLINE": "0", "no_proxy": "127.0.0.1"})
     download.download(server.url, CHECKSUM, tmp_path / "plots.csv", [])
     assert (tmp_path / "plots.csv").read_bytes() == DATA
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_retry_waits_as_long_as_the_server_asks(server, tmp_path, monkeypatch, as_date):
+    server.answers, waits = [(429, formatdate(100, usegmt=True) if as_date else "100"), DATA], []
+    monkeypatch.setattr(download.time, "time", lambda: 0)
+    monkeypatch.setattr(download.time, "sleep", waits.append)
+    monkeypatch.setattr(os, "environ", os.environ | {"VEROSIM_OFFLINE": "0", "no_proxy": "127.0.0.1"})
+    download.download(server.url, CHECKSUM, tmp_path / "plots.csv", [])
+    assert waits == [100]
+
+
+def test_a_server_that_asks_for_an_hour_is_not_asked_again(study_of, server):
+    assert "asks for a wait of 3,600 seconds" in study_of([(503, "3600"), DATA]).run("tables", fails=True)
+    assert server.requests == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "keys", "fails"),
+    [((503, "3600"), PINNED, True), (PAGE, PINNED, True), ((503, "3600"), ", optional: true", False)],
+    ids=["refused", "wrong checksum", "left out"],
+)
+def test_a_password_and_a_query_reach_no_terminal_and_no_file(study_of, server, answer, keys, fails):
+    server.url = server.url.replace("//", "//ana:SECRET@") + "?token=SECRET"
+    study = study_of([answer], keys)
+    printed = study.run("tables", fails=fails) + study.verosim("check", fails=fails)
+    assert f"127.0.0.1:{server.server_port}" in printed
+    assert "SECRET" not in printed
+    assert [name for name, content in contents(study.path).items() if b"SECRET" in content] == ["config.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("save https://ana:p@ss@example.org/a.csv?key=1#x as b", "save https://example.org/a.csv?... as b"),
+        ("https://ana:p/s?s@example.org/a.csv", "https://example.org/a.csv"),
+        ("https://example.org:8080/repo@v1/a.csv", "https://example.org:8080/repo@v1/a.csv"),
+        ("https://example.org?mail=a@b&key=1", "https://example.org?..."),
+    ],
+)
+def test_redaction(text, shown):
+    assert redacted(text) == shown
+
+
+@pytest.mark.parametrize(
+    ("ending", "name"),
+    [
+        (":persistentId?persistentId=doi:10.1/X", "_persistentId"),
+        ("a%3Fb%2A.csv.", "a_b_.csv"),
+        ("aux.csv", "_aux.csv"),
+    ],
+)
+def test_a_download_has_a_name_that_windows_allows(study_of, server, ending, name):
+    server.url = server.url.replace("plots.csv", ending)
+    study = study_of([DATA])
+    study.verosim("check")
+    assert contents(study.path / "data") == {f"downloads/plots/{name}": DATA}
+
+
+def test_data_that_become_unavailable_leave_no_old_tables(study_of):
+    study = study_of([DATA, (503, "3600")], ", optional: true")
+    study.run("tables")
+    study.write("results/counts/notes.txt", "mine")
+    before = dates(study)
+    study.run("tables", "--dry-run")
+    assert dates(study) == before
+    assert "Left out counts" in study.run("tables")
+    assert contents(study.path / "results/counts") == {"notes.txt": b"mine"}
 
 
 def test_a_mirror_comes_first_and_its_checksum_counts(study_of, server):

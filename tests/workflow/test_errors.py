@@ -62,7 +62,7 @@ def test_outside_a_study(new_study):
     study = new_study()
     assert "verosim init" in study.run(fails=True)
     assert "verosim init" in study.verosim("check", fails=True)
-    assert "verosim run" in study.verosim("preview", fails=True)
+    assert "verosim init" in study.verosim("preview", fails=True)
 
 
 def test_snakemake_own_errors_get_through(new_study):
@@ -75,5 +75,6 @@ def test_a_dry_run_builds_nothing(new_study):
     study = new_study(TWO_ANALYSES, {"data/plots.csv": COUNTS})
     printed = study.run("--dry-run")
     assert "dry-run" in printed
+    assert "results/counts/estimates.csv" in printed
     assert not fits(printed)
     assert not (study.path / "results").exists()

@@ -2,12 +2,10 @@
 
 import os
 import signal
-import time
-from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
-from workflow.studies import COUNTS, TWO_ANALYSES, contents, dates, jobs
+from workflow.studies import COUNTS, TWO_ANALYSES, contents, dates, jobs, wait_until
 
 PAGE = "---\ntitle: Notes\n---\nThe rate is {{< var counts.estimates.rate.mean.estimate >}}.\n"
 OWN = {"data/plots.csv": COUNTS, "reports/en/notes.qmd": PAGE}
@@ -30,12 +28,6 @@ def spoilt(built):
     assert contents(built.site) == site
 
 
-def wait_until(condition, process):
-    while not condition():
-        assert process.poll() is None, process.stdout.read()
-        time.sleep(0.02)
-
-
 def test_the_run_ends_with_the_findings_and_the_site(built):
     ending = built.printed[built.printed.index("How many?") :]
     assert "70" in ending
@@ -52,16 +44,6 @@ def test_a_second_run_rewrites_nothing_and_ends_the_same(built):
 
 def test_the_data_are_not_published(built):
     assert not [name for name, content in contents(built.site).items() if b"b,8" in content or "pickle" in name]
-
-
-def test_preview_serves_the_site_on_loopback(built):
-    with built.start("verosim", "preview", "--port", "0") as server:
-        try:
-            address = next(word for word in server.stdout.readline().split() if word.startswith("http://127.0.0.1:"))
-            with build_opener(ProxyHandler({})).open(f"{address}en/notes.html") as response:
-                assert response.read() == (built.site / "en/notes.html").read_bytes()
-        finally:
-            server.terminate()
 
 
 def test_an_analysis_with_no_usable_model_keeps_the_site(spoilt):
@@ -118,10 +100,11 @@ def test_a_figure_that_was_moved_away_is_drawn_again(built):
     assert figure.read_bytes() == drawn
 
 
-def test_a_table_saved_over_in_a_spreadsheet_is_not_published(built):
+def test_a_table_saved_over_in_a_spreadsheet_is_made_again_and_not_published(built):
     table = (built.path / "results/counts/estimates.csv").read_bytes()
     built.write("results/counts/estimates.csv", "estimate;my note\n3;private\n")
     assert "publish" in jobs(built.run())
+    assert (built.path / "results/counts/estimates.csv").read_bytes() == table
     assert (built.site / "en/analyses/counts/estimates.csv").read_bytes() == table
 
 

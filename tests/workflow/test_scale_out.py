@@ -12,7 +12,7 @@ from verosim.kinds.fit import analysis as fit
 from verosim.kinds.interface import Context
 from verosim.study.load import load
 from verosim.tables import store
-from workflow.studies import add_snakefile, contents, jobs, package_to_edit
+from workflow.studies import ROOT, add_snakefile, contents, jobs
 
 CONFIG = """\
 datasets:
@@ -26,13 +26,13 @@ TIMES = "time\n" + "".join(f"{each:.6f}\n" for each in np.random.default_rng(1).
 
 @pytest.fixture(scope="module")
 def fresh(new_study):
-    # A part is normally tens of seconds of work.
-    library = package_to_edit(new_study)
-    library.edit("verosim/kinds/fit/results/workload.py", "\n_TASK_WORK = ", "\n_TASK_WORK = 50_000  # ")
+    # A part is normally tens of seconds of work. Each process of the build imports this as it starts.
+    small_parts = "from verosim.kinds.fit.results import workload\n\nworkload._TASK_WORK = 50_000\n"
+    library = new_study(files={"sitecustomize.py": small_parts})
 
     def make():
         study = new_study(CONFIG, {"data/times.csv": TIMES})
-        study.environment = {"PYTHONPATH": str(library.path)}
+        study.environment = {"PYTHONPATH": os.pathsep.join([str(library.path), str(ROOT / "workflow")])}
         add_snakefile(study)
         return study
 

@@ -1,10 +1,16 @@
 """The `verosim` command. Each command imports its own work, so that none waits for another's libraries."""
 
+import codecs
 import gc
+import io
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+# For a terminal or a log whose encoding lacks them.
+PLAIN_SIGNS = {"−": "-", "≤": "<=", "≥": ">=", "≈": "~", "∞": "inf", "→": "->", "⁻": "^-"}
 
 app = typer.Typer(
     help="Likelihood analysis as a reproducible workflow.",
@@ -66,7 +72,7 @@ def check() -> None:
 
 @app.command()
 def preview(port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000) -> None:
-    """Serve the built site on this computer."""
+    """Serve the site on this computer, and rebuild it when the config, the data or a page is saved."""
     from verosim.commands.preview import preview
 
     preview(port)
@@ -77,8 +83,25 @@ def schema() -> None:
     """Print the JSON Schema of config.yaml, for editors."""
     from verosim.study.reference import json_schema
 
-    print(json_schema(), end="")
+    typer.echo(json_schema().encode(), nl=False)  # JSON is UTF-8, whatever the terminal takes
+
+
+def _in_plain_signs(error: UnicodeError) -> tuple[str | bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(str.maketrans(PLAIN_SIGNS))
+    return text.encode("ascii", "namereplace").decode(), error.end
 
 
 def main() -> None:
-    app()
+    codecs.register_error("plain_signs", _in_plain_signs)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="plain_signs")
+    try:
+        app()
+    except OSError as error:
+        from verosim.runner.failures import disk_fault
+
+        if fault := disk_fault(error):
+            sys.exit(str(fault))
+        raise

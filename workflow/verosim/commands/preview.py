@@ -1,22 +1,79 @@
-"""`verosim preview`: the built site, on this computer only."""
+"""`verosim preview`: the site, on this computer only, rebuilt whenever what it is made from is saved."""
 
+import subprocess
 import sys
+import threading
+import time
 from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
 
-from verosim.runner.layout import SITE
+from verosim.errors import InputError
+from verosim.runner import layout
+from verosim.runner.own_code import with_imports
+from verosim.site.citations import written_files
+from verosim.study.load import CONFIG, load
 
 HOST = "127.0.0.1"
+SECONDS_BETWEEN_LOOKS = 0.5
+RUN = (sys.executable, "-P", "-m", "verosim", "run")
+
+
+class SiteHandler(SimpleHTTPRequestHandler):
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-store")  # or a reload may show the last build's figures
+        super().end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Requests would bury the builds' messages."""
 
 
 def preview(port: int) -> None:
-    if not (SITE / "index.html").exists():
-        sys.exit(f"There is no site in {SITE} yet. Build it with: verosim run")
+    if not CONFIG.exists():
+        sys.exit(f"There is no {CONFIG} here. Go to a study's folder, or run `verosim init FOLDER`.")
     try:
-        server = ThreadingHTTPServer((HOST, port), partial(SimpleHTTPRequestHandler, directory=SITE.absolute()))
+        server = ThreadingHTTPServer((HOST, port), partial(SiteHandler, directory=layout.SITE.absolute()))
     except OSError as error:
         sys.exit(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.")
-    with server, suppress(KeyboardInterrupt):
-        print(f"The site is at http://{HOST}:{server.server_port}/ until you press Ctrl+C.", flush=True)
-        server.serve_forever()
+    address = f"http://{HOST}:{server.server_port}/"
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        print(f"The site is at {address} until you press Ctrl+C.", flush=True)
+        _keep_building(address)
+
+
+def _keep_building(address: str) -> None:
+    built, last_seen = None, _stamps()
+    while True:
+        seen = _stamps()
+        if seen == last_seen != built:  # a file that is still changing is still being saved
+            built = seen
+            failed = subprocess.run(RUN, stdout=subprocess.DEVNULL).returncode
+            outcome = "The build failed, so the site is unchanged." if failed else f"Up to date: reload {address}"
+            print(f"{outcome}\nWatching for changes.", flush=True)
+        last_seen = seen
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _stamps() -> dict[Path, tuple[int, int, int]]:
+    stamps = {}
+    for file in _sources():
+        with suppress(OSError):
+            status = file.stat()
+            stamps[file] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return stamps
+
+
+def _sources() -> list[Path]:
+    """All of data/ counts, as the user's own rules may start from any file in it."""
+    files = [CONFIG, Path("Snakefile")]
+    for entry in (*layout.REPORTS.glob("[!.]*"), *layout.DOWNLOADS.parent.glob("[!.~]*")):
+        if entry != layout.DOWNLOADS and not entry.name.startswith(layout.SITE.name):
+            files += written_files(entry) if entry.is_dir() else [entry]
+    with suppress(InputError, OSError):  # the build says what is wrong
+        study = load()
+        files += [file for name, each in study.datasets.items() if each.path and (file := layout.data_file(name, each))]
+        files += with_imports(file for settings in study.analyses.values() for file in settings.family_files())
+    return files

@@ -3,10 +3,12 @@
 import filecmp
 import os
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from verosim.datasets.addresses import redacted
 from verosim.errors import InputError, Problem
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 RETRIES = 2
 SECONDS_TO_CONNECT = 4
 SECONDS_OF_SILENCE = 30
+LONGEST_WAIT_SECONDS = 120
 
 
 class Unavailable(Exception):
@@ -51,23 +54,42 @@ def _obtain(url: str, fresh: Path, mirrors: Sequence[str], is_live: bool) -> str
     if is_offline:
         raise Unavailable(f"VEROSIM_OFFLINE is set, and no mirror has {fresh.name}")
     _fetch(url, fresh, is_live)
-    return url
+    return redacted(url)
 
 
 def _fetch(url: str, fresh: Path, is_live: bool) -> None:
     import pooch
     import requests
 
-    # No hash for pooch: it would retry a wrong file and report it like a broken connection.
-    fetcher = pooch.Pooch(fresh.parent, "", {fresh.name: None}, {fresh.name: url}, retry_if_failed=RETRIES)
     hooks = {"response": _refuse_web_page} if is_live else {}  # otherwise the checksum decides
-    downloader = pooch.HTTPDownloader(timeout=(SECONDS_TO_CONNECT, SECONDS_OF_SILENCE), chunk_size=1 << 20, hooks=hooks)
+    # Pooch's own retries would ignore Retry-After, and log the whole address.
+    transfer = pooch.HTTPDownloader(timeout=(SECONDS_TO_CONNECT, SECONDS_OF_SILENCE), chunk_size=1 << 20, hooks=hooks)
+    for attempt in range(1, RETRIES + 2):
+        try:
+            transfer(url, str(fresh), None)
+            return
+        except requests.RequestException as error:  # its text holds the address, so it goes no further
+            answer = error.response
+            if answer is None:
+                cause, wait = f"the transfer failed ({type(error).__name__})", 0.0
+            else:
+                cause, wait = f"the server answered {answer.status_code} {answer.reason}", _asked_wait(answer)
+        if wait > LONGEST_WAIT_SECONDS:
+            raise Unavailable(f"{cause}, and asks for a wait of {wait:,.0f} seconds")
+        if attempt <= RETRIES:
+            time.sleep(max(wait, attempt))
+    raise Unavailable(cause)
+
+
+def _asked_wait(answer: "Response") -> float:
+    """The seconds of its Retry-After, which may also be a date."""
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
+
     try:
-        fetcher.fetch(fresh.name, downloader=downloader)
-    except requests.RequestException as error:
-        if (answer := error.response) is not None:
-            raise Unavailable(f"the server answered {answer.status_code} {answer.reason}") from error
-        raise Unavailable(f"the transfer failed ({type(error).__name__})") from error
+        return Retry().parse_retry_after(answer.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        return 0
 
 
 def _refuse_web_page(response: "Response", **_: Any) -> None:

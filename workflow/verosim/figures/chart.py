@@ -1,7 +1,7 @@
 """A figure before it is drawn, and the record of it afterwards."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,12 +40,3 @@ def write_index(drawn: dict[str, Drawn], folder: Path) -> None:
 
 def read_index(folder: Path) -> dict[str, Drawn]:
     return {name: Drawn(**entry) for name, entry in json.loads((folder / INDEX).read_bytes()).items()}
-
-
-def is_complete(folder: Path, only: Collection[str] | None) -> bool:
-    """Whether the folder has the figures of its index that are named in `only`, or all of them."""
-    try:
-        names = read_index(folder)
-    except ValueError:  # a killed build cut the index short
-        return False
-    return all((folder / f"{name}.svg").exists() for name in names if only is None or name in only)

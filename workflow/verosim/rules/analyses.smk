@@ -1,17 +1,18 @@
 rule tables:
     """Every analysis's CSV files."""
     input:
+        plan.preparation,
         plan.tables,
 
 
 rule fit_part:
     """A share of a large fit's groups or refits."""
     input:
-        plan.analysis_inputs,
+        plan.data_of,
     output:
-        temp(layout.PARTS / "{analysis}/{part,[0-9]+}-of-{parts,[0-9]+}.pickle"),
+        temp(layout.PARTS / "{analysis}/{digest}/{part,[0-9]+}-of-{parts,[0-9]+}.pickle"),
     log:
-        layout.LOGS / "fit_part/{analysis}/{part}-of-{parts}.log",
+        layout.LOGS / "fit_part/{analysis}/{digest}/{part}-of-{parts}.log",
     threads: 1
     resources:
         mem_mb=plan.memory_to_analyse,
@@ -31,7 +32,8 @@ for kind in filter(plan.names_of, KINDS):
             parts=plan.parts,
         output:
             [layout.RESULTS / "{analysis}" / f"{table}.csv" for table in KINDS[kind].tables],
-            plan.stored("{analysis}"),
+            layout.RESULTS / "{analysis}" / STORED,
+            layout.analysis_record("{analysis}"),
         log:
             layout.LOGS / kind / "{analysis}.log",
         wildcard_constraints:
@@ -42,3 +44,4 @@ for kind in filter(plan.names_of, KINDS):
             mem_mb=plan.memory_to_analyse,
         run:
             run_job("analysing:job", log, study, wildcards.analysis, list(input.parts))
+            plan.record_analysis(wildcards.analysis)

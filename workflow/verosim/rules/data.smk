@@ -3,7 +3,7 @@ checkpoint download:
     input:
         plan.download_inputs,
     output:
-        layout.UNAVAILABLE,
+        layout.FETCHED,
     log:
         layout.LOGS / "download.log",
     localrule: True
@@ -17,13 +17,17 @@ rule read:
         plan.read_inputs,
     output:
         layout.frame_file("{dataset}"),
+        directory(layout.SOURCES / "{dataset}"),
+        layout.reading_record("{dataset}"),
     log:
         layout.LOGS / "read/{dataset}.log",
+    wildcard_constraints:
+        dataset=one_of(study.datasets),
     threads: 1
     resources:
         mem_mb=plan.memory_to_read,
     run:
-        run_job("reading:job", log, study, wildcards.dataset, layout.FRAMES)
+        run_job("reading:job", log, study, wildcards.dataset)
 
 
 checkpoint check:
@@ -31,11 +35,13 @@ checkpoint check:
     input:
         plan.check_inputs,
     output:
-        layout.CHECKED / "{signature}.json",
+        layout.CHECKED,
+        layout.CHECK_RECORD,
     log:
-        layout.LOGS / "check/{signature}.log",
+        layout.LOGS / "check.log",
     threads: 1
     resources:
         mem_mb=plan.memory_to_check,
     run:
-        run_job("checking:job", log, study, plan.available, output[0])
+        run_job("checking:job", log, study, plan.readable, plan.fetched)
+        plan.record_check()

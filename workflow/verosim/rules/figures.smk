@@ -1,6 +1,7 @@
 rule figures:
     """Every figure that a page shows."""
     input:
+        plan.preparation,
         plan.tables,
         site_plan.figures,
 
@@ -10,7 +11,8 @@ rule draw:
     input:
         site_plan.draw_inputs,
     output:
-        [layout.RESULTS / "{analysis}" / CAPTIONS.format(language=each) for each in study.languages],
+        directory(layout.figures_folder("{analysis}")),
+        layout.drawing_record("{analysis}"),
     log:
         layout.LOGS / "draw/{analysis}.log",
     localrule: True
@@ -20,3 +22,4 @@ rule draw:
     run:
         only = site_plan.figures_of(wildcards.analysis)
         run_job("drawing:job", log, study, wildcards.analysis, only)
+        site_plan.record_drawing(wildcards.analysis)

@@ -1,6 +1,7 @@
 rule site:
     """The website, in reports/_site/."""
     input:
+        plan.preparation,
         plan.tables,
         site_plan.figures,
         layout.PUBLISHED,
@@ -11,7 +12,8 @@ rule pages:
     input:
         site_plan.pages_inputs,
     output:
-        PAGES,
+        pages_file("{language}"),
+        layout.pages_record("{language}"),
     log:
         layout.LOGS / "pages/{language}.log",
     localrule: True
@@ -19,7 +21,8 @@ rule pages:
     resources:
         mem_mb=BASE_MB,
     run:
-        run_job("writing:pages_job", log, study, wildcards.language, list(plan.unavailable))
+        run_job("writing:pages_job", log, study, wildcards.language, list(plan.fetched.unavailable))
+        site_plan.record_pages(wildcards.language)
 
 
 rule render:
@@ -27,7 +30,8 @@ rule render:
     input:
         site_plan.render_inputs,
     output:
-        RENDERED,
+        rendered_file("{language}"),
+        layout.render_record("{language}"),
     log:
         layout.LOGS / "render/{language}.log",
     localrule: True
@@ -36,6 +40,7 @@ rule render:
         mem_mb=BASE_MB,
     run:
         run_job("writing:render_job", log, wildcards.language)
+        site_plan.record_render(wildcards.language)
 
 
 rule publish:
@@ -44,8 +49,10 @@ rule publish:
         site_plan.publish_inputs,
     output:
         layout.PUBLISHED,
+        layout.PUBLISH_RECORD,
     log:
         layout.LOGS / "publish.log",
     localrule: True
     run:
         run_job("writing:publish_job", log, study.languages)
+        site_plan.record_publishing()

@@ -5,12 +5,14 @@ import gc
 gc.freeze()
 
 from verosim.kinds.registry import KINDS
-from verosim.runner import layout, session
+from verosim.runner import failures, layout, session
+from verosim.runner.build import Build
 from verosim.runner.plan import BASE_MB, one_of
-from verosim.runner.site_plan import CAPTIONS, PAGES, RENDERED, SitePlan
+from verosim.runner.site_plan import SitePlan, pages_file, rendered_file
 from verosim.runner.workers import run_job
+from verosim.tables import STORED
 
-plan = session.begin(config, checkpoints, leads=workflow.is_main_process)
+plan = session.begin(Build(workflow, checkpoints))
 study = plan.study
 site_plan = SitePlan(plan)
 
@@ -26,9 +28,13 @@ include: "figures.smk"
 include: "site.smk"
 
 
+onstart:
+    failures.forget()
+
+
 onsuccess:
-    session.tell_success(plan)
+    session.succeed(plan)
 
 
 onerror:
-    session.tell_failure(plan)
+    session.tell_failure()

@@ -10,6 +10,7 @@ from verosim.datasets.sample import Sample
 from verosim.datasets.select import columns_needed, select
 from verosim.kinds.interface import Context
 from verosim.kinds.registry import kind_of
+from verosim.runner.clearing import remove_results
 from verosim.runner.layout import FRAMES, RESULTS, Size, frame_file
 from verosim.study.choice import DataAnalysis
 from verosim.study.load import located
@@ -38,6 +39,7 @@ def part_job(study: Study, name: str, part: int, parts: int, output: str) -> Non
 
 
 def job(study: Study, name: str, part_files: list[str]) -> None:
+    remove_results(name)
     with located(f"analyses.{name}"):
         settings, sample, context = _prepare(study, name, FRAMES)
         kind = kind_of(settings)

@@ -1,10 +1,8 @@
 """The figures job."""
 
-import shutil
-
 from verosim.figures.saving import draw_figures
 from verosim.kinds.registry import kind_of
-from verosim.runner.layout import RESULTS
+from verosim.runner.layout import RESULTS, figures_folder
 from verosim.study.model import Study
 from verosim.tables import store
 from verosim.wording.report import Report
@@ -12,8 +10,7 @@ from verosim.wording.words import Words
 
 
 def job(study: Study, name: str, only: list[str] | None) -> None:
-    settings, result, folder = study.analyses[name], store.read(RESULTS / name), RESULTS / name / "figures"
-    shutil.rmtree(folder, ignore_errors=True)
+    settings, result, folder = study.analyses[name], store.read(RESULTS / name), figures_folder(name)
     for language in study.languages:
         report = Report(name, settings, result, study.level, Words(language))
         draw_figures(kind_of(settings).charts(report), report.words, folder / language, only)

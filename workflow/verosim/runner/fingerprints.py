@@ -1,14 +1,18 @@
 """Digests of what results depend on, beyond what Snakemake sees: data bytes, the package's code, library versions."""
 
 import json
+import os
 import platform
 from functools import cache
 from hashlib import file_digest, sha256
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
 
 from verosim.runner.layout import CHECKSUMS, write_if_changed
+from verosim.runner.own_code import with_imports
+from verosim.study.dataset import Dataset
+from verosim.study.model import Study
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -21,13 +25,21 @@ FOLDERS: dict[Stage, tuple[str, ...]] = {
     "draw": ("figures", "wording"),
     "write": ("site",),
 }
+# In a kind's folder, the files and folders of these names or suffixes come after the analysis. Any other is part of it.
+IN_A_KIND: dict[Stage, tuple[str, ...]] = {
+    "write": ("page", "pieces", ".j2"),
+    "draw": ("figures", "report", "phrases", ".toml"),
+}
 LIBRARIES: dict[Stage, tuple[str, ...]] = {
     "read": ("numpy", "pandas", "pyarrow", "charset-normalizer", "clevercsv", "python-calamine", "statsmodels"),
     "analyse": ("scipy", "formulaic"),
     "draw": ("matplotlib", "seaborn", "babel"),
     "write": ("jinja2",),
 }
-NO_BEARING = ("commands", "scaffold", "cli.py")
+NO_BEARING = ("commands", "scaffold", "cli.py", "__main__.py")
+
+WORDING = {"title", "description", "caveat", "labels", "page"}
+NOT_READ = {"credit", "publish", "optional"}
 
 
 def digest(*values: object) -> str:
@@ -43,28 +55,50 @@ def checksum(path: Path) -> str | None:
         return file_digest(file, "sha256").hexdigest()
 
 
+def reading_digest(dataset: Dataset, file_checksum: str | None) -> str:
+    return digest(dataset.model_dump(exclude=NOT_READ), file_checksum, software("read"))
+
+
+def analysis_digest(study: Study, name: str, data_digest: str | None) -> str:
+    settings = study.analyses[name]
+    own_code = [checksum(file) for file in with_imports(settings.family_files())]
+    numbers = settings.model_dump(exclude=WORDING), study.seed_of(name), study.level
+    return digest(numbers, data_digest, own_code, software("analyse"))
+
+
+def stage_of(file: PurePath) -> Stage | None:
+    """The first stage that a file of the package bears on."""
+    folder, *below = file.parts
+    if folder in NO_BEARING:
+        return None
+    if folder == "kinds":
+        marks = {file.suffix, *(part.partition(".")[0] for part in below[1:])}
+        for stage, names in IN_A_KIND.items():
+            if marks.intersection(names):
+                return stage
+    return next((stage for stage, folders in FOLDERS.items() if folder in folders), "read")
+
+
 @cache
 def software(stage: Stage) -> str:
     stages = list(FOLDERS)
-    if position := stages.index(stage):
-        earlier = software(stages[position - 1])
-        entries = [PACKAGE / name for name in FOLDERS[stage]]
-    else:
-        earlier = platform.python_version()
-        claimed = {*NO_BEARING, *(name for names in FOLDERS.values() for name in names)}
-        entries = [each for each in PACKAGE.iterdir() if each.name not in claimed]
+    position = stages.index(stage)
+    earlier = software(stages[position - 1]) if position else platform.python_version()
     code = sha256()
-    for file in sorted(file for entry in entries for file in _files(entry)):
-        code.update(file.name.encode() + file.read_bytes())
+    for file in _package_files().get(stage, []):
+        code.update(file.name.encode() + (PACKAGE / file).read_bytes())
     return digest(earlier, code.hexdigest(), [version(name) for name in LIBRARIES[stage]])
 
 
-def _files(entry: Path) -> list[Path]:
-    if entry.name.startswith((".", "__pycache__")):
-        return []
-    if entry.is_dir():
-        return [file for each in entry.iterdir() for file in _files(each)]
-    return [entry] if entry.exists() else []
+@cache
+def _package_files() -> dict[Stage | None, list[Path]]:
+    files: dict[Stage | None, list[Path]] = {}
+    for folder, subfolders, names in os.walk(PACKAGE):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__pycache__")))
+        place = Path(folder).relative_to(PACKAGE)
+        for file in (place / name for name in sorted(names) if not name.startswith(".")):
+            files.setdefault(stage_of(file), []).append(file)
+    return files
 
 
 class Checksums:
@@ -74,7 +108,7 @@ class Checksums:
         self._known = json.loads(CHECKSUMS.read_bytes()) if CHECKSUMS.exists() else {}
 
     def of(self, path: Path) -> str | None:
-        if not path.is_file():
+        if not (path.is_file() and os.access(path, os.R_OK)):
             return None
         status = path.stat()
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]

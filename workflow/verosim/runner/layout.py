@@ -1,9 +1,9 @@
 """Where a study's files go, relative to its folder."""
 
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
 
+from verosim.datasets.addresses import file_name
 from verosim.study.dataset import Dataset
 
 RESULTS = Path("results")
@@ -16,11 +16,14 @@ DOWNLOADS = Path("data/downloads")
 STATE = Path(".snakemake/verosim")
 LOCK = STATE / "lock"
 CHECKSUMS = STATE / "checksums.json"
-UNAVAILABLE = STATE / "unavailable.json"
-SIGNATURES = STATE / "signatures"
+FETCHED = STATE / "fetched.json"
 PROBLEMS = STATE / "problems"
+SOURCES = STATE / "sources"
 FRAMES = STATE / "frames"
-CHECKED = STATE / "checked"
+CHECKED = STATE / "sizes.json"
+RECORDS = STATE / "records"
+CHECK_RECORD = RECORDS / "check.json"
+PUBLISH_RECORD = RECORDS / "publish.json"
 PARTS = STATE / "parts"
 PROJECTS = STATE / "quarto"
 # Stands for the site, which is no rule's output: Snakemake deletes outputs before a job starts. Holds the findings.
@@ -38,13 +41,46 @@ class Size(NamedTuple):
 def data_file(name: str, dataset: Dataset) -> Path | None:
     """None for a data set that has no file of its own."""
     if dataset.url is not None:
-        file_name = PurePosixPath(unquote(urlsplit(dataset.url).path).replace("\\", "/")).name
-        return DOWNLOADS / name / (file_name if file_name.strip(".") else name)
-    return None if dataset.path is None else Path(dataset.path).expanduser()
+        return DOWNLOADS / name / (file_name(dataset.url) or name)
+    if dataset.path is None:
+        return None
+    file = Path(dataset.path).expanduser()
+    return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file  # as a rule would name it
+
+
+def source_copy(name: str, dataset: Dataset) -> Path | None:
+    """The bytes that were read."""
+    file = data_file(name, dataset)
+    return SOURCES / name / file.name if file else None
 
 
 def frame_file(dataset: str, frames: Path = FRAMES) -> Path:
     return frames / f"{dataset}.parquet"
+
+
+def figures_folder(analysis: str) -> Path:
+    return RESULTS / analysis / "figures"
+
+
+def reading_record(dataset: str) -> Path:
+    return RECORDS / "read" / f"{dataset}.json"
+
+
+def analysis_record(analysis: str) -> Path:
+    """Beside the tables, so that it goes into a backup and comes back with them."""
+    return RESULTS / analysis / ".tables.json"
+
+
+def drawing_record(analysis: str) -> Path:
+    return RESULTS / analysis / ".figures.json"
+
+
+def pages_record(language: str) -> Path:
+    return RECORDS / "pages" / f"{language}.json"
+
+
+def render_record(language: str) -> Path:
+    return RECORDS / "render" / f"{language}.json"
 
 
 def write_if_changed(path: Path, text: str) -> None:

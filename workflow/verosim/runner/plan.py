@@ -1,27 +1,24 @@
-"""What each job depends on.
+"""What the jobs from download to analysis depend on.
 
-Settings reach Snakemake as signature files, not as `params`: comparing params imports pandas, which alone would
-make a run with nothing to do half as long again.
+An input function gives Paths, as on Windows Snakemake turns only those into the forward slashes of its outputs. It also
+requires the job's record to hold. Nothing here writes to the study until a job has run.
 """
 
 import json
 import re
-import shutil
-import time
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from verosim.kinds.registry import kind_of
-from verosim.runner import fetching, layout
-from verosim.runner.fingerprints import Checksums, checksum, digest, software
+from verosim.runner import fetching, layout, records
+from verosim.runner.build import Build
+from verosim.runner.fetching import Fetched
+from verosim.runner.fingerprints import Checksums, analysis_digest, digest, reading_digest
 from verosim.runner.layout import Size
 from verosim.study.model import Study
 from verosim.tables import STORED
-
-WORDING = {"title", "description", "caveat", "labels", "page"}
-NOT_READ = {"credit", "publish", "optional"}
 
 BASE_MB = 1000
 MB_PER_MILLION_ROWS = 400
@@ -29,102 +26,118 @@ MB_PER_MB_OF_FILE = 20
 
 
 class Plan:
-    """`leads` is false in a job on a cluster, which reads what the leading process wrote and changes none of it."""
-
-    def __init__(self, study: Study, checkpoints: Any, leads: bool) -> None:
+    def __init__(self, study: Study, build: Build) -> None:
         self.study = study
+        self.build = build
         self.checksums = Checksums()
-        self._checkpoints = checkpoints
-        self.leads = leads
-        self._started = time.time_ns()
-        self.wanted = fetching.wanting(study.datasets_in_use(), self.checksums)
-        if leads and self.wanted:
-            layout.UNAVAILABLE.unlink(missing_ok=True)
-        elif leads:
-            layout.write_if_changed(layout.UNAVAILABLE, "{}")
-
-    # The two checkpoints are consulted only while their answer is missing: each costs a second pass over the jobs.
+        self.left_out: dict[str, str] = {}
+        """The data sets that this build has done without, each with the reason."""
 
     @cached_property
-    def unavailable(self) -> dict[str, str]:
-        """The optional data sets that could not be had, each with the reason."""
-        if not layout.UNAVAILABLE.exists():
-            self._checkpoints.download.get()
-        reasons: dict[str, str] = json.loads(layout.UNAVAILABLE.read_bytes())
-        return reasons
+    def wanted(self) -> list[str]:
+        """The data sets to download."""
+        return fetching.wanting(self.study.datasets_in_use(), self.checksums)
 
     @cached_property
-    def sizes(self) -> dict[str, Size]:
-        """The analyses to build. Known only once all have passed the check, so no fit starts before then."""
-        signature = digest(self.digests)[:16]
-        file = layout.CHECKED / f"{signature}.json"
-        if not file.exists():
-            self._checkpoints.check.get(signature=signature)
-        return {name: Size(*size) for name, size in json.loads(file.read_bytes()).items()}
+    def fetched(self) -> Fetched:
+        if not self.wanted:
+            return Fetched({}, {})
+        self.build.wait_for("download")
+        outcome = fetching.last_outcome(self.wanted)
+        self.left_out = outcome.unavailable
+        return outcome
 
     @cached_property
     def available(self) -> list[str]:
-        return [name for name in self.study.analyses if self.study.dataset_of(name) not in self.unavailable]
+        """The analyses that do not lack their data."""
+        return [name for name in self.study.analyses if self.study.dataset_of(name) not in self.fetched.lacking]
 
     @cached_property
-    def data_checksums(self) -> dict[str, str | None]:
-        """Of the data sets that are there to be read. None for one without a file."""
-        found = {
-            name: self.checksums.of(file) if (file := layout.data_file(name, dataset)) else None
-            for name, dataset in self.study.datasets_in_use().items()
-            if name not in self.unavailable
-        }
-        if self.leads:
+    def readable(self) -> list[str]:
+        return [name for name in self.study.datasets_in_use() if name not in self.fetched.lacking]
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """The analyses to build, each with all that its numbers depend on. Known once all have passed the check."""
+        names = self.available
+        self.build.wait_for("check")
+        if self.build.leads and self.build.runs_jobs:
             self.checksums.remember()
-        return found
+        return {name: self._digest_of(name) for name in names}
 
-    def signature(self, job: str, *values: object) -> str:
-        """A file named after these values. Snakemake reruns a job whose inputs have other names, whatever the dates."""
-        return self._only_file(job, digest(*values)[:32], "")
-
-    def _only_file(self, job: str, name: str, text: str) -> str:
-        # A folder each, as Snakemake remembers a folder's listing and would miss a file written after it looked.
-        file = layout.SIGNATURES / job / name
-        if self.leads:
-            if not file.exists():
-                shutil.rmtree(file.parent, ignore_errors=True)
-            layout.write_if_changed(file, text)
-        return str(file)
-
-    def _summons(self, checkpoint: str) -> str:
-        """A new input, without which Snakemake would skip a checkpoint when the old results after it still exist."""
-        return self._only_file(checkpoint, "summons", str(self._started))
-
-    def download_inputs(self, _: Any) -> list[str]:
-        return [self._summons("download")]
-
-    def read_inputs(self, wildcards: Any) -> list[str]:
-        return [self.signature(f"read/{wildcards.dataset}", self._data_digests.get(wildcards.dataset))]
-
-    def check_inputs(self, _: Any) -> list[str]:
-        return [self._summons("check"), *(str(layout.frame_file(name)) for name in self.data_checksums)]
-
-    def analysis_inputs(self, wildcards: Any) -> list[str]:
-        name = wildcards.analysis
-        if name not in self.sizes:
-            raise ValueError(fetching.left_out_notice(self.study, self.unavailable))
+    def _digest_of(self, name: str) -> str:
         data = self.study.dataset_of(name)
-        frames = [str(layout.frame_file(data))] if data else []
-        return [self.signature(f"analyse/{name}", self.digests[name]), *frames]
+        if data is None:
+            return analysis_digest(self.study, name, None)
+        # The bytes that were read count, and not those in the file now: it may have been saved since.
+        record = records.read(layout.reading_record(data)) if self.build.runs_jobs else None
+        return analysis_digest(self.study, name, record.made_from if record else self._to_read(data))
 
-    def parts(self, wildcards: Any) -> list[str]:
-        """Empty for an analysis that is small enough for one job."""
-        size = self.sizes.get(wildcards.analysis)
-        count = size.parts if size and size.parts > 1 else 0
-        return [f"{layout.PARTS}/{wildcards.analysis}/{part}-of-{count}.pickle" for part in range(count)]
+    def _to_read(self, name: str) -> str:
+        dataset = self.study.datasets[name]
+        file = layout.data_file(name, dataset)
+        return reading_digest(dataset, self.checksums.of(file) if file else None)
 
-    def tables(self, _: Any) -> list[str]:
-        tables = {name: kind_of(self.study.analyses[name]).tables for name in self.sizes}
-        files = [f"{layout.RESULTS}/{name}/{table}.csv" for name in tables for table in tables[name]]
-        return [*files, *map(self.stored, tables)]
+    def download_inputs(self, _: Any) -> list[Path]:
+        if self.wanted:
+            self.build.force(layout.FETCHED)
+        return []
 
-    def stored(self, name: str) -> str:
-        return f"{layout.RESULTS}/{name}/{STORED}"
+    def read_inputs(self, wildcards: Any) -> list[Path]:
+        """The data file, if a rule makes it. Any other is watched by its checksum, and may have any name."""
+        name = wildcards.dataset
+        outputs = layout.frame_file(name), layout.SOURCES / name
+        self.build.require(layout.reading_record(name), self._to_read(name), outputs)
+        file = layout.data_file(name, self.study.datasets[name])
+        return [file] if file and self.build.has_rule_for(file) else []
+
+    def check_inputs(self, _: Any) -> list[Path]:
+        frames = [layout.frame_file(name) for name in self.readable]
+        self.build.require(layout.CHECK_RECORD, self._to_check(), [layout.CHECKED])
+        if self.fetched.problems or not _checked_sizes().keys() >= set(self.available):
+            self.build.force(layout.CHECK_RECORD)
+        return frames
+
+    def _to_check(self) -> str:
+        return digest([(name, self._digest_of(name)) for name in self.available])
+
+    def record_check(self) -> None:
+        records.write(layout.CHECK_RECORD, self._to_check())
+
+    def data_of(self, wildcards: Any) -> list[Path]:
+        name = wildcards.analysis
+        if name not in self.digests:
+            raise ValueError(fetching.left_out_notice(self.study, self.fetched.unavailable))
+        data = self.study.dataset_of(name)
+        return [layout.frame_file(data)] if data else []
+
+    def analysis_inputs(self, wildcards: Any) -> list[Path]:
+        frames, name = self.data_of(wildcards), wildcards.analysis
+        self.build.require(layout.analysis_record(name), self.digests[name])
+        return frames
+
+    def record_analysis(self, name: str) -> None:
+        # With a family file saved in mid-fit, there is no telling which version was used.
+        is_unchanged = self._digest_of(name) == self.digests[name]
+        records.write(layout.analysis_record(name), self.digests[name] if is_unchanged else "", self._files_of(name))
+
+    def parts(self, wildcards: Any) -> list[Path]:
+        """Empty for an analysis small enough for one job. The digest keeps out parts left by an earlier build."""
+        name = wildcards.analysis
+        if name not in self.digests or (count := self._size_of(name).parts) == 1:
+            return []
+        return [layout.PARTS / name / self.digests[name][:16] / f"{part}-of-{count}.pickle" for part in range(count)]
+
+    def tables(self, _: Any) -> list[Path]:
+        return [file for name in self.digests for file in self._files_of(name)]
+
+    def preparation(self, _: Any) -> list[Path]:
+        """The checkpoints' outputs. As inputs of the targets, they are listed and deleted like any other."""
+        return [layout.FETCHED, layout.CHECKED] if self.wanted else [layout.CHECKED]
+
+    def _files_of(self, name: str) -> list[Path]:
+        tables = [f"{table}.csv" for table in kind_of(self.study.analyses[name]).tables]
+        return [layout.RESULTS / name / file for file in (*tables, STORED)]
 
     def names_of(self, kind: str) -> list[str]:
         return [name for name, settings in self.study.analyses.items() if settings.kind == kind]
@@ -133,38 +146,26 @@ class Plan:
         return attempt * self._memory_for(wildcards.dataset)
 
     def memory_to_check(self, wildcards: Any, attempt: int) -> int:
-        return attempt * max(map(self._memory_for, self.data_checksums), default=BASE_MB)
+        return attempt * max(map(self._memory_for, self.study.datasets_in_use()), default=BASE_MB)
 
     def memory_to_analyse(self, wildcards: Any, attempt: int) -> int:
-        return attempt * (BASE_MB + MB_PER_MILLION_ROWS * self.sizes[wildcards.analysis].rows // 10**6)
+        return attempt * (BASE_MB + MB_PER_MILLION_ROWS * self._size_of(wildcards.analysis).rows // 10**6)
 
     def _memory_for(self, dataset: str) -> int:
         file = layout.data_file(dataset, self.study.datasets[dataset])
         size = file.stat().st_size if file and file.exists() else 0
         return BASE_MB + MB_PER_MB_OF_FILE * size // 10**6
 
-    @cached_property
-    def _data_digests(self) -> dict[str, str]:
-        return {
-            name: digest(self.study.datasets[name].model_dump(exclude=NOT_READ), found, software("read"))
-            for name, found in self.data_checksums.items()
-        }
+    def _size_of(self, name: str) -> Size:
+        """Before the check, as in a dry run, an analysis counts as one small job."""
+        return _checked_sizes().get(name, Size(rows=0, parts=1))
 
-    @cached_property
-    def digests(self) -> dict[str, str]:
-        """For each available analysis, everything that its numbers depend on."""
-        digests = {}
-        for name in self.available:
-            settings = self.study.analyses[name]
-            digests[name] = digest(
-                settings.model_dump(exclude=WORDING),
-                self._data_digests.get(self.study.dataset_of(name) or ""),
-                [checksum(Path(file)) for file in settings.family_files()],
-                self.study.seed_of(name),
-                self.study.level,
-                software("analyse"),
-            )
-        return digests
+
+def _checked_sizes() -> dict[str, Size]:
+    try:
+        return {name: Size(*size) for name, size in json.loads(layout.CHECKED.read_bytes()).items()}
+    except FileNotFoundError:
+        return {}
 
 
 def one_of(names: Iterable[str]) -> str:

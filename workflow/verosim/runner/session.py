@@ -1,7 +1,9 @@
 """The start and the end of a build, as the user sees them."""
 
+import signal
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, NoReturn
 
@@ -9,7 +11,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from snakemake.logging import logger
 
 from verosim.errors import InputError, Problem
-from verosim.runner import failures, fetching, layout
+from verosim.runner import failures, fetching, layout, workers
+from verosim.runner.build import Build
 from verosim.runner.fingerprints import Checksums
 from verosim.runner.layout import Size
 from verosim.runner.plan import Plan
@@ -24,26 +27,34 @@ class Examination(NamedTuple):
     problems: list[Problem]
 
 
-def begin(overrides: Mapping[str, Any], checkpoints: Any, leads: bool) -> Plan:
-    study = open_study(overrides) if leads else load(overrides=overrides)
-    if leads:
-        failures.forget()
-        if not all((layout.SITE / folder / "index.html").exists() for folder in ("", *study.languages)):
-            layout.PUBLISHED.unlink(missing_ok=True)
-    logger.addFilter(failures.is_not_traceback)
-    return Plan(study, checkpoints, leads)
+def begin(build: Build) -> Plan:
+    """While the Snakefile is parsed. It changes nothing of the study."""
+    logger.addFilter(failures.is_news)
+    if not build.leads:
+        return Plan(load(overrides=build.overrides()), build)
+    study = open_study(build.overrides(), downloads=False)
+    if not build.is_dry:
+        _hold_study()
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, _interrupt)
+    return Plan(study, build)
 
 
-def open_study(overrides: Mapping[str, Any]) -> Study:
-    """The study in this folder, held against other builds. If its config has faults, tell them all and exit."""
+def _interrupt(*_: object) -> NoReturn:
+    failures.interrupted.set()
+    workers.stop_all()
+    raise KeyboardInterrupt
+
+
+def open_study(overrides: Mapping[str, Any], downloads: bool = True) -> Study:
+    """The study in this folder. If its config has faults, tell them all, with those in its data, and exit."""
     try:
         study = load(overrides=overrides)
     except InputError as error:
         sound = error.sound if isinstance(error, ConfigError) else None
-        fail([*error.problems, *(examine(sound, sound.datasets_in_use()).problems if sound else ())])
+        fail([*error.problems, *(examine(sound, sound.datasets_in_use(), downloads).problems if sound else ())])
     if endangered := _data_in_the_way(study):
         fail(endangered)
-    _hold_study()
     return study
 
 
@@ -58,46 +69,34 @@ def _data_in_the_way(study: Study) -> list[Problem]:
     ]
 
 
-def examine(study: Study, datasets: dict[str, Dataset]) -> Examination:
-    """Download, read and check in this process, and go on past each fault."""
-    from verosim.runner.checking import diagnose
+def examine(study: Study, datasets: dict[str, Dataset], downloads: bool = True) -> Examination:
+    """Download, read and check in this process, and go on past each fault. Without `downloads` it writes nothing."""
+    from verosim.runner.checking import diagnose  # brings pandas
 
-    _hold_study()
-    unavailable, problems = fetching.fetch(study, fetching.wanting(datasets, Checksums()))
-    sizes, more = diagnose(study, _readable(study, [name for name in datasets if name not in unavailable], problems))
-    return Examination(sizes, unavailable, problems + more)
+    wanted = fetching.wanting(datasets, Checksums())
+    if downloads:
+        _hold_study()
+    fetched = fetching.fetch(study, wanted if downloads else [])
+    lacking = fetched.lacking if downloads else wanted
+    sizes, problems = diagnose(study, [name for name in datasets if name not in lacking])
+    failed = [problem for found in fetched.problems.values() for problem in found]
+    return Examination(sizes, fetched.unavailable, failed + problems)
 
 
-def tell_success(plan: Plan) -> None:
-    if plan.unavailable:
-        print(fetching.left_out_notice(plan.study, plan.unavailable), file=sys.stderr)
+def succeed(plan: Plan) -> None:
+    if plan.build.only_touches:
+        plan.build.accept_outdated()
+    elif notice := fetching.left_out_notice(plan.study, plan.left_out):
+        print(notice, file=sys.stderr)
 
 
-def tell_failure(plan: Plan) -> None:
-    problems = failures.recorded()
-    if failures.has_failed("download") or failures.has_failed("read"):
-        # The check never started, but the faults that it would find belong in the same list.
-        from verosim.runner.checking import diagnose
-
-        problems += diagnose(plan.study, _readable(plan.study, plan.study.datasets_in_use(), problems))[1]
-    if problems:
-        print(_one_a_line(problems), file=sys.stderr)
+def tell_failure() -> None:
+    failures.collect()
+    failures.tell()
 
 
 def fail(problems: Sequence[Problem]) -> NoReturn:
-    sys.exit(_one_a_line(problems))
-
-
-def _one_a_line(problems: Sequence[Problem]) -> str:
-    return "\n".join(dict.fromkeys(map(str, problems)))
-
-
-def _readable(study: Study, datasets: Iterable[str], problems: Sequence[Problem]) -> list[str]:
-    """The data sets that are here, and with which no fault has been found yet."""
-    faulty = {".".join(problem.key.split(".")[:3]) for problem in problems}
-    unblamed = [name for name in datasets if place(f"datasets.{name}") not in faulty]
-    files = {name: layout.data_file(name, study.datasets[name]) for name in unblamed}
-    return [name for name, file in files.items() if file is None or file.is_file()]
+    sys.exit("\n".join(failures.as_lines(problems)))
 
 
 @cache

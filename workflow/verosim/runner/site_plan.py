@@ -1,72 +1,73 @@
-"""What figures, pages and the site depend on.
-
-Each signature takes in those before it. Dates would not do: Snakemake skips a job whose newer input has its old
-checksum, and here one file stands for a whole folder.
-"""
+"""What figures, pages and the site depend on. Each digest takes in those before it."""
 
 from functools import cached_property
-from itertools import product
+from pathlib import Path
 from typing import Any
 
 from verosim.errors import InputError
-from verosim.figures.chart import is_complete
-from verosim.runner import layout
+from verosim.runner import layout, records
 from verosim.runner.fingerprints import checksum, digest, software
 from verosim.runner.plan import Plan
 from verosim.site.citations import cited_pieces, written_files
 from verosim.site.quarto import OUTPUT, find_quarto
+from verosim.tables import STORED
 
-CAPTIONS = "figures/{language}/captions.json"
-PAGES = layout.PROJECTS / "{language}/findings.json"
-RENDERED = layout.PROJECTS / "{language}" / OUTPUT / "index.html"
+
+def pages_file(language: str) -> Path:
+    return layout.PROJECTS / language / "findings.json"
+
+
+def rendered_file(language: str) -> Path:
+    return layout.PROJECTS / language / OUTPUT / "index.html"
 
 
 class SitePlan:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._study = plan.study
-        if plan.leads:
-            self._forget_incomplete_drawings()
-
-    def _forget_incomplete_drawings(self) -> None:
-        """People move figures into their papers, and Snakemake watches only the index of each folder."""
-        for name, language in product(self._study.analyses, self._study.languages):
-            index = layout.RESULTS / name / CAPTIONS.format(language=language)
-            if index.exists() and not is_complete(index.parent, self.figures_of(name)):
-                index.unlink()
+        self._require = plan.build.require
 
     def figures_of(self, name: str) -> list[str] | None:
         """None for all. An analysis without a page needs only those that written pages include."""
         return None if self._study.analyses[name].page else self._cited.get(name, [])
 
-    def figures(self, _: Any) -> list[str]:
-        return [file for language in self._study.languages for file in self._captions(language)]
+    def figures(self, _: Any) -> list[Path]:
+        return [layout.drawing_record(name) for name in self._plan.digests if self.figures_of(name) != []]
 
-    def draw_inputs(self, wildcards: Any) -> list[str]:
+    def draw_inputs(self, wildcards: Any) -> list[Path]:
         name = wildcards.analysis
-        return [self._plan.stored(name), self._plan.signature(f"draw/{name}", self._drawing(name))]
+        self._require(layout.drawing_record(name), self._drawing(name))
+        return [layout.RESULTS / name / STORED]
 
-    def pages_inputs(self, wildcards: Any) -> list[str]:
+    def record_drawing(self, name: str) -> None:
+        records.write(layout.drawing_record(name), self._drawing(name), layout.figures_folder(name).glob("*/*"))
+
+    def pages_inputs(self, wildcards: Any) -> list[Path]:
         language = wildcards.language
-        signature = self._plan.signature(f"pages/{language}", self._writing[language])
-        return [*self._plan.tables(wildcards), *self._captions(language), signature]
+        self._require(layout.pages_record(language), self._writing[language])
+        return [*self._plan.tables(wildcards), *self.figures(wildcards)]
 
-    def render_inputs(self, wildcards: Any) -> list[str]:
+    def record_pages(self, language: str) -> None:
+        records.write(layout.pages_record(language), self._writing[language])
+
+    def render_inputs(self, wildcards: Any) -> list[Path]:
         language = wildcards.language
-        signature = self._plan.signature(f"render/{language}", self._writing[language], self._quarto)
-        return [str(PAGES).format(language=language), signature]
+        self._require(layout.render_record(language), self._rendering(language))
+        return [pages_file(language)]
 
-    def publish_inputs(self, _: Any) -> list[str]:
-        signature = self._plan.signature("publish", self._writing, self._quarto)
-        return [*(str(RENDERED).format(language=each) for each in self._study.languages), signature]
+    def record_render(self, language: str) -> None:
+        records.write(layout.render_record(language), self._rendering(language))
+
+    def publish_inputs(self, _: Any) -> list[Path]:
+        self._require(layout.PUBLISH_RECORD, self._publishing)
+        return [rendered_file(language) for language in self._study.languages]
+
+    def record_publishing(self) -> None:
+        records.write(layout.PUBLISH_RECORD, self._publishing, layout.SITE.rglob("*.html"))
 
     @cached_property
     def _cited(self) -> dict[str, list[str]]:
         return cited_pieces(layout.REPORTS, self._study.languages)
-
-    def _captions(self, language: str) -> list[str]:
-        drawn = [name for name in self._plan.sizes if self.figures_of(name) != []]
-        return [f"{layout.RESULTS}/{name}/{CAPTIONS.format(language=language)}" for name in drawn]
 
     def _drawing(self, name: str) -> str:
         wording = self._study.analyses[name].labels, self._study.languages
@@ -75,12 +76,19 @@ class SitePlan:
     @cached_property
     def _writing(self) -> dict[str, str]:
         config = self._study.model_dump(exclude={"mirrors", "require_all_data"})
-        shared = digest(config, [self._drawing(name) for name in self._plan.sizes], software("write"))
+        shared = digest(config, [self._drawing(name) for name in self._plan.digests], software("write"))
         written = {language: written_files(layout.REPORTS / language) for language in self._study.languages}
         return {
-            language: digest(shared, [(str(file), checksum(file)) for file in files])
+            language: digest(shared, [(file.as_posix(), checksum(file)) for file in files])
             for language, files in written.items()
         }
+
+    def _rendering(self, language: str) -> str:
+        return digest(self._writing[language], self._quarto)
+
+    @property
+    def _publishing(self) -> str:
+        return digest(*map(self._rendering, self._study.languages))
 
     @cached_property
     def _quarto(self) -> int | None:

@@ -4,16 +4,19 @@ import multiprocessing
 import os
 import pkgutil
 import signal
+import sys
 import threading
 import time
 import traceback
 import warnings
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from pathlib import Path
 
+from verosim.datasets.addresses import redacted
 from verosim.errors import InputError, Problem
 from verosim.runner import failures
 
@@ -31,14 +34,37 @@ def run_job(function: str, log: object, *arguments: object) -> None:
     """Call `module:function` of this package, named as text so that Snakemake's process need not import it."""
     log_file = Path(str(log))
     try:
-        with _starting:
+        with _starting, _holding_interrupts():
             job = _pool().submit(_work, function, log_file, arguments)
         problems = job.result()
     except BrokenProcessPool:
         problems = (Problem("", STOPPED),)
+    except OSError as error:  # the log could not be written
+        problems = (_explained(error, log_file),)
     if problems:
         failures.record(log_file, problems)
         raise failures.JobFailed(log_file)
+
+
+def stop_all() -> None:
+    for worker in multiprocessing.active_children():
+        worker.terminate()
+
+
+@contextmanager
+def _holding_interrupts() -> Iterator[None]:
+    """A worker inherits this. Ctrl+C would otherwise meet it in its imports, and print a traceback."""
+    _pool()  # starts a helper process, which undoes the block
+    _mask_interrupts(blocked=True)
+    try:
+        yield
+    finally:
+        _mask_interrupts(blocked=False)
+
+
+def _mask_interrupts(blocked: bool) -> None:
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK if blocked else signal.SIG_UNBLOCK, {signal.SIGINT})
 
 
 @cache
@@ -58,6 +84,7 @@ def _follow_parent() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _mask_interrupts(blocked=False)
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -68,10 +95,15 @@ def _work(function: str, log_file: Path, arguments: tuple[object, ...]) -> tuple
             with warnings.catch_warnings():  # or each warning would reach only the first log of a worker
                 pkgutil.resolve_name(f"verosim.runner.{function}")(*arguments)
         except InputError as error:
-            print(error)
+            print(redacted(str(error)))
             return error.problems
         except Exception as error:
-            traceback.print_exc()
-            return (Problem("", f"A job failed with {type(error).__name__}: {error}. The details are in {log_file}."),)
+            print(redacted(traceback.format_exc()))
+            return (_explained(error, log_file),)
         print(f"Done in {time.perf_counter() - start:.2f} s.")
     return ()
+
+
+def _explained(error: Exception, log_file: Path) -> Problem:
+    text = f"A job failed with {type(error).__name__}: {error}. The details are in {log_file}."
+    return failures.disk_fault(error) or Problem("", text)

@@ -9,7 +9,7 @@ from verosim.study.model import Study
 
 
 def pages_job(study: Study, language: str, unavailable: list[str]) -> None:
-    files = {name: file for name, each in study.datasets.items() if (file := layout.data_file(name, each))}
+    files = {name: file for name, each in study.datasets.items() if (file := layout.source_copy(name, each))}
     materials = project.Materials(
         layout.REPORTS, layout.RESULTS, files, lambda report: kind_of(report.settings).page(report), unavailable
     )

@@ -33,7 +33,7 @@ class Materials:
     results: Path
     """Holds a folder for each analysis, with its figures in `figures/`."""
     data_files: Mapping[str, Path]
-    """The file of each data set that has one, as it was saved or downloaded."""
+    """The file of each data set that has one, with the very bytes that were read."""
     write_page: Callable[[Report[Analysis]], Page]
     """What the analysis's kind has to say about it."""
     unavailable: Collection[str] = ()

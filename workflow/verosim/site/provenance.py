@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from babel.dates import format_date
 
+from verosim.datasets.addresses import redacted
 from verosim.study.base import Analysis
 from verosim.study.dataset import Dataset
 from verosim.tables.schema import RowCounts
@@ -42,9 +43,12 @@ def source(name: str, dataset: Dataset, file: Path | None, words: Words) -> Sour
 def origin(dataset: Dataset, words: Words) -> str:
     """The source, without what could open private data: folders, passwords, queries and a live sheet's address."""
     if dataset.url:
-        address = urlsplit(dataset.url)
-        host = address.netloc.rpartition("@")[2]
-        return f"{address.scheme}://{host}{address.path}" if dataset.sha256 or dataset.publish else host
+        address = urlsplit(redacted(dataset.url))
+        return (
+            f"{address.scheme}://{address.netloc}{address.path}"
+            if dataset.sha256 or dataset.publish
+            else address.netloc
+        )
     if dataset.path:
         return Path(dataset.path).name
     if dataset.statsmodels:
