@@ -9,7 +9,7 @@ from workflow.studies import COUNTS, TWO_ANALYSES, copy_of, estimate, fits, hold
 
 ONE_ANALYSIS = TWO_ANALYSES[: TWO_ANALYSES.index("  coin:")].replace("plots.csv}", "plots.csv, publish: true}")
 NEWER = COUNTS.replace("b,8", "b,20")
-MEANS = {COUNTS: "3.0", NEWER: "5.0"}
+MEANS = {COUNTS: 3, NEWER: 5}
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,9 @@ def built(original, tmp_path):
 
 def assert_published(study, data):
     page = (study.site / "en/analyses/counts.html").read_text(encoding="utf-8")
-    assert f"count is {MEANS[data]}" in page
+    assert estimate(study, "counts") == pytest.approx(MEANS[data], rel=1e-4)
+    table = (study.path / "results/counts/estimates.csv").read_bytes()
+    assert (study.site / "en/analyses/counts/estimates.csv").read_bytes() == table
     assert sha256(data.encode()).hexdigest() in page
     assert (study.site / "en/data/plots.csv").read_text() == data
 
