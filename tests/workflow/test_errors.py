@@ -1,7 +1,7 @@
 """Every fault at once, before any fitting, through each command."""
 
 import pytest
-from workflow.studies import COUNTS, TWO_ANALYSES, add_snakefile, fits
+from workflow.studies import COUNTS, JOB, TWO_ANALYSES, add_snakefile, fits
 
 DATA_FAULTS = """\
 datasets:
@@ -49,7 +49,9 @@ def test_faults_in_the_config_come_with_those_in_the_data(new_study):
 def test_a_faulty_file_does_not_hide_the_other_faults(new_study, files):
     study = new_study(DATA_FAULTS + "  other: {kind: fit, data: other, response: y}\n", files)
     study.edit("config.yaml", "datasets:", "datasets:\n  other: {path: other.csv, rename: {absent: z}}")
-    assert_told(study, study.run(fails=True), [*TOLD, "config.yaml, datasets.other."])
+    printed = study.run(fails=True)
+    assert_told(study, printed, [*TOLD, "config.yaml, datasets.other."])
+    assert all(line.startswith("config.yaml") or JOB.fullmatch(line) for line in printed.splitlines()), printed
 
 
 def test_check_fits_nothing(new_study):

@@ -5,7 +5,7 @@ import signal
 
 import psutil
 import pytest
-from workflow.studies import COUNTS, TWO_ANALYSES, contents, dates, jobs, wait_until
+from workflow.studies import COUNTS, OWN_FAMILY, TWO_ANALYSES, contents, dates, jobs, wait_until
 
 PAGE = "---\ntitle: Notes\n---\nThe rate is {{< var counts.estimates.rate.mean.estimate >}}.\n"
 OWN = {"data/plots.csv": COUNTS, "reports/en/notes.qmd": PAGE}
@@ -47,7 +47,8 @@ def test_the_data_are_not_published(built):
 
 
 def test_an_analysis_with_no_usable_model_keeps_the_site(spoilt):
-    spoilt.edit("config.yaml", "family: poisson", "family: poisson, mean: ~ plot + I(plot == 'b')")
+    spoilt.write("mine.py", OWN_FAMILY.replace("gammaln(y + 1)", 'float("inf")'))
+    spoilt.edit("config.yaml", "family: poisson", 'family: "mine.py:Mine"')
     assert "config.yaml, analyses.counts" in spoilt.run(fails=True)
 
 

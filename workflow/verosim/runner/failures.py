@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from snakemake_interface_logger_plugins.common import LogEvent
+
 from verosim.datasets.addresses import redacted
 from verosim.errors import Problem
 from verosim.runner.layout import LOGS, PROBLEMS, write_if_changed
@@ -94,7 +96,7 @@ def has_disk_fault() -> bool:
 
 def is_news(record: logging.LogRecord) -> bool:
     """A log filter. Snakemake logs an error while it handles it, and with a traceback; `tell` explains ours."""
-    if record.levelno < logging.ERROR:
+    if record.levelno < logging.ERROR or vars(record).get("event") == LogEvent.JOB_ERROR:
         return True
     error = sys.exception()
     return not (any(isinstance(cause, JobFailed) for cause in _causes(error)) or note_disk_fault(error))
