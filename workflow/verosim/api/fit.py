@@ -1,8 +1,9 @@
 """One model fitted to one sample, as `verosim.fit` returns it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,21 @@ import pandas as pd
 
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError
-from verosim.inference import bootstrap, checks, predictions, surface
+from verosim.errors import InputError, Problem, suggestion
+from verosim.inference import bootstrap, checks, pairwise, predictions, surface
+from verosim.inference.derived import check_derived, derived
+from verosim.inference.derived_intervals import derived_table
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.inference.intervals import coefficient_intervals
+from verosim.inference.margins import factors_in
+from verosim.inference.reference_grid import ReferenceGrid
+from verosim.inference.solving import check_solve, solved
+from verosim.inference.terms import term_tests
+from verosim.kinds.fit import schema
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.regression import regression
+from verosim.tables.schema import Schema
 
 
 def coefficient_table(
@@ -30,6 +39,12 @@ def coefficient_table(
         lower, upper = (found.reported if small_sample else found.profile)[:, members]
         columns |= {"lower": lower.ravel(), "upper": upper.ravel()}
     return pd.DataFrame(columns)
+
+
+def _table(table: type[Schema], pieces: Iterable[dict[str, Any]]) -> pd.DataFrame:
+    """With the columns of the workflow's table, apart from the group and the model."""
+    frames = [pd.DataFrame(each).drop(columns="member").assign(group="", model="") for each in pieces]
+    return table.of(pd.concat(frames) if frames else None).frame.drop(columns=["group", "model"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,15 +126,62 @@ class Fit:
         return pd.DataFrame([vars(each) for each in found], columns=checks.COLUMNS)
 
     def predict(
-        self, points: Any = (), quantiles: Sequence[float] = (), events: Sequence[str] = (), level: float = 0.95
+        self,
+        points: Any = (),
+        quantiles: Sequence[float] = (),
+        events: Sequence[str] = (),
+        level: float = 0.95,
+        restricted_means: Sequence[float] = (),
     ) -> pd.DataFrame:
         """The mean, quantiles and chances of events at each point: a list of dicts, or a frame, of covariates."""
-        self._require_maximum()
         listed = points.to_dict("records") if isinstance(points, pd.DataFrame) else list(points)
-        questions = predictions.Questions(listed, quantiles, events)
-        return pd.DataFrame(predictions.predict(self.fits, np.array([self.member]), questions, level)).drop(
-            columns="member"
-        )
+        questions = predictions.Questions(listed, quantiles, events, restricted_means)
+        return _table(schema.Predictions, [predictions.predict(self.fits, self._members(level), questions, level)])
+
+    def terms(self) -> pd.DataFrame:
+        """A test for each term, respecting marginality."""
+        return _table(schema.Terms, term_tests(self.fits, self._members()))
+
+    def margins(self, *factors: str, level: float = 0.95) -> pd.DataFrame:
+        """The mean at each level of these factors, or of all, averaged over the rows."""
+        found = [pairwise.margin_table(self.fits, self._grid, cells, level) for cells in self._levels(factors, level)]
+        return _table(schema.Margins, found)
+
+    def pairs(self, *factors: str, level: float = 0.95) -> pd.DataFrame:
+        """All pairs of those margins, with intervals that hold together for each factor and measure."""
+        found = (pairwise.pair_tables(self.fits, self._grid, cells, level) for cells in self._levels(factors, level))
+        return _table(schema.Pairs, chain.from_iterable(found))
+
+    def derived(self, expressions: Mapping[str, str] | None = None, level: float = 0.95, **more: str) -> pd.DataFrame:
+        """Expressions of the coefficients, by name: `fit.derived(ed10="e * (1/9)^(1/b)")`."""
+        model, wanted, members = self.fits.model, {**(expressions or {}), **more}, self._members(level)
+        check_derived(wanted, [model.coefficients.names])
+        found = (derived(model, name, text, members) for name, text in wanted.items())
+        return _table(schema.Derived, (derived_table(self.fits, each, level) for each in found if each))
+
+    def solve(self, covariate: str, mean: float | Sequence[float], level: float = 0.95) -> pd.DataFrame:
+        """The covariate's value that gives each mean."""
+        model, members, means = regression(self.fits.model), self._members(level), np.ravel(mean).tolist()
+        check_solve(covariate, means, self._grid.numbers, [model.family])
+        found = (solved(model, self._grid, covariate, each, members) for each in means)
+        return _table(schema.Derived, (derived_table(self.fits, each, level) for each in found if each))
+
+    @cached_property
+    def _grid(self) -> ReferenceGrid:
+        return ReferenceGrid.of(regression(self.fits.model))
+
+    def _levels(self, factors: Sequence[str], level: float) -> list[pd.DataFrame]:
+        members, known = self._members(level), factors_in(regression(self.fits.model), self._grid)
+        if unknown := [name for name in factors if name not in known]:
+            raise InputError(f'the model has no means by a factor "{unknown[0]}".{suggestion(unknown[0], known)}')
+        return [self._grid.cells([name], members) for name in factors or known]
+
+    def _members(self, level: float = 0.95) -> Integers:
+        """This one, once it is known that it can give intervals at that level."""
+        self._require_maximum()
+        if not 0 < level < 1:
+            raise InputError(Problem("level", "must lie between 0 and 1, such as 0.95."))
+        return np.array([self.member])
 
     def surface(self, **axes: Any) -> Floats:
         """Log-likelihoods over a grid, an axis for each parameter in the order named. Others stay as estimated."""

@@ -98,6 +98,10 @@ class Comparison:
     checks: pd.DataFrame
     tests: pd.DataFrame
     predictions: pd.DataFrame
+    terms: pd.DataFrame
+    margins: pd.DataFrame
+    pairs: pd.DataFrame
+    derived: pd.DataFrame
 
 
 def compare(

@@ -10,6 +10,7 @@ from verosim.datasets.sample import Sample
 from verosim.families.base import Family
 from verosim.inference.bootstrap import MAX_BOOTSTRAP_ROWS, Bootstrap, Refits
 from verosim.inference.fits import Fits
+from verosim.inference.lack_of_fit import LackOfFit
 from verosim.models.predictive import Predictive, Residuals
 from verosim.models.rows import Rows
 
@@ -71,6 +72,8 @@ class Checker:
             return
         fitted = model.predictive(fits.maxima.theta[member : member + 1], rng)
         applicable = self._applicable(fitted.rows, is_tallied=model.frequencies is not None)
+        self.fitted, self.lack_of_fit = fitted, LackOfFit(model, fitted)
+        applicable = self.lack_of_fit.names + applicable
         self.names = [name for name in applicable if only in (None, name)]
         if "ks" in self.names:
             self.residuals = fitted.residuals(rng, by_value=True)
@@ -103,6 +106,7 @@ class Checker:
             "cvm": (values.get("cvm", 0) / count > 3e-4, values.get("cvm", 0) > 1.17),
             "ad": (values.get("ad", 0) / count > 2e-3, values.get("ad", 0) > 6),
         }
+        judged |= {name: self.lack_of_fit.judged(values.get(name, 0), count) for name in self.lack_of_fit.names}
         is_large, is_glaring = ([bool(judged[name][side]) for name in self.names] for side in (0, 1))
         return Observed(self.names, np.array(list(values.values())), is_large, is_glaring, count)
 
@@ -124,7 +128,7 @@ class Checker:
         return np.asarray(self._statistics(fitted, residuals)[refits.status != "failed"])
 
     def _statistics(self, fitted: Predictive, residuals: Residuals | None) -> Floats:
-        rows, count, found = fitted.rows, fitted.rows.width, {}
+        rows, count, found = fitted.rows, fitted.rows.width, self.lack_of_fit.statistics(fitted, residuals)
         if "dispersion" in self.names:
             mean, variance = fitted.moments()
             found["dispersion"] = np.where(variance > 0, (rows.lower - mean) ** 2 / variance, 0).sum(axis=1) / (

@@ -12,6 +12,7 @@ from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
 from verosim.inference.fits import Fits
 from verosim.inference.intervals import predicted
+from verosim.inference.restricted_mean import RestrictedMean
 from verosim.language.events import Event
 from verosim.language.labels import label_of, quoted
 from verosim.models.quantities import Chance, Mean, Points, Quantile, Quantity
@@ -23,9 +24,18 @@ class Questions:
     points: Sequence[Mapping[str, Any]] = ()
     quantiles: Sequence[float] = ()
     events: Sequence[str] = ()
+    restricted_means: Sequence[float] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.points or self.quantiles or self.events)
+        return bool(self.points or self.quantiles or self.events or self.restricted_means)
+
+    @property
+    def quantities(self) -> dict[str, Quantity]:
+        """By their names in tables."""
+        found: dict[str, Quantity] = {"mean": Mean()}
+        found |= {f"q{q:g}": Quantile(q) for q in self.quantiles}
+        found |= {f"rmean{label_of(limit)}": RestrictedMean(limit) for limit in self.restricted_means}
+        return found | {text: Chance(Event(text)) for text in self.events}
 
     @property
     def point_names(self) -> list[str]:
@@ -43,7 +53,11 @@ def points_of(sample: Sample, questions: Questions, needed: Sequence[str]) -> Po
         faults = [f'no model uses "{name}".{suggestion(name, known)}' for name in point if name not in known]
         if missing := [name for name in needed if name not in point]:
             faults.append(f"give a value of {', '.join(missing)}, which a model needs for its predictions.")
-        if trials_vary and "trials" not in point and (questions.quantiles or questions.events):
+        if (
+            trials_vary
+            and "trials" not in point
+            and (questions.quantiles or questions.events or questions.restricted_means)
+        ):
             faults.append("give trials, as in {trials: 40}: quantiles and events are about the number of successes.")
         faults += filter(None, (_value_fault(sample, name, value) for name, value in point.items() if name in known))
         problems += [Problem(key, fault) for fault in faults]
@@ -79,19 +93,28 @@ def predict(fits: Fits, members: Integers, questions: Questions, level: float) -
     model = regression(fits.model)
     if not all(0 < q < 1 for q in questions.quantiles):
         raise InputError(Problem("quantiles", "must lie between 0 and 1."))
+    if not all(0 < limit < np.inf for limit in questions.restricted_means):
+        raise InputError(Problem("restricted_means", "must be above 0."))
     points = points_of(model.sample, questions, model.structure.columns)
-    wanted: dict[str, Quantity] = {"mean": Mean()}
-    wanted |= {f"q{q:g}": Quantile(q) for q in questions.quantiles}
-    wanted |= {text: Chance(Event(text)) for text in questions.events}
-    wanted = {name: each for name, each in wanted.items() if each.applies_to(model.family)}
-    found: Floats = np.empty((3, len(members), len(points.frame), len(wanted)))
-    for place, quantity in enumerate(wanted.values()):
-        scale = points.trials if isinstance(quantity, Mean) and points.trials is not None else 1
-        found[..., place] = predicted(fits, members, points, quantity, level) * scale
+    wanted = {name: each for name, each in questions.quantities.items() if each.applies_to(model.family)}
+    found = {name: answer(fits, members, points, quantity, level) for name, quantity in wanted.items()}
+    return prediction_table(members, questions, found)
+
+
+def answer(fits: Fits, members: Integers, points: Points, quantity: Quantity, level: float) -> Floats:
+    """The estimate and two limits, by member and point. With trials, a mean is of their number of successes."""
+    scale = points.trials if isinstance(quantity, Mean) and points.trials is not None else 1
+    return predicted(fits, members, points, quantity, level) * scale
+
+
+def prediction_table(members: Integers, questions: Questions, answers: Mapping[str, Floats]) -> dict[str, Any]:
+    found = np.empty((3, len(members), len(questions.point_names), len(answers)))
+    for place, each in enumerate(answers.values()):
+        found[..., place] = each
     member, point, name_at = np.indices(found.shape[1:]).reshape(3, -1)
     keys = {
         "member": members[member],
         "point": np.array(questions.point_names)[point],
-        "quantity": np.array(list(wanted), str)[name_at],
+        "quantity": np.array(list(answers), str)[name_at],
     }
     return keys | dict(zip(("estimate", "lower", "upper"), found.reshape(3, -1), strict=True))

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 from verosim import families
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError, Problem, suggestion
+from verosim.errors import InputError, Problem
 from verosim.inference import bootstrap
 from verosim.inference.predictions import points_of
+from verosim.kinds.fit.questions import check_questions
 from verosim.kinds.fit.results.assembly import assemble
 from verosim.kinds.fit.results.task import Findings, Worker
 from verosim.kinds.fit.results.workload import Workload
@@ -37,7 +38,7 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
         except InputError as error:
             problems.extend((error.under(key) if key else error).problems)
 
-    points = None
+    points, coefficients = None, []
     if workload.questions:
         with checking(""):
             points = points_of(sample, workload.questions, list(sample.covariates))
@@ -51,6 +52,7 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
                 check_records(sample, family)
             structure = Structure.of(family, model, sample.covariates)
             Covariates.of(structure, sample.covariates, None)
+            coefficients.append(structure.names)
             if points:
                 with checking("predict"):
                     Covariates.of(structure, points.frame, None, new=True)
@@ -65,13 +67,9 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
         problems.append(
             Problem("bootstrap", f"refits × models × groups may be at most {MAX_KEPT_REFITS:,}. Ask for fewer.")
         )
-    unknowns = [name for model in workload.models.values() for name in model.coefficients]
-    for key, sort, known in (
-        ("surface", "model", list(workload.models)),
-        ("focus", "covariate or coefficient", [*sample.covariates, *unknowns]),
-    ):
-        if (name := getattr(settings, key)) is not None and name not in known:
-            problems.append(Problem(key, f'there is no {sort} "{name}".{suggestion(name, known)}'))
+    if not problems:
+        with checking(""):
+            check_questions(workload, coefficients)
     if problems:
         raise InputError(*dict.fromkeys(problems))
 

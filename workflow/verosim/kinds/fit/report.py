@@ -147,6 +147,11 @@ class FitReport(Report[FitSettings]):
     def model(self, name: str) -> str:
         return self.family(name) if name == self.families[name] else self.label(name)
 
+    def check(self, name: str) -> str:
+        """A check's name: `dispersion`, or `trend along dose`."""
+        kind, _, covariate = name.partition(": ")
+        return self.words(f"fit.check.{kind}{'_along' * bool(covariate)}", covariate=self.label(covariate))
+
     def labels(self, names: list[str]) -> str:
         """The heading of a column of cells or groups: `forest / site`."""
         return LEVEL_SEPARATOR.join(map(self.label, names))

@@ -61,6 +61,56 @@ class Effects(Published):
     estimate: float
     lower: float
     upper: float
+    step: float
+    subject: str
+    interacts_with: str
+
+
+class Terms(Published):
+    group: str
+    model: str
+    parameter: str
+    term: str
+    statistic: float
+    df: int
+    p_value: float
+    test: str
+    df_residual: float
+
+
+class Margins(Published):
+    group: str
+    model: str
+    factor: str
+    level: str
+    estimate: float
+    lower: float
+    upper: float
+
+
+class Pairs(Published):
+    group: str
+    model: str
+    factor: str
+    level: str
+    against: str
+    measure: str
+    p_adjusted: float
+    estimate: float
+    lower: float
+    upper: float
+
+
+class Derived(Published):
+    group: str
+    model: str
+    quantity: str
+    within: str
+    profile_lower: float
+    profile_upper: float
+    estimate: float
+    lower: float
+    upper: float
 
 
 class Means(Published):
@@ -111,6 +161,15 @@ class Notes(Working):
     model: str
     diagnosis: object
     """A Diagnosis."""
+
+
+class Omitted(Working):
+    """What a table lacks because it would be too much work."""
+
+    group: str
+    model: str
+    table: str
+    covariate: str
 
 
 class Diagnoses(Working):
@@ -177,6 +236,29 @@ class Cdf(Working):
     probability: float
 
 
+class LevelCdf(Working):
+    """As Cdf, for the censored rows of each level of a factor."""
+
+    group: str
+    model: str
+    factor: str
+    level: str
+    method: str
+    x: float
+    probability: float
+
+
+class Trends(Working):
+    """Residuals along the fitted values or a covariate, and their mean in each class."""
+
+    group: str
+    model: str
+    check: str
+    x: float
+    residual: float
+    is_mean: bool
+
+
 class Qq(Working):
     group: str
     model: str
@@ -240,6 +322,8 @@ class Covariates(Working):
     type: str
     """factor or number."""
     median: float
+    values: int
+    """How many different ones it has."""
 
 
 class Counts(Working):
@@ -248,6 +332,7 @@ class Counts(Working):
     n: int
     censored: int
     right_censored: int
+    zeros: int
 
 
 class Cutoffs(Working):

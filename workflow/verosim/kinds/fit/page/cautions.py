@@ -39,7 +39,7 @@ def notes(fit: FitReport) -> list[str]:
     slight, grave = (
         dict.fromkeys(map(_aspect, checks.loc[checks["verdict"] == each, "check"])) for each in ("minor", "fail")
     )
-    if (minor := [words(f"fit.check.{each}") for each in slight if each not in grave]) and not fit.settings.by:
+    if (minor := [fit.check(each) for each in slight if each not in grave]) and not fit.settings.by:
         found.append(words("fit.caution.minor", checks=words.listed(minor)))
     found += _diagnoses(
         fit, fit.leaders[(fit.leaders["status"] == "boundary") & ~fit.leaders["reason"].isin(GRAVE_BOUNDARIES)]

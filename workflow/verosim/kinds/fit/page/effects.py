@@ -2,9 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import no_effect, with_interval
 from verosim.kinds.fit.report import FitReport
@@ -13,24 +10,10 @@ from verosim.kinds.fit.report import FitReport
 SCALE_FAMILIES = ("lognormal", "weibull", "gamma", "exponential")
 
 
-def in_steps(fit: FitReport, effects: pd.DataFrame) -> pd.DataFrame:
-    """Effects per unit, restated per power of ten (`step`) where one unit is far from the covariate's own scale."""
-    data, steps = fit.table(schema.Observations), {}
-    for name in fit.rows(schema.Covariates, type="number")["name"]:
-        width = np.ptp(data[f"x:{name}"]) or 1
-        steps[name] = 1.0 if 1 <= width < 100 else 10.0 ** np.floor(np.log10(width / 3))
-    effects = effects.assign(step=effects["covariate"].map(steps).astype(float).where(effects["level"] == "", 1.0))
-    is_ratio = effects["measure"].astype(str).str.endswith("ratio")
-    for column in ("estimate", "lower", "upper"):
-        values = effects[column].astype(float)
-        effects[column] = (values.where(is_ratio) ** effects["step"]).where(is_ratio, values * effects["step"])
-    return effects
-
-
 def on_centre(fit: FitReport, model: str, covariate: str) -> list[Any]:
     """The covariate's effects, provided that they alone decide which way it moves the mean."""
-    effects = fit.rows(schema.Effects, model=model, covariate=covariate)
-    return list(in_steps(fit, effects).itertuples()) if len(effects) and _moves_centre_alone(fit, model) else []
+    effects = fit.rows(schema.Effects, model=model, covariate=covariate).query("parameter != ''")
+    return list(effects.itertuples()) if len(effects) and _moves_centre_alone(fit, model) else []
 
 
 def _moves_centre_alone(fit: FitReport, model: str) -> bool:

@@ -89,7 +89,7 @@ def _inference(fit: FitReport) -> list[str]:
         for each in sorted(set(fit.usable["resampling"]) - {""}):
             said.append(words(f"fit_methods.bootstrap.{each}", refits=fit.settings.bootstrap))
     if len(checks := fit.table(schema.Checks)):
-        names = words.listed(words(f"fit.check.{check}") for check in checks["check"].unique())
+        names = words.listed(fit.check(check) for check in checks["check"].unique())
         refits = int(checks["refits"].fillna(0).max())
         said.append(
             words("fit_methods.checks" if refits else "fit_methods.checks_untested", checks=names, refits=refits)

@@ -120,10 +120,9 @@ def _rates(fit: FitReport) -> Table | None:
 
 
 def _effects(fit: FitReport) -> Table | None:
-    rows = _contenders(fit, schema.Effects)
+    rows = _contenders(fit, schema.Effects).query("parameter != ''")
     if rows.empty:
         return None
-    rows = effects.in_steps(fit, rows)
     names, columns = (
         [Column(_heading(fit, "comparison"), lambda row: effects.contrast(fit, row))],
         _estimate_columns(fit),
@@ -260,7 +259,7 @@ def _checks(fit: FitReport) -> Piece | None:
         Column(_heading(fit, "adjusted"), lambda row: words.p_value(row.p_adjusted)),
     ]
     names = [
-        Column(_heading(fit, "check"), lambda row: capital(words(f"fit.check.{row.check}"))),
+        Column(_heading(fit, "check"), lambda row: capital(fit.check(row.check))),
         Column(_heading(fit, "verdict"), lambda row: words(f"fit.verdict.{row.verdict}")),
     ]
     keys = ["ratios_key", "checks_key"] if rows["check"].isin(["dispersion", "zeros"]).any() else ["checks_key"]
@@ -278,7 +277,7 @@ def _checks_across_groups(fit: FitReport, checks: pd.DataFrame) -> Table:
     counts = pd.crosstab(checks["check"], checks["verdict"]).loc[checks["check"].unique()]
     verdicts = [each for each in ("pass", "minor", "fail", "untested") if each in counts]
     header = [_heading(fit, "check"), *(capital(fit.words(f"fit.verdict.{each}")) for each in verdicts)]
-    rows = [[capital(fit.words(f"fit.check.{check}")), *row] for check, row in counts[verdicts].iterrows()]
+    rows = [[capital(fit.check(check)), *row] for check, row in counts[verdicts].iterrows()]
     return Table(fit.words("fit.tables.checks_in_groups"), header, rows, note=_refits_note(fit, checks))
 
 
@@ -289,7 +288,7 @@ def _other_checks(fit: FitReport) -> Table | None:
 
     def failed(row: Any) -> str:
         own = fit.rows(schema.Checks, model=row.model, verdict="fail")["check"]
-        return ", ".join(fit.words(f"fit.check.{check}") for check in own) or fit.words("fit.tables.none")
+        return ", ".join(fit.check(check) for check in own) or fit.words("fit.tables.none")
 
     dispersion = fit.rows(schema.Checks, check="dispersion").set_index("model")["statistic"]
     ratio = Column(

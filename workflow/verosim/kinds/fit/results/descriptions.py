@@ -74,10 +74,10 @@ def _terms(
 def _covariates(sample: Sample, factors: list[str]) -> Iterator[dict[str, Any]]:
     for name, column in sample.covariates.items():
         if name in factors:
-            yield {"name": name, "type": "factor", "median": np.nan}
+            yield {"name": name, "type": "factor", "median": np.nan, "values": column.nunique()}
         else:
             median = np.quantile(column.to_numpy(float), 0.5, weights=sample.weights, method="inverted_cdf")
-            yield {"name": name, "type": "number", "median": median}
+            yield {"name": name, "type": "number", "median": median, "values": column.nunique()}
 
 
 def _counts(sample: Sample) -> dict[str, int]:
@@ -86,4 +86,5 @@ def _counts(sample: Sample) -> dict[str, int]:
         "n": int(weights.sum()),
         "censored": int(weights @ (sample.lower != sample.upper)),
         "right_censored": int(weights @ (sample.upper == np.inf)),
+        "zeros": int(weights @ ((sample.lower == 0) & (sample.upper == 0))),
     }

@@ -5,14 +5,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.families.probability import log_probability
 from verosim.inference.fits import Fits
+from verosim.inference.reference_grid import ReferenceGrid, cell_names
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.results.reference_grid import ReferenceGrid, cell_names
 from verosim.language.labels import label_of
 from verosim.models.predictive import Predictive, Residuals
 from verosim.models.regression import regression
@@ -22,6 +23,7 @@ from verosim.models.survival import kaplan_meier, turnbull
 from verosim.tables.schema import Schema
 
 MAX_OBSERVATIONS = 2000
+MAX_LEVEL_CURVES = 24
 _MIXED_ROWS = 300
 _LINE_POINTS = 120
 _STEPS = 400
@@ -93,7 +95,8 @@ class Display:
             top = top if self.sample.trials is None else min(top, self.sample.trials[0])
             first = 0 if least <= (top - least) / 2 + 2 else least
             width = max(np.ceil((top - first + 1) / _MOST_BINS), 1)
-            return np.asarray(np.arange(first - 1, top + width, width))
+            # Zero keeps a bar of its own, as a check counts the zeros.
+            return np.union1d([first - 1], np.arange(first - (first > 0), top + width, width))
         if self.is_skewed:
             edges = np.geomspace(max(least, (step or 0) / 2), most, count + 1)
         else:
@@ -112,6 +115,15 @@ class Display:
         width = np.ceil((span + 1) / count)
         edges = least + (np.arange(0, span + width + 0.5, width) - 0.5) * step
         return np.asarray(np.ceil(edges) - 1 if self.is_discrete else edges)
+
+    @cached_property
+    def line(self) -> Floats:
+        """Where fitted curves are evaluated."""
+        edges, upper = self.edges, self.sample.upper
+        last = 0 if self.in_proportions else upper.max(where=np.isfinite(upper), initial=edges[-1])
+        if self.is_discrete and not self.in_proportions:
+            return np.unique(np.linspace(max(edges[0], 0), last, _LINE_POINTS).round())
+        return (np.geomspace if self.is_skewed else np.linspace)(edges[0], max(edges[-1], last), _LINE_POINTS)
 
     def empirical_cdf(self) -> Columns:
         picked = subsample(len(self.sample), _ESTIMATED_ROWS)
@@ -142,15 +154,24 @@ class Display:
         return {"model": "", "method": method, "x": x[kept], "probability": probability[kept]}
 
     @np.errstate(all="ignore")
+    def by_level(self, fits: Fits | None, factors: list[str]) -> Iterator[Columns]:
+        """For censored data, the curve of each level of each factor: the data's own, or else a fit's."""
+        for factor in factors if not self.is_exact.all() else ():
+            codes, levels = pd.factorize(self.sample.covariates[factor], sort=True)
+            for code, level in enumerate(levels[:MAX_LEVEL_CURVES]):
+                own, labels = codes == code, {"factor": factor, "level": label_of(level)}
+                if fits is None:
+                    yield labels | Display(self.sample.take(np.flatnonzero(own)), self.is_discrete).empirical_cdf()
+                elif fits.model.family.has_tails:
+                    yield labels | {
+                        "method": "",
+                        "x": self.line,
+                        "probability": _Mixture(fits, self, own).cdf(self.line),
+                    }
+
     def fitted(self, fits: Fits) -> list[tuple[type[Schema], Columns]]:
         mixture, edges, found = _Mixture(fits, self), self.edges, list[tuple[type[Schema], Columns]]()
-        last = (
-            0 if self.in_proportions else self.sample.upper.max(where=np.isfinite(self.sample.upper), initial=edges[-1])
-        )
-        if self.is_discrete and not self.in_proportions:
-            x = np.unique(np.linspace(max(edges[0], 0), last, _LINE_POINTS).round())
-        else:
-            x = (np.geomspace if self.is_skewed else np.linspace)(edges[0], max(edges[-1], last), _LINE_POINTS)
+        x = self.line
         if not fits.model.family.discrete:
             found.append((schema.Density, {"x": x, "density": mixture.density(x)}))
         if not fits.model.family.has_tails:
@@ -175,9 +196,13 @@ class Display:
 class _Mixture:
     """The fitted distribution averaged over the rows, or over a spread of them where they are many."""
 
-    def __init__(self, fits: Fits, display: Display) -> None:
+    def __init__(self, fits: Fits, display: Display, chosen: Flags | None = None) -> None:
+        """`chosen` marks the rows of the sample to average over, if not all."""
         model, self.family, self.in_proportions = regression(fits.model), fits.model.family, display.in_proportions
         rows = model.distinct
+        if chosen is not None:
+            kept = chosen[rows.source[0]]
+            rows = rows.map(lambda each: each[:, kept])
         if rows.width > _ESTIMATED_ROWS:
             rows = rows.map(lambda each: each[:, subsample(rows.width, _ESTIMATED_ROWS)])
         # What was observed plays no part, so rows of equal covariates merge.

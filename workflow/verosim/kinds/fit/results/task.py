@@ -2,37 +2,39 @@
 
 import json
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import permutations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from verosim.arrays import Floats, Integers
 from verosim.errors import InputError
+from verosim.inference.averaging import averaged
 from verosim.inference.bootstrap import Bootstrap
 from verosim.inference.checks import Checker, Observed
 from verosim.inference.comparison import Contender, likelihood_ratio, ranking
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.inference.intervals import coefficient_intervals
-from verosim.inference.predictions import predict
+from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results import natural
+from verosim.kinds.fit.results.answers import answers, at_known_points
 from verosim.kinds.fit.results.collector import Collector
 from verosim.kinds.fit.results.distributions import Display, residual_plots, subsample
 from verosim.kinds.fit.results.landscape import around_maximum, is_large
-from verosim.kinds.fit.results.reference_grid import MAX_CELLS, ReferenceGrid, cell_names
-from verosim.kinds.fit.results.workload import DESCRIBED_GROUPS, Task, Workload
-from verosim.language.labels import label_of
+from verosim.kinds.fit.results.workload import DRAWN_GROUPS, Task, Workload
 from verosim.models.build import model_of
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.regression import regression
+from verosim.study.fit import AVERAGED
 from verosim.tables.schema import Schema
 
 _WITNESSES = 100_000
+_DRAWN_RESIDUALS = 500
 
 Key = tuple[int, str]
 """A group and a model."""
@@ -61,16 +63,16 @@ class Worker:
         self.workload, self.task, self.level = workload, task, workload.context.level
         self.sample, self.rows = task.bucket.of(workload.sample)
         self.groups = np.array(task.bucket.groups)
-        self.is_described = len(self.groups) == 1 and self.groups[0] < DESCRIBED_GROUPS and not task.share
-        self.is_drawn = self.is_described and workload.for_pages
+        self.is_drawn = workload.for_pages and self.groups[-1] < DRAWN_GROUPS and not task.share
         self.findings = Findings()
         self.add = self.findings.tables.add
         self._fitted: dict[str, Contender] = {}
+        self._to_average: dict[str, Fits] = {}
         self._traces: dict[str, Callable[[], list[tuple[type[Schema], dict[str, Any]]]]] = {}
 
     @cached_property
     def grid(self) -> ReferenceGrid:
-        return ReferenceGrid(self.sample, self.workload.factors)
+        return ReferenceGrid(self.sample, self.workload.factors, self.rows)
 
     @cached_property
     def display(self) -> Display:
@@ -92,6 +94,8 @@ class Worker:
             self._fit(name)
         if not self.task.share:
             self._test_nested()
+            self._average()
+            self._add_cells()
         if self.is_drawn:
             self._draw_data()
             self._draw_likelihood()
@@ -176,6 +180,11 @@ class Worker:
             if self.is_drawn and checker.residuals:
                 for table, columns in residual_plots(checker.residuals, "serial" in checker.names):
                     self.add(table, columns, group=group, model=name)
+            if self.is_drawn and checker.names:
+                picked = subsample(checker.observed.count, _DRAWN_RESIDUALS)
+                with np.errstate(all="ignore"):
+                    for columns in checker.lack_of_fit.plots(checker.fitted, checker.residuals, picked):
+                        self.add(schema.Trends, columns, group=group, model=name)
         if not (workload.settings.bootstrap or (workload.refits and checker and checker.names)):
             return
         bootstrap = Bootstrap(fits, member, seed)
@@ -191,21 +200,25 @@ class Worker:
                 for number, block in bootstrap.blocks(workload.refits, slice(self.task.share, None, self.task.shares))
             ]
 
+    def _add_by_member(self, table: type[Schema], name: str, columns: dict[str, Any]) -> None:
+        group = self.groups[columns.pop("member")]
+        self.add(table, columns, group=group, model=name)
+
     def _describe(self, name: str, fits: Fits) -> None:
-        place = {"group": self.groups[fits.usable], "model": name}
-        if self.workload.questions:
-            self._predict(name, fits)
-        if self.is_described:
-            for table, found in ((schema.Means, natural.cell_means), (schema.Effects, natural.effects)):
-                for columns in found(fits, self.grid, self.level):
-                    self.add(table, columns | place)
-        elif not regression(fits.model).structure.columns:
-            for columns in natural.plain_means(fits, self.level):
-                self.add(schema.Means, columns | place)
+        settings = self.workload.settings
+        for table, columns in answers(self.workload, name, fits, lambda: self.grid):
+            self._add_by_member(table, name, columns)
+        if settings.average:
+            self._to_average[name] = fits
         if not self.is_drawn:
             return
-        for columns in natural.curves(fits, self.grid, not self.display.is_exact.all(), self.level):
+        place = {"group": self.groups[fits.usable], "model": name}
+        logged = [covariate for covariate, scale in settings.axes.items() if scale == "log"]
+        for columns in natural.curves(fits, self.grid, not self.display.is_exact.all(), logged, self.level):
             self.add(schema.Curves, columns | place)
+        own = [each for each in self.grid.factors if each in regression(fits.model).structure.columns]
+        for columns in self.display.by_level(fits, own):
+            self.add(schema.LevelCdf, columns | place)
         for drawn, columns in self.display.fitted(fits):
             self.add(drawn, columns | place)
         if len(fits.model.coefficients) and self.workload.settings.surface in (name, None):
@@ -213,19 +226,21 @@ class Worker:
             trace = partial(around_maximum, fits)
             self._traces[name] = trace().copy if is_large(fits) else trace
 
-    def _predict(self, name: str, fits: Fits) -> None:
-        questions = self.workload.questions
-        try:
-            found = [predict(fits, fits.usable, questions, self.level)]
-        except InputError:
-            # These groups lack a level that some point names.
-            found = []
-            for point in questions.points:
-                with suppress(InputError):
-                    found.append(predict(fits, fits.usable, replace(questions, points=[point]), self.level))
-        for columns in found:
-            group = self.groups[columns.pop("member")]
-            self.add(schema.Predictions, columns, group=group, model=name)
+    def _average(self) -> None:
+        if not self._to_average:
+            return
+        ranked = self._ranked()
+        # Only models of one measure have weights among each other: those of the first that was fitted.
+        ranked = ranked[ranked["weight"].notna()]
+        ranked = ranked[ranked["measure"] == ranked.groupby("group")["measure"].transform("first")]
+        table = ranked.pivot(index="model", columns="group", values="weight")
+        weights = table.reindex(index=list(self._to_average), columns=self.groups).fillna(0).to_numpy()
+        answer = partial(averaged, list(self._to_average.values()), weights, level=self.level)
+        for columns in at_known_points(self.workload.questions, answer):
+            self._add_by_member(schema.Predictions, AVERAGED, columns)
+
+    def _ranked(self) -> pd.DataFrame:
+        return ranking(self.findings.tables.frame(schema.Models), self.sample.trials is not None)
 
     def _test_nested(self) -> None:
         for (name, large), (against, small) in permutations(self._fitted.items(), 2):
@@ -235,9 +250,7 @@ class Worker:
                 self.add(schema.Tests, columns | place, boundary=test.on_boundary)
 
     def _draw_likelihood(self) -> None:
-        ranked = ranking(self.findings.tables.frame(schema.Models), self.sample.trials is not None).sort_values(
-            "rank", kind="stable"
-        )
+        ranked = self._ranked().sort_values("rank", kind="stable")
         if name := next((each for each in ranked["model"] if each in self._traces), None):
             for table, columns in self._traces[name]():
                 self.add(table, columns, group=self.groups[0], model=name)
@@ -246,8 +259,14 @@ class Worker:
         group, grid = self.groups[0], self.grid
         self.add(schema.Observations, self.display.observations(grid), group=group)
         self.add(schema.Cdf, self.display.empirical_cdf(), group=group)
-        cells = grid.combinations(grid.factors)
-        if len(cells) > MAX_CELLS:
-            cells = cells.head(20 * MAX_CELLS)
-        levels = {f"x:{name}": list(map(label_of, column)) for name, column in cells.items()}
-        self.add(schema.Cells, levels, group=group, cell=cell_names(cells))
+        for columns in self.display.by_level(None, grid.factors):
+            self.add(schema.LevelCdf, columns, group=group)
+
+    def _add_cells(self) -> None:
+        if not (self.workload.for_pages and self.workload.factors):
+            return
+        cells = self.grid.cells(self.grid.factors)
+        if most_cells(cells) > MAX_CELLS:
+            cells = cells.groupby(level=0).head(MAX_CELLS)
+        levels = {f"x:{name}": cell_names(cells[[name]]) for name in self.grid.factors}
+        self.add(schema.Cells, levels, group=self.groups[owners_of(cells)], cell=cell_names(cells))

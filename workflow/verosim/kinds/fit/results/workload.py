@@ -10,12 +10,14 @@ from verosim.families.base import Family
 from verosim.inference.checks import affordable_refits
 from verosim.inference.grouping import Bucket, buckets, factors_of
 from verosim.inference.predictions import Questions
+from verosim.kinds.fit.results.effects import step_for
 from verosim.kinds.interface import Context
 from verosim.models.independent.structure import Structure
 from verosim.study.fit import FitSettings
 from verosim.study.model_settings import ModelSettings
 
-DESCRIBED_GROUPS = 24
+DRAWN_GROUPS = 24
+"""So many groups get the tables that figures need."""
 _TASK_WORK = 100_000_000
 """Rows × refits × models that make a job worth its start: some tens of seconds."""
 _PASSES_FOR_INTERVALS = 50
@@ -36,7 +38,7 @@ class Workload:
     def __init__(self, settings: FitSettings, sample: Sample, context: Context, for_pages: bool = True) -> None:
         self.settings, self.sample, self.context, self.for_pages = settings, sample, context, for_pages
         self.models = settings.models or {name: ModelSettings(family=name) for name in families.suited(sample)}
-        self.questions = Questions(settings.predict, settings.quantiles, settings.events)
+        self.questions = Questions(settings.predict, settings.quantiles, settings.events, settings.restricted_means)
 
     @cached_property
     def families(self) -> dict[str, Family]:
@@ -45,6 +47,12 @@ class Workload:
     @cached_property
     def factors(self) -> list[str]:
         return factors_of(self.sample, list(self.models.values()))
+
+    @cached_property
+    def steps(self) -> dict[str, float]:
+        """The increase of each numeric covariate that an effect is for, the same in every group."""
+        columns = self.sample.covariates
+        return {name: step_for(columns[name].to_numpy()) for name in columns if name not in self.factors}
 
     @cached_property
     def refits(self) -> int:
@@ -60,7 +68,7 @@ class Workload:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        alone = DESCRIBED_GROUPS if self.for_pages or len(self.sample.covariates.columns) else 0
+        alone = DRAWN_GROUPS if self.for_pages else 0
         tasks, weights = [], self.sample.weights
         for bucket in buckets(self.sample, list(self.models.values()), alone):
             counts = (len(rows) if weights is None else weights[rows].sum() for rows in bucket.rows)

@@ -1,0 +1,53 @@
+"""The sampling distribution of estimated targets, for Wald and F tests and for Tukey's intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats, Integers
+from verosim.inference.fits import Fits
+from verosim.inference.intervals import interval
+from verosim.numerics.objective import Target
+
+_PROFILED_WORK = 3e7
+"""Targets × rows × coefficients of one member up to which a table is profiled: about two seconds."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """An entry for each set of targets."""
+
+    estimate: Floats
+    covariance: Floats
+    degrees: Floats
+    """Of Student's t, or of an F test's denominator. Infinite where the distribution is only normal in the limit."""
+
+
+def sampling(fits: Fits, members: Integers, target: Target, width: int = 1) -> Sampling:
+    """Set i is about the member `members[i]`, and holds the target's next `width` functions."""
+    model, maxima = fits.model, fits.maxima.take(members)
+    value, gradient, _ = target(np.repeat(maxima.theta, width, axis=0), np.arange(len(members) * width), order=1)
+    gradient = gradient.reshape(len(members), width, -1)
+    # A normal linear model has one coefficient beside those of its mean.
+    counts, spare = model.counts[members], (model.counts - model.sizes + 1)[members]
+    degrees = np.where(np.array(model.interval_methods)[members] == "t", spare, np.inf)
+    unbiasing = np.where(np.isfinite(degrees), counts / degrees, 1)[:, None, None]
+    return Sampling(
+        value.reshape(-1, width), gradient @ maxima.covariance @ gradient.swapaxes(1, 2) * unbiasing, degrees
+    )
+
+
+def is_affordable(fits: Fits, targets: int, rows: int = 0) -> bool:
+    """Whether to profile so many targets of each member, where each of them averages so many rows."""
+    return targets * (fits.model.geometry.work + 2 * rows) * (len(fits.model.coefficients) + 10) <= _PROFILED_WORK
+
+
+@np.errstate(all="ignore")
+def affordable_interval(fits: Fits, members: Integers, target: Target, level: float, profiled: bool) -> Floats:
+    """As `interval`, but where the limits are not profiled and Student's t applies, they are exactly its own."""
+    found = interval(fits, members, target, level, profiled)
+    if not profiled and np.isfinite((known := sampling(fits, members, target)).degrees).any():
+        half = special.stdtrit(known.degrees, (1 + level) / 2) * np.sqrt(known.covariance[:, 0, 0])
+        found[1:] = np.where(np.isfinite(known.degrees), [found[0] - half, found[0] + half], found[1:])
+    return found

@@ -1,0 +1,149 @@
+"""A test for each term, respecting marginality: type II (Fox, Applied Regression Analysis, 2016, section 8.2).
+
+A term is dropped from the model that already lacks every interaction which holds it. Dropping is a linear constraint
+on the fitted objective, so whatever else the model has stays as it is.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats, Integers
+from verosim.inference.fits import Fits
+from verosim.inference.sampling import sampling
+from verosim.models.regression import Regression, regression
+from verosim.numerics.newton import climb
+from verosim.numerics.objective import Evaluation, linear_target, renumbered
+from verosim.numerics.optimum import Ending
+
+_RANK_TOLERANCE = 1e-11
+"""Of constraints scaled to length 1. What is left of a dependent one is rounding."""
+_REFITTED_WORK = 2e8
+"""Terms × rows × coefficients past which Wald's statistic stands in. With so many rows the two agree."""
+_NO_GAIN = 1e-6
+
+
+@dataclass(frozen=True)
+class Term:
+    parameter: str
+    variables: tuple[str, ...]
+    """Of a formula; or an expression's coefficient that has a value for each level."""
+    weights: Floats
+    """The term is absent when each of these combinations of the coefficients is 0."""
+
+
+def terms_of(model: Regression) -> Iterator[list[Term]]:
+    """Those of each formula, and each coefficient with `by`."""
+    unit = np.eye(len(model.coefficients))
+    for predictor, at in zip(model.structure.predictors, model.structure.slices, strict=True):
+        own, places = unit[at], dict[tuple[str, ...], list[int]]()
+        if predictor.unknown and len(own) > 1:
+            yield [Term(predictor.parameter, (predictor.unknown,), own[1:] - own[0])]
+        for place, parts in enumerate(predictor.parts):
+            places.setdefault(tuple(part.name for part in parts), []).append(place)
+        # Without an intercept, the first factor has a column for every level. It is absent when they are equal.
+        level_wise = [each for each in places if len(each) == 1 and each[0] in predictor.factors][: () not in places]
+        level_wise = [each for each in level_wise if "[T." not in predictor.terms[places[each][0]]]
+        yield [
+            Term(predictor.parameter, names, own[rows[1:]] - own[rows[0]] if names in level_wise else own[rows])
+            for names, rows in places.items()
+            if names
+        ]
+
+
+@np.errstate(all="ignore")
+def term_tests(fits: Fits, members: Integers) -> Iterator[dict[str, Any]]:
+    """Columns of a table, for each term. One that the other terms already give has no statistic."""
+    model = regression(fits.model)
+    families = list(terms_of(model))
+    work = sum(map(len, families)) * model.geometry.work * len(model.coefficients)
+    can_refit = work <= _REFITTED_WORK or not fits.maxima.is_peak[members].all()
+    for terms in families:
+        for term in terms:
+            higher = [each.weights for each in terms if set(term.variables) < set(each.variables)]
+            before, after = (_constrained(fits, members, each) for each in (higher, [*higher, term.weights]))
+            df = np.trace(after - before, axis1=1, axis2=2).round().astype(int)
+            statistic, degrees = _wald(fits, members, before, after - before, df)
+            is_f = np.isfinite(degrees)
+            if can_refit and len(at := np.flatnonzero(~is_f & (df > 0))):
+                top = _highest(fits, members[at], before[at]) if higher else fits.maxima.value[members[at]]
+                gain = 2 * (top - _highest(fits, members[at], after[at]))
+                statistic[at] = np.where(np.isfinite(gain), gain * (gain > _NO_GAIN), np.nan)
+            statistic = np.where(df > 0, statistic / np.where(is_f, df, 1), np.nan)
+            yield {
+                "member": members,
+                "parameter": term.parameter,
+                "term": ":".join(term.variables),
+                "statistic": statistic,
+                "df": df,
+                "p_value": np.where(is_f, special.fdtrc(df, degrees, statistic), special.chdtrc(df, statistic)),
+                "test": np.where(is_f, "f", "lr" if can_refit else "wald").astype(object),
+                "df_residual": np.where(is_f, degrees, np.nan),
+            }
+
+
+def _constrained(fits: Fits, members: Integers, weights: list[Floats]) -> Floats:
+    """For each member, the projection onto the coordinates that these constraints set to 0."""
+    size = fits.maxima.theta.shape[1]
+    if not sum(map(len, weights)):
+        return np.zeros((len(members), size, size))
+    stacked = np.concatenate(weights)
+    owners = np.repeat(members, len(stacked))
+    target = fits.model.coefficients.combination(owners, np.tile(stacked, (len(members), 1)))
+    rows = target(fits.maxima.theta[owners], np.arange(len(owners)), order=1).gradient.reshape(len(members), -1, size)
+    rows = rows / np.linalg.norm(rows, axis=2, keepdims=True)
+    if (aliased := fits.maxima.aliased[members]).any():
+        # Whatever an aliased coordinate can satisfy is no constraint on the fit.
+        rows = rows - _projection((rows * aliased[:, None, :]).swapaxes(1, 2)) @ rows
+    return _projection(rows)
+
+
+def _projection(rows: Floats) -> Floats:
+    _, sizes, directions = np.linalg.svd(rows, full_matrices=False)
+    kept = directions * (sizes > _RANK_TOLERANCE)[:, :, None]
+    return np.asarray(kept.swapaxes(1, 2) @ kept)
+
+
+def _wald(fits: Fits, members: Integers, before: Floats, added: Floats, df: Integers) -> tuple[Floats, Floats]:
+    """Wald's statistic of the added constraints, given the earlier ones, and its residual degrees of freedom."""
+    size, width = added.shape[1], max(int(df.max()), 1)
+    rows = np.linalg.eigh(added)[1].swapaxes(1, 2)[:, -width:] @ added
+    if before.any():
+        covariance = sampling(fits, members, linear_target(np.tile(np.eye(size), (len(members), 1))), size).covariance
+        rows = rows - rows @ covariance @ before @ _inverse(before @ covariance @ before)
+    known = sampling(fits, members, linear_target(rows.reshape(-1, size)), width)
+    return np.einsum("mi,mij,mj->m", known.estimate, _inverse(known.covariance), known.estimate), known.degrees
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray(np.vecdot(matrices, vectors[:, None, :]))
+
+
+def _inverse(covariance: Floats) -> Floats:
+    return np.asarray(np.linalg.pinv(np.nan_to_num(covariance), _RANK_TOLERANCE, hermitian=True))
+
+
+def _highest(fits: Fits, members: Integers, held: Floats) -> Floats:
+    """The maximum of each member's log-likelihood, with the coordinates that `held` projects onto at 0."""
+    model, maxima, free = fits.model, fits.maxima.take(members), np.eye(held.shape[1]) - held
+
+    def objective(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        own, off = free[which], _times(held[which], theta)
+        at = model.objective(theta - off, members[which], order=order, barrier=barrier)
+        if not order:
+            return at._replace(value=at.value - np.vecdot(off, off) / 2)
+        # The held coordinates get a curvature of their own, so that the maximum is a single point.
+        hessian = own @ at.hessian @ own - held[which] if order > 1 else at.hessian
+        return Evaluation(at.value - np.vecdot(off, off) / 2, _times(own, at.gradient) - off, hessian)
+
+    nearest = maxima.theta - _times(maxima.covariance @ _inverse(held @ maxima.covariance @ held), maxima.theta)
+    first = np.where(maxima.is_peak[:, None], nearest, maxima.start)
+    best = climb(objective, _times(free, first), model.geometry.obstacles)
+    if len(again := np.flatnonzero((best.ending != Ending.PEAK) | model.geometry.may_have_peaks)):
+        for start in model.starts:
+            points = _times(free[again], start[members[again]])
+            best.improve(again, climb(renumbered(objective, again), points, model.geometry.obstacles))
+    return np.where(best.ending < Ending.STALLED, best.value, np.nan)

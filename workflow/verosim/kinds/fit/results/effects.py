@@ -1,0 +1,151 @@
+"""Each covariate's effect on each formula and, where none of those is about the whole response, on its mean."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Floats
+from verosim.inference.fits import Fits
+from verosim.inference.margins import compared, measures
+from verosim.inference.pairwise import affordable_margins, can_average, table_of
+from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
+from verosim.inference.sampling import is_affordable
+from verosim.inference.targets import Estimands
+from verosim.kinds.fit.results.dependence import acting_together, partners
+from verosim.language.labels import label_of
+from verosim.models.independent.structure import Rule
+from verosim.models.quantities import Mean
+from verosim.models.regression import regression
+from verosim.numerics.links import LINKS
+from verosim.study.model_settings import ModelSettings
+
+_STRAIGHT = 1e-9
+"""Second differences of a design, against its size, that are only rounding."""
+
+Columns = dict[str, Any]
+
+
+def step_for(values: Floats) -> float:
+    """1, or a power of ten where one unit is far from the covariate's own scale."""
+    width = float(np.ptp(values)) or 1.0
+    return 1.0 if 1 <= width < 100 else float(10.0 ** np.floor(np.log10(width / 3)))
+
+
+@dataclass(frozen=True)
+class _Comparisons:
+    """Two tables of cells that differ in one covariate, row by row."""
+
+    one: pd.DataFrame
+    other: pd.DataFrame
+    labels: Columns
+    scale: float = 1.0
+    """What brings the difference to one step."""
+
+
+@dataclass
+class Effects:
+    fits: Fits
+    grid: ReferenceGrid
+    settings: ModelSettings
+    steps: Mapping[str, float]
+    level: float
+    omitted: list[str] = field(default_factory=list)
+    """The covariates with too many comparisons, once `tables` has run."""
+
+    def __post_init__(self) -> None:
+        self.model = regression(self.fits.model)
+        self.structure = self.model.structure
+
+    def tables(self) -> Iterator[Columns]:
+        rules = self.structure.rules
+        terms = {rule.parameter.name: acting_together(self.structure, self.settings, rule) for rule in rules}
+        for name in self.structure.columns:
+            using = [rule for rule in rules if any(name in term for term in terms[rule.parameter.name])]
+            # Where the first parameter is the centre, the others only shape the distribution around it.
+            is_told = not using or (using[0] is not rules[0] and self.model.family.name == "normal")
+            for rule in filter(lambda each: each.formula, using):
+                measure = {"logit": "odds_ratio", "log": "ratio", "identity": "difference"}.get(rule.link.name, "link")
+                measure = "ratio" if rule.parameter.name == "meanlog" and rule.is_direct else measure
+                subject = "mean" if rule is rules[0] and len(using) == 1 else "parameter"
+                is_told |= subject == "mean" and measure != "link"
+                if found := self._comparisons(name, partners(name, terms[rule.parameter.name]), rule):
+                    yield from self._on_formula(rule, found, measure, subject)
+            if not is_told and Mean().applies_to(self.model.family):
+                together = partners(name, [term for each in terms.values() for term in each])
+                if found := self._comparisons(name, together, None):
+                    yield from self._on_mean(found)
+
+    def _comparisons(self, name: str, together: set[str], rule: Rule | None) -> _Comparisons | None:
+        """Each level against the first, or a number's high value against its low one, within its partners' cells."""
+        grid = self.grid
+        factors, numbers = ([each for each in known if each in together] for known in (grid.factors, grid.numbers))
+        cells, levels = grid.cells(factors, self.fits.usable), grid.cells([name] * (name in grid.factors))
+        if most_cells(cells) * 2 ** len(numbers) * max(most_cells(levels) - 1, 1) > MAX_CELLS:
+            self.omitted.append(name)
+            return None
+        for number in numbers:
+            ends = grid.spreads[number][[0, -1]][:, owners_of(cells)]
+            cells = cells.iloc[np.repeat(np.arange(len(cells)), 2)].assign(**{number: ends.T.ravel()})
+        labels: Columns = {"covariate": name, "step": np.nan, "interacts_with": " / ".join(cells.columns)}
+        scale = 1.0
+        if name in grid.factors:
+            known = levels[name].array[: most_cells(levels)]
+            which, row = np.divmod(np.arange((len(known) - 1) * len(cells)), len(cells))
+            order = np.argsort(owners_of(cells)[row], kind="stable")
+            cells, high, low = cells.iloc[row[order]], known.take(which[order] + 1), known.take(0 * which)
+            names = [cell_names(pd.DataFrame({name: each})) for each in (high, low)]
+        elif rule and self._is_straight(rule, name, cells):
+            low, high = grid.spreads[name][0].min(), grid.spreads[name][-1].max()
+            scale, names, labels["step"] = self.steps[name] / (high - low), [[""], [""]], self.steps[name]
+        else:
+            least, first, _, third, most = grid.spreads[name][:, owners_of(cells)]
+            low, high = np.where((first < third) & bool(rule), [first, third], [least, most])
+            names = [[f"{each:g}" for each in values] for values in (high, low)]
+        if not len(cells):
+            return None
+        shown = cells.assign(**{each: [f"{each} = {label_of(value)}" for value in cells[each]] for each in numbers})
+        for key, texts in zip(("level", "baseline", "within"), (*names, cell_names(shown)), strict=True):
+            labels[key] = np.broadcast_to(np.array(texts, object), len(cells))
+        return _Comparisons(cells.assign(**{name: high}), cells.assign(**{name: low}), labels, scale)
+
+    def _design(self, rule: Rule, cells: pd.DataFrame) -> Floats:
+        at = self.structure.predictors[rule.predictor].at
+        assert at
+        return at(self.grid.completed(cells))
+
+    def _is_straight(self, rule: Rule, name: str, cells: pd.DataFrame) -> bool:
+        least, most = self.grid.spreads[name][0].min(), self.grid.spreads[name][-1].max()
+        some = cells.head(MAX_CELLS)
+        along = np.stack([self._design(rule, some.assign(**{name: each})) for each in np.linspace(least, most, 6)])
+        return bool(least < most and (np.abs(np.diff(along, 2, axis=0)) <= _STRAIGHT * np.abs(along).max(axis=0)).all())
+
+    def _on_formula(self, rule: Rule, found: _Comparisons, measure: str, subject: str) -> Iterator[Columns]:
+        differences = (self._design(rule, found.one) - self._design(rule, found.other)) * found.scale
+        if not (kept := differences.any(axis=1) & np.isfinite(differences).all(axis=1)).any():
+            return
+        members, weights = owners_of(found.one)[kept], np.zeros((kept.sum(), len(self.model.coefficients)))
+        weights[:, self.structure.slices[rule.predictor]] = differences[kept]
+        labels = {key: each[kept] if isinstance(each, np.ndarray) else each for key, each in found.labels.items()}
+        labels |= {"parameter": rule.parameter.name, "measure": measure, "subject": subject}
+        link = LINKS["log" if measure.endswith("ratio") else "identity"]
+        contrast = Estimands(members, labels, self.model.coefficients.combination(members, weights), link)
+        profiled = is_affordable(self.fits, most_cells(found.one))
+        yield table_of(self.fits, contrast, self.level, profiled)
+
+    def _on_mean(self, found: _Comparisons) -> Iterator[Columns]:
+        """Averaged over the rows, for the covariates that it does not interact with."""
+        if not can_average(self.fits, self.grid, found.one):
+            self.omitted.append(found.labels["covariate"])
+            return
+        count = 2 * most_cells(found.one)
+        (one, profiled), (other, _) = (
+            affordable_margins(self.fits, self.grid, each, count) for each in (found.one, found.other)
+        )
+        # An expression, or a link that is no logarithm, does not act by multiplying, and its mean can be 0.
+        measure = measures(one.link)[-1] if self.structure.rules[0].is_direct else "difference"
+        labels = found.labels | {"parameter": "", "measure": measure, "subject": "mean"}
+        wanted = Estimands(one.members, labels, *compared(one.target, other.target, one.link, measure))
+        yield table_of(self.fits, wanted, self.level, profiled)
