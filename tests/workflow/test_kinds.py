@@ -8,7 +8,8 @@ from verosim.study import model
 
 
 def test_every_kind_of_settings_has_one_entry():
-    assert {name: kind.settings for name, kind in registry.KINDS.items()} == model.KINDS
+    forms = model.KINDS | {"sampled_posterior": model.KINDS["posterior"]}
+    assert {name: kind.settings for name, kind in registry.KINDS.items()} == forms
 
 
 def test_the_rules_can_read_the_registry_without_pandas():

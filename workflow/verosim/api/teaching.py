@@ -11,7 +11,7 @@ from verosim.datasets.select import select
 from verosim.errors import InputError, Problem
 from verosim.kinds.approximation import analysis as approximation
 from verosim.kinds.interface import Context
-from verosim.kinds.posterior import analysis as posteriors
+from verosim.kinds.registry import kind_of
 from verosim.study.approximation import ApproximationSettings
 from verosim.study.posterior import PosteriorSettings
 
@@ -26,16 +26,41 @@ class Posterior:
 
 
 @dataclass(frozen=True)
+class SampledPosterior:
+    models: pd.DataFrame
+    coefficients: pd.DataFrame
+    priors: pd.DataFrame
+    evidence: pd.DataFrame
+    effects: pd.DataFrame
+    margins: pd.DataFrame
+    pairs: pd.DataFrame
+    derived: pd.DataFrame
+    predictions: pd.DataFrame
+    probabilities: pd.DataFrame
+    checks: pd.DataFrame
+    draws: pd.DataFrame
+    """4,000 draws of equal weight from each posterior: group, model, prior, and a column for each coefficient."""
+
+
+@dataclass(frozen=True)
 class Approximation:
     summary: pd.DataFrame
     probabilities: pd.DataFrame
     intervals: pd.DataFrame
 
 
-def posterior(frame: pd.DataFrame | None = None, *, level: float = 0.95, seed: int = 1, **keys: Any) -> Posterior:
+def posterior(
+    frame: pd.DataFrame | None = None, *, level: float = 0.95, seed: int = 1, **keys: Any
+) -> Posterior | SampledPosterior:
     """Update `priors` with a frame's `response`, or with `observed`. Gives the tables of `kind: posterior`."""
     settings = settings_from(PosteriorSettings, _with_data(frame, keys))
-    return Posterior(**posteriors.run(settings, select(frame, settings), _context(level, seed)).tables)
+    sample, context = select(frame, settings), _context(level, seed)
+    if not settings.models:
+        return Posterior(**kind_of(settings).analyser().run(settings, sample, context).tables)
+    # Here, as the conjugate form should not wait for the samplers' libraries to load.
+    from verosim.kinds.sampled_posterior.analysis import tables_and_draws
+
+    return SampledPosterior(**tables_and_draws(settings, sample, context))
 
 
 def approximate(frame: pd.DataFrame | None = None, *, level: float = 0.95, **keys: Any) -> Approximation:

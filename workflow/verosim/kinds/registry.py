@@ -8,6 +8,7 @@ from verosim.kinds.fit.kind import FitKind
 from verosim.kinds.interface import Kind, Settings
 from verosim.kinds.likelihood.kind import LikelihoodKind
 from verosim.kinds.posterior.kind import PosteriorKind
+from verosim.kinds.sampled_posterior.kind import SampledPosteriorKind
 from verosim.kinds.simulation.kind import SimulationKind
 
 KINDS: dict[str, Kind[Any]] = {
@@ -16,9 +17,10 @@ KINDS: dict[str, Kind[Any]] = {
     "fit": FitKind(),
     "likelihood": LikelihoodKind(),
     "posterior": PosteriorKind(),
+    "sampled_posterior": SampledPosteriorKind(),
     "simulation": SimulationKind(),
 }
 
 
 def kind_of(settings: Settings) -> Kind[Settings]:
-    return KINDS[settings.kind]
+    return KINDS[settings.form]

@@ -140,7 +140,7 @@ class Plan:
         return [layout.RESULTS / name / file for file in (*tables, STORED)]
 
     def names_of(self, kind: str) -> list[str]:
-        return [name for name, settings in self.study.analyses.items() if settings.kind == kind]
+        return [name for name, settings in self.study.analyses.items() if settings.form == kind]
 
     def memory_to_read(self, wildcards: Any, attempt: int) -> int:
         return attempt * self._memory_for(wildcards.dataset)

@@ -50,7 +50,7 @@ class Presentation:
         return [*self.page.pieces, *self.figures, *SHARED_PIECES]
 
     def whole_page(self) -> str:
-        return self._fill(f"{self.report.settings.kind}.qmd.j2")
+        return self._fill(f"{self.report.settings.form}.qmd.j2")
 
     def include(self, name: str) -> Markup:
         if name not in self.names:

@@ -38,6 +38,11 @@ class Analysis(Settings):
     page: bool = True
     """False for an analysis that only written pages use."""
 
+    @property
+    def form(self) -> str:
+        """Its entry among the kinds' stages and templates. A kind has several if its forms make different tables."""
+        return self.kind
+
     def family_files(self) -> list[str]:
         """The user's own code that the results depend on."""
         return []

@@ -1,14 +1,21 @@
 """Settings of `kind: posterior`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, FiniteFloat, model_validator
+from pydantic import AfterValidator, Field, FiniteFloat, TypeAdapter, ValidationInfo, field_validator, model_validator
 
+from verosim.errors import InputError, Problem
+from verosim.language.priors import Distribution, parse_prior
 from verosim.study.approximation import Trials
 from verosim.study.base import Settings
-from verosim.study.choice import DataAnalysis
+from verosim.study.fit import MAX_POINTS, Solve
+from verosim.study.model_settings import ModelSettings
+from verosim.study.modelled import ModelledAnalysis
 
+DEFAULT_PRIOR = "default"
+"""The name of the prior when none is given."""
 MAX_PRIORS = 20
+_SAMPLED_KEYS = ("predict", "quantiles", "restricted_means", "derived", "solve", "focus", "checks")
 
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 
@@ -36,18 +43,84 @@ class Prior(Settings):
         return self
 
 
-class PosteriorSettings(DataAnalysis):
-    """Update conjugate priors with the data: a beta for a proportion, a gamma for a Poisson mean."""
+def _a_distribution(text: Any) -> Any:
+    if not isinstance(text, str):
+        raise ValueError("with models, a prior gives each coefficient a distribution, such as normal(0, 1).")
+    parse_prior(text)
+    return text
+
+
+class PosteriorSettings(ModelledAnalysis):
+    """Update priors with the data: those of any `models`, or the conjugate prior of one `family`."""
 
     kind: Literal["posterior"] = "posterior"
-    family: Literal["binomial", "bernoulli", "poisson"]
-    """The distribution of the data."""
-    priors: Annotated[dict[str, Prior], Field(min_length=1, max_length=MAX_PRIORS)]
-    """The priors, by name."""
+    models: dict[str, ModelSettings] = {}
+    """The models, by name, as in a fit. Their posteriors are sampled."""
+    family: Literal["binomial", "bernoulli", "poisson"] | None = None
+    """In place of `models`: one proportion with a beta prior, or one rate with a gamma prior, updated exactly."""
+    priors: Annotated[dict[str, Prior | dict[str, str]], Field(max_length=MAX_PRIORS)] = {}
+    """The priors, by name. With `models`, each gives coefficients their distributions, as in `rho: beta(1, 1)`, and
+    any that it leaves out get weak defaults. With `family`, each has the keys below."""
     events: list[str] = []
-    """Events about the parameter, such as `p > 0.8`."""
+    """Events about coefficients or derived quantities, such as `p > 0.8`. With `models`, also about a new
+    observation, such as `X > 200`."""
     n: Trials | None = None
-    """The trials (for a Poisson, the exposure) of the new observation to predict. By default, a typical row's."""
+    """With `family`: the trials (for a Poisson, the exposure) of the new observation to predict. By default, a
+    typical row's."""
+    predict: Annotated[list[dict[str, float | str]], Field(max_length=MAX_POINTS)] = []
+    """With `models`: values of the covariates (and of `trials` or `exposure`) at which to predict."""
+    quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = []
+    """With `models`: quantiles of a new observation at those points."""
+    restricted_means: list[Annotated[FiniteFloat, Field(gt=0)]] = []
+    """With `models`: limits at which to cut a new observation off before taking its mean."""
+    derived: dict[str, str] = {}
+    """With `models`: expressions of coefficients, by name."""
+    solve: Solve | None = None
+    """With `models`: where the mean reaches chosen levels, such as `{for: dose, mean: [0.5, 0.9]}`."""
+    focus: str | None = None
+    """With `models`: the covariate, coefficient, derived quantity or prediction that the finding is about."""
+    checks: bool = True
+    """With `models`: false skips the posterior predictive check."""
+
+    @field_validator("priors", mode="before")
+    @classmethod
+    def _of_one_form(cls, priors: Any, info: ValidationInfo) -> Any:
+        """Checked against that form alone, or every fault would be reported once for each."""
+        has_models = bool(info.data.get("models", True))
+        if not has_models and info.data.get("family", True) is None:
+            return {}  # Neither is given, which is the fault to report.
+        sampled = dict[str, dict[str, Annotated[Any, AfterValidator(_a_distribution)]]]
+        return TypeAdapter(sampled if has_models else dict[str, Prior]).validate_python(priors)
+
+    @model_validator(mode="after")
+    def _keys_suit_the_form(self) -> Self:
+        if bool(self.models) == bool(self.family):
+            raise ValueError("give either models, as in a fit, or family, for one proportion or one rate.")
+        if self.models and self.n is not None:
+            raise InputError(Problem("n", "goes with family. With models, write predict: [{trials: 10}]."))
+        if self.family and (
+            keys := [key for key in _SAMPLED_KEYS if getattr(self, key) != type(self).model_fields[key].default]
+        ):
+            raise InputError(*(Problem(key, "needs models in place of family.") for key in keys))
+        if self.family and not self.priors:
+            raise InputError(Problem("priors", "is required. Add it."))
+        return self
+
+    @property
+    def form(self) -> str:
+        return "sampled_posterior" if self.models else self.kind
+
+    @property
+    def conjugate_priors(self) -> dict[str, Prior]:
+        return {name: prior for name, prior in self.priors.items() if isinstance(prior, Prior)}
+
+    @property
+    def coefficient_priors(self) -> dict[str, dict[str, Distribution]]:
+        return {
+            name: {key: parse_prior(text) for key, text in prior.items()}
+            for name, prior in (self.priors or {DEFAULT_PRIOR: {}}).items()
+            if isinstance(prior, dict)
+        }
 
     @property
     def parameter(self) -> str:

@@ -1,1 +1,1 @@
-"""Everything that belongs to `kind: posterior`."""
+"""Everything that belongs to `kind: posterior` with `family`: the conjugate form."""

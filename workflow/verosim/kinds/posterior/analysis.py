@@ -1,4 +1,4 @@
-"""`kind: posterior`: conjugate updates of a proportion or a Poisson mean."""
+"""`kind: posterior` with `family`: conjugate updates of a proportion or a Poisson mean."""
 
 from typing import Any
 
@@ -69,7 +69,7 @@ def _form(settings: PosteriorSettings) -> type[Belief]:
 def _prepare(settings: PosteriorSettings, sample: Sample | None) -> tuple[Sample, dict[str, Belief], list[Event]]:
     form, priors, events = _form(settings), {}, []
     problems: list[Problem] = []
-    for name, prior in settings.priors.items():
+    for name, prior in settings.conjugate_priors.items():
         try:
             priors[name] = form(*map(np.asarray, _parameters(form, prior)))
         except InputError as error:

@@ -80,7 +80,7 @@ def _overdispersion(report: Posterior, verdict: str) -> Iterator[str]:
             worst = found.loc[(found.statistic - 1).abs().idxmax()]
             fields = {"ratio": words.number(worst.statistic, 2), "widening": words.number(worst.statistic**0.5, 2)}
             sentence = words(
-                f"posterior.dispersion.{direction}", family=report.family(report.settings.family), **fields
+                f"posterior.dispersion.{direction}", family=report.family(str(report.settings.family)), **fields
             )
             if report.settings.by:
                 counts = {"count": len(found), "total": report.table(schema.Posteriors).group.nunique()}

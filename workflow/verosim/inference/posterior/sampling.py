@@ -1,0 +1,189 @@
+"""From a model and a prior to verified draws: importance sampling first, and Markov chains where that will not do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats
+from verosim.inference.posterior.density import Density
+from verosim.inference.posterior.draws import Draws, Summary
+from verosim.inference.posterior.hamiltonian import CHAINS, MOST_DIVERGENT, Hamiltonian
+from verosim.inference.posterior.importance import Importance
+from verosim.inference.posterior.priors import JointPrior
+from verosim.inference.posterior.proposal import Proposal
+from verosim.models.diagnosis import Diagnosis
+from verosim.models.interface import Model
+from verosim.numerics.curvature import Curvature
+from verosim.numerics.newton import climb
+
+LEAST_ESS = 4000
+_MARGIN = 1.08
+"""More draws than the effective sample size promises to need, as that is itself an estimate."""
+_CHEAP_WORK = 4_000_000
+_MOST_CHEAP_DRAWS = 40_000
+"""A small model gets up to so many draws whatever it needs: its skewed tails gain most, and they cost nothing."""
+_MODE_TOLERANCE = 1e-4
+"""Of Newton's decrement. A hundredth of a standard deviation is near enough to centre a proposal."""
+_PRIOR_DRAWS = 4000
+_PRIOR_STARTS = 8
+_NEGLIGIBLE_MODE = 1e-4
+"""A mode with less than this share of the probability, by Laplace's approximation, gets no component."""
+_LEAST_CURVATURE = 1e-10
+_RETRIES = 2
+"""Of importance sampling, when more draws show a tail that the first ones missed."""
+_MOST_AT_LIMIT = 1e-3
+_HOPELESS_R_HAT = 1.2
+
+
+class Unverified(Exception):
+    """No draws could be shown to come from the posterior."""
+
+    def __init__(self, diagnosis: Diagnosis) -> None:
+        self.diagnosis = diagnosis
+
+
+@dataclass(frozen=True)
+class Posterior:
+    draws: Draws
+    theta: Floats
+    values: Floats
+    """A row for each draw: the coefficients, then the further quantities."""
+    summary: Summary
+    log_evidence: float
+    evidence_mcse: float
+    method: str
+    pareto_k: float
+    r_hat: float
+    prior_draws: Floats
+
+
+class Quantities(Protocol):
+    work: int
+    """About how many values one draw takes."""
+
+    def __call__(self, theta: Floats) -> Floats:
+        """A row of further quantities for each row of coordinates."""
+
+
+def sample_posterior(
+    model: Model,
+    prior: JointPrior,
+    rng: np.random.Generator,
+    level: float = 0.95,
+    quantities: Quantities | None = None,
+    starts: Sequence[Floats] = (),
+) -> Posterior:
+    """Draws until every coefficient and quantity has LEAST_ESS. `starts` are further coordinates to seek modes from."""
+    if model.faults:
+        raise Unverified(model.faults[0])
+    density = Density.of(model, prior)
+    prior_draws, allowed_share = _allowed_prior_draws(model, prior, rng)
+    cheap_draws = min(
+        _CHEAP_WORK // (1 + model.geometry.work + (quantities.work if quantities else 0)), _MOST_CHEAP_DRAWS
+    )
+    importance = Importance.adapted(density, _at_modes(density, prior_draws, starts), rng, cheap_draws)
+    for _ in range(_RETRIES + 1):
+        if importance.is_reliable:
+            wanted = max(cheap_draws, _MARGIN * LEAST_ESS / importance.efficiency)
+            if wanted > importance.count:
+                importance.extend(int(wanted) - importance.count)
+        if found := _run(importance, level, quantities):
+            break
+        before, importance = importance, importance.refitted(LEAST_ESS)
+    else:
+        found = _by_chains(max(before, importance, key=lambda each: each.efficiency), level, quantities)
+    if found.draws.weights @ density.is_at_limit(found.draws.points) > _MOST_AT_LIMIT:
+        raise Unverified(Diagnosis("posterior_at_limit"))
+    mcse = np.sqrt(found.evidence_mcse**2 + (1 / allowed_share - 1) / _PRIOR_DRAWS)
+    log_evidence = found.log_evidence - np.log(allowed_share)
+    return replace(found, log_evidence=log_evidence, evidence_mcse=mcse, prior_draws=prior_draws)
+
+
+@np.errstate(all="ignore")
+def _allowed_prior_draws(model: Model, prior: JointPrior, rng: np.random.Generator) -> tuple[Floats, float]:
+    """With their share of all draws: the prior is cut to the sets of correlations that are possible."""
+    drawn = prior.draw(rng, _PRIOR_DRAWS)
+    free = model.coefficients.from_reported(drawn)
+    is_inside = np.isfinite(free).all(axis=1)
+    is_allowed = np.asarray(~is_inside)
+    is_allowed[is_inside] = ~np.isnan(model.coefficients.coordinates(free[is_inside])).any(axis=1)
+    if not is_allowed.any():
+        raise Unverified(Diagnosis("no_overlap"))
+    return drawn[is_allowed], float(is_allowed.mean())
+
+
+@np.errstate(all="ignore")
+def _at_modes(density: Density, prior_draws: Floats, starts: Sequence[Floats]) -> Proposal:
+    """The normal approximation at each mode. A prior at odds with the data can make one, so it too gives starts."""
+    model, geometry = density.model, density.model.geometry
+    believed = np.concatenate(
+        [np.median(prior_draws, axis=0)[None], prior_draws[: _PRIOR_STARTS * geometry.may_have_peaks]]
+    )
+    points = np.concatenate(
+        [
+            density.points_of(np.concatenate([*starts, *model.first_starts(np.zeros(1, np.intp))])),
+            density.points_at(model.coefficients.from_reported(believed)),
+        ]
+    )
+    found = climb(density, points, geometry.obstacles, _MODE_TOLERANCE)
+    found = found.take(np.flatnonzero(np.isfinite(found.value)))
+    if not len(found.value):
+        raise Unverified(Diagnosis("no_overlap"))
+    found = found.take(np.argsort(-found.value, kind="stable"))
+    highest = found.take(np.zeros(1, np.intp))
+    if model.is_unbounded(replace(highest, theta=density.theta(highest.theta)), np.zeros(1, np.intp))[0]:
+        raise Unverified(Diagnosis("unbounded"))
+
+    curvature = Curvature.of(found.hessian)
+    roots = curvature.directions / np.sqrt(np.maximum(curvature.sizes, _LEAST_CURVATURE))[:, None, :]
+    masses = found.value + np.linalg.slogdet(roots)[1]
+    kept = [0]
+    for number in np.flatnonzero((masses > masses[0] + np.log(_NEGLIGIBLE_MODE)) & (curvature.values[:, 0] > 0)):
+        gaps = np.linalg.solve(roots[kept], (found.theta[number] - found.theta[kept])[:, :, None])
+        if (gaps**2).sum(axis=(1, 2)).min() > 1:
+            kept.append(int(number))
+    # Laplace's approximation of a mode's mass can be far out, so each gets draws enough to show its own.
+    shares = 0.8 * special.softmax(masses[kept]) + 0.2 / len(kept)
+    return Proposal(shares, found.theta[kept], roots[kept])
+
+
+def _by_chains(importance: Importance, level: float, quantities: Quantities | None) -> Posterior:
+    if not len(points := importance.draws.points):
+        raise Unverified(Diagnosis("no_overlap"))
+    rng = importance.rng
+    start = importance.draws.resampled(rng, CHAINS) if importance.efficiency else rng.choice(len(points), CHAINS)
+    chains = Hamiltonian(importance.density, importance.proposal, points[start], rng)
+    while not chains.is_reliable:
+        if chains.divergent_share > MOST_DIVERGENT:
+            raise Unverified(Diagnosis("divergent", {"percent": round(100 * chains.divergent_share)}))
+        if chains.count >= chains.most_draws or chains.r_hat > _HOPELESS_R_HAT:
+            raise Unverified(Diagnosis("chains_disagree", {"r_hat": round(chains.r_hat, 3)}))
+        chains.extend(min(chains.count, chains.most_draws - chains.count))
+    if found := _run(chains, level, quantities):
+        return found
+    raise Unverified(Diagnosis("few_effective_draws", {"draws": chains.count}))
+
+
+@np.errstate(all="ignore")
+def _run(sampler: Importance | Hamiltonian, level: float, quantities: Quantities | None) -> Posterior | None:
+    """None if the sampler stops being reliable, or would need more than its most draws."""
+    density, pieces = sampler.density, list[Floats]()
+    while sampler.is_reliable:
+        fresh = sampler.draws.points[sum(map(len, pieces)) :]
+        pieces.append(np.hstack([density.values(fresh), *([quantities(density.theta(fresh))] if quantities else [])]))
+        values = np.concatenate(pieces)
+        summary = sampler.draws.summary(values, level)
+        if (least := min(np.nanmin(summary.ess), sampler.evidence_ess)) >= LEAST_ESS:
+            diagnostics = sampler.pareto_k, sampler.r_hat
+            theta = density.theta(sampler.draws.points)
+            return Posterior(
+                sampler.draws, theta, values, summary, *sampler.log_evidence(), sampler.name, *diagnostics, np.empty(0)
+            )
+        if sampler.count >= sampler.most_draws:
+            break
+        wanted = min(_MARGIN * LEAST_ESS / least, 4) * sampler.count
+        sampler.extend(int(min(wanted, sampler.most_draws)) - sampler.count)
+    return None

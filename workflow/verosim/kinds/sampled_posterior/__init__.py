@@ -1,0 +1,1 @@
+"""Everything that belongs to `kind: posterior` with `models`."""

@@ -1,0 +1,121 @@
+"""Figures of `kind: posterior` with `models`. All are of the finding's group and model."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from verosim.figures.chart import Chart
+from verosim.figures.marks import line
+from verosim.figures.style import BLUE, COLOURS, GREY, INK, axis_labels, legend, panels, panels_height, wrapped
+from verosim.kinds.sampled_posterior import schema
+from verosim.kinds.sampled_posterior.report import Sampled, Subject
+from verosim.study.posterior import PosteriorSettings
+from verosim.wording.report import Report
+
+_PANELS = 8
+_MOST_FIGURES = 4
+_MOST_PRIORS = 4
+_MOST_INTERVALS = 40
+_MARKERS = "osD^vP*X"
+
+
+def charts(plain: Report[PosteriorSettings]) -> dict[str, Chart]:
+    report = Sampled.of(plain)
+    if not (subject := report.subject):
+        return {}
+    found = _updates(report, subject)
+    if subject.rows["sort"].iloc[0] != "event":
+        rows = subject.rows[
+            subject.rows.label.isin(subject.own.label[: _MOST_INTERVALS // subject.rows.prior.nunique()])
+        ]
+        caption = report.say("figure.answer" + "_by_prior" * (rows.prior.nunique() > 1))
+        caption += f" {report.say('figure.first_rows')}" * (len(rows) < len(subject.rows))
+        height = 1.1 + 0.3 * rows.label.nunique() + 0.18 * len(rows)
+        found["answer"] = Chart(caption, report.say("figure.answer_alt"), partial(_draw_answer, report, rows), height)
+    if len(rows := report.rows(schema.Replicates, group=subject.group, model=subject.model, prior=subject.prior)):
+        caption = report.say("figure.replicates") + f" {report.say('figure.censored')}" * bool(report.settings.censored)
+        found["replicates"] = Chart(
+            caption, report.say("figure.replicates_alt"), partial(_draw_replicates, report, rows)
+        )
+    return found
+
+
+def _updates(report: Sampled, subject: Subject) -> dict[str, Chart]:
+    curves = subject.within(report.table(schema.Densities))
+    priors, names = curves.prior.unique(), list(dict.fromkeys(zip(curves.parameter, curves.term, strict=True)))
+    caption = report.say("figure.update")
+    if len(priors) > _MOST_PRIORS or len(names) > _PANELS * _MOST_FIGURES:
+        caption += " " + report.say("figure.first_only", priors=_MOST_PRIORS, coefficients=_PANELS * _MOST_FIGURES)
+    found = {}
+    for number, first in enumerate(range(0, len(names), _PANELS)[:_MOST_FIGURES], 1):
+        own = names[first : first + _PANELS]
+        draw = partial(_draw_update, report, curves[curves.prior.isin(priors[:_MOST_PRIORS])], own)
+        found[f"update-{number}"] = Chart(caption, report.say("figure.update_alt"), draw, panels_height(len(own)))
+    return found
+
+
+def _draw_update(report: Sampled, curves: pd.DataFrame, names: list[tuple[str, str]], figure: Figure) -> None:
+    priors = list(curves.prior.unique())
+    titles = [report.coefficient(curves.model.iloc[0], *each) for each in names]
+    for axes, (parameter, term) in zip(panels(figure, titles), names, strict=True):
+        own = curves[(curves.parameter == parameter) & (curves.term == term)]
+        for prior, curve in own.groupby("prior", sort=False):
+            colour = COLOURS[priors.index(prior)]
+            line(axes, curve.x, curve.before, color=colour, linestyle="--", linewidth=1.1)
+            line(axes, curve.x, curve.after, color=colour)
+        # A prior may rise without end at a limit, and would then flatten everything else.
+        axes.set_ylim(0, 1.05 * min(own[["before", "after"]].max(axis=None), 1.5 * own.after.max()))
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.set_yticks([])
+    ink = INK if len(priors) > 1 else BLUE
+    entries = {
+        report.words("posterior.prior"): Line2D([], [], color=ink, linestyle="--", linewidth=1.1),
+        report.words("posterior.posterior"): Line2D([], [], color=ink),
+    }
+    if len(priors) > 1:
+        entries |= {
+            report.prior(each): Line2D([], [], color=COLOURS[place], linewidth=5) for place, each in enumerate(priors)
+        }
+    legend(figure, entries)
+    axis_labels(figure, "", report.words("teaching.density"))
+
+
+def _draw_answer(report: Sampled, rows: pd.DataFrame, figure: Figure) -> None:
+    axes, labels, priors = figure.subplots(), list(rows.label.unique()), list(rows.prior.unique())
+    for place, prior in enumerate(priors):
+        own, colour = rows[rows.prior == prior], COLOURS[place % len(COLOURS)]
+        y = own.label.map(labels.index) + 0.7 * ((place + 0.5) / len(priors) - 0.5)
+        axes.hlines(y, own.lower, own.upper, color=colour)
+        axes.plot(own.estimate, y, _MARKERS[place % len(_MARKERS)], color=colour, label=report.prior(prior))
+    axes.set_yticks(range(len(labels)), [wrapped(each, 26, 3) for each in labels])
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    name = report.say("head.estimate")
+    if rows["sort"].iloc[0] == "effect":
+        measure = rows.measure.iloc[0]
+        axes.axvline(float(measure == "ratio"), color=GREY, linestyle=":", linewidth=1)
+        name = report.say(f"figure.{measure}", mean=report.mean_name)
+    legend(figure, None if len(priors) > 1 else {})
+    axis_labels(figure, name, "")
+
+
+def _draw_replicates(report: Sampled, rows: pd.DataFrame, figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.fill_betweenx(
+        rows.share, rows.lower, rows.upper, color=BLUE, alpha=0.2, linewidth=0, label=report.say("figure.band")
+    )
+    axes.plot(rows.replicated, rows.share, color=BLUE, linewidth=1, linestyle="--", label=report.say("figure.typical"))
+    axes.plot(rows.observed, rows.share, color=INK, label=report.words("common.data"))
+    # The most extreme replicates of a skewed family would leave the data a sliver.
+    least, most = rows.observed.min(), rows.observed.max()
+    if (span := most - least) > 0:
+        axes.set_xlim(
+            np.fmax(rows.lower.min(), least - span) - span / 50, np.fmin(rows.upper.max(), most + span) + span / 50
+        )
+    legend(figure)
+    is_share = report.settings.trials or report.settings.observed
+    name = report.say("figure.share", response=report.response) if is_share else report.response
+    axis_labels(figure, name, report.say("figure.cumulative"))

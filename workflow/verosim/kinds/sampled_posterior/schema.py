@@ -1,0 +1,202 @@
+"""The tables of `kind: posterior` with `models`. An `estimate` is a posterior median."""
+
+from verosim.tables.schema import Published, Working
+
+
+class Models(Published):
+    """How each posterior was found, or why it was not."""
+
+    group: str
+    model: str
+    prior: str
+    family: str
+    n: int
+    status: str
+    reason: str
+    message: str
+    integration: str
+    method: str
+    draws: int
+    ess: float | None
+    pareto_k: float | None
+    r_hat: float | None
+
+
+class Coefficients(Published):
+    group: str
+    model: str
+    prior: str
+    parameter: str
+    term: str
+    mean: float
+    sd: float
+    lower: float
+    upper: float
+    mcse: float
+    ess: float
+    median: float
+
+
+class Priors(Published):
+    group: str
+    model: str
+    prior: str
+    parameter: str
+    term: str
+    source: str
+    """`given`, `default`, or `joint`: the default of a formula, whose `distribution` is of its average."""
+    distribution: str
+    lower: float
+    upper: float
+
+
+class Evidence(Published):
+    group: str
+    model: str
+    prior: str
+    log_evidence: float
+    mcse: float
+    measure: str
+    probability: float
+    """Among the models of the same group, prior and measure, if they were equally probable before."""
+
+
+class Effects(Published):
+    group: str
+    model: str
+    prior: str
+    covariate: str
+    level: str
+    against: str
+    within: str
+    measure: str
+    estimate: float
+    lower: float
+    upper: float
+    probability: float
+    """That the mean is greater at `level`."""
+    ess: float
+    at_level: float
+    at_against: float
+
+
+class Margins(Published):
+    group: str
+    model: str
+    prior: str
+    factor: str
+    level: str
+    estimate: float
+    lower: float
+    upper: float
+    mean: float
+    ess: float
+
+
+class Pairs(Published):
+    group: str
+    model: str
+    prior: str
+    factor: str
+    level: str
+    against: str
+    measure: str
+    estimate: float
+    lower: float
+    upper: float
+    probability: float
+    ess: float
+
+
+class Derived(Published):
+    group: str
+    model: str
+    prior: str
+    quantity: str
+    within: str
+    estimate: float
+    lower: float
+    upper: float
+    mean: float
+    ess: float
+
+
+class Predictions(Published):
+    group: str
+    model: str
+    prior: str
+    point: str
+    quantity: str
+    estimate: float
+    lower: float
+    upper: float
+    mean: float
+    ess: float
+
+
+class Probabilities(Published):
+    group: str
+    model: str
+    prior: str
+    event: str
+    probability: float
+    mcse: float
+
+
+class Checks(Published):
+    group: str
+    model: str
+    prior: str
+    check: str
+    statistic: float
+    replicated: float
+    lower: float
+    upper: float
+    p_value: float
+    verdict: str
+
+
+class Densities(Working):
+    """Of each coefficient, in the first group."""
+
+    group: str
+    model: str
+    prior: str
+    parameter: str
+    term: str
+    x: float
+    before: float
+    after: float
+
+
+class Replicates(Working):
+    """The quantiles of the data, and of the data sets drawn from the posterior, in the first group."""
+
+    group: str
+    model: str
+    prior: str
+    share: float
+    observed: float
+    replicated: float
+    lower: float
+    upper: float
+
+
+class Terms(Working):
+    model: str
+    parameter: str
+    term: str
+    parts: object
+    """The name and level of each variable whose product it is."""
+    link: str
+    """Of its formula; empty if it has none."""
+
+
+class Remarks(Working):
+    """What a page should say of a posterior: why it failed, or what it lacks."""
+
+    group: str
+    model: str
+    prior: str
+    remark: str
+    details: object
