@@ -22,6 +22,7 @@ class Chart:
     draw: Callable[["Figure"], None]
     """Called only if some page shows the figure."""
     height: float = 3.4
+    """Inches. A legend above the panels adds its own."""
 
 
 @dataclass(frozen=True)

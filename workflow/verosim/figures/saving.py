@@ -1,4 +1,4 @@
-"""Draw an analysis's figures and save them as SVG, the same bytes every time."""
+"""Draw an analysis's figures and save them as SVG and PNG, the same bytes every time."""
 
 import warnings
 from collections.abc import Collection, Mapping
@@ -28,6 +28,9 @@ from verosim.wording.words import Words
 # Past this many points, a picture of them is smaller than a shape for each.
 MAX_VECTOR_POINTS = 400
 RASTER_DPI = 170
+PRINT_DPI = 300
+# Most of the time that a PNG takes is its compression.
+QUICK_PNG = {"compress_level": 3}
 POINTS_PER_INCH = 72
 SHORT_LABEL = 4
 
@@ -35,12 +38,15 @@ SHORT_LABEL = 4
 def draw_figures(charts: Mapping[str, Chart], words: Words, folder: Path, only: Collection[str] | None = None) -> None:
     """Fill `folder` with the charts named in `only`, or with all. The index always lists all."""
     folder.mkdir(parents=True)
-    for name in charts if only is None else charts.keys() & set(only):
-        save(charts[name], words, folder / f"{name}.svg")
-    write_index({name: Drawn(each.caption, each.alt, each.height) for name, each in charts.items()}, folder)
+    index = {}
+    for name, chart in charts.items():
+        height = save(chart, words, folder / f"{name}.svg") if only is None or name in only else chart.height
+        index[name] = Drawn(chart.caption, chart.alt, height)
+    write_index(index, folder)
 
 
-def save(chart: Chart, words: Words, path: Path) -> None:
+def save(chart: Chart, words: Words, path: Path) -> float:
+    """Write the SVG, and a PNG beside it. Gives the height in inches, with the legend."""
     theme = THEME | {"axes.prop_cycle": cycler(color=COLOURS)}
     with matplotlib.style.context(["default", theme]), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
@@ -58,8 +64,10 @@ def save(chart: Chart, words: Words, path: Path) -> None:
                     collection.set_rasterized(True)
         _lay_out(figure)
         figure.savefig(path, dpi=RASTER_DPI, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+        figure.savefig(path.with_suffix(".png"), dpi=PRINT_DPI, metadata={"Software": None}, pil_kwargs=QUICK_PNG)
     # Few systems have DejaVu Sans; Verdana has its widths.
     path.write_bytes(path.read_bytes().replace(b"'DejaVu Sans', sans-serif", b"'DejaVu Sans', Verdana, sans-serif"))
+    return figure.get_figheight()
 
 
 def _localise(axis: Axis, words: Words) -> None:
@@ -97,5 +105,7 @@ def _make_room(axis: XAxis) -> None:
 
 def _lay_out(figure: Figure) -> None:
     """One pass, where an engine attached to the figure would make two and then draw it twice."""
-    taken = sum(each.get_window_extent().height for each in figure.legends) / figure.bbox.height
+    legends = sum(each.get_window_extent().height for each in figure.legends) / POINTS_PER_INCH
+    figure.set_figheight(figure.get_figheight() + legends)
+    taken = legends / figure.get_figheight()
     TightLayoutEngine(pad=0.5, h_pad=1.0, w_pad=1.0, rect=(0, 0, 1, 1 - taken)).execute(figure)

@@ -18,14 +18,19 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (6, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 2)), (0, (4, 3)))
 BLUE, RED, GREEN = COLOURS[:3]
 INK, GREY, PALE = "#222222", "#777777", "#d0d4d9"
-LEGEND_CHARACTERS = 66
+LEGEND_CHARACTERS = 58
+# Points. A figure that fills a 390 px screen then has text of 12 px.
+TEXT_SIZE = 12.5
 
 THEME: dict[Any, Any] = {
     **sns.axes_style("ticks"),
     **sns.plotting_context("paper", font_scale=1.1),
+    **dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize", "xtick.labelsize", "ytick.labelsize"), TEXT_SIZE),
+    **dict.fromkeys(("legend.fontsize", "legend.title_fontsize"), TEXT_SIZE),
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.titlesize": 10,
     "font.sans-serif": ["DejaVu Sans"],
     "legend.frameon": False,
     "lines.linewidth": 1.7,
@@ -95,7 +100,7 @@ def panels(figure: Figure, titles: Sequence[str], columns: int = 2, **sharing: A
         grid[position].remove()
         grid[position - columns].tick_params(labelbottom=True)
     for axes, title in zip(grid, titles, strict=False):
-        axes.set_title(wrapped(title, 58 // columns, 3))
+        axes.set_title(wrapped(title, 48 // columns, 3))
     return grid[: len(titles)]
 
 
@@ -105,7 +110,7 @@ def panels_height(count: int, columns: int = 2) -> float:
 
 def axis_labels(figure: Figure, x: str, y: str) -> None:
     """Name the axes once, however many panels there are."""
-    x, y = wrapped(x, 56), wrapped(y, int(11 * figure.get_figheight()))
+    x, y = wrapped(x, 48), wrapped(y, int(9 * figure.get_figheight()))
     if len(figure.axes) == 1:
         figure.axes[0].set(xlabel=x, ylabel=y)
         return

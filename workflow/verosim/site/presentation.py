@@ -20,7 +20,7 @@ from verosim.wording.report import Report
 
 ANALYSES = "analyses"
 SHARED_PIECES = ("finding", "warnings", "methods", "provenance")
-PIXELS_PER_INCH = 110
+PIXELS_PER_INCH = 96
 
 
 @dataclass
