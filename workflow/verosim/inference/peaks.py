@@ -41,7 +41,13 @@ def search(
     obstacles, each_start = model.geometry.obstacles, renumbered(objective, np.tile(members, len(starts)))
     tries = climb(each_start, np.concatenate(starts), obstacles, tolerance)
     tries = Optimum.joined(earlier, tries) if earlier else tries
+    if (rounds := len(tries.value) // len(members)) > 1:
+        is_spurious = model.is_spurious(tries.theta, np.tile(members, rounds)).reshape(rounds, -1)
+        tries.value[(is_spurious & ~is_spurious.all(axis=0)).ravel()] = -np.inf
     best = tries.best_of(len(members))
+    reported = model.relabelled(best.theta)
+    if reported is not best.theta and len(moved := np.flatnonzero((reported != best.theta).any(axis=1))):
+        best.put(moved, climb(renumbered(each_start, moved), reported[moved], obstacles, tolerance))
     probe_flat_directions(each_start, best, obstacles)
     peaks = Peaks(best, np.zeros(best.theta.shape), {})
     if model.geometry.is_nonlinear and len(tries.value) > len(members):

@@ -117,6 +117,14 @@ class Model(ABC):
         """Whether a search ended where the likelihood grows without limit, as a density does when its spread is 0."""
         return np.zeros(len(members), bool)
 
+    def is_spurious(self, theta: Floats, members: Integers) -> Flags:
+        """Whether each point is no candidate for the maximum, however high, as when a mixture's part fits one row."""
+        return np.zeros(len(members), bool)
+
+    def relabelled(self, theta: Floats) -> Floats:
+        """Each point as it is reported, where others are the same model with its parts in another order."""
+        return theta
+
     def constraint_diagnosis(self) -> Diagnosis:
         """What it means that a search ended against one of the geometry's obstacles."""
         return Diagnosis("corner")

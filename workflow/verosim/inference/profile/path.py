@@ -189,9 +189,10 @@ class Path:
         return self._afresh(active[tries], aim[tries], points, obstacles, 15).best_of(len(active))
 
     def _afresh(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
-        """A search from far off does not count if it ends on the side of a peak that was set aside."""
+        """A search from far off does not count if it ends at a spurious peak, or beside one that was set aside."""
         found = self._maximise(active, aim, start, obstacles, iterations)
         is_rival = self.maxima.take(active).is_rival(found.theta)
+        is_rival |= self.sides.model.is_spurious(found.theta, self.sides.members[self.which[active]])
         found.value[is_rival], found.ending[is_rival] = -np.inf, Ending.IMPOSSIBLE
         return found
 

@@ -35,4 +35,5 @@ class Sides:
         is_higher = value > top + margin + 1e-10 * np.abs(top) + 2 * self.model.geometry.obstacles.noise
         if is_higher.any():
             places = np.flatnonzero(is_higher & ~self.maxima.take(which).is_rival(theta))
+            places = places[~self.model.is_spurious(theta[places], self.members[which[places]])]
             self.higher += [(int(self.members[which[place]]), theta[place].copy()) for place in places]
