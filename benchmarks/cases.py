@@ -20,6 +20,23 @@ TRUTH = {
     "gamma": {"mean": 3, "shape": 2},
     "weibull": {"scale": 3, "shape": 1.5},
     "beta": {"mean": 0.4, "precision": 8},
+    "student": {"location": 10, "scale": 2, "df": 4},
+    "loglogistic": {"scale": 3, "shape": 3},
+    "gompertz": {"rate": 0.05, "shape": 0.4},
+    "gengamma": {"mu": 1, "sigma": 0.7, "q": 0.5},
+    "invgaussian": {"mean": 3, "shape": 6},
+    "gev": {"location": 10, "scale": 2, "shape": 0.1},
+    "tweedie": {"mean": 3, "dispersion": 2, "power": 1.5},
+    "compoisson": {"mean": 4, "nu": 2},
+    "hurdlepoisson": {"mean": 4, "zero": 0.3},
+    "hurdlenegbinomial": {"mean": 6, "size": 3, "zero": 0.3},
+    "hurdlegamma": {"mean": 3, "shape": 2, "zero": 0.3},
+    "hurdlelognormal": {"meanlog": 1, "sdlog": 0.7, "zero": 0.3},
+    "zibinomial": {"p": 0.4, "zero": 0.3},
+    "ordbeta": {"mean": 0.4, "precision": 8, "cut0": -1.8, "cut1": 1},
+    "ordinal": {"location": 0, "cut1": -1.4, "cut2": -0.4, "cut3": 0.4, "cut4": 1.4},
+    "vonmises": {"direction": 1, "kappa": 2},
+    "wrappedcauchy": {"direction": 1, "rho": 0.6},
 }
 
 

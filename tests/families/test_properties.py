@@ -4,48 +4,31 @@ import mpmath as mp
 import numpy as np
 import pandas as pd
 import pytest
-import verosim
-from families.textbook import FORMULAS, log_density, trials_of
-from hypothesis import given, settings
+from families.textbook import FORMULAS, fitted, log_density, setting
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from verosim.families import BUILT_IN
-from verosim.families.probability import log_probability, log_tails, quantile
+from verosim.families.probability import greatest, log_probability, log_tails
+from verosim.families.quantiles import quantile
 
 every_family = pytest.mark.parametrize("name", BUILT_IN)
-seeded = settings(derandomize=True, max_examples=8, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=8, deadline=None, database=None, phases=[Phase.generate])
 seeds = st.integers(0, 2**32)
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
-def setting(name, seed, rows, spread=1.0):
-    family, rng = BUILT_IN[name], np.random.default_rng(seed)
-    eta = [
-        np.full((1, 1), rng.uniform(-spread, spread) + (each.name in ("mean", "shape", "precision")))
-        for each in family.parameters
-    ]
-    return family, eta, trials_of(family), family.draw(rng, eta, trials_of(family), (1, rows))
-
-
 def assert_derivatives(function, eta, tolerance):
     """Against central differences: of the value for the first, of the first for the second."""
-    jet, step = function(eta), 1e-4
+    jet, step = function(eta), 1e-5 if tolerance < 1e-3 else 1e-4
     for j in range(len(eta)):
         up, down = (function([x + sign * step * (i == j) for i, x in enumerate(eta)]) for sign in (1, -1))
-        np.testing.assert_allclose((up.value - down.value) / (2 * step), jet.first[j], tolerance, tolerance)
+        np.testing.assert_allclose((up.value - down.value) / (2 * step), jet.first.get(j, 0), tolerance, tolerance)
         for i in range(j + 1):
-            slope = (up.first[i] - down.first[i]) / (2 * step)
-            np.testing.assert_allclose(*np.broadcast_arrays(slope, jet.second[i, j]), tolerance, tolerance)
+            slope = (up.first.get(i, 0) - down.first.get(i, 0)) / (2 * step)
+            np.testing.assert_allclose(*np.broadcast_arrays(slope, jet.second.get((i, j), 0)), tolerance, tolerance)
 
 
-def fitted(name, y, **columns):
-    family = BUILT_IN[name]
-    table = pd.DataFrame({"y": y, "n": trials_of(family).item(), **columns})
-    keys = {"trials": "n"} if family.needs_trials else {}
-    keys |= {family.parameters[0].name: "~ x"} if "x" in columns else {}
-    return verosim.fit(table, response="y", family=name, weights="w" if "w" in columns else None, **keys)
-
-
-def test_there_are_thirteen_families():
+def test_every_family_has_its_oracle():
     assert set(BUILT_IN) == set(FORMULAS)
 
 
@@ -74,7 +57,10 @@ def test_tail_derivatives(name, seed):
     family, eta, trials, _ = setting(name, seed, 1)
     low, high = (quantile(family, np.array([[q]]), eta, trials) for q in (0.2, 0.7))
     if family.discrete:
-        low, high = np.zeros((1, 1)), np.clip(high, 1, trials - 1 if family.has_trials else None)
+        low = np.full((1, 1), family.support.lower)
+        high = np.clip(high, low + 1, np.maximum(greatest(family, trials) - 1, 1))
+    elif family.support.point_masses:
+        low, high = np.zeros((1, 1)), np.clip(high, 0.3, 0.9)
     ranges = [(low, None), (None, low)] + [(low, high)] * (name != "bernoulli")
     for after, until in ranges:
         assert_derivatives(lambda at, a=after, u=until: log_probability(family, a, u, at, trials, True), eta, 1e-3)
@@ -87,24 +73,72 @@ def test_tails_add_up_the_density(name, seed):
     family, eta, trials, _ = setting(name, seed, 1)
     low, high = (quantile(family, np.array([[q]]), eta, trials) for q in (0.15, 0.8))
     if family.discrete:
-        low, y, weights = np.full((1, 1), -1.0), np.arange(high.item() + 1)[None], 1
+        low, weights = np.full((1, 1), family.support.floor), 1
+        y = np.arange(family.support.lower, high.item() + 1)[None]
     else:
+        if family.support.point_masses:
+            low, high = np.full((1, 1), 0.2), np.clip(high, 0.5, 0.9 * family.support.upper)
         nodes, weights = np.polynomial.legendre.leggauss(400)
         y, weights = (low + high + (high - low) * nodes) / 2, weights * (high - low) / 2
     mass = (np.exp(family.log_density(family.prepare(y, trials), eta, False).value) * weights).sum()
     assert np.exp(log_probability(family, low, high, eta, trials).value).item() == pytest.approx(mass, rel=1e-7)
     assert np.exp(log_tails(family, high, eta, trials)).sum() == pytest.approx(1)
-    assert mass >= 0.8 if family.discrete else mass == pytest.approx(0.65)
+    if not family.support.point_masses:
+        assert mass >= 0.8 if family.discrete else mass == pytest.approx(0.65)
+
+
+@every_family
+@seeded
+@given(seed=seeds)
+def test_a_quantile_is_the_least_value_that_reaches_its_share(name, seed):
+    family, eta, trials, _ = setting(name, seed, 1)
+    shares = np.array([[1e-4, 0.05, 0.3, 0.6, 0.9, 0.9999]])
+    y = quantile(family, shares, eta, trials)
+    nudge = 1e-7 * np.minimum(np.abs(y), 1) + 1e-300
+    before, reached = (np.exp(log_tails(family, y + side * nudge, eta, trials)[0]) for side in (-1, 1))
+    assert (before <= shares * (1 + 1e-9)).all()
+    assert (reached >= shares * (1 - 1e-9)).all()
+
+
+@every_family
+def test_methods_broadcast_over_any_number_of_axes(name):
+    family, eta, trials, y = setting(name, 3, 5)
+    eta = [each + 0.05 * np.arange(6).reshape(3, 2, 1) * (number % 2 == 0) for number, each in enumerate(eta)]
+    eta[-1] = eta[-1][:1]
+    eta[0] = eta[0] + np.linspace(0, 0.1, 15).reshape(3, 1, 5)
+    inside = quantile(family, np.full((1, 1), 0.02), [each[0, :1, :1] for each in eta], trials)
+
+    def results(at):
+        jets = [
+            family.log_density(family.prepare(y, trials), at, True),
+            log_probability(family, inside, None, at, trials, True),
+        ]
+        parts = [part for jet in jets for part in (jet.value, *jet.first.values(), *jet.second.values())]
+        others = (
+            *log_tails(family, y, at, trials),
+            *family.moments(at, trials),
+            quantile(family, y * 0 + 0.7, at, trials),
+        )
+        return np.stack(np.broadcast_arrays(*parts, *others))
+
+    together = results(eta)
+    for node in range(3):
+        alone = results([each[node % len(each)] for each in eta])
+        np.testing.assert_allclose(together[:, node], alone, 1e-4, 1e-5)
+    assert family.draw(np.random.default_rng(1), eta, trials, (3, 2, 5)).shape == (3, 2, 5)
 
 
 @every_family
 def test_draws_have_the_moments_and_give_back_the_parameters(name):
     family, eta, trials, y = setting(name, 5, 30_000, spread=0.7)
     mean, variance = (each.item() for each in family.moments(eta, trials))
-    assert abs(y.mean() - mean) < 4 * np.sqrt(variance / y.size)
-    assert abs(y.var() - variance) < 4 * ((y - mean) ** 2).std() / np.sqrt(y.size) + 1e-4
-    found = fitted(name, y[0]).intervals(0.9999)
-    truth = [each.from_link(x).item() for each, x in zip(family.parameters, eta, strict=True)]
+    errors, squares = (
+        (np.sin(y - mean), 1 - np.cos(y - mean)) if family.support.circular else (y - mean, (y - mean) ** 2)
+    )
+    assert abs(errors.mean()) < 4 * errors.std() / np.sqrt(y.size)
+    assert abs(squares.mean() - variance) < 4 * squares.std() / np.sqrt(y.size) + 1e-4
+    found = fitted(name, y[0, : int(y.size / family.tail_cost(1))]).intervals(0.9999)
+    truth = [each.from_link(x).item() for each, x in zip(family.parameters, eta, strict=True) if each.has_intercept]
     assert ((found["lower"] < truth) & (truth < found["upper"])).all()
 
 
@@ -114,18 +148,23 @@ def test_draws_have_the_moments_and_give_back_the_parameters(name):
 def test_a_covariates_units_and_the_row_order_change_nothing(name, seed, unit, offset):
     y, rng = setting(name, seed, 60)[3][0], np.random.default_rng(seed)
     x, order = rng.normal(size=60), rng.permutation(60)
+    # Cut points absorb an offset such as a year's, but are not made orthogonal to the formula as an intercept is.
+    has_intercept = BUILT_IN[name].parameters[0].has_intercept
+    offset, slope = (offset, 1) if has_intercept else (offset / 1000, 0)
     plain, other = fitted(name, y, x=x), fitted(name, y[order], x=(x[order] + offset) * unit)
     assert (other.status, other.loglik) == (plain.status, pytest.approx(plain.loglik, abs=1e-6))
     columns = ["estimate", "lower", "upper"]
     np.testing.assert_allclose(
-        other.intervals().loc[1, columns].to_numpy(float) * unit,
-        plain.intervals().loc[1, columns].to_numpy(float),
+        other.intervals().loc[slope, columns].to_numpy(float) * unit,
+        plain.intervals().loc[slope, columns].to_numpy(float),
         1e-4,
         1e-5,
     )
 
 
-@pytest.mark.parametrize("name", ["normal", "lognormal", "exponential", "gamma", "weibull"])
+@pytest.mark.parametrize(
+    "name", [name for name, each in BUILT_IN.items() if each.support.has_median and name != "beta"]
+)
 @pytest.mark.parametrize("unit", [1e-30, 1e12])
 def test_the_responses_unit_changes_only_the_jacobian(name, unit):
     y = setting(name, 2, 25)[3][0]
@@ -172,6 +211,27 @@ def test_weights_equal_repeated_rows(name, seed):
         ("gamma", 1e-200, 1, [0, -6]),
         ("beta", 0.50001, 1, [0, 20]),
         ("zipoisson", 0, 1, [8, -40]),
+        ("student", 3, 1, [0, 0, 40]),
+        ("student", 1e30, 1, [0, 0, -1]),
+        ("gompertz", 3, 1, [-1, -40]),
+        ("gompertz", 85, 1, [-11, -2.3]),
+        ("gengamma", 3, 1, [0, 0, 1e-9]),
+        ("gengamma", 0.5, 1, [0, -3, 15]),
+        ("gev", 3, 1, [0, 0, -1e-12]),
+        ("invgaussian", 1.00001, 1, [0, 23]),
+        ("tweedie", 2, 1, [0.5, -6, 0]),
+        ("tweedie", 2, 1, [0.5, 0, 6]),
+        ("tweedie", 2.1, 1, [0.5, -3, -5]),
+        ("tweedie", 1e-9, 1, [0.5, 2, 1]),
+        ("tweedie", 90, 1, [4, 3, -1]),
+        ("compoisson", 1010, 1, [6.9, 1.5]),
+        ("compoisson", 4, 1, [1.2, 5]),
+        ("compoisson", 30, 1, [1.2, -3]),
+        ("compoisson", 2, 1, [-12, 0.5]),
+        ("hurdlepoisson", 2, 1, [-50, 0]),
+        ("hurdlenegbinomial", 5, 1, [-28, -30, 0]),
+        ("vonmises", 1e-4, 1, [0, 19]),
+        ("wrappedcauchy", 1e-9, 1, [0, 25]),
     ],
 )
 def test_log_density_at_extremes(name, y, trials, eta):
@@ -191,6 +251,9 @@ def test_log_density_at_extremes(name, y, trials, eta):
         ("negbinomial", 3000, 1, [0, 1], 1),
         ("negbinomial", 300, 1, [0.5, 40], 1),
         ("negbinomial", 2, 1, [8, 7], 0),
+        ("compoisson", 200, 1, [1, 0.7], 1),
+        ("compoisson", 3, 1, [5, 0.7], 0),
+        ("hurdlepoisson", 400, 1, [0.5, 1], 1),
         ("betabinomial", 1990, 2000, [-2, -7], 1),
         ("betabinomial", 2400, 6000, [0, -3], 0),
         ("betabinomial", 2900, 6000, [0, -12], 0),
@@ -216,3 +279,52 @@ def test_far_tails_of_the_gamma(shape, x):
         wanted = float(mp.log(min(below, 1 - below)))
     found = log_tails(BUILT_IN["gamma"], np.array([x], float), [np.log([shape])] * 2, np.ones(1))
     assert min(found).item() == pytest.approx(wanted, rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("name", "eta", "after", "until"),
+    [
+        ("student", [0, 0, 1], 1e6, 1e7),
+        ("student", [0, 0, 30], 30, 31),
+        ("gengamma", [0, 0, 1.9e-3], 5, 20),
+        ("gengamma", [0, 0, -2.1e-3], 0.01, 0.2),
+        ("gengamma", [0, 0, -2], 0.02, 0.0201),
+        ("invgaussian", [0, 7], 1.5, 1.6),
+        ("invgaussian", [0, -4], 4e4, 5e4),
+        ("gev", [0, 0, -0.3], 3, 3.3),
+        ("tweedie", [0, 0, 0], 60, 61),
+        ("tweedie", [0, -4.5, 0.5], 0.6, 0.65),
+        ("vonmises", [3, 5], -3.1, -2.5),
+        ("vonmises", [0.2, 7], 1, 1.02),
+        ("vonmises", [0.2, 1], 3, 3.5),
+        ("wrappedcauchy", [-3, 2], 3, 3.5),
+        ("wrappedcauchy", [0, 12], 3, 3.5),
+    ],
+)
+def test_far_ranges_equal_their_integrals(name, eta, after, until):
+    with mp.workdps(20):
+        height = max(log_density(name, each, 1, eta) for each in (after, until))
+        pieces = np.linspace(after, until, 5)
+        area = mp.quad(
+            lambda y: mp.exp(log_density(name, y, 1, eta) - height), pieces, method="gauss-legendre", maxdegree=3
+        )
+    ends, at = np.array([[[after]], [[until]]], float), [np.full((1, 1), float(each)) for each in eta]
+    found = log_probability(BUILT_IN[name], *ends, at, np.ones((1, 1))).value.item()
+    assert found == pytest.approx(float(height + mp.log(area)), rel=1e-8, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("name", "y", "eta"),
+    [
+        ("tweedie", [0, 0.5, 2], [0.5, -6, 0]),
+        ("tweedie", [0.5, 2], [0.5, 0, 15]),
+        ("compoisson", [950, 1010], [6.9, 1.5]),
+        ("gengamma", [0.3, 4], [0, 0, 0]),
+        ("gev", [-1, 4], [0, 0, 0]),
+        ("vonmises", [0.01], [0, 8]),
+    ],
+)
+def test_density_derivatives_where_the_method_changes(name, y, eta):
+    family, at = BUILT_IN[name], [np.full((1, 1), float(each)) for each in eta]
+    data = family.prepare(np.array([y], float), np.ones((1, 1)))
+    assert_derivatives(lambda moved: family.log_density(data, moved, True), at, 1e-5)

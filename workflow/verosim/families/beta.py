@@ -4,7 +4,9 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, mean_and_variance
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, mean_and_variance
+from verosim.families.outline import Outline
+from verosim.families.support import UNIT
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import LOG_ROOT_TWO_PI, log_beta_tails, log_expit, stirling
 
@@ -31,14 +33,19 @@ def over_shapes(p: Floats, q: Floats, of_a: list[Floats], of_b: list[Floats], of
 
 class Beta(Family):
     name = "beta"
-    parameters = (Parameter("mean", "logit"), Parameter("precision", "log"))
-    support = SUPPORTS["unit"]
+    parameters = (Parameter("mean", "logit", equals="mean", moves="mean", sign=1), Parameter("precision", "log"))
+    support = UNIT
     regression_scale = "logit"
+    default_order = 40
+
+    def suits(self, response: Outline) -> bool:
+        return "positive" in response.shapes and response.most <= 1 and not response.has_exactly(1)
 
     def prepare(self, y: Floats, trials: Floats) -> Prepared:
         return np.log(y), np.log1p(-y)
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
+        """The large terms of log B(a, b) are cancelled on paper, so that any precision keeps its digits."""
         log_y, log_rest = data
         log_p, log_q = log_expit(eta[0]), log_expit(-eta[0])
         p, q, total = np.exp(log_p), np.exp(log_q), np.exp(eta[1])

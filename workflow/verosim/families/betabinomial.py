@@ -1,6 +1,7 @@
 """Beta-binomial: a binomial whose chance varies between rows as a Beta(a, b), of mean p and with rho = 1 / (a + b + 1).
 
-Its variance is n p (1 - p) (1 + (n - 1) rho), and at rho = 0 it is the binomial.
+Its variance is n p (1 - p) (1 + (n - 1) rho), and at rho = 0 it is the binomial. The density is the binomial's at the
+row's posterior chance, with remainders that vanish at rho = 0, so that limit is exact.
 """
 
 from typing import ClassVar
@@ -9,27 +10,45 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import Eta, Parameter, Prepared, Size, average
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average
 from verosim.families.beta import over_shapes, shapes
 from verosim.families.binomial import Binomial
+from verosim.families.outline import Outline
+from verosim.families.support import COUNTS
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import log_beta_tails, log_ratio, rising_remainder
 
 MAX_SUMMED_TRIALS = 5000
+"""Past it, tails come from a quadrature, which is less exact far out."""
 _NODES = 48
 _CELLS = 1 << 18
+"""The size of the largest table of tails held at once."""
+_BINOMIAL = Binomial()
 
 
-class BetaBinomial(Binomial):
+class BetaBinomial(Family):
     name = "betabinomial"
-    parameters = (Parameter("p", "logit"), Parameter("rho", "logit"))
+    parameters = (Parameter("p", "logit", equals="mean", moves="mean", sign=1), Parameter("rho", "logit"))
+    support = COUNTS
     special_cases: ClassVar = {"binomial": {"rho": 0.0}}
+    cures: ClassVar = {"overdispersed": ("binomial",)}
+    needs_trials = True
+    has_trials = True
+    default_order = 11
+
+    def suits(self, response: Outline) -> bool:
+        trials = response.sample.trials
+        return trials is not None and len(trials) > 1 and bool(trials.max() > 1)
+
+    def prepare(self, y: Floats, trials: Floats) -> Prepared:
+        return _BINOMIAL.prepare(y, trials)
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
         y, failures, log_choose = data
         trials = y + failures
         p, q, total = special.expit(eta[0]), special.expit(-eta[0]), np.exp(-eta[1])
         a, b = p * total, q * total
+        # The beta after seeing this row, and how far its mean has moved.
         after_a, after_b, after = a + y, b + failures, total + trials
         after_p, after_q = after_a / after, after_b / after
         shift = (y * q - failures * p) / after
@@ -54,6 +73,7 @@ class BetaBinomial(Binomial):
         return jet
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        """Rows of equal trials and parameters share one table of tails."""
         settings = np.broadcast_arrays(trials, *eta)
         shape = np.broadcast_shapes(np.shape(y), settings[0].shape)
         distinct, which = np.unique(np.stack([each.ravel() for each in settings]), axis=1, return_inverse=True)
@@ -85,14 +105,11 @@ class BetaBinomial(Binomial):
         tails: Floats = np.stack([below[:, :-1], above]) - below[:, -1:]
         return tails
 
-    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> None:
-        return None
-
     def tail_cost(self, trials: float) -> float:
         return max(1.0, min(trials, MAX_SUMMED_TRIALS) / 20)
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
-        mean, variance = super().moments(eta, trials)
+        mean, variance = _BINOMIAL.moments(eta, trials)
         return mean, variance * (1 + (trials - 1) * special.expit(eta[1]))
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
@@ -100,8 +117,8 @@ class BetaBinomial(Binomial):
         return rng.binomial(trials.astype(np.int64), rng.beta(a, b, size)).astype(float)
 
     def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
-        (log_odds,) = super().starts(y, trials, weights)[0]
-        mean, variance = super().moments([log_odds], trials)
+        (log_odds,) = _BINOMIAL.starts(y, trials, weights)[0]
+        mean, variance = _BINOMIAL.moments([log_odds], trials)
         rho = average((y - mean) ** 2 - variance, weights) / (average(variance * (trials - 1), weights) + 1e-12)
         # With unequal trials there can be one peak at the binomial and another inside.
         near_binomial = 0.02 / (1 + trials.max(-1, keepdims=True))

@@ -4,17 +4,24 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.outline import Outline
+from verosim.families.support import COUNTS
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import log_beta_tails, log_expit, saturated_poisson
 
 
 class Binomial(Family):
     name = "binomial"
-    parameters: tuple[Parameter, ...] = (Parameter("p", "logit"),)
-    support = SUPPORTS["counts"]
+    parameters: tuple[Parameter, ...] = (Parameter("p", "logit", equals="mean", moves="mean", sign=1),)
+    support = COUNTS
     needs_trials = True
     has_trials = True
+    exact_interval = "clopper_pearson"
+    default_order = 10
+
+    def suits(self, response: Outline) -> bool:
+        return "successes" in response.shapes
 
     def prepare(self, y: Floats, trials: Floats) -> Prepared:
         failures = trials - y

@@ -1,6 +1,6 @@
 """A user's own family, written on the natural scale, and its adaptation to the built-in interface."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,14 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.errors import InputError
 from verosim.families import base
-from verosim.families.base import SUPPORTS, Eta, Parameter, Prepared, Size, repeated
+from verosim.families.base import Eta, Parameter, Prepared, Size, repeated
 from verosim.families.numerical import differentiate
-from verosim.families.probability import quantile
+from verosim.families.quantiles import quantile
+from verosim.families.support import COUNTS, POSITIVE, REAL, UNIT
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import log_one_minus_exp
+
+SUPPORTS = {"real": REAL, "positive": POSITIVE, "unit": UNIT, "counts": COUNTS}
 
 
 class Family:
@@ -29,7 +32,8 @@ class Family:
 
 
 class Adapted(base.Family):
-    first_is_mean = False
+    reload: Callable[[], base.Family] | None = None
+    """Set for a class from a file, which pickle cannot find by its name."""
 
     def __init__(self, own: Any) -> None:
         self.name = own.__name__
@@ -46,6 +50,10 @@ class Adapted(base.Family):
         self.has_tails = hasattr(own, "log_cdf") or hasattr(own, "log_sf")
         self.has_draws = hasattr(own, "draw") or self.has_tails
         self.has_moments = hasattr(own, "moments")
+        self.takes_exposure = self.discrete and self.parameters[0].link == "log"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (self.reload, ()) if self.reload else (Adapted, (type(self.own),))
 
     def _call(self, method: str, *arguments: Any, eta: Eta = ()) -> Any:
         values = {each.name: each.from_link(linked) for each, linked in zip(self.parameters, eta, strict=False)}

@@ -7,7 +7,9 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.families.base import Eta, Family, Size
-from verosim.families.probability import greatest, log_probability, log_tails, quantile
+from verosim.families.probability import greatest, log_probability, log_tails
+from verosim.families.quantiles import quantile
+from verosim.families.support import just_below
 from verosim.language.events import Event
 
 FAR = 100.0
@@ -30,8 +32,14 @@ def in_the_limit(function: Callable[[Eta], Floats], eta: Eta) -> Floats:
 
 def event_ends(event: Event, family: Family) -> tuple[Floats, Floats]:
     """The event as after < Y <= until."""
+    if family.support.circular:
+        return np.asarray(np.clip(event.lower, -np.pi, np.pi)), np.asarray(np.clip(event.upper, -np.pi, np.pi))
     if not family.discrete:
-        return np.asarray(event.lower), np.asarray(event.upper)
+        masses = family.support.point_masses
+        return (
+            just_below(event.lower) if event.lower in masses and event.lower_closed else np.asarray(event.lower),
+            just_below(event.upper) if event.upper in masses and not event.upper_closed else np.asarray(event.upper),
+        )
     first, last = event.whole_numbers()
     return np.asarray(first - 1), np.asarray(max(last, first - 1))
 
@@ -46,10 +54,8 @@ class Distribution:
 
     def log_density(self, x: Any) -> Floats:
         family, x = self.family, np.asarray(x, float)
-        support, top = family.support, greatest(family, self.trials)
-        inside = (x >= support.lower) if support.includes_lower else (x > support.lower)
-        inside = inside & np.isfinite(x) & ((x <= top) & (x == np.floor(x)) if family.discrete else x < top)
-        data = family.prepare(np.where(inside, x, 0.0 if family.discrete else 0.5), self.trials)
+        inside = family.support.holds(x, greatest(family, self.trials))
+        data = family.prepare(np.where(inside, x, family.support.interior), self.trials)
         return np.where(inside, in_the_limit(lambda eta: family.log_density(data, eta, False).value, self.eta), -np.inf)
 
     def _tail(self, x: Any, side: int) -> Floats:

@@ -1,19 +1,23 @@
 """Exponential: f(y) = exp(-y / mean) / mean, for y >= 0."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from verosim.arrays import Floats
-from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.outline import Outline
+from verosim.families.support import NON_NEGATIVE
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import extreme_value_tails
 
 
 class Exponential(Family):
     name = "exponential"
-    parameters = (Parameter("mean", "log"),)
-    support = replace(SUPPORTS["positive"], includes_lower=True)
+    parameters = (Parameter("mean", "log", equals="mean", moves="distribution", sign=1),)
+    support = NON_NEGATIVE
+    default_order = 54
+
+    def suits(self, response: Outline) -> bool:
+        return "positive" in response.shapes
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
         exponent = data[0] * -np.exp(-eta[0])
@@ -33,6 +37,9 @@ class Exponential(Family):
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         return np.exp(eta[0]), np.exp(2 * eta[0])
+
+    def log_hazard_slope(self, eta: Eta) -> Floats:
+        return -np.ones_like(eta[0])
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
         result: Floats = rng.standard_exponential(size) * np.exp(eta[0])

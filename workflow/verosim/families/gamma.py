@@ -6,17 +6,24 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.outline import Outline
+from verosim.families.support import POSITIVE
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import LOG_ROOT_TWO_PI, log_gamma_tails, stirling
 
 
 class Gamma(Family):
     name = "gamma"
-    parameters = (Parameter("mean", "log"), Parameter("shape", "log"))
-    support = SUPPORTS["positive"]
+    parameters = (Parameter("mean", "log", equals="mean", moves="distribution", sign=1), Parameter("shape", "log"))
+    support = POSITIVE
     regression_scale = "log"
     special_cases: ClassVar = {"exponential": {"shape": 1.0}}
+    cures: ClassVar = {"shape": ("exponential",), "fraction": ("poisson", "negbinomial", "compoisson")}
+    default_order = 52
+
+    def suits(self, response: Outline) -> bool:
+        return "positive" in response.shapes
 
     def prepare(self, y: Floats, trials: Floats) -> Prepared:
         return (np.log(y),)

@@ -1,4 +1,4 @@
-"""What the normal, lognormal and Weibull share: a standard variable z = (t(y) - location) × precision."""
+"""What several families share: a standard variable z = (t(y) - location) × precision."""
 
 from abc import abstractmethod
 from collections.abc import Sequence

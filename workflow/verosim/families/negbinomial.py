@@ -8,23 +8,32 @@ from typing import ClassVar
 import numpy as np
 
 from verosim.arrays import Floats
-from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.outline import Outline
 from verosim.families.poisson import Poisson, draw_poisson
+from verosim.families.support import COUNTS
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import log_beta_tails, log_ratio, rising_remainder, saturated_poisson
 
 
 class NegativeBinomial(Family):
     name = "negbinomial"
-    parameters = (Parameter("mean", "log"), Parameter("size", "log"))
-    support = SUPPORTS["counts"]
+    parameters = (Parameter("mean", "log", equals="mean", moves="mean", sign=1), Parameter("size", "log"))
+    support = COUNTS
     regression_scale = "log"
     special_cases: ClassVar = {"poisson": {"size": np.inf}}
+    cures: ClassVar = {"overdispersed": ("poisson",)}
+    takes_exposure = True
+    default_order = 21
+
+    def suits(self, response: Outline) -> bool:
+        return "counts" in response.shapes
 
     def prepare(self, y: Floats, trials: Floats) -> Prepared:
         return y, saturated_poisson(y)
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
+        """As the deviances of `size` and of the count, which stay exact as size grows to the Poisson limit."""
         y, saturated = data
         mean, size = np.exp(eta[0]), np.exp(eta[1])
         observed, expected, residual = size + y, size + mean, y - mean

@@ -5,18 +5,25 @@ from typing import Any
 import numpy as np
 
 from verosim.arrays import Floats
-from verosim.families.base import SUPPORTS, Eta, Parameter, Size, mean_and_variance
+from verosim.families.base import Eta, Parameter, Size, mean_and_variance
 from verosim.families.location_scale import LocationScale
+from verosim.families.outline import Outline
+from verosim.families.support import REAL
 from verosim.numerics.special import LOG_ROOT_TWO_PI
 
 
 class Normal(LocationScale):
     name = "normal"
-    parameters = (Parameter("mean"), Parameter("sd", "log"))
-    support = SUPPORTS["real"]
+    parameters = (Parameter("mean", equals="mean", moves="distribution", sign=1), Parameter("sd", "log"))
+    support = REAL
     regression_scale = "identity"
+    normal_scale = "identity"
+    default_order = 50
     sign = -1.0
     standard_link = "probit"
+
+    def suits(self, response: Outline) -> bool:
+        return bool(response.shapes & {"real", "positive"})
 
     def standard(self, z: Floats) -> tuple[Floats, Floats, Any]:
         return -0.5 * z * z - LOG_ROOT_TWO_PI, -z, -1.0

@@ -3,7 +3,9 @@
 import numpy as np
 
 from verosim.arrays import Floats
-from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.outline import Outline
+from verosim.families.support import COUNTS
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import log_gamma_tails, saturated_poisson
 
@@ -13,11 +15,23 @@ def draw_poisson(rng: np.random.Generator, mean: Floats, size: Size) -> Floats:
     return np.where(mean < 1e18, rng.poisson(np.minimum(mean, 1e18), size), mean)
 
 
+def log_poisson(y: Floats, log_mean: Floats) -> Floats:
+    """log P(Y = y), as the half deviance below that of a Poisson of mean y, so that large counts keep their digits."""
+    log_ratio = log_mean - np.log(np.maximum(y, 1))
+    return np.where(y > 0, y * (log_ratio - np.expm1(log_ratio)) + saturated_poisson(y), -np.exp(log_mean))
+
+
 class Poisson(Family):
     name = "poisson"
-    parameters: tuple[Parameter, ...] = (Parameter("mean", "log"),)
-    support = SUPPORTS["counts"]
+    parameters: tuple[Parameter, ...] = (Parameter("mean", "log", equals="mean", moves="mean", sign=1),)
+    support = COUNTS
     regression_scale = "log"
+    takes_exposure = True
+    exact_interval = "garwood"
+    default_order = 20
+
+    def suits(self, response: Outline) -> bool:
+        return "counts" in response.shapes
 
     def prepare(self, y: Floats, trials: Floats) -> Prepared:
         return y, np.log(np.maximum(y, 1)), saturated_poisson(y)

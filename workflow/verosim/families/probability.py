@@ -1,6 +1,4 @@
-"""Probabilities of ranges, and quantiles, for any family."""
-
-import math
+"""Tails and the probabilities of ranges, for any family and any values. All are logarithms, which never underflow."""
 
 import numpy as np
 
@@ -8,11 +6,12 @@ from verosim.arrays import Floats
 from verosim.families.base import Eta, Family
 from verosim.families.numerical import differentiate
 from verosim.numerics.jet import Jet
-from verosim.numerics.links import LINKS
 from verosim.numerics.special import log_one_minus_exp
 
 _NARROW = 1e-5
-LARGEST_COUNT = 1e15
+"""A range that holds less than this share of its tail is lost in the difference of two tails."""
+_FAR_FROM_END = 1e-3
+"""A narrow range is also no wider than this share of its distance from the support's end, where densities bend."""
 
 
 def greatest(family: Family, trials: Floats) -> Floats | float:
@@ -22,13 +21,12 @@ def greatest(family: Family, trials: Floats) -> Floats | float:
 
 def log_tails(family: Family, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
     """log P(Y <= y) and log P(Y > y), for any y."""
-    y = np.floor(y) if family.discrete else y
-    none = y < 0 if family.discrete else y <= family.support.lower
-    whole = y >= greatest(family, trials)
+    y = np.floor(y) if family.discrete else np.asarray(y)
+    none, whole = y <= family.support.floor, y >= greatest(family, trials)
     outside = none | whole
     if not outside.any():
         return family.log_tails(y, eta, trials)
-    below, above = family.log_tails(np.where(outside, 0.0 if family.discrete else 0.5, y), eta, trials)
+    below, above = family.log_tails(np.where(outside, family.support.interior, y), eta, trials)
     return np.where(none, -np.inf, np.where(whole, 0, below)), np.where(none, 0, np.where(whole, -np.inf, above))
 
 
@@ -40,64 +38,42 @@ def log_probability(
     slopes = [family.cdf_derivatives(end, eta, trials) for _, end in ends] if derivatives else []
     if derivatives and slopes[0] is None:
         return differentiate(lambda at: log_probability(family, after, until, at, trials).value, eta, family)
+    signed = [(sign, slope) for (sign, _), slope in zip(ends, slopes, strict=False) if slope is not None]
 
-    tails = [log_tails(family, end, eta, trials) for _, end in ends]
-    if len(ends) == 1:
-        value = tails[0][0 if after is None else 1]
-    else:
-        # Subtract within the smaller tail, where the digits are.
-        (below_until, above_until), (below_after, above_after) = tails
-        whole = np.minimum(below_until, above_after)
-        gap = np.where(below_until < above_after, below_after, above_until) - whole
-        value = np.where(whole == -np.inf, -np.inf, whole + log_one_minus_exp(np.minimum(gap, 0)))
+    if after is None or until is None:
+        return _with_derivatives(log_tails(family, ends[0][1], eta, trials)[0 if after is None else 1], signed)
+    if (direct := family.log_between(after, until, eta)) is not None:
+        return _with_derivatives(direct, signed)
 
+    # Subtract within the smaller tail, where the digits are.
+    (below_until, above_until), (below_after, above_after) = (log_tails(family, end, eta, trials) for _, end in ends)
+    tail = np.minimum(below_until, above_after)
+    log_share_outside = np.where(below_until < above_after, below_after, above_until) - tail
+    value = np.where(tail == -np.inf, -np.inf, tail + log_one_minus_exp(np.minimum(log_share_outside, 0)))
+    jet = _with_derivatives(value, signed)
+    if family.discrete or not (is_narrow := log_share_outside > -_NARROW).any():
+        return jet
+
+    # Across a narrow range the density is as good as constant.
+    middle, width = (after + until) / 2, until - after
+    room = np.minimum(middle - family.support.lower, family.support.upper - middle)
+    density = family.log_density(family.prepare(middle, trials), eta, derivatives) + np.log(width)
+    return Jet.of(density).where(is_narrow & (width > 0) & (width < _FAR_FROM_END * room), jet)
+
+
+def _with_derivatives(value: Floats, ends: list[tuple[int, Jet]]) -> Jet:
+    """The log of a probability P that is a signed sum of cdfs: (log P)' = P' / P, (log P)'' = P'' / P - (log P)'²."""
     jet = Jet(value)
-    for (sign, _), slope in zip(ends, slopes, strict=False):
-        assert slope is not None
-        share = sign * np.exp(slope.value - value)
-        jet = Jet.of(jet + Jet(0.0, {0: share}).compose([slope]).where(share != 0, Jet(0.0)))
-    for i, j in jet.second:
-        jet.second[i, j] -= jet.first[i] * jet.first[j]
-
-    if after is not None and until is not None and not family.discrete and (gap > -_NARROW).any():
-        # The two tails agree to too many digits, and the density is as good as constant between the ends.
-        middle, width = (after + until) / 2, until - after
-        room = np.minimum(middle - family.support.lower, family.support.upper - middle)
-        density = family.log_density(family.prepare(middle, trials), eta, derivatives) + np.log(width)
-        jet = Jet.of(density).where((gap > -_NARROW) & (width > 0) & (width < 1e-3 * room), jet)
+    for sign, cdf in ends:
+        share = sign * np.exp(cdf.value - value)
+        jet = Jet.of(jet + Jet(0.0, {0: share}).compose([cdf]).where(share != 0, Jet(0.0)))
+    for i in jet.first:
+        for j in jet.first:
+            if i <= j:
+                jet.second[i, j] = jet.second.get((i, j), 0.0) - jet.first[i] * jet.first[j]
     return jet
 
 
-def quantile(family: Family, q: Floats, eta: Eta, trials: Floats) -> Floats:
-    """The least y with P(Y <= y) >= q."""
-    if (closed := family.quantile(q, eta, trials)) is not None:
-        return closed
-    shape = np.broadcast_shapes(np.shape(q), np.shape(trials), *map(np.shape, eta))
-    log_q = np.log(q) - 1e-13
-
-    def reaches(y: Floats) -> Floats:
-        return np.asarray(log_tails(family, y, eta, trials)[0] >= log_q)
-
-    if family.discrete:
-        # Several candidates a round, as long as that costs less than the round itself.
-        shares = np.linspace(0, 1, int(np.clip(2000 // max(math.prod(shape), 1), 2, 32)) + 1).reshape(
-            -1, *(1,) * len(shape)
-        )
-        low, high = np.full(shape, -1.0), np.full(shape, LARGEST_COUNT)
-        while (high - low > np.maximum(1, 1e-12 * high)).any():
-            tried = np.clip(
-                np.round((low + 2) * ((high + 2) / (low + 2)) ** shares[1:-1] - 2),
-                low + 1,
-                np.maximum(high - 1, low + 1),
-            )
-            enough = reaches(tried)
-            low, high = np.where(enough, low, tried).max(axis=0), np.where(enough, tried, high).min(axis=0)
-            low = np.minimum(low, high - 1)
-        return high
-    stretch = np.sinh if family.support.link == "identity" else LINKS[family.support.link].inverse
-    low, high = np.full(shape, -700.0), np.full(shape, 700.0)
-    for _ in range(64):
-        middle = (low + high) / 2
-        enough = reaches(stretch(middle))
-        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-    return np.asarray(stretch(high))
+def cdf_from_survival(log_survival: Jet) -> Jet:
+    """`Family.cdf_derivatives`, from log P(Y > y) with its derivatives."""
+    return Jet(log_survival.value, {0: -1.0}, {(0, 0): -1.0}).compose([log_survival])

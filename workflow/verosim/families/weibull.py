@@ -6,19 +6,24 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import SUPPORTS, Eta, Parameter, Size, average, mean_and_variance
+from verosim.families.base import Eta, Parameter, Size, average, mean_and_variance
 from verosim.families.location_scale import LocationScale
+from verosim.families.outline import Outline
+from verosim.families.support import POSITIVE
 
 
 class Weibull(LocationScale):
     name = "weibull"
-    parameters = (Parameter("scale", "log"), Parameter("shape", "log"))
-    support = SUPPORTS["positive"]
-    first_is_mean = False
+    parameters = (Parameter("scale", "log", moves="distribution", sign=1), Parameter("shape", "log"))
+    support = POSITIVE
     regression_scale = "log"
     special_cases: ClassVar = {"exponential": {"shape": 1.0}}
+    default_order = 53
     sign = 1.0
     standard_link = "cloglog"
+
+    def suits(self, response: Outline) -> bool:
+        return "positive" in response.shapes
 
     def standard(self, z: Floats) -> tuple[Floats, Floats, Any]:
         curvature = -np.exp(z)
@@ -28,6 +33,9 @@ class Weibull(LocationScale):
         first, second = (special.gammaln(1 + order * np.exp(-eta[1])) for order in (1, 2))
         mean = np.exp(eta[0] + first)
         return mean, mean**2 * np.expm1(second - 2 * first)
+
+    def log_hazard_slope(self, eta: Eta) -> Floats:
+        return -np.exp(eta[1])
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
         return self.from_standard(np.log(rng.standard_exponential(size)), eta)

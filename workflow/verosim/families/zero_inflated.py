@@ -1,20 +1,29 @@
 """Zero inflation: with chance `zero` the count is 0, and otherwise it comes from a count family."""
 
+from dataclasses import replace
+from typing import Literal
+
 import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import SUPPORTS, Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average
+from verosim.families.probability import cdf_from_survival, log_probability
+from verosim.families.support import COUNTS
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import log_expit
+from verosim.numerics.special import log_expit, log_expit_jet
 
-ZERO = Parameter("zero", "logit")
+ZERO = Parameter("zero", "logit", sign=-1)
+
+
+def with_zero(family: Family, part: Literal["counts", "positive"], *, moves_mean: bool) -> tuple[Parameter, ...]:
+    """The family's parameters and `zero`. `moves_mean` says that the first still multiplies the whole mean."""
+    first, *rest = family.parameters
+    return replace(first, equals=None, moves="mean" if moves_mean else None, part=part), *rest, ZERO
 
 
 class ZeroInflated(Family):
-    support = SUPPORTS["counts"]
-    regression_scale = "log"
-    first_is_mean = False
+    support = COUNTS
     counts: Family
 
     def prepare(self, y: Floats, trials: Floats) -> Prepared:
@@ -42,6 +51,10 @@ class ZeroInflated(Family):
         below, above = self.counts.log_tails(y, eta[:-1], trials)
         counted = log_expit(-eta[-1])
         return np.logaddexp(log_expit(eta[-1]), counted + below), counted + above
+
+    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
+        counted = log_expit_jet(-Jet.variable(eta[-1], len(eta) - 1))
+        return cdf_from_survival(counted + log_probability(self.counts, y, None, eta[:-1], trials, True))
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         mean, variance = self.counts.moments(eta[:-1], trials)

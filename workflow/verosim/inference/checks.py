@@ -82,7 +82,7 @@ class Checker:
 
     def _applicable(self, rows: Rows, is_tallied: bool) -> list[str]:
         family, count = self.family, int(rows.weights.sum())
-        is_counted = family.discrete and rows.rounded_to is None and bool((rows.lower == rows.upper).all())
+        is_counted = family.support.is_count and rows.rounded_to is None and bool((rows.lower == rows.upper).all())
         is_counted &= not family.has_trials or bool(rows.trials_or_one.max() > 1)
         is_whole = rows.above is None and rows.below is None
         names = ["dispersion"] * (is_counted and is_whole and family.has_moments)

@@ -1,16 +1,17 @@
 """Models against each other: information criteria, and likelihood-ratio tests of those that nest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from verosim.arrays import Floats, Integers
-from verosim.families.base import Family
+from verosim.families.base import Parameter
 from verosim.inference.fits import Fits
 from verosim.models.independent.structure import Rule, Structure
 from verosim.models.regression import regression
+from verosim.numerics.links import LINKS
 
 _NO_GAIN = 1e-6
 """A smaller deviance is the optimiser's rounding."""
@@ -80,23 +81,32 @@ def likelihood_ratio(small: Contender, large: Contender) -> LikelihoodRatio | No
 
 def _nests_on_boundary(small: Structure, large: Structure) -> bool | None:
     """Whether the small model holds a parameter of the large one at its limit; None if it does not nest."""
-    if (implied := _implied_values(small.family, large.family)) is None:
+    name = small.family.general_name
+    implied = {} if name == large.family.general_name else large.family.special_cases.get(name)
+    if implied is None or len(small.rules) + len(implied) != len(large.rules):
         return None
-    given = {rule.parameter.name: rule for rule in small.rules[1:]} | {large.rules[0].parameter.name: small.rules[0]}
-    on_boundary = False
+    counterparts, on_boundary = iter(small.rules), False
     for rule in large.rules:
         parameter = rule.parameter
-        inner = given.get(parameter.name) or Rule(parameter, "fixed", rule.link, value=implied[parameter.name])
-        if not _contains(large, rule, small, inner):
+        if parameter.name in implied:
+            inner: Rule | None = Rule(parameter, "fixed", rule.link, value=implied[parameter.name])
+        else:
+            inner = _restated(next(counterparts), parameter, large.family.reciprocals.get(name) == parameter.name)
+        if inner is None or not _contains(large, rule, small, inner):
             return None
         # With a formula there, its slopes vanish at the boundary; the plain chi-square is then the cautious choice.
         on_boundary |= rule.form == "constant" and inner.value in (parameter.lower, parameter.upper)
     return on_boundary
 
 
-def _implied_values(small: Family, large: Family) -> dict[str, float] | None:
-    small_name, large_name = (each.name.replace("bernoulli", "binomial") for each in (small, large))
-    return {} if small_name == large_name else large.special_cases.get(small_name)
+def _restated(rule: Rule, parameter: Parameter, is_reciprocal: bool) -> Rule | None:
+    """A special case's rule as one for the wider family's parameter, which equals it, up to sign, on their links."""
+    if rule.parameter.link == parameter.link and not is_reciprocal:
+        return rule
+    if rule.form == "fixed":
+        linked = rule.parameter.to_link(rule.value)
+        return replace(rule, value=float(parameter.from_link(-linked if is_reciprocal else linked)))
+    return replace(rule, link=LINKS[parameter.link]) if rule.is_direct else None
 
 
 def _contains(large: Structure, outer: Rule, small: Structure, inner: Rule) -> bool:

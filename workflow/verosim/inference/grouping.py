@@ -8,6 +8,7 @@ import pandas as pd
 
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
+from verosim.families import BUILT_IN
 from verosim.language.formulas import Formula, Variable
 from verosim.study.fit import MOST_UNBATCHED
 from verosim.study.model_settings import Coefficient, ModelSettings, is_formula
@@ -64,6 +65,9 @@ def buckets(sample: Sample, models: list[ModelSettings], alone: int = 0) -> list
     codes = (
         [pd.factorize(sample.covariates[name])[0] for name in factors_of(sample, models)] if alone < len(rows) else []
     )
+    if any(each.family in BUILT_IN and BUILT_IN[each.family].support.levels for each in models):
+        # The cut points are those between the levels that occur.
+        codes.append(sample.lower)
     found: list[Bucket] = []
     filling: dict[tuple[object, ...], Bucket] = {}
     for group, own in enumerate(rows):

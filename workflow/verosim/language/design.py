@@ -64,6 +64,12 @@ class Design:
         self.parts = [[self._codings[place].part(index) for place, index in each] for each in self._products]
         self.matrix = self._fill(columns, len(frame))
 
+    def drop_intercept(self) -> None:
+        """Factors keep their contrasts, for a model in which something else plays the intercept's role."""
+        if self._products and not self._products[0]:
+            del self._products[0], self.terms[0], self.parts[0]
+            self.matrix = self.matrix[:, 1:]
+
     def at(self, frame: pd.DataFrame) -> Floats:
         """The matrix for other rows, with the levels, centres and knots of the original ones."""
         return self._fill([coding.apply(frame) for coding in self._codings], len(frame))

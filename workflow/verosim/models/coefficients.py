@@ -14,15 +14,8 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS, Link
+from verosim.numerics.links import SINH as SINH
 from verosim.numerics.objective import Target, linear_target
-
-
-def _sinh_slopes(x: Floats) -> tuple[Floats, Floats]:
-    return np.cosh(x), np.sinh(x)
-
-
-SINH = Link("sinh", -np.inf, np.inf, np.arcsinh, np.sinh, _sinh_slopes)
-"""Linear near zero and logarithmic far from it, so that a coefficient can cross zero and also reach infinity."""
 
 
 class Name(NamedTuple):

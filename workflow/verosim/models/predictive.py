@@ -59,12 +59,13 @@ class Predictive:
         return replace(self, rows=self.rows.map(piece), eta=list(map(piece, self.eta)))
 
     def residuals(self, rng: np.random.Generator, by_value: bool = False) -> Residuals:
-        """A value that is discrete, rounded or censored takes a random place in its share of the distribution.
+        """A value that is not exact, or has a probability of its own, takes a random place in its share of it.
 
         `by_value` deals the random numbers out in the order of the values, so that the order of rows does not matter.
         """
         rows = self.rows
-        is_spread = self.family.discrete or rows.rounded_to is not None or bool((rows.lower != rows.upper).any())
+        has_masses = self.family.discrete or bool(self.family.support.point_masses)
+        is_spread = has_masses or rows.rounded_to is not None or bool((rows.lower != rows.upper).any())
         shape = (2, rows.members, rows.width)
         end, start = np.empty(shape), np.empty(shape if is_spread else 0)
         for first in range(0, rows.width, CHUNK):

@@ -6,10 +6,14 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats
 from verosim.families.base import Eta, Family
-from verosim.families.probability import log_tails, quantile
+from verosim.families.probability import log_tails
+from verosim.families.quantiles import quantile
 from verosim.models.rows import Rows
 from verosim.models.spans import window
 from verosim.models.survival import kaplan_meier
+
+_MOST_REDRAWS = 30
+_LEAST_POSITIVE = 1e-300
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,12 @@ class Recorder:
 
     def _values(self, eta: Eta, rng: np.random.Generator, size: tuple[int, int]) -> Floats:
         family, rows, trials = self.family, self.rows, self.rows.trials_or_one
-        y = family.draw(rng, eta, trials, size)
+        y, support = family.draw(rng, eta, trials, size), family.support
+        # A sample that lacks a category would have had a model with other cut points.
+        for _ in range(_MOST_REDRAWS if support.levels else 0):
+            if (is_complete := np.all([(y == each).any(axis=1) for each in support.levels], axis=0)).all():
+                break
+            y = np.where(is_complete[:, None], y, family.draw(rng, eta, trials, size))
         if rows.above is not None or rows.below is not None:
             after, until = window(rows, family)
             if (unseen := (y <= after) | (y > until)).any():
@@ -92,7 +101,8 @@ class Recorder:
                 )
                 drawn = quantile(family, low + (high - low) * rng.random(len(low)), eta, trials)
                 y[unseen] = np.clip(drawn, after + 1 if family.discrete else np.nextafter(after, np.inf), until)
-        if not family.discrete and np.isfinite(family.support.lower):
+        if not (family.discrete or support.point_masses) and np.isfinite(support.lower):
             # A draw can round to the very end of the support, which the density excludes.
-            np.clip(y, 1e-300, np.nextafter(family.support.upper, 0), out=y)
+            least = max(np.nextafter(support.lower, np.inf), support.lower + _LEAST_POSITIVE)
+            np.clip(y, least, np.nextafter(support.upper, -np.inf), out=y)
         return y

@@ -1,7 +1,11 @@
-"""Links between a parameter's natural scale and the whole real line."""
+"""Links between a parameter's natural scale and the whole real line.
+
+They are built from named functions, not lambdas, so that a fit that holds one can be pickled.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -10,17 +14,24 @@ from verosim.arrays import Floats
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import LOG_ROOT_TWO_PI, log_expit, log_one_minus_exp
 
+Tails = Callable[[Floats], tuple[Floats, Floats, Floats, Floats]]
+
+_LARGEST_LOG_HAZARD = 300.0
+"""The square of a larger hazard, which second derivatives hold, would overflow."""
+_NEGLIGIBLE_LOG_HAZARD = -40.0
+"""Below it, 1 - exp(-hazard) is the hazard to the last digit."""
+
 
 @dataclass(frozen=True)
 class Link:
     name: str
     lower: float
     upper: float
-    forward: Callable[[Floats], Floats]
-    inverse: Callable[[Floats], Floats]
-    slopes: Callable[[Floats], tuple[Floats, Floats]]
+    forward: Callable[[Floats], Floats] = field(compare=False)
+    inverse: Callable[[Floats], Floats] = field(compare=False)
+    slopes: Callable[[Floats], tuple[Floats, Floats]] = field(compare=False)
     """The first and second derivative of `inverse`."""
-    log_tails: Callable[[Floats], tuple[Floats, Floats, Floats, Floats]] | None = None
+    log_tails: Tails | None = field(default=None, compare=False)
     """For a link to probabilities: log p, log (1 - p), log p' and p'' / p', each exact far into the tails."""
 
     def natural(self, linked: Jet) -> Jet:
@@ -39,14 +50,48 @@ class Link:
         return linked.through(log_p - log_q, up + down, (up + down) * (bend - up + down))
 
 
-def _probability_link(
-    name: str, forward: Callable[[Floats], Floats], tails: Callable[[Floats], tuple[Floats, Floats, Floats, Floats]]
-) -> Link:
-    def slopes(x: Floats) -> tuple[Floats, Floats]:
-        _, _, log_slope, bend = tails(x)
-        return np.exp(log_slope), np.exp(log_slope) * bend
+@dataclass(frozen=True)
+class _Rescaled:
+    """The functions of a link whose natural values are origin + width × those of another."""
 
-    return Link(name, 0, 1, forward, lambda x: np.exp(tails(x)[0]), slopes, tails)
+    link: Link
+    origin: float
+    width: float
+
+    def forward(self, natural: Floats) -> Floats:
+        return self.link.forward((natural - self.origin) / self.width)
+
+    def inverse(self, linked: Floats) -> Floats:
+        return self.origin + self.width * self.link.inverse(linked)
+
+    def slopes(self, linked: Floats) -> tuple[Floats, Floats]:
+        slope, curvature = self.link.slopes(linked)
+        return self.width * slope, self.width * curvature
+
+
+def link_between(lower: float, upper: float) -> Link:
+    """The link for values in this range: the identity, or a log or logit moved to fit it."""
+    for link in (IDENTITY, LOG, LOGIT):
+        if (link.lower, link.upper) == (lower, upper):
+            return link
+    if np.isinf(lower):
+        moved = _Rescaled(LOG, upper, -1.0)
+    else:
+        moved = _Rescaled(LOG, lower, 1.0) if np.isinf(upper) else _Rescaled(LOGIT, lower, upper - lower)
+    return Link(f"shifted_{moved.link.name}", lower, upper, moved.forward, moved.inverse, moved.slopes)
+
+
+def _probability_link(name: str, forward: Callable[[Floats], Floats], tails: Tails) -> Link:
+    return Link(name, 0, 1, forward, partial(_probability, tails), partial(_probability_slopes, tails), tails)
+
+
+def _probability(tails: Tails, x: Floats) -> Floats:
+    return np.exp(tails(x)[0])
+
+
+def _probability_slopes(tails: Tails, x: Floats) -> tuple[Floats, Floats]:
+    _, _, log_slope, bend = tails(x)
+    return np.exp(log_slope), np.exp(log_slope) * bend
 
 
 def _logistic_tails(x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -59,17 +104,41 @@ def _normal_tails(x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
 
 
 def extreme_value_tails(x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    hazard = np.exp(np.minimum(x, 300))
-    return np.where(x < -40, x, log_one_minus_exp(-hazard)), -hazard, x - hazard, 1 - hazard
+    """Those of p = 1 - exp(-exp(x)), where x is the log of a cumulative hazard."""
+    hazard = np.exp(np.minimum(x, _LARGEST_LOG_HAZARD))
+    return np.where(x < _NEGLIGIBLE_LOG_HAZARD, x, log_one_minus_exp(-hazard)), -hazard, x - hazard, 1 - hazard
 
+
+def _complementary_log_log(p: Floats) -> Floats:
+    return np.log(-np.log1p(-p))
+
+
+def _identity_slopes(x: Floats) -> tuple[Floats, Floats]:
+    return np.ones_like(x), np.zeros_like(x)
+
+
+def _exp_slopes(x: Floats) -> tuple[Floats, Floats]:
+    return np.exp(x), np.exp(x)
+
+
+def _sinh_slopes(x: Floats) -> tuple[Floats, Floats]:
+    return np.cosh(x), np.sinh(x)
+
+
+IDENTITY = Link("identity", -np.inf, np.inf, np.positive, np.positive, _identity_slopes)
+LOG = Link("log", 0, np.inf, np.log, np.exp, _exp_slopes)
+LOGIT = _probability_link("logit", special.logit, _logistic_tails)
+SINH = Link("sinh", -np.inf, np.inf, np.arcsinh, np.sinh, _sinh_slopes)
+"""Even near zero and logarithmic far from it, so that a search can cross zero and also reach infinity."""
 
 LINKS = {
     link.name: link
     for link in (
-        Link("identity", -np.inf, np.inf, np.positive, np.positive, lambda x: (np.ones_like(x), np.zeros_like(x))),
-        Link("log", 0, np.inf, np.log, np.exp, lambda x: (np.exp(x), np.exp(x))),
-        _probability_link("logit", special.logit, _logistic_tails),
+        IDENTITY,
+        LOG,
+        LOGIT,
         _probability_link("probit", special.ndtri, _normal_tails),
-        _probability_link("cloglog", lambda p: np.log(-np.log1p(-p)), extreme_value_tails),
+        _probability_link("cloglog", _complementary_log_log, extreme_value_tails),
+        link_between(1, 2),
     )
 }

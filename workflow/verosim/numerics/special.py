@@ -1,21 +1,45 @@
-"""Special functions in forms that keep their digits where SciPy's cancel or underflow."""
+"""Special functions in forms that keep their digits where SciPy's cancel or underflow.
 
-from collections.abc import Callable
+Log-densities are split as in Loader (2000), "Fast and accurate computation of binomial probabilities": the large terms
+of Stirling's formula cancel on paper, and only its small remainder is computed. Series and continued fractions are
+those of the NIST Digital Library of Mathematical Functions (DLMF), chapters 5 and 8.
+"""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
+from verosim.numerics.jet import Jet
 
 LOG_ROOT_TWO_PI = 0.5 * float(np.log(2 * np.pi))
-_STIRLING_SERIES = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360])
+
+_STIRLING_COEFFICIENTS = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360])
 _STIRLING_POWERS = np.array([-1.0, -3, -5, -7, -9, -11])
-_STIRLING_TERMS = [(_STIRLING_SERIES * _STIRLING_POWERS**order)[::-1].tolist() for order in range(3)]
-_SHIFT = 10
-_SHIFTS = np.arange(1.0, _SHIFT)[:, None]
+_STIRLING_SERIES = [(_STIRLING_COEFFICIENTS * _STIRLING_POWERS**order)[::-1].tolist() for order in range(3)]
+"""The series and its two derivatives by log x, highest power first."""
+_STIRLING_FROM = 10
+"""From here up, the six terms are right to 1e-15."""
+_RECURRENCE_STEPS = np.arange(1.0, _STIRLING_FROM)[:, None]
+
+_SERIES_WITHIN = 0.1
+"""Nearer to zero, a quotient that is 0 / 0 there comes from its power series. Further out it loses under 3 digits."""
+_ORDERS = np.arange(18.0)
+_EXP_REMAINDER_SERIES = 1 / special.factorial(_ORDERS[:11] + 2)
+_LOG1P_RATIO_SERIES = (-1) ** _ORDERS / (_ORDERS + 1)
+_LOG_GAMMA_REMAINDER_SERIES = special.zeta(_ORDERS + 2) / (_ORDERS + 2)
+
 _UNDERFLOW = 1e-250
-_DEPTHS = np.arange(1.0, 31)[:, None]
+"""A tail this small is about to underflow, and is computed as a logarithm from a continued fraction."""
+_LOG_UNDERFLOW = -600.0
+_FRACTION_DEPTHS = np.arange(1.0, 31)[:, None]
+"""That far out, thirty terms give every digit."""
+_NEARLY_ONE = 0.999
+"""Above it, the other tail is computed for itself: as a complement it would lose three digits or more."""
 _NEARLY_NORMAL = 1e8
+"""The shape from which a corrected normal gives a gamma's tails to 1e-8, and far faster."""
+_LEAST_ROWS_FOR_TABLE = 64
 
 
 def log_expit(x: Floats) -> Floats:
@@ -25,7 +49,8 @@ def log_expit(x: Floats) -> Floats:
 
 
 def log_one_minus_exp(x: Floats) -> Floats:
-    return np.where(x > -0.693, np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
+    """log(1 - exp(x)), for x <= 0. Each form is exact on its own side of exp(x) = 1/2."""
+    return np.where(x > -np.log(2), np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
 
 
 def log_ratio(top: Floats, bottom: Floats, difference: Floats) -> Floats:
@@ -35,12 +60,12 @@ def log_ratio(top: Floats, bottom: Floats, difference: Floats) -> Floats:
 
 
 def stirling(x: Floats, derivatives: bool = False) -> list[Floats]:
-    """log Γ(x) less Stirling's formula and, if asked, its two derivatives by log x."""
+    """log Γ(x) - (x - 1/2) log x + x - log √(2π) and, if asked, its two derivatives by log x (DLMF 5.11.1)."""
     x = np.asarray(x, float)
-    small = x < _SHIFT
-    inverse = 1 / (x + _SHIFT * small)
+    small = x < _STIRLING_FROM
+    inverse = 1 / (x + _STIRLING_FROM * small)
     square, results = inverse * inverse, []
-    for first, *rest in _STIRLING_TERMS[: 3 if derivatives else 1]:
+    for first, *rest in _STIRLING_SERIES[: 3 if derivatives else 1]:
         series = np.full(x.shape, first)
         for coefficient in rest:
             series *= square
@@ -51,20 +76,82 @@ def stirling(x: Floats, derivatives: bool = False) -> list[Floats]:
         return results
     # A small argument is reached from ten further up by Γ(x + 1) = x Γ(x), several times faster than by SciPy.
     near = x[small]
-    far, steps = near + _SHIFT, 1 / (near + _SHIFTS)
+    far, steps = near + _STIRLING_FROM, 1 / (near + _RECURRENCE_STEPS)
     log_ratio, share = np.log(far / near), near / far
-    results[0][small] += (near + 0.5) * log_ratio + np.log((steps * far).prod(axis=0)) - _SHIFT
+    results[0][small] += (near + 0.5) * log_ratio + np.log((steps * far).prod(axis=0)) - _STIRLING_FROM
     if derivatives:
         slope = near * (log_ratio - steps.sum(axis=0)) - share / 2 + share * results[1][small]
-        bend = near * (near * np.einsum("ij,ij->j", steps, steps) - _SHIFT / far)
+        bend = near * (near * np.einsum("ij,ij->j", steps, steps) - _STIRLING_FROM / far)
         results[2][small] = slope + bend + share * share * (0.5 + results[2][small] - results[1][small])
         results[1][small] = slope - 0.5
     return results
 
 
+def stirling_by_log(log_x: Jet) -> Jet:
+    """`stirling` of x, from log x."""
+    return chained(log_x, stirling(np.exp(log_x.value), bool(log_x.first)))
+
+
+def chained(inner: Jet, outer: Sequence[Floats]) -> Jet:
+    """A function of a jet, from the function's value and, if the jet has derivatives, its own two."""
+    return inner.through(*outer) if inner.first else Jet(outer[0])
+
+
+def log_expit_jet(x: Jet) -> Jet:
+    value = log_expit(x.value)
+    if not x.first:
+        return Jet(value)
+    rest = special.expit(-x.value)
+    return x.through(value, rest, -rest * np.exp(value))
+
+
+def log_one_minus_exp_jet(x: Jet) -> Jet:
+    odds = 1 / np.expm1(-x.value)
+    return x.through(log_one_minus_exp(x.value), -odds, -odds * (1 + odds))
+
+
+def exp_remainder(x: Jet) -> Jet:
+    """(exp(x) - 1 - x) / x², which is 1/2 at 0."""
+    at = x.value
+    grown, square = np.expm1(at), at * at
+    results = [(grown - at) / square]
+    if x.first:
+        results.append((grown - 2 * at * results[0]) / square)
+        results.append((grown + 1 - 2 * results[0] - 4 * at * results[1]) / square)
+    return chained(x, _with_series_near_zero(results, at, _EXP_REMAINDER_SERIES))
+
+
+def log1p_ratio(x: Jet) -> Jet:
+    """log(1 + x) / x, which is 1 at 0."""
+    at = x.value
+    results = [np.log1p(at) / at]
+    if x.first:
+        results.append((1 / (1 + at) - results[0]) / at)
+        results.append((-1 / (1 + at) ** 2 - 2 * results[1]) / at)
+    return chained(x, _with_series_near_zero(results, at, _LOG1P_RATIO_SERIES))
+
+
+def log_gamma_remainder(x: Floats) -> Floats:
+    """(log Γ(1 - x) - γ x) / x², with Euler's γ, which is π² / 12 at 0 (DLMF 5.7.3)."""
+    direct = (special.gammaln(1 - x) - np.euler_gamma * x) / (x * x)
+    return _with_series_near_zero([direct], x, _LOG_GAMMA_REMAINDER_SERIES)[0]
+
+
+def _with_series_near_zero(direct: list[Floats], x: Floats, series: Floats) -> list[Floats]:
+    """A function and its derivatives, with the power series in place of the direct forms where those cancel."""
+    results, x = [np.asarray(each) for each in direct], np.asarray(x)
+    if (is_near := np.abs(x) < _SERIES_WITHIN).any():
+        powers = np.vander(x[is_near], len(series), increasing=True)
+        for result in results:
+            result[is_near] = powers[:, : len(series)] @ series
+            series = series[1:] * np.arange(1, len(series))
+    return results
+
+
 def by_table(function: Callable[[Floats], list[Floats]], counts: Floats) -> list[Floats]:
     """Apply a function of whole numbers, once for each value if that is less work than once for each row."""
-    if counts.ndim == 2 and counts.shape[1] > 64 and counts.min() >= 0 and (top := counts.max()) < counts.shape[1] / 2:
+    is_long = counts.ndim == 2 and counts.shape[1] > _LEAST_ROWS_FOR_TABLE
+    if is_long and counts.min() >= 0 and (top := counts.max()) < counts.shape[1] / 2:
         index = counts.astype(np.intp)
         tables = function(np.arange(top + 1)[None])
         return [each[0][index] if len(each) == 1 else np.take_along_axis(each, index, axis=1) for each in tables]
@@ -78,7 +165,7 @@ def saturated_poisson(y: Floats) -> Floats:
         positive = np.maximum(counts, 1)
         return [np.where(counts > 0, -0.5 * np.log(positive) - LOG_ROOT_TWO_PI - stirling(positive)[0], 0.0)]
 
-    return by_table(direct, np.asarray(y))[0]
+    return by_table(direct, np.reshape(y, (1, -1)))[0].reshape(np.shape(y))
 
 
 def rising_remainder(y: Floats, size: Floats, derivatives: bool) -> list[Floats]:
@@ -101,7 +188,7 @@ def rising_remainder(y: Floats, size: Floats, derivatives: bool) -> list[Floats]
 
 
 def _continued_fraction(tops: Floats, bottoms: Floats) -> Floats:
-    """1 / (b1 + a2 / (b2 + ...)), with a line for each of `_DEPTHS`. Far in a tail it converges quickly."""
+    """1 / (b1 + a2 / (b2 + ...)), where the first axis of the a's and b's is the depth."""
     tops[0] = 1
     tail: Floats = np.zeros(())
     for top, bottom in zip(tops[::-1], bottoms[::-1], strict=True):
@@ -126,11 +213,12 @@ def log_gamma_tails(a: Floats, log_x: Floats) -> tuple[Floats, Floats]:
     x = np.exp(log_x)
     # SciPy's gammainc is several per cent off in the left tail past a = 1e6; its chi-square cdf is not, and is faster.
     tail = np.asarray(np.nan_to_num(special.chndtr(2 * x, 2 * a, 0), nan=1.0))
-    is_lower = np.asarray(tail < 0.999)
+    is_lower = np.asarray(tail < _NEARLY_ONE)
     tail[~is_lower] = special.gammaincc(a[~is_lower], x[~is_lower])
     smaller = np.asarray(np.log(tail))
-    if (deep := (tail < _UNDERFLOW) | (log_x < -600)).any():
-        s, z, log_z, i = a[deep], x[deep], log_x[deep], _DEPTHS
+    if (deep := (tail < _UNDERFLOW) | (log_x < _LOG_UNDERFLOW)).any():
+        # DLMF 8.9.1 for the lower tail, and Legendre's fraction for the upper.
+        s, z, log_z, i = a[deep], x[deep], log_x[deep], _FRACTION_DEPTHS
         lower = is_lower[deep] = (tail[deep] >= _UNDERFLOW) | is_lower[deep]
         tops = np.where(lower, np.where(i % 2, i // 2, 1 - s - i // 2) * z, (i - 1) * (s - i + 1))
         fraction = _continued_fraction(tops, np.where(lower, s + i - 1, z + 2 * i - 1 - s))
@@ -146,7 +234,7 @@ def log_beta_tails(a: Floats, b: Floats, log_odds: Floats) -> tuple[Floats, Floa
     a, b = np.where(flipped, b, a), np.where(flipped, a, b)
     x = np.asarray(special.expit(-np.abs(log_odds)))
     tail = np.asarray(special.betainc(a, b, x))
-    is_lower = tail < 0.999
+    is_lower = tail < _NEARLY_ONE
     tail[~is_lower] = special.betaincc(a[~is_lower], b[~is_lower], x[~is_lower])
     smaller = np.asarray(np.log(tail))
     if (deep := (tail < _UNDERFLOW) | (x < _UNDERFLOW)).any():
@@ -154,7 +242,7 @@ def log_beta_tails(a: Floats, b: Floats, log_odds: Floats) -> tuple[Floats, Floa
         p, q = np.where(lower, a[deep], b[deep]), np.where(lower, b[deep], a[deep])
         odds = np.where(lower, -1, 1) * np.abs(log_odds[deep])
         # The fraction in x / (1 - x), which does not cancel when x is next to 1.
-        i, m = _DEPTHS, (_DEPTHS - 1) // 2
+        i, m = _FRACTION_DEPTHS, (_FRACTION_DEPTHS - 1) // 2
         tops = np.where(i % 2, m * (p + q + m - 1), (m + 1 - q) * (p + m)) * np.exp(odds) / ((p + i - 2) * (p + i - 1))
         front = p * log_expit(odds) + (q - 1) * log_expit(-odds) - np.log(p) - special.betaln(p, q)
         smaller[deep] = front + np.log(_continued_fraction(tops, np.ones(i.shape)))

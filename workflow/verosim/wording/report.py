@@ -34,8 +34,10 @@ class Report(Generic[Kind_co]):
     def family(self, name: str) -> str:
         return self._named("name", name, otherwise=name.rpartition(":")[2])
 
-    def parameter(self, name: str) -> str:
-        return self._named("parameter", name, otherwise=name)
+    def parameter(self, name: str, family: str = "") -> str:
+        """A few names mean something else in one family."""
+        is_special = self.words.has(f"families.parameter_of.{family}.{name}")
+        return self._named(f"parameter_of.{family}" if is_special else "parameter", name, otherwise=name)
 
     def _named(self, section: str, name: str, otherwise: str) -> str:
         key = f"families.{section}.{name}"

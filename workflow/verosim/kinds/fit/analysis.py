@@ -48,6 +48,7 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
                 family = families.find(model.family, context.folder)
             except InputError as error:
                 raise error.under("family") from None
+            family = family.for_sample(sample)
             with checking(f"models.{name}"):
                 check_records(sample, family)
             structure = Structure.of(family, model, sample.covariates)

@@ -159,9 +159,10 @@ class FitReport(Report[FitSettings]):
     def term(self, model: str, parameter: str, term: str) -> str:
         """A coefficient's name: `shape`, `p: forest [fragmented]` or `LD50`."""
         if not term:
-            return self.parameter(parameter)
+            return self.parameter(parameter, self.families[model])
         parts = " × ".join(self._part(*each) for each in self.term_parts[model, parameter, term])
-        return parts if self.form(model, parameter) == "expression" else f"{self.parameter(parameter)}: {parts}"
+        name = self.parameter(parameter, self.families[model])
+        return parts if self.form(model, parameter) == "expression" else f"{name}: {parts}"
 
     def _part(self, name: str, level: str) -> str:
         if not name:

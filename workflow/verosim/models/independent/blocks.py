@@ -7,12 +7,12 @@ import numpy as np
 
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family, Prepared
-from verosim.families.probability import greatest, log_probability
+from verosim.families.probability import log_probability
 from verosim.models.independent.basis import Basis
 from verosim.models.independent.inputs import Covariates, Inputs
 from verosim.models.independent.structure import Structure
 from verosim.models.rows import Members, Rows, pick
-from verosim.models.spans import Spans, floor_of, window
+from verosim.models.spans import Spans, ceiling_of, floor_of, window
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import log_expit
 
@@ -80,7 +80,7 @@ def blocks_of(
 
     def ranges(part: Rows) -> Iterator[Block]:
         bounded_below = part.lower > floor_of(family)
-        bounded_above = part.upper < greatest(family, part.trials_or_one)
+        bounded_above = part.upper < ceiling_of(family, part.trials_or_one)
         for has_after, has_until in ((True, True), (True, False), (False, True)):
             wanted = (bounded_below == has_after) & (bounded_above == has_until) & (part.weights != 0)
             if wanted.any():

@@ -86,8 +86,9 @@ class Likelihood:
             for places, members, columns in chunks(which, whole.weights.shape[1]):
                 block = whole.pick(members, columns)
                 eta = [each.value for each in block.inputs.etas(structure, coefficients[places])]
-                density = np.where(block.weights > 0, block.log_terms(structure.family, eta).value, -np.inf)
                 assert block.until is not None
+                is_density = (block.weights > 0) & ~structure.family.support.is_point_mass(block.until)
+                density = np.where(is_density, block.log_terms(structure.family, eta).value, -np.inf)
                 room = np.minimum(np.abs(block.until), structure.family.support.upper - block.until)
                 found = np.stack([density.max(axis=1), (density + np.log(room)).max(axis=1)])
                 highest[:, places] = np.fmax(highest[:, places], found)

@@ -27,7 +27,7 @@ from verosim.models.quantities import Points, Quantity
 from verosim.models.recording import Recorder
 from verosim.models.regression import Regression
 from verosim.models.rows import CHUNK, Rows
-from verosim.models.spans import Spans
+from verosim.models.spans import measures
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles, Target, renumbered
 from verosim.numerics.optimum import Ending, Optimum
@@ -62,6 +62,7 @@ class Independent(Regression):
     ) -> "Independent":
         """`groups` has the rows of each member. Without it the whole sample is the only one."""
         screening.check_records(sample, family)
+        family = family.for_sample(sample)
         structure = Structure.of(family, settings, sample.covariates, sample.weights)
         covariates = Covariates.of(structure, sample.covariates, sample.exposure)
         keys = [_numbers(sample.covariates[name]) for name in structure.columns]
@@ -121,8 +122,7 @@ class Independent(Regression):
 
     @cached_property
     def has_densities(self) -> Flags:
-        exact = Spans.of(self.distinct, self.family).exact.any(axis=1) & (not self.family.discrete)
-        return np.broadcast_to(exact, self.members)
+        return np.broadcast_to(measures(self.distinct, self.family) != "probability", self.members)
 
     def member(self, number: int) -> Self:
         if self.members == 1:

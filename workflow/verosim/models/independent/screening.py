@@ -1,10 +1,12 @@
 """What rules a model out, or a part of it, before any search."""
 
+from collections.abc import Iterable
 from itertools import islice, product
 
 import numpy as np
 import pandas as pd
 
+from verosim import families
 from verosim.arrays import Flags
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
@@ -27,14 +29,23 @@ def check_records(sample: Sample, family: Family) -> None:
         raise InputError(Problem("family", text))
 
     if family.needs_trials and sample.trials is None:
-        refuse(f"{family.name} needs trials: name their column, or use bernoulli for a response of 0 and 1.")
+        binary = _either(each for each in families.BUILT_IN.values() if each.has_trials and not each.needs_trials)
+        refuse(f"{family.name} needs trials: name their column, or use {binary} for a response of 0 and 1.")
     if sample.trials is not None and not family.needs_trials and not (family.has_trials and sample.trials.max() == 1):
-        refuse(f"{family.name} has no trials. Use binomial or betabinomial, or remove trials.")
-    if sample.exposure is not None and (family.has_trials or not family.discrete or family.parameters[0].link != "log"):
-        refuse(f"exposure multiplies the mean of a count, and {family.name} has none. Use poisson or negbinomial.")
+        refuse(f"{family.name} has no trials. Use {' or '.join(families.suited(sample))}, or remove trials.")
+    if sample.exposure is not None and not family.takes_exposure:
+        others = _either(each for each in families.IN_ORDER if each.takes_exposure)
+        refuse(f"exposure multiplies the mean of a count, and {family.name} has none. Use {others}.")
+    is_one_sided = sample.above is not None or sample.below is not None
+    if family.support.circular and (is_one_sided or not np.isfinite(sample.upper - sample.lower).all()):
+        refuse(f"no angle is above or below another, so {family.name} takes no censoring or truncation.")
     needs_tails = sample.rounded_to or sample.above is not None or sample.below is not None
     if not family.has_tails and (needs_tails or (sample.lower != sample.upper).any()):
         refuse(f"{family.name} needs log_cdf or log_sf for values that are censored, truncated or rounded.")
+
+
+def _either(found: Iterable[Family]) -> str:
+    return " or ".join(each.name for each in islice(found, 2))
 
 
 def confounded(structure: Structure, aliased: Flags, rows: Rows) -> dict[int, Diagnosis]:
@@ -112,12 +123,20 @@ def _place(sample: Sample, rows: Rows, member: int, is_bad: Flags) -> dict[str, 
 def _outside(sample: Sample, family: Family, rows: Rows, member: int, is_bad: Flags) -> Diagnosis:
     support = family.support
     values = np.where(np.isfinite(rows.lower[member]), rows.lower[member], rows.upper[member])
-    reason = "support"
+    reason = "angle" if support.circular else "support"
     if family.discrete and (is_fraction := is_bad & (values != np.floor(values))).any():
         reason, is_bad = "fraction", is_fraction
     elif not family.discrete and (rows.lower[member, is_bad] == 0).all():
         reason = "zero"
     top = "n" if family.needs_trials else "1" if family.has_trials else f"{support.upper:g}".replace("inf", "∞")
-    allowed = f"{'[' if support.includes_lower else '('}{support.lower:g}, {top}{']' if family.has_trials else ')'}"
+    is_closed = family.has_trials or support.upper in support.point_masses
+    allowed = f"{'[' if support.includes_lower else '('}{support.lower:g}, {top}{']' if is_closed else ')'}"
     details = {"response": sample.response, "family": family.name, "range": allowed, "value": f"{values[is_bad][0]:g}"}
+    details["cure"] = _cure(sample.take(rows.member(member).source[0]), family, reason)
     return Diagnosis(reason, {**details, **_place(sample, rows, member, is_bad)})
+
+
+def _cure(sample: Sample, family: Family, reason: str) -> str:
+    """The first family that holds every value: of this one's cures, and then of those that suit the response."""
+    rows, names = Rows.of(sample), [*families.cures(family.name, reason), *families.suited(sample)]
+    return next((name for name in names if not Spans.of(rows, families.BUILT_IN[name]).impossible.any()), names[-1])

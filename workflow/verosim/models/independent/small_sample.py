@@ -27,12 +27,12 @@ def cutoffs(structure: Structure, rows: Rows, sizes: Integers, level: float) -> 
 def is_normal_linear(structure: Structure) -> bool:
     """Whether the response, or its logarithm, is normal with a linear mean and a constant spread."""
     rules = structure.rules
-    return structure.family.name in ("normal", "lognormal") and rules[0].is_direct and rules[1].form == "constant"
+    return bool(structure.family.normal_scale) and rules[0].is_direct and rules[1].form == "constant"
 
 
 def methods(structure: Structure, rows: Rows) -> list[IntervalMethod]:
     method: IntervalMethod = "t" if is_normal_linear(structure) else "profile"
-    if structure.family.name in ("bernoulli", "binomial", "poisson") and structure.size == 1:
+    if structure.family.exact_interval and structure.size == 1:
         matrix = structure.predictors[0].matrix
         method = "exact" if structure.rules[0].is_direct and (matrix is None or (matrix == 1).all()) else method
     return [method if each else "profile" for each in rows.is_plain]
@@ -41,7 +41,7 @@ def methods(structure: Structure, rows: Rows) -> list[IntervalMethod]:
 def rate_limits(structure: Structure, rows: Rows, exposure: Floats | None, level: float) -> Floats:
     """Clopper and Pearson's limits for a proportion, or Garwood's for a Poisson mean, on the link scale."""
     tail, events = (1 - level) / 2, (rows.weights * rows.lower).sum(axis=1)
-    if structure.family.has_trials:
+    if structure.family.exact_interval == "clopper_pearson":
         rest = (rows.weights * rows.trials_or_one).sum(axis=1) - events
         lower, upper = (
             np.where(a > 0, special.logit(special.betaincinv(a, b + 1, tail)), -np.inf)

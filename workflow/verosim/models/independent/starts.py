@@ -4,12 +4,11 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.families.base import Eta, Family, average
-from verosim.families.probability import greatest
 from verosim.models.coefficients import SINH
 from verosim.models.independent.inputs import Covariates, Inputs
 from verosim.models.independent.structure import Structure
 from verosim.models.rows import Rows
-from verosim.models.spans import Spans, floor_of
+from verosim.models.spans import Spans, ceiling_of, floor_of
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS
 
@@ -21,14 +20,17 @@ def typical_values(rows: Rows, family: Family) -> Floats:
     spans = Spans.of(rows, family)
     if spans.exact.all() and not spans.impossible.any():
         return spans.until
-    first = spans.after + family.discrete
+    support, first = family.support, spans.after + family.discrete
     has_first = spans.after > floor_of(family)
-    has_last = spans.until < greatest(family, rows.trials_or_one)
+    has_last = spans.until < ceiling_of(family, rows.trials_or_one)
     middle = np.where(
         np.isfinite(first + spans.until), (first + spans.until) / 2, np.where(has_last, spans.until, first)
     )
+    if support.point_masses:
+        # A range that holds a point mass is most likely that.
+        middle = np.where(has_first, np.where(has_last | np.isinf(spans.until), middle, support.upper), support.lower)
     usable = ~spans.impossible & (has_first | has_last | spans.exact)
-    return np.where(usable, np.where(spans.exact, spans.until, middle), 0.5)
+    return np.where(usable, np.where(spans.exact, spans.until, middle), support.interior)
 
 
 def starting_points(
@@ -48,9 +50,11 @@ def starting_points(
         # Without the trend taken out, the spread would start far too wide.
         scale, design = LINKS[family.regression_scale], inputs.designs[lead.predictor]
         assert design is not None
-        linked = scale.forward(y + 0.5 * family.discrete)
+        has_zeros = family.discrete or bool(family.support.point_masses)
+        padding = 0.5 if family.discrete else has_zeros * np.maximum(average(y, weights) / 10, np.finfo(float).tiny)
+        linked = scale.forward(y + padding)
         trend = (_least_squares(design, linked - average(linked, weights), weights)[:, None, :] @ design)[:, 0]
-        trends.insert(0, (y * np.exp(-trend) if family.discrete else scale.inverse(linked - trend), trend))
+        trends.insert(0, (y * np.exp(-trend) if has_zeros else scale.inverse(linked - trend), trend))
 
     starts: list[Floats] = []
     units = np.ones((rows.members, structure.size))

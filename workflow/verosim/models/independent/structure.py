@@ -174,6 +174,8 @@ class Structure:
         rewriter: Rewriter,
     ) -> Rule:
         given, own_link = settings.parameters.get(parameter.name), LINKS[parameter.link]
+        if given is None and not parameter.has_intercept:
+            given = 0.0
         if given is None:
             self.predictors.append(Predictor(parameter.name, [""], Range(own_link)))
             return Rule(parameter, "constant", own_link, predictor=len(self.predictors) - 1)
@@ -186,6 +188,8 @@ class Structure:
                 covariates.iloc[repeated(weights)] if formula.is_stateful and weights is not None else covariates
             )
             design = formula.design(learnt_from)
+            if not parameter.has_intercept:
+                design.drop_intercept()
             matrix = design.matrix if learnt_from is covariates else design.at(covariates)
             self.predictors.append(
                 Predictor(

@@ -21,7 +21,7 @@ def linked_jet(quantity: Quantity, family: Family, eta: Eta, trials: Floats, ord
     """The quantity on its link scale, with derivatives by the family's parameters."""
     eta = [np.broadcast_to(each, trials.shape) for each in eta]
     function: Callable[[Eta], Floats] = quantity.near(family, eta, trials)
-    return differentiate(function, eta, family) if order else Jet(function(eta))
+    return differentiate(function, eta, family, quantity.unit(family, eta, trials)) if order else Jet(function(eta))
 
 
 class Requests:

@@ -12,7 +12,12 @@ TIE, CLEAR = 2.0, 6.0
 
 def no_single_winner(fit: FitReport) -> str:
     best = {row.measure: fit.model(row.model) for row in fit.leaders.itertuples()}
-    return fit.words("fit.comparison.mixed", **best)
+    if set(best) == {"probability", "density"}:
+        return fit.words("fit.comparison.mixed", **best)
+    return fit.words(
+        "families.incomparable",
+        models=fit.words.listed(fit.words("families.quoted", name=each) for each in best.values()),
+    )
 
 
 def with_rival(fit: FitReport, clause: str) -> str:

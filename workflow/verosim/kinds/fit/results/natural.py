@@ -28,7 +28,7 @@ Columns = dict[str, Any]
 def centres(fits: Fits) -> dict[str, Quantity]:
     family = fits.model.family
     found: dict[str, Quantity] = {"mean": Mean()} if family.has_moments else {}
-    return found | ({"median": Quantile(0.5)} if family.has_tails and not family.discrete else {})
+    return found | ({"median": Quantile(0.5)} if family.has_tails and family.support.has_median else {})
 
 
 def plain_means(fits: Fits, level: float) -> Iterator[Columns]:

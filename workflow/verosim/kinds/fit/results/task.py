@@ -30,6 +30,7 @@ from verosim.kinds.fit.results.workload import DRAWN_GROUPS, Task, Workload
 from verosim.models.build import model_of
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.regression import regression
+from verosim.models.spans import measures
 from verosim.study.fit import AVERAGED
 from verosim.tables.schema import Schema
 
@@ -121,7 +122,7 @@ class Worker:
             self._refit_and_check(name, fits, int(member))
         if self.task.share:
             return
-        measure = np.where(model.has_densities, "density", "probability")
+        measure = np.broadcast_to(measures(model.distinct, model.family), model.members)
         self._fitted[name] = Contender.of(fits, self._witnesses)
         self._add_models(
             name,

@@ -42,7 +42,10 @@ class Workload:
 
     @cached_property
     def families(self) -> dict[str, Family]:
-        return {name: families.find(model.family, self.context.folder) for name, model in self.models.items()}
+        return {
+            name: families.find(model.family, self.context.folder).for_sample(self.sample)
+            for name, model in self.models.items()
+        }
 
     @cached_property
     def factors(self) -> list[str]:

@@ -1,0 +1,117 @@
+"""Generalised gamma, in Prentice's (1974) form: log Y = mu + sigma W, where exp(q W) / q² is a gamma of shape 1 / q².
+
+It is the lognormal at q = 0, the Weibull at q = 1 and the gamma at q = sigma. Every formula passes smoothly
+through q = 0.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average, mean_and_variance, variables
+from verosim.families.support import POSITIVE
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import (
+    LOG_ROOT_TWO_PI,
+    exp_remainder,
+    log1p_ratio,
+    log_gamma_tails,
+    rising_remainder,
+    stirling_by_log,
+)
+
+_NEARLY_LOGNORMAL = 2e-3
+"""Below this |q|, an expansion about the normal is right to 1e-10, and the incomplete gamma function no longer is."""
+_LEAST_Q = 1e-40
+"""Stands in for q = 0, from which it differs in no digit of any result."""
+
+
+class GeneralisedGamma(Family):
+    name = "gengamma"
+    parameters = (
+        Parameter("mu", moves="distribution", measure="ratio", sign=1),
+        Parameter("sigma", "log"),
+        Parameter("q", sign=-1),
+    )
+    support = POSITIVE
+    regression_scale = "log"
+    special_cases: ClassVar = {"lognormal": {"q": 0.0}, "weibull": {"q": 1.0}, "exponential": {"q": 1.0, "sigma": 1.0}}
+    reciprocals: ClassVar = {"weibull": "sigma"}
+    cures: ClassVar = {"shape": ("lognormal", "weibull", "gamma", "loglogistic", "invgaussian", "gompertz")}
+
+    def prepare(self, y: Floats, trials: Floats) -> Prepared:
+        return (np.log(y),)
+
+    def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
+        mu, log_sigma, q = variables([eta[0], eta[1], _nonzero(eta[2])], derivatives)
+        w = (data[0] - mu) * np.exp(-log_sigma)
+        constant = -stirling_by_log(Jet.of(-np.log(q * q))) - LOG_ROOT_TWO_PI - log_sigma
+        return Jet.of(constant - data[0] - w * w * exp_remainder(q * w))
+
+    def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        w, q = (np.log(y) - eta[0]) * np.exp(-eta[1]), eta[2]
+        is_near = np.abs(q) < _NEARLY_LOGNORMAL
+        far = np.where(is_near, 1.0, q)
+        lower, upper = log_gamma_tails(far**-2.0, far * w - np.log(far * far))
+        below, above = np.where(far > 0, lower, upper), np.where(far > 0, upper, lower)
+        if not is_near.any():
+            return below, above
+        # Barndorff-Nielsen's r*: the signed root of the deviance, corrected to the second order in q.
+        z = w * np.sqrt(2 * exp_remainder(Jet(q * w)).value) + q / 3 - q * q * w / 36
+        return np.where(is_near, special.log_ndtr(z), below), np.where(is_near, special.log_ndtr(-z), above)
+
+    def tail_cost(self, trials: float) -> float:
+        return 3.0
+
+    def quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
+        return np.asarray(np.exp(eta[0] + np.exp(eta[1]) * _standard_quantile(q, eta[2])))
+
+    def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        first, second = (_log_moment(order * np.exp(eta[1]), _nonzero(eta[2])) for order in (1, 2))
+        mean = np.exp(eta[0] + first)
+        return mean, np.where(np.isinf(second), np.inf, mean**2 * np.expm1(second - 2 * first))
+
+    def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
+        return self.quantile(rng.random(size), eta, trials)
+
+    def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
+        """For small q, the skewness of log Y is -q, and its mean is mu - sigma × q / 2."""
+        logs = np.log(y)
+        mean, variance = mean_and_variance(logs, weights)
+        sigma = np.sqrt(variance)
+        q = np.clip(-average(((logs - mean) / sigma) ** 3, weights), -0.5, 0.5)
+        return [(mean + sigma * q / 2, np.log(sigma), q)]
+
+    def units(self, eta: Eta) -> Sequence[Floats | float]:
+        return [np.exp(eta[1]), 1.0, 1.0]
+
+
+def _nonzero(q: Floats) -> Floats:
+    return np.where(np.abs(q) < _LEAST_Q, _LEAST_Q, q)
+
+
+def _standard_quantile(p: Floats, q: Floats) -> Floats:
+    """That of W."""
+    is_near = np.abs(q) < _NEARLY_LOGNORMAL
+    far = np.where(is_near, 1.0, q)
+    shape, lower = far**-2.0, np.where(far > 0, p, 1 - p)
+    gamma = special.gammaincinv(shape, lower)
+    # Where the gamma's quantile underflows, its cdf is x^shape / Γ(shape + 1).
+    log_gamma = np.where(gamma > 1e-200, np.log(gamma), (np.log(lower) + special.gammaln(shape + 1)) / shape)
+    # The expansion of `log_tails`, inverted.
+    root = special.ndtri(p) * (1 + q * q / 36) - q / 3
+    near = root * (1 - q * root / 6 + (q * root) ** 2 / 36)
+    return np.asarray(np.where(is_near, near, (log_gamma - np.log(shape)) / far))
+
+
+def _log_moment(power: Floats, q: Floats) -> Floats:
+    """log E exp(power × W) = log Γ(k + d) - log Γ(k) - d log k, with k = 1 / q² and d = power / q."""
+    exists = power * q > -1
+    t = np.where(exists, power * q, 0.0)
+    large_terms = (power * log1p_ratio(Jet(t)).value) ** 2 * (1 + t) * exp_remainder(Jet(-np.log1p(t))).value
+    shape = np.broadcast_to(q**-2.0, np.shape(t)).ravel()
+    remainder = rising_remainder(t.ravel() * shape, shape, False)[0].reshape(t.shape)
+    return np.where(exists, large_terms + remainder, np.inf)

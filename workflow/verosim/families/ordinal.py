@@ -1,0 +1,106 @@
+"""Ordinal, with proportional odds: logit P(Y <= level j) = cut j - location.
+
+The levels are the whole numbers that occur, and `cut2` lies between 2 and the next. Labels count 1, 2, 3... in their
+order. The mean is that of these numbers, which the likelihood itself never uses.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats, Integers
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError, Problem
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, cdf_through, variables
+from verosim.families.cut_points import log_class_probability, starting_cuts
+from verosim.families.outline import Outline
+from verosim.families.quantiles import TIE
+from verosim.families.support import Support
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import log_expit
+
+MAX_LEVELS = 30
+_LONGEST_RATING_SCALE = 7
+_LEAST_ROWS_A_RATING = 5
+_LOCATION = Parameter("location", moves="order", measure="odds_ratio", sign=1, has_intercept=False)
+
+
+class Ordinal(Family):
+    name = "ordinal"
+    default_order = 30
+
+    def __init__(self, levels: Sequence[float] = (1, 2, 3, 4, 5)) -> None:
+        self.levels = np.array(levels, float)
+        self.support = Support(levels[0], levels[-1], discrete=True, includes_lower=True, levels=tuple(levels))
+        self.parameters = (_LOCATION, *(Parameter(f"cut{each:.0f}", sign=-1) for each in levels[:-1]))
+
+    def suits(self, response: Outline) -> bool:
+        """Ordered labels, and numbers that look like ratings: every one from 1 to at most 7, in enough rows."""
+        if "counts" not in response.shapes or response.sample.exposure is not None or not response.is_exact.all():
+            return "labels" in response.shapes
+        most = response.most
+        is_scale = (
+            response.least == 1 and 3 <= most <= _LONGEST_RATING_SCALE and len(np.unique(response.values)) == most
+        )
+        return is_scale and bool(response.weights.sum() >= _LEAST_ROWS_A_RATING * most)
+
+    def for_sample(self, sample: Sample) -> "Ordinal":
+        levels = np.unique(Outline(sample).values)
+        if (levels != np.floor(levels)).any() or len(levels) > MAX_LEVELS:
+            text = f"an ordinal response has up to {MAX_LEVELS} whole numbers, or labels listed in order under factors"
+            raise InputError(Problem("family", f"{text}, and {sample.response} has {len(levels):,} different values."))
+        if len(levels) < 2:
+            raise InputError(Problem("family", f"{sample.response} has a single value, so there is nothing to order."))
+        return Ordinal(levels.tolist())
+
+    def _place(self, y: Floats) -> Integers:
+        """The number, from 0, of the last level that is at most y."""
+        return np.asarray(np.searchsorted(self.levels, y, side="right") - 1)
+
+    def prepare(self, y: Floats, trials: Floats) -> Prepared:
+        return (self._place(y),)
+
+    def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
+        jet = log_class_probability(_distance(data[0] - 1, eta, derivatives), _distance(data[0], eta, derivatives))
+        is_ordered = (np.diff(np.broadcast_arrays(*eta[1:]), axis=0) > 0).all(axis=0)
+        return Jet(np.where(is_ordered, jet.value, -np.inf), jet.first, jet.second)
+
+    def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        z = _distance(self._place(y), eta, False).value
+        return log_expit(z), log_expit(-z)
+
+    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
+        z = _distance(self._place(y), eta, True)
+        return cdf_through(z, log_expit(z.value) + log_expit(-z.value), -np.tanh(z.value / 2))
+
+    def tail_cost(self, trials: float) -> float:
+        return max(1.0, len(self.levels) ** 2 / 10)
+
+    def quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
+        return self._level_at(eta[0] + special.logit(q * (1 - TIE)), eta)
+
+    def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        # E g(Y) is g at the first level, plus each rise of g times the chance of passing that cut.
+        beyond = np.stack(np.broadcast_arrays(*(special.expit(eta[0] - cut) for cut in eta[1:])), axis=-1)
+        first, second = (beyond @ np.diff((self.levels - self.levels[0]) ** power) for power in (1, 2))
+        return self.levels[0] + first, second - first**2
+
+    def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
+        return self._level_at(eta[0] + rng.logistic(size=size), eta)
+
+    def _level_at(self, latent: Floats, eta: Eta) -> Floats:
+        return np.asarray(self.levels[sum(latent > cut for cut in eta[1:])])
+
+    def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
+        cuts = starting_cuts(self._place(y), len(self.levels), weights)
+        return [(np.zeros_like(cuts[0]), *cuts)]
+
+
+def _distance(place: Integers, eta: Eta, derivatives: bool) -> Jet:
+    """From the location to the cut above each row's level: -inf before the first level, and inf above the last."""
+    location, *cuts = variables(eta, derivatives)
+    is_own = [place == number for number in range(len(cuts))]
+    value = np.select(is_own, eta[1:], np.where(place < 0, -np.inf, np.inf))
+    slopes = {number: each.astype(float) for number, each in enumerate(is_own, 1)} if derivatives else {}
+    return Jet.of(Jet(value, slopes) - location)

@@ -1,0 +1,81 @@
+"""Student's t: f(y) ∝ (1 + z² / df)^(-(df + 1) / 2), with z = (y - location) / scale.
+
+At an infinite df it is the normal. The mean exists for df > 1, and the variance for df > 2.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, mean_and_variance, median, variables
+from verosim.families.support import REAL
+from verosim.numerics.jet import Jet
+from verosim.numerics.special import (
+    LOG_ROOT_TWO_PI,
+    chained,
+    log1p_ratio,
+    log_beta_tails,
+    log_one_minus_exp,
+    rising_remainder,
+)
+
+LEAST_DF = 0.3
+"""As df vanishes, a spike on any one row makes the likelihood unbounded. A search is kept away from there."""
+
+
+class Student(Family):
+    name = "student"
+    parameters = (
+        Parameter("location", equals="median", moves="distribution", sign=1),
+        Parameter("scale", "log"),
+        Parameter("df", "log"),
+    )
+    support = REAL
+    regression_scale = "identity"
+    special_cases: ClassVar = {"normal": {"df": np.inf}}
+    cures: ClassVar = {"shape": ("normal",)}
+
+    def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
+        location, log_scale, log_df = variables(eta, derivatives)
+        # In terms of 1 / df, so that the normal limit is an ordinary point.
+        inverse, z = Jet.of(np.exp(-log_df)), (data[0] - location) * np.exp(-log_scale)
+        remainder = chained(log_df, rising_remainder(np.asarray(0.5), np.exp(eta[2]) / 2, derivatives))
+        power, square = (1 + inverse) / 2, z * z
+        constant = remainder + power * log1p_ratio(inverse) - 0.5 - LOG_ROOT_TWO_PI - log_scale
+        allowed = np.where(eta[2] < np.log(LEAST_DF), -np.inf, 0.0)
+        return Jet.of(constant + allowed - power * square * log1p_ratio(square * inverse))
+
+    def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        z = (y - eta[0]) * np.exp(-eta[1])
+        log_odds = eta[2] - 2 * np.log(np.abs(z))
+        outer = log_beta_tails(np.exp(eta[2]) / 2, np.asarray(0.5), log_odds)[0] - np.log(2)
+        inner = log_one_minus_exp(outer)
+        return np.where(z < 0, outer, inner), np.where(z < 0, inner, outer)
+
+    def tail_cost(self, trials: float) -> float:
+        return 3.0
+
+    def quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
+        return np.asarray(eta[0] + np.exp(eta[1]) * special.stdtrit(np.exp(eta[2]), q))
+
+    def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        df = np.exp(eta[2])
+        return np.where(df > 1, eta[0], np.nan), np.where(df > 2, np.exp(2 * eta[1]) / (1 - 2 / df), np.inf)
+
+    def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
+        return np.asarray(eta[0] + np.exp(eta[1]) * rng.standard_t(np.exp(eta[2]), size))
+
+    def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
+        """Either the far values are outliers, or the data are nearly normal."""
+        mean, variance = mean_and_variance(y, weights)
+        middle = median(y, weights)
+        deviation = median(np.abs(y - middle), weights)
+        log_sd, ones = np.log(variance) / 2, np.ones_like(mean)
+        log_scale = np.where(deviation > 0, np.log(deviation / special.stdtrit(4, 0.75)), log_sd)
+        return [(middle, log_scale, np.log(4) * ones), (mean, log_sd, np.log(30) * ones)]
+
+    def units(self, eta: Eta) -> Sequence[Floats | float]:
+        return [np.exp(eta[1]), 1.0, 1.0]
