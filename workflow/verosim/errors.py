@@ -27,7 +27,7 @@ class InputError(ValueError):
 
     def under(self, key: str) -> "InputError":
         """The same problems, as seen from the setting that holds them."""
-        return InputError(*(Problem(f"{key}.{each.key}" if each.key else key, each.text) for each in self.problems))
+        return InputError(*(Problem(".".join(filter(None, (key, each.key))), each.text) for each in self.problems))
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

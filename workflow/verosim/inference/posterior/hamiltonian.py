@@ -44,11 +44,11 @@ class Hamiltonian:
         self._point = start.copy()
         self._value, self._gradient, _ = density(start, order=1)
         self._step, self._divergent = 0.3, 0
-        self._root = np.linalg.cholesky(proposal.covariance)
+        self._root = proposal.whole.roots[0]
         for length in _WINDOWS:
             seen = self._warm_up(length)[length // 3 * CHAINS :]
-            self.proposal = self.proposal.refitted(seen, np.full(len(seen), 1 / len(seen)), rng)
-            self._root = np.linalg.cholesky(self.proposal.covariance)
+            self.proposal = self.proposal.refitted(seen, len(seen), rng)
+            self._root = self.proposal.whole.roots[0]
         self._warm_up(_SETTLING)
         self._points, self._values, self._divergent = list[Floats](), list[Floats](), 0
         self.extend(CHAINS * 150)

@@ -1,7 +1,7 @@
 """A distribution that resembles a posterior and is easy to draw from.
 
 It is a mixture of normals, each with a share of Student's t beside it. Those heavy tails keep importance weights
-bounded (Hesterberg's defensive mixture, 1995). It is fitted to weighted draws by expectation-maximisation, as in
+bounded (Hesterberg's defensive mixture, 1995). It is fitted to draws by expectation-maximisation, as in
 population Monte Carlo (Cappé, Douc, Guillin, Marin and Robert, 2008).
 """
 
@@ -20,7 +20,8 @@ _TAIL_WIDTH = 1.3
 """The heavy part's scale, beside the normal's."""
 _DRAWS_PER_NUMBER = 6
 """Effective draws that each fitted mean and covariance needs."""
-_MOST_COMPONENTS = 12
+_MOST_COMPONENTS = 16
+_NEW_COMPONENTS = 4
 _ITERATIONS = 20
 
 
@@ -34,10 +35,12 @@ class Proposal:
     """root @ root.T is a component's covariance."""
 
     @cached_property
-    def covariance(self) -> Floats:
-        gaps = self.means - self.shares @ self.means
-        within = self.roots @ self.roots.swapaxes(1, 2)
-        return np.asarray(np.tensordot(self.shares, within + gaps[:, :, None] * gaps[:, None, :], 1))
+    def whole(self) -> "Proposal":
+        """One component, with the mixture's mean and covariance."""
+        mean = self.shares @ self.means
+        spreads = np.concatenate([self.roots.swapaxes(1, 2), (self.means - mean)[:, None, :]], axis=1)
+        rows = (spreads * np.sqrt(self.shares)[:, None, None]).reshape(-1, len(mean))
+        return Proposal(np.ones(1), mean[None], np.linalg.qr(rows).R.T[None])
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         component = rng.choice(len(self.shares), count, p=self.shares)
@@ -70,33 +73,36 @@ class Proposal:
         pairs = zip(self.means, self._inverses, strict=True)
         return np.stack([(((points - mean) @ inverse.T) ** 2).sum(axis=1) for mean, inverse in pairs])
 
-    def refitted(self, points: Floats, weights: Floats, rng: np.random.Generator) -> "Proposal":
-        """To draws whose weights sum to 1, with more components if they can bear them."""
-        size, effective = points.shape[1], 1 / (weights**2).sum()
+    @staticmethod
+    def around(points: Floats) -> "Proposal":
+        """One component, with these points' mean and covariance."""
+        mean = points.mean(axis=0)
+        root = np.linalg.qr((points - mean) / np.sqrt(len(points))).R.T
+        return Proposal(np.ones(1), mean[None], root[None])
+
+    def joined(self, other: "Proposal", share: float) -> "Proposal":
+        """With the other's components too, which together take that share."""
+        shares = np.concatenate([(1 - share) * self.shares, share * other.shares])
+        return Proposal(shares, np.concatenate([self.means, other.means]), np.concatenate([self.roots, other.roots]))
+
+    def refitted(self, points: Floats, effective: float, rng: np.random.Generator) -> "Proposal":
+        """To draws of equal weight that are worth so many independent ones, with more components if they can bear them."""
+        size, fitted = points.shape[1], self
         affordable = effective / (_DRAWS_PER_NUMBER * (size + 1) * (size + 2) / 2)
-        fitted = self
-        while len(fitted.shares) < min(affordable - 1, 2 * len(self.shares) + 2, _MOST_COMPONENTS):
-            fitted = fitted._split(rng)
+        while len(fitted.shares) < min(affordable - 1, len(self.shares) + _NEW_COMPONENTS, _MOST_COMPONENTS):
+            # As in k-means++, a new component starts where the draws are furthest from the others.
+            distances = fitted._distances(points).min(axis=0)
+            mean = points[rng.choice(len(points), p=distances / distances.sum())]
+            new = Proposal(np.ones(1), mean[None], Proposal.around(points).roots / 2)
+            fitted = fitted.joined(new, 1 / (len(fitted.shares) + 2))
         # Each covariance is drawn towards its old self, by as many draws as a noisy one would need.
         before, firmness = fitted.roots @ fitted.roots.swapaxes(1, 2), size + size**2 / 4
         for _ in range(_ITERATIONS if len(fitted.shares) > 1 else 1):
-            parts = special.softmax(fitted._log_heights[:, None] - fitted._distances(points) / 2, axis=0) * weights
-            shares = parts.sum(axis=1) + 1 / effective
-            means = (parts @ points + fitted.means / effective) / shares[:, None]
-            scatter = np.stack(
-                [(points - mean).T * part @ (points - mean) for mean, part in zip(means, parts, strict=True)]
-            )
-            covariances = (effective * scatter + firmness * before) / (effective * shares + firmness)[:, None, None]
-            fitted = Proposal(shares / shares.sum(), means, np.linalg.cholesky(covariances))
+            parts = special.softmax(fitted._log_heights[:, None] - fitted._distances(points) / 2, axis=0)
+            parts *= effective / len(points)
+            counts = parts.sum(axis=1)
+            means = (parts @ points + fitted.means) / (counts + 1)[:, None]
+            scatter = [(points - mean).T * part @ (points - mean) for mean, part in zip(means, parts, strict=True)]
+            covariances = (np.stack(scatter) + firmness * before) / (counts + firmness)[:, None, None]
+            fitted = Proposal((counts + 1) / (counts + 1).sum(), means, np.linalg.cholesky(covariances))
         return fitted
-
-    def _split(self, rng: np.random.Generator) -> "Proposal":
-        """With the largest component as two, a little apart."""
-        largest, direction = int(self.shares.argmax()), rng.standard_normal(self.means.shape[1])
-        shift = self.roots[largest] @ direction / (2 * np.linalg.norm(direction))
-        shares, means, roots = (
-            np.concatenate([each, each[[largest]]]) for each in (self.shares, self.means, self.roots)
-        )
-        shares[[largest, -1]] /= 2
-        means[[largest, -1]] += [shift, -shift]
-        return Proposal(shares, means, roots)

@@ -11,7 +11,7 @@ from verosim.arrays import Floats
 from verosim.inference.posterior.density import Density
 from verosim.inference.posterior.draws import Draws, Summary
 from verosim.inference.posterior.hamiltonian import CHAINS, MOST_DIVERGENT, Hamiltonian
-from verosim.inference.posterior.importance import Importance
+from verosim.inference.posterior.importance import Adaptation, Importance
 from verosim.inference.posterior.priors import JointPrior
 from verosim.inference.posterior.proposal import Proposal
 from verosim.models.diagnosis import Diagnosis
@@ -29,6 +29,8 @@ _MODE_TOLERANCE = 1e-4
 """Of Newton's decrement. A hundredth of a standard deviation is near enough to centre a proposal."""
 _PRIOR_DRAWS = 4000
 _PRIOR_STARTS = 8
+_CHEAP_SEARCH = 200
+"""The work up to which those starts are tried even for a likelihood with one peak. Few data can leave several."""
 _NEGLIGIBLE_MODE = 1e-4
 """A mode with less than this share of the probability, by Laplace's approximation, gets no component."""
 _LEAST_CURVATURE = 1e-10
@@ -68,6 +70,7 @@ class Quantities(Protocol):
         """A row of further quantities for each row of coordinates."""
 
 
+@np.errstate(all="ignore")
 def sample_posterior(
     model: Model,
     prior: JointPrior,
@@ -84,17 +87,15 @@ def sample_posterior(
     cheap_draws = min(
         _CHEAP_WORK // (1 + model.geometry.work + (quantities.work if quantities else 0)), _MOST_CHEAP_DRAWS
     )
-    importance = Importance.adapted(density, _at_modes(density, prior_draws, starts), rng, cheap_draws)
+    pilot_draws = max(Adaptation.pilot_draws(len(prior)), cheap_draws // 4)
+    believed = density.points_at(model.coefficients.from_reported(prior_draws))
+    first = Importance(density, _at_modes(density, believed, starts), rng, pilot_draws)
+    adaptation = Adaptation(first, Proposal.around(believed))
     for _ in range(_RETRIES + 1):
-        if importance.is_reliable:
-            wanted = max(cheap_draws, _MARGIN * LEAST_ESS / importance.efficiency)
-            if wanted > importance.count:
-                importance.extend(int(wanted) - importance.count)
-        if found := _run(importance, level, quantities):
+        if found := _by_importance(adaptation.run(), cheap_draws, level, quantities):
             break
-        before, importance = importance, importance.refitted(LEAST_ESS)
     else:
-        found = _by_chains(max(before, importance, key=lambda each: each.efficiency), level, quantities)
+        found = _by_chains(adaptation.best, level, quantities)
     if found.draws.weights @ density.is_at_limit(found.draws.points) > _MOST_AT_LIMIT:
         raise Unverified(Diagnosis("posterior_at_limit"))
     mcse = np.sqrt(found.evidence_mcse**2 + (1 / allowed_share - 1) / _PRIOR_DRAWS)
@@ -116,18 +117,12 @@ def _allowed_prior_draws(model: Model, prior: JointPrior, rng: np.random.Generat
 
 
 @np.errstate(all="ignore")
-def _at_modes(density: Density, prior_draws: Floats, starts: Sequence[Floats]) -> Proposal:
-    """The normal approximation at each mode. A prior at odds with the data can make one, so it too gives starts."""
+def _at_modes(density: Density, believed: Floats, starts: Sequence[Floats]) -> Proposal:
+    """The normal approximation at each mode. A prior at odds with the data can make one, so its draws give starts."""
     model, geometry = density.model, density.model.geometry
-    believed = np.concatenate(
-        [np.median(prior_draws, axis=0)[None], prior_draws[: _PRIOR_STARTS * geometry.may_have_peaks]]
-    )
-    points = np.concatenate(
-        [
-            density.points_of(np.concatenate([*starts, *model.first_starts(np.zeros(1, np.intp))])),
-            density.points_at(model.coefficients.from_reported(believed)),
-        ]
-    )
+    own = density.points_of(np.concatenate([*starts, *model.first_starts(np.zeros(1, np.intp))]))
+    count = _PRIOR_STARTS * (geometry.may_have_peaks or geometry.work <= _CHEAP_SEARCH)
+    points = np.concatenate([own, np.median(believed, axis=0)[None], believed[:count]])
     found = climb(density, points, geometry.obstacles, _MODE_TOLERANCE)
     found = found.take(np.flatnonzero(np.isfinite(found.value)))
     if not len(found.value):
@@ -148,6 +143,16 @@ def _at_modes(density: Density, prior_draws: Floats, starts: Sequence[Floats]) -
     # Laplace's approximation of a mode's mass can be far out, so each gets draws enough to show its own.
     shares = 0.8 * special.softmax(masses[kept]) + 0.2 / len(kept)
     return Proposal(shares, found.theta[kept], roots[kept])
+
+
+def _by_importance(
+    importance: Importance, cheap_draws: int, level: float, quantities: Quantities | None
+) -> Posterior | None:
+    if importance.is_reliable:
+        wanted = int(max(cheap_draws, _MARGIN * LEAST_ESS / importance.efficiency))
+        if wanted > importance.count:
+            importance.extend(wanted - importance.count)
+    return _run(importance, level, quantities)
 
 
 def _by_chains(importance: Importance, level: float, quantities: Quantities | None) -> Posterior:

@@ -41,7 +41,7 @@ def validate(settings: PosteriorSettings, sample: Sample | None, context: Contex
         try:
             yield
         except InputError as error:
-            problems.extend((error.under(key) if key else error).problems)
+            problems.extend(error.under(key).problems)
 
     for name in settings.models:
         with checking(f"models.{name}"):

@@ -28,7 +28,7 @@ def charts(plain: Report[PosteriorSettings]) -> dict[str, Chart]:
     if not (subject := report.subject):
         return {}
     found = _updates(report, subject)
-    if subject.rows["sort"].iloc[0] != "event":
+    if subject.rows["sort"].iloc[0] != "event" and len(subject.rows) > 1:
         rows = subject.rows[
             subject.rows.label.isin(subject.own.label[: _MOST_INTERVALS // subject.rows.prior.nunique()])
         ]

@@ -1,0 +1,127 @@
+"""What else comes from the draws, and the page."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from posterior.integrating import sampled
+from scipy import special
+from verosim.datasets.select import select
+from verosim.kinds.interface import Context
+from verosim.kinds.registry import kind_of
+from verosim.kinds.sampled_posterior import analysis
+from verosim.study.posterior import PosteriorSettings
+from verosim.wording.report import Report
+from verosim.wording.words import Words
+
+RNG = np.random.default_rng(2)
+FRAME = pd.DataFrame({"x": np.tile([0.0, 1, 2, 3, 4], 12), "g": np.repeat(["a", "b"], 30)})
+FRAME["y"] = RNG.negative_binomial(2, 2 / (2 + np.exp(1 + 0.2 * FRAME.x + 1.2 * (FRAME.g == "b"))))
+POISSON, SPREAD = ({"family": each, "mean": "~ x + g"} for each in ("poisson", "negbinomial"))
+
+
+def prepared(**keys):
+    settings = PosteriorSettings(data="rows", response="y", **keys)
+    sample = select(FRAME, settings)
+    analysis.validate(settings, sample, Context())
+    return settings, sample, Context()
+
+
+def pages(**keys):
+    """In English and in Spanish, with every figure drawn."""
+    settings, sample, context = prepared(**keys)
+    result, found = analysis.run(settings, sample, context), []
+    for language in ("en", "es"):
+        report = Report("counts", settings, result, 0.95, Words(language))
+        found.append(kind_of(settings).page(report))
+        for chart in kind_of(settings).charts(report).values():
+            chart.draw(Figure())
+    return found
+
+
+def test_every_answer_agrees_with_the_draws():
+    found = sampled(
+        FRAME,
+        POISSON,
+        derived={"doubling": "log(2) / x"},
+        solve={"for": "x", "mean": 10},
+        predict=[{"x": 2, "g": "a"}],
+        events=["X <= 3", "doubling < 4", "x > `g[T.b]` / 5"],
+    )
+    intercept, slope, step = found.draws[["mean: Intercept", "mean: x", "mean: g[T.b]"]].to_numpy().T
+    first = np.exp(intercept[:, None] + slope[:, None] * np.arange(5)).mean(axis=1)
+    wanted = [
+        (found.margins.iloc[0], first),
+        (found.pairs.iloc[0], first * np.expm1(step)),
+        (found.pairs.iloc[1], np.exp(step)),
+        (found.effects.query("covariate == 'x' and measure == 'ratio'").iloc[0], np.exp(2 * slope)),
+        (found.derived.iloc[0], np.log(2) / slope),
+        (found.derived.query("within == 'b'").iloc[0], (np.log(10) - intercept - step) / slope),
+        (found.predictions.iloc[1], special.pdtr(3, np.exp(intercept + 2 * slope))),
+    ]
+    for row, values in wanted:
+        assert row.ess >= 4000
+        shares = [(values <= row[each]).mean() for each in ("lower", "estimate", "upper")]
+        assert shares == pytest.approx([0.025, 0.5, 0.975], abs=0.015)
+    chances = [(np.log(2) / slope < 4).mean(), (slope > step / 5).mean()]
+    assert list(found.probabilities.probability) == pytest.approx(chances, abs=0.015)
+
+
+def test_the_same_seed_gives_the_same_tables_however_the_work_is_shared():
+    arguments = prepared(models={"m": {"family": "poisson"}}, by="g", checks=False)
+    whole = analysis.run(*arguments).tables
+    shared = analysis.merge(*arguments, [analysis.run_part(*arguments, part, 2) for part in (1, 0)]).tables
+    for name, table in whole.items():
+        pd.testing.assert_frame_equal(shared[name], table, check_exact=True)
+    other = analysis.run(*arguments[:2], Context(seed=2)).tables
+    assert (other["coefficients"]["mean"] != whole["coefficients"]["mean"]).all()
+
+
+def test_the_page_follows_the_evidence_and_lists_every_prior():
+    priors = {"open": {"g": "normal(0, 2.5)"}, "sceptic": {"g": "normal(0, 0.1)"}}
+    english, spanish = pages(models={"plain": POISSON, "spread": SPREAD}, priors=priors, events=["x > 0"])
+    assert english.finding.startswith("From the model “spread” and the prior “open”, the mean of y is ")
+    assert "where g is b" in english.finding and "a ratio of" in english.finding
+    assert "95% credible interval" in english.finding and "intervalo de credibilidad del 95" in spanish.finding
+    assert [each[:31] for each in english.warnings] == ["The answer depends on the prior"]
+    assert any("The priors move the estimate" in each for each in english.details)
+    for stated in (
+        "normal(0, 2.5)",
+        "normal(0, 0.1)",
+        "“size”, lognormal(",
+        "the other terms of mean, jointly normal(",
+    ):
+        assert stated in english.methods
+    assert "normal(0; 0,1)" in spanish.methods
+    assert {"coefficients", "priors", "margins", "effects", "probabilities", "checks", "evidence"} <= {*english.pieces}
+
+
+def test_a_misfit_comes_first_and_an_interaction_gets_no_single_number():
+    english, _ = pages(models={"m": {"family": "poisson", "mean": "~ x * g"}}, focus="x")
+    assert "do not look like the real ones" in english.warnings[0]
+    assert "x has no single effect" in english.finding
+    assert "at g = a" in english.finding and "at g = b" in english.finding
+
+
+def test_a_covariate_of_the_spread_alone_has_no_effect_on_the_mean():
+    english, _ = pages(models={"m": {"family": "negbinomial", "size": "~ g"}}, focus="size: g[T.b]", checks=False)
+    assert "the coefficient “size: g [b]”, on the log scale, is estimated at" in english.finding
+    assert "effects" not in english.pieces
+
+
+def test_a_page_without_any_posterior_gives_the_cause():
+    english, spanish = pages(models={"m": {"family": "gamma"}})
+    assert english.finding == "No posterior could be verified."
+    assert "a gamma is never 0" in english.warnings[0] and "nunca vale 0" in spanish.warnings[0]
+
+
+def test_other_analyses_do_not_load_the_diagnostics():
+    program = """
+import sys, verosim, verosim.runner.analysing, verosim.kinds.fit.analysis, verosim.kinds.sampled_posterior.page
+verosim.posterior(observed={"successes": 1, "trials": 2}, family="binomial", priors={"flat": {"a": 1, "b": 1}})
+print("arviz_stats" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
