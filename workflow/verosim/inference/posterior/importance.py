@@ -102,7 +102,7 @@ class Adaptation:
         return max(_PILOT_DRAWS, _PILOT_DRAWS_PER_COEFFICIENT * size)
 
     def run(self) -> Importance:
-        """The best sampler, once it is good or rounds no longer help. Another call goes on from what it has drawn since."""
+        """The best sampler, once it is good or rounds no longer help. A later call goes on from there."""
         idle = 0
         while len(self._rounds) < _ROUNDS and idle < _PATIENCE and not self._is_good:
             latest = self._next_round()

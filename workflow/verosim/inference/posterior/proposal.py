@@ -86,7 +86,7 @@ class Proposal:
         return Proposal(shares, np.concatenate([self.means, other.means]), np.concatenate([self.roots, other.roots]))
 
     def refitted(self, points: Floats, effective: float, rng: np.random.Generator) -> "Proposal":
-        """To draws of equal weight that are worth so many independent ones, with more components if they can bear them."""
+        """To draws of equal weight that are worth so many independent ones, adding the components they can bear."""
         size, fitted = points.shape[1], self
         affordable = effective / (_DRAWS_PER_NUMBER * (size + 1) * (size + 2) / 2)
         while len(fitted.shares) < min(affordable - 1, len(self.shares) + _NEW_COMPONENTS, _MOST_COMPONENTS):
