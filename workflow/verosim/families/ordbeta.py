@@ -27,8 +27,8 @@ class OrderedBeta(Family):
     parameters = (
         Parameter("mean", "logit", part="between", sign=1),
         Parameter("precision", "log"),
-        Parameter("cut0", sign=-1),
-        Parameter("cut1", sign=-1),
+        Parameter("cut0", sign=-1, is_cut=True),
+        Parameter("cut1", sign=-1, is_cut=True),
     )
     support = replace(UNIT, includes_lower=True, point_masses=(0.0, 1.0))
     cures: ClassVar = {"zero": ("beta",)}

@@ -33,7 +33,7 @@ class Ordinal(Family):
     def __init__(self, levels: Sequence[float] = (1, 2, 3, 4, 5)) -> None:
         self.levels = np.array(levels, float)
         self.support = Support(levels[0], levels[-1], discrete=True, includes_lower=True, levels=tuple(levels))
-        self.parameters = (_LOCATION, *(Parameter(f"cut{each:.0f}", sign=-1) for each in levels[:-1]))
+        self.parameters = (_LOCATION, *(Parameter(f"cut{each:.0f}", sign=-1, is_cut=True) for each in levels[:-1]))
 
     def suits(self, response: Outline) -> bool:
         """Ordered labels, and numbers that look like ratings: every one from 1 to at most 7, in enough rows."""

@@ -48,6 +48,8 @@ class Parameter:
     has_intercept: bool = True
     """If not, other parameters play that role: a formula loses its intercept, and without one the parameter is 0."""
     is_angle: bool = False
+    is_cut: bool = False
+    """Whether it is one of the family's cut points, each of which must lie above the one before."""
 
     @property
     def lower(self) -> float:

@@ -13,6 +13,8 @@ from scipy import linalg
 
 from verosim.arrays import Floats
 from verosim.errors import InputError, Problem
+from verosim.families.parameter import Parameter
+from verosim.families.support import TURN
 from verosim.inference.posterior.density import limits_of
 from verosim.inference.posterior.priors import JointNormal, JointPrior, Marginal
 from verosim.language.priors import Distribution
@@ -28,6 +30,10 @@ from verosim.numerics.optimum import Ending
 
 WIDTH = 2.5
 """A default's scale, in units of a noticeable change: 1 on a log or logit scale, and else the response's own spread."""
+_ANGLE_WIDTH = 1.0
+"""In radians. A wider prior on a formula would let it mean the same direction a turn later."""
+_OF_CUT = Distribution("normal", (0.0, 2 * WIDTH))
+"""One for all cut points, and wide, as together they must span the effects of every covariate."""
 _UNKNOWN_DF = 4.0
 """An expression's start may be far out, so its prior has heavy tails. With fewer degrees its sd would barely exist."""
 MOST_OUTSIDE = 0.01
@@ -61,9 +67,18 @@ def given_marginals(model: Regression, given: Mapping[str, Distribution]) -> dic
             found[place] = marginal = Marginal(given[key], limits_of(coefficients.range_of(place)))
             if marginal.share_inside < 1 - MOST_OUTSIDE:
                 problems.append(Problem(key, _outside(marginal)))
+            elif _is_past_a_turn(model, coefficients.names[place], marginal):
+                text = f"{given[key]} spans more than a turn, so it gives one direction several values."
+                problems.append(Problem(key, f"{text} Narrow it, or use uniform(-3.1416, 3.1416)."))
     if problems:
         raise InputError(*dict.fromkeys(problems))
     return found
+
+
+def _is_past_a_turn(model: Regression, name: Name, marginal: Marginal) -> bool:
+    is_angle = any(each.is_angle and each.name == name.parameter for each in model.family.parameters)
+    span = np.ptp(marginal.quantile(np.array([MOST_OUTSIDE / 2, 1 - MOST_OUTSIDE / 2])))
+    return is_angle and name.term in ("", "Intercept") and bool(span > TURN)
 
 
 def _outside(marginal: Marginal) -> str:
@@ -83,25 +98,29 @@ def prior_of(model: Regression, given: Mapping[str, Distribution], sizes: Floats
     typical = _typical_parameters(model)
     rules = {rule.predictor: rule for rule in structure.rules}
     starts = model.coefficients.reported(model.coefficients.free(model.starts[0], np.zeros(1, np.intp)))[0]
-    defaults: dict[int, Distribution] = {}
+    defaults, cuts = dict[int, Distribution](), list[int]()
     for number, (predictor, at) in enumerate(zip(structure.predictors, structure.slices, strict=True)):
         places = list(range(at.start, at.stop))
         if predictor.unknown:
             known = np.zeros(len(starts)) if sizes is None else sizes
             defaults |= {place: _of_unknown(predictor, starts[place], known[place]) for place in places}
         elif predictor.matrix is None:
-            defaults[at.start] = _of_constant(predictor, *typical[predictor.parameter])
+            defaults[at.start] = _of_constant(rules[number].parameter, *typical[predictor.parameter])
+            cuts += places * rules[number].parameter.is_cut
         elif left_out := [place for place in places if place not in marginals]:
             ordered = left_out + [place for place in places if place in marginals]
-            centre, unit = _on_link(rules[number], *typical[predictor.parameter])
-            joints.append(_of_formula(model, predictor.matrix, at, ordered, len(left_out), centre, WIDTH * unit))
+            joints.append(_of_formula(model, rules[number], ordered, len(left_out), *typical[predictor.parameter]))
+    lead, open_cuts = structure.rules[0], [place for place in cuts if place not in marginals]
+    if lead.formula and not lead.parameter.has_intercept and open_cuts:
+        joints.append(_of_cuts(model, lead, open_cuts))
+        defaults = {place: each for place, each in defaults.items() if place not in open_cuts}
     for place in range(structure.size, len(model.coefficients)):
         lower, upper = limits_of(model.coefficients.range_of(place))
         is_correlation = np.isfinite(upper)
         defaults[place] = Distribution("uniform", (lower, upper)) if is_correlation else _of_sd(model, place, typical)
     for place, default in defaults.items():
         marginals.setdefault(place, Marginal(default, limits_of(model.coefficients.range_of(place)), is_default=True))
-    return JointPrior(dict(sorted(marginals.items())), joints)
+    return JointPrior(dict(sorted(marginals.items())), joints, cuts)
 
 
 def _typical_parameters(model: Regression) -> dict[str, tuple[float, float]]:
@@ -129,11 +148,14 @@ def _on_link(rule: Rule, centre: float, unit: float) -> tuple[float, float]:
     return float(linked.value), float(unit * linked.first[0])
 
 
-def _of_constant(predictor: Predictor, centre: float, unit: float) -> Distribution:
-    lower, upper = limits_of(predictor.range)
-    if np.isfinite(upper):
-        return Distribution("uniform", (lower, upper))
-    return Distribution("normal" if np.isinf(lower) else "lognormal", (centre, WIDTH * unit))
+def _of_constant(parameter: Parameter, centre: float, unit: float) -> Distribution:
+    if parameter.is_cut:
+        return _OF_CUT
+    if parameter.is_angle:
+        return Distribution("uniform", (centre - TURN / 2, centre + TURN / 2))
+    if np.isfinite(parameter.upper):
+        return Distribution("uniform", (parameter.lower, parameter.upper))
+    return Distribution("normal" if np.isinf(parameter.lower) else "lognormal", (centre, WIDTH * unit))
 
 
 def _of_unknown(predictor: Predictor, start: float, size: float) -> Distribution:
@@ -142,15 +164,35 @@ def _of_unknown(predictor: Predictor, start: float, size: float) -> Distribution
     return Distribution("student", (_UNKNOWN_DF, start, WIDTH * (float(np.fmax(abs(start), size)) or 1.0)))
 
 
+def _design(model: Regression, rule: Rule, places: list[int]) -> tuple[Floats, Floats]:
+    """The columns of these terms of a formula, and their averages over the rows."""
+    matrix, rows = model.structure.predictors[rule.predictor].matrix, model.distinct
+    assert matrix is not None
+    columns = matrix[:, np.array(places) - model.structure.slices[rule.predictor].start]
+    return columns, np.average(columns[rows.source[0]], axis=0, weights=rows.weights[0])
+
+
 def _of_formula(
-    model: Regression, design: Floats, at: slice, places: list[int], count: int, centre: float, sd: float
+    model: Regression, rule: Rule, places: list[int], count: int, centre: float, unit: float
 ) -> JointNormal:
     """For the first `count` of `places`."""
-    rows, columns = model.distinct, design[:, np.array(places) - at.start]
-    rotation = orthogonalise(columns, rows)[0][0]
-    averages = np.average(columns[rows.source[0]], axis=0, weights=rows.weights[0]) @ rotation
+    centre, unit = _on_link(rule, centre, unit)
+    sd = _ANGLE_WIDTH if rule.parameter.is_angle else WIDTH * unit
+    columns, averages = _design(model, rule, places)
+    if not rule.parameter.has_intercept:
+        columns, averages = columns - averages, 0 * averages
+    rotation = orthogonalise(columns, model.distinct)[0][0]
     matrix = linalg.solve_triangular(rotation, np.eye(len(places)))[:count] / sd
-    return JointNormal(np.array(places), matrix, centre * averages[:count] / sd, Distribution("normal", (centre, sd)))
+    centres = centre * (averages @ rotation)[:count] / sd
+    return JointNormal(np.array(places), matrix, centres, Distribution("normal", (centre, sd)))
+
+
+def _of_cuts(model: Regression, lead: Rule, cuts: list[int]) -> JointNormal:
+    """Where they take the place of a formula's intercept, they are measured from that formula's average."""
+    at = model.structure.slices[lead.predictor]
+    terms = list(range(at.start, at.stop))
+    matrix = np.hstack([np.eye(len(cuts)), np.tile(-_design(model, lead, terms)[1], (len(cuts), 1))])
+    return JointNormal(np.array(cuts + terms), matrix / _OF_CUT.arguments[1], np.zeros(len(cuts)), _OF_CUT)
 
 
 def _of_sd(model: Regression, place: int, typical: Mapping[str, tuple[float, float]]) -> Distribution:

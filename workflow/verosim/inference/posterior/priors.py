@@ -92,6 +92,9 @@ class JointPrior:
 
     marginals: dict[int, Marginal]
     joints: list[JointNormal]
+    """Each after any whose terms it depends on."""
+    ordered: list[int]
+    """The places of cut points. The prior is cut to where they rise."""
 
     def __len__(self) -> int:
         return len(self.marginals) + sum(len(each.own) for each in self.joints)
@@ -104,10 +107,24 @@ class JointPrior:
             values[:, place] = marginal.quantile(shares[:, place])
         for joint in self.joints:
             values[:, joint.own] = joint.means(values) + special.ndtri(shares[:, joint.own]) @ joint.root.T
+        if self._is_exchangeable:
+            values[:, self.ordered] = np.sort(values[:, self.ordered], axis=1)
         return values
+
+    @property
+    def _is_exchangeable(self) -> bool:
+        """Whether the cut points have one prior, under which all their orders are equally probable."""
+        return len({self.marginals.get(place) for place in self.ordered}) == 1
+
+    @property
+    def log_sorted_share(self) -> float:
+        """Of the draws that would have been in order if `draw` had not sorted them."""
+        return -float(special.gammaln(len(self.ordered) + 1)) if self._is_exchangeable else 0.0
 
     def density(self, place: int, x: Floats, drawn: Floats) -> Floats:
         """Of one coefficient. `drawn` are draws from this prior, over which the others are averaged."""
+        if place in self.ordered:
+            return np.asarray(stats.gaussian_kde(drawn[:, place])(x))
         if marginal := self.marginals.get(place):
             is_inside = (x >= marginal.support[0]) & (x <= marginal.support[1])
             return np.where(is_inside, np.exp(marginal.log_density(x)), 0.0)

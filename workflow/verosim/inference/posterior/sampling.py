@@ -28,6 +28,7 @@ _MOST_CHEAP_DRAWS = 40_000
 _MODE_TOLERANCE = 1e-4
 """Of Newton's decrement. A hundredth of a standard deviation is near enough to centre a proposal."""
 _PRIOR_DRAWS = 4000
+_MOST_PRIOR_DRAWS = 400_000
 _PRIOR_STARTS = 8
 _CHEAP_SEARCH = 200
 """The work up to which those starts are tried even for a likelihood with one peak. Few data can leave several."""
@@ -98,22 +99,25 @@ def sample_posterior(
         found = _by_chains(adaptation.best, level, quantities)
     if found.draws.weights @ density.is_at_limit(found.draws.points) > _MOST_AT_LIMIT:
         raise Unverified(Diagnosis("posterior_at_limit"))
-    mcse = np.sqrt(found.evidence_mcse**2 + (1 / allowed_share - 1) / _PRIOR_DRAWS)
-    log_evidence = found.log_evidence - np.log(allowed_share)
+    mcse = np.sqrt(found.evidence_mcse**2 + (1 - allowed_share) / len(prior_draws))
+    log_evidence = found.log_evidence - np.log(allowed_share) - prior.log_sorted_share
     return replace(found, log_evidence=log_evidence, evidence_mcse=mcse, prior_draws=prior_draws)
 
 
 @np.errstate(all="ignore")
 def _allowed_prior_draws(model: Model, prior: JointPrior, rng: np.random.Generator) -> tuple[Floats, float]:
-    """With their share of all draws: the prior is cut to the sets of correlations that are possible."""
-    drawn = prior.draw(rng, _PRIOR_DRAWS)
-    free = model.coefficients.from_reported(drawn)
-    is_inside = np.isfinite(free).all(axis=1)
-    is_allowed = np.asarray(~is_inside)
-    is_allowed[is_inside] = ~np.isnan(model.coefficients.coordinates(free[is_inside])).any(axis=1)
-    if not is_allowed.any():
+    """With their share of all draws: the prior is cut to possible correlations, and to cut points in order."""
+    kept, tried = np.empty((0, len(prior))), 0
+    while len(kept) < _PRIOR_DRAWS and tried < _MOST_PRIOR_DRAWS:
+        drawn, tried = prior.draw(rng, _PRIOR_DRAWS), tried + _PRIOR_DRAWS
+        free = model.coefficients.from_reported(drawn)
+        # A draw that has rounded to the end of its range says nothing of the others.
+        theta = model.coefficients.coordinates(np.where(np.isfinite(free), free, 0.0))
+        is_allowed = ~np.isnan(theta).any(axis=1) & (np.diff(drawn[:, prior.ordered]) > 0).all(axis=1)
+        kept = np.concatenate([kept, drawn[is_allowed]])
+    if len(kept) <= 2 * len(prior):
         raise Unverified(Diagnosis("no_overlap"))
-    return drawn[is_allowed], float(is_allowed.mean())
+    return kept, len(kept) / tried
 
 
 @np.errstate(all="ignore")
@@ -121,7 +125,8 @@ def _at_modes(density: Density, believed: Floats, starts: Sequence[Floats]) -> P
     """The normal approximation at each mode. A prior at odds with the data can make one, so its draws give starts."""
     model, geometry = density.model, density.model.geometry
     own = density.points_of(np.concatenate([*starts, *model.first_starts(np.zeros(1, np.intp))]))
-    count = _PRIOR_STARTS * (geometry.may_have_peaks or geometry.work <= _CHEAP_SEARCH)
+    has_angle = any(each.is_angle for each in model.family.parameters)
+    count = _PRIOR_STARTS * (geometry.may_have_peaks or has_angle or geometry.work <= _CHEAP_SEARCH)
     points = np.concatenate([own, np.median(believed, axis=0)[None], believed[:count]])
     found = climb(density, points, geometry.obstacles, _MODE_TOLERANCE)
     found = found.take(np.flatnonzero(np.isfinite(found.value)))

@@ -13,7 +13,7 @@ _REACH = 0.6
 """How far the curves go past the central 99%, in widths of that interval, so that the prior shows beside them."""
 _MOST_REACH = 5.0
 """From the median, in interquartile ranges. A heavy tail would otherwise leave the peak one bin wide."""
-_PRIOR_DRAWS = 200
+_PRIOR_DRAWS = 500
 
 
 def densities(model: Regression, prior: JointPrior, posterior: Posterior) -> pd.DataFrame:

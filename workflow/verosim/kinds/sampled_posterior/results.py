@@ -21,6 +21,7 @@ from verosim.kinds.sampled_posterior.questions import Asked
 from verosim.kinds.sampled_posterior.workload import Task, Workload
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.regression import Regression
+from verosim.models.spans import measures
 from verosim.tables.schema import Schema
 
 Part = dict[type[Schema], list[pd.DataFrame]]
@@ -67,7 +68,7 @@ class Tabulator:
             "r_hat": posterior.r_hat,
         }
         self._add_model(Diagnosis(), method=posterior.method, draws=len(posterior.theta), **diagnostics)
-        measure = "density" if model.has_densities[0] else "probability"
+        measure = str(measures(model.distinct, model.family)[0])
         self._add(
             schema.Evidence,
             [{"log_evidence": posterior.log_evidence, "mcse": posterior.evidence_mcse, "measure": measure}],

@@ -59,7 +59,7 @@ class Workload:
                 family = families.find(settings.family, self.context.folder)
             except InputError as error:
                 raise error.under("family") from None
-            self._wholes[name] = model_of(self.sample, family, settings)
+            self._wholes[name] = model_of(self.sample, family.for_sample(self.sample), settings)
         return self._wholes[name]
 
     def model(self, task: Task) -> Regression:

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
+from verosim import families
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.page.finding import movement
 from verosim.kinds.sampled_posterior.report import Sampled, Subject
@@ -10,6 +13,11 @@ from verosim.kinds.teaching.pieces import MOST_QUOTED, in_group
 
 _SENSITIVE = 0.25
 """In widths of the interval: about one posterior standard deviation."""
+_MISFITS = {
+    "dispersion": ("overdispersed", "underdispersed"),
+    "zeros": ("many_zeros", "few_zeros"),
+    "ks": ("shape", "shape"),
+}
 _UNLEARNT = 0.8
 """A posterior interval this wide, beside the prior's, owes little to the data."""
 
@@ -80,12 +88,26 @@ def _misfits(report: Sampled, verdict: str) -> Iterator[str]:
             for row in checks[checks.verdict == verdict].itertuples()
         ]
         if seen:
-            yield in_group(report, group, report.say(f"caution.{verdict}", seen="; ".join(seen)))
+            yield in_group(
+                report, group, report.say(f"caution.{verdict}", seen="; ".join(seen)) + _remedy(report, checks)
+            )
     checks = report.table(schema.Checks)
     if later := len(set(checks.group[checks.verdict == "fail"]) - set(report.groups[:MOST_QUOTED])) * (
         verdict == "fail"
     ):
         yield report.say("caution.more_misfits", count=later)
+
+
+def _remedy(report: Sampled, checks: pd.DataFrame) -> str:
+    """The family that cures the first misfit for which there is one."""
+    family = report.rows(schema.Models, model=checks.model.iloc[0]).family.iloc[0]
+    failed = checks[checks.verdict == "fail"].set_index("check")
+    for check, (too_high, too_low) in _MISFITS.items():
+        if check in failed.index:
+            is_high = failed.statistic[check] > failed.replicated[check]
+            if cures := families.cures(family, too_high if is_high else too_low):
+                return " " + report.say("caution.cure", family=cures[0])
+    return ""
 
 
 def _of_priors(report: Sampled, subject: Subject) -> Iterator[str]:

@@ -50,6 +50,7 @@ def _priors(report: Sampled, priors: pd.DataFrame) -> Iterator[str]:
             fields = {"distribution": distribution(report, row.distribution, row.source == "given")}
             is_whole = (rows.source[rows.parameter == row.parameter] != "given").all()
             key = "joint_rest" if row.source == "joint" and not is_whole else row.source
+            key = "cut" if row.source == "joint" and not row.term else key
             stated.append(report.say(f"stated.{key}", name=name, parameter=report.parameter(row.parameter), **fields))
         key = "methods.priors" + "_in_model" * (len(report.settings.models) > 1)
         yield report.say(
