@@ -1,64 +1,22 @@
 """What a fit's page says and draws, for data whose answer is known."""
 
 import re
-from dataclasses import replace
-from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from fit.pages import analyse, drawn, fitted, said, spanish, texts
 from ruamel.yaml import YAML
 from verosim.datasets.read import read
-from verosim.datasets.select import select
 from verosim.errors import InputError
 from verosim.figures.chart import read_index
-from verosim.figures.saving import draw_figures
-from verosim.kinds.fit import analysis as fit
-from verosim.kinds.fit.figures import charts
 from verosim.kinds.fit.page import page
-from verosim.kinds.interface import Context
 from verosim.site.variables import cite
-from verosim.study.dataset import Dataset
 from verosim.study.fit import FitSettings
 from verosim.study.model import Study
-from verosim.wording.report import Report
-from verosim.wording.words import Words
 
 COUNTS = [0, 0, 0, 0, 1, 30, 0, 2, 25, 0, 0, 40, 1, 0, 18, 0]
 LINE = {"x": [1, 2, 3, 4, 5, 6], "y": [4.1, 5.3, 5.0, 6.8, 7.1, 7.0]}
-
-
-def fitted(settings, frame, folder=Path()):
-    result = fit.run(settings, select(frame, settings), Context(folder=folder))
-    return Report("a", settings, result, 0.95, Words("en"))
-
-
-def analyse(keys, columns=None):
-    frame = read(Dataset(columns=columns), None) if isinstance(columns, dict) else columns
-    return fitted(FitSettings.model_validate(YAML(typ="safe").load(f"{{{keys}}}")), frame)
-
-
-def spanish(report):
-    return replace(report, words=Words("es"))
-
-
-def said(report):
-    """The page, whose wording must also come out whole in Spanish."""
-    other = page(spanish(report))
-    assert not re.search(
-        r"\b(nan|inf|the|None)\b", " ".join([other.finding, *other.details, *other.warnings, *other.notes])
-    )
-    return page(report)
-
-
-def drawn(report, folder, only=None):
-    draw_figures(charts(spanish(report)), Words("es"), folder / "es", only)
-    return {file.stem: file for file in (folder / "es").glob("*.svg")}
-
-
-def texts(file):
-    return [each.text for each in ElementTree.parse(file).iter("{http://www.w3.org/2000/svg}text")]
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +32,8 @@ def field(field_data, pytestconfig):
 
 def test_removal_is_lower_in_fragments_at_each_site_and_the_pooled_rate_is_overconfident(field):
     removal = said(field("removal"))
-    assert re.search("lower for forest “fragmented” than for “continuous” in all 3", removal.finding)
-    assert removal.details[0].startswith("Campanario: 30% for “fragmented” against 67% for “continuous”")
+    assert re.match(r"For forest “fragmented” against “continuous”, .* lower at all 3 .* 0\.12 \(95%", removal.finding)
+    assert removal.details[0].startswith("For site “Campanario”: 30% for “fragmented” against 67% for “continuous”")
     assert re.search(r"59\.7% .* 6\.0 times", removal.details[-1])
     assert len(removal.pieces["rates"].rows) == 6
     assert removal.warnings == []
@@ -93,7 +51,9 @@ def test_steps_are_lognormal_and_correlated_and_the_surface_is_the_weibulls(fiel
 
 def test_pollen_does_not_establish_saturation_once_overdispersion_is_allowed_for(field):
     pollen = said(field("pollen"))
-    assert re.search("do not tell “negative binomial line” apart from “negative binomial saturating", pollen.finding)
+    assert re.search(
+        "“negative binomial line”, which the data do not tell apart from “negative binomial sat", pollen.finding
+    )
     assert re.search("“Poisson saturating curve” would seem to beat “Poisson line”.*no longer", pollen.details[-1])
 
 
@@ -107,15 +67,15 @@ def test_a_failed_check_is_a_warning_that_names_the_family_to_try():
 def test_a_factor_of_the_spread_alone_does_not_make_the_mean_range():
     columns = {"y": [9, 11, 9, 11, 6, 14, 6, 14], "g": list("aaaabbbb")}
     spread = said(analyse("response: y, checks: false, models: {m: {family: normal, sd: ~ g}}", columns))
-    assert re.fullmatch(r"The mean of y is 10\.0 \(.*\), which .* the same for every g\.", spread.finding)
-    assert re.match(r"Effect of g, b against a: ratio of .* 4\.0, ", spread.details[0])
+    assert re.fullmatch(r"The model takes the mean of y not to depend on g, .* ratio of .* 4\.0, .*", spread.finding)
+    assert re.fullmatch(r"The mean of y is 10\.0 \([^)]*\)\.", spread.details[0])
 
 
-@pytest.mark.parametrize(("sign", "ending"), [(1, "for g “a”."), (-1, "goes the other way for “b”.")])
-def test_one_group_s_trend_does_not_stand_for_an_opposite_one(sign, ending):
+@pytest.mark.parametrize(("sign", "other"), [(1, "for g “b”"), (-1, "falls for g “b”")])
+def test_one_group_s_trend_does_not_stand_for_an_opposite_one(sign, other):
     columns = {"x": LINE["x"] * 2, "y": LINE["y"] + [sign * y for y in LINE["y"]], "g": list("aaaaaabbbbbb")}
     finding = said(analyse("response: y, checks: false, models: {m: {family: normal, mean: ~ x * g}}", columns)).finding
-    assert finding.startswith("The mean of y rises from 4.3 to 7.4") and finding.endswith(ending)
+    assert f"the mean of y rises for g “a” and {other};" in finding
 
 
 def test_a_boundary_is_a_result_with_its_interval():
@@ -143,17 +103,21 @@ def test_densities_and_probabilities_have_no_single_winner():
 
 
 @pytest.mark.parametrize(
-    ("y", "ending"),
+    ("y", "told"),
     [
-        (LINE["y"], "rises from 4.3 to 7.4 over the observed range of x, 1 to 6."),
-        (LINE["y"][::-1], "falls from 7.4 to 4.3 over the observed range of x, 1 to 6."),
-        ([5, 7, 4, 8, 4, 7], "though the data also allow no change at all."),
+        (
+            LINE["y"],
+            "rises from 4.3 to 7.4 over the observed range of x, 1 to 6 (for each increase of 1, difference 0.62,",
+        ),
+        (
+            LINE["y"][::-1],
+            "falls from 7.4 to 4.3 over the observed range of x, 1 to 6 (for each increase of 1, difference −0.62,",
+        ),
+        ([5, 7, 4, 8, 4, 7], "no clear change with x (for each increase of 1, difference 0.1, 95% CI −1.1 to 1.4)."),
     ],
 )
-def test_a_slope_is_told_with_its_doubt(y, ending):
-    assert said(analyse("response: y, models: {m: {family: normal, mean: ~ x}}", LINE | {"y": y})).finding.endswith(
-        ending
-    )
+def test_a_slope_is_told_with_its_doubt(y, told):
+    assert told in said(analyse("response: y, models: {m: {family: normal, mean: ~ x}}", LINE | {"y": y})).finding
 
 
 @pytest.mark.parametrize(("unit", "step"), [(1, "1"), (0.001, "0.001"), (1e6, "1,000,000")])
@@ -161,7 +125,9 @@ def test_an_effect_is_given_for_a_step_that_suits_the_covariate(unit, step):
     report = analyse(
         "response: y, models: {m: {family: normal, mean: ~ x}}", LINE | {"x": [unit * x for x in LINE["x"]]}
     )
-    assert said(report).details[0] == f"Effect of x, each increase of {step}: difference 0.62, 95% CI 0.27 to 0.97."
+    assert said(report).finding.endswith(f"(for each increase of {step}, difference 0.62, 95% CI 0.27 to 0.97).")
+    row = report.result.tables["effects"].iloc[0]
+    assert (row["step"], row["estimate"]) == pytest.approx((unit, 0.62))
 
 
 def test_a_hump_is_not_called_a_rise():
@@ -172,21 +138,21 @@ def test_a_hump_is_not_called_a_rise():
 def test_the_finding_names_a_rival_that_needs_no_covariate():
     models = "a: {family: poisson, mean: ~ x}, twin: {family: poisson, mean: ~ I(2 * x)}, flat: {family: poisson}"
     finding = said(analyse(f"response: y, models: {{{models}}}", LINE | {"y": [2, 3, 5, 4, 8, 9]})).finding
-    assert finding.endswith("“flat”.")
+    assert finding.endswith("“flat”; the interval does not allow for that choice.")
 
 
 def test_opposite_effects_are_not_summed_up_as_one():
     columns = {"sex": ["f", "m"] * 2, "site": list("AABB"), "k": [10, 40, 40, 10], "n": [50] * 4}
     ways = said(analyse("response: k, trials: n, models: {m: {family: binomial, p: ~ sex * site}}", columns))
-    assert ways.finding.endswith("depends on site.")
-    assert ways.details[0].startswith("A: 80% for “m” against 20% for “f” (odds ratio 16,")
+    assert "is higher for site “A” and lower for site “B”" in ways.finding
+    assert ways.details[0].startswith("For site “A”: 80% for “m” against 20% for “f” (odds ratio 16,")
 
 
 def test_focus_puts_a_coefficient_in_the_finding():
     model = "{family: binomial, p: 1 / (1 + exp(-b * (x - ld50))), coefficients: {b: 1, ld50: 2}}"
     columns = {"x": [1, 2, 3], "k": [10, 25, 40], "n": [50] * 3}
     assert said(analyse(f"response: k, trials: n, focus: ld50, models: {{m: {model}}}", columns)).finding.startswith(
-        "The data give ld50 = 2.0"
+        "The estimate of ld50 is 2.00 (95% CI"
     )
 
 
@@ -232,7 +198,7 @@ def test_predictions_show_what_differs_between_points():
 def test_a_group_without_a_model_is_named():
     columns = {"g": list("aaabbbccc"), "y": [5, 5, 5, 1, 2, 3, 10, 20, 30]}
     groups = said(analyse("response: y, by: g, checks: false, models: {m: {family: gamma}}", columns))
-    assert re.search(r"from 2\.0 .* for “b” to 20 .* for “c”", groups.finding)
+    assert re.search(r"is 2\.0 .* for g “b” and 20 .* for g “c”", groups.finding)
     assert "No model could be fitted to “a”" in groups.notes[-1]
 
 
@@ -246,17 +212,9 @@ def many_groups(count):
 
 def test_a_thousand_groups_make_a_small_page_that_covers_them_all(tmp_path):
     report = analyse("response: y, by: g, checks: false, models: {m: {family: exponential}}", many_groups(1000))
-    assert said(report).finding.endswith("for “g0999”.")
+    assert said(report).finding.endswith("for g “g0999”.")
     assert (len(page(report).pieces["rates"].rows), page(report).pieces["rates"].total) == (24, 1000)
     assert max(file.stat().st_size for file in drawn(report, tmp_path).values()) < 200_000
-
-
-def test_no_range_is_claimed_from_some_groups_alone():
-    groups = said(
-        analyse("response: y, by: g, checks: false, models: {m: {family: exponential, mean: ~ x}}", many_groups(30))
-    )
-    assert "ranges" not in groups.finding
-    assert groups.pieces["rates"].total == 30
 
 
 def test_figures_are_the_same_bytes_each_time_and_use_the_decimal_comma(tmp_path):

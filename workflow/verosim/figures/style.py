@@ -2,8 +2,10 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from os.path import commonprefix
 from typing import Any
 
+import numpy as np
 import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -72,6 +74,33 @@ def wrapped(label: str, width: int = 24, lines: int = 2) -> str:
     return "\n".join(pieces[:lines]) + ("…" if len(pieces) > lines else "")
 
 
+def distinct(labels: Sequence[str], width: int, lines: int = 1) -> list[str]:
+    """Labels made to fit, which still tell each other apart."""
+    fitted = [wrapped(label, width, lines) for label in labels]
+    shown = list(fitted)
+    for text in set(fitted):
+        alike = [place for place, each in enumerate(fitted) if each == text]
+        if len(whole := {labels[place] for place in alike}) > 1:
+            # What they share gives way to what follows it, from the start of that word.
+            shared = commonprefix(list(whole))  # noqa: RUF071 (they are not paths)
+            cut, head = shared.rfind(" ") + 1, shared[: width // 3]
+            cut = cut if len(shared) - cut < width // 4 else len(shared)
+            for place in alike:
+                shown[place] = wrapped(f"{head}…{labels[place][cut:]}", width, lines)
+    is_ambiguous = len(set(shown)) < len(set(labels))
+    return [f"{place}. {each}" for place, each in enumerate(shown, 1)] if is_ambiguous else shown
+
+
+def log_axis_with_zero(axes: Axes, least: float, most: float) -> None:
+    """A logarithmic horizontal axis from `least`, with zero to its left across a break."""
+    start = 10 ** np.floor(np.log10(least))
+    axes.set_xscale("symlog", linthresh=start, linscale=max(np.log10(most / start) / 6, 0.3))
+    axes.set_xlim(-start / 4, 1.3 * most)
+    axes.text(
+        start / 2, 0, "//", ha="center", va="center", transform=axes.get_xaxis_transform(), backgroundcolor="white"
+    )
+
+
 def line_style(position: int) -> dict[str, Any]:
     return {"color": COLOURS[position % len(COLOURS)], "linestyle": DASHES[position % len(DASHES)]}
 
@@ -86,7 +115,7 @@ def legend(figure: Figure, entries: Mapping[str, Artist] | None = None) -> None:
             own.remove()
     if not entries:
         return
-    labels = [wrapped(label, LEGEND_CHARACTERS - 8, 1) for label in entries]
+    labels = distinct(list(entries), LEGEND_CHARACTERS - 8)
     widths = [len(label) + 7 for label in labels]
     columns = len(labels) if sum(widths) <= LEGEND_CHARACTERS else max(1, LEGEND_CHARACTERS // max(widths))
     figure.legend(list(entries.values()), labels, loc="upper center", ncols=columns, borderaxespad=0, columnspacing=1.3)
@@ -99,8 +128,8 @@ def panels(figure: Figure, titles: Sequence[str], columns: int = 2, **sharing: A
     for position in range(len(titles), len(grid)):
         grid[position].remove()
         grid[position - columns].tick_params(labelbottom=True)
-    for axes, title in zip(grid, titles, strict=False):
-        axes.set_title(wrapped(title, 48 // columns, 3))
+    for axes, title in zip(grid, distinct(titles, 48 // columns, 3), strict=False):
+        axes.set_title(title)
     return grid[: len(titles)]
 
 

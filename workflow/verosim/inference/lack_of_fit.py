@@ -36,7 +36,7 @@ class LackOfFit:
         self._along: dict[str, Floats | None] = {}
         if not isinstance(model, Regression) or not model.structure.columns or self.classes < 3:
             return
-        if not (self.is_pearson or family.has_tails):
+        if not (self.is_pearson or family.has_tails) or family.support.circular:
             return
         structure, covariates = model.structure, model.sample.covariates
         labels = {name for rule in structure.rules if rule.formula for name in rule.formula.matched_names()}
@@ -56,7 +56,8 @@ class LackOfFit:
         for name, along, errors in self._series(fitted, residuals):
             counts, sums = self._totals(along, errors)
             found[name] = (sums**2 / np.maximum(counts, 1)).sum(axis=1) / np.maximum(np.vecdot(errors, errors), 1e-300)
-        return found
+        # A model with a coefficient for every class leaves only rounding.
+        return {name: share.round(9) for name, share in found.items()}
 
     def judged(self, share: float, count: int) -> tuple[bool, bool]:
         """Whether the misfit is big enough to matter, and whether it is beyond a cautious large-sample bound."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Integers
+from verosim.families.base import Family
 from verosim.inference.reference_grid import ReferenceGrid, cell_names, owners_of
 from verosim.inference.targets import Estimands, at_own_points, combined
 from verosim.models.quantities import Mean
@@ -16,9 +17,14 @@ from verosim.numerics.links import LINKS, Link
 from verosim.numerics.objective import Target, selected
 
 
+def has_margins(family: Family) -> bool:
+    """Directions cannot be averaged as amounts are."""
+    return Mean().applies_to(family) and not family.support.circular
+
+
 def factors_in(model: Regression, grid: ReferenceGrid) -> list[str]:
     """The factors that have margins."""
-    return [name for name in model.structure.columns if name in grid.factors and Mean().applies_to(model.family)]
+    return [name for name in model.structure.columns if name in grid.factors and has_margins(model.family)]
 
 
 def margins(model: Regression, grid: ReferenceGrid, cells: pd.DataFrame) -> Estimands:

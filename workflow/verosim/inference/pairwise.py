@@ -47,6 +47,7 @@ def can_average(fits: Fits, grid: ReferenceGrid, cells: pd.DataFrame) -> bool:
     )
 
 
+@np.errstate(all="ignore")
 def affordable_margins(fits: Fits, grid: ReferenceGrid, cells: pd.DataFrame, targets: int) -> tuple[Estimands, bool]:
     """The margins, and whether so many targets made of them can be profiled. If not, they are only tangents."""
     model = regression(fits.model)

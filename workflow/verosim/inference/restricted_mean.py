@@ -27,7 +27,8 @@ class RestrictedMean(Quantity):
         return LINKS["log" if family.support.lower >= 0 else "identity"]
 
     def applies_to(self, family: Family) -> bool:
-        return family.has_tails and not (family.discrete and self.limit > MOST_COUNTS)
+        is_amount = not (family.support.circular or family.support.levels)
+        return family.has_tails and is_amount and not (family.discrete and self.limit > MOST_COUNTS)
 
     def near(self, family: Family, centre: Eta, trials: Floats) -> Callable[[Eta], Floats]:
         axes = (1,) * len(np.broadcast_shapes(np.shape(trials), *map(np.shape, centre)))

@@ -10,8 +10,10 @@ from verosim.inference.fits import Fits
 from verosim.inference.intervals import interval
 from verosim.numerics.objective import Target
 
-_PROFILED_WORK = 3e7
-"""Targets × rows × coefficients of one member up to which a table is profiled: about two seconds."""
+_PROFILED_WORK = 1e7
+"""Targets × rows × coefficients of one member up to which a table is profiled: under a second."""
+_STEPWISE_COST = 30
+"""How much more a profile costs where it is followed step by step: beside a boundary, or for an expression."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,10 @@ def sampling(fits: Fits, members: Integers, target: Target, width: int = 1) -> S
 
 def is_affordable(fits: Fits, targets: int, rows: int = 0) -> bool:
     """Whether to profile so many targets of each member, where each of them averages so many rows."""
-    return targets * (fits.model.geometry.work + 2 * rows) * (len(fits.model.coefficients) + 10) <= _PROFILED_WORK
+    geometry = fits.model.geometry
+    is_stepwise = geometry.is_nonlinear or not fits.maxima.is_regular[fits.usable].all()
+    work = targets * (geometry.work + 2 * rows) * (len(fits.model.coefficients) + 10)
+    return work * (_STEPWISE_COST if is_stepwise else 1) <= _PROFILED_WORK
 
 
 @np.errstate(all="ignore")

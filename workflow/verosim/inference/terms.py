@@ -55,13 +55,17 @@ def terms_of(model: Regression) -> Iterator[list[Term]]:
 
 
 @np.errstate(all="ignore")
-def term_tests(fits: Fits, members: Integers) -> Iterator[dict[str, Any]]:
+def term_tests(fits: Fits, members: Integers) -> list[dict[str, Any]]:
     """Columns of a table, for each term. One that the other terms already give has no statistic."""
+    return list(_tests(fits, members))
+
+
+def _tests(fits: Fits, members: Integers) -> Iterator[dict[str, Any]]:
     model = regression(fits.model)
-    families = list(terms_of(model))
-    work = sum(map(len, families)) * model.geometry.work * len(model.coefficients)
+    formulas = list(terms_of(model))
+    work = sum(map(len, formulas)) * model.geometry.work * len(model.coefficients)
     can_refit = work <= _REFITTED_WORK or not fits.maxima.is_peak[members].all()
-    for terms in families:
+    for terms in formulas:
         for term in terms:
             higher = [each.weights for each in terms if set(term.variables) < set(each.variables)]
             before, after = (_constrained(fits, members, each) for each in (higher, [*higher, term.weights]))

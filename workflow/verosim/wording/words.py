@@ -17,6 +17,8 @@ CATALOGUES = {file.stem: file for file in Path(__file__).parents[1].rglob("*.tom
 SMALLEST_P = 0.001
 # Before these, Spanish says "e" for "y". Babel does not know.
 SOUNDS_LIKE_I = re.compile(r"«?h?[ií](?![aeo])", re.IGNORECASE)
+# A noun phrase that names things which can be counted, and is not already a count of them.
+PLURALS = {"en": re.compile(r"(?!.*\b(of|count|number)\b).*[^siu]s$"), "es": re.compile(r"\w+[aeo]s\b")}
 
 
 @cache
@@ -53,6 +55,9 @@ class Words(Numbers):
         if isinstance(text, dict):
             return text.get(self.language, next(iter(text.values()), ""))
         return text or ""
+
+    def is_plural(self, label: str) -> bool:
+        return bool(PLURALS[self.language].match(label))
 
     def listed(self, items: Iterable[str]) -> str:
         names = list(items)

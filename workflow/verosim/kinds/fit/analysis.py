@@ -14,6 +14,7 @@ from verosim.kinds.fit.results.task import Findings, Worker
 from verosim.kinds.fit.results.workload import Workload
 from verosim.kinds.interface import Context
 from verosim.language.events import Event
+from verosim.models.build import model_of
 from verosim.models.independent.inputs import Covariates
 from verosim.models.independent.screening import check_records
 from verosim.models.independent.structure import Structure
@@ -53,7 +54,8 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
                 check_records(sample, family)
             structure = Structure.of(family, model, sample.covariates)
             Covariates.of(structure, sample.covariates, None)
-            coefficients.append(structure.names)
+            if settings.derived or settings.focus not in (None, *sample.covariates):
+                coefficients.append(model_of(sample, family, model).coefficients.names)
             if points:
                 with checking("predict"):
                     Covariates.of(structure, points.frame, None, new=True)

@@ -1,25 +1,32 @@
 """A fit's tables as its figures and its page both read them: which model is best, and what things are called."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
 
 from verosim.kinds.fit import schema
+from verosim.kinds.fit.subject import Subject, subjects
 from verosim.models.diagnosis import Diagnosis
 from verosim.study.choice import Interval
-from verosim.study.fit import FitSettings
+from verosim.study.fit import AVERAGED, FitSettings
 from verosim.tables.schema import Schema
 from verosim.wording.report import LEVEL_SEPARATOR, Report
 
 
 @dataclass(frozen=True)
 class FitReport(Report[FitSettings]):
+    only: str | None = None
+    """The model that must speak for the subject, where models cannot be ranked together."""
+
     @classmethod
     def of(cls, report: Report[FitSettings]) -> Self:
         return cls(report.name, report.settings, report.result, report.level, report.words)
+
+    def under(self, model: str) -> Self:
+        return replace(self, only=model)
 
     def rows(self, table: type[Schema], /, **values: Any) -> pd.DataFrame:
         """The rows of a table that have these values."""
@@ -30,8 +37,8 @@ class FitReport(Report[FitSettings]):
 
     @cached_property
     def usable(self) -> pd.DataFrame:
-        """The models that did not fail, each group's best first."""
-        models = self.table(schema.Models)
+        """The models that did not fail, each group's best first. They are judged by the Δ that the page shows."""
+        models = self.table(schema.Models).round({"delta": 1})
         return models[models["status"] != "failed"].sort_values("rank", kind="stable")
 
     @cached_property
@@ -45,11 +52,31 @@ class FitReport(Report[FitSettings]):
         return list(self.leaders["group"].unique())
 
     def ranked(self, group: str = "") -> list[str]:
-        return list(self.usable.loc[self.usable["group"] == group, "model"])
+        """A group's models: that of the finding, then the others from the best."""
+        rows = pd.concat([self.chosen, self.usable])
+        return list(rows.loc[rows["group"] == group, "model"].unique())
+
+    @cached_property
+    def eligible(self) -> pd.DataFrame:
+        return self.usable if self.only is None else self.usable[self.usable["model"] == self.only]
+
+    @cached_property
+    def subject(self) -> Subject:
+        return next(subjects(self, self.eligible))
+
+    @cached_property
+    def chosen(self) -> pd.DataFrame:
+        """The models of the finding: its tables, figures and warnings come from these."""
+        return self.leaders if len(self.leaders) > 1 and not self.settings.by else self.subject.models
+
+    @staticmethod
+    def of_models(models: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows that belong to these groups' models, in their order."""
+        return models[["group", "model"]].merge(rows)
 
     def leading(self, table: type[Schema]) -> pd.DataFrame:
-        """The rows of a table that belong to each group's best model."""
-        return self.table(table).merge(self.leaders[["group", "model"]])
+        """The rows of a table that belong to the models of the finding."""
+        return self.of_models(self.chosen, self.table(table))
 
     @cached_property
     def families(self) -> dict[str, str]:
@@ -60,12 +87,19 @@ class FitReport(Report[FitSettings]):
         return model not in self.settings.models or ":" not in self.settings.models[model].family
 
     def covariates_of(self, model: str, kind: str | None = None) -> list[str]:
-        """The model's factors (`factor`), its numeric covariates (`number`) or both, the `focus` first."""
+        """The model's factors (`factor`), its numeric covariates (`number`) or both, the subject first."""
         if model not in self.settings.models:
             return []
         known = self.rows(schema.Covariates, type=kind) if kind else self.table(schema.Covariates)
         names = [name for name in self.settings.models[model].covariates() if name in set(known["name"])]
-        return sorted(names, key=lambda name: name != self.settings.focus)
+        return sorted(names, key=lambda name: name != self.subject.name)
+
+    def is_factor(self, name: str) -> bool:
+        return name in self._factors
+
+    @cached_property
+    def _factors(self) -> set[str]:
+        return set(self.rows(schema.Covariates, type="factor")["name"])
 
     def by_own_cells(self, rows: pd.DataFrame, factors: list[str], *keys: str) -> pd.DataFrame:
         """Tables have a cell for the factors of all models. This keeps one for each combination of `factors` alone."""
@@ -75,27 +109,12 @@ class FitReport(Report[FitSettings]):
             rows = rows.merge(self.table(schema.Cells), on=["group", "cell"])
         return rows.assign(cell=self.cells(rows, factors)).drop_duplicates(["group", "model", "cell", *keys])
 
-    def means(self, model: str, quantity: str | None = None) -> pd.DataFrame:
-        """A model's mean or median at each combination of its factors."""
-        rows = self.rows(schema.Means, model=model, quantity=quantity or self.centre)
-        return self.by_own_cells(rows, self.covariates_of(model, "factor"))
-
-    def group_means(self) -> pd.DataFrame:
-        """One mean or median for each group, from its best model without factors."""
-        rows = self.rows(schema.Means, quantity=self.centre)
-        if rows.empty:
-            return rows
-        plain = [model for model in self.families if not self.covariates_of(model, "factor")]
-        models = self.usable.loc[self.usable["model"].isin(plain), ["group", "model"]].reset_index()
-        best = models.merge(rows[rows["estimate"].notna()]).drop_duplicates("group")
-        return best.sort_values("index").assign(cell="")
-
-    def compared_means(self) -> tuple[pd.DataFrame, list[str]]:
-        """The means of the best model that has factors, and those factors; without any, each group's mean."""
-        for model in self.usable["model"].unique():
-            if (factors := self.covariates_of(model, "factor")) and len(rows := self.means(model)):
-                return rows, factors
-        return self.group_means(), []
+    def means_under(self, models: pd.DataFrame, quantity: str | None = None) -> tuple[pd.DataFrame, list[str]]:
+        """The mean or median under these groups' models, at each combination of their factors; and those factors."""
+        own = (self.covariates_of(model, "factor") for model in models["model"].unique())
+        factors = list(dict.fromkeys(name for names in own for name in names))
+        rows = self.of_models(models, self.rows(schema.Means, quantity=quantity or self.centre))
+        return self.by_own_cells(rows, factors), factors
 
     @staticmethod
     def cells(rows: pd.DataFrame, factors: list[str]) -> list[str]:
@@ -141,16 +160,28 @@ class FitReport(Report[FitSettings]):
             name = "probability" if self.is_binary else "proportion"
         elif name == "mean" and settings.exposure:
             name = "rate"
+        elif name in ("mean", "median") and self.response != settings.response and isinstance(settings.response, str):
+            # A label is a noun phrase, and a column's name is not.
+            name += (
+                "_count" if self.words.is_plural(self.response) and self.table(schema.Density).empty else "_labelled"
+            )
         outcome, exposure = self.label(settings.success or "1"), self.label(settings.exposure or "")
         return self.words(f"fit.quantity.{name}", response=self.response, outcome=outcome, exposure=exposure)
 
     def model(self, name: str) -> str:
+        if name == AVERAGED and self.settings.average:
+            return self.words("fit.averaged")
         return self.family(name) if name == self.families[name] else self.label(name)
 
     def check(self, name: str) -> str:
         """A check's name: `dispersion`, or `trend along dose`."""
         kind, _, covariate = name.partition(": ")
         return self.words(f"fit.check.{kind}{'_along' * bool(covariate)}", covariate=self.label(covariate))
+
+    def for_cell(self, names: list[str], cell: str) -> str:
+        """As `for site “north”`, or without names `for “north”`. Nothing for an empty cell."""
+        key = "fit.where.cell" if names else "fit.where.level"
+        return self.words(key, names=self.labels(names), cell=self.label(cell)) if cell else ""
 
     def labels(self, names: list[str]) -> str:
         """The heading of a column of cells or groups: `forest / site`."""

@@ -321,7 +321,9 @@ class Covariates(Working):
     name: str
     type: str
     """factor or number."""
+    least: float
     median: float
+    most: float
     values: int
     """How many different ones it has."""
 

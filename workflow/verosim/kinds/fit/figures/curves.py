@@ -1,6 +1,6 @@
 """Fitted curves with their bands against each numeric covariate, over the raw data."""
 
-import re
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,11 @@ from verosim.figures.chart import Chart
 from verosim.figures.style import line_style
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures.shared import (
+    covariate_scale,
     data_remarks,
+    figure_names,
     group_panels,
+    in_parts,
     listed,
     response_axis_label,
     response_scale,
@@ -21,40 +24,55 @@ from verosim.kinds.fit.figures.shared import (
 )
 from verosim.kinds.fit.report import FitReport
 
-MAX_COVARIATES = 8
 COMPARED_MODELS = 2
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
-    curves = fit.table(schema.Curves)
-    drawn = set(curves["covariate"])
-    ordered = dict.fromkeys(name for model in fit.usable["model"].unique() for name in fit.covariates_of(model))
-    covariates = [name for name in ordered if name in drawn][:MAX_COVARIATES]
-    # A column's name becomes a file's name only where it is safe as one.
-    plain = len({name.casefold() for name in covariates}) == len(covariates)
-    return {
-        f"curve-{name if plain and re.fullmatch(r'[A-Za-z_][A-Za-z0-9_]{0,40}', name) else position}": _chart(fit, name)
-        for position, name in enumerate(covariates, 1)
-    }
+    """For the covariates of the finding's models. The curve of a rejected model would pass for a result."""
+    drawn, found = fit.leading(schema.Curves), dict[str, Chart]()
+    models = drawn["model"].unique()
+    covariates = list(dict.fromkeys(name for model in models for name in fit.covariates_of(model, "number")))
+    covariates = [name for name in covariates if name in set(drawn["covariate"])]
+    for name, covariate in zip(figure_names("curve", covariates), covariates, strict=True):
+        curves = drawn[drawn["covariate"] == covariate]
+        factors = list(
+            dict.fromkeys(each for model in curves["model"].unique() for each in fit.covariates_of(model, "factor"))
+        )
+        if factors:
+            curves = fit.by_own_cells(curves, factors, "x")
+            found |= in_parts(name, list(curves["cell"].unique()), partial(_chart, fit, curves, factors), fit)
+        else:
+            # With one line for a model, there is room for the runner-up's.
+            plain = [model for model in fit.families if not fit.covariates_of(model, "factor")]
+            every = fit.rows(schema.Curves, covariate=covariate)
+            found[name] = _chart(
+                fit, every[every["model"].isin(plain) & every["group"].isin(curves["group"])], [], [], []
+            )
+    return found
 
 
-def _chart(fit: FitReport, covariate: str) -> Chart:
-    curves = fit.rows(schema.Curves, covariate=covariate)
+def _chart(fit: FitReport, every: pd.DataFrame, factors: list[str], shown_cells: list[str], part: list[str]) -> Chart:
+    covariate = every["covariate"].iloc[0]
+    curves = every[every["cell"].isin(shown_cells)] if factors else every
+    is_logged = fit.settings.axes.get(covariate) == "log"
 
     def draw(axes: Axes, group: str) -> None:
-        data = fit.rows(schema.Observations, group=group)
-        models = top_models(fit, curves[curves["group"] == group], COMPARED_MODELS)
-        factors = fit.covariates_of(models[0][0]["model"].iloc[0], "factor")
-        lines = (
-            _by_cell(fit, models[0][0], factors) if factors else [(_first_cell(rows), style) for rows, style in models]
-        )
+        data, own = fit.rows(schema.Observations, group=group), curves[curves["group"] == group]
+        lines = _by_cell(fit, own, shown_cells) if factors else top_models(fit, own, COMPARED_MODELS)
         if factors:
             cells = np.array(fit.cells(data, factors))
             for rows, style in lines:
-                if len(own := data[cells == rows["cell"].iloc[0]]):
-                    scatter_data(axes, own, own[f"x:{covariate}"], "y", style["color"])
+                if len(dots := data[cells == rows["cell"].iloc[0]]):
+                    scatter_data(axes, dots, dots[f"x:{covariate}"], "y", style["color"])
         else:
             scatter_data(axes, data, data[f"x:{covariate}"], "y")
+        covariate_scale(fit, axes, covariate, own["x"])
+        if is_logged:
+            for rows, style in lines:
+                zero = rows[rows["x"] == 0]
+                axes.vlines(zero["x"], zero["lower"], zero["upper"], color=style["color"], alpha=0.3, linewidth=5)
+                axes.plot(zero["x"], zero["estimate"], "_", markersize=12, markeredgewidth=2, color=style["color"])
+            lines = [(rows[rows["x"] > 0], style) for rows, style in lines]
         for rows, style in lines:
             axes.plot(rows["x"], rows["estimate"], **style)
         fitted = pd.concat([rows for rows, _ in lines])
@@ -72,25 +90,24 @@ def _chart(fit: FitReport, covariate: str) -> Chart:
             axes.fill_between(rows["x"], lower, upper, color=style["color"], alpha=0.16, linewidth=0)
         axes.set_ylim(limits)
 
-    best = next(model for model in fit.usable["model"].unique() if covariate in fit.covariates_of(model))
-    factors = fit.covariates_of(best, "factor")
+    best = top_models(fit, curves[curves["group"] == curves["group"].iloc[0]], 1)[0][0]["model"].iloc[0]
     remarks = data_remarks(fit, fit.table(schema.Observations))
     if len(fit.covariates_of(best, "number")) > 1:
         remarks.insert(0, fit.words("fit_figures.at_medians"))
     if factors:
         remarks.insert(0, fit.words("fit_figures.curve.cells", factors=fit.labels(factors), model=fit.model(best)))
+        cells = fit.table(schema.Cells)
+        total, drawn = len(set(fit.cells(cells[cells["group"].isin(every["group"])], factors))), every["cell"].nunique()
+        remarks += [fit.words("fit_figures.curve.first", shown=drawn, total=total)] * (drawn < total) + part
+    if is_logged and (curves["x"] == 0).any():
+        remarks.append(fit.words("fit_figures.curve.zero"))
     label, quantity = fit.label(covariate), fit.quantity(curves["quantity"].iloc[0])
     fields = {"covariate": label, "quantity": quantity, "remarks": remarks}
     return group_panels(fit, curves, "fit_figures.curve", draw, label, response_axis_label(fit), **fields)
 
 
-def _first_cell(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[rows["cell"] == rows["cell"].iloc[0]]
-
-
-def _by_cell(fit: FitReport, rows: pd.DataFrame, factors: list[str]) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
-    order = list(dict.fromkeys(fit.cells(fit.table(schema.Cells), factors)))
+def _by_cell(fit: FitReport, rows: pd.DataFrame, order: list[str]) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
     return [
-        (own, line_style(order.index(cell)) | {"label": listed(fit.label(cell))})
-        for cell, own in fit.by_own_cells(rows, factors, "x").groupby("cell", sort=False)
+        (own, line_style(order.index(str(cell))) | {"label": listed(fit.label(str(cell)))})
+        for cell, own in rows.groupby("cell", sort=False)
     ]

@@ -6,38 +6,48 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from verosim.figures.chart import Chart
-from verosim.figures.style import BLUE, COLOURS, PALE, axis_labels, wrapped
+from verosim.figures.style import BLUE, COLOURS, PALE, axis_labels, distinct
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures.shared import (
     data_remarks,
     response_axis_label,
     response_scale,
     scatter_data,
-    some_groups,
 )
 from verosim.kinds.fit.report import FitReport
 from verosim.wording.report import LEVEL_SEPARATOR
 
 MAX_ROWS = 36
-MAX_DRAWN_GROUPS = 24
+MAX_PARTS = 4
+"""Figures over which the rows are spread."""
 MAX_RANKED = 400
+NAMED_EXTREMES = 3
 GOLDEN = 0.618033988749895
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
-    rows, factors = fit.compared_means()
-    if rows.empty:
+    rows, factors = fit.means_under(fit.chosen.drop_duplicates("group"))
+    if not rows["estimate"].count():
         return {}
-    if len(rows) > MAX_DRAWN_GROUPS and not factors:
-        return {"means": _ranked(fit, rows)}
-    if factors or fit.settings.by or (fit.is_proportion and fit.table(schema.Curves).empty):
-        return {"means": _over_data(fit, rows, factors)}
-    return {}
+    if len(rows) > MAX_PARTS * MAX_ROWS:
+        return {"means": _ranked(fit, rows.dropna(subset="estimate"))}
+    if not (factors or fit.settings.by or (fit.is_proportion and fit.table(schema.Curves).empty)):
+        return {}
+    parts = np.array_split(np.arange(len(rows)), -(-len(rows) // MAX_ROWS))
+    return {
+        "means" if number == 1 else f"means-{number}": _over_data(fit, rows.iloc[part], factors, number, len(parts))
+        for number, part in enumerate(parts, 1)
+    }
 
 
-def _over_data(fit: FitReport, every: pd.DataFrame, factors: list[str]) -> Chart:
+def _names(fit: FitReport, rows: pd.DataFrame) -> list[str]:
+    return [
+        fit.label(LEVEL_SEPARATOR.join(filter(None, each))) for each in zip(rows["group"], rows["cell"], strict=True)
+    ]
+
+
+def _over_data(fit: FitReport, rows: pd.DataFrame, factors: list[str], part: int, parts: int) -> Chart:
     words = fit.words
-    rows = every.head(MAX_ROWS)
     colours = [BLUE] * len(rows)
     if len(factors) > 1:
         # The levels that the finding compares go side by side, each in its colour.
@@ -48,15 +58,14 @@ def _over_data(fit: FitReport, every: pd.DataFrame, factors: list[str]) -> Chart
     rows = rows.assign(position=range(len(rows)))
     data = fit.table(schema.Observations)
     data = data.assign(cell=fit.cells(data, factors)).merge(rows[["group", "cell", "position"]])
-    names = [
-        fit.label(LEVEL_SEPARATOR.join(filter(None, each))) for each in zip(rows["group"], rows["cell"], strict=True)
-    ]
+    names = distinct(_names(fit, rows), 26, 2 if len(rows) <= 12 else 1)
     heading = fit.labels([*fit.settings.by, *factors])
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         spread = (np.arange(len(data)) * GOLDEN + 0.5) % 1 - 0.5
-        scatter_data(axes, data, data["position"] + 0.55 * spread, "x")
+        if len(data):
+            scatter_data(axes, data, data["position"] + 0.55 * spread, "x")
         response_scale(fit, axes, "x", pd.concat([data["value"], rows["estimate"].dropna()]))
         ends = rows[["lower", "upper"]].to_numpy()
         axes.update_datalim([(end, 0) for end in ends[np.isfinite(ends) & (ends != 0)]])
@@ -65,7 +74,7 @@ def _over_data(fit: FitReport, every: pd.DataFrame, factors: list[str]) -> Chart
         lower, upper = np.clip(ends, *limits).T
         axes.hlines(rows["position"], lower, upper, colors=colours, linewidth=2.4)
         axes.scatter(rows["estimate"], rows["position"], c=colours, marker="D", s=44, edgecolor="white", zorder=3)
-        axes.set_yticks(rows["position"], [wrapped(name, 26, 2 if len(rows) <= 12 else 1) for name in names])
+        axes.set_yticks(rows["position"], names)
         axes.set(xlim=limits, ylim=(len(rows) - 0.4, -0.6))
         axes.tick_params(axis="y", length=0)
         sns.despine(ax=axes, left=True)
@@ -77,17 +86,19 @@ def _over_data(fit: FitReport, every: pd.DataFrame, factors: list[str]) -> Chart
     if any(fit.covariates_of(model, "number") for model in models):
         caption.append(words("fit_figures.at_medians"))
     caption += data_remarks(fit, data)
-    if len(rows) < len(every):
-        caption.append(words("common.first_rows", shown=len(rows), total=len(every)))
-    else:
-        caption += some_groups(fit, rows["group"].nunique())
+    if undrawn := len(set(rows["group"]) - set(data["group"])):
+        caption.append(words("fit_figures.means.undrawn", count=undrawn))
+    if rows["estimate"].isna().any():
+        caption.append(words("fit_figures.means.inestimable"))
+    if parts > 1:
+        caption.append(words("fit_figures.means.part", part=part, parts=parts))
     height = 1.1 + len(rows) * (0.42 if len(rows) <= 12 else 0.23)
     return Chart(" ".join(caption), _alt(fit, rows, "means"), draw, round(height, 2))
 
 
 def _ranked(fit: FitReport, every: pd.DataFrame) -> Chart:
-    rows = every.sort_values("estimate", kind="stable").assign(rank=range(1, len(every) + 1))
-    rows = rows.iloc[np.unique(np.linspace(0, len(rows) - 1, MAX_RANKED).round().astype(int))]
+    ordered = every.sort_values("estimate", kind="stable").assign(rank=range(1, len(every) + 1))
+    rows = ordered.iloc[np.unique(np.linspace(0, len(ordered) - 1, MAX_RANKED).round().astype(int))]
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -100,7 +111,12 @@ def _ranked(fit: FitReport, every: pd.DataFrame) -> Chart:
 
     fields = {"quantity": fit.quantity(fit.centre), "level": fit.confidence, "count": len(every), "shown": len(rows)}
     keys = ["caption", "thinned"] if len(rows) < len(every) else ["caption"]
-    caption = " ".join(fit.words(f"fit_figures.ranked.{key}", **fields) for key in keys)
+    ends = (
+        fit.words.listed(_names(fit, each))
+        for each in (ordered.head(NAMED_EXTREMES), ordered.tail(NAMED_EXTREMES)[::-1])
+    )
+    fields |= dict(zip(("lowest", "highest"), ends, strict=True))
+    caption = " ".join(fit.words(f"fit_figures.ranked.{key}", **fields) for key in [*keys, "named"])
     return Chart(caption, _alt(fit, rows, "ranked"), draw)
 
 

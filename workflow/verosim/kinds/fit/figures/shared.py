@@ -1,5 +1,6 @@
 """What several of a fit's figures draw in the same way."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from verosim.figures.chart import Chart
-from verosim.figures.style import GREY, axis_labels, legend, line_style, panels, panels_height, percent_axis
+from verosim.figures.style import (
+    COLOURS,
+    GREY,
+    axis_labels,
+    legend,
+    line_style,
+    log_axis_with_zero,
+    panels,
+    panels_height,
+    percent_axis,
+)
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 
@@ -46,6 +57,37 @@ def group_panels(
     fields |= {"response": fit.response, "level": fit.confidence}
     caption = " ".join([fit.words(f"{key}.caption", **fields), *remarks, *some_groups(fit, len(groups))])
     return Chart(caption, fit.words(f"{key}.alt", **fields), draw_all, panels_height(len(groups)) + 0.3)
+
+
+def figure_names(prefix: str, covariates: list[str]) -> list[str]:
+    """A column's name becomes a file's name only where it is safe as one."""
+    plain = len({name.casefold() for name in covariates}) == len(covariates)
+    return [
+        f"{prefix}-{name if plain and re.fullmatch(r'[A-Za-z_][A-Za-z0-9_]{0,40}', name) else position}"
+        for position, name in enumerate(covariates, 1)
+    ]
+
+
+def in_parts(
+    name: str, items: list[str], chart: Callable[[list[str], list[str]], Chart], fit: FitReport
+) -> dict[str, Chart]:
+    """A figure for each run of as many lines as there are styles. `chart` takes them, and what its caption must add."""
+    parts = [each.tolist() for each in np.array_split(np.array(items, object), -(-len(items) // len(COLOURS)))]
+    return {
+        name if number == 1 else f"{name}-{number}": chart(
+            part, [fit.words("fit_figures.means.part", part=number, parts=len(parts))] * (len(parts) > 1)
+        )
+        for number, part in enumerate(parts, 1)
+    }
+
+
+def covariate_scale(fit: FitReport, axes: Axes, name: str, values: pd.Series) -> None:
+    """The horizontal axis, as `axes` in the settings asks."""
+    if fit.settings.axes.get(name) == "log" and values.max() > 0:
+        if values.min() > 0:
+            axes.set_xscale("log")
+        else:
+            log_axis_with_zero(axes, values[values > 0].min(), values.max())
 
 
 def some_groups(fit: FitReport, shown: int) -> list[str]:
@@ -94,7 +136,7 @@ def data_remarks(fit: FitReport, rows: pd.DataFrame) -> list[str]:
         "triangles": rows["side"].isin(["above", "below"]).any(),
         "midpoints": (rows["side"] == "between").any(),
         "subsample": (
-            fit.leaders.drop_duplicates("group").set_index("group")["n"] - rows.groupby("group")["weight"].sum()
+            fit.usable.drop_duplicates("group").set_index("group")["n"] - rows.groupby("group")["weight"].sum()
         ).max()
         > 0,
     }

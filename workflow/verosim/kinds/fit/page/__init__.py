@@ -1,5 +1,6 @@
 """The page of `kind: fit`."""
 
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.page import cautions, comparison, finding, methods, tables
 from verosim.kinds.fit.page.phrases import sentence
 from verosim.kinds.fit.report import FitReport
@@ -11,16 +12,17 @@ from verosim.wording.report import Report
 
 def page(report: Report[FitSettings]) -> Page:
     fit = FitReport.of(report)
-    best = fit.ranked(fit.groups[0])[0]
+    best = fit.leaders["model"].iloc[0]
     if fit.settings.by:
-        clause, details = finding.across_groups(fit), comparison.across_groups(fit)
+        clause, details = finding.finding(fit)
+        details += comparison.across_groups(fit)
     elif len(fit.leaders) > 1:
         clause, details = (
             comparison.no_single_winner(fit),
             [finding.under_model(fit, each) for each in fit.leaders["model"]],
         )
     else:
-        clause, details = finding.of_model(fit, best)
+        clause, details = finding.finding(fit)
         clause, details = comparison.with_rival(fit, clause), details + comparison.paragraphs(fit)
     return Page(
         finding=sentence(finding.with_censoring(fit, clause)),
@@ -29,9 +31,16 @@ def page(report: Report[FitSettings]) -> Page:
         notes=cautions.notes(fit),
         methods=methods.paragraph(fit),
         pieces=tables.pieces(fit),
-        choices={"compares": bool(fit.settings.by or fit.covariates_of(best)) and not fit.censored},
+        choices={"compares": _compares(fit)},
         variables=_variables(fit, best),
     )
+
+
+def _compares(fit: FitReport) -> bool:
+    """Whether other figures picture the fit better than the pooled distribution does."""
+    if fit.censored:
+        return not fit.leading(schema.LevelCdf).empty
+    return bool(fit.settings.by or fit.covariates_of(fit.chosen["model"].iloc[0]))
 
 
 def _variables(fit: FitReport, best: str) -> dict[str, str | float]:

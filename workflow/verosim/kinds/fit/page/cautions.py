@@ -1,16 +1,20 @@
 """What undermines or limits a finding, with what to try."""
 
 import math
+import re
 from typing import Any
 
 import pandas as pd
 
+from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import quoted
 from verosim.kinds.fit.report import FitReport
 from verosim.models.diagnosis import Diagnosis
 
 MOST_REMARKS = 6
+SPLINE_VALUES = 5
+"""A spline of four columns needs more different values than this."""
 SHAPE_CHECKS = ("ks", "cvm", "ad")
 WIDER_FAMILY = {
     "binomial": "betabinomial",
@@ -26,9 +30,7 @@ GRAVE_BOUNDARIES = ("separation",)
 def warnings(fit: FitReport) -> list[str]:
     failed = _misfits(fit, "fail") if _beyond_chance(fit) else []
     return (
-        failed
-        + remarks(fit, "sign_changed")
-        + _diagnoses(fit, fit.leaders[fit.leaders["reason"].isin(GRAVE_BOUNDARIES)])
+        failed + remarks(fit, "sign_changed") + _diagnoses(fit, fit.chosen[fit.chosen["reason"].isin(GRAVE_BOUNDARIES)])
     )
 
 
@@ -42,7 +44,7 @@ def notes(fit: FitReport) -> list[str]:
     if (minor := [fit.check(each) for each in slight if each not in grave]) and not fit.settings.by:
         found.append(words("fit.caution.minor", checks=words.listed(minor)))
     found += _diagnoses(
-        fit, fit.leaders[(fit.leaders["status"] == "boundary") & ~fit.leaders["reason"].isin(GRAVE_BOUNDARIES)]
+        fit, fit.chosen[(fit.chosen["status"] == "boundary") & ~fit.chosen["reason"].isin(GRAVE_BOUNDARIES)]
     )
     if len(failed := models[models["status"] == "failed"]):
         names = dict.fromkeys(map(fit.model, failed["model"]))
@@ -52,11 +54,26 @@ def notes(fit: FitReport) -> list[str]:
         )
     if lost := [fit.label(group) for group in failed["group"].unique() if group not in set(fit.groups)]:
         found.append(words("fit.caution.lost_groups", groups=quoted(fit, lost), count=len(lost)))
-    found += remarks(fit, "empty_cell", "aliased", "higher_peak") + _skipped(fit)
+    found += remarks(fit, "empty_cell", "aliased", "higher_peak") + _skipped(fit) + _omitted(fit)
     if fit.settings.truncated:
         found.append(words("fit.caution.truncated"))
-    if fit.settings.bootstrap and (lost_refits := int(fit.leaders["refits_failed"].sum())):
-        found.append(words("fit.caution.refits", count=lost_refits, total=int(fit.leaders["refits"].sum())))
+    if fit.settings.bootstrap and (lost_refits := int(fit.chosen["refits_failed"].sum())):
+        found.append(words("fit.caution.refits", count=lost_refits, total=int(fit.chosen["refits"].sum())))
+    return found
+
+
+def _omitted(fit: FitReport) -> list[str]:
+    """What the tables and figures lack."""
+    words, found = fit.words, []
+    for table, rows in fit.leading(schema.Omitted).groupby("table", sort=False):
+        names = quoted(fit, map(fit.label, rows["covariate"].unique()))
+        found.append(words("fit.caution.omitted", file=f"{table}.csv", covariates=names))
+    if drawn := set(fit.leading(schema.Curves)["covariate"]):
+        numbers = fit.covariates_of(fit.chosen["model"].iloc[0], "number")
+        if lacking := [fit.label(name) for name in numbers if name not in drawn]:
+            found.append(words("fit.caution.no_curves", covariates=quoted(fit, lacking)))
+    if silent := len(fit.groups) - fit.chosen["group"].nunique():
+        found.append(words("fit.caution.silent_groups", count=silent, subject=fit.label(fit.subject.name)))
     return found
 
 
@@ -140,29 +157,59 @@ def _beyond_chance(fit: FitReport) -> bool:
 def _misfits(fit: FitReport, verdict: str) -> list[str]:
     checks = fit.leading(schema.Checks)
     checks = checks[checks["verdict"] == verdict]
+    # A mean of the wrong shape also spoils the residuals' distribution, and another family would not cure that.
+    along = checks["check"].str.startswith(f"{TREND}: ")
+    bent = checks.loc[along | (checks["check"] == TREND), "group"]
+    is_echo = checks["check"].isin(SHAPE_CHECKS) & checks["group"].isin(bent)
+    checks = checks[~(is_echo | (checks["check"] == TREND) & checks["group"].isin(checks.loc[along, "group"]))]
     keys = [_misfit_key(row) for row in checks.itertuples()]
     found = []
     for key, rows in checks.assign(key=keys).groupby("key", sort=False):
         row = next(rows.itertuples())
         words, family = fit.words, fit.families[row.model]
+        key, _, covariate = str(key).partition(": ")
+        key += "_along" * bool(covariate)
+        seen = {"covariate": fit.label(covariate), "model": fit.model(row.model), **_seen(fit, row)}
         if fit.settings.by:
             groups = [fit.label(group) for group in rows["group"].unique()]
             fields = {"count": len(groups), "total": len(fit.groups), "groups": quoted(fit, groups)}
-            problem = words("fit.misfit.in_groups", problem=words(f"fit.misfit.{key}.short"), **fields)
+            problem = words("fit.misfit.in_groups", problem=words(f"fit.misfit.{key}.short", **seen), **fields)
         else:
-            problem = words(
-                f"fit.misfit.{key}.long", model=fit.model(row.model), value=words.number(row.statistic, 2, pad=True)
-            )
+            problem = words(f"fit.misfit.{key}.long", **seen)
         better = {"overdispersed": WIDER_FAMILY, "many_zeros": ZERO_INFLATED}.get(key, {}).get(family)
         if better and better not in fit.families.values():
             remedy = words("fit.misfit.try_family", family=fit.family(better), name=better)
+        elif covariate and (curved := _curved(fit, row.model, covariate)):
+            remedy = words("fit.misfit.try_formula", setting=curved)
         else:
             remedy = words(f"fit.misfit.{key}.remedy")
         found.append(f"{problem} {remedy}")
     return found
 
 
+def _seen(fit: FitReport, row: Any) -> dict[str, Any]:
+    words, zeros = fit.words, int(fit.table(schema.Counts)["zeros"].iloc[0])
+    expected = words.number(zeros / row.statistic, 2) if row.statistic else ""
+    return {
+        "value": words.number(row.statistic, 2, pad=True),
+        "share": words.percent(row.statistic, 2),
+        "count": zeros,
+        "expected": expected,
+    }
+
+
+def _curved(fit: FitReport, model: str, covariate: str) -> str:
+    """The first parameter's formula with a curve in place of the plain covariate; nothing if it has no such term."""
+    first, known = fit.rows(schema.Parameters, model=model).iloc[0], fit.rows(schema.Covariates, name=covariate).iloc[0]
+    plain = rf"(?<=[~+*:])(\s*)(`?{re.escape(covariate)}`?)(?=\s*([+*:]|$)(?![^(]*\)))"
+    curve = r"\1bs(\2, 4)" if known["values"] > SPLINE_VALUES else r"\1poly(\2, 2)"
+    formula, changes = re.subn(plain, curve, first["definition"])
+    return f'{first["parameter"]}: "{formula}"' if changes and first["form"] == "formula" else ""
+
+
 def _misfit_key(row: Any) -> str:
+    if row.check.startswith(TREND):
+        return str(row.check)
     match _aspect(row.check):
         case "dispersion":
             return "overdispersed" if row.statistic > 1 else "underdispersed"

@@ -3,6 +3,7 @@
 from typing import Any
 
 from verosim.kinds.fit import schema
+from verosim.kinds.fit.page import values
 from verosim.kinds.fit.page.phrases import criterion, quoted, with_interval
 from verosim.kinds.fit.report import FitReport
 
@@ -23,14 +24,28 @@ def no_single_winner(fit: FitReport) -> str:
 def with_rival(fit: FitReport, clause: str) -> str:
     """The finding, with the rival that it must not be read without."""
     best, *rest = fit.usable.itertuples()
-    rivals, subject = [row for row in rest if row.delta < CLEAR], set(fit.covariates_of(best.model)[:1])
+    if values.is_averaged(fit, fit.subject):
+        return clause
+    if (chosen := next(fit.chosen.itertuples())).model != best.model:
+        fields = {
+            "best": fit.model(best.model),
+            "model": fit.model(chosen.model),
+            "subject": fit.label(fit.subject.name),
+        }
+        gap = fit.words.fixed(chosen.delta, 1)
+        return fit.words("fit.comparison.finding_other", finding=clause, gap=gap, criterion=criterion(best), **fields)
+    rivals = [row for row in rest if row.delta < CLEAR]
+    subject = {fit.subject.name} if fit.subject.kind == "covariate" else set()
     if not rivals:
-        fields = {"finding": clause, "best": fit.model(best.model), "total": len(rest) + 1}
-        return fit.words("fit.comparison.finding_best", **fields) if rest and not subject else clause
+        fields = {"finding": clause, "best": fit.model(best.model)}
+        return (
+            fit.words("fit.comparison.finding_best", total=len(rest) + 1, **fields) if rest and not subject else clause
+        )
     # A rival that does without the finding's covariate matters most.
     rival = min(rivals, key=lambda row: subject <= set(fit.covariates_of(row.model)))
-    key = "fit.comparison.finding_tie" if rival.delta < TIE else "fit.comparison.finding_lean"
-    return fit.words(key, finding=clause, best=fit.model(best.model), rival=fit.model(rival.model))
+    key = "tie" if rival.delta < TIE else "tie_and_lean" if rivals[0].delta < TIE else "lean"
+    names = {name: fit.model(row.model) for name, row in (("best", best), ("rival", rival), ("next", rivals[0]))}
+    return fit.words(f"fit.comparison.finding_{key}", finding=clause, **names)
 
 
 def paragraphs(fit: FitReport) -> list[str]:
@@ -52,6 +67,8 @@ def across_groups(fit: FitReport) -> list[str]:
     sentences = [words("fit.comparison.wins", shares=shares)]
     if ties:
         sentences.append(words("fit.comparison.group_ties", count=ties, total=len(fit.groups)))
+    if lacking := int((fit.chosen["rank"] > 1).sum()):
+        sentences.append(words("fit.comparison.lacking", count=lacking, subject=fit.label(fit.subject.name)))
     if len(fit.leaders) > len(fit.groups):
         sentences.append(words("fit.tables.ranked_apart"))
     return [" ".join(sentences)]
@@ -89,7 +106,9 @@ def _overconfident(fit: FitReport, best: Any, rest: list[Any]) -> list[str]:
     if best.model in excess or not narrow:
         return []
     for plain in narrow:
-        if not fit.covariates_of(plain.model) and len(means := fit.means(plain.model)):
+        if not fit.covariates_of(plain.model) and len(
+            means := fit.rows(schema.Means, model=plain.model, quantity="mean")
+        ):
             value = with_interval(fit, next(means.itertuples()), percent=fit.is_proportion)
             times = fit.words.number(excess[plain.model], 2, pad=True)
             return [fit.words("fit.comparison.pooled", model=fit.model(plain.model), value=value, times=times)]

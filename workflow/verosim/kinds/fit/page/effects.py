@@ -2,23 +2,29 @@
 
 from typing import Any
 
+import pandas as pd
+
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import no_effect, with_interval
 from verosim.kinds.fit.report import FitReport
+from verosim.wording.report import LEVEL_SEPARATOR
 
-# In these, a ratio of means is also the ratio of medians.
-SCALE_FAMILIES = ("lognormal", "weibull", "gamma", "exponential")
-
-
-def on_centre(fit: FitReport, model: str, covariate: str) -> list[Any]:
-    """The covariate's effects, provided that they alone decide which way it moves the mean."""
-    effects = fit.rows(schema.Effects, model=model, covariate=covariate).query("parameter != ''")
-    return list(effects.itertuples()) if len(effects) and _moves_centre_alone(fit, model) else []
+WHOLE = ("distribution", "mean", "median", "order")
+"""The subjects of an effect that are about the whole response."""
 
 
-def _moves_centre_alone(fit: FitReport, model: str) -> bool:
-    forms = fit.rows(schema.Parameters, model=model)["form"]
-    return fit.is_built_in(model) and bool(forms.iloc[1:].isin(["constant", "fixed"]).all())
+def on_whole(fit: FitReport, models: pd.DataFrame, covariate: str) -> pd.DataFrame:
+    """The covariate's effects on the whole response, under these models of each group."""
+    rows = fit.of_models(models, fit.rows(schema.Effects, covariate=covariate))
+    rows = rows[rows["subject"].isin(WHOLE)]
+    # A difference on a link's scale is no size to quote, and comes with an effect on the mean where there is one.
+    quotable = rows[rows["measure"] != "link"]
+    return quotable if len(quotable) else rows
+
+
+def centre(fit: FitReport, row: Any) -> str:
+    """Which summary of the response the effect is on."""
+    return fit.centre if row.subject == "distribution" else str(row.subject)
 
 
 def is_clear(row: Any) -> bool:
@@ -29,42 +35,73 @@ def direction(row: Any) -> str:
     return "higher" if row.estimate > no_effect(row) else "lower"
 
 
+def verdict(row: Any) -> str:
+    return "unknown" if pd.isna(row.estimate) else direction(row) if is_clear(row) else "unclear"
+
+
 def measure(fit: FitReport, row: Any) -> str:
     """What the effect's number is: `odds ratio`, `rate ratio`, `ratio of shape`."""
-    name, family = row.measure, fit.families[row.model]
-    link = fit.rows(schema.Parameters, model=row.model, parameter=row.parameter)["link"].iloc[0]
-    if row.parameter == "meanlog":
-        is_of_mean = link == "identity"
-    else:
-        is_of_mean = name == "ratio" or (row.parameter in ("mean", "p") and not family.startswith("zi"))
-    if not _moves_centre_alone(fit, row.model):
-        # The ratio that a lognormal's `meanlog` gives is that of medians, whatever `sdlog` does.
-        name = "median_ratio" if row.parameter == "meanlog" and is_of_mean else ""
-    elif not is_of_mean:
-        name = ""
-    elif name == "ratio" and fit.centre == "median" and family in SCALE_FAMILIES:
+    name = row.measure
+    if row.subject == "parameter":
+        return fit.words(f"fit.measure_of.{name}", parameter=fit.parameter(row.parameter))
+    if row.subject not in (*WHOLE, "hazard"):
+        return fit.words(f"fit.part.{row.subject}", measure=fit.words(f"fit.measure.{name}"))
+    if name == "ratio" and centre(fit, row) == "median":
         name = "median_ratio"
     elif name == "ratio":
         name = "risk_ratio" if fit.is_proportion else "rate_ratio" if fit.settings.exposure else "ratio"
-    return fit.words(
-        f"fit.measure.{name}" if name else f"fit.measure_of.{row.measure}", parameter=fit.parameter(row.parameter)
-    )
+    return fit.words(f"fit.measure.{name}")
+
+
+def is_share(fit: FitReport, row: Any) -> bool:
+    """Whether it is a difference of two proportions, which reads best in percentage points."""
+    return bool(fit.is_proportion and row.measure == "difference" and row.subject in WHOLE)
+
+
+def value(fit: FitReport, row: Any, key: str = "fit.with_interval") -> str:
+    if is_share(fit, row):
+        scaled = row._replace(estimate=100 * row.estimate, lower=100 * row.lower, upper=100 * row.upper)
+        return with_interval(fit, scaled, key=key, unit="fit.points")
+    return with_interval(fit, row, key=key)
 
 
 def size(fit: FitReport, row: Any) -> str:
     """As `odds ratio 0.31, 95% CI 0.12 to 0.80`."""
-    return f"{measure(fit, row)} {with_interval(fit, row, key='fit.then_interval')}"
+    return f"{measure(fit, row)} {value(fit, row, 'fit.then_interval')}"
+
+
+def change(fit: FitReport, row: Any) -> str:
+    """What changes, as it can open a sentence: `for each increase of 10 in dose`."""
+    key = "step" if not row.level else "levels" if fit.is_factor(row.covariate) else "values"
+    return fit.words(f"fit.change.{key}", **compared(fit, row))
+
+
+def compared(fit: FitReport, row: Any) -> dict[str, Any]:
+    level, baseline = fit.label(row.level), fit.label(row.baseline)
+    if row.level and not fit.is_factor(row.covariate):
+        level, baseline = fit.words.span(float(row.level), float(row.baseline))
+    return {"covariate": fit.label(row.covariate), "level": level, "baseline": baseline, "step": row.step}
+
+
+def partners(row: Any) -> list[str]:
+    return row.interacts_with.split(LEVEL_SEPARATOR) if row.interacts_with else []
+
+
+def where(fit: FitReport, row: Any) -> str:
+    """The group and the partners' values: `for site “north” at depth = 10`."""
+    names = partners(row)
+    factors = [name for name in names if fit.is_factor(name)]
+    numbers = names[len(factors) :]
+    # The numbers come last, and only they are sure to hold no separator.
+    pieces = row.within.rsplit(LEVEL_SEPARATOR, len(numbers) - (not factors)) if names else []
+    said = [fit.for_cell(fit.settings.by, row.group), fit.for_cell(factors, pieces[0] if factors else "")]
+    for name, piece in zip(numbers, pieces[bool(factors) :], strict=True):
+        number = fit.words.number(float(piece.rpartition(" = ")[2]), 4)
+        said.append(fit.words("fit.where.number", name=fit.label(name), value=number))
+    return ", ".join(filter(None, said))
 
 
 def contrast(fit: FitReport, row: Any) -> str:
-    """What is compared with what: `forest, fragmented against continuous (Tacul)`."""
-    covariate = fit.label(row.covariate)
-    if not row.level:
-        text = fit.words("fit.contrast.step", covariate=covariate, step=row.step)
-    else:
-        if fit.rows(schema.Covariates, name=row.covariate)["type"].eq("number").all():
-            level, baseline = fit.words.span(float(row.level), float(row.baseline))
-        else:
-            level, baseline = fit.label(row.level), fit.label(row.baseline)
-        text = fit.words("fit.contrast.levels", covariate=covariate, level=level, baseline=baseline)
-    return f"{text} ({fit.label(row.within)})" if row.within else text
+    """What is compared with what, for a table: `forest, fragmented against continuous (for site “Tacul”)`."""
+    text = fit.words("fit.contrast.levels" if row.level else "fit.contrast.step", **compared(fit, row))
+    return f"{text} ({where(fit, row._replace(group=''))})" if row.within else text

@@ -83,6 +83,11 @@ def _inference(fit: FitReport) -> list[str]:
     kinds = [each for each in ("exact", "t", "profile") if each in set(fit.usable["intervals"])]
     kinds = ["other_profile" if each == "profile" and len(kinds) > 1 else each for each in kinds]
     said = [words(f"fit_methods.interval.{each}", level=fit.confidence) for each in kinds]
+    said += [words(f"fit_methods.terms.{each}") for each in fit.leading(schema.Terms)["test"].unique()]
+    if fit.leading(schema.Margins).duplicated(["group", "model", "factor"]).any():
+        said.append(words("fit_methods.pairs"))
+    if fit.settings.average:
+        said.append(words("fit_methods.averaged"))
     if len(fit.table(schema.Curves)):
         said.append(words("fit_methods.interval.bands"))
     if fit.settings.bootstrap:

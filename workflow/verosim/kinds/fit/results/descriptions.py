@@ -74,10 +74,16 @@ def _terms(
 def _covariates(sample: Sample, factors: list[str]) -> Iterator[dict[str, Any]]:
     for name, column in sample.covariates.items():
         if name in factors:
-            yield {"name": name, "type": "factor", "median": np.nan, "values": column.nunique()}
+            yield {
+                "name": name,
+                "type": "factor",
+                **dict.fromkeys(("least", "median", "most"), np.nan),
+                "values": column.nunique(),
+            }
         else:
             median = np.quantile(column.to_numpy(float), 0.5, weights=sample.weights, method="inverted_cdf")
-            yield {"name": name, "type": "number", "median": median, "values": column.nunique()}
+            spread = {"least": column.min(), "median": median, "most": column.max()}
+            yield {"name": name, "type": "number", **spread, "values": column.nunique()}
 
 
 def _counts(sample: Sample) -> dict[str, int]:

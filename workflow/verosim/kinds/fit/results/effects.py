@@ -8,18 +8,20 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats
+from verosim.families.numerical import differentiate
 from verosim.inference.fits import Fits
-from verosim.inference.margins import compared, measures
+from verosim.inference.margins import compared, has_margins, measures
 from verosim.inference.pairwise import affordable_margins, can_average, table_of
 from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
 from verosim.inference.sampling import is_affordable
-from verosim.inference.targets import Estimands
+from verosim.inference.targets import Estimands, combined
 from verosim.kinds.fit.results.dependence import acting_together, partners
 from verosim.language.labels import label_of
 from verosim.models.independent.structure import Rule
-from verosim.models.quantities import Mean
 from verosim.models.regression import regression
+from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS
+from verosim.numerics.objective import Target
 from verosim.study.model_settings import ModelSettings
 
 _STRAIGHT = 1e-9
@@ -65,15 +67,14 @@ class Effects:
         for name in self.structure.columns:
             using = [rule for rule in rules if any(name in term for term in terms[rule.parameter.name])]
             # Where the first parameter is the centre, the others only shape the distribution around it.
-            is_told = not using or (using[0] is not rules[0] and self.model.family.name == "normal")
+            is_told = not using or (using[0] is not rules[0] and bool(rules[0].parameter.equals))
             for rule in filter(lambda each: each.formula, using):
-                measure = {"logit": "odds_ratio", "log": "ratio", "identity": "difference"}.get(rule.link.name, "link")
-                measure = "ratio" if rule.parameter.name == "meanlog" and rule.is_direct else measure
-                subject = "mean" if rule is rules[0] and len(using) == 1 else "parameter"
-                is_told |= subject == "mean" and measure != "link"
+                effect = rule.parameter.effect(rule.link.name, alone=len(using) == 1)
+                is_told |= effect.subject not in ("part", "parameter") and effect.measure != "link"
+                subject = rule.parameter.part if effect.subject == "part" else effect.subject
                 if found := self._comparisons(name, partners(name, terms[rule.parameter.name]), rule):
-                    yield from self._on_formula(rule, found, measure, subject)
-            if not is_told and Mean().applies_to(self.model.family):
+                    yield from self._on_formula(rule, found, effect.measure, str(subject))
+            if not is_told and has_margins(self.model.family):
                 together = partners(name, [term for each in terms.values() for term in each])
                 if found := self._comparisons(name, together, None):
                     yield from self._on_mean(found)
@@ -83,12 +84,15 @@ class Effects:
         grid = self.grid
         factors, numbers = ([each for each in known if each in together] for known in (grid.factors, grid.numbers))
         cells, levels = grid.cells(factors, self.fits.usable), grid.cells([name] * (name in grid.factors))
-        if most_cells(cells) * 2 ** len(numbers) * max(most_cells(levels) - 1, 1) > MAX_CELLS:
+        # Two curves may meet at both ends and part in between.
+        spots = [0, 2, 4] if self.structure.is_nonlinear else [0, 4]
+        if most_cells(cells) * len(spots) ** len(numbers) * max(most_cells(levels) - 1, 1) > MAX_CELLS:
             self.omitted.append(name)
             return None
         for number in numbers:
-            ends = grid.spreads[number][[0, -1]][:, owners_of(cells)]
-            cells = cells.iloc[np.repeat(np.arange(len(cells)), 2)].assign(**{number: ends.T.ravel()})
+            values = grid.spreads[number][spots][:, owners_of(cells)]
+            cells = cells.iloc[np.repeat(np.arange(len(cells)), len(spots))].assign(**{number: values.T.ravel()})
+            cells = cells[(np.diff(values, axis=0, prepend=-np.inf) > 0).T.ravel()]
         labels: Columns = {"covariate": name, "step": np.nan, "interacts_with": " / ".join(cells.columns)}
         scale = 1.0
         if name in grid.factors:
@@ -134,6 +138,32 @@ class Effects:
         contrast = Estimands(members, labels, self.model.coefficients.combination(members, weights), link)
         profiled = is_affordable(self.fits, most_cells(found.one))
         yield table_of(self.fits, contrast, self.level, profiled)
+        if target := self._log_hazard_ratio(rule, contrast):
+            labels = labels | {"measure": "hazard_ratio", "subject": "hazard"}
+            yield table_of(self.fits, Estimands(members, labels, target, LINKS["log"]), self.level, profiled)
+
+    def _log_hazard_ratio(self, rule: Rule, contrast: Estimands) -> Target | None:
+        """None unless the hazards are proportional."""
+        family, (first, *others) = self.model.family, self.structure.rules
+        if rule is not first or not rule.is_direct or any(each.form not in ("constant", "fixed") for each in others):
+            return None
+        if family.log_hazard_slope([np.zeros(1)] * len(family.parameters)) is None:
+            return None
+        estimated = [each for each in others if each.form == "constant"]
+
+        def log_ratio(change: Jet, *constants: Jet) -> Jet:
+            given = {each.parameter.name: jet for each, jet in zip(estimated, constants, strict=True)}
+            etas = [given.get(each.parameter.name) or Jet(each.parameter.to_link(each.value)) for each in others]
+            etas = [Jet(0.0), *etas]
+            centre = [np.broadcast_to(each.value, change.value.shape)[:, None] for each in etas]
+            slope = differentiate(lambda eta: np.asarray(family.log_hazard_slope(eta)), centre, family)
+            first = {key: each[:, 0] for key, each in slope.first.items()}
+            second = {key: each[:, 0] for key, each in slope.second.items()}
+            return Jet.of(change * Jet(slope.value[:, 0], first, second).compose(etas))
+
+        places = [np.full(len(contrast), self.structure.slices[each.predictor].start) for each in estimated]
+        parts = [self.model.coefficients.target(contrast.members, each) for each in places]
+        return combined(log_ratio, [contrast.target, *parts])
 
     def _on_mean(self, found: _Comparisons) -> Iterator[Columns]:
         """Averaged over the rows, for the covariates that it does not interact with."""
