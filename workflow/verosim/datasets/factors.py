@@ -38,7 +38,9 @@ def make_factor(
     gap = listed.index(THE_REST) if THE_REST in listed else len(named)
     levels = [*named[:gap], *rest, *named[gap:]]
     places: dict[str | None, int] = {level: place for place, level in enumerate(levels)}
-    return _categorical(np.array([places.get(label, -1) for label in labels], np.int32)[codes], levels)
+    factor = _categorical(np.array([places.get(label, -1) for label in labels], np.int32)[codes], levels)
+    # Only a complete list says that the order is meant, and not merely alphabetical.
+    return factor.as_ordered() if named and THE_REST not in listed else factor
 
 
 def as_factor(values: Floats | pd.Categorical) -> pd.Categorical:

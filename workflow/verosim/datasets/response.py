@@ -14,7 +14,7 @@ from verosim.datasets.rows import Rows
 from verosim.errors import InputError, suggestion
 from verosim.language.evaluation import as_numbers
 from verosim.language.expressions import Expression
-from verosim.language.labels import FALSE, TRUE, label_of, quoted
+from verosim.language.labels import FALSE, TRUE, label_of, number_of, quoted
 from verosim.study.choice import Interval
 
 _MOST_CODES = 10
@@ -37,14 +37,22 @@ def interval_response(rows: Rows, sides: Interval) -> Response:
     return Response(lower, lower if np.array_equal(lower, upper) else upper)
 
 
-def column_response(rows: Rows, name: str, censored: Flags | None) -> Response:
-    """`censored` marks the rows whose true value is above the recorded one."""
+def ordered_labels(rows: Rows, name: str) -> tuple[str, ...]:
+    """Those of a column of words whose order is given, if they are more than the two that `success` is for."""
+    column = rows.columns.get(name)
+    if not isinstance(column, pd.Categorical) or not column.ordered or len(column.categories) < 3:
+        return ()
+    return tuple(column.categories) if any(number_of(each) is None for each in column.categories) else ()
+
+
+def column_response(rows: Rows, name: str, censored: Flags | None, as_ranks: bool = False) -> Response:
+    """`censored` marks the rows whose true value is above the recorded one. `as_ranks` numbers its labels from 1."""
     column = rows.column(name)
     values, signs = column if isinstance(column, Limits) else (column, None)
     if isinstance(values, pd.Categorical):
-        values = as_numbers(
-            values, name, f"Its labels are {quoted(values.categories)}: set success to the one that counts."
-        )
+        remedy = f"Its labels are {quoted(values.categories)}: set success to the one that counts"
+        remedy += ", or for a fit list them all in order under factors." if len(values.categories) > 2 else "."
+        values = values.codes + 1.0 if as_ranks else as_numbers(values, name, remedy)
     rows.refuse_infinite(name, values)
     if censored is not None:
         signs = np.zeros(len(values), np.int8) if signs is None else signs

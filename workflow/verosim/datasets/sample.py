@@ -38,6 +38,8 @@ class Sample:
     lines: Integers | None = None
     """Each row's line in the file, for messages."""
     response: str = "response"
+    response_labels: tuple[str, ...] = ()
+    """For a response of ordered labels, those that the values 1, 2, 3... stand for."""
     rows_read: int = 0
     rows_unselected: int = 0
     rows_incomplete: int = 0

@@ -18,6 +18,7 @@ from verosim.datasets.response import (
     check_success,
     column_response,
     interval_response,
+    ordered_labels,
     success_response,
 )
 from verosim.datasets.rows import Rows
@@ -27,6 +28,7 @@ from verosim.errors import InputError, Problem
 from verosim.language.expressions import Expression
 from verosim.language.labels import quoted
 from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
+from verosim.study.fit import FitSettings
 
 __all__ = ["columns_needed", "select", "with_factors"]
 
@@ -76,8 +78,10 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         with rows.checking(key):
             values[name] = _covariate(rows, name, name in labels)
     response = None
+    is_ordinal = isinstance(settings, FitSettings) and settings.success is None
+    found["response_labels"] = ordered_labels(rows, str(settings.response)) if is_ordinal else ()
     with rows.checking("response"):
-        response = _response(rows, settings, censored)
+        response = _response(rows, settings, censored, bool(found["response_labels"]))
         if "trials" in found:
             _check_successes(rows, response, found["trials"], settings)
     if settings.truncated and response:
@@ -198,12 +202,12 @@ def _response_name(settings: DataAnalysis) -> str:
     return f"{response.lower} – {response.upper}" if isinstance(response, Interval) else str(response)
 
 
-def _response(rows: Rows, settings: DataAnalysis, censored: Flags | None) -> Response:
+def _response(rows: Rows, settings: DataAnalysis, censored: Flags | None, as_ranks: bool) -> Response:
     if isinstance(settings.response, Interval):
         return interval_response(rows, settings.response)
     if settings.success is not None:
         return success_response(rows, str(settings.response), settings.success)
-    return column_response(rows, str(settings.response), censored)
+    return column_response(rows, str(settings.response), censored, as_ranks)
 
 
 def _check_counts(rows: Rows, name: str, values: Floats, remedy: str) -> None:

@@ -21,37 +21,56 @@ _MOST_RESIZINGS = 4
 _LARGEST_RESIZING = 1e3
 _TOO_SHORT, _TOO_LONG = 1 / 30, 10
 """A step within these multiples of the wanted one is good enough, and saves evaluating again."""
+_FEW_VALUES = 200
+"""With fewer, a call costs more than its arithmetic."""
 
 
-def differentiate(function: Callable[[Eta], Floats], eta: Eta, family: Family, size: Floats | float = 1.0) -> Jet:
-    """`size` is a noticeable change in the function, as 1 is in a logarithm."""
+def differentiate(
+    function: Callable[[Eta], Floats], eta: Eta, family: Family, size: Floats | float = 1.0, *, stacks: bool = False
+) -> Jet:
+    """`size` is a noticeable change in the function, as 1 is in a logarithm.
+
+    `stacks` says that the function broadcasts over a further leading axis, so that one call can take many steps.
+    """
     value = function(eta)
 
-    def changes(steps: dict[int, Floats]) -> tuple[Floats, Floats]:
-        """After taking these steps forwards, and after taking them backwards."""
-        up, down = ([each + sign * steps[i] if i in steps else each for i, each in enumerate(eta)] for sign in (1, -1))
-        return function(up) - value, function(down) - value
+    def changes(moves: list[dict[int, Floats]]) -> list[tuple[Floats, Floats]]:
+        """For each set of steps: after taking them forwards, and after taking them backwards."""
+        points = [
+            [each + sign * steps[i] if i in steps else each for i, each in enumerate(eta)]
+            for steps in moves
+            for sign in (1, -1)
+        ]
+        if stacks and points and value.size < _FEW_VALUES:
+            stacked = np.empty((len(eta), len(points), *value.shape))
+            for number, point in enumerate(points):
+                for i, each in enumerate(point):
+                    stacked[i, number] = each
+            found = list(function(list(stacked)) - value)
+        else:
+            found = [function(point) - value for point in points]
+        return list(zip(found[::2], found[1::2], strict=True))
+
+    steps = [np.asarray(_WANTED_CHANGE * unit) for unit in family.units(eta)]
+    sides = dict(enumerate(changes([{i: step} for i, step in enumerate(steps)])))
+    doubtful = list(sides)
+    for _ in range(_MOST_RESIZINGS):
+        resized = {}
+        for i in doubtful:
+            factor = _WANTED_CHANGE / _typical_change(sides[i][0] / size, sides[i][1] / size, value)
+            longest = np.inf if family.parameters[i].link == "identity" else _LONGEST_STEP
+            wanted = np.minimum(steps[i] * np.clip(factor, 1 / _LARGEST_RESIZING, _LARGEST_RESIZING), longest)
+            if (is_poor := (steps[i] < _TOO_SHORT * wanted) | (steps[i] > _TOO_LONG * wanted)).any():
+                steps[i] = resized[i] = np.where(is_poor, wanted, steps[i])
+        doubtful = list(resized)
+        sides.update(zip(doubtful, changes([{i: step} for i, step in resized.items()]), strict=True))
 
     jet = Jet(value)
-    steps: list[Floats] = []
-    bends: list[Floats] = []
-    for i, unit in enumerate(family.units(eta)):
-        step = np.asarray(_WANTED_CHANGE * unit)
-        longest = np.inf if family.parameters[i].link == "identity" else _LONGEST_STEP
-        for remaining in range(_MOST_RESIZINGS, -1, -1):
-            up, down = changes({i: step})
-            factor = _WANTED_CHANGE / _typical_change(up / size, down / size, value)
-            wanted = np.minimum(step * np.clip(factor, 1 / _LARGEST_RESIZING, _LARGEST_RESIZING), longest)
-            is_poor = (step < _TOO_SHORT * wanted) | (step > _TOO_LONG * wanted)
-            if not remaining or not is_poor.any():
-                break
-            step = np.where(is_poor, wanted, step)
-        steps.append(step)
-        bends.append(up + down)
-        jet.first[i], jet.second[i, i] = (up - down) / (2 * step), bends[i] / step**2
-    for i, j in combinations(range(len(eta)), 2):
-        up, down = changes({i: steps[i], j: steps[j]})
-        jet.second[i, j] = (up + down - bends[i] - bends[j]) / (2 * steps[i] * steps[j])
+    for i, (up, down) in sides.items():
+        jet.first[i], jet.second[i, i] = (up - down) / (2 * steps[i]), (up + down) / steps[i] ** 2
+    pairs = list(combinations(sides, 2))
+    for (i, j), diagonal in zip(pairs, changes([{i: steps[i], j: steps[j]} for i, j in pairs]), strict=True):
+        jet.second[i, j] = (sum(diagonal) - sum(sides[i]) - sum(sides[j])) / (2 * steps[i] * steps[j])
     return jet
 
 

@@ -46,7 +46,10 @@ class Ordinal(Family):
         return is_scale and bool(response.weights.sum() >= _LEAST_ROWS_A_RATING * most)
 
     def for_sample(self, sample: Sample) -> "Ordinal":
-        levels = np.unique(Outline(sample).values)
+        # A value known to be above 4 needs a level there.
+        beyond = 0 if sample.strict is None else sample.strict
+        ends = np.concatenate([sample.lower + beyond, sample.upper - beyond])
+        levels = np.unique(ends[np.isfinite(ends)])
         if (levels != np.floor(levels)).any() or len(levels) > MAX_LEVELS:
             text = f"an ordinal response has up to {MAX_LEVELS} whole numbers, or labels listed in order under factors"
             raise InputError(Problem("family", f"{text}, and {sample.response} has {len(levels):,} different values."))

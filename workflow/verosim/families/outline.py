@@ -55,6 +55,8 @@ class Outline:
     def shapes(self) -> set[Shape]:
         """What the response may be."""
         sample = self.sample
+        if sample.response_labels:
+            return {"labels"}
         if sample.trials is not None:
             return {"successes"}
         if self.least < 0:

@@ -37,7 +37,11 @@ def log_probability(
     ends = [(sign, end) for sign, end in ((1, until), (-1, after)) if end is not None]
     slopes = [family.cdf_derivatives(end, eta, trials) for _, end in ends] if derivatives else []
     if derivatives and slopes[0] is None:
-        return differentiate(lambda at: log_probability(family, after, until, at, trials).value, eta, family)
+
+        def value_at(moved: Eta) -> Floats:
+            return np.asarray(log_probability(family, after, until, moved, trials).value)
+
+        return differentiate(value_at, eta, family, stacks=True)
     signed = [(sign, slope) for (sign, _), slope in zip(ends, slopes, strict=False) if slope is not None]
 
     if after is None or until is None:

@@ -14,7 +14,17 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average, mean_and_variance, variables
+from verosim.families.base import (
+    Eta,
+    Family,
+    Parameter,
+    Prepared,
+    Size,
+    average,
+    cdf_through,
+    mean_and_variance,
+    variables,
+)
 from verosim.families.outline import Outline
 from verosim.families.poisson import draw_poisson, log_poisson
 from verosim.families.support import ZERO_OR_POSITIVE
@@ -69,13 +79,13 @@ class Tweedie(Family):
         log_mean, log_dispersion, logit = variables(eta, derivatives)
         log_to_two = log_expit_jet(-logit)
         to_two, from_one = np.exp(log_to_two), np.exp(log_expit_jet(logit))
-        at_zero = -np.exp(to_two * log_mean - log_dispersion - log_to_two)
 
         log_size, ratio = to_two * log_y - log_dispersion, log_mean - log_y
         bends = to_two * exp_remainder(to_two * ratio) + from_one * exp_remainder(-from_one * ratio)
         half_deviance = np.exp(log_size) * ratio * ratio * bends
         series = _log_series(log_size - log_to_two, -logit, is_positive)
-        return Jet.of(series - half_deviance - (logit / 2 + 2 * LOG_ROOT_TWO_PI) - log_y).where(is_positive, at_zero)
+        positive = Jet.of(series - half_deviance - (logit / 2 + 2 * LOG_ROOT_TWO_PI) - log_y)
+        return positive.where(is_positive, _log_zero([log_mean, log_dispersion, logit]))
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         """The smaller tail, as a sum over j of the Poisson's probability times a gamma's tail."""
@@ -106,6 +116,13 @@ class Tweedie(Family):
             below[is_gamma], above[is_gamma] = log_gamma_tails(np.exp(log_size), (log_y - flat[0])[is_gamma] + log_size)
         return below.reshape(shape), above.reshape(shape)
 
+    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet | None:
+        """In closed form only at 0, which is where most truncation lies."""
+        if y.any():
+            return None
+        at_zero = _log_zero(variables(eta, True))
+        return cdf_through(at_zero, at_zero.value + y, np.ones(()))
+
     def tail_cost(self, trials: float) -> float:
         return 30.0
 
@@ -123,6 +140,12 @@ class Tweedie(Family):
         count = -np.log(np.clip(average((y == 0).astype(float), weights), 1e-6, 1 - 1e-6))
         power = np.clip(2 - mean**2 / (variance * count), 1.3, 1.8)
         return [(np.log(mean), np.log(variance) - power * np.log(mean), special.logit(power - 1))]
+
+
+def _log_zero(eta: list[Jet]) -> Jet:
+    """log P(Y = 0), which is minus the mean number of amounts."""
+    log_to_two = log_expit_jet(-eta[2])
+    return Jet.of(-np.exp(np.exp(log_to_two) * eta[0] - eta[1] - log_to_two))
 
 
 def _compound(eta: Eta) -> tuple[Floats, Floats, Floats]:

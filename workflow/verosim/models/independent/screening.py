@@ -28,6 +28,8 @@ def check_records(sample: Sample, family: Family) -> None:
     def refuse(text: str) -> None:
         raise InputError(Problem("family", text))
 
+    if sample.response_labels and not family.support.levels:
+        refuse(f"{sample.response} holds labels, which have an order but no size. Use {families.suited(sample)[0]}.")
     if family.needs_trials and sample.trials is None:
         binary = _either(each for each in families.BUILT_IN.values() if each.has_trials and not each.needs_trials)
         refuse(f"{family.name} needs trials: name their column, or use {binary} for a response of 0 and 1.")
