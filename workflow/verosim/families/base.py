@@ -69,6 +69,13 @@ class Family(ABC):
         """The name under which `special_cases` lists it."""
         return self.name
 
+    @property
+    def has_regular_limits(self) -> bool:
+        """Whether a boundary is another proper distribution, where the other parameters keep their standard errors."""
+        ends = {each.name: (each.lower, each.upper) for each in self.parameters}
+        limits = [value in ends[name] for case in self.special_cases.values() for name, value in case.items()]
+        return self.discrete or bool(self.support.point_masses) or any(limits)
+
     def suits(self, response: Outline) -> bool:
         """Whether it is tried when no model is named."""
         return False

@@ -72,7 +72,6 @@ class Distribution:
         ends = event_ends(event, self.family)
         return np.exp(in_the_limit(lambda eta: log_probability(self.family, *ends, eta, self.trials).value, self.eta))
 
-    @np.errstate(all="ignore")
     def quantile(self, q: Any) -> Floats:
         return quantile(self.family, np.asarray(q, float), [finite(each) for each in self.eta], self.trials)
 
@@ -84,6 +83,7 @@ class Distribution:
     def variance(self) -> Floats:
         return self.family.moments(self.eta, self.trials)[1]
 
+    @np.errstate(all="ignore")
     def draw(self, rng: np.random.Generator, size: int | Size) -> Floats:
         shape = (size,) if isinstance(size, int) else size
         return self.family.draw(rng, [finite(each) for each in self.eta], self.trials, shape)

@@ -24,6 +24,7 @@ _CANDIDATES_PER_ROUND = 2000
 _MOST_SECTIONS = 32
 
 
+@np.errstate(all="ignore")
 def quantile(family: Family, q: Floats, eta: Eta, trials: Floats) -> Floats:
     """The least y with P(Y <= y) >= q."""
     if (closed := family.quantile(q, eta, trials)) is not None:

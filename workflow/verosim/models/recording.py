@@ -84,6 +84,7 @@ class Recorder:
             strict = np.where(hit, is_strict, strict)
         return replace(rows, lower=lower, upper=upper, strict=strict)
 
+    @np.errstate(all="ignore")
     def _values(self, eta: Eta, rng: np.random.Generator, size: tuple[int, int]) -> Floats:
         family, rows, trials = self.family, self.rows, self.rows.trials_or_one
         y, support = family.draw(rng, eta, trials, size), family.support

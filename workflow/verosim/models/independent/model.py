@@ -102,7 +102,7 @@ class Independent(Regression):
             structure.is_nonlinear,
             may_have_peaks=self._has_formula_on_spread or has_several_starts or structure.is_nonlinear,
             separable=structure.slices[lead.predictor] if is_separable else None,
-            is_curved_at_boundaries=self.family.discrete,
+            is_curved_at_boundaries=self.family.has_regular_limits,
             signed=tuple(
                 place
                 for predictor, at in zip(structure.predictors, structure.slices, strict=True)
