@@ -35,7 +35,8 @@ class Link:
     """For a link to probabilities: log p, log (1 - p), log p' and p'' / p', each exact far into the tails."""
 
     def natural(self, linked: Jet) -> Jet:
-        return linked.through(self.inverse(linked.value), *self.slopes(linked.value))
+        value = self.inverse(linked.value)
+        return linked.through(value, *self.slopes(linked.value)) if linked.first else Jet(value)
 
     def linked(self, natural: Jet) -> Jet:
         value = self.forward(natural.value)

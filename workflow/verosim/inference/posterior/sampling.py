@@ -85,9 +85,8 @@ def sample_posterior(
         raise Unverified(model.faults[0])
     density = Density.of(model, prior)
     prior_draws, allowed_share = _allowed_prior_draws(model, prior, rng)
-    cheap_draws = min(
-        _CHEAP_WORK // (1 + model.geometry.work + (quantities.work if quantities else 0)), _MOST_CHEAP_DRAWS
-    )
+    work = model.geometry.work * model.family.tail_cost(1.0) + (quantities.work if quantities else 0)
+    cheap_draws = int(min(_CHEAP_WORK / (1 + work), _MOST_CHEAP_DRAWS))
     pilot_draws = max(Adaptation.pilot_draws(len(prior)), cheap_draws // 4)
     believed = density.points_at(model.coefficients.from_reported(prior_draws))
     first = Importance(density, _at_modes(density, believed, starts), rng, pilot_draws)

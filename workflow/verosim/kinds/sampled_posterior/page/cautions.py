@@ -31,14 +31,21 @@ def notes(report: Sampled, subject: Subject) -> list[str]:
     found = [*_misfits(report, "minor"), *_of_priors(report, subject), *_remarks(report, subject)]
     if report.settings.focus and report.settings.focus not in subject.own.names.iloc[0]:
         found.append(report.say("caution.no_focus", name=report.label(report.settings.focus)))
-    derived = report.table(schema.Derived)
-    if undefined := list(dict.fromkeys(derived.quantity[derived.estimate.isna()])):
-        found.append(
-            report.say("caution.undefined", names=_quoted(report, [report.derived(each, "") for each in undefined]))
-        )
+    if undefined := list(dict.fromkeys(_undefined(report, subject))):
+        found.append(report.say("caution.undefined", names=_quoted(report, undefined)))
     if report.settings.by:
         found.append(report.say("caution.one_group", group=report.label(subject.group)))
     return found
+
+
+def _undefined(report: Sampled, subject: Subject) -> Iterator[str]:
+    derived, predictions, effects = (
+        report.rows(each, model=subject.model).query("estimate.isna()")
+        for each in (schema.Derived, schema.Predictions, schema.Effects)
+    )
+    yield from (report.derived(each, "") for each in derived.quantity)
+    yield from (report.prediction(each, "") for each in predictions.quantity)
+    yield from [report.mean_name] * bool(len(effects))
 
 
 def failures(report: Sampled) -> list[str]:
