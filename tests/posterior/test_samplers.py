@@ -95,6 +95,18 @@ def test_markov_chains_take_over_and_agree(monkeypatch):
     ).assert_matches(found)
 
 
+def test_as_many_coefficients_as_rows_need_only_a_prior_on_the_spread():
+    columns, design = {"y": [2.5, 1], "x": [1, 2]}, np.array([[1.0, 1], [1, 2]])
+    prior = {"Intercept": "normal(0, 3)", "x": "normal(0, 3)", "sd": "gamma(2, 2)"}
+    found = sampled(columns, {"family": "normal", "mean": "~ x"}, prior)
+    given_sd = np.vectorize(
+        lambda sd: stats.multivariate_normal.logpdf(columns["y"], cov=9 * design @ design.T + sd**2 * np.eye(2))
+    )
+    grid = Grid(lambda sd: given_sd(sd) + stats.gamma.logpdf(sd, 2, scale=0.5), (np.arange(400) + 0.5) / 50)
+    assert found.evidence.log_evidence[0] == pytest.approx(grid.log_evidence, abs=0.04)
+    assert grid.share_below(0, found.coefficients["median"][2]) == pytest.approx(0.5, abs=0.03)
+
+
 def test_a_cell_without_rows_keeps_its_prior():
     columns = {"a": list("aabbbb"), "b": list("xxxxyy"), "y": [1.0, 2, 2, 4, 5, 7]}
     prior = {"Intercept": "normal(0, 5)", "a": "normal(0, 3)", "b": "normal(0, 3)", "a:b": "normal(0, 2)"}

@@ -106,6 +106,19 @@ def test_a_misfit_comes_first_and_an_interaction_gets_no_single_number():
     assert "at g = a" in english.finding and "at g = b" in english.finding
 
 
+def test_a_curve_is_given_at_five_points_and_many_levels_with_their_pairs():
+    english, _ = pages(models={"m": {"family": "negbinomial", "mean": "~ poly(x, 2)"}}, checks=False)
+    assert "follows a curve in x" in english.finding and "where x is 0, 1, 2, 3, 4" in english.finding
+    english, _ = pages(models={"m": {"family": "negbinomial", "mean": "~ C(x)"}}, checks=False)
+    assert "over the 5 levels of x" in english.finding and "of the 10 compared" in english.details[0]
+
+
+def test_a_prior_is_not_applied_to_another_comparison_of_the_same_name():
+    columns = {"y": [1, 2, 3, 4, 5], "f": list("uvwvw"), "site": list("aaabb")}
+    found = sampled(columns, {"family": "poisson", "mean": "~ f"}, {"f[T.w]": "normal(0, 1)"}, by="site")
+    assert list(found.models.reason) == ["", "other_baseline"]
+
+
 def test_a_covariate_of_the_spread_alone_has_no_effect_on_the_mean():
     english, _ = pages(models={"m": {"family": "negbinomial", "size": "~ g"}}, focus="size: g[T.b]", checks=False)
     assert "the coefficient “size: g [b]”, on the log scale, is estimated at" in english.finding

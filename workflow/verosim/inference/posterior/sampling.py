@@ -134,7 +134,10 @@ def _at_modes(density: Density, believed: Floats, starts: Sequence[Floats]) -> P
     found = found.take(np.argsort(-found.value, kind="stable"))
     highest = found.take(np.zeros(1, np.intp))
     if model.is_unbounded(replace(highest, theta=density.theta(highest.theta)), np.zeros(1, np.intp))[0]:
-        raise Unverified(Diagnosis("unbounded"))
+        if all(each.is_default for each in density.prior.marginals.values() if each.limits[0] == 0):
+            raise Unverified(Diagnosis("unbounded"))
+        # A user's prior on the spread can make the posterior proper, though it has no mode.
+        return Proposal.around(believed)
 
     curvature = Curvature.of(found.hessian)
     roots = curvature.directions / np.sqrt(np.maximum(curvature.sizes, _LEAST_CURVATURE))[:, None, :]

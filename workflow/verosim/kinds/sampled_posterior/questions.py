@@ -110,7 +110,7 @@ class Asked:
         factors, ways = factors_in(model, self.grid), measures(Mean().link(model.family))
         for name in model.structure.columns:
             partners = _partners(model, name)
-            values, within = self._values(name), [self._values(each) for each in partners]
+            values, within = self._values(name, _is_curved(model, name)), [self._values(each) for each in partners]
             if len(values) > MOST_LEVELS or not self._is_affordable([name], len(values)):
                 self.left_out.append(name)
                 continue
@@ -142,11 +142,13 @@ class Asked:
             labels = {"factor": name, "level": level, "against": against, "measure": measure}
             yield Answer(schema.Pairs, labels, sources[level], sources[against])
 
-    def _values(self, name: str) -> list[Any]:
-        """A factor's levels; a number's two quartiles, or its ends if those are equal."""
+    def _values(self, name: str, is_curved: bool = False) -> list[Any]:
+        """A factor's levels; a number's two quartiles, or its ends if those are equal; a curve's quartiles and ends."""
         if name in self.grid.factors:
             return list(self.grid.cells([name])[name])
-        least, first, _, third, most = self.grid.spreads[name][:, 0].tolist()
+        least, first, middle, third, most = self.grid.spreads[name][:, 0].tolist()
+        if is_curved:
+            return sorted({least, first, middle, third, most})
         return [first, third] if first < third else sorted({least, most})
 
     def _is_affordable(self, fixed: list[str], cells: int) -> bool:
@@ -187,13 +189,23 @@ def _scaled(natural: Callable[[Floats], Floats], factor: float, linked: Floats) 
     return factor * natural(linked)
 
 
-def _partners(model: Regression, name: str) -> list[str]:
-    """The covariates that share a term with this one. In an expression, any may."""
-    structure, found = model.structure, set[str]()
-    for rule in structure.rules:
+def _crossings(model: Regression) -> Iterator[list[set[str]]]:
+    """For each formula, the covariates that each of its terms reads."""
+    for rule in model.structure.rules:
         if rule.formula:
             reads = {each.name: each.argument.names for each in rule.formula.variables}
-            terms = structure.predictors[rule.predictor].parts
-            crossed = ({column for part in parts for column in reads.get(part.name, ())} for parts in terms)
-            found.update(*(each for each in crossed if name in each))
-    return [each for each in structure.columns if each != name and (structure.is_nonlinear or each in found)]
+            terms = model.structure.predictors[rule.predictor].parts
+            yield [{column for part in parts for column in reads.get(part.name, ())} for parts in terms]
+
+
+def _partners(model: Regression, name: str) -> list[str]:
+    """The covariates that share a term with this one. In an expression, any may."""
+    found = {column for terms in _crossings(model) for term in terms if name in term for column in term}
+    return [
+        each for each in model.structure.columns if each != name and (model.structure.is_nonlinear or each in found)
+    ]
+
+
+def _is_curved(model: Regression, name: str) -> bool:
+    """Whether the mean may rise and fall with a number: in an expression, or with several terms of its own."""
+    return model.structure.is_nonlinear or any(terms.count({name}) > 1 for terms in _crossings(model))

@@ -91,18 +91,19 @@ class Sampled(Report[PosteriorSettings]):
 
     def value(self, text: str, covariate: str = "") -> str:
         """A level of a factor, or a number that a table holds as text."""
-        number = None if covariate in self._factors else number_of(text)
-        return self.label(text) if number is None else self.words.number(float(number), 6)
+        number = None if covariate in self.factors else number_of(text)
+        return self.label(text) if number is None else self.words.number(float(number), 5)
 
     @cached_property
-    def _factors(self) -> set[str]:
+    def factors(self) -> set[str]:
         return set(self.table(schema.Margins).factor)
 
     def levels(self, row: Any) -> dict[str, str]:
         """The two values that an effect compares."""
-        return {
-            key: self.value(row[column], row["covariate"]) for key, column in (("one", "level"), ("other", "against"))
-        }
+        texts = [row["level"], row["against"]]
+        is_factor = row["covariate"] in self.factors
+        one, other = map(self.label, texts) if is_factor else self.words.span(*map(float, texts))
+        return {"one": one, "other": other}
 
     def point(self, text: str) -> str:
         """`dose = 0.5, sex = f` in words."""
@@ -190,9 +191,11 @@ class Sampled(Report[PosteriorSettings]):
         return bool(settings.trials or settings.success) or set(self.table(schema.Models).family) == {"bernoulli"}
 
     def ranked(self, group: str, prior: str) -> pd.DataFrame:
-        """The evidence of the models that can be compared with the first one, the highest first."""
+        """The evidence of the models of the commonest measure, which can be compared. The highest is first."""
         rows = self.rows(schema.Evidence, group=group, prior=prior)
-        return rows[rows.measure == rows.measure.iloc[0]].sort_values("log_evidence", ascending=False, kind="stable")
+        return rows[rows.measure == max(rows.measure, key=list(rows.measure).count)].sort_values(
+            "log_evidence", ascending=False, kind="stable"
+        )
 
     def rows(self, table: type[Schema], **labels: str) -> pd.DataFrame:
         frame = self.table(table)
@@ -204,7 +207,7 @@ class Sampled(Report[PosteriorSettings]):
         return list(self.table(schema.Evidence).group.unique())
 
     def subjects(self, group: str) -> list[Subject]:
-        """The finding's first, then whatever else is worth a sentence. All are under the first prior that succeeded."""
+        """The finding's, then whatever else its model says. All are under the first prior that succeeded."""
         prior = self.rows(schema.Evidence, group=group).prior.unique().tolist()
         prior = min(prior, key=list(self.settings.coefficient_priors).index)
         answers = self.answers[self.answers.group == group]
@@ -222,15 +225,19 @@ class Sampled(Report[PosteriorSettings]):
             names += list(effects.covariate[(gaps / widths).abs().sort_values(ascending=False, kind="stable").index])
         else:
             plain = best[best["sort"].isin(["prediction", "coefficient"])]
+            is_slope = plain.names.map(lambda names: len(names) > 1 and names[1] != "Intercept")
+            plain = pd.concat([plain[is_slope], plain[~is_slope]])
             # A lone coefficient says what the mean does.
-            names += [each[0] for each in plain.names[: 1 if len(plain) == 2 else None]]
+            names += [
+                each[0] for each in plain.names[: 1 if list(plain["sort"]) == ["prediction", "coefficient"] else None]
+            ]
         found = []
         for name in dict.fromkeys(filter(None, names)):
             rows = answers[[name in each for each in answers.names]]
             rows = rows[rows["sort"] == rows["sort"].iloc[0]] if len(rows) else rows
             if model := next((each for each in models if each in set(rows.model[rows.prior == prior])), None):
                 found.append(Subject(group, model, prior, rows[rows.model == model]))
-        return found
+        return [each for each in found if each.model == found[0].model]
 
     @cached_property
     def subject(self) -> Subject | None:

@@ -10,7 +10,7 @@ from verosim.arrays import Floats
 from verosim.errors import InputError
 from verosim.inference.derived import spellings
 from verosim.inference.estimation import estimate
-from verosim.inference.posterior.assignment import prior_of
+from verosim.inference.posterior.assignment import places_named, prior_of
 from verosim.inference.posterior.priors import JointPrior
 from verosim.inference.posterior.replication import replicate, replicates_for
 from verosim.inference.posterior.sampling import LEAST_ESS, Posterior, Unverified, sample_posterior
@@ -55,8 +55,10 @@ class Tabulator:
         try:
             if model.faults:
                 raise Unverified(model.faults[0])
+            given = workload.settings.coefficient_priors[self.task.prior]
+            _check_baselines(model, workload.whole(self.task.model), list(given))
             sizes, starts = _from_fit(model, self.level)
-            prior = prior_of(model, workload.settings.coefficient_priors[self.task.prior], sizes)
+            prior = prior_of(model, given, sizes)
             asked = Asked(model, workload.settings, workload.questions)
             posterior = sample_posterior(model, prior, self.rng, self.level, asked, starts)
         except Unverified as error:
@@ -154,6 +156,18 @@ class Tabulator:
         if self.is_drawn:
             band = dict(zip(("replicated", "lower", "upper"), found.band, strict=True))
             self._add(schema.Replicates, {"share": found.shares, "observed": found.observed} | band)
+
+
+def _check_baselines(model: Regression, whole: Regression, keys: list[str]) -> None:
+    """In a group that lacks a factor's first level, a term of the same name is another comparison."""
+    if model is whole:
+        return
+    usual, own = (dict(zip(each.coefficients.names, each.baselines, strict=True)) for each in (whole, model))
+    for key in keys:
+        for place in places_named(key, model.coefficients.names)[1]:
+            name = model.coefficients.names[place]
+            if "[T." in key and own[name] != usual.get(name):
+                raise Unverified(Diagnosis("other_baseline", {"terms": [name]}))
 
 
 def _from_fit(model: Regression, level: float) -> tuple[Floats | None, list[Floats]]:

@@ -33,6 +33,8 @@ def notes(report: Sampled, subject: Subject) -> list[str]:
         found.append(report.say("caution.no_focus", name=report.label(report.settings.focus)))
     if undefined := list(dict.fromkeys(_undefined(report, subject))):
         found.append(report.say("caution.undefined", names=_quoted(report, undefined)))
+    if report.rows(schema.Evidence, group=subject.group).measure.nunique() > 1:
+        found.append(report.say("measures_differ"))
     if report.settings.by:
         found.append(report.say("caution.one_group", group=report.label(subject.group)))
     return found

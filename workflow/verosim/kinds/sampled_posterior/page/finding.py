@@ -81,6 +81,8 @@ def _of_effect(report: Sampled, subject: Subject, rows: list[Any]) -> Iterator[s
     shared = {"mean": report.mean_name, "covariate": report.label(row["covariate"])}
     if row["within"]:
         yield _sentence(report, subject, _of_interaction(report, rows, shared))
+    elif len(rows) > 1 and row["covariate"] not in report.factors:
+        yield _sentence(report, subject, _of_curve(report, rows, shared))
     elif len(rows) > 1:
         margins = report.rows(
             schema.Margins, group=subject.group, model=subject.model, prior=subject.prior, factor=row["covariate"]
@@ -93,6 +95,12 @@ def _of_effect(report: Sampled, subject: Subject, rows: list[Any]) -> Iterator[s
             )
         }
         yield _sentence(report, subject, report.say("finding.levels", count=len(margins), **shared, **ends))
+        place = {"group": subject.group, "model": subject.model, "prior": subject.prior}
+        pairs = report.rows(schema.Pairs, **place, factor=row["covariate"], measure="difference")
+        clear = int(((pairs.lower > 0) | (pairs.upper < 0)).sum())
+        yield report.say(
+            "finding.pairs", clear=clear, count=len(pairs), share=report.words.percent(1 - report.level, 6)
+        )
     else:
         levels = report.levels(row)
         at_level, at_against = (report.words.number(row[key], 3, pad=True) for key in ("at_level", "at_against"))
@@ -105,6 +113,15 @@ def _of_effect(report: Sampled, subject: Subject, rows: list[Any]) -> Iterator[s
         side = "greater" if row["probability"] >= 0.5 else "smaller"
         probability = chance(report, max(row["probability"], 1 - row["probability"]))
         yield report.say(f"finding.{side}", chance=probability, **shared, **levels)
+
+
+def _of_curve(report: Sampled, rows: list[Any], shared: dict[str, str]) -> str:
+    words, furthest = report.words, max(rows, key=lambda each: abs(each["at_level"] - each["at_against"]))
+    means = [words.number(each, pad=True) for each in (rows[0]["at_against"], *(row["at_level"] for row in rows))]
+    values = words.span(float(rows[0]["against"]), *(float(row["level"]) for row in rows))
+    fields = shared | report.levels(furthest) | limits(report, furthest)
+    fields |= {"means": report.say("separator").join(means), "values": report.say("separator").join(values)}
+    return report.say("finding.curve", measure=report.say(f"measure.{furthest['measure']}"), **fields)
 
 
 def _of_interaction(report: Sampled, rows: list[Any], shared: dict[str, str]) -> str:
