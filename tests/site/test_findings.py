@@ -105,7 +105,7 @@ def test_a_changed_sign_reaches_the_finding():
     y = 8 - 7 * np.exp(-((x / 2) ** -1.6)) + np.random.default_rng(5).normal(0, 0.05, 24)
     model = "m: {family: normal, mean: c + (d - c) * exp(-(x / e)^b), coefficients: {c: 1, d: 8, e: 2, b: 2}}"
     finding = said(fit(pd.DataFrame({"x": x, "y": y}), "y", model, "focus: c")).finding
-    assert re.match(r"The estimate of c is 8\.0.*; the sign of “b” is the opposite of its start", finding)
+    assert re.match(r"The estimate of c is 7\.9.*; the sign of “b” is the opposite of its start", finding)
 
 
 def test_a_line_through_a_saturating_curve_is_told_to_bend_and_not_to_change_family(data):

@@ -67,7 +67,9 @@ def test_a_failed_check_is_a_warning_that_names_the_family_to_try():
 def test_a_factor_of_the_spread_alone_does_not_make_the_mean_range():
     columns = {"y": [9, 11, 9, 11, 6, 14, 6, 14], "g": list("aaaabbbb")}
     spread = said(analyse("response: y, checks: false, models: {m: {family: normal, sd: ~ g}}", columns))
-    assert re.fullmatch(r"The model takes the mean of y not to depend on g, .* ratio of .* 4\.0, .*", spread.finding)
+    assert re.fullmatch(
+        r"The model lets g change only “standard deviation”; the ratio of .* is 4\.0 .*", spread.finding
+    )
     assert re.fullmatch(r"The mean of y is 10\.0 \([^)]*\)\.", spread.details[0])
 
 

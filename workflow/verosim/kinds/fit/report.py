@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from verosim.kinds.fit import schema
@@ -142,7 +143,9 @@ class FitReport(Report[FitSettings]):
     def centre(self) -> str:
         """The median where a long or unseen tail would rule the mean."""
         has_medians = not self.rows(schema.Means, quantity="median").empty
-        return "median" if has_medians and (self.censored or self.is_skewed) else "mean"
+        means = self.of_models(self.leaders, self.rows(schema.Means, quantity="mean"))["estimate"]
+        is_endless = len(means) and not np.isfinite(means).any()
+        return "median" if has_medians and (self.censored or self.is_skewed or is_endless) else "mean"
 
     @property
     def response(self) -> str:

@@ -15,6 +15,7 @@ from verosim.kinds.fit.page.phrases import (
     amount,
     capital,
     extremes,
+    quoted,
     sentence,
     test_result,
     with_interval,
@@ -60,20 +61,14 @@ class CovariateFinding:
         return clause, details + self._hazards()
 
     def _without_effect(self) -> Finding | None:
-        """The covariate acts on a spread alone, or its effects are too many to work out."""
+        """The covariate acts only on a parameter such as a spread, or its effects are too many to work out."""
         fit, found = self.fit, values.of_response(self.fit, self.models)
-        rows = fit.of_models(self.models, fit.rows(schema.Effects, covariate=self.name))
-        if rows.empty:
-            return found
-        told = self._each(rows, changes=True)
-        if len(fit.rows(schema.Means, model=self.model)) and len(told) == 1:
-            fields = {"quantity": fit.quantity(fit.centre), "covariate": fit.label(self.name)}
-            row = next(rows.itertuples())
-            clause = self.words(
-                "fit.finding.spread_only", change=effects.change(fit, row), size=effects.size(fit, row), **fields
-            )
-            return clause, [sentence(found[0])] if found else []
-        return (found[0], told) if found else (told[0].removesuffix("."), told[1:]) if told else None
+        self.rows = fit.of_models(self.models, fit.rows(schema.Effects, covariate=self.name))
+        if not self.rows["estimate"].count():
+            return found if fit.subject.name == self.name else None
+        names = quoted(fit, map(fit.parameter, self.rows["parameter"].unique()))
+        clause = self.words("fit.finding.parameter_only", covariate=fit.label(self.name), parameters=names)
+        return f"{clause}; {self._range(changes=True)}", [sentence(found[0])] if found else []
 
     def _two_levels(self, row: Any) -> Finding:
         key = "differs" if effects.is_clear(row) else "no_difference"
@@ -168,6 +163,7 @@ class CovariateFinding:
     def _several_levels(self) -> Finding:
         fit, words = self.fit, self.words
         main, crossed = self._tests(crossed=False), self._tests(crossed=True)
+        pairs = self._pairs() if len(self.models) == 1 else []
         fields = self.fields | {
             "partners": words.listed(words("fit.name", name=fit.label(each)) for each in self.partners)
         }
@@ -183,7 +179,6 @@ class CovariateFinding:
             strongest = next(crossed.sort_values("p_value").itertuples())
             clause = words("fit.finding.levels.depends", test=test_result(fit, strongest), **fields)
             return f"{clause}; {self._range(changes=True)}", self._each(self.rows, changes=True)
-        pairs = self._pairs()
         if len(main) == 1 and not crossed["parameter"].ne(main["parameter"].iloc[0]).any():
             key = "differ" if self._are_significant(main).all() else "alike"
             clause = f"{words(f'fit.finding.levels.{key}', **fields)} ({test_result(fit, next(main.itertuples()))})"
@@ -214,14 +209,12 @@ class CovariateFinding:
     def _pairs(self) -> list[Any]:
         """The clearest first, as effects. Where the ratio of means is that of medians, it may be called either."""
         rows = self.fit.of_models(self.models, self.fit.rows(schema.Pairs, factor=self.name)).dropna(subset="estimate")
-        if rows.empty:
+        if rows.empty or (subject := self.rows["subject"].iloc[0]) not in ("distribution", "mean"):
             return []
         rows = rows[rows["measure"] == rows["measure"].max()]
-        is_alike = self.rows["subject"].iloc[0] == "distribution"
-        self.fields["quantity"] = self.fit.quantity(self.fit.centre if is_alike else "mean")
         with np.errstate(divide="ignore"):
             gaps = (np.log(rows["estimate"]) if rows["measure"].iloc[0] == "ratio" else rows["estimate"]).abs()
-        rows = rows.assign(subject="distribution" if is_alike else "mean", p=rows["p_adjusted"].round(12), gap=-gaps)
+        rows = rows.assign(subject=subject, p=rows["p_adjusted"].round(12), gap=-gaps)
         return list(rows.sort_values(["p", "gap"]).itertuples())
 
     def _pair(self, row: Any) -> str:
@@ -251,7 +244,7 @@ class CovariateFinding:
                 fit.means_under(self.models)[0],
                 self.words("fit.finding.the", quantity=fit.quantity(fit.centre)),
             )
-        if rows.empty or (self.others and fit.censored):
+        if rows.empty or (self.others and fit.censored) or self.rows["subject"].eq("order").any():
             return []
         return [sentence(values.told(fit, name, rows, lambda row: fit.for_cell([], row.cell), fit.is_proportion))]
 
