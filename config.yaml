@@ -127,6 +127,13 @@ analyses:
     description:
       en: Daily distances of four elk tracked by GPS in Ontario.
       es: Distancias diarias de cuatro uapitíes seguidos con GPS en Ontario.
+    caveat:
+      en: >-
+        No single distribution fits, because an elk has days of staying and days of travelling. The page “When does an
+        elk stay, and when does it travel?” gives each its own Weibull, which cures the misfit of shape.
+      es: >-
+        Ninguna distribución sola se ajusta, porque un uapití tiene días en que se queda y días en que viaja. La página
+        «¿Cuándo se queda un uapití y cuándo viaja?» da a cada tipo su Weibull, lo que corrige el desajuste de forma.
     data: elk
     response: km_day
     rounded_to: 0.01  # a recorded 0 is less than 0.005 km
@@ -141,6 +148,42 @@ analyses:
       km_day: {en: daily distance (km), es: distancia diaria (km)}
       ID: {en: elk, es: individuo}
       individual: {en: Weibull by individual, es: Weibull por individuo}
+
+  behaviour:
+    kind: states
+    title: {en: "When does an elk stay, and when does it travel?", es: "¿Cuándo se queda un uapití y cuándo viaja?"}
+    description:
+      en: >-
+        The same four elk, as the random walks of Morales et al. (2004). An unseen state sets each day's distance and
+        its turn, which is 0 straight ahead and ±π straight back.
+      es: >-
+        Los mismos cuatro uapitíes, como las caminatas aleatorias de Morales y otros (2004). Un estado no observado
+        determina la distancia de cada día y su giro, que vale 0 al seguir de frente y ±π al volver atrás.
+    data: elk
+    within: ID
+    responses:
+      km_day: {family: weibull, rounded_to: 0.01}
+      Turning_angle: {family: wrappedcauchy}
+    models:
+      single: {states: 1}
+      double: {states: 2, switching: independent}
+      switch: {states: 2}
+      water: {states: 2, switching: ~ dist_water}
+      triple: {states: 3}
+    focus: water
+    coordinates: {x: Easting, y: Northing}
+    labels:
+      <<: *elk_labels
+      Turning_angle: {en: turn (radians), es: giro (radianes)}
+      dist_water: {en: distance to water (m), es: distancia al agua (m)}
+      Easting: {en: UTM easting (m), es: la coordenada UTM este (m)}
+      state 1: {en: encamped, es: acampado}
+      state 2: {en: travelling, es: de viaje}
+      single: {en: one state, es: un estado}
+      double: {en: "two states, mixed", es: dos estados mezclados}
+      switch: {en: two states, es: dos estados}
+      water: {en: two states and water, es: dos estados y agua}
+      triple: {en: three states, es: tres estados}
 
   pollen:
     kind: fit

@@ -8,6 +8,7 @@ _HOMES = {
     "read": "verosim.api.reading",
     "fit": "verosim.api.fitting",
     "compare": "verosim.api.fitting",
+    "states": "verosim.api.states",
     "posterior": "verosim.api.teaching",
     "approximate": "verosim.api.teaching",
     "Family": "verosim.families.custom",

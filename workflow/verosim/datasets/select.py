@@ -11,6 +11,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.definitions import check_definitions, only_labels
 from verosim.datasets.factors import as_factor
 from verosim.datasets.frames import OWN_FRAME, with_factors
+from verosim.datasets.joint import select_joint
 from verosim.datasets.places import find_name
 from verosim.datasets.response import (
     Response,
@@ -29,6 +30,7 @@ from verosim.language.expressions import Expression
 from verosim.language.labels import quoted
 from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
 from verosim.study.fit import FitSettings
+from verosim.study.states import StatesSettings
 
 __all__ = ["columns_needed", "select", "with_factors"]
 
@@ -37,6 +39,8 @@ MAX_LEVELS = 1_000
 
 
 def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
+    if isinstance(settings, StatesSettings) and frame is not None:
+        return select_joint(frame, settings, select)
     if settings.observed:
         successes = np.array([float(settings.observed.successes)])
         trials = np.array([float(settings.observed.trials)])

@@ -10,6 +10,7 @@ from verosim.kinds.likelihood.kind import LikelihoodKind
 from verosim.kinds.posterior.kind import PosteriorKind
 from verosim.kinds.sampled_posterior.kind import SampledPosteriorKind
 from verosim.kinds.simulation.kind import SimulationKind
+from verosim.kinds.states.kind import StatesKind
 
 KINDS: dict[str, Kind[Any]] = {
     "approximation": ApproximationKind(),
@@ -19,6 +20,7 @@ KINDS: dict[str, Kind[Any]] = {
     "posterior": PosteriorKind(),
     "sampled_posterior": SampledPosteriorKind(),
     "simulation": SimulationKind(),
+    "states": StatesKind(),
 }
 
 

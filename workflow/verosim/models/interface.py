@@ -40,6 +40,8 @@ class Geometry:
     is_curved_at_boundaries: bool = True
     """False if a boundary can be a spread that has collapsed, where the other coefficients' curvature means nothing."""
     has_costly_hessian: bool = False
+    keeps_to_branch: bool = False
+    """Whether a profile must follow its own peak, since a fresh search may end with the model's parts swapped."""
     signed: tuple[int, ...] = ()
     """The coordinates whose sign the user chose, by giving a start."""
 

@@ -2,9 +2,9 @@
 
 import re
 from hashlib import sha256
-from typing import Annotated, get_args
+from typing import Annotated, Self, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from verosim.errors import Problem, suggestion
 from verosim.study.approximation import ApproximationSettings
@@ -16,6 +16,7 @@ from verosim.study.fit import FitSettings
 from verosim.study.likelihood import LikelihoodSettings
 from verosim.study.posterior import PosteriorSettings
 from verosim.study.simulation import SimulationSettings
+from verosim.study.states import StatesSettings
 
 AnySettings = (
     FitSettings
@@ -24,6 +25,7 @@ AnySettings = (
     | ApproximationSettings
     | PosteriorSettings
     | SimulationSettings
+    | StatesSettings
 )
 KINDS: dict[str, type[AnySettings]] = {each.model_fields["kind"].default: each for each in get_args(AnySettings)}
 
@@ -67,6 +69,13 @@ class Study(Settings):
     """The data sets, by name."""
     analyses: Annotated[dict[Name, Annotated[AnySettings, Field(discriminator="kind")]], Field(min_length=1)]
     """The analyses, by name. Each has a folder in results/ and a page."""
+
+    @model_validator(mode="after")
+    def _tracks_give_coordinates(self) -> Self:
+        for name, settings in self.analyses.items():
+            if isinstance(settings, StatesSettings) and not settings.coordinates and settings.data in self.datasets:
+                self.analyses[name] = settings.model_copy(update={"coordinates": self.datasets[settings.data].track})
+        return self
 
     def dataset_of(self, analysis: str) -> str | None:
         settings = self.analyses[analysis]

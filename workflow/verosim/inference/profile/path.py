@@ -70,7 +70,8 @@ class Path:
         near, origin, unit = self.near, self.origin, self.unit
         horizon = unit * (_HORIZON + 3 * np.abs(self.maxima.theta - self.maxima.start).max(axis=1))
         # An expression's profile can dip and rise again, so it is followed in steps too short to miss the dip.
-        stride = self.stride * (0.3 if self.geometry.is_nonlinear else 1.1 * self.wanted)
+        is_cautious = self.geometry.is_nonlinear or self.geometry.keeps_to_branch
+        stride = self.stride * (0.3 if self.geometry.is_nonlinear else 1.0 if is_cautious else 1.1 * self.wanted)
         self.far[:, active], self.found[active] = np.nan, np.inf
         for _ in range(_MOST_STEPS):
             if not len(active):
@@ -91,7 +92,7 @@ class Path:
             has_moved = ~is_out & (root < _LEVEL_ROOT / 5) & (position - origin[active] > 0.1 * unit[active])
             is_finite = ~self.sides.is_unlimited[self.which[active]] & ~self.maxima.is_peak[active]
             self.is_level[active] |= (is_open & (near[_ROOT, active] < _LEVEL_ROOT)) | (has_moved & is_finite)
-            stride[active] *= np.clip(0.6 / change, 0.5, 2) if self.geometry.is_nonlinear else 2
+            stride[active] *= np.clip(0.6 / change, 0.5, 2) if is_cautious else 2
             self._record(active, np.stack([aim, position, root]), is_out)
             active = active[~(is_out | is_open | is_blocked)]
 
@@ -151,7 +152,7 @@ class Path:
             ~(best.value > top - (wanted - _LEVEL_ROOT) ** 2 / 2) | (best.ending >= Ending.STALLED)
         )
         is_confirmed = np.zeros(len(active), bool)
-        if len(doubted):
+        if len(doubted) and not self.geometry.keeps_to_branch:
             fresh = self._afresh(active[doubted], aim[doubted], self.maxima.start[active[doubted]], obstacles, 60)
             # Against a constraint no gradient vanishes, but two searches that end alike confirm each other.
             is_confirmed[doubted] = np.isclose(fresh.value, best.value[doubted], 1e-9, 1e-3) & obstacles.constraints
@@ -189,10 +190,9 @@ class Path:
         return self._afresh(active[tries], aim[tries], points, obstacles, 15).best_of(len(active))
 
     def _afresh(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
-        """A search from far off does not count if it ends at a spurious peak, or beside one that was set aside."""
+        """A search from far off does not count if it ends on the side of a peak that was set aside."""
         found = self._maximise(active, aim, start, obstacles, iterations)
         is_rival = self.maxima.take(active).is_rival(found.theta)
-        is_rival |= self.sides.model.is_spurious(found.theta, self.sides.members[self.which[active]])
         found.value[is_rival], found.ending[is_rival] = -np.inf, Ending.IMPOSSIBLE
         return found
 

@@ -1,0 +1,144 @@
+"""`verosim.states`. Its keywords are the keys of config.yaml."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from verosim.api.arguments import settings_from
+from verosim.arrays import Floats
+from verosim.datasets.select import select, with_factors
+from verosim.errors import InputError
+from verosim.inference import bootstrap
+from verosim.kinds.interface import Context
+from verosim.kinds.states.answers import Answers, estimates
+from verosim.kinds.states.fitting import Candidates, Fitted
+from verosim.kinds.states.refits import Refitter, affordable_refits
+from verosim.models.states.search import Tally
+from verosim.study.states import StatesModel, StatesSettings
+
+_MODEL = "model"
+_OF_ANALYSES = ("models", "focus", "bootstrap", "checks")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StatesFit:
+    """One mixture or hidden Markov model, fitted. Reading it changes nothing."""
+
+    _fitted: Fitted
+    _index: pd.Index
+    _is_ordered: bool
+    _answers: dict[float, Answers] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        head = f"{self._fitted.model.layout.states} states: {self.status}"
+        if self.status == "failed":
+            return f"{head}. {self.message}"
+        table = self.estimates().to_string(index=False)
+        return f"{head}, log-likelihood {self.loglik:.4f}, n = {self.n}. {self.message}".rstrip() + f"\n{table}"
+
+    @property
+    def status(self) -> str:
+        """`ok`, `boundary` or `failed`."""
+        return self._fitted.fits.diagnoses[0].status
+
+    @property
+    def message(self) -> str:
+        return self._fitted.fits.message(0)
+
+    @property
+    def loglik(self) -> float:
+        return float(self._fitted.fits.logliks[0])
+
+    @property
+    def n(self) -> int:
+        return int(self._fitted.model.counts[0])
+
+    @property
+    def k(self) -> int:
+        return int(self._fitted.model.sizes[0])
+
+    @property
+    def names(self) -> list[str]:
+        return list(map(str, self._fitted.model.coefficients.names))
+
+    @property
+    def starts(self) -> Tally:
+        """How many were `tried`, how many `reached` the best peak, and how many `collapsed`."""
+        return self._fitted.tally
+
+    @property
+    def results(self) -> Any:
+        """statsmodels' GenericLikelihoodModelResults."""
+        return self._with_maximum().fits.results
+
+    def estimates(self) -> pd.DataFrame:
+        return estimates(self._fitted, None)
+
+    def intervals(self, level: float = 0.95, small_sample: bool = False) -> pd.DataFrame:
+        """Profile limits at the chi-square cut-off or, with `small_sample`, the limits that pages report."""
+        table = estimates(self._fitted, level)
+        table = table if small_sample else table.assign(lower=table["profile_lower"], upper=table["profile_upper"])
+        return table.loc[:, :"upper"]
+
+    def covariance(self) -> Floats:
+        """Of the estimates, from the observed information; NaN for those on a boundary."""
+        return self._fitted.fits.covariance(0)
+
+    def transitions(self, level: float = 0.95) -> pd.DataFrame:
+        return self._at(level).transitions()
+
+    def summaries(self, level: float = 0.95) -> pd.DataFrame:
+        """Each state's means and medians, its share of the rows, and how long it lasts."""
+        return self._at(level).summaries()
+
+    def effects(self, level: float = 0.95) -> pd.DataFrame:
+        return self._at(level).effects()
+
+    def states(self) -> pd.DataFrame:
+        """Each used row's most likely state and the chance of each, in the table's order and with its index."""
+        rows = self._fitted.model.sample.lower.astype(int)
+        table = self._at(0.95).states_by_row().drop(columns="line").set_axis(rows).sort_index()
+        return table.set_axis(self._index[table.index])
+
+    def bootstrap(self, refits: int = 1000, seed: int = 1) -> pd.DataFrame:
+        """One row a refit: a column for each coefficient, and `status`."""
+        return bootstrap.refit_table(self._with_maximum().fits, 0, refits, seed)
+
+    def checks(self, refits: int | None = None, seed: int = 1, level: float = 0.95) -> pd.DataFrame:
+        """Goodness of fit, on one-step-ahead residuals. By default, with as many refits as the workflow would make."""
+        refitter = Refitter.of(self._with_maximum(), seed)
+        refits = affordable_refits(self._fitted.model) if refits is None else refits
+        bootstrap.check_size(self.n, refits)
+        return refitter.checks(list(refitter.blocks(refits).values()), level, self._is_ordered)
+
+    def _with_maximum(self) -> Fitted:
+        if self.status == "failed":
+            raise InputError(self.message)
+        return self._fitted
+
+    def _at(self, level: float) -> Answers:
+        if not 0 < level < 1:
+            raise InputError("level must lie between 0 and 1, such as 0.95.")
+        if level not in self._answers:
+            self._answers[level] = Answers(self._with_maximum(), level)
+        return self._answers[level]
+
+
+def states(frame: Any, *, factors: Any = None, **keys: Any) -> StatesFit:
+    """Fit one mixture or hidden Markov model.
+
+    `keys` choose the data (`responses`, `within`, `order`, `where`) and define the model (`states`, `switching`).
+    """
+    if unknown := [name for name in _OF_ANALYSES if name in keys]:
+        raise InputError(f"verosim.states fits one model, and takes no {unknown[0]}. Give states, and use its methods.")
+    model = {name: keys.pop(name) for name in StatesModel.model_fields if name in keys}
+    table = with_factors(frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame), factors)
+    try:
+        settings = settings_from(StatesSettings, keys | {"models": {_MODEL: model}})
+        candidates = Candidates.of(settings, select(table, settings), Context())
+        candidates.refuse_sorted_rows()
+        return StatesFit(candidates.fit(_MODEL), table.index, settings.declares_sequences)
+    except InputError as error:
+        problems = (each._replace(key=each.key.removeprefix(f"models.{_MODEL}").lstrip(".")) for each in error.problems)
+        raise InputError(*problems) from None

@@ -1,0 +1,1 @@
+"""`kind: states`: finite mixtures and hidden Markov models."""

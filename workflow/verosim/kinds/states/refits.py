@@ -1,0 +1,80 @@
+"""Parametric refits of a model of states, for the bootstrap's limits and for the checks of every response."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Floats
+from verosim.inference.bootstrap import Bootstrap
+from verosim.inference.checks import CHECK_REFITS, COLUMNS, LEAST_CHECK_REFITS, Checker, Observed, judge
+from verosim.kinds.states.fitting import Fitted
+from verosim.models.states.model import States
+
+CHECK_BUDGET = 2_500_000
+"""The work of the refits that checks get by default, over all the models of an analysis: a few seconds."""
+_LEAST_SLOTS = 200
+"""However short the data, a refit costs about as much as one of so many slots."""
+
+
+class Block(NamedTuple):
+    coefficients: Floats
+    status: Floats
+    statistics: Floats
+
+
+def refit_work(model: States) -> float:
+    """In evaluations of one row of one response in one state."""
+    states, emissions = model.layout.states, model.layout.emissions
+    tails = sum(each.family.tail_cost(float(each.rows.trials_or_one.max())) for each in emissions)
+    # More states also take more steps to converge.
+    return max(len(model.timeline), _LEAST_SLOTS) * (states * tails + model.layout.size / 4) * max(states - 1, 1) / 2
+
+
+def affordable_refits(model: States, models: int = 1) -> int:
+    refits = min(int(CHECK_BUDGET / models / refit_work(model)), CHECK_REFITS)
+    return refits if refits >= LEAST_CHECK_REFITS and model.can_simulate else 0
+
+
+@dataclass(frozen=True)
+class Refitter:
+    fitted: Fitted
+    seed: int
+    checkers: list[Checker]
+    """One for each response, or none."""
+
+    @staticmethod
+    def of(fitted: Fitted, seed: int, checks: bool = True) -> "Refitter":
+        responses = range(len(fitted.model.layout.emissions) * checks)
+        return Refitter(fitted, seed, [Checker(fitted.about(each), 0, seed + each) for each in responses])
+
+    def blocks(self, refits: int, chosen: slice = slice(None)) -> dict[int, Block]:
+        bootstrap, found = Bootstrap(self.fitted.fits, 0, self.seed), {}
+        for number, block in bootstrap.blocks(refits, chosen):
+            assert isinstance(block.draws, States)
+            statistics = [
+                checker.of_refits(bootstrap, replace(block, draws=block.draws.focused(response)))
+                for response, checker in enumerate(self.checkers)
+                if checker.names
+            ]
+            found[number] = Block(block.coefficients, block.status, np.hstack(statistics or [np.empty((0, 0))]))
+        return found
+
+    def checks(self, blocks: list[Block], level: float, is_ordered: bool = True) -> pd.DataFrame:
+        """The checks of all responses are judged together, so that more responses bring no more false alarms."""
+        parts = [each.observed for each in self.checkers]
+        observed = Observed(
+            [name for each in parts for name in each.names],
+            np.concatenate([np.empty(0), *(each.statistics for each in parts)]),
+            [flag for each in parts for flag in each.is_large],
+            [flag for each in parts for flag in each.is_glaring],
+            min((each.count for each in parts if each.names), default=0),
+        )
+        refitted = np.concatenate([np.empty((0, len(observed.names))), *(each.statistics for each in blocks)])
+        table = pd.DataFrame([vars(each) for each in judge(observed, refitted, level)], columns=COLUMNS)
+        emissions = self.fitted.model.layout.emissions
+        table.insert(0, "response", [emissions[n].name for n, each in enumerate(parts) for _ in each.names])
+        if not is_ordered:
+            table.loc[(table["check"] == "serial") & (table["verdict"] == "fail"), "verdict"] = "minor"
+        return table

@@ -1,0 +1,1 @@
+"""Finite mixtures and hidden Markov models."""

@@ -1,0 +1,58 @@
+"""States that describe a few rows instead of a distribution.
+
+A state with a density makes the likelihood as high as one likes by shrinking onto a single value, and a few rows that
+happen to lie close together give it a narrow peak of the same kind (McLachlan and Peel, Finite Mixture Models, 2000,
+section 3.10). Neither is a maximum worth reporting.
+"""
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.models.rows import pick
+from verosim.models.states.forward import Filtered, filtered, smoothed
+from verosim.models.states.likelihood import Likelihood
+from verosim.models.states.timeline import Timeline
+
+_ONE_VALUE = 0.95
+"""A state with this share of its rows on one value has no spread that the data show."""
+_FEW_ROWS = 10
+_NARROW = np.log(10)
+_POINTLIKE = np.log(1e8)
+"""By so much its rows' log-density exceeds that of every other state's: narrow if they are few, or else a point."""
+
+
+def has_collapsed(likelihood: Likelihood, timeline: Timeline, theta: Floats, members: Integers) -> Flags:
+    layout, found = likelihood.layout, np.zeros(len(theta), bool)
+    continuous = [n for n, each in enumerate(layout.emissions) if not each.family.discrete and each.size]
+    if layout.states == 1 or not continuous or not len(theta):
+        return found
+    for points in likelihood.batches(len(theta)):
+        runs = smoothed(filtered(layout, likelihood.runs, theta[points], members[points]))
+        chances = np.concatenate([run.smoothed[..., 1:] for run in runs], axis=2)
+        for response in continuous:
+            emission = layout.emissions[response]
+            values = pick(emission.values, members[points], slice(None))[:, None]
+            # A point mass has a probability, which cannot grow without limit.
+            is_spread = ~emission.family.support.is_point_mass(values)
+            weights = chances[..., emission.slots(timeline.slots)] * is_spread
+            rows = weights.sum(axis=2)
+            commonest = np.take_along_axis(np.broadcast_to(values, weights.shape), weights.argmax(2)[..., None], 2)
+            is_one_value = np.vecdot(weights, values == commonest) > _ONE_VALUE * rows
+            density = _mean_log_density(runs, response)
+            second = np.sort(np.nan_to_num(density, nan=-np.inf), axis=1)[:, -2:-1]
+            is_narrow = (density - second > np.where(rows < _FEW_ROWS, _NARROW, _POINTLIKE)) & np.isfinite(second)
+            found[points] |= ((is_one_value | is_narrow) & (rows > 0.5)).any(axis=1)
+    return found
+
+
+def _mean_log_density(runs: list[Filtered], response: int) -> Floats:
+    """By point and state, over the rows that the state accounts for."""
+    shape = runs[0].smoothed.shape[:2]
+    total, rows = np.zeros((2, shape[0] * shape[1]))
+    for run in runs:
+        present = np.ascontiguousarray(run.smoothed[..., 1:]).reshape(len(total), -1)
+        for terms in run.terms[response]:
+            weights = terms.taken(present)
+            total += np.vecdot(weights, np.where(weights > 0, terms.jet.value, 0))
+            rows += weights.sum(axis=1)
+    return np.asarray((total / rows).reshape(shape))

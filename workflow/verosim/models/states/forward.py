@@ -1,0 +1,136 @@
+"""The chances of the states in a run of slots, given the rows so far and then given them all.
+
+The forward recursion with scaling, and smoothing by the chain's backward kernel (Cappé, Moulines and Rydén, Inference
+in Hidden Markov Models, 2005, chapters 3 and 5). A sequence starts where a matrix's rows are all the same.
+Arrays are by point first and by slot last.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.models.states import scan
+from verosim.models.states.emission import Emission, Placed, Terms
+from verosim.models.states.switching import Switching
+
+
+@dataclass(frozen=True)
+class Run:
+    """Neighbouring slots, few enough to be worked on in the processor's cache."""
+
+    slots: slice
+    blocks: list[list[Placed]]
+    """By response."""
+    inputs: Floats
+    """Of switching, by term and slot, or one column for all."""
+    starts: Integers
+    """The places at which a sequence starts."""
+
+    def __len__(self) -> int:
+        return int(self.slots.stop - self.slots.start)
+
+    @property
+    def start_inputs(self) -> Floats:
+        return self.inputs if self.inputs.shape[1] == 1 else self.inputs[:, self.starts]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The parts of a model, and where their coordinates lie: each response's state by state, then switching's."""
+
+    emissions: list[Emission]
+    switching: Switching
+
+    @property
+    def states(self) -> int:
+        return self.switching.states
+
+    @property
+    def size(self) -> int:
+        return int(self.of_switching.stop)
+
+    @property
+    def of_switching(self) -> slice:
+        first = self.of_response(len(self.emissions) - 1).stop
+        return slice(first, first + self.switching.size)
+
+    def of_response(self, response: int) -> slice:
+        first = self.states * sum(each.size for each in self.emissions[:response])
+        return slice(first, first + self.states * self.emissions[response].size)
+
+    def of_state(self, response: int, state: int) -> slice:
+        first = self.of_response(response).start + state * self.emissions[response].size
+        return slice(first, first + self.emissions[response].size)
+
+    def by_state(self, theta: Floats, response: int) -> Floats:
+        return theta[:, self.of_response(response)].reshape(len(theta), self.states, self.emissions[response].size)
+
+    def matrices(self, theta: Floats, run: Run) -> Floats:
+        """The chance of each move into each slot, by point, state left, state entered and slot."""
+        own, shape = theta[:, self.of_switching], (len(theta), self.states, self.states, len(run))
+        if not self.switching.is_chain:
+            return np.broadcast_to(self.switching.initial(own, run.inputs)[:, None], shape)
+        matrices = np.broadcast_to(self.switching.matrices(own, run.inputs), shape).copy()
+        if len(run.starts):
+            matrices[..., run.starts] = self.switching.initial(own, run.start_inputs)[:, None]
+        return matrices
+
+
+class Filtered:
+    """One run at several points. `before` has the states' chances in the slot before it, given the rows up to there."""
+
+    def __init__(self, layout: Layout, run: Run, theta: Floats, members: Integers, before: Floats, order: int) -> None:
+        self.run, self.is_chain = run, layout.switching.is_chain
+        self.terms = [
+            [Terms(emission, placed, layout.by_state(theta, number), members, order) for placed in run.blocks[number]]
+            for number, emission in enumerate(layout.emissions)
+        ]
+        logs = np.zeros((len(theta) * layout.states, len(run)))
+        for terms in (each for of_response in self.terms for each in of_response):
+            terms.add_to(logs, terms.jet.value)
+        self.log_emitted = logs.reshape(len(theta), layout.states, len(run))
+        top = self.log_emitted.max(axis=1, keepdims=True)
+        emitted = np.exp(self.log_emitted - top)
+
+        self.matrices = layout.matrices(theta, run)
+        if self.is_chain:
+            self.filtered = scan.normalised_products(before, self.matrices * emitted[:, None])
+            """With the slot before the run first."""
+            self.predicted = scan.vector_product(self.filtered[..., :-1], self.matrices)
+            """Given the earlier slots alone."""
+        else:
+            self.predicted = self.matrices[:, 0]
+        total = np.einsum("pjt,pjt->pt", self.predicted, emitted)
+        self.log_chances = np.log(total) + top[:, 0]
+        """Of each slot's values, given the earlier ones."""
+        if not self.is_chain:
+            self.filtered = np.concatenate([before[..., None], self.predicted * emitted / total[:, None]], axis=2)
+
+    def smooth(self, last: Floats) -> Floats:
+        """From the chances in the last slot given all rows, to those in the slot before the run."""
+        if self.is_chain:
+            self.kernel = self.matrices * self.filtered[:, :, None, :-1]
+            """The chance of each state before, given the state entered."""
+            self.kernel /= self.predicted[:, None]
+            backwards = scan.products(last, self.kernel.swapaxes(1, 2)[..., ::-1])
+            self.smoothed = np.ascontiguousarray(backwards[..., ::-1])
+            """With the slot before the run first."""
+        else:
+            self.smoothed = self.filtered
+        return self.smoothed[..., 0]
+
+
+def filtered(layout: Layout, runs: list[Run], theta: Floats, members: Integers, order: int = 0) -> list[Filtered]:
+    found, before = [], np.full((len(theta), layout.states), 1 / layout.states)
+    for run in runs:
+        found.append(Filtered(layout, run, theta, members, before, order))
+        before = found[-1].filtered[..., -1]
+    return found
+
+
+def smoothed(runs: list[Filtered]) -> list[Filtered]:
+    last = runs[-1].filtered[..., -1]
+    for run in reversed(runs):
+        last = run.smooth(last)
+    return runs

@@ -1,0 +1,266 @@
+"""The model in which each row comes from one of a few unseen states."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.joint import JointSample
+from verosim.errors import InputError
+from verosim.families.base import Family
+from verosim.families.quantiles import quantile
+from verosim.models.coefficients import Coefficients, Name, Range
+from verosim.models.diagnosis import Diagnosis
+from verosim.models.independent.model import Independent
+from verosim.models.interface import Geometry, Model, student_cutoff
+from verosim.models.quantities import Points, Quantity
+from verosim.models.states.collapse import has_collapsed
+from verosim.models.states.emission import Emission
+from verosim.models.states.forward import Layout
+from verosim.models.states.likelihood import Likelihood
+from verosim.models.states.paths import random_paths
+from verosim.models.states.predictive import Mixed
+from verosim.models.states.switching import Switching
+from verosim.models.states.targets import embedded
+from verosim.models.states.timeline import Timeline
+from verosim.numerics.objective import Target
+from verosim.numerics.optimum import Optimum
+
+MAX_COEFFICIENTS = 200
+MAX_WORK = 100_000_000
+"""Slots × coefficients, which the memory of one evaluation grows with."""
+_SCATTERED_STARTS = 4
+_ORDERING_ROWS = 200
+"""The rows over which a state's parameters are averaged to place it among the others."""
+_STEP = 1e-5
+"""Of a central difference, in coordinates."""
+
+
+class Role(NamedTuple):
+    """What a coefficient belongs to. States count from 1, and `response` is empty for switching."""
+
+    state: int
+    response: str
+    parameter: str
+    term: str
+
+
+@dataclass(frozen=True, eq=False)
+class States(Model):
+    sample: JointSample
+    layout: Layout
+    timeline: Timeline
+    faults: Mapping[int, Diagnosis]
+    starts: list[Floats]
+    peaks: tuple[Floats, ...] = ()
+    """Where a search among many starts has shown that the fit should begin."""
+    about: int = 0
+    """The response that checks and predictions are about."""
+    state: int | None = None
+    """The state that predictions are about."""
+
+    @staticmethod
+    def of(sample: JointSample, pooled: list[Independent], switching: Switching, timeline: Timeline) -> "States":
+        """`pooled` has each response's model of one state."""
+        pairs = zip(pooled, sample.responses.values(), strict=True)
+        layout = Layout([Emission(each, recorded.rows, each.rows) for each, recorded in pairs], switching)
+        if layout.size > MAX_COEFFICIENTS or layout.size * len(timeline) > MAX_WORK:
+            raise InputError(
+                f"it has {layout.size:,} coefficients and {len(timeline):,} steps. The limits are {MAX_COEFFICIENTS} "
+                f"coefficients, and {MAX_WORK:,} for the product of the two. Use fewer states or terms."
+            )
+        start = [np.tile(each.starts[0], switching.states) for each in pooled] + [np.zeros((1, switching.size))]
+        return States(sample, layout, timeline, {}, [np.concatenate(start, axis=1)])
+
+    def excerpt(self, slots: int) -> Self:
+        """The same model of a part of the data."""
+        timeline = self.timeline.excerpt(slots)
+        emissions = [each.within(timeline.slots >= 0) for each in self.layout.emissions]
+        return replace(self, layout=replace(self.layout, emissions=emissions), timeline=timeline)
+
+    def focused(self, response: int, state: int | None = None) -> Self:
+        """The same model for the checks and predictions of one response, with all that it has worked out."""
+        view = replace(self, about=response, state=state)
+        vars(view).update(vars(self) | vars(view))
+        return view
+
+    @property
+    def emission(self) -> Emission:
+        return self.layout.emissions[self.about]
+
+    @cached_property
+    def roles(self) -> list[Role]:
+        switching = self.layout.switching
+        own = [
+            Role(state + 1, emission.name, *name)
+            for emission in self.layout.emissions
+            for state in range(switching.states)
+            for name in emission.pooled.coefficients.names
+        ]
+        return own + [
+            Role(origin + 1, "", f"to {other + 1}", term)
+            if switching.is_chain
+            else Role(other + 1, "", "against 1", term)
+            for origin, other in switching.moves
+            for term in switching.terms
+        ]
+
+    @cached_property
+    def coefficients(self) -> Coefficients:  # type: ignore[override]
+        layout, matrix, ranges = self.layout, np.zeros((self.layout.size,) * 2), list[tuple[slice, Range]]()
+        for response, emission in enumerate(layout.emissions):
+            for state in range(layout.states):
+                at, own = layout.of_state(response, state), emission.pooled.coefficients
+                matrix[at, at] = own.matrix[0]
+                ranges += [(slice(at.start + part.start, at.start + part.stop), each) for part, each in own.ranges]
+        at = layout.of_switching
+        matrix[at, at] = np.kron(np.eye(len(layout.switching.moves)), layout.switching.rotation)
+        names = [
+            Name(f"{response} {parameter} [{state}]" if response else f"{state} {parameter}", term)
+            for state, response, parameter, term in self.roles
+        ]
+        return Coefficients(names, [*ranges, (at, Range())], matrix[None], np.zeros((1, layout.size), bool))
+
+    @cached_property
+    def objective(self) -> Likelihood:
+        return Likelihood.of(self.layout, self.timeline)
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return Geometry(
+            len(self.timeline) * self.layout.states * len(self.layout.emissions),
+            # A switch that is never made stays so whatever the other coefficients do, as in a separation.
+            separable=self.layout.of_switching if self.layout.switching.size else None,
+            has_costly_hessian=self.layout.states > 1,
+            keeps_to_branch=self.layout.states > 1,
+        )
+
+    @cached_property
+    def is_observed(self) -> Flags:
+        """For each slot, whether it has any response."""
+        is_observed = np.zeros(len(self.timeline), bool)
+        for emission in self.layout.emissions:
+            is_observed[emission.slots(self.timeline.slots)] = True
+        return is_observed
+
+    @property
+    def counts(self) -> Floats:
+        return np.full(self.members, float(self.is_observed.sum()))
+
+    @property
+    def has_densities(self) -> Flags:
+        return np.full(self.members, any(each.pooled.has_densities[0] for each in self.layout.emissions))
+
+    @property
+    def family(self) -> Family:
+        return self.emission.family
+
+    def member(self, number: int) -> Self:
+        if self.members == 1:
+            return self
+        emissions = [replace(each, rows=each.rows.member(number)) for each in self.layout.emissions]
+        starts = [each[number : number + 1] for each in self.starts]
+        return replace(self, layout=replace(self.layout, emissions=emissions), starts=starts)
+
+    def first_starts(self, members: Integers) -> list[Floats]:
+        return [each[None] for each in self.peaks] or super().first_starts(members)
+
+    def scattered(self, start: Floats, round_number: int = 0) -> list[Floats]:
+        rng = np.random.default_rng(round_number)
+        return [start + rng.normal(0, 0.5, start.shape[1]) for _ in range(_SCATTERED_STARTS)]
+
+    def is_spurious(self, theta: Floats, members: Integers) -> Flags:
+        return has_collapsed(self.objective, self.timeline, theta, members)
+
+    def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
+        if self.layout.states > 1:
+            return self.is_spurious(optimum.theta, members)
+        found = np.zeros(len(members), bool)
+        for response, emission in enumerate(self.layout.emissions if self.members == 1 else ()):
+            at = self.layout.of_response(response)
+            found |= emission.pooled.is_unbounded(
+                replace(optimum, theta=optimum.theta[:, at], hessian=optimum.hessian[:, at, at]), members
+            )
+        return found
+
+    def relabelled(self, theta: Floats) -> Floats:
+        """With the states in the order of the first response's median; in a tie, of its mean, then of the next's."""
+        layout, keys = self.layout, list[Floats]()
+        for response, emission in enumerate(layout.emissions if layout.states > 1 else ()):
+            few = replace(emission, rows=emission.pooled.rows.thinned(_ORDERING_ROWS))
+            eta = [each.mean(axis=2) for each in few.etas(layout.by_state(theta, response))]
+            family, trials = emission.family, np.asarray(few.rows.trials_or_one.max())
+            keys += [quantile(family, np.asarray(0.5), eta, trials)] if family.has_tails else []
+            keys += [family.moments(eta, trials)[0]] if family.has_moments else []
+            keys += eta
+        theta = theta.copy()
+        for point, order in enumerate(np.lexsort(np.broadcast_arrays(*keys[::-1])) if keys else ()):
+            if (np.diff(order) < 0).any():
+                for response in range(len(layout.emissions)):
+                    theta[point, layout.of_response(response)] = layout.by_state(theta[[point]], response)[
+                        0, order
+                    ].ravel()
+                theta[point, layout.of_switching] = layout.switching.relabelled(
+                    theta[point, layout.of_switching], order
+                )
+        return theta
+
+    def limit_diagnosis(self, free: Floats, theta: Floats) -> Diagnosis:
+        is_gone = np.isinf(free)
+        terms = [(str(self.coefficients.names[place]), "") for place in np.flatnonzero(is_gone)]
+        if is_gone[self.layout.of_switching].any():
+            return Diagnosis("rare_switch", {"terms": terms})
+        values = [f"{each:g}" for each in self.coefficients.reported(free)[is_gone]]
+        return Diagnosis("limit", {"terms": terms, "values": values}) if terms else Diagnosis()
+
+    def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
+        if self.state is None:
+            raise InputError("each state has a mean of its own. Use the fit's summaries.")
+        own = self.emission.pooled.target(quantity, points, 0 * members)
+        return embedded(own, self.layout.of_state(self.about, self.state))
+
+    def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
+        return student_cutoff(level, self.counts, self.counts - np.maximum(self.sizes - 1, 1))[members]
+
+    @property
+    def can_simulate(self) -> bool:
+        return all(each.recorder.is_parametric for each in self.layout.emissions)
+
+    def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:
+        if not self.can_simulate:
+            raise InputError(
+                "these responses cannot be drawn afresh, since a family has no draws or no value is exact."
+            )
+        paths, emissions = random_paths(self.objective, theta, rng, count), []
+        for response, emission in enumerate(self.layout.emissions):
+            states = paths[:, emission.slots(self.timeline.slots)]
+            etas = emission.etas(self.layout.by_state(theta[None], response))
+            eta = [np.take_along_axis(each[0], states, axis=0) for each in etas]
+            emissions.append(replace(emission, rows=emission.recorder.samples(eta, rng, count)))
+        starts = [np.tile(each, (count, 1)) for each in self.starts]
+        return replace(self, layout=replace(self.layout, emissions=emissions), starts=starts, peaks=())
+
+    def predictive(self, theta: Floats, rng: np.random.Generator) -> Mixed:
+        emission, shares = self.emission, self.objective.predicted(theta, np.arange(len(theta)))
+        eta = emission.etas(self.layout.by_state(theta, self.about))
+        return Mixed(self.family, emission.rows, eta, shares[..., emission.slots(self.timeline.slots)])
+
+    def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
+        """Of each observed row given the earlier ones, whose scores are uncorrelated; by central differences."""
+        steps = _STEP * np.eye(len(theta))
+        points = np.concatenate([theta[None], theta + steps, theta - steps])
+        values = self.objective.log_chances(points, np.zeros(len(points), np.intp))[:, self.is_observed]
+        above, below = np.split(values[1:], 2)
+        return values[0], (above - below).T / (2 * _STEP)
+
+    @property
+    def response(self) -> tuple[str, Floats]:
+        values = np.full(len(self.timeline), np.nan)
+        values[self.emission.slots(self.timeline.slots)] = self.emission.values[0]
+        return self.emission.name, values[self.is_observed]
+
+    def points(self, covariates: Mapping[str, object] | None = None) -> Points:
+        return self.emission.pooled.points(covariates)

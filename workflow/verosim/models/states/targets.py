@@ -1,0 +1,55 @@
+"""What is asked of switching, as smooth functions of the coordinates."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.models.states import chances
+from verosim.models.states.forward import Layout
+from verosim.numerics.objective import Evaluation, Target
+
+
+class Chance(NamedTuple):
+    """Of entering `state` from `origin`, or with no origin of being in it in the long run."""
+
+    state: int
+    origin: int = -1
+    column: int = 0
+    """Which column of the inputs holds its covariates."""
+
+
+def embedded(target: Target, at: slice) -> Target:
+    """A target of some of the coordinates, as one of them all."""
+
+    def whole(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
+        own = target(theta[:, at], which, order=order)
+        gradient, hessian = np.zeros(theta.shape), np.zeros((*theta.shape, theta.shape[1]))
+        gradient[:, at], hessian[:, at, at] = own.gradient, own.hessian
+        return Evaluation(own.value, gradient, hessian)
+
+    return whole
+
+
+def log_odds(layout: Layout, wanted: Sequence[Chance], inputs: Floats) -> Target:
+    """The logit of each chance. `inputs` are switching's, by term and column."""
+    switching, size = layout.switching, len(layout.switching.moves)
+    states, origins, columns = np.array(wanted, np.intp).T
+    others = np.array([np.delete(np.arange(layout.states), each) for each in states])
+
+    def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
+        x, points = inputs.T[columns[which]], np.arange(len(which))
+        odds = np.einsum("plq,pq->pl", theta.reshape(len(theta), size, len(inputs)), x)
+        if switching.is_chain:
+            stationary = chances.log_stationary(odds, layout.states, 2)
+            table = np.concatenate([chances.log_transitions(odds, layout.states, 2), stationary[None]])
+            logs = table[origins[which], :, points]
+        else:
+            logs = chances.log_shares(odds, 2).swapaxes(0, 1)
+        rest = chances.log_sum(logs[points, others[which].T], size)
+        value, gradient, hessian = chances.unpacked(logs[points, states[which]] - rest, size)
+        by_term = np.einsum("plm,pq,pr->plqmr", hessian, x, x).reshape(len(theta), switching.size, switching.size)
+        return Evaluation(value, (gradient[:, :, None] * x[:, None]).reshape(theta.shape), by_term)
+
+    return embedded(target, layout.of_switching)
