@@ -4,18 +4,15 @@ import csv
 import hashlib
 import io
 import json
-import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+import re
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import sync_playwright
+from PIL import Image
+from playwright.sync_api import expect
 
-HOSTILE = """<img src=x> *a* _b_ `c` $x$ {{< env HOME >}} "q" 'r' -- @s [t](u) \\n &amp; 1. #|"""
+HOSTILE = """<img src=x> *a* _b_ `c` $x$ {{< env HOME >}} "q" 'r' -- @s [t](u) \\n &amp; 1. #| // ~a~ /* ^ ..."""
 LEVEL, COLUMN = "_<b>{{< env HOME >}}", "=$a$ <i>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 LESSON = """\
     ---
     title: "On {{< var coin.title >}}"
@@ -32,6 +29,8 @@ LESSON = """\
     ::: {.content-visible when-meta="available.remote"}
     Needs the remote data.
     :::
+
+    See [what is far](analyses/far.qmd), and ${{< var coin.estimates.1.estimate:% >}} < 1$.
 
     | a_very_long_heading_one | a_very_long_heading_two | a_very_long_heading_three |
     |---|---|---|
@@ -57,6 +56,7 @@ def study(new_study, quarto):
     config = {
         "title": HOSTILE,
         "languages": ["en", "es"],
+        "formats": ["html", "pdf", "docx"],
         "datasets": {
             "private": {"path": "data/plots.csv", "credit": HOSTILE},
             "open": {"path": "data/open.csv", "publish": True},
@@ -91,33 +91,6 @@ def study(new_study, quarto):
     built.environment["STUDY_SECRET"] = "hunter2"
     built.run()
     return built
-
-
-@pytest.fixture(scope="module")
-def visit(study):
-    """Opens a page on a phone, from a sub-path. It must load whole, from that host alone, and fit the screen."""
-    chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=study.path))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    root, faults = f"http://127.0.0.1:{server.server_port}/reports/_site/", []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
-        page.set_viewport_size({"width": 390, "height": 800})
-        page.route(
-            lambda url: not url.startswith(root), lambda route: (faults.append(route.request.url), route.abort())
-        )
-        page.on("response", lambda response: response.status < 400 or faults.append(response.url))
-        page.on("pageerror", faults.append)
-
-        def open_page(path):
-            page.goto(root + path)
-            assert faults == []
-            assert page.evaluate("document.documentElement.scrollWidth") <= 390
-            return page
-
-        yield open_page
-    server.shutdown()
-    server.server_close()
 
 
 @pytest.mark.parametrize("language", ["en", "es"])
@@ -171,6 +144,101 @@ def test_each_page_links_to_its_twin(visit):
     page.get_by_role("link", name="Español").click()
     page.wait_for_url("**/es/analyses/*ndex.html")
     assert page.locator("html").get_attribute("lang") == "es"
+
+
+def test_the_language_switch_keeps_the_section(visit):
+    page = visit("en/analyses/índex.html#methods")
+    page.get_by_role("link", name="Español").dispatch_event("click")
+    page.wait_for_url("**/es/analyses/*ndex.html#methods")
+
+
+@pytest.mark.parametrize(("wanted", "opened"), [(["es-AR", "en"], "es"), (["fr", "es"], "es"), (["de"], "en")])
+def test_the_root_opens_in_the_readers_language(visit, wanted, opened):
+    address = visit("en/index.html").url.removesuffix("en/index.html")
+    with visit("en/index.html").context.browser.new_context() as context:
+        context.add_init_script(f"Object.defineProperty(navigator, 'languages', {{value: {json.dumps(wanted)}}})")
+        page = context.new_page()
+        page.goto(address)
+        page.wait_for_url(f"{address}{opened}/index.html")
+
+
+@pytest.mark.parametrize(("language", "word"), [("en", "Left out for a missing"), ("es", "Excluidas por datos")])
+def test_search_finds_a_section_in_the_pages_language(visit, language, word):
+    page = visit(f"{language}/lesson.html")
+    page.locator("#quarto-search button").click()
+    page.locator(".aa-Input").fill(word)
+    result = page.locator(".search-result-link").first
+    assert result.locator(".search-result-title").text_content() == HOSTILE
+    result.click()
+    page.wait_for_url(f"**/{language}/analyses/*ndex.html*#provenance")
+
+
+def test_text_stays_text_in_search_results(visit):
+    page = visit("en/index.html")
+    page.locator("#quarto-search button").click()
+    page.locator(".aa-Input").fill("[t](u)")
+    expect(page.locator(".search-result-text").first).to_contain_text("<img src=x> *a*")
+    assert page.locator(".search-result-text img").count() == 0
+
+
+def test_the_open_menu_fits_a_phone(visit):
+    page = visit("en/lesson.html")
+    page.locator(".quarto-btn-toggle").click()
+    menu = page.locator("#quarto-sidebar.show")
+    menu.wait_for()
+    assert menu.evaluate("menu => menu.getBoundingClientRect().left + menu.scrollWidth") <= 390
+
+
+def test_a_figures_text_can_be_read_on_a_phone(study, visit):
+    drawing = (study.site / "en/analyses/índex/means.svg").read_text(encoding="utf-8")
+    shown = visit("en/analyses/índex.html").locator(".chart img[src$='means.svg']").bounding_box()["width"]
+    scale = shown / float(re.search(r'viewBox="0 0 ([\d.]+)', drawing)[1])
+    assert min(map(float, re.findall(r"font(?:-size)?: ([\d.]+)px", drawing))) * scale >= 12
+
+
+def test_each_figure_downloads_as_svg_and_as_png_of_300_dpi(visit):
+    page = visit("en/analyses/índex.html")
+    for figure in page.locator(".chart").all():
+        svg, png = (page.request.get(link.evaluate("a => a.href")).body() for link in figure.locator("a").all())
+        picture = Image.open(io.BytesIO(png))
+        assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+        assert picture.width == round(300 / 72 * float(ElementTree.fromstring(svg).get("width").removesuffix("pt")))
+    assert page.locator(".chart").count() > 1
+
+
+def test_the_manuscripts_are_linked_from_every_page(visit):
+    page = visit("es/analyses/índex.html")
+    for name, start in (("pdf", b"%PDF"), ("docx", b"PK")):
+        address = page.locator(f"#quarto-sidebar a[href$='manuscript.{name}']").evaluate("link => link.href")
+        assert address.endswith(f"/es/manuscript.{name}")
+        assert page.request.get(address).body().startswith(start)
+
+
+@pytest.mark.parametrize(("language", "heading"), [("en", "Methods"), ("es", "Métodos")])
+def test_text_stays_text_in_the_manuscripts(printed, language, heading):
+    text, hostile = printed(language), "".join(HOSTILE.split())
+    assert text.startswith(hostile)
+    assert text.count(hostile) >= 8
+    assert "".join(LEVEL.split()) in text
+    assert heading in text
+    assert "70%<1" in text
+    assert "hunter2" not in text
+    assert max(text) < "\U000f0000"
+
+
+def test_word_gets_real_tables_and_described_pictures(visit, word_part):
+    document = word_part("en")
+    page = visit("en/analyses/índex.html").locator("main")
+    cells = {"".join(cell.itertext()) for cell in document.findall(".//{*}tbl/{*}tr/{*}tc")}
+    assert set(page.locator("td").all_text_contents()) <= cells
+    described = {each.get("descr") for each in document.findall(".//{*}docPr")}
+    assert set(page.locator("img").evaluate_all("images => images.map(each => each.alt)")) <= described
+    assert not document.findall(".//{*}svgBlip")
+
+
+def test_a_link_to_an_analysis_that_lacks_its_data_leads_to_the_reason(visit):
+    link = visit("en/lesson.html").get_by_role("link", name="what is far")
+    assert link.evaluate("link => link.href").endswith("/en/index.html#unavailable")
 
 
 def test_provenance_and_downloads(study, visit):

@@ -26,7 +26,7 @@ rule pages:
 
 
 rule render:
-    """One language's HTML."""
+    """One language's HTML, and its PDF and Word files if `formats` asks for them."""
     input:
         site_plan.render_inputs,
     output:

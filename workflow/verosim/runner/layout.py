@@ -75,6 +75,11 @@ def drawing_record(analysis: str) -> Path:
     return RESULTS / analysis / ".figures.json"
 
 
+def project(language: str) -> Path:
+    """The folder above it holds the files that pages share, as reports/ does."""
+    return PROJECTS / language / language
+
+
 def pages_record(language: str) -> Path:
     return RECORDS / "pages" / f"{language}.json"
 

@@ -8,17 +8,18 @@ from verosim.errors import InputError
 from verosim.runner import layout, records
 from verosim.runner.fingerprints import checksum, digest, software
 from verosim.runner.plan import Plan
-from verosim.site.citations import cited_pieces, written_files
-from verosim.site.quarto import OUTPUT, find_quarto
+from verosim.site.citations import cited_pieces, language_files
+from verosim.site.installation import find_quarto
+from verosim.site.quarto import OUTPUT
 from verosim.tables import STORED
 
 
 def pages_file(language: str) -> Path:
-    return layout.PROJECTS / language / "findings.json"
+    return layout.project(language) / "findings.json"
 
 
 def rendered_file(language: str) -> Path:
-    return layout.PROJECTS / language / OUTPUT / "index.html"
+    return layout.project(language) / OUTPUT / "index.html"
 
 
 class SitePlan:
@@ -63,7 +64,8 @@ class SitePlan:
         return [rendered_file(language) for language in self._study.languages]
 
     def record_publishing(self) -> None:
-        records.write(layout.PUBLISH_RECORD, self._publishing, layout.SITE.rglob("*.html"))
+        documents = (file for file in layout.SITE.rglob("*") if file.suffix in (".html", ".pdf", ".docx"))
+        records.write(layout.PUBLISH_RECORD, self._publishing, documents)
 
     @cached_property
     def _cited(self) -> dict[str, list[str]]:
@@ -77,7 +79,7 @@ class SitePlan:
     def _writing(self) -> dict[str, str]:
         config = self._study.model_dump(exclude={"mirrors", "require_all_data"})
         shared = digest(config, [self._drawing(name) for name in self._plan.digests], software("write"))
-        written = {language: written_files(layout.REPORTS / language) for language in self._study.languages}
+        written = {language: language_files(layout.REPORTS, language) for language in self._study.languages}
         return {
             language: digest(shared, [(file.as_posix(), checksum(file)) for file in files])
             for language, files in written.items()

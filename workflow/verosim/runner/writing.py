@@ -4,8 +4,10 @@ import shutil
 
 from verosim.kinds.registry import kind_of
 from verosim.runner import layout
-from verosim.site import project, publishing, quarto
+from verosim.site import manuscript, project, publishing, quarto, references
+from verosim.site.outline import Outline
 from verosim.study.model import Study
+from verosim.wording.words import Words
 
 
 def pages_job(study: Study, language: str, unavailable: list[str]) -> None:
@@ -13,13 +15,20 @@ def pages_job(study: Study, language: str, unavailable: list[str]) -> None:
     materials = project.Materials(
         layout.REPORTS, layout.RESULTS, files, lambda report: kind_of(report.settings).page(report), unavailable
     )
-    project.write_project(study, language, materials, layout.PROJECTS / language)
+    project.write_project(study, language, materials, layout.project(language))
 
 
 def render_job(language: str) -> None:
-    print(quarto.render(layout.PROJECTS / language))
+    folder = layout.project(language)
+    outline = Outline.read(folder)
+    printed = quarto.render(folder)
+    print(printed)
+    references.resolve(folder, outline, printed, layout.REPORTS)
+    if outline.manuscripts:
+        manuscript.write(folder, outline, Words(language))
 
 
 def publish_job(languages: list[str]) -> None:
-    publishing.publish({each: layout.PROJECTS / each / quarto.OUTPUT for each in languages}, layout.SITE)
-    shutil.copyfile(layout.PROJECTS / languages[0] / project.FINDINGS, layout.PUBLISHED)
+    rendered = {each: layout.project(each) / quarto.OUTPUT for each in languages}
+    publishing.publish(rendered, layout.SITE, [layout.project(each) / references.SHARED for each in languages])
+    shutil.copyfile(layout.project(languages[0]) / project.FINDINGS, layout.PUBLISHED)

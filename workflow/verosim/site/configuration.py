@@ -3,26 +3,29 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from verosim.site.contents import Section
 from verosim.site.literal import hide
 from verosim.site.publishing import TWIN
 from verosim.site.quarto import OUTPUT
-from verosim.site.written import WrittenPage
 from verosim.wording.words import Words
 
 
 def quarto_configuration(
     title: str,
-    analyses: Mapping[str, str],
-    written: Sequence[WrittenPage],
+    sections: Sequence[Section],
+    drafts: Sequence[str],
+    manuscripts: Mapping[str, str],
     languages: Sequence[str],
     available: Mapping[str, bool],
     words: Words,
 ) -> dict[str, Any]:
-    sections = {
-        words("common.analyses"): [{"href": path, "text": hide(text)} for path, text in analyses.items()],
-        words("common.written"): [{"href": page.path, "text": page.title} for page in written],
-    }
-    contents = [{"section": name, "contents": pages} for name, pages in sections.items() if pages]
+    """`manuscripts` gives the text of the link to each file. Quarto leaves `drafts` empty, and unlinks them."""
+    menu = [(each.title, {entry.path: entry.title for entry in each.entries}) for each in sections]
+    contents = [
+        {"section": name, "contents": [{"href": path, "text": text} for path, text in links.items()]}
+        for name, links in [*menu, (words("common.manuscript.title"), manuscripts)]
+        if links
+    ]
     twins = [
         {"text": Words(other)("common.language"), "href": TWIN + other}
         for other in languages
@@ -33,8 +36,8 @@ def quarto_configuration(
             "type": "website",
             "output-dir": OUTPUT,
             # A font's licence goes wherever the font does.
-            "resources": ["assets/fonts/*.txt"],
-            "render": ["index.qmd", *analyses, *(page.path for page in written)],
+            "resources": ["assets/fonts/*.txt", "assets/twin.js"],
+            "render": ["index.qmd", *(entry.path for each in sections for entry in each.entries), *drafts],
         },
         "lang": words.language,
         "execute": {"enabled": False},
@@ -42,7 +45,7 @@ def quarto_configuration(
         "website": {
             "title": hide(title),
             "favicon": "assets/icon.svg",
-            "search": False,
+            "search": {"location": "navbar", "type": "overlay"},
             "navbar": {"right": twins, "collapse": False},
             "sidebar": {"contents": [{"href": "index.qmd", "text": words("common.home")}, *contents]},
             "bread-crumbs": False,
@@ -53,6 +56,7 @@ def quarto_configuration(
                 "theme": "default",
                 "html-math-method": "mathml",
                 "css": ["assets/site.css", "assets/fonts/math.css"],
+                "include-in-header": [{"text": '<script defer src="/assets/twin.js"></script>'}] if twins else [],
                 "toc": True,
                 "toc-depth": 2,
                 # Quarto would otherwise parse each table again, in a process of its own.

@@ -6,6 +6,7 @@ numeric entity in the finished HTML.
 """
 
 import re
+from collections.abc import Callable
 from string import punctuation
 
 from markupsafe import Markup
@@ -24,7 +25,11 @@ def hide(text: object) -> Markup:
 
 
 def reveal(html: str) -> str:
-    return _ANY_HIDDEN.sub(lambda found: _entity(chr(ord(found[0]) - PRIVATE_USE)), html)
+    return reveal_text(html, _entity)
+
+
+def reveal_text(text: str, escape: Callable[[str], str] = str) -> str:
+    return _ANY_HIDDEN.sub(lambda found: escape(chr(ord(found[0]) - PRIVATE_USE)), text)
 
 
 def _entity(mark: str) -> str:

@@ -84,8 +84,12 @@ class Presentation:
     def _figure(self, name: str) -> Markup:
         drawn = self.figures[name]
         width, height = (round(PIXELS_PER_INCH * inches) for inches in (WIDTH, drawn.height))
-        address = self._offer(f"{name}.svg", partial(shutil.copyfile, self._figure_folder / f"{name}.svg"))
-        return self._fill("pieces/figure.qmd.j2", figure=drawn, address=address, width=width, height=height)
+        names = {"SVG": f"{name}.svg", "PNG": f"{name}.png"}
+        files = {
+            label: self._offer(file, partial(shutil.copyfile, self._figure_folder / file))
+            for label, file in names.items()
+        }
+        return self._fill("pieces/figure.qmd.j2", figure=drawn, files=files, width=width, height=height)
 
     def _provenance(self) -> Markup:
         # A table with a line for each row of the data would give the data away.

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from verosim.site import provenance
+from verosim.site import contents, front_matter, manuscript, provenance
 from verosim.site.configuration import quarto_configuration
+from verosim.site.literal import hide
 from verosim.site.markup import fill
+from verosim.site.outline import HOME_PAGE, Outline
 from verosim.site.page import Page
 from verosim.site.presentation import ANALYSES, Presentation
 from verosim.site.written import Citable, copy_written
@@ -41,9 +43,9 @@ class Materials:
 
 
 def write_project(study: Study, language: str, materials: Materials, project: Path) -> None:
-    """Replace the folder `project`. Its findings.json gives each page's title, finding and warnings as plain text."""
+    """Replace `project` and the folder above it. findings.json gives each title, finding and warning as plain text."""
     words = Words(language)
-    shutil.rmtree(project, ignore_errors=True)
+    shutil.rmtree(project.parent, ignore_errors=True)
     shutil.copytree(ASSETS, project / "assets", copy_function=shutil.copyfile)
     (project / ANALYSES).mkdir()
 
@@ -73,9 +75,13 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
     for name, each in shown.items():
         (project / ANALYSES / f"{name}.qmd").write_text(each.whole_page(), encoding="utf-8")
 
-    written = copy_written(materials.reports / language, project, Citable(analyses, left_out, words))
+    manuscripts = {
+        name: words(f"common.manuscript.{each}") for each, name in manuscript.FILES.items() if each in study.formats
+    }
+    reserved = ("_quarto.yml", ANALYSES, *manuscripts)
+    written = copy_written(materials.reports, project, Citable(analyses, left_out, words), reserved)
     introductions = [page for page in written if page.path in (HOME, "index.md")]
-    written = [page for page in written if page not in introductions]
+    sections = contents.sections(shown, [page for page in written if page not in introductions], words)
     title = words.text(study.title) or words("common.untitled")
     missing = {
         data: {
@@ -88,14 +94,26 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
         }
         for data in left_out.values()
     }
-    values = {"analyses": shown, "written": written, "introductions": introductions, "missing": missing}
-    home = fill("home.qmd.j2", words, title=title, study=study, sources=sources.values(), **values)
+    fields = {"title": hide(title), "toc": False} | {
+        key: value for page in introductions for key, value in page.fields.items()
+    }
+    values = {"sections": sections, "introductions": introductions, "missing": missing, "manuscripts": manuscripts}
+    home = fill(
+        "home.qmd.j2", words, header=front_matter.for_quarto(fields), study=study, sources=sources.values(), **values
+    )
     (project / HOME).write_text(home, encoding="utf-8")
+    Outline(
+        pages=[HOME_PAGE, *(entry.output for each in sections for entry in each.entries)],
+        written={page.output: page.path for page in written},
+        left_out=[f"{ANALYSES}/{name}" for name in left_out],
+        manuscripts=list(manuscripts),
+    ).write(project)
 
-    titles = {f"{ANALYSES}/{name}.qmd": each.report.title for name, each in shown.items()}
+    drafts = [page.path for page in written if page.is_draft and page not in introductions]
     available = {name: name not in materials.unavailable for name in study.datasets}
     _write_json(
-        project / "_quarto.yml", quarto_configuration(title, titles, written, study.languages, available, words)
+        project / "_quarto.yml",
+        quarto_configuration(title, sections, drafts, manuscripts, study.languages, available, words),
     )
     findings = {
         name: {"title": each.report.title, "finding": each.page.finding, "warnings": list(each.page.warnings)}

@@ -1,29 +1,24 @@
 """Join the rendered languages into one site, and put it in the place of the last one."""
 
+import json
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
+from verosim.site.links import Links, main_part
+from verosim.site.markup import fill
+from verosim.wording.words import Words
+
 # Quarto's navigation bar is the same on every page. Links to this stand-in become links to each page's own twin.
 TWIN = "twin://"
 TWIN_LINK = re.compile(f'href="{TWIN}(\\w+)"')
-ENTRANCE = """<!DOCTYPE html>
-<html lang="{first}">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="refresh" content="0; url={first}/index.html">
-<link rel="icon" href="data:,">
-<title>verosim</title>
-<a href="{first}/index.html">{first}/index.html</a>
-</html>
-"""
 
 
-def publish(rendered: Mapping[str, Path], site: Path) -> None:
-    """`rendered` gives each language's folder of HTML, the first language first.
+def publish(rendered: Mapping[str, Path], site: Path, shared: Iterable[Path] = ()) -> None:
+    """`rendered` gives each language's folder of HTML, the first language first. Those of `shared` join the root.
 
     The new site is completed beside the old one, which is then renamed away, so no reader ever meets half a site.
     """
@@ -33,10 +28,14 @@ def publish(rendered: Mapping[str, Path], site: Path) -> None:
         shutil.rmtree(leftover, ignore_errors=True)
     for language, folder in rendered.items():
         shutil.copytree(folder, new / language)
+    for folder in filter(Path.exists, shared):
+        shutil.copytree(folder, new, dirs_exist_ok=True)
     for language in rendered:
         for page in (new / language).rglob("*.html"):
             _link_twins(page, new / language)
-    (new / "index.html").write_text(ENTRANCE.format(first=next(iter(rendered))), encoding="utf-8")
+    names = {language: Words(language)("common.language") for language in rendered}
+    entrance = fill("entrance.html.j2", Words(next(iter(rendered))), names=names)
+    (new / "index.html").write_text(entrance, encoding="utf-8")
     (new / ".nojekyll").touch()
     try:
         if site.exists():
@@ -58,8 +57,17 @@ def _link_twins(page: Path, folder: Path) -> None:
 
     def link(found: re.Match[str]) -> str:
         language = found[1]
-        twin = path.as_posix() if (folder.parent / language / path).exists() else "index.html"
-        address = escape(quote(f"{'../' * len(path.parts)}{language}/{twin}"))
-        return f'href="{address}" hreflang="{language}" lang="{language}"'
+        twin = folder.parent / language / path
+        name, sections = (path.as_posix(), _twin_sections(page, twin)) if twin.exists() else ("index.html", {})
+        address = escape(quote(f"{'../' * len(path.parts)}{language}/{name}"))
+        pairs = escape(json.dumps(sections, ensure_ascii=False))
+        return f'href="{address}" hreflang="{language}" lang="{language}" data-twin-sections="{pairs}"'
 
     page.write_text(TWIN_LINK.sub(link, page.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+def _twin_sections(page: Path, twin: Path) -> dict[str, str]:
+    """For assets/twin.js. Translated headings have other anchors, so those are paired by their order."""
+    ours, theirs = (Links(main_part(each)).sections for each in (page, twin))
+    by_order = dict(zip(ours, theirs, strict=True)) if len(ours) == len(theirs) else {}
+    return {each: each if each in theirs else by_order[each] for each in ours if each in theirs or by_order}

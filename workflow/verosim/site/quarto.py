@@ -1,62 +1,68 @@
 """Run Quarto on one language's project."""
 
-import os
+import json
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from html import escape
 from pathlib import Path
 
 import platformdirs
 
 from verosim.errors import InputError
-from verosim.site.literal import reveal
+from verosim.site.installation import HOW_TO_GET, environment, find_quarto
+from verosim.site.literal import reveal, reveal_text
 
 OUTPUT = "_output"
-# A page can print any variable that Quarto is given, so it gets only what it needs to run.
-PASSED_ON = ("PATH", "HOME", "TMPDIR", "SYSTEMROOT", "TEMP", "APPDATA", "USERPROFILE")
+SEARCH_INDEX = "search.json"
+OLDEST = (1, 5)
 CACHE_VARIABLE = {"darwin": "HOME", "win32": "LOCALAPPDATA"}.get(sys.platform, "XDG_CACHE_HOME")
 COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
-EXPORT = re.compile(r"^\s*export (\w+)=(.*)$", re.MULTILINE)
+VERSION = re.compile(r"^(\d+)\.(\d+)\.\d+", re.MULTILINE)
 LAST_LINES = 15
-
-
-def find_quarto() -> Path:
-    """The Quarto beside this Python, or else the one on PATH."""
-    found = shutil.which("quarto", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
-    if found is None:
-        raise InputError(
-            "The site needs Quarto, which is not installed. Get it from https://quarto.org/docs/get-started/ or with "
-            "`pip install quarto-cli`. The targets `tables` and `figures` work without it."
-        )
-    return Path(found)
 
 
 def render(project: Path) -> str:
     """Render into `project / OUTPUT`, and give what Quarto printed."""
+    _check_version(project)
     shutil.rmtree(project / OUTPUT, ignore_errors=True)
+    printed = run(["render"], project, "render the pages")
+    for page in (project / OUTPUT).rglob("*.html"):
+        page.write_text(reveal(page.read_text(encoding="utf-8")), encoding="utf-8")
+    if (index := project / OUTPUT / SEARCH_INDEX).exists():
+        _reveal_search_index(index)
+    return printed
+
+
+def run(arguments: list[str], folder: Path, purpose: str) -> str:
+    """What Quarto printed. `purpose` completes "Quarto could not"."""
     quarto = find_quarto()
-    environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ} | {"NO_COLOR": "1"}
-    with tempfile.TemporaryDirectory() as cache:
-        run = subprocess.run(
-            [quarto, "render"],
-            cwd=project,
-            env=environment | _caches(cache) | _activation(quarto),
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        process = subprocess.run(
+            [quarto, *arguments],
+            cwd=folder,
+            env=environment(quarto) | _caches(cache),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
         )
-    printed = COLOUR_CODES.sub("", run.stdout)
-    if run.returncode:
+    printed = COLOUR_CODES.sub("", process.stdout)
+    if process.returncode:
         cause = printed.partition("Stack trace:")[0].strip().splitlines()[-LAST_LINES:]
-        raise InputError("\n".join(["Quarto could not render the pages:", *cause]))
-    (project / OUTPUT / "search.json").unlink(missing_ok=True)
-    for page in (project / OUTPUT).rglob("*.html"):
-        page.write_text(reveal(page.read_text(encoding="utf-8")), encoding="utf-8")
+        raise InputError(reveal_text("\n".join([f"Quarto could not {purpose}:", *cause])))
     return printed
+
+
+def _check_version(folder: Path) -> None:
+    found = VERSION.search(run(["--version"], folder, "start"))
+    if found and (int(found[1]), int(found[2])) < OLDEST:
+        raise InputError(
+            f"The site needs Quarto {OLDEST[0]}.{OLDEST[1]} or later, and {find_quarto()} is {found[0]}. {HOW_TO_GET}"
+        )
 
 
 def _caches(private: str) -> dict[str, str]:
@@ -67,11 +73,10 @@ def _caches(private: str) -> dict[str, str]:
     return {CACHE_VARIABLE: private, "DENO_DIR": platformdirs.user_cache_dir("deno")}
 
 
-def _activation(quarto: Path) -> dict[str, str]:
-    """conda-forge's Quarto finds its own tools only through the variables that its environment's activation sets.
-
-    The script is read, not run: its paths are unquoted, so a shell fails on a folder with a space.
-    """
-    script = quarto.resolve().parent.parent / "etc/conda/activate.d/quarto.sh"
-    exports = EXPORT.findall(script.read_text(encoding="utf-8")) if script.exists() else []
-    return {name: value.strip('"') for name, value in exports}
+def _reveal_search_index(index: Path) -> None:
+    """The search box shows an entry's `text` as HTML, and the rest as plain text."""
+    entries = json.loads(index.read_bytes())
+    for entry in entries:
+        entry["text"] = reveal_text(entry["text"], lambda mark: escape(mark, quote=False))
+    revealed = reveal_text(json.dumps(entries, ensure_ascii=False), lambda mark: json.dumps(mark)[1:-1])
+    index.write_text(revealed, encoding="utf-8")

@@ -2,7 +2,7 @@
 
 import re
 from hashlib import sha256
-from typing import Annotated, Self, get_args
+from typing import Annotated, Self, Literal, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -56,7 +56,9 @@ class Study(Settings):
     description: Text | None = None
     """A paragraph for the home page."""
     languages: Annotated[list[Language], Field(min_length=1), AfterValidator(_without_repeats)] = ["en"]
-    """The site's languages. It opens in the first."""
+    """The site's languages. It opens in the reader's, or else in the first."""
+    formats: list[Literal["html", "pdf", "docx"]] = ["html"]
+    """`pdf` and `docx` also give each language's pages as one PDF and one Word file. The site is always built."""
     seed: int = 1
     """Each analysis derives its own random stream from this and its name."""
     level: Annotated[float, Field(gt=0, lt=1)] = 0.95

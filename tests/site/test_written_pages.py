@@ -1,0 +1,236 @@
+"""Quarto's ordinary features in written pages, on the site and in the manuscripts."""
+
+import pytest
+from verosim.site import cells
+from verosim.site.citations import language_files
+
+CONFIG = """\
+    title: Coins
+    languages: [en, es]
+    formats: [pdf, docx]
+    analyses:
+      coin: {kind: fit, title: Is it fair?, observed: {successes: 7, trials: 10}, models: {free: {family: binomial}}}
+"""
+MAP = """<svg xmlns="http://www.w3.org/2000/svg" width="200" height="80">
+<circle cx="40" cy="40" r="30" fill="teal"/><text x="90" y="45">Site A</text></svg>"""
+HOME = """\
+    ---
+    author: A. Author
+    date: 2024-05-01
+    abstract: We tossed a coin.
+    bibliography: ../references.bib
+    ---
+    As @fisher said, at {{< var place.name >}} in {{< var year >}}.
+"""
+DESIGN = """\
+    ---
+    title: Design
+    section: Background
+    order: 1
+    jupyter: python3
+    format: pdf
+    ---
+    ## Where {#sec-where}
+
+    See @fig-map, @tbl-plots, @eq-odds and @fig-profile.[^1] Write to @nobody. [Onwards](more/discussion.qmd#limits).
+
+    [^1]: The first footnote.
+
+    ![The sites](<../site map.svg>){#fig-map}
+
+    ::: {#fig-profile}
+    {{< include _results/coin/profiles.qmd >}}
+
+    A numbered result
+    :::
+
+    | plot | seeds |
+    |---|--:|
+    | north | 12 |
+
+    : The plots {#tbl-plots}
+
+    $$\\text{odds} = \\frac{p}{1 - p} = {{< var coin.estimates.1.estimate >}} / 0.3$$ {#eq-odds}
+
+    ## How it was done
+
+    ```{r}
+    #| label: shown
+    mean(c(1, 2))
+    ```
+
+    ```{r, echo=FALSE}
+    password <- "swordfish"
+    ```
+
+    ::: {.callout-note}
+    Mind the gap.
+    :::
+
+    ::: {.panel-tabset}
+    ### One tab
+    Its text.
+
+    ### Another tab
+    Other text.
+    :::
+
+    {{< include ../_thanks.qmd >}}
+"""
+DISCUSSION = """\
+    ---
+    title: Discussion
+    section: Afterwards
+    after-analyses: true
+    ---
+    ## Limits
+
+    ![The same sites](../../site%20map.svg){#fig-map width=30%}
+
+    Unlike @fig-map.[^1]
+
+    [^1]: The second footnote.
+"""
+FILES = {
+    "reports/references.bib": "@book{fisher, author={Fisher, R. A.}, title={Statistical Methods}, year={1925}}",
+    "reports/site map.svg": MAP,
+    "reports/private.txt": "Not for the site.",
+    "reports/_variables.yml": "year: 2024\nplace: {name: nowhere}\n",
+    "reports/_thanks.qmd": "Thanks for {{< var coin.trials >}} tosses.\n",
+    "reports/en/_variables.yml": "place: {name: Bariloche}\n",
+    "reports/en/index.qmd": HOME,
+    "reports/en/design.qmd": DESIGN,
+    "reports/en/a-note.md": "A page with no header.",
+    "reports/en/unfinished.qmd": "---\ntitle: Unfinished\ndraft: true\n---\nHalf a thought.",
+    "reports/en/more/discussion.qmd": DISCUSSION,
+    "reports/es/design.qmd": "## Dónde {#sec-where}\n\nAquí.\n\n## Cómo se hizo\n\nAsí.\n",
+}
+BROKEN = """\
+    ---
+    bibliography: ../references.bib
+    ---
+    See @fig-nope.
+    As [@fischer] said.
+    ![](nowhere.png)
+    ![](../../outside.svg)
+    [A page](desing.qmd)
+    [A section](design.qmd#sec-were)
+    {{< vra year >}}
+    {{< meta absent >}}
+"""
+
+
+@pytest.fixture(scope="module")
+def study(new_study, quarto):
+    built = new_study(CONFIG, FILES)
+    built.run()
+    return built
+
+
+def test_the_home_page_keeps_its_header_bibliography_and_variables(visit):
+    text = " ".join(visit("en/index.html").locator("main").text_content().split())
+    for part in ("Coins", "A. Author", "We tossed a coin.", "As Fisher (1925) said, at Bariloche in 2024."):
+        assert part in text
+    assert "Statistical Methods" in text
+
+
+def test_written_pages_name_their_section_and_come_first(visit, printed):
+    page = visit("en/index.html")
+    sections = ["Background", "Reading", "Analyses", "Afterwards"]
+    assert page.locator("main section.level2 > h2").all_text_contents() == sections
+    menu = page.locator(".sidebar-item-section > .sidebar-item-container .menu-text").all_text_contents()
+    assert menu == [*sections, "Download"]
+    assert "Unfinished" not in page.locator("body").text_content()
+    places = [printed("en").index(part) for part in ("Mindthegap", "Apagewithnoheader", "Provenance", "Thesamesites")]
+    assert places == sorted(places)
+
+
+def test_shared_files_work_and_only_those_in_use_are_published(study, visit):
+    for name in ("en/design.html", "en/more/discussion.html"):
+        assert visit(name).locator("#fig-map img").evaluate("image => image.naturalWidth") == 200
+    assert "Thanks for 10 tosses." in visit("en/design.html").locator("main").text_content()
+    assert {each.name for each in study.site.iterdir()} == {"en", "es", "index.html", ".nojekyll", "site map.svg"}
+
+
+def test_a_language_depends_only_on_the_shared_files_that_it_names(study):
+    reports = study.path / "reports"
+    shared = {
+        language: {each.name for each in language_files(reports, language) if each.parent == reports}
+        for language in ("en", "es")
+    }
+    assert shared == {
+        "en": {"_variables.yml", "references.bib", "site map.svg", "_thanks.qmd"},
+        "es": {"_variables.yml"},
+    }
+
+
+def test_code_cells_are_shown_and_hidden_ones_stay_hidden(visit):
+    page = visit("en/design.html")
+    assert page.locator("pre").all_text_contents() == ["mean(c(1, 2))"]
+    assert "this site runs no code" in page.locator("main").text_content()
+
+
+@pytest.mark.parametrize(
+    ("body", "fields", "shown"),
+    [
+        ("```{python}\n#| include: false\nkey = 1\n```", {}, ""),
+        ("```{r}\nkey\n```", {"execute": {"echo": False}}, "*note*"),
+        ("```{r}\n#| echo: true\nx\n```", {"execute": {"echo": False}}, "```r\nx\n```"),
+        ("```{mermaid}\na\n```", {}, "```{mermaid}\na\n```"),
+        ("````markdown\n```{r}\nx\n```\n````", {}, "````markdown\n```{r}\nx\n```\n````"),
+    ],
+)
+def test_which_cells_are_shown(body, fields, shown):
+    assert cells.as_listings(body, fields, "note") == shown
+
+
+def test_the_language_switch_finds_a_translated_heading(visit):
+    page = visit("en/design.html")
+    page.add_style_tag(content="main { padding-bottom: 100vh; }")
+    page.locator("#how-it-was-done").evaluate("section => section.scrollIntoView({behavior: 'instant'})")
+    page.get_by_role("link", name="Español").dispatch_event("click")
+    page.wait_for_url("**/es/design.html#c%C3%B3mo-se-hizo")
+
+
+def test_the_manuscripts_lose_nothing_of_written_pages(printed):
+    text = printed("en")
+    parts = (
+        *("A. Author", "We tossed a coin.", "Fisher (1925)", "Statistical Methods", "Figure 1: The sites"),
+        *("A numbered result", "Table 1: The plots", "north", "The first footnote.", "The second footnote."),
+        *("mean(c(1, 2))", "Mind the gap.", "One tab Its text. Another tab Other text.", "Write to @nobody."),
+    )
+    assert [part for part in parts if "".join(part.split()) not in text] == []
+    assert [part for part in ("swordfish", "Halfathought", "PNG", "Footnotes") if part in text] == []
+
+
+def test_word_has_real_footnotes_equations_pictures_and_links(study, word_part):
+    document = word_part("en")
+    assert len(document.findall(".//{*}footnoteReference")) == 2
+    assert document.findall(".//{*}oMath//{*}f")
+    assert len(document.findall(".//{*}drawing")) == 3 + len(list((study.site / "en/analyses/coin").glob("*.png")))
+    names = {value for each in document.findall(".//{*}bookmarkStart") for value in each.attrib.values()}
+    anchors = [value for each in document.findall(".//{*}hyperlink") for key, value in each.items() if "anchor" in key]
+    assert len(anchors) >= 10
+    assert set(anchors) <= names
+
+
+def test_broken_references_are_all_named_and_the_last_site_stays(study):
+    before = (study.site / "en/index.html").read_bytes()
+    files = [study.write("reports/en/broken.qmd", BROKEN), study.write("reports/en/bare.qmd", "As [@smith] said.")]
+    printed = " ".join(study.run(fails=True).split())
+    for file in files:
+        file.unlink()
+    faults = (
+        "broken.qmd, line 4: @fig-nope names no figure",
+        "broken.qmd, line 5: @fischer is not in the page's bibliography",
+        'broken.qmd, line 6: "nowhere.png" leads to no file',
+        'broken.qmd, line 7: "../../outside.svg" leads to no file. Pages can use the files in reports/ only',
+        'broken.qmd, line 8: "desing.qmd" leads to no file. Did you mean "design.qmd"?',
+        'broken.qmd, line 9: "#sec-were" names nothing in design.qmd. Did you mean "sec-where"?',
+        'broken.qmd, line 10: there is no shortcode "vra"',
+        'broken.qmd, line 11: the page\'s YAML header has no "absent"',
+        "bare.qmd, line 1: @smith is cited, but the page's YAML header names no bibliography",
+    )
+    assert [each for each in faults if f"reports/en/{each}" not in printed] == [], printed
+    assert printed.count("reports/en/") == len(faults)
+    assert (study.site / "en/index.html").read_bytes() == before

@@ -1,0 +1,103 @@
+"""One language's finished pages, joined into a PDF and a Word file.
+
+They are made from the HTML, so they say what the site says, and the text of a study reaches Pandoc as text.
+"""
+
+import json
+import re
+import shutil
+from html import escape
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from verosim.site import quarto
+from verosim.site.links import Links, local_target, main_part
+from verosim.site.manuscript.word import restyle
+from verosim.site.outline import Outline
+from verosim.wording.words import Words
+
+FILES = {"pdf": "manuscript.pdf", "docx": "manuscript.docx"}
+WORK = "_manuscript"
+HERE = Path(__file__).parent
+PAGES = "pages.json"
+FIGURE_FONTS = "matplotlib/mpl-data/fonts/ttf"
+PRINT_DPI = 300
+# The TeX beside each MathML formula holds cited numbers unescaped, and there "%" would start a comment.
+NOT_PRINTED = re.compile(r"<(script|style|annotation)\b.*?</\1>", re.DOTALL)
+FORM = re.compile(r"<form\b.*?</form>", re.DOTALL)
+FOOTNOTES_HEADING = re.compile(r'(role="doc-endnotes"[^>]*>)\s*<h2\b.*?</h2>')
+# Pandoc would skip the title block, and run a summary into the text that it folds.
+RETAGGED = {
+    '<header id="title-block-header"': "<div",
+    "</header>": "</div>",
+    "<main": "<div",
+    "</main>": "</div>",
+    "<summary>": "<p><strong>",
+    "</summary>": "</strong></p>",
+}
+
+
+def write(project: Path, outline: Outline, words: Words) -> None:
+    """Add the outline's manuscripts to the rendered site."""
+    work, site = project / WORK, project / quarto.OUTPUT
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    for name in ("reader.lua", "template.typ", "picture.typ"):
+        shutil.copyfile(HERE / name, work / name)
+    pages = [_page(project, page, words, FILES["docx"] in outline.manuscripts) for page in outline.pages]
+    if FILES["pdf"] in outline.manuscripts:
+        _pandoc(work, pages, words, "typst", "manuscript.typ", template="template.typ")
+        _typst(work, "manuscript.typ", FILES["pdf"], "make the PDF")
+    if FILES["docx"] in outline.manuscripts:
+        _pandoc(work, pages, words, "docx", FILES["docx"])
+        restyle(work / FILES["docx"])
+    for name in outline.manuscripts:
+        shutil.copyfile(work / name, site / name)
+
+
+def _page(project: Path, page: str, words: Words, with_pictures: bool) -> dict[str, Any]:
+    html = NOT_PRINTED.sub("", main_part(project / quarto.OUTPUT / page))
+    html = FOOTNOTES_HEADING.sub(r"\1", html)
+    html = FORM.sub(f"<p><em>{escape(words('common.manuscript.interactive'))}</em></p>", html)
+    for old, new in RETAGGED.items():
+        html = html.replace(old, new)
+    if "<h1" not in html:
+        html = f"<h1>{escape(Path(page).stem)}</h1>{html}"
+    links, images = {}, {}
+    for tag, address in Links(html).addresses:
+        if target := local_target(address, page):
+            if tag == "img":
+                images[unquote(address)] = _image(project, target[0], with_pictures)
+            else:
+                links[unquote(address)] = "#".join(target)
+    return {"path": page, "html": html, "links": links, "images": images}
+
+
+def _image(project: Path, path: str, with_picture: bool) -> dict[str, str]:
+    """Copy it under a plain name, and give the file for each format. Word gets a PNG in the place of an SVG."""
+    work = project / WORK
+    source = project / path if path.startswith("../") else project / quarto.OUTPUT / path
+    copy = work / f"image{len(list(work.iterdir()))}{source.suffix.lower()}"
+    shutil.copyfile(source, copy)
+    if copy.suffix != ".svg" or not with_picture:
+        return {"typst": copy.name, "docx": copy.name}
+    picture = copy.with_suffix(".png")
+    if path.startswith("analyses/"):
+        shutil.copyfile(source.with_suffix(".png"), picture)
+    else:
+        _typst(work, "picture.typ", picture.name, f"draw {path}", f"--input=file={copy.name}", f"--ppi={PRINT_DPI}")
+    return {"typst": copy.name, "docx": picture.name}
+
+
+def _pandoc(work: Path, pages: list[dict[str, Any]], words: Words, to: str, output: str, **options: str) -> None:
+    (work / PAGES).write_text(json.dumps({"format": to, "language": words.language, "pages": pages}), encoding="utf-8")
+    arguments = [f"--{name}={value}" for name, value in options.items()]
+    command = ["pandoc", PAGES, "--from=reader.lua", f"--to={to}", f"--output={output}", "--wrap=none", *arguments]
+    print(quarto.run(command, work, "join the pages into a manuscript"))
+
+
+def _typst(work: Path, source: str, output: str, purpose: str, *options: str) -> None:
+    fonts = str(distribution("matplotlib").locate_file(FIGURE_FONTS))
+    print(quarto.run(["typst", "compile", "--font-path", fonts, *options, source, output], work, purpose))

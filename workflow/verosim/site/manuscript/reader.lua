@@ -1,0 +1,221 @@
+-- A Pandoc reader: the HTML of a site's pages, as listed in a JSON file, becomes one document.
+
+-- Charts are drawn with text large enough for a phone. At this width it is as large as the manuscript's.
+local CHART_WIDTH = "4.4in"
+local SCREEN_DPI, TEXT_WIDTH = 96, 6.3
+local ROWS_KEPT_TOGETHER = 15
+local STYLE_OF_CLASS = { { "alarm", "Warning" }, { "finding", "Finding" }, { "notice", "Notice" }, { "callout", "Notice" } }
+
+local format
+
+local function has(element, class)
+  return element.classes:includes(class)
+end
+
+local function as_paragraphs(blocks)
+  return pandoc.Blocks(blocks):map(function(block)
+    return block.t == "Plain" and pandoc.Para(block.content) or block
+  end)
+end
+
+-- A style of word_styles.xml and of template.typ.
+local function styled(style, blocks)
+  if format == "docx" then
+    return pandoc.Blocks({ pandoc.Div(as_paragraphs(blocks), { ["custom-style"] = style }) })
+  end
+  local opening = pandoc.RawBlock("typst", '#styled("' .. style .. '")[')
+  return pandoc.Blocks({ opening }) .. as_paragraphs(blocks) .. { pandoc.RawBlock("typst", "]") }
+end
+
+local function in_bold(blocks)
+  return pandoc.Para(pandoc.Strong(pandoc.utils.blocks_to_inlines(blocks)))
+end
+
+local function tabs_in_turn(tabset)
+  local names, panes, blocks = tabset.content[1], tabset.content[2], pandoc.Blocks({})
+  for position, name in ipairs(names.content) do
+    blocks:extend({ in_bold(name), panes.content[position] })
+  end
+  return blocks
+end
+
+local function is_label(class)
+  return class == "callout-title-container" or class == "quarto-title-meta-heading" or class == "block-title"
+end
+
+local function div(element)
+  if has(element, "screen-only") then
+    return {}
+  elseif element.classes:find_if(is_label) then
+    return in_bold(element.content)
+  elseif has(element, "panel-tabset") then
+    return tabs_in_turn(element)
+  end
+  for _, pair in ipairs(STYLE_OF_CLASS) do
+    if has(element, pair[1]) then
+      return pandoc.Div(styled(pair[2], element.content), { id = element.identifier })
+    end
+  end
+end
+
+local function span(element)
+  if has(element, "screen-only") or has(element, "screen-reader-only") then
+    return {}
+  end
+end
+
+local function rows_of(grid)
+  local rows = pandoc.List(grid.head.rows):clone()
+  for _, body in ipairs(grid.bodies) do
+    rows:extend(body.head)
+    rows:extend(body.body)
+  end
+  return rows
+end
+
+local function aligned_table(grid)
+  for _, row in ipairs(rows_of(grid)) do
+    for column, cell in ipairs(row.cells) do
+      local given = cell.alignment ~= "AlignDefault" and cell.alignment or grid.colspecs[column][1]
+      cell.alignment = has(cell, "number") and "AlignRight" or given ~= "AlignDefault" and given or "AlignLeft"
+      if has(row, "section") then
+        cell.contents = { pandoc.Plain(pandoc.Emph(pandoc.utils.blocks_to_inlines(cell.contents))) }
+      end
+      if format == "docx" then
+        cell.contents = styled("Table Text", cell.contents)
+      end
+    end
+  end
+  return grid
+end
+
+local function without_wrappers(blocks)
+  return blocks:walk({
+    Div = function(element)
+      if element.identifier == "" and not element.attributes["custom-style"] then
+        return as_paragraphs(element.content)
+      end
+    end,
+  })
+end
+
+-- HTML wraps both tables and images in a figure. Word and Typst give a table a caption of its own.
+local function figure(element)
+  local content, caption = without_wrappers(element.content), element.caption.long
+  local first, blocks = content[1], nil
+  if first and first.t == "Table" and #first.caption.long == 0 then
+    first.caption.long = caption
+    content:remove(1)
+    blocks = pandoc.Blocks({ first }) .. (#content > 0 and styled("Table Note", content) or {})
+    if format == "typst" and #rows_of(first) <= ROWS_KEPT_TOGETHER then
+      blocks = styled("Unbroken", blocks)
+    end
+  elseif #content == 1 and (first.t == "Plain" or first.t == "Para") then
+    local inlines = has(element, "chart") and first.content:walk({
+      Image = function(image)
+        image.attributes.width = CHART_WIDTH
+        return image
+      end,
+    }) or first.content
+    blocks = { pandoc.Figure(pandoc.Plain(inlines), { long = caption }) }
+  else
+    blocks = content .. styled("Image Caption", caption)
+  end
+  return pandoc.Div(blocks, { id = element.identifier })
+end
+
+local function width_of(image, file)
+  local given = image.attributes.width or (image.attributes.style or ""):match("^width:%s*([%d.]+[%a%%]*)")
+  if given and not tonumber(given) then
+    return given
+  end
+  local handle = assert(io.open(file, "rb"))
+  local known, size = pcall(pandoc.image.size, handle:read("a"))
+  handle:close()
+  local inches = given and given / SCREEN_DPI or known and size.width / size.dpi_horz or TEXT_WIDTH
+  return string.format("%.2fin", math.min(inches, TEXT_WIDTH))
+end
+
+local function unescaped(address)
+  return (address:gsub("%%(%x%x)", function(hex)
+    return string.char(tonumber(hex, 16))
+  end))
+end
+
+-- An image on another host is not fetched: it becomes a link.
+local function local_image(image, page)
+  local files = page.images[unescaped(image.src)]
+  if not files then
+    local is_address = image.src:match("^https?:")
+    return is_address and pandoc.Link(#image.caption > 0 and image.caption or image.src, image.src) or image.caption
+  end
+  return pandoc.Image(image.caption, files[format], "", { width = width_of(image, files.typst) })
+end
+
+-- Anchors of different pages may share a name, so each gets its page's path in front.
+local function read_page(page)
+  local function qualified(element)
+    if element.identifier ~= "" then
+      element.identifier = page.path .. "#" .. element.identifier
+      return element
+    end
+  end
+  local function link(element)
+    local target = page.links[unescaped(element.target)]
+    if element.target == "" or element.target:match("^#") and not target then
+      return element.content
+    end
+    return pandoc.Link(element.content, target and "#" .. target or element.target)
+  end
+  local blocks = pandoc.read(page.html, "html-auto_identifiers").blocks
+  blocks = blocks:walk({ Div = qualified, Header = qualified, Span = qualified, Figure = qualified, Link = link })
+  blocks = blocks:walk({
+    Image = function(image)
+      return local_image(image, page)
+    end,
+  })
+  blocks = blocks:walk({ Div = div, Span = span, Table = aligned_table, Figure = figure })
+  return pandoc.Div(blocks, { id = page.path .. "#" })
+end
+
+-- Keep only the anchors that a link leads to, under plain names, and only the links that lead to one.
+local function linked(blocks)
+  local anchors, names, count = {}, {}, 0
+  local function note(element)
+    anchors[element.identifier] = true
+  end
+  local function link(element)
+    local anchor = element.target:match("^#(.*)")
+    if not anchor then
+      return nil
+    elseif not anchors[anchor] then
+      return element.content
+    elseif not names[anchor] then
+      count = count + 1
+      names[anchor] = "anchor" .. count
+    end
+    return pandoc.Link(element.content, "#" .. names[anchor])
+  end
+  local function renamed(element)
+    local name = names[element.identifier]
+    names[element.identifier] = nil
+    element.attr = pandoc.Attr(name or "", {}, { ["custom-style"] = element.attributes["custom-style"] })
+    return element
+  end
+  blocks:walk({ Div = note, Header = note, Span = note })
+  return without_wrappers(blocks:walk({ Link = link }):walk({ Div = renamed, Header = renamed, Span = renamed }))
+end
+
+function Reader(input)
+  local site = pandoc.json.decode(tostring(input), false)
+  format = site.format
+  local title
+  local function take_title(heading)
+    if not title and has(heading, "title") then
+      title = heading.content
+      return {}
+    end
+  end
+  local blocks = pandoc.Blocks(pandoc.List(site.pages):map(read_page)):walk({ Header = take_title })
+  return pandoc.Pandoc(linked(blocks), { title = title, lang = site.language })
+end
