@@ -5,7 +5,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command 
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site env bench test lint pins reference
+.PHONY: site env bench test lint oldest pins reference
 
 site: env
 	@$(BIN)/verosim run
@@ -37,7 +37,16 @@ reference: env
 # Keeps each version that still fits pyproject.toml. Needs uv.
 pins: env
 	PATH="$(BIN):$$PATH" uv pip compile pyproject.toml --extra test --extra slurm --universal --python-version 3.11 \
-		--no-header --no-annotate --quiet --output-file requirements.txt
+		--fork-strategy fewest --no-header --no-annotate --quiet --output-file requirements.txt
+
+# The tests of everyday use, with the lowest version of each dependency that pyproject.toml allows. Needs uv.
+OLDEST := .venv/oldest
+oldest: env
+	PATH="$(BIN):$$PATH" uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	PATH="$(BIN):$$PATH" uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable .
+	PATH="$(BIN):$$PATH" uv pip install --quiet --python $(OLDEST) --editable '.[test]'
+	PATH="$$PATH:$(CURDIR)/$(BIN)" $(OLDEST)/bin/pytest tests/datasets tests/site/test_written_pages.py \
+		tests/workflow/test_init.py tests/workflow/test_docs.py
 
 # A copy of environment.yml marks the environment, so that a checkout which only touches the file rebuilds nothing.
 .venv/.base: environment.yml

@@ -1,4 +1,6 @@
 # Rebuilds the study and deploys its site. In the repository's settings, set Pages > Source to GitHub Actions.
+# GitHub switches a public repository's schedule off after 60 days without activity, such as a commit.
+# To resume it, choose Actions > Publish > Enable workflow, or run `gh workflow enable publish.yml`.
 name: Publish
 
 on:
@@ -17,7 +19,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
@@ -28,7 +30,7 @@ jobs:
           version: 1.9.38
       - run: pip install --requirement requirements.txt .
       - run: verosim run --config require_all_data=true
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: reports/_site
 
@@ -43,4 +45,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -177,7 +177,7 @@ def test_text_stays_text_in_search_results(visit):
     page = visit("en/index.html")
     page.locator("#quarto-search button").click()
     page.locator(".aa-Input").fill("[t](u)")
-    expect(page.locator(".search-result-text").first).to_contain_text("<img src=x> *a*")
+    expect(page.locator(".search-result-text", has_text="[t](u)").first).to_contain_text("<img src=x> *a*")
     assert page.locator(".search-result-text img").count() == 0
 
 
@@ -238,7 +238,7 @@ def test_word_gets_real_tables_and_described_pictures(visit, word_part):
 
 def test_a_link_to_an_analysis_that_lacks_its_data_leads_to_the_reason(visit):
     link = visit("en/lesson.html").get_by_role("link", name="what is far")
-    assert link.evaluate("link => link.href").endswith("/en/index.html#unavailable")
+    assert link.evaluate("link => link.href").endswith("/en/#unavailable")
 
 
 def test_provenance_and_downloads(study, visit):

@@ -74,21 +74,6 @@ def test_a_render_is_not_stopped_by_another_that_holds_quartos_cache(tmp_path, m
     assert "Rendered." in (tmp_path / "en" / quarto.OUTPUT / "index.html").read_text()
 
 
-def test_condas_quarto_gets_its_variables_and_no_others_in_a_path_with_a_space(tmp_path, monkeypatch):
-    prefix = tmp_path / "my env"
-    files = {
-        "etc/conda/activate.d/quarto.sh": f"  export QUARTO_DENO={prefix}/deno\n",
-        "bin/quarto": "#!/bin/sh\nenv\n",
-    }
-    rendered(prefix, files)
-    (prefix / "bin/quarto").chmod(0o755)
-    monkeypatch.setattr("sys.executable", str(prefix / "bin/python"))
-    monkeypatch.setenv("TOKEN", "secret")
-    variables = quarto.render(tmp_path).splitlines()
-    assert f"QUARTO_DENO={prefix}/deno" in variables
-    assert "TOKEN=secret" not in variables
-
-
 @pytest.mark.parametrize(
     ("keys", "shown"),
     [

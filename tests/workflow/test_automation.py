@@ -1,8 +1,11 @@
 """The GitHub workflows, the pins, and the repository as an ordinary study."""
 
+import ast
 import re
 import shutil
+import sys
 import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
 from packaging.requirements import Requirement
@@ -36,6 +39,39 @@ def test_pages_are_deployed_only_after_a_build_with_all_data(published):
         assert {"run": "verosim run --config require_all_data=true"} in workflow["jobs"]["build"]["steps"]
         assert workflow["jobs"]["deploy"]["needs"] == "build"
         assert "if" not in workflow["jobs"]["deploy"]
+
+
+def test_the_rebuild_takes_the_python_that_its_pins_were_made_with(published):
+    workflow = strict_yaml.parse((published.path / ".github/workflows/publish.yml").read_bytes())[0]
+    versions = [step.get("with", {}).get("python-version") for step in workflow["jobs"]["build"]["steps"]]
+    assert list(filter(None, versions)) == [f"{sys.version_info.major}.{sys.version_info.minor}"]
+
+
+def test_users_are_told_how_to_resume_a_stopped_schedule(published):
+    for file in (published.path / ".github/workflows/publish.yml", ROOT / "docs/publishing.md"):
+        assert all(part in file.read_text(encoding="utf-8") for part in ("60 days", "Enable workflow"))
+
+
+def test_github_tests_on_windows_and_macos_with_files_that_exist():
+    job = strict_yaml.parse((ROOT / ".github/workflows/tests.yml").read_bytes())[0]["jobs"]["laptops"]
+    assert job["strategy"]["matrix"]["system"] == ["windows-latest", "macos-latest"]
+    files = re.findall(r"tests/\S+", job["steps"][-1]["run"])
+    assert files
+    assert all((ROOT / file).exists() for file in files)
+
+
+def test_every_library_that_the_package_imports_is_declared_with_a_lower_bound():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    bounded = {canonicalize_name(Requirement(each).name) for each in project["dependencies"] if ">=" in each}
+    imported = set()
+    for file in (ROOT / "workflow").rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported.add(getattr(node, "module", node.names[0].name).partition(".")[0])
+    parts_of_others = {"verosim", "pydantic_core", "snakemake_interface_logger_plugins"}
+    providers = packages_distributions()
+    libraries = imported - sys.stdlib_module_names - parts_of_others
+    assert [each for each in libraries if bounded.isdisjoint(map(canonicalize_name, providers[each]))] == []
 
 
 def test_a_study_never_asks_pypi_for_verosim(published):

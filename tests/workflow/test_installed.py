@@ -6,8 +6,14 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import pytest
+from pypdf import PdfReader
+from workflow.manual import follow
 from workflow.studies import ROOT, estimate
 
 SOURCES = ("pyproject.toml", "README.md", "LICENSE", ".gitignore")
@@ -32,34 +38,41 @@ def install(new_study, requirement):
     """Into a new environment that borrows this one's libraries, but not its verosim or its Quarto."""
     home = new_study()
     environment = home.path / "mi entorno ñ"
-    venv.create(environment, symlinks=True)
-    [packages] = environment.glob("lib/*/site-packages")
+    venv.create(environment, symlinks=os.name != "nt")
+    paths = sysconfig.get_paths("venv", {"base": environment})
+    packages, programs = Path(paths["purelib"]), Path(paths["scripts"])
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    python = environment / "bin/python"
-    call(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index", "-I", requirement)
-    assert str(packages) in home.command(python, "-c", "import verosim; print(verosim.__file__)")
-    return home, environment / "bin"
+    home.environment = {"PYTHONPATH": "", "PYTHONUTF8": "1"}
+    options = ("--no-deps", "--no-build-isolation", "--no-index", "--ignore-installed")
+    home.command(programs / "python", "-m", "pip", "install", *options, requirement)
+    assert str(packages) in home.command(programs / "python", "-c", "import verosim; print(verosim.__file__)")
+    return home, programs
 
 
-def example_study(home, programs, name):
-    home.command(programs / "verosim", "init", name)
-    return type(home)(home.path / name)
-
-
-def test_a_wheel_builds_a_site_under_a_dot_folder_with_spaces_and_accents(new_study, repository, quarto, tmp_path):
+def test_a_wheel_takes_the_tutorial_to_a_site_a_pdf_and_a_word_file(new_study, repository, quarto, tmp_path):
     call(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=repository)
     home, programs = install(new_study, *tmp_path.glob("*.whl"))
-    study = example_study(home, programs, ".oculto/año de campo")
-    study.command(programs / "verosim", "run")
+    study = follow("tutorial.md", replace(home, path=home.path / ".oculto/año de campo"), programs / "verosim")
     assert "Do cages protect seeds?" in (study.site / "en/analyses/eaten.html").read_text(encoding="utf-8")
-    assert list((study.site / "en/analyses/eaten").glob("*.svg"))
+    notes = (study.site / "en/notes.html").read_text(encoding="utf-8")
+    assert "<table" in notes
+    assert "{{" not in notes
+
+    pdf = " ".join(page.extract_text() for page in PdfReader(study.site / "en/manuscript.pdf").pages)
+    with ZipFile(study.site / "en/manuscript.docx") as archive:
+        word = ElementTree.fromstring(archive.read("word/document.xml"))
+    for text in (pdf, "".join(word.itertext())):
+        assert all(part in text for part in ("Seed predation", "Field notes", "Do cages protect seeds?", "Methods"))
+    ranked = {row["model"] for row in study.table("eaten", "models") if row["status"] == "ok"}
+    assert {"pooled", "cages", "blocks"} <= ranked <= {"".join(cell.itertext()) for cell in word.findall(".//{*}tc")}
 
 
 def test_an_install_from_git_works_without_quarto_up_to_the_figures(new_study, repository):
     home, programs = install(new_study, f"git+{repository.as_uri()}")
-    study = example_study(home, programs, "study")
+    home.command(programs / "verosim", "init", "study")
+    study = replace(home, path=home.path / "study")
     folders = [each for each in os.get_exec_path() if not shutil.which("quarto", path=each)]
-    study.environment = {"PATH": os.pathsep.join(folders)}
+    study.environment |= {"PATH": os.pathsep.join(folders)}
     study.command(programs / "verosim", "run", "figures")
     assert estimate(study, "eaten") == pytest.approx(123 / 233)
     assert list((study.path / "results/eaten/figures/en").glob("*.svg"))

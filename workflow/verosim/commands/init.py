@@ -5,6 +5,7 @@ import json
 import shlex
 import shutil
 import sys
+import sysconfig
 from importlib.metadata import distribution, version
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -86,8 +87,9 @@ def _github_files() -> Files:
     libraries = ["snakemake", *(name for names in LIBRARIES.values() for name in names)]
     lines = ["# What the weekly rebuild installs: the versions that this study was started with.", *_origin()]
     lines += [f"{name}=={version(name)}" for name in sorted(libraries)]
+    workflow = (SCAFFOLD / "github/publish.yml").read_text(encoding="utf-8")
     return {
-        ".github/workflows/publish.yml": SCAFFOLD / "github/publish.yml",
+        ".github/workflows/publish.yml": workflow.replace("PYTHON_VERSION", sysconfig.get_python_version()),
         "requirements.txt": "\n".join(lines) + "\n",
     }
 

@@ -35,6 +35,7 @@ class Links(HTMLParser):
         """Each with its tag."""
         self.anchors: set[str] = set()
         self.sections: list[str] = []
+        """The anchors of its `##` headings."""
         self.feed(html)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -43,5 +44,5 @@ class Links(HTMLParser):
             self.addresses.append((tag, address))
         if anchor := values.get("id") or values.get("name"):
             self.anchors.add(anchor)
-            if tag == "section":
+            if tag == "section" and "level2" in (values.get("class") or "").split():
                 self.sections.append(anchor)

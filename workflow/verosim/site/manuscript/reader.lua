@@ -206,6 +206,13 @@ local function linked(blocks)
   return without_wrappers(blocks:walk({ Link = link }):walk({ Div = renamed, Header = renamed, Span = renamed }))
 end
 
+-- Pandoc leaves Typst to turn `--`, `...`, `-?` and `-1` into other signs. A string is safe from that.
+local function as_typed(word)
+  if word.text:find("%-[-?]") or word.text:find("...", 1, true) or word.text:find("%f[%w-]%-%d") then
+    return pandoc.RawInline("typst", '#("' .. word.text:gsub('[\\"]', "\\%0") .. '");')
+  end
+end
+
 function Reader(input)
   local site = pandoc.json.decode(tostring(input), false)
   format = site.format
@@ -217,5 +224,6 @@ function Reader(input)
     end
   end
   local blocks = pandoc.Blocks(pandoc.List(site.pages):map(read_page)):walk({ Header = take_title })
-  return pandoc.Pandoc(linked(blocks), { title = title, lang = site.language })
+  local document = pandoc.Pandoc(linked(blocks), { title = title, lang = site.language })
+  return format == "typst" and document:walk({ Str = as_typed }) or document
 end
