@@ -176,8 +176,8 @@ def test_search_finds_a_section_in_the_pages_language(visit, language, word):
 def test_text_stays_text_in_search_results(visit):
     page = visit("en/index.html")
     page.locator("#quarto-search button").click()
-    page.locator(".aa-Input").fill("[t](u)")
-    expect(page.locator(".search-result-text", has_text="[t](u)").first).to_contain_text("<img src=x> *a*")
+    page.locator(".aa-Input").fill("src=x")
+    expect(page.locator(".search-result-text", has_text="src=x").first).to_contain_text("<img src=x> *a*")
     assert page.locator(".search-result-text img").count() == 0
 
 
