@@ -4,6 +4,8 @@
 local CHART_WIDTH = "4.4in"
 local SCREEN_DPI, TEXT_WIDTH = 96, 6.3
 local ROWS_KEPT_TOGETHER = 15
+-- In characters.
+local WIDEST_COLUMN, COLUMN_MARGIN = 30, 4
 local STYLE_OF_CLASS = { { "alarm", "Warning" }, { "finding", "Finding" }, { "notice", "Notice" }, { "callout", "Notice" } }
 
 local format
@@ -73,7 +75,29 @@ local function rows_of(grid)
   return rows
 end
 
+-- Word would make the columns equally wide. Each gets room for its longest cell, and the heading may wrap.
+local function size_columns(grid)
+  local widths, total = {}, 0
+  for position, row in ipairs(rows_of(grid)) do
+    for column, cell in ipairs(#row.cells == #grid.colspecs and row.cells or {}) do
+      for part in pandoc.utils.stringify(cell.contents):gmatch(position <= #grid.head.rows and "[^ ]+" or ".+") do
+        widths[column] = math.max(widths[column] or 0, math.min(utf8.len(part), WIDEST_COLUMN))
+      end
+    end
+  end
+  for column in ipairs(grid.colspecs) do
+    widths[column] = (widths[column] or 0) + COLUMN_MARGIN
+    total = total + widths[column]
+  end
+  for column, specification in ipairs(grid.colspecs) do
+    specification[2] = widths[column] / total
+  end
+end
+
 local function aligned_table(grid)
+  if format == "docx" then
+    size_columns(grid)
+  end
   for _, row in ipairs(rows_of(grid)) do
     for column, cell in ipairs(row.cells) do
       local given = cell.alignment ~= "AlignDefault" and cell.alignment or grid.colspecs[column][1]
