@@ -177,7 +177,7 @@ def test_a_better_point_on_a_profile_replaces_the_maximum():
         at = model.objective(theta, which, **options)
         return at._replace(gradient=0 * at.gradient, hessian=-np.eye(2) + 0 * at.hessian) if not next(calls) else at
 
-    mended = maximise(replace(model, starts=[wrong]), 0.95, first_misleading)
+    mended = maximise(replace(model, starts=[wrong]), 0.95, lambda _: first_misleading)
     np.testing.assert_allclose(mended.estimates, found.fits.estimates, 1e-6)
     assert next(calls) > 2
 

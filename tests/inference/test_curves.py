@@ -108,3 +108,28 @@ def test_a_higher_peak_of_the_other_sign(noise, reason, sign):
     assert [each.reason for each in found.fits.notes[0]] == [reason]
     assert "the sign of b" in found.message.replace("The", "the")
     assert found.loglik == pytest.approx(-optimize.minimize(squares, [1, 0]).fun, abs=1e-5)
+
+
+def test_a_spread_that_is_a_power_of_the_mean():
+    mean = 10 * DOSES / (2 + DOSES)
+    y = np.random.default_rng(6).normal(mean, 0.2 * mean**0.7)
+    keys = {"family": "normal", "mean": "a * x / (b + x)", "coefficients": {"a": 5, "b": 1, "s": 1, "k": 1}}
+    short, whole = (
+        verosim.fit({"x": DOSES, "y": y}, response="y", sd=f"s * {each}^k", **keys)
+        for each in ("mean", "(a * x / (b + x))")
+    )
+    assert short.status == "ok"
+    np.testing.assert_allclose(short.intervals()[ENDS], whole.intervals()[ENDS], 1e-4)
+
+
+def test_a_column_wins_over_a_parameter_of_its_name():
+    table = {"y": [1.0, 2.2, 2.9, 4.4], "mean": [1, 2, 3, 4], "w": [1, 2, 3, 4]}
+    keys = {"response": "y", "family": "normal", "mean": "~ 1", "coefficients": {"s": 1}}
+    assert verosim.fit(table, sd="s * mean", **keys).loglik == pytest.approx(
+        verosim.fit(table, sd="s * w", **keys).loglik
+    )
+
+
+def test_parameters_that_use_each_other_are_refused():
+    with pytest.raises(verosim.InputError, match=r"depends on .* in turn"):
+        verosim.fit({"y": [1, 2]}, response="y", family="normal", mean="a * sd", sd="a * mean", coefficients={"a": 1})

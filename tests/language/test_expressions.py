@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from verosim.errors import InputError
+from verosim.language.design import Design
 from verosim.language.events import Event
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
@@ -68,7 +69,7 @@ def test_any_word_names_a_column(name):
 @pytest.mark.parametrize("name", ["body mass", "km/day", "in", "true", "it's", 'a "b"', "2019", "a:b", "x\\"])
 def test_backticks_name_any_column(name):
     assert Expression(f"2 * `{name}`").evaluate({name: 2}) == 4
-    assert Formula(f"~ `{name}`").design(pd.DataFrame({name: [1.0, 2.0]})).terms == ["Intercept", name]
+    assert Design(Formula(f"~ `{name}`"), pd.DataFrame({name: [1.0, 2.0]})).terms == ["Intercept", name]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_huge_powers_overflow_at_once():
 
 
 def test_the_deepest_expression_allowed_can_be_used():
-    assert Formula("~ I(x" + " + x" * 190 + ")").design(FRAME[:1]).matrix[0, 1] == 191
+    assert Design(Formula("~ I(x" + " + x" * 190 + ")"), FRAME[:1]).matrix[0, 1] == 191
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,7 @@ def test_no_text_ends_in_a_traceback(text):
         assert np.size(expression.evaluate(frame(expression.names))) in (1, 2)
     with suppress(InputError):
         formula = Formula("~" + text)
-        assert len(formula.design(frame(formula.names)).matrix) == 2
+        assert len(Design(formula, frame(formula.names)).matrix) == 2
     with suppress(InputError):
         assert Event(text).lower <= Event(text).upper
 

@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from verosim.errors import InputError
+from verosim.language.design import Design
 from verosim.language.formulas import Formula
 
 rng = np.random.default_rng(1)
@@ -37,7 +38,7 @@ FRAME = pd.DataFrame(
     ],
 )
 def test_designs_are_formulaic_s(text):
-    design, theirs = Formula(text).design(FRAME), formulaic.model_matrix(text, FRAME)
+    design, theirs = Design(Formula(text), FRAME), formulaic.model_matrix(text, FRAME)
     assert design.terms == list(theirs.columns)
     np.testing.assert_allclose(design.matrix, theirs.to_numpy(float), atol=1e-14)
     few = FRAME[5:7].astype({"a": str, "b": str})
@@ -45,28 +46,28 @@ def test_designs_are_formulaic_s(text):
 
 
 def test_a_raw_polynomial_holds_the_powers():
-    design = Formula("~ poly(x, 2, raw = TRUE)").design(FRAME)
+    design = Design(Formula("~ poly(x, 2, raw = TRUE)"), FRAME)
     assert design.terms[2] == "poly(x, 2, raw=True)[2]"
     np.testing.assert_allclose(design.matrix[:, 2], FRAME.x**2)
 
 
 def test_numbers_become_levels_in_their_own_order():
-    design = Formula("~ C(dose)").design(pd.DataFrame({"dose": [10.0, 2.0, 0.5]}))
+    design = Design(Formula("~ C(dose)"), pd.DataFrame({"dose": [10.0, 2.0, 0.5]}))
     assert design.terms == ["Intercept", "C(dose)[T.2]", "C(dose)[T.10]"]
     assert design.at(pd.DataFrame({"dose": [10]})).tolist() == [[1, 0, 1]]
 
 
 def test_a_level_that_does_not_occur_makes_no_column():
-    assert Formula("~ b").design(FRAME[FRAME.b != "u"]).terms == ["Intercept", "b[T.w]"]
+    assert Design(Formula("~ b"), FRAME[FRAME.b != "u"]).terms == ["Intercept", "b[T.w]"]
 
 
 def test_a_new_level_is_not_taken_for_the_baseline():
     with pytest.raises(InputError, match='b is never "t"'):
-        Formula("~ b").design(FRAME).at(pd.DataFrame({"b": ["t"]}))
+        Design(Formula("~ b"), FRAME).at(pd.DataFrame({"b": ["t"]}))
 
 
 def test_rows_are_never_dropped():
-    matrix = Formula("~ log(x)").design(pd.DataFrame({"x": [0.0, -1.0, 1.0]})).matrix
+    matrix = Design(Formula("~ log(x)"), pd.DataFrame({"x": [0.0, -1.0, 1.0]})).matrix
     np.testing.assert_array_equal(matrix[:, 1], [-np.inf, np.nan, 0])
 
 
@@ -75,7 +76,7 @@ def test_a_column_may_share_a_function_s_name():
     assert formula.names == ("C", "scale", "log")
     assert formula.is_stateful
     frame = pd.DataFrame({"C": [3.0, 4.0], "scale": [0.0, 2.0], "log": [1.0, 1.0]})
-    np.testing.assert_allclose(formula.design(frame).matrix[1], [1, 4, 0.5**0.5, 0])
+    np.testing.assert_allclose(Design(formula, frame).matrix[1], [1, 4, 0.5**0.5, 0])
 
 
 @pytest.mark.parametrize(
@@ -108,4 +109,4 @@ def test_a_column_may_share_a_function_s_name():
 )
 def test_refusals(text, message):
     with pytest.raises(InputError, match=message):
-        Formula(text).design(FRAME)
+        Design(Formula(text), FRAME)

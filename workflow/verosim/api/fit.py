@@ -13,6 +13,7 @@ from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
 from verosim.inference import bootstrap, checks, pairwise, predictions, surface
+from verosim.inference.cluster_effects import CLUSTER_COLUMNS, cluster_effects
 from verosim.inference.derived import check_derived, derived
 from verosim.inference.derived_intervals import derived_table
 from verosim.inference.estimation import estimate
@@ -20,6 +21,7 @@ from verosim.inference.fits import Fits
 from verosim.inference.intervals import coefficient_intervals
 from verosim.inference.margins import factors_in
 from verosim.inference.reference_grid import ReferenceGrid
+from verosim.inference.restricted import restricted
 from verosim.inference.solving import check_solve, solved
 from verosim.inference.terms import term_tests
 from verosim.kinds.fit import schema
@@ -34,9 +36,10 @@ def coefficient_table(
     names = fits.model.coefficients.names * len(members)
     columns: dict[str, Any] = {"parameter": [each.parameter for each in names], "term": [each.term for each in names]}
     columns |= {"estimate": fits.estimates[members].ravel(), "se": fits.standard_errors[members].ravel()}
+    if small_sample and (reml := restricted(fits)):
+        columns["reml"] = reml.estimates[members].ravel()
     if level is not None:
-        found = coefficient_intervals(fits, level)
-        lower, upper = (found.reported if small_sample else found.profile)[:, members]
+        lower, upper = coefficient_intervals(fits, level, small_sample)[:, members]
         columns |= {"lower": lower.ravel(), "upper": upper.ravel()}
     return pd.DataFrame(columns)
 
@@ -103,6 +106,11 @@ class Fit:
         """Profile limits at the chi-square cut-off or, with `small_sample`, the limits that pages report."""
         return coefficient_table(self.fits, np.array([self.member]), level, small_sample)
 
+    def random_effects(self) -> pd.DataFrame:
+        """Each cluster's most likely effects given its data, with their standard errors."""
+        self._require_maximum()
+        return pd.DataFrame(cluster_effects(self.fits), columns=CLUSTER_COLUMNS)
+
     def covariance(self) -> Floats:
         """Of the estimates, from the observed information; NaN for those on a boundary."""
         return self.fits.covariance(self.member)
@@ -120,7 +128,12 @@ class Fit:
         """Goodness of fit. By default, with as many refits as the workflow would make."""
         self._require_maximum()
         if refits is None:
-            refits = checks.affordable_refits(self._sample(), [self.fits.model.family], sizes=[self.k])
+            refits = checks.affordable_refits(
+                self._sample(),
+                [self.fits.model.family],
+                sizes=[self.k],
+                integrals=[self.fits.model.geometry.work / self.n] if regression(self.fits.model).integration else [],
+            )
         bootstrap.check_size(self.n, refits)
         found = checks.run_checks(self.fits, self.member, refits, seed, level)
         return pd.DataFrame([vars(each) for each in found], columns=checks.COLUMNS)

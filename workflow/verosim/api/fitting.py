@@ -14,15 +14,18 @@ from verosim.datasets.definitions import with_constants
 from verosim.datasets.select import select, with_factors
 from verosim.errors import InputError
 from verosim.families.custom import Adapted
+from verosim.inference.cutoffs import allowing_for_sequences
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.inference.grouping import buckets
+from verosim.inference.independence import SERIAL
 from verosim.kinds.fit import analysis
 from verosim.kinds.interface import Context
 from verosim.models.build import model_of
-from verosim.models.regression import regression
+from verosim.models.regression import Regression, regression
 from verosim.study.choice import DataAnalysis
 from verosim.study.fit import FitSettings
+from verosim.study.sequence import Sequenced
 
 Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
 
@@ -67,7 +70,7 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
 
     `keys` choose the data (`response`, `trials`, `where`...) and define the model (`scale="~ ID"`, `links`...).
     """
-    chosen = {name: keys.pop(name) for name in list(keys) if name in DataAnalysis.model_fields}
+    chosen = {name: keys.pop(name) for name in list(keys) if name in DataAnalysis.model_fields | Sequenced.model_fields}
     found = families.find(family) if isinstance(family, str) else Adapted(family)
     try:
         settings = settings_from(FitSettings, chosen | {"models": {"model": {"family": found.name, **keys}}})
@@ -79,12 +82,21 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
             *(each._replace(key=each.key.removeprefix("models.model.")) for each in error.problems)
         ) from None
     if not settings.by:
-        return Fit(estimate(model_of(sample, found, model)))
+        return Fit(_fitted(model_of(sample, found, model)))
     batches = []
     for bucket in buckets(sample, [model]):
         own, rows = bucket.of(sample)
-        batches.append((bucket.groups, estimate(model_of(own, found, model, rows))))
+        batches.append((bucket.groups, _fitted(model_of(own, found, model, rows))))
     return GroupFits(sample.group_names, batches)
+
+
+def _fitted(model: Regression) -> Fits:
+    """Declared sequences are checked at once, since the intervals depend on the verdict."""
+    fits = estimate(model)
+    if not (model.sample.sequences and len(fits.usable)):
+        return fits
+    checks = Fit(fits).checks()
+    return allowing_for_sequences(fits) if ((checks["check"] == SERIAL) & (checks["verdict"] == "fail")).any() else fits
 
 
 @dataclass(frozen=True)
@@ -102,6 +114,7 @@ class Comparison:
     margins: pd.DataFrame
     pairs: pd.DataFrame
     derived: pd.DataFrame
+    random: pd.DataFrame
 
 
 def compare(

@@ -1,7 +1,7 @@
 """How the models' formulas and expressions use a table's columns, and the slips that only the table can show."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from verosim.datasets.rows import Rows
@@ -9,7 +9,7 @@ from verosim.errors import InputError
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
 from verosim.language.labels import folded
-from verosim.language.syntax import with_pi_as_constant
+from verosim.language.syntax import with_backticks, with_pi_as_constant
 from verosim.study.choice import DataAnalysis
 from verosim.study.model_settings import ModelSettings, is_formula
 
@@ -52,6 +52,14 @@ def check_definitions(rows: Rows, settings: DataAnalysis) -> None:
                 )
 
 
+def cluster_columns(settings: DataAnalysis) -> dict[str, str]:
+    """The columns by whose labels some model has random effects, each with the key that first asks for it."""
+    needed: dict[str, str] = {}
+    for name, model in _models(settings).items():
+        needed = {column: f"models.{name}.{key}" for column, key in model.cluster_columns().items()} | needed
+    return needed
+
+
 def plain_terms(settings: DataAnalysis) -> set[str]:
     """The columns that stand alone in a formula."""
     return {
@@ -74,7 +82,8 @@ def only_labels(settings: DataAnalysis) -> set[str]:
     }
     for _, text, _ in _definitions(settings):
         if is_formula(text):
-            expressions = [each.argument for each in Formula(text).variables if each.transform != "C"]
+            parts = [formula := Formula(text), *(each.effects for each in formula.random)]
+            expressions = [each.argument for part in parts for each in part.variables if each.transform != "C"]
         else:
             expressions = [Expression(text)]
         as_numbers.update(*(set(each.names) - each.matched_names() for each in expressions))
@@ -82,14 +91,24 @@ def only_labels(settings: DataAnalysis) -> set[str]:
 
 
 def with_constants(settings: Settings, columns: Iterable[object]) -> Settings:
-    """The settings in which pi is the constant, wherever no column or coefficient has that name."""
-    if not isinstance(settings, DataAnalysis) or "pi" in (folded(str(name)) for name in columns):
+    """The settings in which a column's name means that column, and otherwise pi is the constant."""
+    if not isinstance(settings, DataAnalysis):
         return settings
-    changes: dict[str, Any] = {
-        key: with_pi_as_constant(text) for key in ("where", "censored") if (text := getattr(settings, key))
-    }
-    for name, model in _models(settings).items():
-        if "pi" not in model.coefficients:
-            texts = {key: with_pi_as_constant(text) for key, text in model.parameters.items() if isinstance(text, str)}
-            changes.setdefault("models", dict(_models(settings)))[name] = model.model_copy(update=texts)
+    known = {folded(str(name)) for name in columns}
+
+    def spelled(text: str, unknowns: Collection[str] = ()) -> str:
+        return text if "pi" in known or "pi" in unknowns else with_pi_as_constant(text)
+
+    def resolved(model: ModelSettings) -> ModelSettings:
+        shadowed = {name for name in model.parameters.keys() - model.coefficients.keys() if folded(name) in known}
+        texts = {
+            key: spelled(text if is_formula(text) else with_backticks(text, shadowed - {key}), model.coefficients)
+            for key, text in model.parameters.items()
+            if isinstance(text, str)
+        }
+        return model.model_copy(update=texts)
+
+    changes: dict[str, Any] = {key: spelled(text) for key in ("where", "censored") if (text := getattr(settings, key))}
+    if models := _models(settings):
+        changes["models"] = {name: resolved(model) for name, model in models.items()}
     return settings.model_copy(update=changes)

@@ -28,6 +28,8 @@ class Rows:
     def __init__(self, frame: pd.DataFrame, needed: dict[str, str], as_labels: set[str], owner: str) -> None:
         self.owner = owner
         self.lines = frame.index
+        self.positions = np.arange(len(frame))
+        """Of the rows that are kept, in the frame."""
         self.problems: list[Problem] = []
         self.columns: dict[str, Column] = {}
         self._spellings: dict[str, Spellings] = {}
@@ -63,7 +65,7 @@ class Rows:
 
     def keep(self, kept: Flags) -> None:
         if not kept.all():
-            self.lines = self.lines[kept]
+            self.lines, self.positions = self.lines[kept], self.positions[kept]
             for name, column in self.columns.items():
                 is_limits = isinstance(column, Limits)
                 self.columns[name] = Limits(column[0][kept], column[1][kept]) if is_limits else column[kept]

@@ -31,6 +31,8 @@ class Sample:
     rounded_to: float | None = None
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Columns named as the settings name them: float64, or categorical with the baseline first."""
+    labels: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Categorical columns that sort the rows into clusters, or might. Only those that no model uses can have gaps."""
     groups: Integers | None = None
     """Each row's position in `group_names`; every group has rows."""
     group_names: tuple[str, ...] = ("",)
@@ -53,8 +55,7 @@ class Sample:
         taken: dict[str, Any] = {name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)}
         if self.upper is self.lower:
             taken["upper"] = taken["lower"]
-        if len(self.covariates.columns):
-            taken["covariates"] = self.covariates.iloc[rows]
+        taken |= {name: values[name].iloc[rows] for name in ("covariates", "labels") if len(values[name].columns)}
         if self.sequences:
             taken["sequences"] = self.sequences.take(rows)
         return replace(self, groups=None, group_names=("",), **taken)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
-from verosim.datasets.definitions import check_definitions, only_labels
+from verosim.datasets.clusters import likely_clusters, spare_columns
+from verosim.datasets.definitions import check_definitions, cluster_columns, only_labels
 from verosim.datasets.factors import as_factor
 from verosim.datasets.frames import OWN_FRAME, with_factors
 from verosim.datasets.joint import select_joint
@@ -81,6 +82,10 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     for name, key in covariates.items():
         with rows.checking(key):
             values[name] = _covariate(rows, name, name in labels)
+    clusters = _spare_clusters(frame, rows, settings) if settings.seeks_clusters else {}
+    for name, key in _clusters(settings).items():
+        with rows.checking(key):
+            clusters[name] = as_factor(rows.labels(name))
     response = None
     is_ordinal = isinstance(settings, FitSettings) and settings.success is None
     found["response_labels"] = ordered_labels(rows, str(settings.response)) if is_ordinal else ()
@@ -99,6 +104,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         **found,
         rounded_to=settings.rounded_to,
         covariates=pd.DataFrame(values, index=pd.RangeIndex(len(rows)), copy=False),
+        labels=pd.DataFrame(clusters, index=pd.RangeIndex(len(rows)), copy=False),
         lines=rows.lines.to_numpy() if rows.lines.dtype.kind in "iu" else None,
         response=_response_name(settings),
         rows_read=len(frame),
@@ -112,6 +118,7 @@ def columns_needed(settings: DataAnalysis, available: Iterable[str]) -> list[str
     available = list(available)
     with suppress(InputError):
         needed = {find_name(name, available, "") for name in _columns(settings, _covariates(settings)[0])}
+        needed |= set(spare_columns(available, ())) if settings.seeks_clusters else set()
         return [name for name in available if name in needed]
     return available
 
@@ -123,6 +130,20 @@ def _covariates(settings: DataAnalysis) -> tuple[dict[str, str], tuple[Problem, 
         return {}, error.problems
 
 
+def _clusters(settings: DataAnalysis) -> dict[str, str]:
+    """Empty if a formula cannot be read, which `_covariates` reports."""
+    with suppress(InputError):
+        return cluster_columns(settings)
+    return {}
+
+
+def _spare_clusters(frame: pd.DataFrame, rows: Rows, settings: DataAnalysis) -> dict[str, pd.Categorical]:
+    """Any column but those that say what was recorded."""
+    recording = {name: key for name, key in _columns(settings, {}).items() if key != "where" and key != "within"}
+    names = spare_columns(frame.columns, recording.keys() - _clusters(settings).keys())
+    return likely_clusters(frame, names, rows.positions)
+
+
 def _required(settings: DataAnalysis, covariates: dict[str, str]) -> list[tuple[str, str]]:
     """The columns in which a row must have a value, each with its key."""
     limits = settings.truncated
@@ -131,6 +152,7 @@ def _required(settings: DataAnalysis, covariates: dict[str, str]) -> list[tuple[
         *((getattr(limits, side), f"truncated.{side}") for side in ("above", "below") if limits),
         *((name, "by") for name in settings.by),
         *covariates.items(),
+        *_clusters(settings).items(),
     ]
     return [(name, key) for name, key in named if isinstance(name, str)]
 
@@ -152,7 +174,9 @@ def _columns(settings: DataAnalysis, covariates: dict[str, str]) -> dict[str, st
 def _used_as_labels(settings: DataAnalysis) -> set[str]:
     conditions = [Expression(text) for text in (settings.where, settings.censored) if text]
     within = [name for name, key in sequence_columns(settings) if key == "within"]
-    return {*settings.by, *within, *settings.label_covariates()}.union(*(each.matched_names() for each in conditions))
+    return {*settings.by, *within, *_clusters(settings), *settings.label_covariates()}.union(
+        *(each.matched_names() for each in conditions)
+    )
 
 
 def _choose(rows: Rows, settings: DataAnalysis, covariates: dict[str, str]) -> tuple[int, int, Flags | None]:

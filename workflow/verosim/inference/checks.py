@@ -1,15 +1,16 @@
 """Does the model fit? Each statistic is compared with the same statistic of refits to the model's own draws."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
 from verosim.inference.bootstrap import MAX_BOOTSTRAP_ROWS, Bootstrap, Refits
 from verosim.inference.fits import Fits
+from verosim.inference.independence import SERIAL, Independence
 from verosim.inference.lack_of_fit import LackOfFit
 from verosim.models.predictive import Predictive, Residuals
 from verosim.models.rows import Rows
@@ -22,11 +23,15 @@ _LARGE_SAMPLE = 1000
 _TWO_SIDED = ("dispersion", "serial")
 
 
-def affordable_refits(sample: Sample, families: list[Family], groups: int = 1, sizes: Sequence[int] = ()) -> int:
-    """`sizes` are the models' numbers of coefficients."""
+def affordable_refits(
+    sample: Sample, families: list[Family], groups: int = 1, sizes: Sequence[int] = (), integrals: Sequence[float] = ()
+) -> int:
+    """`sizes` are the models' numbers of coefficients, and `integrals` what random effects multiply their work by."""
     rows = len(sample) if sample.weights is None else sample.weights.sum()
     trials = 1.0 if sample.trials is None else float(sample.trials.max())
-    per_row = sum(family.tail_cost(trials) for family in families) + sum((size // 40) ** 2 for size in sizes)
+    per_row = sum(
+        family.tail_cost(trials) * each for family, each in zip(families, integrals or [1] * len(families), strict=True)
+    ) + sum((size // 40) ** 2 for size in sizes)
     # However small, a group's refits cost about as much as those of 50 rows.
     cost = max(rows, 50 * groups) * per_row
     refits = min(int(CHECK_BUDGET / cost), CHECK_REFITS)
@@ -41,6 +46,7 @@ class Check:
     verdict: str
     p_adjusted: float
     refits: int
+    column: str
 
 
 COLUMNS = [each.name for each in fields(Check)]
@@ -57,6 +63,8 @@ class Observed:
     is_glaring: list[bool]
     """Whether each is beyond a cautious large-sample bound, for when there are no refits."""
     count: int
+    subjects: dict[str, tuple[str, float]] = field(default_factory=dict)
+    """For a check that tries several columns: the one that it is about, and the statistic to show for it."""
 
 
 class Checker:
@@ -71,16 +79,24 @@ class Checker:
         if model.counts[0] <= self.size or not 2 <= model.counts[0] <= MAX_BOOTSTRAP_ROWS:
             return
         fitted = model.predictive(fits.maxima.theta[member : member + 1], rng)
-        applicable = self._applicable(fitted.rows, is_tallied=model.frequencies is not None)
-        self.fitted, self.lack_of_fit = fitted, LackOfFit(model, fitted)
-        applicable = self.lack_of_fit.names + applicable
+        self.fitted, self.lack_of_fit, self.independence = fitted, LackOfFit(model, fitted), Independence(model, fitted)
+        applicable = self.lack_of_fit.names + self._applicable(fitted.rows)
         self.names = [name for name in applicable if only in (None, name)]
-        if "ks" in self.names:
+        if self._needs_residuals:
             self.residuals = fitted.residuals(rng, by_value=True)
         if self.names:
             self.observed = self._observe(fitted)
 
-    def _applicable(self, rows: Rows, is_tallied: bool) -> list[str]:
+    @property
+    def neighbours(self) -> tuple[Integers, Integers] | None:
+        """The places of the residuals that follow each other, if those are checked."""
+        return self.independence.neighbours(self.fitted.rows.source[0]) if SERIAL in self.names else None
+
+    @property
+    def _needs_residuals(self) -> bool:
+        return "ks" in self.names or SERIAL in self.names
+
+    def _applicable(self, rows: Rows) -> list[str]:
         family, count = self.family, int(rows.weights.sum())
         is_counted = family.support.is_count and rows.rounded_to is None and bool((rows.lower == rows.upper).all())
         is_counted &= not family.has_trials or bool(rows.trials_or_one.max() > 1)
@@ -88,7 +104,7 @@ class Checker:
         names = ["dispersion"] * (is_counted and is_whole and family.has_moments)
         if family.has_tails:
             names += ["zeros"] * (is_counted and rows.above is None)
-            names += ["serial"] * (not is_tallied and count >= 8)
+            names += self.independence.names
             names += ["ks", "cvm", "ad"] * (count >= 3)
         return names
 
@@ -101,14 +117,16 @@ class Checker:
         judged = {
             "dispersion": (not 1 / 1.2 < dispersion < 1.2, abs(dispersion - 1) > 5 * self._dispersion_sd(fitted)),
             "zeros": (values.get("zeros", 0) > 1.1 and extra_zeros > 0.01 * count, extra_zeros > 3 * np.sqrt(zeros)),
-            "serial": (abs(values.get("serial", 0)) > 0.1, abs(values.get("serial", 0)) > 3.3 / np.sqrt(count)),
             "ks": (distance > 0.03, distance > 1.95 / np.sqrt(count)),
             "cvm": (values.get("cvm", 0) / count > 3e-4, values.get("cvm", 0) > 1.17),
             "ad": (values.get("ad", 0) / count > 2e-3, values.get("ad", 0) > 6),
         }
         judged |= {name: self.lack_of_fit.judged(values.get(name, 0), count) for name in self.lack_of_fit.names}
+        judged |= {name: self.independence.judged(name, values.get(name, 0), count) for name in self.independence.names}
         is_large, is_glaring = ([bool(judged[name][side]) for name in self.names] for side in (0, 1))
-        return Observed(self.names, np.array(list(values.values())), is_large, is_glaring, count)
+        return Observed(
+            self.names, np.array(list(values.values())), is_large, is_glaring, count, self.independence.subjects
+        )
 
     def _dispersion_sd(self, fitted: Predictive) -> float:
         """From the kurtosis of a negative binomial of the same moments, which rare or clumped counts make large."""
@@ -124,7 +142,7 @@ class Checker:
         if not self.names or not bootstrap.model.can_simulate:
             return np.empty((0, len(self.names)))
         fitted = refits.draws.predictive(refits.theta, refits.rng)
-        residuals = fitted.residuals(refits.rng) if "ks" in self.names else None
+        residuals = fitted.residuals(refits.rng) if self._needs_residuals else None
         return np.asarray(self._statistics(fitted, residuals)[refits.status != "failed"])
 
     def _statistics(self, fitted: Predictive, residuals: Residuals | None) -> Floats:
@@ -137,11 +155,8 @@ class Checker:
         if "zeros" in self.names:
             chance = fitted.tails(np.zeros((1, 1)))[0]
             found["zeros"] = (rows.lower == 0).mean(axis=1) / np.maximum(chance.mean(axis=1), 1e-300)
+        found |= self.independence.statistics(fitted, residuals)
         if residuals:
-            if "serial" in self.names:
-                scores = residuals.scores[:, np.argsort(rows.source[0], kind="stable")]
-                scores -= scores.mean(axis=1, keepdims=True)
-                found["serial"] = np.vecdot(scores[:, 1:], scores[:, :-1]) / np.vecdot(scores, scores)
             below, above = np.sort(residuals.below, axis=1), np.sort(residuals.above, axis=1)
             middles = (np.arange(count) + 0.5) / count
             gaps = below - middles
@@ -168,9 +183,8 @@ def judge(observed: Observed, refitted: Floats, level: float) -> list[Check]:
             is_certain = is_suspect = observed.is_glaring[place]
             otherwise = "pass" if observed.count >= _LARGE_SAMPLE else "untested"
         verdict = "fail" if is_certain and observed.is_large[place] else "minor" if is_suspect else otherwise
-        checks.append(
-            Check(name, observed.statistics[place], raw[place], verdict, adjusted[place], len(refitted) * has_refits)
-        )
+        column, statistic = observed.subjects.get(name, ("", observed.statistics[place]))
+        checks.append(Check(name, statistic, raw[place], verdict, adjusted[place], len(refitted) * has_refits, column))
     return checks
 
 

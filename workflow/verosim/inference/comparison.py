@@ -9,6 +9,7 @@ from scipy import special
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Parameter
 from verosim.inference.fits import Fits
+from verosim.models.coefficients import Name
 from verosim.models.independent.structure import Rule, Structure
 from verosim.models.regression import regression
 from verosim.numerics.links import LINKS
@@ -45,11 +46,19 @@ class Contender:
     structure: Structure
     sizes: Integers
     logliks: Floats
+    variances: frozenset[Name]
+    """The standard deviations and correlations of its random effects."""
 
     @staticmethod
     def of(fits: Fits, rows: Integers | slice = slice(None)) -> "Contender":
         """`rows` must be enough to tell whether one design lies within another."""
-        return Contender(regression(fits.model).structure.at_rows(rows), fits.model.sizes, fits.logliks)
+        model = regression(fits.model)
+        lead = model.structure.rules[0].parameter.name
+        # A family and the one that extends it may call their first parameter differently.
+        own = [each._replace(parameter="") if each.parameter == lead else each for each in model.coefficients.names]
+        return Contender(
+            model.structure.at_rows(rows), model.sizes, fits.logliks, frozenset(own[model.structure.size :])
+        )
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,9 @@ def likelihood_ratio(small: Contender, large: Contender) -> LikelihoodRatio | No
     members = np.flatnonzero(~np.isnan(gain) & (degrees > 0))
     if not len(members) or (on_boundary := _nests_on_boundary(small.structure, large.structure)) is None:
         return None
+    if not small.variances <= large.variances:
+        return None
+    on_boundary |= any(each.term.startswith("sd(") for each in large.variances - small.variances)
     return LikelihoodRatio(members, np.where(gain > _NO_GAIN, gain, 0.0)[members], degrees[members], on_boundary)
 
 

@@ -17,7 +17,7 @@ from verosim.inference.fits import Fits
 from verosim.inference.maximise import maximise
 from verosim.models.generic import Likelihood, Trial
 from verosim.models.interface import Model
-from verosim.numerics.objective import Evaluation
+from verosim.numerics.objective import Evaluation, Objective
 
 METHOD = "verosim"
 """The name under which statsmodels knows our optimiser."""
@@ -124,12 +124,16 @@ class MaximumLikelihood(Likelihood):
         """statsmodels hands over loglike, score and hessian, each negated and divided by the number of rows."""
         rows = len(self.endog)
 
-        def objective(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
-            trial = Trial(self.source, theta, order, barrier)
-            return Evaluation(*(-rows * each(theta, trial) for each in (loss, gradient, hess)))
+        def objective_of(model: Model) -> Objective:
+            def objective(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+                trial = Trial(model, theta, order, barrier)
+                return Evaluation(*(-rows * each(theta, trial) for each in (loss, gradient, hess)))
+
+            self.source = model
+            return objective
 
         starts = [self.coordinates(start_params)] if options.get("has_start") else []
-        fits = maximise(self.source, options.get("level"), objective, starts)
+        fits = maximise(self.source, options.get("level"), objective_of, starts)
         status = fits.diagnoses[0].status
         outcome = {"fopt": -fits.logliks[0] / rows, "converged": status != "failed", "status": status, "fits": fits}
         return fits.estimates[0].copy(), outcome

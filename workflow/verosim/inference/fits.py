@@ -8,8 +8,9 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.maxima import UNLIMITED_VARIANCE, Maxima
+from verosim.inference.serial import Dependence
 from verosim.models.diagnosis import Diagnosis
-from verosim.models.interface import Model
+from verosim.models.interface import IntervalMethod, Model
 from verosim.numerics.optimum import Ending
 
 
@@ -29,6 +30,12 @@ class Fits:
     """By level, the limits that verifying the maximum gave: see `profile_ends`."""
     results: Any = None
     """statsmodels' results, for a batch of one."""
+    dependence: Dependence | None = None
+    """Of a batch of one whose intervals allow for correlated neighbours."""
+
+    @property
+    def interval_methods(self) -> list[IntervalMethod]:
+        return ["serial"] if self.dependence else self.model.interval_methods
 
     @cached_property
     def usable(self) -> Integers:

@@ -37,7 +37,8 @@ class Bucket:
 
 def _variables(models: Iterable[ModelSettings]) -> list[Variable]:
     texts = [str(text) for model in models for text in model.parameters.values() if is_formula(text)]
-    return [variable for text in texts for variable in Formula(text).variables]
+    parts = [part for each in map(Formula, texts) for part in (each, *(term.effects for term in each.random))]
+    return [variable for part in parts for variable in part.variables]
 
 
 def factors_of(sample: Sample, models: list[ModelSettings]) -> list[str]:
@@ -59,8 +60,14 @@ def buckets(sample: Sample, models: list[ModelSettings], alone: int = 0) -> list
     The buckets depend on the data and models only, never on how the work is shared out.
     """
     rows = sample.group_rows()
-    # Knots, centres and polynomials are learnt from the rows, so each group needs its own.
-    if len(rows) <= MOST_UNBATCHED or any(each.transform not in (None, "C") for each in _variables(models)):
+    # Knots, centres and polynomials are learnt from the rows, so each group needs its own. So do clusters.
+    is_mixed = any(each.cluster_columns() for each in models)
+    if (
+        len(rows) <= MOST_UNBATCHED
+        or is_mixed
+        or sample.sequences
+        or any(each.transform not in (None, "C") for each in _variables(models))
+    ):
         alone = len(rows)
     codes = (
         [pd.factorize(sample.covariates[name])[0] for name in factors_of(sample, models)] if alone < len(rows) else []

@@ -1,15 +1,18 @@
 """The intervals that pages report, of the coefficients and of any other target."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from scipy import special
 
 from verosim.arrays import Floats, Integers
 from verosim.errors import InputError, Problem
 from verosim.families.distribution import finite
+from verosim.inference.cutoffs import cutoffs
 from verosim.inference.fits import Fits
 from verosim.inference.profile.coefficients import coefficient_limits, profile_ends
 from verosim.inference.profile.limits import limits
+from verosim.inference.restricted import restricted, satterthwaite
+from verosim.models.coefficients import Coefficients
+from verosim.models.interface import chi_square_cutoff
 from verosim.models.quantities import Points, Quantity
 from verosim.numerics.objective import Target, selected
 
@@ -19,27 +22,30 @@ _EXACT_GRID = 199
 _FAR_ON_LINK = 50
 
 
-@dataclass(frozen=True)
-class CoefficientIntervals:
-    """Arrays by side, member and coefficient, as tables give them. NaN for a failed member."""
-
-    profile: Floats
-    """At the chi-square cut-off."""
-    reported: Floats
-
-
 @np.errstate(all="ignore")
-def coefficient_intervals(fits: Fits, level: float) -> CoefficientIntervals:
+def coefficient_intervals(fits: Fits, level: float, small_sample: bool = True) -> Floats:
+    """By side, member and coefficient, as tables give them: the reported limits, or else the plain profile's."""
     if not 0 < level < 1:
         raise InputError(Problem("level", "must lie between 0 and 1, such as 0.95."))
-    model = fits.model
-    if (ends := fits.profiled.get(level)) is None:
-        ends = profile_ends(model, fits.usable, coefficient_limits(model, fits.maxima, fits.usable, level))
-    exact = model.exact_limits(level, fits.free)
-    ends = np.stack([ends[0], np.where(np.isnan(exact) | np.isnan(fits.logliks)[:, None], ends[1], exact)])
-    # A coefficient with only a maximum is searched on a scale that runs the other way.
-    is_reversed = model.coefficients.slopes(np.zeros(len(model.coefficients)))[0] < 0
-    return CoefficientIntervals(*model.coefficients.reported(np.where(is_reversed, ends[:, ::-1], ends)))
+    model, coefficients = fits.model, fits.model.coefficients
+    if small_sample and (fits.dependence or restricted(fits)):
+        members, places = np.indices(fits.free.shape)[:, fits.usable].reshape(2, -1)
+        ends = np.full((2, *fits.free.shape), np.nan)
+        ends[:, members, places] = interval(fits, members, coefficients.target(members, places), level)[1:]
+        return _in_order(coefficients, ends)
+    if (both := fits.profiled.get(level)) is None:
+        both = profile_ends(model, fits.usable, coefficient_limits(model, fits.maxima, fits.usable, level))
+    ends = both[int(small_sample)]
+    if small_sample:
+        exact = model.exact_limits(level, fits.free)
+        ends = np.where(np.isnan(exact) | np.isnan(fits.logliks)[:, None], ends, exact)
+    return _in_order(coefficients, ends)
+
+
+def _in_order(coefficients: Coefficients, ends: Floats) -> Floats:
+    """As reported. A coefficient with only a maximum is searched on a scale that runs the other way."""
+    is_reversed = coefficients.slopes(np.zeros(len(coefficients)))[0] < 0
+    return coefficients.reported(np.where(is_reversed, ends[::-1], ends))
 
 
 @np.errstate(all="ignore")
@@ -48,8 +54,10 @@ def interval(fits: Fits, members: Integers, target: Target, level: float, profil
 
     Unless `profiled`, or if that would be much work, the limits are the delta method's.
     """
+    if reml := restricted(fits):
+        return _from_restricted(reml, members, target, level)
     found = np.empty((3, len(members)))
-    is_exact = np.array(fits.model.interval_methods)[members] == "exact"
+    is_exact = np.array(fits.interval_methods)[members] == "exact"
     if len(exact := np.flatnonzero(is_exact)):
         found[:, exact] = _over_exact_interval(fits, members[exact], selected(target, exact), level)
     if len(rest := np.flatnonzero(~is_exact)):
@@ -79,15 +87,36 @@ def contrasts(fits: Fits, member: int, weights: Floats, level: float) -> Floats:
 def _from_likelihood(fits: Fits, members: Integers, target: Target, level: float, profiled: bool) -> Floats:
     model, maxima = fits.model, fits.maxima.take(members)
     value, gradient, _ = target(maxima.theta, np.arange(len(members)), order=1)
-    cutoff = model.cutoffs(level, members, gradient)
+    cutoff = cutoffs(fits, level, members, gradient)
     work = model.geometry.work * len(members) / len(np.unique(members))
     if profiled and (work <= PROFILED_WORK or not maxima.is_peak.all()):
-        found = limits(model, fits.maxima, members, target, [cutoff])
-        return np.stack([np.where(found.is_arbitrary, np.nan, found.estimate), *found.ends[0]])
+        return _profiled(fits, members, target, cutoff)
     variance, is_unlimited = maxima.spread(gradient)
     value = np.where(maxima.is_inestimable(gradient), np.nan, value)
     half = np.where(is_unlimited, np.nan, np.sqrt(np.where(np.isfinite(value), variance, 0) * cutoff))
     return np.stack([value, value - half, value + half])
+
+
+def _from_restricted(fits: Fits, members: Integers, target: Target, level: float) -> Floats:
+    """Student's t for whatever involves the mean. A target of the variances alone is too lopsided, and is profiled."""
+    maxima = fits.maxima.take(members)
+    value, gradient, _ = target(maxima.theta, np.arange(len(members)), order=1)
+    variance, degrees = satterthwaite(fits, members, gradient)
+    half = special.stdtrit(degrees, (1 + level) / 2) * np.sqrt(variance)
+    found = np.where(maxima.is_inestimable(gradient), np.nan, np.stack([value, value - half, value + half]))
+    if len(own := np.flatnonzero(~gradient[:, fits.model.geometry.separable].any(axis=1))):
+        cutoff = (
+            cutoffs(fits, level, members[own], gradient[own])
+            if fits.dependence
+            else np.full(len(own), chi_square_cutoff(level))
+        )
+        found[:, own] = _profiled(fits, members[own], selected(target, own), cutoff)
+    return found
+
+
+def _profiled(fits: Fits, members: Integers, target: Target, cutoff: Floats) -> Floats:
+    found = limits(fits.model, fits.maxima, members, target, [cutoff])
+    return np.stack([np.where(found.is_arbitrary, np.nan, found.estimate), *found.ends[0]])
 
 
 def _over_exact_interval(fits: Fits, members: Integers, target: Target, level: float) -> Floats:

@@ -1,6 +1,6 @@
 """From a model to its fits: the search, and the profiles that verify whatever is doubtful about where it ended."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -28,14 +28,22 @@ _CERTAIN = -1e-7
 
 @np.errstate(all="ignore")
 def maximise(
-    model: Model, level: float | None = None, objective: Objective | None = None, starts: Sequence[Floats] = ()
+    model: Model,
+    level: float | None = None,
+    objective_of: Callable[[Model], Objective] = lambda model: model.objective,
+    starts: Sequence[Floats] = (),
 ) -> Fits:
     """With a `level`, every maximum is verified by its profiles at that level; without, only the doubtful ones.
 
-    `objective` is the model's own, reached by another way. `starts` are tried before the model's.
+    `objective_of` gives another way to a model's own objective. `starts` are tried before the model's.
     """
-    work = _Maximisation(model, objective or model.objective)
+    work = _Maximisation(model, objective_of(model))
     work.search(starts)
+    while len(work.usable) and (finer := model.refined(work.optimum.theta[0])):
+        # From a boundary there is no slope to follow back.
+        model, near = finer, np.where(work.maxima.is_peak[:, None], work.optimum.theta, finer.starts[0])
+        work = _Maximisation(model, objective_of(model))
+        work.search([near], alone=True)
     if level is None and not model.geometry.may_have_peaks and (work.optimum.ending == Ending.PEAK)[work.usable].all():
         free = np.full(model.starts[0].shape, np.nan)
         free[work.usable] = _estimable(model, work.maxima.take(work.usable), work.usable)
@@ -51,10 +59,11 @@ class _Maximisation:
         self.optimum, self.kept_signs = Optimum.impossible(model.starts[0]), np.zeros(model.starts[0].shape)
         self.faults, self.notes = dict(model.faults), dict[int, Diagnosis]()
 
-    def search(self, given: Sequence[Floats]) -> None:
+    def search(self, given: Sequence[Floats], alone: bool = False) -> None:
+        """From the given starts and, unless they are to be tried `alone`, the model's."""
         model = self.model
         if len(members := np.setdiff1d(self.everyone, list(self.faults))):
-            starts = [each[members] for each in given] + model.first_starts(members)
+            starts = [each[members] for each in given] + ([] if alone else model.first_starts(members))
             self._adopt(members, search(model, self.objective, members, starts))
         is_nonlinear = model.geometry.is_nonlinear
         lost = members[self.optimum.ending[members] >= (Ending.ASYMPTOTE if is_nonlinear else Ending.FLAT)]

@@ -12,6 +12,7 @@ import pandas as pd
 
 from verosim.arrays import Floats
 from verosim.inference import studentized_range
+from verosim.inference.cutoffs import cutoffs
 from verosim.inference.fits import Fits
 from verosim.inference.margins import margin_labels, margins, measures, pair_places, pairs
 from verosim.inference.reference_grid import ReferenceGrid, most_cells, owners_of
@@ -99,7 +100,7 @@ def pair_tables(fits: Fits, grid: ReferenceGrid, cells: pd.DataFrame, level: flo
         if len(at := at[np.isinf(known.degrees[at])]):
             own = Estimands(gaps.members[at], {}, selected(gap, at))
             gradient = own.target(fits.maxima.theta[own.members], np.arange(len(at)), order=1).gradient
-            small_sample = chi_square_cutoff(single) / fits.model.cutoffs(single, own.members, gradient)
+            small_sample = chi_square_cutoff(single) / cutoffs(fits, single, own.members, gradient)
             squares[at] = (_deviance_at_zero(fits, own, gradient) if profiled else squares[at]) * small_sample
     p_values = studentized_range.tail(np.sqrt(2 * squares), count, known.degrees)
     return [

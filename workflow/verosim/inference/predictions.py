@@ -96,7 +96,8 @@ def predict(fits: Fits, members: Integers, questions: Questions, level: float) -
     if not all(0 < limit < np.inf for limit in questions.restricted_means):
         raise InputError(Problem("restricted_means", "must be above 0."))
     points = points_of(model.sample, questions, model.structure.columns)
-    wanted = {name: each for name, each in questions.quantities.items() if each.applies_to(model.family)}
+    wanted = questions.quantities | ({"typical": Mean(typical=True)} if model.integration else {})
+    wanted = {name: each for name, each in wanted.items() if each.applies_to(model.family)}
     found = {name: answer(fits, members, points, quantity, level) for name, quantity in wanted.items()}
     return prediction_table(members, questions, found)
 

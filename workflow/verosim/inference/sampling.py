@@ -8,6 +8,7 @@ from scipy import special
 from verosim.arrays import Floats, Integers
 from verosim.inference.fits import Fits
 from verosim.inference.intervals import interval
+from verosim.inference.restricted import joint_covariance, restricted
 from verosim.numerics.objective import Target
 
 _PROFILED_WORK = 1e7
@@ -28,16 +29,21 @@ class Sampling:
 
 def sampling(fits: Fits, members: Integers, target: Target, width: int = 1) -> Sampling:
     """Set i is about the member `members[i]`, and holds the target's next `width` functions."""
-    model, maxima = fits.model, fits.maxima.take(members)
-    value, gradient, _ = target(np.repeat(maxima.theta, width, axis=0), np.arange(len(members) * width), order=1)
-    gradient = gradient.reshape(len(members), width, -1)
+    reml = restricted(fits)
+    model, maxima = fits.model, (reml or fits).maxima.take(members)
+    value, each, _ = target(np.repeat(maxima.theta, width, axis=0), np.arange(len(members) * width), order=1)
+    gradient = each.reshape(len(members), width, -1)
+    if reml:
+        return Sampling(value.reshape(-1, width), *joint_covariance(reml, members, gradient))
     # A normal linear model has one coefficient beside those of its mean.
     counts, spare = model.counts[members], (model.counts - model.sizes + 1)[members]
     degrees = np.where(np.array(model.interval_methods)[members] == "t", spare, np.inf)
-    unbiasing = np.where(np.isfinite(degrees), counts / degrees, 1)[:, None, None]
-    return Sampling(
-        value.reshape(-1, width), gradient @ maxima.covariance @ gradient.swapaxes(1, 2) * unbiasing, degrees
-    )
+    widening = np.where(np.isfinite(degrees), counts / degrees, 1)
+    if fits.dependence:
+        factors, most = (part.reshape(-1, width) for part in fits.dependence.inflation(each))
+        widening, degrees = widening * factors.mean(axis=1), np.minimum(degrees, most.min(axis=1))
+    covariance = gradient @ maxima.covariance @ gradient.swapaxes(1, 2) * widening[:, None, None]
+    return Sampling(value.reshape(-1, width), covariance, degrees)
 
 
 def is_affordable(fits: Fits, targets: int, rows: int = 0) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats, Integers
+from verosim.inference.cutoffs import deviance_p_value
 from verosim.inference.fits import Fits
 from verosim.inference.sampling import sampling
 from verosim.models.regression import Regression, regression
@@ -83,7 +84,9 @@ def _tests(fits: Fits, members: Integers) -> Iterator[dict[str, Any]]:
                 "term": ":".join(term.variables),
                 "statistic": statistic,
                 "df": df,
-                "p_value": np.where(is_f, special.fdtrc(df, degrees, statistic), special.chdtrc(df, statistic)),
+                "p_value": np.where(
+                    is_f, special.fdtrc(df, degrees, statistic), deviance_p_value(fits, statistic, df, after - before)
+                ),
                 "test": np.where(is_f, "f", "lr" if can_refit else "wald").astype(object),
                 "df_residual": np.where(is_f, degrees, np.nan),
             }

@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -14,7 +14,7 @@ from scipy import special
 from verosim.arrays import Floats
 from verosim.errors import InputError, suggestion
 from verosim.language.dates import date_ranks
-from verosim.language.expressions import BINARY, UNARY, Expression, members
+from verosim.language.functions import BINARY, UNARY, members
 from verosim.language.labels import FALSE, TRUE, label_of, number_of, quoted
 from verosim.language.syntax import column_of
 from verosim.numerics.jet import lambert_w
@@ -68,8 +68,8 @@ def as_numbers(values: Any, name: str, remedy: str) -> Any:
     return _each_label(values, number) if isinstance(values, str | pd.Categorical) else values
 
 
-def check_labels(expression: Expression, values: Any) -> None:
-    for name, others in expression.equalities():
+def check_labels(equalities: Iterable[tuple[str, list[ast.expr]]], values: Any) -> None:
+    for name, others in equalities:
         if name in values and isinstance(column := _as_operand(values[name]), pd.Categorical):
             for other in others:
                 if isinstance(other, ast.Constant):

@@ -6,21 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from verosim.errors import InputError, suggestion
+from verosim.language.functions import ARITY, members
 from verosim.language.syntax import column_of, parse, tokens_of
-
-# Each function's name in NumPy or in scipy.special.
-UNARY = {name: name for name in ("log", "log10", "log2", "log1p", "exp", "expm1", "sqrt", "sin", "cos", "tanh")} | {
-    "abs": "absolute",
-    "absolute": "absolute",
-    "atan": "arctan",
-    "pnorm": "ndtr",
-    "qnorm": "ndtri",
-    "plogis": "expit",
-    "qlogis": "logit",
-    "lambertW": "lambertw",
-}
-BINARY = {"min": "minimum", "max": "maximum", "minimum": "minimum", "maximum": "maximum"}
-ARITY = dict.fromkeys((*UNARY, "I", "is_missing"), 1) | dict.fromkeys(BINARY, 2) | {"pi": 0}
 
 _VALUES = ("no value", "one value", "two values")
 _INSTEAD = {
@@ -58,7 +45,7 @@ class Expression:
         """Refuses a comparison with a label that its column never holds, which is nearly always a typo."""
         from verosim.language.evaluation import check_labels
 
-        check_labels(self, values)
+        check_labels(self.equalities(), values)
 
     def equalities(self) -> Iterator[tuple[str, list[ast.expr]]]:
         """Each name that is tested with ==, != or in, and what it is tested against."""
@@ -70,6 +57,11 @@ class Expression:
                     else:
                         sides = [(left, [right]), (right, [left])] if isinstance(sign, ast.Eq | ast.NotEq) else []
                     yield from ((column_of(side), others) for side, others in sides if isinstance(side, ast.Name))
+
+    @property
+    def bare_names(self) -> set[str]:
+        """The names written without backticks, which need not be columns."""
+        return {node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name)} & set(self.names)
 
     def matched_names(self) -> set[str]:
         """The names whose numbers it treats as labels."""
@@ -108,15 +100,3 @@ class Expression:
             f'"{self.text}" may hold only columns, numbers (with a decimal point), quoted labels, arithmetic, '
             "comparisons and functions such as log."
         )
-
-
-def members(listed: ast.expr) -> list[ast.expr]:
-    """What follows `in`: `[1, 2]`, `(1, 2)`, or R's `c(1, 2)`."""
-    match listed:
-        case ast.List(elts=[_, *_] as items) | ast.Tuple(elts=[_, *_] as items):
-            return items
-        case ast.Call(func=ast.Name(id="c"), args=[_, *_] as items, keywords=[]):
-            return items
-        case ast.Constant():
-            return [listed]
-    raise InputError('"in" needs a list after it, such as site in ["north", "south"].')

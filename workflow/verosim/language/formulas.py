@@ -7,16 +7,12 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verosim.errors import InputError
 from verosim.language.expressions import Expression
+from verosim.language.random_terms import split_random
 from verosim.language.syntax import Token, column_of, parse, tokens_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from verosim.language.design import Design
 
 MAX_EXPANSION = 5_000
 MAX_DEGREE = 50
@@ -35,17 +31,29 @@ class Variable:
     options: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class RandomTerm:
+    effects: "Formula"
+    is_correlated: bool
+    columns: tuple[str, ...]
+    """Each combination of their labels is a cluster."""
+
+
 class Formula:
-    def __init__(self, text: str) -> None:
+    """`variables`, `names` and `skeleton` are those of the fixed part. `random` has the terms with a bar."""
+
+    def __init__(self, text: str, tokens: list[Token] | None = None) -> None:
         self.text = text
-        tokens = tokens_of(text)
+        tokens = tokens or tokens_of(text)
         if tokens[:1] != [Token("sign", "~")] or len(tokens) == 1:
             raise InputError(f'"{text}" is not a formula. Start with ~ and add terms, as in ~ site + log(area).')
 
+        fixed, barred = split_random(tokens[1:], text)
+        self.random = [RandomTerm(Formula(text, [tokens[0], *each.effects]), *each[1:]) for each in barred]
         places: dict[str, int] = {}
         self.variables: list[Variable] = []
         skeleton = []
-        for piece in _pieces(tokens[1:]):
+        for piece in _pieces(fixed):
             if piece[0].kind == "name":
                 variable = self._variable(parse(piece, text))
                 if variable.name not in places:
@@ -59,16 +67,12 @@ class Formula:
         self.names = tuple(dict.fromkeys(name for each in self.variables for name in each.argument.names))
         self.is_stateful = any(each.transform not in (None, "C") for each in self.variables)
 
-    def design(self, frame: "pd.DataFrame") -> "Design":
-        from verosim.language.design import Design
-
-        return Design(self, frame)
-
     def matched_names(self) -> set[str]:
         """The columns whose numbers it treats as labels."""
         return {
             name
-            for each in self.variables
+            for part in (self, *(each.effects for each in self.random))
+            for each in part.variables
             for name in (
                 each.argument.names
                 if each.transform == "C" and isinstance(each.argument.tree, ast.Name)
@@ -92,8 +96,7 @@ class Formula:
         signs = {token.text for token in skeleton if token.kind == "sign"}
         if signs & {"|", "||"}:
             raise InputError(
-                f'"{self.text}" asks for a random effect, and there are none yet. Add the column as an ordinary '
-                "term (~ site), or allow for the extra spread with betabinomial or negbinomial."
+                f'in "{self.text}", a bar must stand in a term of its own, in parentheses, as in ~ dose + (1 | site).'
             )
         if "." in signs:
             raise InputError(f'"{self.text}" holds a dot. Name each column in its place.')

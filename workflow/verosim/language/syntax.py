@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from verosim.errors import InputError
@@ -58,6 +59,16 @@ def with_pi_as_constant(text: str) -> str:
     def spelled(token: re.Match[str]) -> str:
         is_bare = token["name"] == "pi" and not text[token.end() :].lstrip().startswith("(")
         return token[0] + "()" * is_bare
+
+    return _TOKEN.sub(spelled, text)
+
+
+def with_backticks(text: str, names: Collection[str]) -> str:
+    """Marks these names as columns."""
+
+    def spelled(token: re.Match[str]) -> str:
+        is_marked = token["name"] in names and not text[token.end() :].lstrip().startswith("(")
+        return token[0].replace(token["name"], f"`{token['name']}`") if is_marked else token[0]
 
     return _TOKEN.sub(spelled, text)
 

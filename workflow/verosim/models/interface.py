@@ -21,7 +21,7 @@ from verosim.models.quantities import Points, Quantity
 from verosim.numerics.objective import Objective, Obstacles, Target
 from verosim.numerics.optimum import Optimum
 
-IntervalMethod = Literal["exact", "t", "profile"]
+IntervalMethod = Literal["exact", "t", "profile", "satterthwaite", "clusters", "serial"]
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,10 @@ class Model(ABC):
     @abstractmethod
     def scattered(self, start: Floats, round_number: int = 0) -> list[Floats]:
         """Further starts around each row of `start`, the same on every run and other ones in each round."""
+
+    def refined(self, theta: Floats) -> Self | None:
+        """The model with a more exact integral, if its own is too rough at the first member's point."""
+        return None
 
     def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
         """Whether a search ended where the likelihood grows without limit, as a density does when its spread is 0."""

@@ -63,6 +63,28 @@ class Predictive:
 
         `by_value` deals the random numbers out in the order of the values, so that the order of rows does not matter.
         """
+        start, end = self._ends
+        if start is not None:
+            share = rng.random(end.shape[1:])
+            if by_value:
+                share[0, np.argsort(start[0, 0] + end[0, 0])] = share[0].copy()
+            end = end * share + start * (1 - share)
+        return Residuals(*np.maximum(end, _TINY))
+
+    def expected_scores(self) -> Floats:
+        """The residuals' normal scores, averaged over their random places."""
+        start, end = self._ends
+        last = Residuals(*np.maximum(end, _TINY)).scores
+        if start is None:
+            return last
+        first = Residuals(*np.maximum(start, _TINY)).scores
+        share = np.where(last < 0, end[0] - start[0], start[1] - end[1])
+        mean = (np.exp(-(first**2) / 2) - np.exp(-(last**2) / 2)) / (np.sqrt(2 * np.pi) * share)
+        return np.where(share > 0, np.clip(mean, first, last), last)
+
+    @cached_property
+    def _ends(self) -> tuple[Floats | None, Floats]:
+        """Both tails where each row's share of its distribution starts and ends. None if every value is exact."""
         rows = self.rows
         has_masses = self.family.discrete or bool(self.family.support.point_masses)
         is_spread = has_masses or rows.rounded_to is not None or bool((rows.lower != rows.upper).any())
@@ -75,11 +97,4 @@ class Predictive:
             end[..., columns] = part.tails(spans.until)
             if is_spread:
                 start[..., columns] = part.tails(spans.after)
-        if is_spread:
-            share = rng.random(shape[1:])
-            if by_value:
-                share[0, np.argsort(start[0, 0] + end[0, 0])] = share[0].copy()
-            end *= share
-            start *= 1 - share
-            end += start
-        return Residuals(*np.maximum(end, _TINY, out=end))
+        return start if is_spread else None, end

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from verosim.models.independent.structure import Structure
 from verosim.models.interface import Model
 from verosim.models.quantities import Points
 from verosim.models.rows import Rows
+
+Integration = Literal["", "exact", "quadrature", "laplace"]
 
 
 class Regression(Model):
@@ -35,6 +38,16 @@ class Regression(Model):
     @property
     def family(self) -> Family:
         return self.structure.family
+
+    @property
+    def integration(self) -> Integration:
+        """How the random effects are integrated out, if there are any."""
+        return ""
+
+    @property
+    def cluster_counts(self) -> dict[str, int]:
+        """For each factor that has random effects."""
+        return {}
 
     @property
     def baselines(self) -> list[str]:

@@ -90,6 +90,12 @@ class Rows:
         kept = self._gathered(index)
         return replace(kept, weights=kept.weights * real)
 
+    def masked(self, wanted: Flags) -> "Rows":
+        """The columns that any member wants, with a weight of 0 for the others."""
+        if wanted.all():
+            return self
+        return replace(self, weights=self.weights * wanted)._gathered(np.flatnonzero(wanted.any(axis=0))[None])
+
     def _gathered(self, index: Integers) -> "Rows":
         if len(index) == 1:
             return self.map(lambda each: each[:, index[0]])
@@ -100,10 +106,14 @@ class Rows:
         own = {id(each): each for each in (self.lower, self.upper, self.trials, self.strict, self.above, self.below)}
         return [each[self.source] for each in covariates] + [each for each in own.values() if each is not None]
 
+    def sorted(self, covariates: Sequence[Floats]) -> "Rows":
+        """A single member, by these covariates and then by what was recorded."""
+        return self._gathered(np.lexsort([key[0] for key in self.keys(covariates)[::-1]])[None])
+
     def in_order(self, covariates: Sequence[Floats]) -> "Rows":
         """A single member, sorted and with each row repeated by its weight: the same however the file was arranged."""
-        order = np.lexsort([key[0] for key in self.keys(covariates)[::-1]])
-        repeated = self._gathered(np.repeat(order, self.weights[0, order].astype(np.intp))[None])
+        rows = self.sorted(covariates)
+        repeated = rows._gathered(np.repeat(np.arange(self.width), rows.weights[0].astype(np.intp))[None])
         return replace(repeated, weights=np.ones(repeated.weights.shape))
 
     def collapsed(self, covariates: Sequence[Floats], always: bool = False) -> "Rows":

@@ -134,6 +134,11 @@ class DataAnalysis(Analysis):
         """The further columns that the analysis needs, each with the key that first asks for it."""
         return {}
 
+    @property
+    def seeks_clusters(self) -> bool:
+        """Whether it looks for clusters in the columns that it does not use."""
+        return False
+
     def label_covariates(self) -> set[str]:
         """Those of them that are treated as labels even if they hold numbers."""
         return set()

@@ -8,6 +8,7 @@ from verosim.errors import InputError, Problem
 from verosim.study.base import Settings
 from verosim.study.choice import DataAnalysis
 from verosim.study.model_settings import ModelSettings
+from verosim.study.sequence import Sequenced
 
 MAX_REFITS = 1_000_000
 MAX_POINTS = 1_000
@@ -31,7 +32,7 @@ class Solve(Settings):
         return [given] if isinstance(given, int | float) else given
 
 
-class FitSettings(DataAnalysis):
+class FitSettings(DataAnalysis, Sequenced):
     """Fit models by maximum likelihood, rank them and check them."""
 
     kind: Literal["fit"] = "fit"
@@ -74,6 +75,10 @@ class FitSettings(DataAnalysis):
         if problems:
             raise InputError(*problems)
         return needed
+
+    @property
+    def seeks_clusters(self) -> bool:
+        return self.checks
 
     def label_covariates(self) -> set[str]:
         return {name for model in self.models.values() for name in model.label_covariates()}

@@ -5,7 +5,10 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, FiniteFloat, StrictFloat, model_validator
 
 from verosim.errors import InputError, Problem
+from verosim.language.expressions import Expression
+from verosim.language.formulas import Formula
 from verosim.study.base import Settings
+from verosim.study.choice import Labels
 
 
 def is_formula(definition: float | str | None) -> bool:
@@ -23,6 +26,12 @@ class Coefficient(Settings):
     """The most it may be."""
     by: str | None = None
     """A column: estimate one value for each of its levels."""
+    random: Labels = []
+    """Let it vary at random between the labels of this column, or of each in a list. `a:b` combines two columns."""
+
+    @property
+    def groupings(self) -> list[tuple[str, ...]]:
+        return [tuple(map(str.strip, each.split(":"))) for each in self.random]
 
     @model_validator(mode="after")
     def _start_within_limits(self) -> Self:
@@ -45,16 +54,21 @@ class ModelSettings(Settings):
     """Another link for a parameter's formula."""
     coefficients: dict[str, FiniteFloat | Coefficient] = {}
     """The unknowns of the expressions, each with a rough start."""
+    integration: Literal["auto", "laplace"] = "auto"
+    """How random effects are integrated out. `laplace` is quicker and rougher, and reproduces glmmTMB."""
 
     @property
     def parameters(self) -> dict[str, float | str]:
         return self.__pydantic_extra__
 
+    def references(self, key: str) -> set[str]:
+        """The model's other parameters that this one's expression uses, as `sd: s * mean^k` uses the mean."""
+        if not isinstance(text := self.parameters.get(key), str) or is_formula(text):
+            return set()
+        return Expression(text).bare_names & self.parameters.keys() - {key, *self.coefficients}
+
     def covariates(self) -> dict[str, str]:
         """The columns that the model reads, each with the key that first asks for it."""
-        from verosim.language.expressions import Expression
-        from verosim.language.formulas import Formula
-
         needed: dict[str, str] = {}
         problems: list[Problem] = []
         for key, text in self.parameters.items():
@@ -62,9 +76,16 @@ class ModelSettings(Settings):
                 continue
             try:
                 if is_formula(text):
-                    names = list(Formula(text).names)
+                    formula = Formula(text)
+                    names = [
+                        name for part in (formula, *(each.effects for each in formula.random)) for name in part.names
+                    ]
                 else:
-                    names = [name for name in Expression(text).names if name not in self.coefficients]
+                    names = [
+                        name
+                        for name in Expression(text).names
+                        if name not in {*self.coefficients, *self.references(key)}
+                    ]
                 needed = dict.fromkeys(names, key) | needed
             except InputError as error:
                 problems += error.under(key).problems
@@ -75,10 +96,18 @@ class ModelSettings(Settings):
                 needed.setdefault(coefficient.by, f"coefficients.{name}.by")
         return needed
 
-    def label_covariates(self) -> set[str]:
-        from verosim.language.expressions import Expression
-        from verosim.language.formulas import Formula
+    def cluster_columns(self) -> dict[str, str]:
+        """The columns by whose labels it has random effects, each with the key that first asks for it."""
+        needed: dict[str, str] = {}
+        for key, text in self.parameters.items():
+            if is_formula(text):
+                needed = {name: key for each in Formula(str(text)).random for name in each.columns} | needed
+        for name, coefficient in self.coefficients.items():
+            if isinstance(coefficient, Coefficient):
+                needed = {each: f"coefficients.{name}.random" for own in coefficient.groupings for each in own} | needed
+        return needed
 
+    def label_covariates(self) -> set[str]:
         names = {each.by for each in self.coefficients.values() if isinstance(each, Coefficient) and each.by}
         for text in self.parameters.values():
             if isinstance(text, str):

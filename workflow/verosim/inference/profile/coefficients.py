@@ -15,7 +15,8 @@ def coefficient_limits(model: Model, maxima: Maxima, usable: Integers, level: fl
     target = model.coefficients.target(members, np.tile(np.arange(size), len(usable)))
     gradient = target(maxima.theta[members], np.arange(len(members)), order=1).gradient
     plain = np.full(len(members), chi_square_cutoff(level))
-    is_exact = np.array(model.interval_methods)[members] == "exact"
+    # These methods make their own limits, so the second cut-off would be wasted.
+    is_exact = np.isin(model.interval_methods, ("exact", "satterthwaite"))[members]
     return limits(
         model, maxima, members, target, [plain, np.where(is_exact, plain, model.cutoffs(level, members, gradient))]
     )

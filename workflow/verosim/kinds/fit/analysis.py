@@ -8,20 +8,23 @@ from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.inference import bootstrap
 from verosim.inference.predictions import points_of
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.questions import check_questions
 from verosim.kinds.fit.results.assembly import assemble
 from verosim.kinds.fit.results.task import Findings, Worker
 from verosim.kinds.fit.results.workload import Workload
 from verosim.kinds.interface import Context
 from verosim.language.events import Event
-from verosim.models.build import model_of
 from verosim.models.independent.inputs import Covariates
 from verosim.models.independent.screening import check_records
 from verosim.models.independent.structure import Structure
+from verosim.models.mixed.checking import checked_design
+from verosim.models.mixed.covariance import Covariance
 from verosim.study.fit import FitSettings
 from verosim.tables.result import Result
 
 MAX_KEPT_REFITS = 20_000_000
+_MOST_REMEDIES = 3
 
 Part = dict[int, Findings]
 
@@ -54,8 +57,9 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
                 check_records(sample, family)
             structure = Structure.of(family, model, sample.covariates)
             Covariates.of(structure, sample.covariates, None)
-            if settings.derived or settings.focus not in (None, *sample.covariates):
-                coefficients.append(model_of(sample, family, model).coefficients.names)
+            coefficients.append(structure.names)
+            if model.cluster_columns():
+                coefficients[-1] += Covariance(checked_design(structure, model, sample).terms).names
             if points:
                 with checking("predict"):
                     Covariates.of(structure, points.frame, None, new=True)
@@ -80,7 +84,7 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
 def run(settings: FitSettings, sample: Sample | None, context: Context, for_pages: bool = True) -> Result:
     assert sample is not None
     workload = Workload(settings, sample, context, for_pages)
-    return assemble(workload, [Worker(workload, task).run() for task in workload.tasks])
+    return _with_remedies(workload, _whole(workload))
 
 
 def count_parts(settings: FitSettings, sample: Sample, context: Context) -> int:
@@ -95,4 +99,22 @@ def run_part(settings: FitSettings, sample: Sample, context: Context, part: int,
 
 def merge(settings: FitSettings, sample: Sample, context: Context, parts: list[Part]) -> Result:
     findings = {number: each for part in parts for number, each in part.items()}
-    return assemble(Workload(settings, sample, context), [findings[number] for number in sorted(findings)])
+    workload = Workload(settings, sample, context)
+    return _with_remedies(workload, assemble(workload, [findings[number] for number in sorted(findings)]))
+
+
+def _whole(workload: Workload) -> Result:
+    return assemble(workload, [Worker(workload, task).run() for task in workload.tasks])
+
+
+def _with_remedies(workload: Workload, result: Result) -> Result:
+    """Where rows prove not to be independent, the analysis is made again with what allows for that."""
+    for _ in range(_MOST_REMEDIES):
+        leads = {name: family.parameters[0].name for name, family in workload.families.items()}
+        tables = result.table(schema.Models), result.table(schema.Checks)
+        remedies = workload.remedies.after(*tables, workload.models, leads, workload.context.level)
+        if remedies == workload.remedies:
+            break
+        workload = Workload(workload.settings, workload.sample, workload.context, workload.for_pages, remedies)
+        result = _whole(workload)
+    return result

@@ -31,6 +31,7 @@ class Models(Published):
     refits_failed: int
     refits_boundary: int
     resampling: str
+    integration: str
 
 
 class Estimates(Published):
@@ -47,6 +48,7 @@ class Estimates(Published):
     boot_lower: float
     boot_upper: float
     baseline: str
+    reml: float
 
 
 class Effects(Published):
@@ -132,6 +134,7 @@ class Checks(Published):
     verdict: str
     p_adjusted: float
     refits: int
+    column: str
 
 
 class Tests(Published):
@@ -152,6 +155,34 @@ class Predictions(Published):
     estimate: float
     lower: float
     upper: float
+
+
+class Random(Published):
+    group: str
+    model: str
+    parameter: str
+    factor: str
+    level: str
+    term: str
+    estimate: float
+    se: float
+
+
+class Clusters(Working):
+    """How many each factor of a mixed model has."""
+
+    group: str
+    model: str
+    factor: str
+    count: int
+
+
+class AddedModels(Working):
+    """Each is the model `base` with a random intercept for the `column` in which that failed the check of clusters."""
+
+    model: str
+    base: str
+    column: str
 
 
 class Notes(Working):

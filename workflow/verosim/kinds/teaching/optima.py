@@ -38,7 +38,7 @@ def optima(sample: Sample, family: Family, subsets: Sequence[Integers], level: f
         sample = replace(sample.take(np.concatenate(subsets)), groups=numbers)
     found = {}
     for groups, fits in batches(sample, family, level):
-        limits = np.stack([fits.estimates, *coefficient_intervals(fits, level).reported], axis=-1).tolist()
+        limits = np.stack([fits.estimates, *coefficient_intervals(fits, level)], axis=-1).tolist()
         for group, diagnosis, loglik, own in zip(groups, fits.diagnoses, fits.logliks, limits, strict=True):
             named = {each.name: tuple(values) for each, values in zip(family.parameters, own, strict=True)}
             found[group] = Optimum(diagnosis, loglik, {} if diagnosis.status == "failed" else named)

@@ -68,14 +68,18 @@ def _log_barrier(structure: Structure, etas: list[Jet]) -> Jet:
 
 
 def blocks_of(
-    rows: Rows, family: Family, covariates: Covariates, basis: Basis, keys: list[Floats] | None
+    rows: Rows, family: Family, covariates: Covariates, basis: Basis, keys: list[Floats] | None, aligned: bool = False
 ) -> list[Block]:
-    """`keys` are the covariates by which rows of equal truncation may be merged; None keeps them apart."""
+    """`keys` are the covariates by which rows of equal truncation may be merged; None keeps them apart.
+
+    If `aligned`, a column of a block is the same row for every member.
+    """
+    keep = Rows.masked if aligned else Rows.keep
 
     def block(part: Rows, data: Prepared | None = None, has_after: bool = False, has_until: bool = False) -> Block:
         inputs = covariates.inputs(part.source, basis.rotations)
         ends = part.lower if has_after else None, part.upper if has_until else None
-        is_padded = len(part.weights) > 1 and not part.weights.any(axis=1).all()
+        is_padded = len(part.weights) > 1 and not (part.weights if aligned else part.weights.any(axis=1)).all()
         return Block(part.weights, inputs, part.source, part.trials_or_one, data, *ends, is_padded)
 
     def ranges(part: Rows) -> Iterator[Block]:
@@ -84,13 +88,13 @@ def blocks_of(
         for has_after, has_until in ((True, True), (True, False), (False, True)):
             wanted = (bounded_below == has_after) & (bounded_above == has_until) & (part.weights != 0)
             if wanted.any():
-                yield block(part.keep(wanted), None, has_after, has_until)
+                yield block(keep(part, wanted), None, has_after, has_until)
 
     spans = Spans.of(rows, family)
     plain = Rows(spans.after, spans.until, rows.weights, rows.source, rows.trials)
     blocks: list[Block] = []
     if spans.exact.any():
-        exact = replace(plain, lower=spans.until).keep(spans.exact)
+        exact = keep(replace(plain, lower=spans.until), spans.exact)
         blocks.append(block(exact, family.prepare(exact.upper, exact.trials_or_one), has_until=True))
     if not spans.exact.all():
         blocks += ranges(replace(plain, weights=rows.weights * ~spans.exact))

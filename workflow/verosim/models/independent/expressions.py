@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from verosim.errors import InputError
-from verosim.language.expressions import BINARY, UNARY, Expression
+from verosim.language.expressions import Expression
+from verosim.language.functions import BINARY, UNARY
 from verosim.language.syntax import column_of
 from verosim.numerics.jet import Jet
 
@@ -41,8 +42,11 @@ class Rewriter:
     def __init__(self, starts: dict[str, float], covariates: Any) -> None:
         self.starts, self.covariates = starts, covariates
         self.inputs: dict[str, Expression] = {}
+        self._varying = starts
 
-    def curve(self, expression: Expression) -> Curve:
+    def curve(self, expression: Expression, references: set[str]) -> Curve:
+        """`references` are the other parameters that it uses. Like unknowns, they are not known beforehand."""
+        self._varying = dict.fromkeys(references, 1.0) | self.starts
         expression.check_labels(self.covariates)
         exact, softened = (self._rewritten(expression.tree, expression.text, soften) for soften in (False, True))
         has_corners = ast.dump(exact) != ast.dump(softened)
@@ -79,9 +83,9 @@ class Rewriter:
 
     def _rewritten(self, node: Any, text: str, soften: bool) -> Any:
         part = Expression(text, node)
-        if not part.names or (isinstance(node, ast.Name) and column_of(node) in self.starts):
+        if not part.names or (isinstance(node, ast.Name) and column_of(node) in self._varying):
             return node
-        if self.starts.keys().isdisjoint(part.names):
+        if self._varying.keys().isdisjoint(part.names):
             known = (name for name, each in self.inputs.items() if each.tree is node)
             name = next(known, f"#{len(self.inputs)}")
             self.inputs[name] = part
@@ -106,7 +110,7 @@ class Rewriter:
 
     def _rounded(self, call: ast.Call, function: str, original_gap: Expression) -> ast.expr:
         """Replaces |gap| in the corner by √(gap² + width²), with a width in proportion to the gap's range."""
-        at_start = original_gap.evaluate(dict(self.covariates.items()) | self.starts)
+        at_start = original_gap.evaluate(dict(self.covariates.items()) | self._varying)
         gap, size = _gap(call.args), float(np.ptp(np.nan_to_num(at_start, posinf=0, neginf=0))) or 1.0
         width = ast.BinOp(ast.Name(_SOFTNESS), ast.Mult(), ast.Constant(size))
         smooth = _call(

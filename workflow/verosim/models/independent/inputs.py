@@ -1,6 +1,6 @@
 """The covariates of a set of rows, in the coordinates of the search, and the chain rule back through them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -71,10 +71,18 @@ class Inputs:
     def etas(
         self, structure: Structure, coefficients: Floats, derivatives: bool = False, softness: float = 0.0
     ) -> list[Jet]:
-        etas = structure.etas(self.linear(structure, coefficients), self.values, derivatives, softness)
-        if self.offset is not None:
-            etas[0] = Jet(etas[0].value + self.offset, etas[0].first, etas[0].second)
-        return etas
+        return self.parameters(structure, self.linear(structure, coefficients), derivatives, softness)
+
+    def parameters(
+        self, structure: Structure, linear: list[Floats], derivatives: bool = False, softness: float = 0.0
+    ) -> list[Jet]:
+        """The family's parameters on their link scales, given the linear predictors."""
+        return structure.etas(linear, self.values, self.offset, derivatives, softness)
+
+    def with_constants(self, slices: list[slice], count: int) -> tuple["Inputs", list[slice]]:
+        """With so many further coordinates, each as a predictor of its own, for `accumulate`."""
+        more = [slice(each, each + 1) for each in range(slices[-1].stop, slices[-1].stop + count)]
+        return replace(self, designs=self.designs + [None] * count), slices + more
 
     def accumulate(self, slices: list[slice], jet: Jet, weights: Floats, gradient: Floats, hessian: Floats) -> None:
         """Adds the weighted sums over rows of a jet's derivatives by the predictors, as derivatives by coefficients."""

@@ -57,7 +57,7 @@ def starting_points(
         trends.insert(0, (y * np.exp(-trend) if has_zeros else scale.inverse(linked - trend), trend))
 
     starts: list[Floats] = []
-    units = np.ones((rows.members, structure.size))
+    units = np.ones((rows.members, structure.size)) * [each.unit for each in structure.predictors for _ in each.terms]
     for level, slope in trends:
         for eta in family.starts(level, rows.trials_or_one, weights):
             eta = [eta[0] - shift, *eta[1:]]

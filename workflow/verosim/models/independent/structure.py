@@ -7,7 +7,8 @@ Each parameter's rule then turns the predictors into that parameter, on the fami
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from verosim.arrays import Floats, Integers
 from verosim.errors import InputError, Problem, suggestion
 from verosim.families.base import Family, Parameter, repeated
 from verosim.families.distribution import finite
-from verosim.language.design import Part
+from verosim.language.design import Design, Part
 from verosim.language.evaluation import evaluate_term
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
@@ -47,6 +48,8 @@ class Predictor:
     at: Callable[[pd.DataFrame], Floats] | None = None
     unknown: str | None = None
     start: float = 0.0
+    unit: float = 1.0
+    """Of an unknown's coordinate."""
     parts: list[list[Part]] = field(default_factory=list)
     """For each term of a formula, the variables whose product it is."""
     factors: tuple[str, ...] = ()
@@ -63,6 +66,8 @@ class Rule:
     value: float = np.nan
     formula: Formula | None = None
     curve: Curve | None = None
+    references: set[str] = field(default_factory=set)
+    """The other parameters that an expression uses."""
 
     @property
     def is_direct(self) -> bool:
@@ -141,13 +146,37 @@ class Structure:
         return replace(self, predictors=kept)
 
     def etas(
-        self, linear: Sequence[Floats], inputs: dict[str, Floats], derivatives: bool, softness: float
+        self,
+        linear: Sequence[Floats],
+        inputs: dict[str, Floats],
+        offset: Floats | None,
+        derivatives: bool,
+        softness: float,
     ) -> list[Jet]:
         """Each parameter on the family's link scale, with derivatives by the linear predictors."""
         jets = [Jet.variable(value, number, derivatives) for number, value in enumerate(linear)]
-        return [self._eta(rule, jets, inputs, softness) for rule in self.rules]
+        found: dict[str, Jet] = {}
+        for rule in self._in_order:
+            others = {
+                each.name: LINKS[each.link].natural(found[each.name])
+                for each in self.family.parameters
+                if each.name in rule.references
+            }
+            eta = self._eta(rule, jets, inputs | others, softness)
+            has_offset = offset is not None and rule is self.rules[0]
+            found[rule.parameter.name] = Jet(eta.value + offset, eta.first, eta.second) if has_offset else eta
+        return [found[rule.parameter.name] for rule in self.rules]
 
-    def _eta(self, rule: Rule, jets: list[Jet], inputs: dict[str, Floats], softness: float) -> Jet:
+    @cached_property
+    def _in_order(self) -> list[Rule]:
+        """Each after those that it uses."""
+        rules = {rule.parameter.name: rule for rule in self.rules}
+        return [
+            rules[name]
+            for name in TopologicalSorter({name: rule.references for name, rule in rules.items()}).static_order()
+        ]
+
+    def _eta(self, rule: Rule, jets: list[Jet], inputs: dict[str, Any], softness: float) -> Jet:
         if rule.is_direct:
             return jets[rule.predictor]
         if rule.form == "fixed":
@@ -187,7 +216,7 @@ class Structure:
             learnt_from = (
                 covariates.iloc[repeated(weights)] if formula.is_stateful and weights is not None else covariates
             )
-            design = formula.design(learnt_from)
+            design = Design(formula, learnt_from)
             if not parameter.has_intercept:
                 design.drop_intercept()
             matrix = design.matrix if learnt_from is covariates else design.at(covariates)
@@ -206,12 +235,19 @@ class Structure:
         expression = Expression(given)
         if not expression.names:
             return Rule(parameter, "fixed", own_link, given, value=float(expression.evaluate({})))
-        known = {each.unknown for each in self.predictors}
+        known, references = {each.unknown for each in self.predictors}, settings.references(parameter.name)
         for name, coefficient in settings.coefficients.items():
             if name in expression.names and name not in known:
                 is_amplitude = name in rewriter.amplitudes(expression)
                 self.predictors.append(_unknown(parameter.name, name, coefficient, covariates, is_amplitude))
-        return Rule(parameter, "expression", LINKS["identity"], given, curve=rewriter.curve(expression))
+        return Rule(
+            parameter,
+            "expression",
+            LINKS["identity"],
+            given,
+            curve=rewriter.curve(expression, references),
+            references=references,
+        )
 
 
 def factor_columns(formula: Formula, covariates: pd.DataFrame) -> dict[str, pd.Categorical]:
@@ -228,19 +264,23 @@ def _unknown(
     parameter: str, name: str, given: float | Coefficient, covariates: pd.DataFrame, is_amplitude: bool
 ) -> Predictor:
     settings = given if isinstance(given, Coefficient) else Coefficient(start=given)
+    unit = 1.0
     if is_amplitude and settings.min is None and settings.max is None:
-        settings = Coefficient(start=settings.start or 1.0, by=settings.by)
+        settings = settings.model_copy(update={"start": settings.start or 1.0})
     allowed = Range.between(settings.min, settings.max, settings.start * (_AMPLITUDE_WIDTH if is_amplitude else 1))
+    if settings.random and settings.min is None and settings.max is None:
+        # Its random effects add to it on its own scale.
+        allowed, unit = Range(), abs(settings.start) or 1.0
     with np.errstate(divide="ignore"):
         start = float(allowed.free(np.asarray(settings.start)))
     # A start on a limit moves a little inside it.
     start = start if np.isfinite(start) else np.sign(start) * 4
     if settings.by is None:
-        return Predictor(parameter, [name], allowed, unknown=name, start=start)
-    design = Formula(f"~ 0 + C(`{settings.by}`)").design(covariates)
+        return Predictor(parameter, [name], allowed, unknown=name, start=start, unit=unit)
+    design = Design(Formula(f"~ 0 + C(`{settings.by}`)"), covariates)
     prefix = len(Formula(f"~ C(`{settings.by}`)").variables[0].name)
     return Predictor(
-        parameter, [name + term[prefix:] for term in design.terms], allowed, design.matrix, design.at, name, start
+        parameter, [name + term[prefix:] for term in design.terms], allowed, design.matrix, design.at, name, start, unit
     )
 
 
@@ -269,5 +309,12 @@ def check_names(family: Family, settings: ModelSettings) -> None:
             problems.append(Problem(f"links.{name}", f"{link} is for probabilities. Use log or identity."))
     for name in settings.coefficients.keys() - used:
         problems.append(Problem(f"coefficients.{name}", "no expression uses it. Remove it, or check its spelling."))
+    try:
+        TopologicalSorter({name: settings.references(name) for name in settings.parameters}).prepare()
+    except CycleError as error:
+        one, other, *_ = error.args[1]
+        problems.append(
+            Problem(other, f"uses {one}, which depends on {other} in turn. Define one of them without the other.")
+        )
     if problems:
         raise InputError(*sorted(problems))

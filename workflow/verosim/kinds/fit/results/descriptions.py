@@ -9,7 +9,7 @@ import pandas as pd
 from verosim.datasets.sample import Sample
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.workload import Workload
-from verosim.language.design import Part
+from verosim.language.design import Design, Part
 from verosim.language.labels import label_of
 from verosim.models.independent.structure import Structure
 from verosim.models.interface import chi_square_cutoff
@@ -34,6 +34,12 @@ def descriptions(workload: Workload) -> list[Filled]:
         schema.Parameters.of(parameters),
         schema.TermParts.of(term_parts),
         schema.Covariates.of(list(_covariates(sample, workload.factors))),
+        schema.AddedModels.of(
+            [
+                {"model": name, "base": each.base, "column": each.column}
+                for name, each in workload.remedies.models.items()
+            ]
+        ),
         schema.Counts.of([_counts(sample)]),
         schema.Cutoffs.of(
             [{"level": level, "interval": chi_square_cutoff(level), "region": chi_square_cutoff(level, 2)}]
@@ -59,7 +65,7 @@ def _terms(
     """Each coefficient of a formula or an expression, as its parameter, its term and its parts."""
     for rule in structure.rules:
         if rule.formula:
-            design = rule.formula.design(covariates)
+            design = Design(rule.formula, covariates)
             for term, parts in zip(design.terms, design.parts, strict=True):
                 yield rule.parameter.name, term, parts
     for predictor in structure.predictors:

@@ -239,7 +239,9 @@ class _Mixture:
         return np.asarray(np.where((y > after) & (y < until), np.exp(logs), 0) @ self.shares)
 
 
-def residual_plots(residuals: Residuals, in_file_order: bool) -> Iterator[tuple[type[Schema], Columns]]:
+def residual_plots(
+    residuals: Residuals, neighbours: tuple[Integers, Integers] | None
+) -> Iterator[tuple[type[Schema], Columns]]:
     scores = residuals.scores[0]
     count = len(scores)
     # Evenly in normal scores, so that the tails are shown whole.
@@ -250,6 +252,6 @@ def residual_plots(residuals: Residuals, in_file_order: bool) -> Iterator[tuple[
         else np.unique((special.ndtr(np.linspace(-reach, reach, _STEPS)) * count).astype(np.intp))
     )
     yield schema.Qq, {"theoretical": special.ndtri((ranks + 0.5) / count), "residual": np.sort(scores)[ranks]}
-    if in_file_order:
-        picked = subsample(count - 1, 2 * _STEPS)
-        yield schema.Lags, {"previous": scores[picked], "current": scores[picked + 1]}
+    if neighbours:
+        earlier, later = (each[subsample(len(each), 2 * _STEPS)] for each in neighbours)
+        yield schema.Lags, {"previous": scores[earlier], "current": scores[later]}

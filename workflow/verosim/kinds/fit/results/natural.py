@@ -28,6 +28,8 @@ Columns = dict[str, Any]
 def centres(fits: Fits) -> dict[str, Quantity]:
     family = fits.model.family
     found: dict[str, Quantity] = {"mean": Mean()} if family.has_moments else {}
+    if found and regression(fits.model).integration:
+        found["typical"] = Mean(typical=True)
     return found | ({"median": Quantile(0.5)} if family.has_tails and family.support.has_median else {})
 
 

@@ -15,11 +15,14 @@ from verosim.errors import InputError
 from verosim.inference.averaging import averaged
 from verosim.inference.bootstrap import Bootstrap
 from verosim.inference.checks import Checker, Observed
+from verosim.inference.cluster_effects import cluster_effects
 from verosim.inference.comparison import Contender, likelihood_ratio, ranking
+from verosim.inference.cutoffs import allowing_for_sequences
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.inference.intervals import coefficient_intervals
 from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
+from verosim.inference.restricted import restricted
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results import natural
 from verosim.kinds.fit.results.answers import answers, at_known_points
@@ -115,7 +118,9 @@ class Worker:
             ]
             failures = [Diagnosis("too_few")] * len(counts)
             messages = [each.message for each in failures]
-            self._add_models(name, failures, counts, message=messages, k=0, loglik=np.nan, measure="", intervals="")
+            self._add_models(
+                name, failures, counts, message=messages, k=0, loglik=np.nan, measure="", intervals="", integration=""
+            )
             return
         fits = estimate(model, self.level)
         for member in fits.usable:
@@ -123,6 +128,10 @@ class Worker:
         if self.task.share:
             return
         measure = np.broadcast_to(measures(model.distinct, model.family), model.members)
+        if (workload.sample.group_names[self.groups[0]], name) in workload.remedies.correlated:
+            fits = allowing_for_sequences(fits)
+        for factor, count in model.cluster_counts.items():
+            self.add(schema.Clusters, group=self.groups, model=name, factor=factor, count=count)
         self._fitted[name] = Contender.of(fits, self._witnesses)
         self._add_models(
             name,
@@ -132,7 +141,8 @@ class Worker:
             k=model.sizes,
             loglik=fits.logliks,
             measure=measure,
-            intervals=model.interval_methods,
+            intervals=fits.interval_methods,
+            integration=model.integration,
         )
         for member, notes in enumerate(fits.notes):
             if notes:
@@ -154,10 +164,13 @@ class Worker:
         )
 
     def _add_estimates(self, name: str, fits: Fits) -> None:
-        found = coefficient_intervals(fits, self.level)
-        numbers = {"estimate": fits.estimates, "se": fits.standard_errors}
-        numbers |= {"lower": found.reported[0], "upper": found.reported[1]}
-        numbers |= {"profile_lower": found.profile[0], "profile_upper": found.profile[1]}
+        reported, profile = (coefficient_intervals(fits, self.level, small_sample) for small_sample in (True, False))
+        reml = restricted(fits)
+        numbers = {"estimate": fits.estimates, "se": fits.standard_errors, "lower": reported[0], "upper": reported[1]}
+        numbers |= {"profile_lower": profile[0], "profile_upper": profile[1]}
+        numbers["reml"] = reml.estimates if reml else np.nan * fits.estimates
+        if effects := cluster_effects(fits):
+            self.add(schema.Random, effects, group=self.groups[0], model=name)
         names = np.array(fits.model.coefficients.names, object).reshape(-1, 2)
         columns = {key: values[fits.usable] for key, values in numbers.items()}
         self.add(
@@ -179,7 +192,7 @@ class Worker:
         if checker and not self.task.share:
             self.findings.observed[group, name] = checker.observed
             if self.is_drawn and checker.residuals:
-                for table, columns in residual_plots(checker.residuals, "serial" in checker.names):
+                for table, columns in residual_plots(checker.residuals, checker.neighbours):
                     self.add(table, columns, group=group, model=name)
             if self.is_drawn and checker.names:
                 picked = subsample(checker.observed.count, _DRAWN_RESIDUALS)

@@ -11,8 +11,10 @@ from verosim.inference.checks import affordable_refits
 from verosim.inference.grouping import Bucket, buckets, factors_of
 from verosim.inference.predictions import Questions
 from verosim.kinds.fit.results.effects import step_for
+from verosim.kinds.fit.results.remedies import Remedies
 from verosim.kinds.interface import Context
 from verosim.models.independent.structure import Structure
+from verosim.models.mixed.checking import relative_work
 from verosim.study.fit import FitSettings
 from verosim.study.model_settings import ModelSettings
 
@@ -35,9 +37,18 @@ class Task:
 
 
 class Workload:
-    def __init__(self, settings: FitSettings, sample: Sample, context: Context, for_pages: bool = True) -> None:
+    def __init__(
+        self,
+        settings: FitSettings,
+        sample: Sample,
+        context: Context,
+        for_pages: bool = True,
+        remedies: Remedies | None = None,
+    ) -> None:
         self.settings, self.sample, self.context, self.for_pages = settings, sample, context, for_pages
         self.models = settings.models or {name: ModelSettings(family=name) for name in families.suited(sample)}
+        self.remedies = remedies or Remedies()
+        self.models = self.models | {name: each.settings for name, each in self.remedies.models.items()}
         self.questions = Questions(settings.predict, settings.quantiles, settings.events, settings.restricted_means)
 
     @cached_property
@@ -65,9 +76,11 @@ class Workload:
         affordable = partial(affordable_refits, sample, list(self.families.values()), len(sample.group_names))
         if not affordable():
             return 0
-        return affordable(
-            [Structure.of(self.families[name], model, sample.covariates).size for name, model in self.models.items()]
-        )
+        structures = [
+            Structure.of(self.families[name], model, sample.covariates) for name, model in self.models.items()
+        ]
+        integrals = [relative_work(*pair, sample) for pair in zip(structures, self.models.values(), strict=True)]
+        return affordable([each.size for each in structures], integrals)
 
     @cached_property
     def tasks(self) -> list[Task]:

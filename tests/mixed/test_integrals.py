@@ -1,0 +1,160 @@
+"""The marginal likelihood against brute-force integrals, and its derivatives against differences."""
+
+import numpy as np
+import pytest
+import verosim
+from mixed.clustered import design, drawn, fit
+from scipy import special, stats
+from statsmodels.tools.numdiff import approx_fprime
+
+GRID = np.linspace(-8, 8, 1601)
+ONLY = np.zeros(1, int)
+
+
+def integrated(table, log_terms, by="site"):
+    """The sum over clusters of the log-integral over one standard normal effect. `log_terms` is by effect and row."""
+    by_cluster = np.stack([log_terms[:, rows].sum(axis=1) for rows in table.groupby(by).indices.values()])
+    return special.logsumexp(by_cluster + stats.norm.logpdf(GRID), b=GRID[1] - GRID[0], axis=1).sum()
+
+
+def censored_weibull(table, eta, shape):
+    life = stats.weibull_min(shape, scale=np.exp(eta))
+    return np.where(table["y"] > 3, life.logsf(table["y"]), life.logpdf(table["y"]))
+
+
+def rounded_truncated(table, eta, sdlog):
+    size = stats.lognorm(sdlog, scale=np.exp(eta))
+    return np.log((size.cdf(table["y"] + 0.25) - size.cdf(table["y"] - 0.25)) + 1e-300) - size.logsf(0.25)
+
+
+CASES = {
+    "poisson": ({"exposure": "n"}, lambda t, eta: stats.poisson.logpmf(t["y"], 8 * np.exp(eta))),
+    "binomial": ({}, lambda t, eta: stats.binom.logpmf(t["y"], 8, special.expit(eta))),
+    "bernoulli": ({"links": {"p": "probit"}}, lambda t, eta: stats.norm.logcdf(eta * (2 * t["y"].to_numpy() - 1))),
+    "negbinomial": ({}, lambda t, eta, size: stats.nbinom.logpmf(t["y"], size, size / (size + np.exp(eta)))),
+    "normal": ({}, lambda t, eta, sd: stats.norm.logpdf(t["y"], eta, sd)),
+    "weibull": ({"censored": "y > 3"}, censored_weibull),
+    "lognormal": ({"rounded_to": 0.5, "truncated": {"above": 0.25}}, rounded_truncated),
+}
+
+
+@pytest.mark.parametrize("family", CASES)
+def test_the_maximum_is_that_of_the_brute_force_integral(family):
+    (keys, log_terms), table = CASES[family], drawn(family, clusters=12)
+    if "rounded_to" in keys:
+        table = table.assign(y=(2 * table["y"]).round() / 2).query("y > 0").reset_index()
+    found = fit(table, family, **keys)
+
+    def loglik(values):
+        intercept, slope, *others, sd = values
+        with np.errstate(divide="ignore"):
+            return integrated(
+                table, log_terms(table, intercept + slope * table["x"].to_numpy() + sd * GRID[:, None], *others)
+            )
+
+    estimates = found.estimates()
+    assert (found.status, found.loglik) == ("ok", pytest.approx(loglik(estimates["estimate"]), abs=1e-4))
+    score = approx_fprime(estimates["estimate"].to_numpy(), loglik, centered=True)
+    np.testing.assert_allclose(score * estimates["se"], 0, atol=2e-3)
+
+
+def test_binary_pairs_need_more_than_laplace():
+    table = drawn("bernoulli", clusters=150, size=2, sd=3)
+    exact, rough = (fit(table, "bernoulli", integration=each) for each in ("auto", "laplace"))
+    intercept, slope, sd = exact.estimates()["estimate"]
+    eta = intercept + slope * table["x"].to_numpy() + sd * GRID[:, None]
+    assert exact.loglik == pytest.approx(
+        integrated(table, special.log_expit(eta * (2 * table["y"].to_numpy() - 1))), abs=1e-4
+    )
+    assert abs(rough.loglik - exact.loglik) > 1
+
+
+def test_correlated_slopes_against_a_grid_in_two_dimensions():
+    table, rng = design(clusters=10, size=10)
+    table["y"] = rng.poisson(np.exp(table["eta"] + 0.5 * rng.normal(size=10)[table["site"]] * table["x"]))
+    found = fit(table, "poisson", "~ x + (1 + x | site)")
+    intercept, slope, one, other, correlation = found.estimates()["estimate"]
+    u, v = (each.reshape(-1, 1) for each in np.meshgrid(GRID[::10], GRID[::10]))
+    eta = (
+        intercept
+        + one * u
+        + (slope + other * (correlation * u + np.sqrt(1 - correlation**2) * v)) * table["x"].to_numpy()
+    )
+    terms = stats.poisson.logpmf(table["y"], np.exp(eta)).reshape(len(u), 10, 10).sum(axis=2)
+    wanted = special.logsumexp(terms + stats.norm.logpdf(u) + stats.norm.logpdf(v), b=0.01, axis=0).sum()
+    assert found.loglik == pytest.approx(wanted, abs=1e-4)
+
+
+def test_an_effect_on_the_spread_and_on_an_expressions_coefficient():
+    table, rng = design(clusters=10, size=12)
+    table["y"] = rng.normal(3, np.exp(table["eta"]))
+    found = verosim.fit(table, response="y", family="normal", sd="~ (1 | site)")
+    mean, log_sd, sd = found.estimates()["estimate"]
+    assert found.loglik == pytest.approx(
+        integrated(table, stats.norm.logpdf(table["y"], mean, np.exp(log_sd + sd * GRID[:, None]))), abs=1e-4
+    )
+    table["dose"] = np.tile(np.arange(12.0), 10)
+    table["y"] = rng.normal(10 / (1 + np.exp(5 + table["eta"] - table["dose"])), 0.7)
+    starts = {"top": 8, "mid": {"start": 4, "random": "site"}}
+    found = fit(table, "normal", "top / (1 + exp(mid - dose))", coefficients=starts)
+    top, mid, spread, sd = found.estimates()["estimate"]
+    means = top / (1 + np.exp(mid + sd * GRID[:, None] - table["dose"].to_numpy()))
+    assert found.names[-1] == "mean: sd(mid | site)"
+    assert found.loglik == pytest.approx(integrated(table, stats.norm.logpdf(table["y"], means, spread)), abs=1e-4)
+
+
+@pytest.mark.parametrize("second", ["year", "site:year"])
+def test_a_normal_model_is_one_multivariate_normal(second):
+    table, rng = design(clusters=9, size=12)
+    groups = table["year"] + 4 * table["site"] * (second != "year")
+    table["y"] = rng.normal(table["eta"] + rng.normal(size=36)[groups] + rng.normal(size=9)[table["site"]] * table["x"])
+    found = fit(table, "normal", f"~ x + (1 + x | site) + (1 | {second})")
+    own = dict(zip(found.names, found.estimates()["estimate"], strict=True))
+    sds = np.array([own["mean: sd(Intercept | site)"], own["mean: sd(x | site)"]])
+    sigma = np.outer(sds, sds) * np.where(np.eye(2), 1, own["mean: cor(Intercept, x | site)"])
+    z, same = np.column_stack([np.ones(len(table)), table["x"]]), lambda each: np.equal.outer(*[each.to_numpy()] * 2)
+    covariance = z @ sigma @ z.T * same(table["site"]) + own[f"mean: sd(Intercept | {second})"] ** 2 * same(groups)
+    wanted = stats.multivariate_normal(
+        own["mean: Intercept"] + own["mean: x"] * table["x"], covariance + own["sd"] ** 2 * np.eye(len(z))
+    )
+    assert found.loglik == pytest.approx(wanted.logpdf(table["y"]), abs=1e-8)
+
+
+def test_quadrature_over_the_finer_of_two_factors_removes_most_of_laplaces_error():
+    table, rng = design(clusters=6, size=40, sd=0.8)
+    table["pair"] = np.arange(240) // 2
+    table["y"] = rng.binomial(1, special.expit(table["eta"] - 1 + rng.normal(0, 2, 120)[table["pair"]]))
+    found, rough = (
+        fit(table, "bernoulli", "~ 1 + (1 | site / pair)", integration=each) for each in ("auto", "laplace")
+    )
+    intercept, inner, outer = found.estimates()["estimate"]
+    grid, step = GRID[::10], 0.1
+    eta = (intercept + outer * grid[:, None] + inner * grid)[..., None] * (2 * table["y"].to_numpy() - 1)
+    pairs = special.log_expit(eta).reshape(161, 161, 120, 2).sum(axis=3) + stats.norm.logpdf(grid)[:, None]
+    sites = special.logsumexp(pairs, b=step, axis=1).reshape(161, 6, 20).sum(axis=2) + stats.norm.logpdf(grid)[:, None]
+    wanted = special.logsumexp(sites, b=step, axis=0).sum()
+    assert found.loglik == pytest.approx(wanted, abs=0.1)
+    assert abs(rough.results.model.loglike(found.results.params) - wanted) > 2
+
+
+@pytest.mark.parametrize(
+    ("family", "formula", "keys"),
+    [
+        ("negbinomial", "~ x + (1 + x | site)", {}),
+        ("negbinomial", "~ x + (1 + x | site) + (1 | year)", {"integration": "laplace", "size": "~ (1 | year)"}),
+        ("bernoulli", "~ x + (1 | site) + (1 + x | year)", {}),
+        ("weibull", "~ x + (x || site)", {"censored": "y > 3", "integration": "laplace"}),
+        ("lognormal", "~ x + (1 + x | site) + (1 | year)", {}),
+    ],
+)
+def test_derivatives(family, formula, keys):
+    model = fit(drawn(family, clusters=16, sd=1.5), family, formula, **keys).fits.model
+    theta = model.starts[0] + np.random.default_rng(1).normal(0, 0.2, model.starts[0].shape)
+    for objective in {model.objective, (model.restricted() or model).objective}:
+        at = objective(theta, ONLY)
+        slopes = approx_fprime(theta[0], lambda x, f=objective: f(x[None], ONLY, order=0).value[0], 1e-4, centered=True)
+        bends = approx_fprime(
+            theta[0], lambda x, f=objective: f(x[None], ONLY, order=1).gradient[0], 1e-3, centered=True
+        )
+        np.testing.assert_allclose(at.gradient[0], slopes, 1e-3, 2e-3)
+        np.testing.assert_allclose(at.hessian[0], bends, 2e-3, 2e-2)

@@ -1,0 +1,76 @@
+"""Normal linear mixed models: REML estimates, with Satterthwaite's degrees of freedom.
+
+An estimate's variance depends on the estimated variances. It is taken to be a scaled chi-square with the mean and the
+spread that the delta method gives it (Giesbrecht and Burns, Biometrics 41, 1985).
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.inference.estimation import estimate
+from verosim.inference.fits import Fits
+from verosim.models.mixed.model import Mixed
+from verosim.models.mixed.normal import NormalMarginal
+from verosim.numerics import differences
+
+_DEPENDENT = 1e-12
+
+
+@lru_cache(maxsize=2)
+def restricted(fits: Fits) -> Fits | None:
+    """The REML fits of a model that has them, unless one fails."""
+    model = fits.model.restricted() if isinstance(fits.model, Mixed) and len(fits.usable) else None
+    found = None if model is None else estimate(model)
+    return replace(found, dependence=fits.dependence) if found and np.isin(fits.usable, found.usable).all() else None
+
+
+def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floats, Floats]:
+    """Of a REML fit's targets, each of a member: their variances and their degrees of freedom."""
+    objective = fits.model.objective
+    assert isinstance(objective, NormalMarginal)
+    means, (distinct, which) = len(objective.xx), np.unique(members, return_inverse=True)
+    theta = fits.maxima.theta[distinct]
+    places = np.arange(means, theta.shape[1])
+    up = differences.shifted(theta, places)
+    points = np.concatenate([theta, up, 2 * np.tile(theta, (len(places), 1)) - up])
+    covariances = objective.mean_covariance(points).reshape(-1, len(theta), means, means)
+    of_means, of_variances = gradient[:, :means], gradient[:, means:]
+    found = np.stack([_quadratic(each, which, of_means) for each in covariances], axis=1)
+    slopes = (found[:, 1 : len(places) + 1] - found[:, len(places) + 1 :]) / (2 * differences.STEP)
+    uncertainty = fits.maxima.covariance[distinct][:, means:, means:]
+    variance = found[:, 0] + _quadratic(uncertainty, which, of_variances)
+    degrees = np.maximum(2 * variance**2 / _quadratic(uncertainty, which, slopes), 1)
+    if not fits.dependence:
+        return variance, degrees
+    factor, most = fits.dependence.inflation(gradient)
+    return variance * factor, np.minimum(degrees, most)
+
+
+def joint_covariance(fits: Fits, members: Integers, gradients: Floats) -> tuple[Floats, Floats]:
+    """Of a REML fit's sets of targets, each of a member: their covariance, and an F test's residual degrees of freedom.
+
+    These come from the degrees of freedom of independent combinations (Fai and Cornelius, Journal of Statistical
+    Computation and Simulation 54, 1996).
+    """
+    objective, (count, width, size) = fits.model.objective, gradients.shape
+    assert isinstance(objective, NormalMarginal)
+    means, (distinct, which) = len(objective.xx), np.unique(members, return_inverse=True)
+    covariance = fits.maxima.covariance[distinct]
+    covariance[:, :means], covariance[:, :, :means] = 0, 0
+    covariance[:, :means, :means] = objective.mean_covariance(fits.maxima.theta[distinct])
+    values, vectors = np.linalg.eigh(np.nan_to_num(gradients @ covariance[which] @ gradients.swapaxes(1, 2)))
+    apart = (vectors.swapaxes(1, 2) @ gradients).reshape(-1, size)
+    variances, degrees = (each.reshape(count, width) for each in satterthwaite(fits, np.repeat(members, width), apart))
+    is_real = values > _DEPENDENT * values.max(axis=1, keepdims=True)
+    inverse_excess = np.where(is_real, 1 / np.maximum(degrees - 2, 0), 0).sum(axis=1)
+    least = np.where(is_real, degrees, np.inf).min(axis=1)
+    pooled = np.where(least > 2, 2 + is_real.sum(axis=1) / inverse_excess, least)
+    return (vectors * np.nan_to_num(variances)[:, None, :]) @ vectors.swapaxes(1, 2), pooled
+
+
+def _quadratic(matrices: Floats, which: Integers, vectors: Floats) -> Floats:
+    turned = vectors @ matrices[0] if len(matrices) == 1 else (matrices[which] @ vectors[:, :, None])[:, :, 0]
+    return np.asarray(np.vecdot(vectors, turned))

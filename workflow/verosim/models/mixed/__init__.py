@@ -1,0 +1,1 @@
+"""Rows in clusters: random effects on any parameter, integrated out of the likelihood."""

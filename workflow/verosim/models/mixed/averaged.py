@@ -1,0 +1,138 @@
+"""Quantities for a new observation from a new cluster: the family averaged over the random effects."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.families.base import Eta, Family, Parameter, Prepared
+from verosim.families.probability import log_tails
+from verosim.models.independent.inputs import Inputs
+from verosim.models.independent.model import Independent
+from verosim.models.independent.targets import Requests, linked_jet
+from verosim.models.mixed.covariance import Covariance
+from verosim.models.mixed.design import RandomDesign
+from verosim.models.quantities import Mean, Points, Quantity
+from verosim.numerics.jet import Jet
+from verosim.numerics.objective import Evaluation, Target
+from verosim.numerics.quadrature import Rule, gauss_hermite, trapezoid
+
+_NODES = (25, 15, 9, 5)
+"""In each dimension, by the number of predictors that vary. A mean is smooth in the effects, and needs few."""
+_TAIL_RULE = trapezoid(0.125, 7.5)
+"""For the tails, where one predictor varies. It resolves rows that vary a tenth as much as their clusters do."""
+_LEAST_VARIANCE = 1e-30
+"""A slope's effect vanishes where its covariate is 0, and a square root has no derivative there."""
+
+
+def averaged_target(
+    fixed: Independent,
+    design: RandomDesign,
+    covariance: Covariance,
+    quantity: Quantity,
+    points: Points,
+    members: Integers,
+) -> Target:
+    structure, size = fixed.structure, fixed.structure.size
+    requests, loadings = Requests(structure, fixed.basis, points, 0 * members), design.loadings_at(points.frame)
+    units = np.pad(fixed.basis.units, ((0, 0), (0, len(covariance))), constant_values=1)
+    varying = [] if isinstance(quantity, Mean) and quantity.typical else sorted(set(design.predictors))
+    if isinstance(quantity, Mean) and varying == [0] and _is_linear_in_mean(fixed):
+        varying = []
+
+    def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
+        inputs = requests.inputs.pick(which)
+        linear = inputs.linear(structure, (theta * units)[:, :size])
+        variables = [Jet.variable(each, number, order > 0) for number, each in enumerate(linear)]
+        factor = covariance.factor_jets(theta[:, size:].T[:, :, None], order > 0, len(linear))
+        variables += [_sd_of_offset(design, factor, loadings[:, requests.source[which]], each) for each in varying]
+        family = Averaged(fixed, inputs, varying, is_smooth=isinstance(quantity, Mean))
+        variables = [Jet.of(each / scale) for each, scale in zip(variables, family.scales, strict=True)]
+        jet = linked_jet(quantity, family, [each.value for each in variables], requests.trials[which], order)
+        inputs, slices = inputs.with_constants(structure.slices, len(covariance))
+        return requests.evaluation(jet.compose(variables), quantity.link(fixed.family), inputs, slices, units, which)
+
+    return target
+
+
+def _is_linear_in_mean(fixed: Independent) -> bool:
+    """Whether the first predictor is the mean itself, so that its random effects average to nothing."""
+    rule = fixed.structure.rules[0]
+    return rule.form == "formula" and rule.link.name == "identity" and rule.parameter.equals == "mean"
+
+
+def _sd_of_offset(design: RandomDesign, factor: dict[tuple[int, int], Any], loadings: Floats, predictor: int) -> Any:
+    """Of all that the effects add to one predictor. No term spans two, so their offsets are independent."""
+    weights: dict[int, Any] = {}
+    for (row, column), entry in factor.items():
+        if design.predictors[row] == predictor:
+            weights[column] = weights.get(column, 0.0) + entry * loadings[row]
+    return np.sqrt(sum(each * each for each in weights.values()) + _LEAST_VARIANCE)
+
+
+class Averaged(Family):
+    """Its parameters are the linear predictors, then the standard deviation of each that varies, all over `scales`."""
+
+    def __init__(self, fixed: Independent, inputs: Inputs, varying: list[int], is_smooth: bool) -> None:
+        self.structure, self.base, self.inputs, self.varying = fixed.structure, fixed.family, inputs, varying
+        self.name, self.support, self.has_trials = self.base.name, self.base.support, self.base.has_trials
+        units = fixed.basis.units[0, [each.start for each in self.structure.slices]]
+        self.scales = np.append(units, units[varying])
+        # A log link asks `differentiate` for short steps.
+        self.parameters = tuple(Parameter(str(number), "log") for number in range(len(self.scales)))
+        if not varying:
+            self.rule = Rule(np.zeros((0, 1)), np.zeros(1))
+        elif len(varying) == 1 and not is_smooth:
+            self.rule = _TAIL_RULE
+        else:
+            self.rule = gauss_hermite(_NODES[min(len(varying), len(_NODES)) - 1], len(varying))
+
+    def _at_nodes(self, eta: Eta, *others: Floats) -> tuple[Eta, Floats]:
+        """The base family's parameters with a first axis for the nodes, and the nodes' log-weights."""
+        shape = (-1, *(1,) * max(map(np.ndim, (*eta, *others))))
+        linear = [each * scale for each, scale in zip(eta, self.scales, strict=True)]
+        count = len(self.structure.slices)
+        for number, sd, nodes in zip(self.varying, linear[count:], self.rule.nodes, strict=True):
+            linear[number] = linear[number] + sd * nodes.reshape(shape)
+        parameters = self.inputs.parameters(self.structure, linear[:count])
+        return [each.value for each in parameters], self.rule.log_weights.reshape(shape)
+
+    def linked_mean(self, eta: Eta) -> Floats:
+        own, log_weights = self._at_nodes(eta)
+        linked, scale = self.base.linked_mean(own), self.base.mean_scale
+        return scale.forward((np.exp(log_weights) * scale.inverse(linked)).sum(axis=0)) if self.varying else linked
+
+    def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        own, log_weights = self._at_nodes(eta, trials)
+        (means, variances), weights = self.base.moments(own, trials), np.exp(log_weights)
+        mean = (weights * means).sum(axis=0)
+        return mean, (weights * (variances + (means - mean) ** 2)).sum(axis=0)
+
+    def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
+        own, log_weights = self._at_nodes(eta, y)
+        below, above = (_log_sum(each + log_weights) for each in log_tails(self.base, y, own, trials))
+        return below, above
+
+    def log_between(self, after: Floats, until: Floats, eta: Eta) -> Floats | None:
+        own, log_weights = self._at_nodes(eta, after, until)
+        found = self.base.log_between(after, until, own)
+        return None if found is None else _log_sum(found + log_weights)
+
+    def prepare(self, y: Floats, trials: Floats) -> Prepared:
+        return self.base.prepare(y, trials)
+
+    def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
+        own, log_weights = self._at_nodes(eta, *data)
+        return Jet(_log_sum(self.base.log_density(data, own, False).value + log_weights))
+
+    def draw(self, *arguments: Any) -> NoReturn:
+        raise TypeError("an averaged family only predicts: a mixed model draws its clusters itself.")
+
+    def starts(self, *arguments: Any) -> NoReturn:
+        raise TypeError("an averaged family only predicts, and is never fitted.")
+
+
+def _log_sum(logs: Floats) -> Floats:
+    """Over the nodes. One that puts a parameter out of its range counts for nothing."""
+    top = np.nan_to_num(np.fmax.reduce(logs, axis=0), neginf=0)
+    return np.asarray(top + np.log(np.nansum(np.exp(logs - top), axis=0)))

@@ -1,0 +1,39 @@
+"""What can be known of a mixed model without any search: its faults, and how much work it is."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError
+from verosim.models.independent.structure import Structure
+from verosim.models.mixed.design import RandomDesign
+from verosim.models.mixed.effects import terms_of
+from verosim.models.mixed.integration import is_exact
+from verosim.models.rows import Rows
+from verosim.study.model_settings import ModelSettings
+
+_USUAL_NODES = 9
+_GRADIENT_PASSES = 5
+"""Over the rows, for one gradient of Laplace's approximation: the mode's steps and the third derivatives."""
+
+
+def checked_design(structure: Structure, settings: ModelSettings, sample: Sample) -> RandomDesign:
+    design = RandomDesign(terms_of(structure, settings, sample, np.ones(structure.size)))
+    # Refuses clusters that cross too much.
+    design.sparsity(np.lexsort(design.keys[::-1]))
+    return design
+
+
+def relative_work(structure: Structure, settings: ModelSettings, sample: Sample) -> float:
+    """About how many times a refit's work is that of the same model without its random effects."""
+    if settings.cluster_columns():
+        with suppress(InputError):
+            design = checked_design(structure, settings, sample)
+            width, size = design.widths[0], structure.size + len(design.predictors) ** 2
+            if is_exact(structure, design, Rows.of(sample)):
+                return 2 * len(design.predictors)
+            if settings.integration == "laplace" or len(design.factors) > 1 or width > 3:
+                return _GRADIENT_PASSES * size
+            return float(2 * _USUAL_NODES**width)
+    return 1.0

@@ -1,0 +1,187 @@
+"""The covariance of the random effects, as coordinates and as reported standard deviations and correlations.
+
+The effects are Λu, with u standard normal and Λ lower triangular. The coordinates are Λ's entries, those on its
+diagonal as logarithms (Pinheiro and Bates, Statistics and Computing 6, 1996). Any point is then a valid covariance,
+and a standard deviation of 0 or a correlation of ±1 is an asymptote like any other boundary.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.models.coefficients import Coefficients, Name, Range
+from verosim.models.mixed.effects import Term
+from verosim.numerics.jet import Jet
+from verosim.numerics.links import LINKS
+from verosim.numerics.objective import Evaluation, Target
+
+_SD, _CORRELATION = Range(LINKS["log"]), Range(LINKS["logit"], -1.0, 2.0)
+_NEARLY_ONE = 1 - 1e-15
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    terms: list[Term]
+
+    @cached_property
+    def entries(self) -> Integers:
+        """The row and the column of Λ for each coordinate: a term's diagonal, then what lies below it."""
+        return np.array([(t.place + row, t.place + column) for t in self.terms for row, column in _entries(t)]).T
+
+    @cached_property
+    def is_diagonal(self) -> Floats:
+        return np.asarray(self.entries[0] == self.entries[1])
+
+    @property
+    def effects(self) -> int:
+        return int(self.terms[-1].effects.stop)
+
+    def __len__(self) -> int:
+        return len(self.is_diagonal)
+
+    @property
+    def names(self) -> list[Name]:
+        return [
+            Name(term.parameter, f"sd({term.names[row]} | {term.factor.name})")
+            if row == column
+            else Name(term.parameter, f"cor({term.names[column]}, {term.names[row]} | {term.factor.name})")
+            for term in self.terms
+            for row, column in _entries(term)
+        ]
+
+    def factor(self, coordinates: Floats) -> Floats:
+        """Λ at each point, along a third axis."""
+        factor = np.zeros((self.effects, self.effects, len(coordinates)))
+        factor[*self.entries] = np.where(self.is_diagonal, np.exp(coordinates), coordinates).T
+        return factor
+
+    def slopes(self, coordinates: Floats) -> Floats:
+        """Of each entry of Λ by its coordinate."""
+        return np.where(self.is_diagonal, np.exp(coordinates), 1.0)
+
+    def gradient(self, coordinates: Floats, excess: Floats) -> Floats:
+        """From the sum over clusters of E[uu'] - I, given the data: the derivative is tr(excess Λ⁻¹ dΛ)."""
+        factor, solved = self.factor(coordinates), np.zeros(excess.shape)
+        for term in self.terms:
+            for row in reversed(range(term.place, term.effects.stop)):
+                later = slice(row + 1, term.effects.stop)
+                rest = (factor[later, row, None] * solved[later]).sum(axis=0)
+                solved[row] = (excess[row] - rest) / factor[row, row]
+        return np.asarray(solved[*self.entries].T * self.slopes(coordinates))
+
+    def factor_jets(self, coordinates: Floats, derivatives: bool, first: int = 0) -> dict[tuple[int, int], Any]:
+        """Λ's entries, with derivatives by the coordinates, which lie along the first axis and count from `first`."""
+        jets = [Jet.variable(each, number, derivatives) for number, each in enumerate(coordinates, first)]
+        return {
+            (row, col): np.exp(jet) if row == col else jet for row, col, jet in zip(*self.entries, jets, strict=True)
+        }
+
+    def free_jets(self, coordinates: Floats, derivatives: bool) -> Iterator[Jet]:
+        """Each reported coefficient on its free scale: log sd, or log (1 + r) / (1 - r)."""
+        factor = self.factor_jets(coordinates.T, derivatives)
+        for term in self.terms:
+            own = range(term.place, term.effects.stop)
+            root: Any = [
+                [sum(weights[k - term.place] * factor[k, column] for k in own if k >= column) for column in own]
+                for weights in term.scaling
+            ]
+            for row, column in _entries(term):
+                one, other = root[row], root[column]
+                cross: Any = sum(a * b for a, b in zip(one, other, strict=True))
+                if row == column:
+                    yield np.log(cross) / 2
+                    continue
+                # The determinant as a sum of squares, which keeps its digits as the correlation nears ±1.
+                minors = (one[i] * other[j] - one[j] * other[i] for i, j in combinations(range(len(one)), 2))
+                ratio = cross / np.sqrt(sum(each * each for each in minors))
+                slope = 2 / np.hypot(1, ratio.value)
+                yield ratio.through(2 * np.arcsinh(ratio.value), slope, -ratio.value * slope**3 / 4)
+
+    def coordinates(self, free: Floats) -> Floats:
+        """The inverse of `free_jets`. NaN where the correlations contradict each other."""
+        found, first = np.empty(free.shape), 0
+        for term in self.terms:
+            size, (rows, columns) = len(term.names), np.array(_entries(term)).T
+            own = slice(first, first := first + len(rows))
+            correlations = np.tile(np.eye(size), (len(free), 1, 1))
+            below = np.clip(np.tanh(free[:, own][:, size:] / 2), -_NEARLY_ONE, _NEARLY_ONE)
+            correlations[:, rows[size:], columns[size:]] = below
+            values, vectors = np.linalg.eigh(correlations)
+            is_valid = values[:, :1] > _NEARLY_ONE - 1
+            root = np.exp(free[:, own][:, :size, None]) * vectors * np.sqrt(np.abs(values))[:, None, :]
+            upper: Any = np.linalg.qr(np.linalg.solve(term.scaling, root).swapaxes(1, 2), mode="r")
+            entries = (upper * np.sign(upper.diagonal(axis1=1, axis2=2))[:, :, None])[:, columns, rows]
+            found[:, own] = np.where(is_valid, np.where(rows == columns, np.log(np.abs(entries)), entries), np.nan)
+        return found
+
+
+def _entries(term: Term) -> list[tuple[int, int]]:
+    places = range(len(term.names))
+    return [(each, each) for each in places] + [(row, column) for column, row in combinations(places, 2)]
+
+
+@dataclass(frozen=True)
+class MixedCoefficients(Coefficients):
+    """The fixed coefficients, then the covariance's. `matrix` holds the identity for the latter."""
+
+    covariance: Covariance
+
+    @staticmethod
+    def of(fixed: Coefficients, covariance: Covariance) -> "MixedCoefficients":
+        first, size = len(fixed), len(fixed) + len(covariance)
+        matrix = np.eye(size)[None]
+        matrix[:, :first, :first] = fixed.matrix
+        ranges = [
+            (slice(n, n + 1), _SD if is_sd else _CORRELATION) for n, is_sd in enumerate(covariance.is_diagonal, first)
+        ]
+        aliased = np.pad(fixed.aliased, ((0, 0), (0, len(covariance))))
+        return MixedCoefficients(fixed.names + covariance.names, fixed.ranges + ranges, matrix, aliased, covariance)
+
+    @property
+    def fixed(self) -> int:
+        """How many come before the covariance's."""
+        return len(self) - len(self.covariance)
+
+    def free(self, theta: Floats, members: Integers) -> Floats:
+        free = theta @ self.matrix[0].T
+        for place, jet in enumerate(self.covariance.free_jets(theta[:, self.fixed :], False), self.fixed):
+            free[:, place] = jet.value
+        return np.asarray(free)
+
+    def jacobian(self, theta: Floats, members: Integers) -> Floats:
+        jacobian = np.tile(self.matrix, (len(theta), 1, 1))
+        for place, jet in enumerate(self.covariance.free_jets(theta[:, self.fixed :], True), self.fixed):
+            for number, slope in jet.first.items():
+                jacobian[:, place, self.fixed + number] = slope
+        return jacobian
+
+    def coordinates(self, free: Floats, member: int = 0) -> Floats:
+        theta = super().coordinates(free, member)
+        theta[:, self.fixed :] = self.covariance.coordinates(free[:, self.fixed :])
+        return theta
+
+    def target(self, members: Integers, places: Integers) -> Target:
+        first = self.fixed
+
+        def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
+            own = places[which]
+            gradient = self.matrix[0, own] * (own < first)[:, None]
+            found = Evaluation(np.vecdot(theta, gradient), gradient, np.zeros((*theta.shape, theta.shape[1])))
+            if not len(varying := np.flatnonzero(own >= first)):
+                return found
+            for place, jet in enumerate(self.covariance.free_jets(theta[varying, first:], order > 0), first):
+                is_asked = own[varying] == place
+                found.value[varying] += np.where(is_asked, jet.value, 0)
+                for i, slope in jet.first.items():
+                    found.gradient[varying, first + i] += np.where(is_asked, slope, 0)
+                for (i, j), bend in jet.second.items():
+                    for one, other in {(i, j), (j, i)}:
+                        found.hessian[varying, first + one, first + other] += np.where(is_asked, bend, 0)
+            return found
+
+        return target

@@ -1,0 +1,81 @@
+"""How many clusters an estimate really rests on.
+
+A comparison within clusters rests on rows. One between clusters, or a standard deviation among them, rests on the
+clusters of that factor, less those that other such comparisons use up: the degrees of freedom of a split-plot analysis
+of variance (Pinheiro and Bates, Mixed-Effects Models in S and S-PLUS, 2000, section 2.4.2), for any target.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats
+from verosim.models.independent.model import Independent
+from verosim.models.mixed.covariance import Covariance
+from verosim.models.mixed.design import RandomDesign
+from verosim.models.mixed.effects import Factor
+from verosim.numerics.sums import Sums
+
+_NEGLIGIBLE_SHARE = 0.01
+"""A target rests on a factor's clusters if they give it more than this share of its variance."""
+_DEPENDENT = 1e-9
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """One factor's."""
+
+    clusters: int
+    degrees: int
+    directions: Floats
+    """Orthonormal rows: the combinations of coordinates that are learnt by comparing its clusters."""
+    rows_per_cluster: float
+
+    def carries(self, gradient: Floats) -> Flags:
+        """Whether each target rests on these clusters, were they as variable as the rows within them."""
+        between = ((gradient @ self.directions.T) ** 2).sum(axis=1)
+        within = np.vecdot(gradient, gradient) - between
+        return np.asarray(between * (self.rows_per_cluster + 1) > _NEGLIGIBLE_SHARE * within)
+
+
+def strata(fixed: Independent, design: RandomDesign, covariance: Covariance) -> list[Stratum]:
+    found: dict[Factor, Stratum] = {}
+    size, total = fixed.structure.size, fixed.structure.size + len(covariance)
+    owners = np.array([term.factor for term in design.terms for _ in term.names])
+    # From the coarsest factor to the finest, as each passes on what it has used up to those nested in it.
+    for factor in sorted(design.factors, key=lambda each: len(each.levels)):
+        count, used = len(factor.levels), 1
+        directions = [np.eye(total)[size:][owners[covariance.entries[0]] == factor]]
+        for predictor in {term.predictor for term in design.terms if term.factor is factor}:
+            loadings = design.loadings[(owners == factor) & (np.array(design.predictors) == predictor)]
+            between = _between(fixed, factor, predictor, loadings)
+            directions.append(np.zeros((len(between), total)))
+            directions[-1][:, fixed.structure.slices[predictor]] = between
+            used = max(used, -(-len(between) // len(loadings)))
+        used += sum(outer.degrees for each, outer in found.items() if _is_nested(factor, each))
+        found[factor] = Stratum(count, count - used, np.concatenate(directions), float(fixed.counts[0]) / count)
+    return list(found.values())
+
+
+def _between(fixed: Independent, factor: Factor, predictor: int, loadings: Floats) -> Floats:
+    """The combinations of a predictor's columns that the factor's own effects can all but imitate."""
+    rows, at = fixed.rows, fixed.structure.slices[predictor]
+    design = fixed.covariates.inputs(rows.source, fixed.basis.rotations).designs[predictor]
+    x = (np.ones((1, rows.width)) if design is None else design[0])[~fixed.basis.aliased[0, at]]
+    sums, weighted = Sums(factor.clusters, len(factor.levels)), loadings * rows.weights
+    zz, zx = (np.moveaxis(np.stack([sums(each * other) for each in weighted]), -1, 0) for other in (loadings, x))
+    imitated = np.einsum("cea,ceb->ab", zx, np.linalg.pinv(zz, _DEPENDENT, hermitian=True) @ zx)
+    whole = (x * rows.weights) @ x.T
+    scale = 1 / np.sqrt(whole.diagonal())
+    within, directions = np.linalg.eigh((whole - imitated) * np.outer(scale, scale))
+    # With clusters as variable as their rows, this is where more is learnt between clusters than within them.
+    is_between = within * (fixed.counts[0] / len(factor.levels) + 2) < 1
+    found = np.zeros((is_between.sum(), at.stop - at.start))
+    found[:, ~fixed.basis.aliased[0, at]] = directions.T[is_between]
+    return found
+
+
+def _is_nested(inner: Factor, outer: Factor) -> bool:
+    owner = np.empty(len(inner.levels), np.intp)
+    owner[inner.clusters] = outer.clusters
+    return bool((owner[inner.clusters] == outer.clusters).all())

@@ -1,0 +1,122 @@
+"""The log-likelihood of any mixed model, with its random effects integrated out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.models.independent.model import Independent
+from verosim.models.mixed.covariance import Covariance
+from verosim.models.mixed.design import RandomDesign
+from verosim.models.mixed.laplace import laplace_gradient
+from verosim.models.mixed.mode import Mode, ModeSearch
+from verosim.models.mixed.nodes import Nodes
+from verosim.models.mixed.piece import Piece
+from verosim.models.rows import ONE, Rows
+from verosim.numerics import differences
+from verosim.numerics.objective import Evaluation
+from verosim.numerics.quadrature import gauss_hermite
+
+_VALUES = 1 << 16
+"""Nodes × points × rows handled at once, so that the temporary arrays stay near the processor."""
+_PIECE_ROWS = 1 << 14
+_LEAST_PIECE_ROWS = 1 << 9
+_LAPLACE_TOLERANCE = 1e-15
+"""Of the mode's decrement. The determinant changes in proportion to the mode's error, which is its square root."""
+_QUADRATURE_TOLERANCE = 1e-8
+"""Nodes need only be near the mode."""
+
+
+class Marginal:
+    """An `Objective`. With one node it is Laplace's approximation, which is exact for a normal linear model.
+
+    Each search for a mode starts from the last one found for that member. That saves time and changes no result by
+    more than the tolerance.
+    """
+
+    def __init__(
+        self, fixed: Independent, design: RandomDesign, covariance: Covariance, rows: Rows, nodes: int
+    ) -> None:
+        self.fixed, self.covariance, self.size = fixed, covariance, fixed.structure.size
+        self.rule = gauss_hermite(nodes, design.widths[0]) if nodes > 1 else None
+        self.count = len(self.rule.log_weights) if self.rule else 1
+        self.has_analytic_hessian = nodes > 1 and len(design.factors) == 1
+        size = int(np.clip(_VALUES // self.count, _LEAST_PIECE_ROWS, _PIECE_ROWS))
+        self.pieces = [Piece(fixed, design, each) for each in _pieces(rows, design.components, size)]
+        self._last_modes = [np.zeros((rows.members, piece.sparsity.size)) for piece in self.pieces]
+        self.units = np.append(fixed.basis.units[0], np.ones(len(covariance)))
+
+    def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        found = self._evaluate(theta, which, order if self.has_analytic_hessian else min(order, 1), barrier)
+        if order > 1 and not self.has_analytic_hessian:
+            places = np.arange(theta.shape[1])
+            moved = self._evaluate(differences.shifted(theta, places), np.tile(which, len(places)), 1, barrier, False)
+            found = found._replace(hessian=differences.hessian_from(found.gradient, moved.gradient, places))
+        return self.fixed.basis.pinning_aliased(found, theta, which)
+
+    def by_component(self, theta: Floats) -> Floats:
+        """The first member's log-likelihood, by point and component."""
+        parts = [np.empty((len(theta), piece.sparsity.components)) for piece in self.pieces]
+        for number, part in enumerate(parts):
+            for points, search, mode in self._searches(number, theta, np.zeros(len(theta), int), 0.0):
+                part[points] = self._integral(search, mode, 0)[0]
+        return np.concatenate(parts, axis=1)
+
+    def modes(self, theta: Floats, which: Integers) -> Iterator[tuple[slice, ModeSearch, Mode]]:
+        """For every piece, and every run of the points."""
+        for number in range(len(self.pieces)):
+            yield from self._searches(number, theta, which, 0.0)
+
+    def _searches(
+        self, number: int, theta: Floats, which: Integers, barrier: float, remembers: bool = True
+    ) -> Iterator[tuple[slice, ModeSearch, Mode]]:
+        piece, last = self.pieces[number], self._last_modes[number]
+        sparsity = piece.sparsity
+        step = max(_VALUES // max(self.count * piece.width, sparsity.main_count * sparsity.rest_size), 1)
+        tolerance = _QUADRATURE_TOLERANCE if self.has_analytic_hessian else _LAPLACE_TOLERANCE
+        for first in range(0, len(theta), step):
+            points = slice(first, first + step)
+            members, own = which[points], theta[points] * self.units
+            linear = piece.inputs.linear(piece.structure, own[:, : self.size])
+            search = ModeSearch(piece, linear, self.covariance.factor(own[:, self.size :])[..., None], members, barrier)
+            mode = search.run(last[members], tolerance)
+            if remembers:
+                is_found = np.isfinite(mode.log_density).all(axis=1)
+                last[members[is_found]] = mode.effects[is_found]
+            yield points, search, mode
+
+    def _integral(self, search: ModeSearch, mode: Mode, order: int) -> tuple[Floats, Nodes | None]:
+        if not self.rule:
+            return mode.log_density - mode.precision.log_determinant / 2, None
+        nodes, sparsity = Nodes(search, mode, self.rule, order > 0), search.sparsity
+        rest = (sparsity.split(mode.effects)[1] ** 2).sum(axis=-1) + mode.precision.rest_log_determinant
+        return sparsity.clusters_by_component(nodes.log_integrals) - rest / 2, nodes
+
+    def _evaluate(
+        self, theta: Floats, which: Integers, order: int, barrier: float, remembers: bool = True
+    ) -> Evaluation:
+        count, size = theta.shape
+        value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
+        slices = self.fixed.structure.slices
+        for number, piece in enumerate(self.pieces):
+            for points, search, mode in self._searches(number, theta, which, barrier, remembers):
+                integrals, nodes = self._integral(search, mode, order)
+                value[points] += integrals.sum(axis=1)
+                coordinates = theta[points, self.size :]
+                if order and nodes and self.has_analytic_hessian:
+                    slopes, bends = nodes.derivatives(self.covariance, coordinates, order)
+                    gradient[points] += slopes
+                    hessian[points] += bends
+                elif order:
+                    rows, excess = laplace_gradient(search, mode, nodes, self.units[[each.start for each in slices]])
+                    piece.inputs.accumulate(slices, rows, np.ones((1, piece.width)), gradient[points], ONE)
+                    gradient[points, self.size :] += self.covariance.gradient(coordinates, excess)
+        return Evaluation(value, gradient * self.units, hessian * np.outer(self.units, self.units))
+
+
+def _pieces(rows: Rows, components: Integers, size: int) -> Iterator[Rows]:
+    """Runs of about `size` rows that split no component."""
+    firsts = np.flatnonzero(np.diff(components[rows.source[0]], prepend=-1))
+    cuts = firsts[np.unique(firsts // size, return_index=True)[1]]
+    for first, end in zip(cuts, [*cuts[1:], rows.width], strict=True):
+        yield rows.map(lambda each, own=slice(first, end): each[:, own])  # type: ignore[misc]

@@ -1,0 +1,264 @@
+"""The model of rows in clusters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError
+from verosim.families.base import Family
+from verosim.models.diagnosis import Diagnosis
+from verosim.models.independent.model import Independent
+from verosim.models.independent.small_sample import is_normal_linear
+from verosim.models.independent.structure import Structure
+from verosim.models.interface import Geometry, IntervalMethod, student_cutoff
+from verosim.models.mixed import integration
+from verosim.models.mixed.averaged import averaged_target
+from verosim.models.mixed.conditional import Conditional
+from verosim.models.mixed.covariance import Covariance, MixedCoefficients
+from verosim.models.mixed.degrees import Stratum, strata
+from verosim.models.mixed.design import RandomDesign
+from verosim.models.mixed.effects import terms_of
+from verosim.models.mixed.integration import is_exact
+from verosim.models.mixed.marginal import Marginal
+from verosim.models.mixed.normal import NormalMarginal
+from verosim.models.mixed.starts import first_start, scattered
+from verosim.models.predictive import Predictive
+from verosim.models.quantities import Points, Quantity
+from verosim.models.recording import Recorder
+from verosim.models.regression import Integration, Regression
+from verosim.models.rows import Rows
+from verosim.numerics import differences
+from verosim.numerics.objective import Target
+from verosim.numerics.optimum import Ending, Optimum
+from verosim.study.model_settings import ModelSettings
+
+_ONLY = np.zeros(1, np.intp)
+_LAPLACE_NOISE = 1e-8
+"""Its gradient's third derivatives are differences."""
+_COLLAPSED_SD = -12.0
+"""The logarithm of a residual spread, beside that of the same model without clusters, that only an exact fit gives."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mixed(Regression):
+    """Its members share one design, so they are a data set or its draws, never the groups of `by`."""
+
+    fixed: Independent
+    """The same model without its random effects, over the real data."""
+    design: RandomDesign
+    coefficients: MixedCoefficients
+    sample: Sample
+    structure: Structure
+    keys: list[Floats]
+    rows: Rows
+    """Sorted by `keys`, which start with the clusters."""
+    faults: Mapping[int, Diagnosis]
+    starts: list[Floats]
+    nodes: list[int]
+    """The number of quadrature nodes in use, then those that `refined` may go on to."""
+    error: float = 0.0
+    """Of the integral, as `refined` last measured it."""
+    is_restricted: bool = False
+
+    @staticmethod
+    @np.errstate(all="ignore")
+    def of(sample: Sample, family: Family, settings: ModelSettings) -> "Mixed":
+        fixed = Independent.of(sample, family, settings)
+        design = RandomDesign(terms_of(fixed.structure, settings, sample, fixed.basis.units[0]))
+        coefficients = MixedCoefficients.of(fixed.coefficients, Covariance(design.terms))
+        keys = [*design.keys, *fixed.keys]
+        rows = fixed.rows.sorted(keys)
+        nodes = (
+            [1]
+            if settings.integration == "laplace" or is_exact(fixed.structure, design, fixed.rows)
+            else integration.ladder(design)
+        )
+        starts = [first_start(fixed, coefficients.covariance)]
+        return Mixed(fixed, design, coefficients, sample, fixed.structure, keys, rows, fixed.faults, starts, nodes)
+
+    @property
+    def distinct(self) -> Rows:  # type: ignore[override]
+        return self.rows
+
+    @cached_property
+    def is_normal(self) -> bool:
+        """Whether it is a linear mixed model in the classical sense, to which REML applies."""
+        return is_exact(self.structure, self.design, self.fixed.rows) and is_normal_linear(self.structure)
+
+    @property
+    def integration(self) -> Integration:
+        if is_exact(self.structure, self.design, self.fixed.rows):
+            return "exact"
+        return "quadrature" if self.marginal.has_analytic_hessian else "laplace"
+
+    @property
+    def cluster_counts(self) -> dict[str, int]:
+        return {each.name: len(each.levels) for each in self.design.factors}
+
+    @cached_property
+    def marginal(self) -> Marginal:
+        return Marginal(self.fixed, self.design, self.coefficients.covariance, self.rows, self.nodes[0])
+
+    @cached_property
+    def objective(self) -> Marginal | NormalMarginal:
+        if not self.is_normal:
+            return self.marginal
+        found = NormalMarginal.of(self.fixed, self.design, self.coefficients.covariance, self.rows)
+        return found.restricted() if self.is_restricted else found
+
+    def restricted(self) -> Self | None:
+        return replace(self, is_restricted=True) if self.is_normal and not self.is_restricted else None
+
+    def refined(self, theta: Floats) -> Self | None:
+        if len(self.nodes) == 1:
+            return None
+
+        def loglik(nodes: int) -> float:
+            objective = self.objective if nodes == self.nodes[0] else replace(self, nodes=[nodes]).objective
+            return float(objective(theta[None], _ONLY, order=0).value[0])
+
+        nodes, error = integration.enough(self.nodes, loglik, self._tolerance)
+        if nodes == self.nodes[0]:
+            return None
+        return replace(self, nodes=self.nodes[self.nodes.index(nodes) :], error=error)
+
+    @property
+    def _tolerance(self) -> float:
+        return integration.TOLERANCE if len(self.design.factors) == 1 else integration.CROSSED_TOLERANCE
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        if self.is_normal:
+            return replace(self.fixed.geometry, work=len(self.design.factors[0].levels), is_curved_at_boundaries=True)
+        noise = max(self._tolerance, self.error) if self.nodes[0] > 1 else _LAPLACE_NOISE
+        return replace(
+            self.fixed.geometry,
+            work=self.rows.width * self.marginal.count,
+            obstacles=self.structure.obstacles._replace(noise=noise),
+            is_curved_at_boundaries=True,
+            has_costly_hessian=not self.marginal.has_analytic_hessian,
+        )
+
+    @property
+    def counts(self) -> Floats:
+        return np.broadcast_to(self.fixed.counts, self.members)
+
+    @property
+    def has_densities(self) -> Flags:
+        return np.broadcast_to(self.fixed.has_densities, self.members)
+
+    def member(self, number: int) -> Self:
+        if self.members == 1:
+            return self
+        return replace(self, rows=self.rows.member(number), starts=[each[[number]] for each in self.starts])
+
+    def over(self, rows: Rows) -> Self:
+        """The same design with other responses, a member for each. The rows must be in the order of `keys`."""
+        return replace(self, rows=rows, starts=[np.tile(each[0], (rows.members, 1)) for each in self.starts])
+
+    def scattered(self, start: Floats, round_number: int = 0) -> list[Floats]:
+        return scattered(self.fixed, self.coefficients.covariance, start, round_number)
+
+    def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
+        """Where the effects fit every row exactly. The search cannot follow a spread that far, and stalls."""
+        spreads = [
+            at.start
+            for at, each in zip(self.structure.slices[1:], self.structure.predictors[1:], strict=True)
+            if each.matrix is None
+        ]
+        travel = np.abs(optimum.theta - self.starts[0][members])[:, spreads].max(axis=1, initial=0)
+        return np.asarray(self.has_densities[members] & (optimum.ending > Ending.FLAT) & (travel > -_COLLAPSED_SD))
+
+    def constraint_diagnosis(self) -> Diagnosis:
+        return self.fixed.constraint_diagnosis()
+
+    def limit_diagnosis(self, free: Floats, theta: Floats) -> Diagnosis:
+        found, covariance = super().limit_diagnosis(free, theta), self.coefficients.covariance
+        has_vanished = covariance.is_diagonal & (theta - self.starts[0][0] < -5)[self.structure.size :]
+        return Diagnosis("singular") if not found.reason and has_vanished.any() else found
+
+    def notes(self, member: int) -> list[Diagnosis]:
+        inexact = [Diagnosis("inexact", {"error": float(f"{self.error:.2g}")})]
+        return self.fixed.notes(0) + inexact * (self.error > integration.NOTABLE_ERROR)
+
+    def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
+        return averaged_target(self.fixed, self.design, self.coefficients.covariance, quantity, points, members)
+
+    @cached_property
+    def strata(self) -> list[Stratum]:
+        return strata(self.fixed, self.design, self.coefficients.covariance)
+
+    def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
+        found = self.fixed.cutoffs(level, 0 * members, gradient)
+        for each in self.strata:
+            own = student_cutoff(level, np.asarray(each.clusters), np.asarray(each.degrees))
+            found = np.where(each.carries(gradient), np.maximum(found, own), found)
+        return found
+
+    @property
+    def interval_methods(self) -> list[IntervalMethod]:
+        return ["satterthwaite" if self.is_normal else "clusters"] * self.members
+
+    @cached_property
+    def recorder(self) -> Recorder:
+        return Recorder(self.rows.in_order(self.keys), self.family)
+
+    @property
+    def can_simulate(self) -> bool:
+        return self.recorder.is_parametric
+
+    def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:
+        if not self.can_simulate:
+            raise InputError(
+                "a model with random effects cannot be bootstrapped where values are only known to lie in intervals, "
+                "or where its family can draw none. Remove bootstrap."
+            )
+        factor = self.coefficients.covariance.factor(theta[None, self.structure.size :])[:, :, 0]
+        effects = [
+            each
+            for term in self.design.terms
+            for each in np.tensordot(
+                factor[term.effects, term.effects],
+                rng.standard_normal((len(term.names), count, len(term.factor.levels))),
+                1,
+            )
+        ]
+        return self.over(self.recorder.samples(self._etas(theta[None], effects, self.recorder.rows.source), rng, count))
+
+    def conditional(self, theta: Floats) -> Conditional:
+        """The effects given each member's data."""
+        return Conditional.of(self.marginal, self.design, theta)
+
+    def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
+        """Given one draw of the effects from their distribution given the data, under which the rows are independent
+        and follow their family (Waagepetersen, Scandinavian Journal of Statistics 33, 2006)."""
+        rows = self.rows if (self.rows.weights == 1).all() else self.recorder.rows
+        effects = Conditional.of(self.marginal, self.design, theta, rng).effects
+        return Predictive(self.family, rows, self._etas(theta, effects, rows.source))
+
+    def etas(self, theta: Floats, source: Integers) -> list[Floats]:
+        """With each row's own most likely effects."""
+        return self._etas(theta, self.conditional(theta).effects, source)
+
+    def _etas(self, theta: Floats, effects: list[Floats], source: Integers) -> list[Floats]:
+        """`effects` are by effect, point and cluster."""
+        inputs = self.fixed.covariates.inputs(source, self.fixed.basis.rotations)
+        linear = inputs.linear(self.structure, theta[:, : self.structure.size] * self.fixed.basis.units)
+        design = self.design
+        for predictor, loading, clusters, effect in zip(
+            design.predictors, design.loadings, design.clusters, effects, strict=True
+        ):
+            linear[predictor] = linear[predictor] + loading[source] * effect[:, clusters[source[0]]]
+        return [each.value for each in inputs.parameters(self.structure, linear)]
+
+    def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
+        """Of each cluster, or of each set of clusters that crossing links."""
+        places = np.arange(len(theta))
+        up = differences.shifted(theta[None], places)
+        values = self.marginal.by_component(np.concatenate([theta[None], up, 2 * theta - up]))
+        return values[0], (values[1 : len(up) + 1] - values[len(up) + 1 :]).T / (2 * differences.STEP)

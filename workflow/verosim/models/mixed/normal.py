@@ -1,0 +1,133 @@
+"""The exact log-likelihood of a normal linear mixed model, and its restricted form, from each cell's cross-products.
+
+With r the residuals from the fixed effects, A = Λ / σ and H = I + A'Z'ZA, twice the log-likelihood is
+-n log 2πσ² - log |H| - r'r / σ² + s'H⁻¹s, where s = A'Z'r / σ (Bates and others, Journal of Statistical Software 67,
+2015). The restricted one (REML) also has -log |F|, where F is the information on the fixed effects.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.families.base import average
+from verosim.models.independent.model import Independent
+from verosim.models.mixed.covariance import Covariance
+from verosim.models.mixed.design import RandomDesign
+from verosim.models.mixed.precision import Precision, cluster_sums
+from verosim.models.mixed.sparsity import Sparsity
+from verosim.models.rows import Rows
+from verosim.numerics import differences
+from verosim.numerics.objective import Evaluation
+from verosim.numerics.small_matrices import congruent, times, transposed
+from verosim.numerics.special import LOG_ROOT_TWO_PI
+
+_VALUES = 1 << 18
+"""Points × cells × effects² handled at once."""
+
+
+@dataclass(frozen=True, eq=False)
+class NormalMarginal:
+    """An `Objective`. X is the mean's design in the search's coordinates, and y the response less its start."""
+
+    fixed: Independent
+    covariance: Covariance
+    sparsity: Sparsity
+    count: float
+    constant: Floats
+    """Each member's Jacobian of the response's transformation, and the normal's own constant."""
+    zz: Floats
+    zx: Floats
+    zy: Floats
+    """These three have effects first and cells last. `zy` has members between."""
+    xx: Floats
+    xy: Floats
+    yy: Floats
+    is_restricted: bool = False
+
+    @staticmethod
+    def of(fixed: Independent, design: RandomDesign, covariance: Covariance, rows: Rows) -> "NormalMarginal":
+        at, weights, sparsity = fixed.structure.slices[0], rows.weights[0], design.sparsity(rows.source[0])
+        x = fixed.covariates.inputs(rows.source, fixed.basis.rotations).designs[0]
+        assert x is not None
+        x, z = x[0] * fixed.basis.units[0, at, None], design.loadings[:, rows.source[0]]
+        (y,) = fixed.family.prepare(rows.lower, rows.trials_or_one)
+        count = float(weights.sum())
+        jacobian = average(y, rows.weights)[:, 0] if fixed.family.support.lower == 0 else np.zeros(len(y))
+        y = y - fixed.starts[0][0, at] @ x
+        zz, zx, zy = (np.stack([sparsity.cells(each * weights * other) for each in z]) for other in (z, x, y))
+        products = (x * weights) @ x.T, (y * weights) @ x.T, np.vecdot(y * weights, y)
+        constant = -count * (jacobian + LOG_ROOT_TWO_PI)
+        return NormalMarginal(fixed, covariance, sparsity, count, constant, zz, zx, zy, *products)
+
+    def restricted(self) -> Self:
+        return replace(self, is_restricted=True)
+
+    def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        count, means = len(theta), len(self.xx)
+        if order < 2:
+            value, gradient, _ = self._evaluate(theta, which, order)
+            found = Evaluation(value, gradient, np.zeros((count, 0, 0)))
+        else:
+            places = np.arange(means, theta.shape[1])
+            every = np.concatenate([theta, differences.shifted(theta, places)])
+            value, gradient, information = self._evaluate(every, np.resize(which, len(every)), 1, count)
+            hessian = differences.hessian_from(gradient[:count], gradient[count:], places)
+            hessian[:, :means, :means] = -information[:count]
+            found = Evaluation(value[:count], gradient[:count], hessian)
+        return self.fixed.basis.pinning_aliased(found, theta, which)
+
+    def mean_covariance(self, theta: Floats) -> Floats:
+        """F⁻¹ at each point: the covariance of the mean's coordinates, were the variances known."""
+        information = self._evaluate(theta, np.zeros(len(theta), int), 0, len(theta))[2]
+        return np.linalg.inv(information + self._pinning)
+
+    @property
+    def _pinning(self) -> Floats:
+        return np.diag(self.fixed.basis.aliased[0, : len(self.xx)].astype(float))
+
+    def _evaluate(self, theta: Floats, which: Integers, order: int, informed: int = 0) -> tuple[Floats, Floats, Floats]:
+        """The value, the gradient, and F for at least the first `informed` points."""
+        sparsity = self.sparsity
+        step = max(_VALUES // max(self.zx.size + self.zz.size, sparsity.main_count * sparsity.rest_size), 1)
+        parts = [
+            self._at(theta[first : first + step], which[first : first + step], order, first < informed)
+            for first in range(0, len(theta), step)
+        ]
+        value, gradient, information = map(np.concatenate, zip(*parts, strict=True))
+        return value, gradient, information
+
+    def _at(self, theta: Floats, which: Integers, order: int, needs_information: bool) -> tuple[Floats, Floats, Floats]:
+        sparsity, means = self.sparsity, len(self.xx)
+        shift, log_sd = theta[:, :means] - self.fixed.starts[0][0, :means], theta[:, means]
+        coordinates, weight = theta[:, means + 1 :], np.exp(-2 * log_sd)
+        factor = self.covariance.factor(coordinates)[..., None]
+        weighted = transposed(factor) * weight[:, None]
+        precision = Precision(sparsity, congruent(factor * np.sqrt(weight)[:, None], self.zz[:, :, None]))
+        xr = self.xy[which] - shift @ self.xx
+        pull = sparsity.collect(times(weighted, self.zy[:, which] - shift @ self.zx))
+        mode = precision.solve(pull)
+        squares = (self.yy[which] - np.vecdot(shift, self.xy[which] + xr)) * weight - np.vecdot(pull, mode)
+        value = self.constant[which] - self.count * log_sd - (precision.log_determinant.sum(axis=1) + squares) / 2
+        count, information = self.count, np.zeros((len(theta), means, means))
+        if needs_information or self.is_restricted:
+            pulls = sparsity.collect(times(weighted[:, :, None], self.zx[:, :, None]))
+            responses = precision.solve(pulls)
+            information = self.xx * weight[:, None, None] - pulls.swapaxes(0, 1) @ np.moveaxis(responses, 0, -1)
+        if self.is_restricted:
+            definite = np.where(np.isfinite(information), information, 0) + self._pinning
+            values, vectors = np.linalg.eigh(definite)
+            value, count = value - np.log(values).sum(axis=1) / 2, count - means + self._pinning.trace()
+        if not order:
+            return value, np.zeros(theta.shape), information
+        effects = sparsity.gather(mode)
+        moments = effects[:, None] * effects + precision.covariance
+        if self.is_restricted:
+            whitened = sparsity.gather(np.einsum("pij,ipt->jpt", vectors / np.sqrt(values)[:, None], responses))
+            moments += np.einsum("aj...,bj...->ab...", whitened, whitened)
+        excess = cluster_sums(sparsity, moments)
+        by_means = (xr - (times(factor, effects) @ self.zx.swapaxes(1, 2)).sum(axis=0)) * weight[:, None]
+        # Multiplying σ and Λ by one number only rescales the response, which gives σ's derivative from Λ's.
+        by_sd = squares - count - excess.trace()
+        return value, np.column_stack([by_means, by_sd, self.covariance.gradient(coordinates, excess)]), information

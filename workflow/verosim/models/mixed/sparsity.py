@@ -1,0 +1,139 @@
+"""Where each random effect stands in one long vector, so that the matrix of their curvatures is cheap to factorise.
+
+A *cell* is the rows that share their cluster in every factor. A *component* is the cells that are linked through
+shared clusters, so components are independent. The first factor, which has the most effects, is the *main* one: its
+clusters meet only through the other factors', the *rest*. The vector holds the main effects by effect, component and
+cluster, then the rest by component. Components are padded to one size with effects that no row has.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from verosim.arrays import Floats, Integers
+from verosim.errors import InputError
+from verosim.numerics.sums import Sums
+
+MAX_CROSSED = 3_000
+MAX_LINKS = 30_000_000
+
+
+def components_of(clusters: Sequence[Integers]) -> Integers:
+    """Of each row, given its cluster in each factor."""
+    if len(clusters) == 1:
+        return clusters[0]
+    offsets = np.cumsum([0, *(each.max() + 1 for each in clusters)])
+    others = np.concatenate([each + offset for each, offset in zip(clusters[1:], offsets[1:], strict=False)])
+    links = sparse.coo_array(
+        (np.ones(len(others), bool), (np.resize(clusters[0], len(others)), others)), (offsets[-1],) * 2
+    )
+    return np.asarray(connected_components(links, directed=False)[1][clusters[0]])
+
+
+class Sparsity:
+    """For rows sorted by component, then by their cluster in each factor. `widths` counts each one's effects."""
+
+    def __init__(self, components: Integers, clusters: Sequence[Integers], widths: Sequence[int]) -> None:
+        is_new = np.any([np.diff(each, prepend=-1) != 0 for each in clusters], axis=0)
+        self.first_rows = np.flatnonzero(is_new)
+        self.cells = Sums(np.cumsum(is_new) - 1, len(self.first_rows))
+        """From rows to cells."""
+        component = np.unique(components[self.first_rows], return_inverse=True)[1]
+        clusters = [each[self.first_rows] for each in clusters]
+        places, sizes = _places(component, clusters, widths)
+        if len(clusters) > 1:
+            # One vast component among many tiny ones pads them all to its size, and they are better joined.
+            joined = _places(0 * component, clusters, widths)
+            if _storage(1, *joined[1]) < _storage(component.max() + 1, *sizes):
+                component, (places, sizes) = 0 * component, joined
+        self.components, self.width = int(component.max()) + 1, widths[0]
+        self.main_size, self.rest_size = sizes
+        """Of each component: the main factor's clusters, and the other factors' effects."""
+        _check_size(self.components, self.main_size * self.width, self.rest_size)
+
+        self.main_count = self.components * self.main_size
+        main, self.rest_places = component * self.main_size + places[0], places[1:]
+        self.main = Sums(main, self.main_count)
+        """From cells to the main factor's clusters."""
+        self.rest_first = self.width * self.main_count
+        self.size = self.rest_first + self.components * self.rest_size
+        rest = component * self.rest_size + self.rest_places
+        self.index = np.concatenate([np.arange(self.width)[:, None] * self.main_count + main, self.rest_first + rest])
+        """The place in the vector of each effect of each cell."""
+        self.cell_components = component
+        self._effects = Sums(self.index.ravel(), self.size)
+        self.shares = 1 / np.bincount(self.index.ravel())[self.index]
+        """Weights that count each cluster once in a sum over cells."""
+        self.links = Sums((main * self.rest_size + self.rest_places).ravel(), self.main_count * self.rest_size)
+        self.rest_pairs = Sums(
+            (rest[:, None] * self.rest_size + self.rest_places).ravel(), self.components * self.rest_size**2
+        )
+        self.rows_by_component = Sums(self.cells.spread(component), self.components)
+        self.rows_by_cluster = Sums(self.cells.spread(main), self.main_count)
+
+    def gather(self, vectors: Floats) -> Floats:
+        """From (..., place) to (effect, ..., cell)."""
+        return np.moveaxis(np.take(vectors, self.index, axis=-1), -2, 0)
+
+    def collect(self, values: Floats) -> Floats:
+        """The transpose of `gather`: each place's sum over its cells."""
+        return self._effects(flattened(values, 1))
+
+    def split(self, vectors: Floats) -> tuple[Floats, Floats]:
+        """The main effects as (effect, ..., cluster), and the rest as (..., component, place)."""
+        lead = vectors.shape[:-1]
+        main = np.moveaxis(vectors[..., : self.rest_first].reshape(*lead, self.width, self.main_count), -2, 0)
+        return main, vectors[..., self.rest_first :].reshape(*lead, self.components, self.rest_size)
+
+    def join(self, main: Floats, rest: Floats) -> Floats:
+        return np.concatenate([flattened(main, 1), rest.reshape(*rest.shape[:-2], -1)], axis=-1)
+
+    def by_component(self, values: Floats) -> Floats:
+        """The sums of vectors' entries within each component."""
+        main, rest = self.split(values)
+        return np.asarray(self.clusters_by_component(main.sum(axis=0)) + rest.sum(axis=-1))
+
+    def clusters_by_component(self, values: Floats) -> Floats:
+        return np.asarray(values.reshape(*values.shape[:-1], self.components, self.main_size).sum(axis=-1))
+
+    def at_places(self, values: Floats) -> Floats:
+        """Each component's value at each of its places."""
+        main = np.tile(np.repeat(values, self.main_size, axis=-1), self.width)
+        return np.concatenate([main, np.repeat(values, self.rest_size, axis=-1)], axis=-1)
+
+
+def flattened(values: Floats, axes: int) -> Floats:
+    """Moves the first axes to just before the last, and merges them with it."""
+    moved = np.moveaxis(values, range(axes), range(-axes - 1, -1))
+    return moved.reshape(*moved.shape[: -axes - 1], -1)
+
+
+def _places(
+    component: Integers, clusters: Sequence[Integers], widths: Sequence[int]
+) -> tuple[Integers, tuple[int, int]]:
+    """For each cell, the place in its component of its main cluster and of each other effect; and their numbers."""
+    places, taken = [], np.zeros(component.max() + 1, np.intp)
+    for number, (own, width) in enumerate(zip(clusters, widths, strict=True)):
+        distinct, rank = np.unique(component * (own.max() + 1) + own, return_inverse=True)
+        counts = np.bincount(distinct // (own.max() + 1))
+        local = rank - (np.cumsum(counts) - counts)[component]
+        if number:
+            places += [taken[component] + local * width + each for each in range(width)]
+            taken += counts * width
+        else:
+            places.append(local)
+    return np.array(places), (int(places[0].max()) + 1, int(taken.max()))
+
+
+def _storage(components: int, main_size: int, rest_size: int) -> int:
+    return int(components) * rest_size * (main_size + rest_size)
+
+
+def _check_size(components: int, main: int, rest: int) -> None:
+    if rest > MAX_CROSSED or _storage(components, main, rest) > MAX_LINKS:
+        raise InputError(
+            f"its clusters cross too much: {main:,} random effects are linked through {rest:,} others. The limits are "
+            f"{MAX_CROSSED:,} for the others and {MAX_LINKS:,} for the product. Use coarser clusters, or fewer slopes."
+        )

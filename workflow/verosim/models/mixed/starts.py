@@ -1,0 +1,43 @@
+"""Where the search for a mixed model's maximum starts."""
+
+import numpy as np
+
+from verosim.arrays import Floats
+from verosim.models.independent.model import Independent
+from verosim.models.mixed.covariance import Covariance
+from verosim.numerics.newton import climb
+from verosim.numerics.objective import renumbered
+from verosim.numerics.optimum import Ending
+
+_USUAL_SD = 0.5
+"""Of an effect, in its predictor's unit."""
+_UNKNOWN_SD = 0.15
+"""The same for a coefficient of an expression, whose unit is its own size."""
+_ROUGH = 1e-3
+_MOST_SCATTERED = 4
+
+
+def first_start(fixed: Independent, covariance: Covariance) -> Floats:
+    """The fit without random effects, unless that is a boundary, and moderate uncorrelated effects."""
+    start = fixed.starts[0]
+    if not fixed.faults and len(fixed.coefficients) and fixed.interval_methods != ["t"]:
+        starts = np.concatenate(fixed.first_starts(np.zeros(1, int)))
+        objective = renumbered(fixed.objective, np.zeros(len(starts), int))
+        best = climb(objective, starts, fixed.geometry.obstacles, _ROUGH).best_of(1)
+        start = best.theta if best.ending[0] == Ending.PEAK else start
+    sds = [
+        _UNKNOWN_SD if fixed.structure.predictors[each.predictor].unknown else _USUAL_SD
+        for each in covariance.terms
+        for _ in each.names
+    ]
+    own = np.where(covariance.is_diagonal, np.log(sds)[covariance.entries[0]], 0.0)
+    return np.append(start, own[None], axis=1)
+
+
+def scattered(fixed: Independent, covariance: Covariance, start: Floats, round_number: int) -> list[Floats]:
+    """Few, as each costs an integral for every cluster."""
+    size, rng = fixed.structure.size, np.random.default_rng(round_number)
+    return [
+        np.append(each, start[:, size:] + rng.normal(0, np.where(covariance.is_diagonal, 1, _USUAL_SD)), axis=1)
+        for each in fixed.scattered(start[:, :size], round_number)[:_MOST_SCATTERED]
+    ]

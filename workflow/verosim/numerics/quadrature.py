@@ -1,0 +1,35 @@
+"""Rules for the mean of a function of standard normal variables."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats
+
+_NEGLIGIBLE_WEIGHT = -36.0
+"""The logarithm of a weight that cannot change a sum of doubles. In several dimensions most corners have one."""
+
+
+class Rule(NamedTuple):
+    nodes: Floats
+    """By dimension, then node."""
+    log_weights: Floats
+
+
+@cache
+def gauss_hermite(order: int, dimensions: int) -> Rule:
+    """Exact for polynomials of degree below twice the order in each dimension."""
+    nodes, weights = special.roots_hermitenorm(order)
+    places = np.indices((order,) * dimensions).reshape(dimensions, -1)
+    log_weights = np.log(weights / weights.sum())[places].sum(axis=0)
+    is_kept = (log_weights > _NEGLIGIBLE_WEIGHT) | (dimensions == 1)
+    return Rule(nodes[places[:, is_kept]], log_weights[is_kept])
+
+
+@cache
+def trapezoid(step: float, reach: float) -> Rule:
+    """Evenly spaced nodes in one dimension, which resolve a steep function better than as many of Gauss's."""
+    nodes = np.linspace(-reach, reach, 2 * round(reach / step) + 1)
+    return Rule(nodes[None], -(nodes**2) / 2 - special.logsumexp(-(nodes**2) / 2))

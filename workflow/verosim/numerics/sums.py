@@ -1,0 +1,37 @@
+"""Sums by group along an array's last axis, prepared once for many arrays."""
+
+import numpy as np
+from scipy import sparse
+
+from verosim.arrays import Floats, Integers
+
+
+class Sums:
+    """`groups` has the group of each entry, from 0 to `count` - 1."""
+
+    def __init__(self, groups: Integers, count: int) -> None:
+        self.groups, self.count = groups, count
+        firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+        is_sorted = len(firsts) == count and bool((groups[firsts] == np.arange(count)).all())
+        self.is_identity = is_sorted and len(groups) == count
+        self._sizes = np.diff(firsts, append=len(groups)) if is_sorted else None
+        self._firsts = firsts
+        if not is_sorted:
+            self._matrix = sparse.csr_array(
+                (np.ones(len(groups)), (groups, np.arange(len(groups)))), (count, len(groups))
+            )
+
+    def __call__(self, values: Floats) -> Floats:
+        """The last axis may be 1 long, for a value that all entries share."""
+        values = np.broadcast_to(values, (*np.shape(values)[:-1], len(self.groups)))
+        if self.is_identity:
+            return values
+        if self._sizes is not None:
+            return np.add.reduceat(values, self._firsts, axis=-1)
+        return np.asarray((self._matrix @ values.reshape(-1, len(self.groups)).T).T.reshape(*values.shape[:-1], -1))
+
+    def spread(self, values: Floats) -> Floats:
+        """Each group's value at each of its entries."""
+        if self.is_identity:
+            return values
+        return np.take(values, self.groups, axis=-1) if self._sizes is None else np.repeat(values, self._sizes, axis=-1)
