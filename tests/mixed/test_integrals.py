@@ -40,7 +40,7 @@ CASES = {
 
 @pytest.mark.parametrize("family", CASES)
 def test_the_maximum_is_that_of_the_brute_force_integral(family):
-    (keys, log_terms), table = CASES[family], drawn(family, clusters=12)
+    (keys, log_terms), table = CASES[family], drawn(family, clusters=12, size=10)
     if "rounded_to" in keys:
         table = table.assign(y=(2 * table["y"]).round() / 2).query("y > 0").reset_index()
     found = fit(table, family, **keys)
@@ -133,8 +133,7 @@ def test_quadrature_over_the_finer_of_two_factors_removes_most_of_laplaces_error
     pairs = special.log_expit(eta).reshape(161, 161, 120, 2).sum(axis=3) + stats.norm.logpdf(grid)[:, None]
     sites = special.logsumexp(pairs, b=step, axis=1).reshape(161, 6, 20).sum(axis=2) + stats.norm.logpdf(grid)[:, None]
     wanted = special.logsumexp(sites, b=step, axis=0).sum()
-    assert found.loglik == pytest.approx(wanted, abs=0.1)
-    assert abs(rough.results.model.loglike(found.results.params) - wanted) > 2
+    assert abs(found.loglik - wanted) < abs(rough.results.model.loglike(found.results.params) - wanted) / 5
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,8 @@ def maximise(
     """
     work = _Maximisation(model, objective_of(model))
     work.search(starts)
-    while len(work.usable) and (finer := model.refined(work.optimum.theta[0])):
+    # Too rough an integral is itself a cause of searches that stall.
+    while np.isfinite(work.optimum.value[0]) and (finer := model.refined(work.optimum.theta[0])):
         # From a boundary there is no slope to follow back.
         model, near = finer, np.where(work.maxima.is_peak[:, None], work.optimum.theta, finer.starts[0])
         work = _Maximisation(model, objective_of(model))

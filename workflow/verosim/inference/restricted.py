@@ -34,14 +34,13 @@ def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floa
     means, (distinct, which) = len(objective.xx), np.unique(members, return_inverse=True)
     theta = fits.maxima.theta[distinct]
     places = np.arange(means, theta.shape[1])
-    up = differences.shifted(theta, places)
-    points = np.concatenate([theta, up, 2 * np.tile(theta, (len(places), 1)) - up])
+    points = np.concatenate([theta, differences.shifted(theta, places, central=True)])
     covariances = objective.mean_covariance(points).reshape(-1, len(theta), means, means)
     of_means, of_variances = gradient[:, :means], gradient[:, means:]
-    found = np.stack([_quadratic(each, which, of_means) for each in covariances], axis=1)
-    slopes = (found[:, 1 : len(places) + 1] - found[:, len(places) + 1 :]) / (2 * differences.STEP)
+    found = np.stack([_quadratic(each, which, of_means) for each in covariances])
+    slopes = differences.slopes(found[0], found[1:], places).T
     uncertainty = fits.maxima.covariance[distinct][:, means:, means:]
-    variance = found[:, 0] + _quadratic(uncertainty, which, of_variances)
+    variance = found[0] + _quadratic(uncertainty, which, of_variances)
     degrees = np.maximum(2 * variance**2 / _quadratic(uncertainty, which, slopes), 1)
     if not fits.dependence:
         return variance, degrees

@@ -42,6 +42,8 @@ class Geometry:
     has_costly_hessian: bool = False
     keeps_to_branch: bool = False
     """Whether a profile must follow its own peak, since a fresh search may end with the model's parts swapped."""
+    log_sds: tuple[int, ...] = ()
+    """The coordinates that go to -inf as random effects vanish. They come back smoothly, with no second peak."""
     signed: tuple[int, ...] = ()
     """The coordinates whose sign the user chose, by giving a start."""
 

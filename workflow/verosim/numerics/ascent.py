@@ -43,10 +43,12 @@ class Ascent:
         trust_radius: Floats | float = FIRST_RADIUS,
         barrier: float = 0.0,
         noise: float = 0.0,
+        value_only: bool = False,
     ) -> None:
+        """If `value_only`, a search ends as a PEAK once it has next to nothing to gain, on an asymptote too."""
         count, size = start.shape
         self.objective, self.start, self.tolerance = objective, start, tolerance
-        self.barrier, self.noise = barrier, noise
+        self.barrier, self.noise, self.value_only = barrier, noise, value_only
         at = objective(start, np.arange(count), barrier=barrier)
         value = np.where(at.is_finite, at.value, -np.inf)
         ending = np.where(at.is_finite, Ending.STALLED if size else Ending.PEAK, Ending.IMPOSSIBLE)
@@ -81,7 +83,8 @@ class Ascent:
                 radius = self.trust_radius[active]
                 shorter = np.minimum(np.abs(step).max(axis=1), radius) / 4
                 self.trust_radius[active] = radius = np.where(is_gain, radius * np.where(is_cut, 2, 1), shorter)
-                can_move = (radius > _LEAST_RADIUS) | (self.level_in_all[active] > 0)
+                # Shorter steps than the noise allows would be judged by it alone.
+                can_move = (radius > max(_LEAST_RADIUS, self.noise)) | (self.level_in_all[active] > 0)
                 active = active[can_move & (self.infeasible_steps[active] < most_infeasible)]
         # Far along a ridge, rounding can end the search just before the value has levelled off.
         is_far = np.abs(optimum.drift).max(axis=1, initial=0) > 5
@@ -106,6 +109,10 @@ class Ascent:
         """Which searches are over, given the previous decrement."""
         optimum = self.optimum
         decrement = optimum.decrement[active]
+        if self.value_only:
+            is_reached: Flags = (decrement < self.tolerance) & (curvature.values[:, 0] > -_UPWARD_CURVATURE)
+            optimum.ending[active[is_reached]] = Ending.PEAK
+            return is_reached
         is_level = decrement < _LEVEL_GAIN + 1e-12 * np.abs(optimum.value[active])
         if not (is_level | (decrement < self.tolerance)).any():
             return is_level

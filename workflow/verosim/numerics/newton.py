@@ -35,9 +35,10 @@ def climb(
     tolerance: float = TOLERANCE,
     trust_radius: Floats | float = FIRST_RADIUS,
     iterations: int = _ITERATIONS,
+    value_only: bool = False,
 ) -> Optimum:
     """One search from each row of `start`, on the function of that row's number."""
-    first = Ascent(objective, start, tolerance, trust_radius, noise=obstacles.noise)
+    first = Ascent(objective, start, tolerance, trust_radius, noise=obstacles.noise, value_only=value_only)
     optimum = first.run(iterations, _MOST_INFEASIBLE if obstacles.constraints else iterations)
     is_constrained = (first.infeasible_steps > _MOST_INFEASIBLE // 2) & obstacles.constraints
     if not len(stuck := np.flatnonzero((optimum.ending == Ending.STALLED) & (is_constrained | obstacles.corners))):

@@ -67,13 +67,17 @@ class _Profiles:
         self.has_travelled = travel > _FAR_FROM_START
         self.is_level = np.zeros(len(travel), bool)
         stays = maxima.outward.any(axis=1) & maxima.pinning.any(axis=(1, 2)) & (geometry.work > _MANY_ROWS)
+        if log_sds := list(geometry.log_sds):
+            stays = maxima.outward[:, log_sds].any(axis=1) & ~maxima.outward[:, : log_sds[0]].any(axis=1)
         is_plain = ~sides.is_unlimited & ~self.is_fixed & (not geometry.is_nonlinear)
+        self.path: Path | None = None
         self.solver = DirectSolver(sides, (maxima.is_regular | stays) & is_plain)
 
     def ends(self, root: Floats) -> Floats:
         found = np.where(self.is_fixed, self.origin, self.solver.solve(root))
         if len(hard := np.flatnonzero(~self.solver.applies & ~self.is_fixed & ~self.runs_off)):
-            found[hard], is_level = Path(self.sides, hard, root[hard]).crossings()
+            self.path = Path(self.sides, hard, root[hard], self.path)
+            found[hard], is_level = self.path.crossings()
             is_gone = (self.may_run_off | self.has_travelled)[hard] & is_level & np.isinf(found[hard])
             self.runs_off[hard] |= is_gone
             self.is_level[hard] = (is_level | self.may_run_off[hard]) & ~is_gone

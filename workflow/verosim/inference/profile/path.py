@@ -26,6 +26,8 @@ _FLAT_CHANGE = 1e-3
 """A change of the root deviance over one step that is as good as none."""
 _HORIZON = 20
 """In units of the coordinates. A profile that is flat so far out is open."""
+_VISIBLE_SD = 2.5
+"""A search starts with no log sd further below its first start, so that it sees whether to raise it."""
 _MOST_BRANCHES = 4
 _BRANCH_GAIN = 3e-3
 """In log-likelihood: what another branch must gain at a limit to move it."""
@@ -39,7 +41,8 @@ _AIM, _POSITION, _ROOT = range(3)
 class Path:
     """The profiles of the sides `which`, each as far as the root deviance `wanted`."""
 
-    def __init__(self, sides: Sides, which: Integers, wanted: Floats) -> None:
+    def __init__(self, sides: Sides, which: Integers, wanted: Floats, earlier: "Path | None" = None) -> None:
+        """It goes on from where an `earlier` path stopped inside this interval."""
         self.sides, self.which, self.wanted = sides, which, wanted
         self.maxima, self.origin, self.geometry = sides.maxima.take(which), sides.origin[which], sides.model.geometry
         self.unit = np.linalg.norm(sides.gradient[which], axis=1)
@@ -51,10 +54,19 @@ class Path:
         # The last point inside, and the first outside.
         self.near, self.far = np.stack([self.origin, self.origin, 0 * self.unit]), np.full((3, len(which)), np.nan)
         self.found, self.is_level = np.full(len(which), np.inf), np.zeros(len(which), bool)
+        self._unsettled = np.arange(len(which))
+        if earlier:
+            _, own, theirs = np.intersect1d(which, earlier.which, return_indices=True)
+            own, theirs = (each[wanted[own] >= earlier.wanted[theirs]] for each in (own, theirs))
+            self.inside[own], self.near[:, own] = earlier.inside[theirs], earlier.near[:, theirs]
+            self.level_until[own], self.is_level[own] = earlier.level_until[theirs], earlier.is_level[theirs]
+            # A side that was open or constrained inside a narrower interval is so inside this one.
+            self.found[own] = earlier.found[theirs]
+            self._unsettled = np.setdiff1d(self._unsettled, own[np.isnan(earlier.far[_AIM, theirs])])
 
     def crossings(self) -> tuple[Floats, Flags]:
         """Each limit, and whether the profile stays level far from the estimate."""
-        active = np.arange(len(self.which))
+        active = self._unsettled
         for _ in range(_MOST_BRANCHES):
             self._bracket(active)
             self._narrow(crossed := active[~np.isnan(self.far[_AIM, active])])
@@ -72,11 +84,18 @@ class Path:
         # An expression's profile can dip and rise again, so it is followed in steps too short to miss the dip.
         is_cautious = self.geometry.is_nonlinear or self.geometry.keeps_to_branch
         stride = self.stride * (0.3 if self.geometry.is_nonlinear else 1.0 if is_cautious else 1.1 * self.wanted)
+        # A second cut-off lies near the first.
+        stride = stride * np.clip(1 - near[_ROOT] / self.wanted, 0.1, 1)
+        least_aim = np.full(len(stride), -np.inf)
+        if self.geometry.log_sds:
+            # On the way back from a variance of 0, nothing happens until near the start.
+            home = self.sides.target(self.maxima.start, self.which, order=0).value
+            least_aim = np.where(self.sides.is_unlimited[self.which], home - unit, least_aim)
         self.far[:, active], self.found[active] = np.nan, np.inf
         for _ in range(_MOST_STEPS):
             if not len(active):
                 return
-            aim = near[_AIM, active] + stride[active]
+            aim = np.fmax(near[_AIM, active] + stride[active], least_aim[active])
             position, root, is_certain = self._point(active, aim)
             advance, change = position - near[_POSITION, active], np.abs(root - near[_ROOT, active])
             is_out = ~(root < self.wanted[active])
@@ -146,11 +165,16 @@ class Path:
     def _point(self, active: Integers, aim: Floats) -> tuple[Floats, Floats, Flags]:
         """Where the target settles, the root deviance there, and whether that is certain."""
         obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
-        best = self._maximise(active, aim, self.inside[active], Obstacles(noise=obstacles.noise), 40)
+        start, log_sds = self.inside[active], list(self.geometry.log_sds)
+        start[:, log_sds] = np.maximum(start[:, log_sds], self.maxima.start[active][:, log_sds] - _VISIBLE_SD)
+        best = self._maximise(active, aim, start, Obstacles(noise=obstacles.noise), 40)
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
-        doubted = np.flatnonzero(
-            ~(best.value > top - (wanted - _LEVEL_ROOT) ** 2 / 2) | (best.ending >= Ending.STALLED)
-        )
+        is_doubted = ~(best.value > top - (wanted - _LEVEL_ROOT) ** 2 / 2)
+        if log_sds:
+            is_doubted &= (
+                np.abs(best.theta - self.maxima.start[active])[:, : log_sds[0]].max(axis=1, initial=0) > 2 * _VISIBLE_SD
+            )
+        doubted = np.flatnonzero(is_doubted | (best.ending >= Ending.STALLED))
         is_confirmed = np.zeros(len(active), bool)
         if len(doubted) and not self.geometry.keeps_to_branch:
             fresh = self._afresh(active[doubted], aim[doubted], self.maxima.start[active[doubted]], obstacles, 60)
@@ -202,4 +226,5 @@ class Path:
             renumbered(sides.objective, which), selected(sides.target, which), aim, self.stiffness[active]
         )
         trust_radius = np.maximum(FIRST_RADIUS, np.abs(aim - self.origin[active]) / self.unit[active])
-        return climb(objective, start, obstacles, _TOLERANCE, trust_radius, iterations)
+        value_only = bool(self.geometry.log_sds)
+        return climb(objective, start, obstacles, _TOLERANCE + obstacles.noise, trust_radius, iterations, value_only)

@@ -52,9 +52,8 @@ def estimates(fitted: Fitted, level: float | None, refitted: list[Floats] | None
     fits, table = fitted.fits, pd.DataFrame(fitted.model.roles, columns=Role._fields)
     table["estimate"], table["se"] = fits.estimates[0], fits.standard_errors[0]
     if level is not None:
-        found = coefficient_intervals(fits, level)
-        table["lower"], table["upper"] = found.reported[:, 0]
-        table["profile_lower"], table["profile_upper"] = found.profile[:, 0]
+        table["lower"], table["upper"] = coefficient_intervals(fits, level)[:, 0]
+        table["profile_lower"], table["profile_upper"] = coefficient_intervals(fits, level, small_sample=False)[:, 0]
         table["boot_lower"], table["boot_upper"] = percentile_limits(refitted, level) if refitted else (np.nan, np.nan)
     angles = {(e.name, p.name) for e in fitted.model.layout.emissions for p in e.family.parameters if p.is_angle}
     is_angle = [(each.response, each.parameter) in angles and not each.term for each in fitted.model.roles]

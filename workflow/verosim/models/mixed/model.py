@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
@@ -79,7 +80,8 @@ class Mixed(Regression):
             else integration.ladder(design)
         )
         starts = [first_start(fixed, coefficients.covariance)]
-        return Mixed(fixed, design, coefficients, sample, fixed.structure, keys, rows, fixed.faults, starts, nodes)
+        faults = _unidentified(fixed, design, coefficients) | dict(fixed.faults)
+        return Mixed(fixed, design, coefficients, sample, fixed.structure, keys, rows, faults, starts, nodes)
 
     @property
     def distinct(self) -> Rows:  # type: ignore[override]
@@ -133,14 +135,15 @@ class Mixed(Regression):
 
     @cached_property
     def geometry(self) -> Geometry:
+        log_sds = self.structure.size + np.flatnonzero(self.coefficients.covariance.is_diagonal)
+        shared = replace(self.fixed.geometry, is_curved_at_boundaries=True, log_sds=tuple(log_sds.tolist()))
         if self.is_normal:
-            return replace(self.fixed.geometry, work=len(self.design.factors[0].levels), is_curved_at_boundaries=True)
+            return replace(shared, work=len(self.design.factors[0].levels))
         noise = max(self._tolerance, self.error) if self.nodes[0] > 1 else _LAPLACE_NOISE
         return replace(
-            self.fixed.geometry,
+            shared,
             work=self.rows.width * self.marginal.count,
             obstacles=self.structure.obstacles._replace(noise=noise),
-            is_curved_at_boundaries=True,
             has_costly_hessian=not self.marginal.has_analytic_hessian,
         )
 
@@ -259,6 +262,21 @@ class Mixed(Regression):
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
         """Of each cluster, or of each set of clusters that crossing links."""
         places = np.arange(len(theta))
-        up = differences.shifted(theta[None], places)
-        values = self.marginal.by_component(np.concatenate([theta[None], up, 2 * theta - up]))
-        return values[0], (values[1 : len(up) + 1] - values[len(up) + 1 :]).T / (2 * differences.STEP)
+        values = self.marginal.by_component(
+            np.concatenate([theta[None], differences.shifted(theta[None], places, True)])
+        )
+        return values[0], differences.slopes(values[0], values[1:], places).T
+
+
+def _unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCoefficients) -> dict[int, Diagnosis]:
+    """Ridges that an integral's own error would hide from the search."""
+    is_binary = fixed.family.has_trials and fixed.rows.trials_or_one.max() == 1
+    names, seen = np.array(coefficients.covariance.names, object)[coefficients.covariance.is_diagonal], set()
+    for name, predictor, loadings, clusters in zip(
+        names, design.predictors, design.loadings, design.clusters, strict=True
+    ):
+        effect = predictor, loadings.tobytes(), pd.factorize(clusters)[0].tobytes()
+        if effect in seen or (is_binary and clusters.max() + 1 == fixed.counts[0]):
+            return {0: Diagnosis("confounded", {"terms": [tuple(name)]})}
+        seen.add(effect)
+    return {}

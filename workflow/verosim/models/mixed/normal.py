@@ -71,7 +71,7 @@ class NormalMarginal:
             found = Evaluation(value, gradient, np.zeros((count, 0, 0)))
         else:
             places = np.arange(means, theta.shape[1])
-            every = np.concatenate([theta, differences.shifted(theta, places)])
+            every = np.concatenate([theta, differences.shifted(theta, places, central=True)])
             value, gradient, information = self._evaluate(every, np.resize(which, len(every)), 1, count)
             hessian = differences.hessian_from(gradient[:count], gradient[count:], places)
             hessian[:, :means, :means] = -information[:count]

@@ -35,7 +35,7 @@ class Switching:
     def of(settings: StatesModel, sample: Sample) -> "Switching":
         if not settings.formula:
             return Switching(settings.states, settings.is_chain)
-        design = settings.formula.design(sample.covariates)
+        design = Design(settings.formula, sample.covariates)
         if not (is_finite := np.isfinite(design.matrix)).all():
             term = design.terms[is_finite.all(axis=0).argmin()]
             raise InputError(f"{term} is not a finite number in every row. Change the formula.")
