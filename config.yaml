@@ -191,10 +191,12 @@ analyses:
     description:
       en: >-
         Pollen grains on grapefruit flowers against honeybee visits. A straight line and a saturating curve are each
-        fitted as Poisson counts and, allowing for extra variation, as negative binomial counts.
+        fitted as Poisson counts and, allowing for extra variation, as negative binomial counts. Many unvisited flowers
+        have no pollen at all, so the hurdle models give the chance of none a curve of its own.
       es: >-
         Granos de polen en flores de pomelo según las visitas de abejas melíferas. Se ajustan una recta y una curva de
         saturación, cada una con conteos de Poisson y, para admitir más variación, con conteos binomiales negativos.
+        Muchas flores sin visitas no tienen polen, y los modelos en dos partes dan a esa probabilidad su propia curva.
     data: pollen
     response: granos
     models:
@@ -205,15 +207,19 @@ analyses:
         coefficients: {y0: 10, a: {start: 40, min: 0}, b: {start: 0.2, min: 0}}
       spread_line: {<<: *line, family: negbinomial}
       spread_curve: {<<: *curve, family: negbinomial}
+      hurdle_line: {<<: *line, family: hurdlenegbinomial, zero: ~ visitas}
+      hurdle_curve: {<<: *curve, family: hurdlenegbinomial, zero: ~ visitas}
     labels:
       granos: {en: pollen grains, es: granos de polen}
       visitas: {en: bee visits, es: visitas de abejas}
-      y0: {en: grains with no visit, es: granos sin visitas}
-      slope: {en: grains per visit, es: granos por visita}
+      y0: {en: count's mean with no visit, es: media del conteo sin visitas}
+      slope: {en: rise of the count's mean per visit, es: aumento de la media del conteo por visita}
       line: {en: Poisson line, es: recta de Poisson}
       curve: {en: Poisson saturating curve, es: curva de saturación de Poisson}
       spread_line: {en: negative binomial line, es: recta binomial negativa}
       spread_curve: {en: negative binomial saturating curve, es: curva de saturación binomial negativa}
+      hurdle_line: {en: hurdle line, es: recta en dos partes}
+      hurdle_curve: {en: hurdle saturating curve, es: curva de saturación en dos partes}
 
   strikes:
     kind: fit

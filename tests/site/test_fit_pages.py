@@ -51,10 +51,9 @@ def test_steps_are_lognormal_and_correlated_and_the_surface_is_the_weibulls(fiel
 
 def test_pollen_does_not_establish_saturation_once_overdispersion_is_allowed_for(field):
     pollen = said(field("pollen"))
-    assert re.search(
-        "“negative binomial line”, which the data do not tell apart from “negative binomial sat", pollen.finding
-    )
+    assert re.search("“hurdle line”, which the data do not tell apart from “hurdle saturating", pollen.finding)
     assert re.search("“Poisson saturating curve” would seem to beat “Poisson line”.*no longer", pollen.details[-1])
+    assert pollen.warnings == []
 
 
 def test_a_failed_check_is_a_warning_that_names_the_family_to_try():

@@ -4,7 +4,6 @@ from string import Formatter
 from typing import get_args
 
 import pytest
-from verosim import families
 from verosim.study.base import Language
 from verosim.wording.words import CATALOGUES, Words
 
@@ -34,13 +33,6 @@ def test_every_entry_is_in_every_language_with_the_same_fields(file):
     for key, entry in entries(tomllib.loads(file.read_text(encoding="utf-8")), file.stem):
         assert set(entry) == LANGUAGES, key
         assert fields(entry["es"]) == fields(entry["en"]), key
-
-
-def test_every_family_and_parameter_has_words():
-    keys = []
-    for name, family in families.BUILT_IN.items():
-        keys += [f"families.name.{name}", *(f"families.parameter.{each.name}" for each in family.parameters)]
-    assert [key for key in keys if not ES.has(key)] == []
 
 
 @pytest.mark.parametrize(

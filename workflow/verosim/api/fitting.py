@@ -115,6 +115,7 @@ class Comparison:
     pairs: pd.DataFrame
     derived: pd.DataFrame
     random: pd.DataFrame
+    categories: pd.DataFrame
 
 
 def compare(

@@ -25,6 +25,8 @@ from verosim.numerics.special import (
 
 _NEARLY_LOGNORMAL = 2e-3
 """Below this |q|, an expansion about the normal is right to 1e-10, and the incomplete gamma function no longer is."""
+_Q_STEP = 3e-4
+"""Of a central difference, near the fourth root of the rounding error."""
 _LEAST_Q = 1e-40
 """Stands in for q = 0, from which it differs in no digit of any result."""
 
@@ -47,21 +49,27 @@ class GeneralisedGamma(Family):
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
         mu, log_sigma, q = variables([eta[0], eta[1], _nonzero(eta[2])], derivatives)
-        w = (data[0] - mu) * np.exp(-log_sigma)
-        constant = -stirling_by_log(Jet.of(-np.log(q * q))) - LOG_ROOT_TWO_PI - log_sigma
-        return Jet.of(constant - data[0] - w * w * exp_remainder(q * w))
+        return Jet.of(_standard_log_density((data[0] - mu) * np.exp(-log_sigma), q) - log_sigma - data[0])
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
-        w, q = (np.log(y) - eta[0]) * np.exp(-eta[1]), eta[2]
-        is_near = np.abs(q) < _NEARLY_LOGNORMAL
-        far = np.where(is_near, 1.0, q)
-        lower, upper = log_gamma_tails(far**-2.0, far * w - np.log(far * far))
-        below, above = np.where(far > 0, lower, upper), np.where(far > 0, upper, lower)
-        if not is_near.any():
-            return below, above
-        # Barndorff-Nielsen's r*: the signed root of the deviance, corrected to the second order in q.
-        z = w * np.sqrt(2 * exp_remainder(Jet(q * w)).value) + q / 3 - q * q * w / 36
-        return np.where(is_near, special.log_ndtr(z), below), np.where(is_near, special.log_ndtr(-z), above)
+        return _standard_log_tails((np.log(y) - eta[0]) * np.exp(-eta[1]), eta[2])
+
+    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
+        """From the log of the smaller tail of W. Only its derivatives by q alone need differences."""
+        mu, log_sigma, q = variables(eta, True)
+        w, step = (np.log(y) - mu) * np.exp(-log_sigma), _Q_STEP * np.maximum(np.abs(eta[2]), 1)
+        tails = [_standard_log_tails(w.value, eta[2] + side * step) for side in (0, 1, -1)]
+        sign = np.where(tails[0][0] < tails[0][1], 1.0, -1.0)
+        tail, up, down = (np.where(sign > 0, *each) for each in tails)
+        density = _standard_log_density(*variables([w.value, _nonzero(eta[2])], True))
+        by_w, by_q = sign * np.exp(density.value - tail), (up - down) / (2 * step)
+        second = {
+            (0, 0): by_w * (density.first[0] - by_w),
+            (0, 1): by_w * (density.first[1] - by_q),
+            (1, 1): (up + down - 2 * tail) / step**2,
+        }
+        log_tail = Jet(tail, {0: by_w, 1: by_q}, second).compose([w, q])
+        return Jet(tail, {0: sign}, {(0, 0): sign}).compose([log_tail])
 
     def tail_cost(self, trials: float) -> float:
         return 3.0
@@ -93,15 +101,31 @@ def _nonzero(q: Floats) -> Floats:
     return np.where(np.abs(q) < _LEAST_Q, _LEAST_Q, q)
 
 
-def _standard_quantile(p: Floats, q: Floats) -> Floats:
+def _standard_log_density(w: Jet, q: Jet) -> Jet:
     """That of W."""
+    return Jet.of(-stirling_by_log(Jet.of(-np.log(q * q))) - LOG_ROOT_TWO_PI - w * w * exp_remainder(q * w))
+
+
+def _standard_log_tails(w: Floats, q: Floats) -> tuple[Floats, Floats]:
+    is_near = np.abs(q) < _NEARLY_LOGNORMAL
+    far = np.where(is_near, 1.0, q)
+    lower, upper = log_gamma_tails(far**-2.0, far * w - np.log(far * far))
+    below, above = np.where(far > 0, lower, upper), np.where(far > 0, upper, lower)
+    if not is_near.any():
+        return below, above
+    # Barndorff-Nielsen's r*: the signed root of the deviance, corrected to the second order in q.
+    z = w * np.sqrt(2 * exp_remainder(Jet(q * w)).value) + q / 3 - q * q * w / 36
+    return np.where(is_near, special.log_ndtr(z), below), np.where(is_near, special.log_ndtr(-z), above)
+
+
+def _standard_quantile(p: Floats, q: Floats) -> Floats:
     is_near = np.abs(q) < _NEARLY_LOGNORMAL
     far = np.where(is_near, 1.0, q)
     shape, lower = far**-2.0, np.where(far > 0, p, 1 - p)
     gamma = special.gammaincinv(shape, lower)
     # Where the gamma's quantile underflows, its cdf is x^shape / Γ(shape + 1).
     log_gamma = np.where(gamma > 1e-200, np.log(gamma), (np.log(lower) + special.gammaln(shape + 1)) / shape)
-    # The expansion of `log_tails`, inverted.
+    # The expansion of the tails, inverted.
     root = special.ndtri(p) * (1 + q * q / 36) - q / 3
     near = root * (1 - q * root / 6 + (q * root) ** 2 / 36)
     return np.asarray(np.where(is_near, near, (log_gamma - np.log(shape)) / far))

@@ -6,7 +6,6 @@ At shape = 0 it is the Gumbel, through which every formula passes smoothly. The 
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 from scipy import special
@@ -24,7 +23,6 @@ class GeneralisedExtremeValue(Family):
     parameters = (Parameter("location", moves="distribution", sign=1), Parameter("scale", "log"), Parameter("shape"))
     support = replace(REAL, varies=True)
     regression_scale = "identity"
-    cures: ClassVar = {"shape": ("student",)}
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
         _, log_scale, shape = variables(eta, derivatives)

@@ -19,10 +19,11 @@ def greatest(family: Family, trials: Floats) -> Floats | float:
     return trials if family.has_trials else family.support.upper
 
 
+@np.errstate(all="ignore")
 def log_tails(family: Family, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
     """log P(Y <= y) and log P(Y > y), for any y."""
     y = np.floor(y) if family.discrete else np.asarray(y)
-    none, whole = y <= family.support.floor, y >= greatest(family, trials)
+    none, whole = (y < family.support.lower) | (y <= family.support.floor), y >= greatest(family, trials)
     outside = none | whole
     if not outside.any():
         return family.log_tails(y, eta, trials)

@@ -24,6 +24,8 @@ _LEVEL_ROOT = 1e-2
 """A root deviance that is as good as none."""
 _FLAT_CHANGE = 1e-3
 """A change of the root deviance over one step that is as good as none."""
+_SETTLING = 8
+"""A change so many times smaller than the one before, and than what is still wanted, will never add up to that."""
 _HORIZON = 20
 """In units of the coordinates. A profile that is flat so far out is open."""
 _VISIBLE_SD = 2.5
@@ -92,6 +94,7 @@ class Path:
             home = self.sides.target(self.maxima.start, self.which, order=0).value
             least_aim = np.where(self.sides.is_unlimited[self.which], home - unit, least_aim)
         self.far[:, active], self.found[active] = np.nan, np.inf
+        last_change = np.zeros(len(stride))
         for _ in range(_MOST_STEPS):
             if not len(active):
                 return
@@ -104,6 +107,10 @@ class Path:
             # Far out, a search that fails has met overflow, not the end of the interval.
             is_open = (aim - origin[active] > horizon[active]) & (is_flat | ~is_certain)
             is_open |= is_flat & (root > 5 * _LEVEL_ROOT) & (advance > 3 * unit[active])
+            # Towards a pole, as where a heavy tail's mean becomes infinite, the changes shrink as the steps double.
+            is_settling = _SETTLING * change < np.minimum(last_change[active], self.wanted[active] - root)
+            is_open |= is_settling & is_certain & (advance > np.maximum(unit, stride / 2)[active]) & (not is_cautious)
+            last_change[active] = change
             is_open &= ~is_blocked | (position - origin[active] > horizon[active])
             is_out &= ~is_open
             self.found[active[is_blocked & ~is_open]] = position[is_blocked & ~is_open]

@@ -8,8 +8,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from verosim.families import BUILT_IN
+from verosim.families.base import Family
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.subject import Subject, subjects
+from verosim.language.labels import label_of
 from verosim.models.diagnosis import Diagnosis
 from verosim.study.choice import Interval
 from verosim.study.fit import AVERAGED, FitSettings
@@ -124,7 +127,23 @@ class FitReport(Report[FitSettings]):
 
     @cached_property
     def is_binary(self) -> bool:
-        return self.settings.trials is None and self.families[self.usable["model"].iloc[0]] == "bernoulli"
+        return self.settings.trials is None and any(
+            each.has_trials and not each.needs_trials for each in self._built_in
+        )
+
+    @cached_property
+    def is_circular(self) -> bool:
+        return bool(self._built_in) and all(each.support.circular for each in self._built_in)
+
+    @cached_property
+    def has_labels(self) -> bool:
+        """Whether the response is ordered labels, whose numbers are only their ranks."""
+        rows = self.table(schema.Categories)
+        return list(rows["level"]) != list(map(label_of, rows["value"]))
+
+    @property
+    def _built_in(self) -> list[Family]:
+        return [BUILT_IN[name] for name in self.usable["family"].unique() if name in BUILT_IN]
 
     @cached_property
     def is_proportion(self) -> bool:
@@ -159,6 +178,9 @@ class FitReport(Report[FitSettings]):
     def quantity(self, name: str = "mean") -> str:
         """What a mean is for these data, without an article: `proportion of fruits removed`."""
         settings = self.settings
+        if name == "mean" and (self.has_labels or self.is_circular):
+            key = "direction" if self.is_circular else "rank"
+            return self.words(f"fit_responses.quantity.{key}", response=self.response)
         if name == "mean" and self.is_proportion:
             name = "probability" if self.is_binary else "proportion"
         elif name == "mean" and settings.exposure:

@@ -125,6 +125,21 @@ class Means(Published):
     upper: float
 
 
+class Categories(Published):
+    """For an ordered response, the chance of each level in each cell of the model's own factors."""
+
+    group: str
+    model: str
+    cell: str
+    level: str
+    value: float
+    """The number that the level is, or for a label its rank."""
+    observed: float
+    estimate: float
+    lower: float
+    upper: float
+
+
 class Checks(Published):
     group: str
     model: str
@@ -238,6 +253,17 @@ class Curves(Working):
     estimate: float
     lower: float
     upper: float
+
+
+class CategoryCurves(Working):
+    group: str
+    model: str
+    covariate: str
+    cell: str
+    level: str
+    value: float
+    x: float
+    estimate: float
 
 
 class Bins(Working):

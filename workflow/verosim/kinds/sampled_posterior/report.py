@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.families import BUILT_IN
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.teaching.phrases import event_text
 from verosim.language.labels import number_of
@@ -188,7 +189,9 @@ class Sampled(Report[PosteriorSettings]):
     @property
     def _is_share(self) -> bool:
         settings = self.settings
-        return bool(settings.trials or settings.success) or set(self.table(schema.Models).family) == {"bernoulli"}
+        return bool(settings.trials or settings.success) or all(
+            name in BUILT_IN and BUILT_IN[name].has_trials for name in self.table(schema.Models).family
+        )
 
     def ranked(self, group: str, prior: str) -> pd.DataFrame:
         """The evidence of the models of the commonest measure, which can be compared. The highest is first."""

@@ -1,13 +1,29 @@
 """The figures of `kind: fit`."""
 
 from verosim.figures.chart import Chart
-from verosim.kinds.fit.figures import curves, distribution, level_curves, likelihood, means, residuals, trends
+from verosim.kinds.fit.figures import (
+    circular,
+    curves,
+    distribution,
+    level_curves,
+    likelihood,
+    means,
+    ordinal,
+    residuals,
+    trends,
+)
 from verosim.kinds.fit.report import FitReport
 from verosim.study.fit import FitSettings
 from verosim.wording.report import Report
+
+_OF_AMOUNTS = ("means", "curve", "distribution", "cdf", "level-cdf")
 
 
 def charts(report: Report[FitSettings]) -> dict[str, Chart]:
     fit = FitReport.of(report)
     modules = (means, curves, distribution, level_curves, likelihood, residuals, trends)
-    return {name: chart for module in modules for name, chart in module.charts(fit).items()}
+    found = {name: chart for module in modules for name, chart in module.charts(fit).items()}
+    if shares := ordinal.charts(fit):
+        # The share of each level says all that these say of the levels' numbers.
+        found = {name: chart for name, chart in found.items() if not name.startswith(_OF_AMOUNTS)}
+    return found | shares | circular.charts(fit)

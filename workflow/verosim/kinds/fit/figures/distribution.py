@@ -52,6 +52,11 @@ def _histogram(fit: FitReport) -> Chart:
 
     y = fit.words("fit_figures.histogram.y_log" if fit.is_skewed else "fit_figures.histogram.y")
     remarks = [fit.words("fit_figures.histogram.log")] if fit.is_skewed else []
+    binned = int(fit.table(schema.Bins).groupby(["group", "model"])["observed"].sum().groupby("group").first().sum())
+    total = int(
+        fit.usable.drop_duplicates("group").set_index("group")["n"][fit.table(schema.Bins)["group"].unique()].sum()
+    )
+    remarks += [fit.words("fit_responses.masses", count=total - binned, total=total)] * (binned < total)
     return group_panels(
         fit, fit.table(schema.Density), "fit_figures.histogram", draw, fit.response, y, remarks=remarks + _averaged(fit)
     )

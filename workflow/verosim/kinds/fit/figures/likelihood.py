@@ -55,7 +55,7 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
 
 def _surface(fit: FitReport, rows: pd.DataFrame) -> Chart:
     words, first = fit.words, rows.iloc[0]
-    x, y = fit.parameter(first["x_parameter"]), fit.parameter(first["y_parameter"])
+    x, y = (fit.term(first["model"], first[axis], "") for axis in ("x_parameter", "y_parameter"))
     cutoff = fit.table(schema.Cutoffs)["region"].iloc[0] / 2
 
     def draw(figure: Figure) -> None:

@@ -1,7 +1,7 @@
 """The page of `kind: fit`."""
 
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import cautions, comparison, finding, methods, tables
+from verosim.kinds.fit.page import cautions, comparison, finding, methods, ordinal, tables
 from verosim.kinds.fit.page.phrases import sentence
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.teaching.phrases import event_text
@@ -28,7 +28,7 @@ def page(report: Report[FitSettings]) -> Page:
         finding=sentence(finding.with_censoring(fit, clause)),
         details=details,
         warnings=cautions.warnings(fit),
-        notes=cautions.notes(fit),
+        notes=cautions.notes(fit) + ordinal.notes(fit),
         methods=methods.paragraph(fit),
         pieces=tables.pieces(fit),
         choices={"compares": _compares(fit)},

@@ -25,7 +25,7 @@ def terms(fit: FitReport) -> Table | None:
 
     def name(row: Any) -> str:
         term = " × ".join(map(fit.label, row.term.split(":")))
-        return f"{fit.parameter(row.parameter)}: {term}" if rows["parameter"].nunique() > 1 else term
+        return f"{fit.term(row.model, row.parameter, '')}: {term}" if rows["parameter"].nunique() > 1 else term
 
     symbols = dict.fromkeys("F" if each == "f" else "χ²" for each in rows["test"].unique())
     numbers = [

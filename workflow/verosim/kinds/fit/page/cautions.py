@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.families import cures
 from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import quoted
@@ -16,13 +17,6 @@ MOST_REMARKS = 6
 SPLINE_VALUES = 5
 """A spline of four columns needs more different values than this."""
 SHAPE_CHECKS = ("ks", "cvm", "ad")
-WIDER_FAMILY = {
-    "binomial": "betabinomial",
-    "poisson": "negbinomial",
-    "zipoisson": "zinegbinomial",
-    "exponential": "gamma",
-}
-ZERO_INFLATED = {"poisson": "zipoisson", "negbinomial": "zinegbinomial"}
 # A limit of one parameter leaves the others' estimates and intervals sound; these do not.
 GRAVE_BOUNDARIES = ("separation",)
 
@@ -129,7 +123,7 @@ def explained(fit: FitReport, model: str, found: Diagnosis) -> str:
 
 
 def _term(fit: FitReport, model: str, term: str | tuple[str, str]) -> str:
-    return fit.parameter(term) if isinstance(term, str) else fit.term(model, *term)
+    return fit.term(model, term, "") if isinstance(term, str) else fit.term(model, *term)
 
 
 def _diagnoses(fit: FitReport, rows: pd.DataFrame) -> list[str]:
@@ -176,8 +170,7 @@ def _misfits(fit: FitReport, verdict: str) -> list[str]:
             problem = words("fit.misfit.in_groups", problem=words(f"fit.misfit.{key}.short", **seen), **fields)
         else:
             problem = words(f"fit.misfit.{key}.long", **seen)
-        better = {"overdispersed": WIDER_FAMILY, "many_zeros": ZERO_INFLATED}.get(key, {}).get(family)
-        if better and better not in fit.families.values():
+        if better := next((each for each in cures(family, key) if each not in fit.families.values()), None):
             remedy = words("fit.misfit.try_family", family=fit.family(better), name=better)
         elif covariate and (curved := _curved(fit, row.model, covariate)):
             remedy = words("fit.misfit.try_formula", setting=curved)

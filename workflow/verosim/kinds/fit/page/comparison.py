@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from verosim.families import BUILT_IN
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page import values
 from verosim.kinds.fit.page.phrases import criterion, quoted, with_interval
@@ -102,7 +103,9 @@ def _overconfident(fit: FitReport, best: Any, rest: list[Any]) -> list[str]:
     """What the usual simple analysis would have claimed, where the data vary too much for it."""
     checks = fit.rows(schema.Checks, check="dispersion", verdict="fail")
     excess = {row.model: row.statistic for row in checks.itertuples() if row.statistic > 1}
-    narrow = [row for row in rest if row.model in excess and row.family in ("binomial", "poisson")]
+    narrow = [
+        row for row in rest if row.model in excess and row.family in BUILT_IN and BUILT_IN[row.family].exact_interval
+    ]
     if best.model in excess or not narrow:
         return []
     for plain in narrow:

@@ -43,7 +43,7 @@ def measure(fit: FitReport, row: Any) -> str:
     """What the effect's number is: `odds ratio`, `rate ratio`, `ratio of shape`."""
     name = row.measure
     if row.subject == "parameter":
-        return fit.words(f"fit.measure_of.{name}", parameter=fit.parameter(row.parameter))
+        return fit.words(f"fit.measure_of.{name}", parameter=fit.term(row.model, row.parameter, ""))
     if row.subject not in (*WHOLE, "hazard"):
         return fit.words(f"fit.part.{row.subject}", measure=fit.words(f"fit.measure.{name}"))
     if name == "ratio" and centre(fit, row) == "median":

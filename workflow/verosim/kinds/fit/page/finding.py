@@ -3,7 +3,7 @@
 from itertools import islice
 
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import values
+from verosim.kinds.fit.page import circular, ordinal, values
 from verosim.kinds.fit.page.covariates import CovariateFinding
 from verosim.kinds.fit.page.phrases import MAX_SPELLED_OUT, Finding, quoted, sentence, with_interval
 from verosim.kinds.fit.report import FitReport
@@ -32,7 +32,9 @@ def finding(fit: FitReport) -> Finding:
 def _about(fit: FitReport, subject: Subject) -> Finding | None:
     if subject.kind == "covariate":
         return CovariateFinding(fit, subject.models, subject.name).finding()
-    return values.of_response(fit, subject.models) if subject.kind == "response" else values.of_subject(fit, subject)
+    if subject.kind != "response":
+        return values.of_subject(fit, subject)
+    return next(filter(None, (each.of_response(fit, subject.models) for each in (ordinal, circular, values))), None)
 
 
 def under_model(fit: FitReport, model: str) -> str:

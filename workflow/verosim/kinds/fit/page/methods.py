@@ -65,7 +65,7 @@ def _models(fit: FitReport) -> list[str]:
 def _definition(fit: FitReport, model: str) -> str:
     words, parts = fit.words, []
     for row in fit.rows(schema.Parameters, model=model).itertuples():
-        name = fit.parameter(row.parameter)
+        name = fit.term(model, row.parameter, "")
         if row.form == "formula":
             formula = str(row.definition).strip().removeprefix("~").strip()
             formula = COLUMN.sub(lambda found: fit.label(found[0].strip("`")), formula)

@@ -89,7 +89,9 @@ def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
     linked = fit.rows(schema.Parameters, form="formula").merge(rows[["model", "parameter"]].drop_duplicates())
     notes = [
         fit.words(
-            "fit.tables.link_scale", parameter=fit.parameter(row.parameter), link=fit.words(f"fit.link.{row.link}")
+            "fit.tables.link_scale",
+            parameter=fit.term(row.model, row.parameter, ""),
+            link=fit.words(f"fit.link.{row.link}"),
         )
         for row in linked[linked["link"] != "identity"].drop_duplicates(["parameter", "link"]).itertuples()
     ]

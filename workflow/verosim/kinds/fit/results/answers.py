@@ -16,7 +16,7 @@ from verosim.inference.reference_grid import ReferenceGrid, most_cells
 from verosim.inference.solving import solved
 from verosim.inference.terms import term_tests
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.results import natural
+from verosim.kinds.fit.results import categories, natural
 from verosim.kinds.fit.results.effects import Effects
 from verosim.kinds.fit.results.workload import Workload
 from verosim.models.regression import regression
@@ -36,6 +36,8 @@ def answers(workload: Workload, name: str, fits: Fits, grid: Callable[[], Refere
     if solve := settings.solve:
         wanted += [solved(model, grid(), solve.covariate, mean, fits.usable) for mean in solve.mean]
     yield from ((schema.Derived, derived_table(fits, each, level)) for each in wanted if each)
+    if model.family.support.levels:
+        yield from ((schema.Categories, columns) for columns in categories.in_cells(fits, grid(), level))
     if len(model.sample.covariates.columns):
         yield from _of_covariates(workload, name, fits, grid())
     else:

@@ -1,6 +1,7 @@
 """The data's distribution beside the fitted one, as small tables to draw from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,9 @@ from scipy import special
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
+from verosim.families.circular import resultant
 from verosim.families.probability import log_probability
+from verosim.families.support import TURN, Support, just_below, wrapped
 from verosim.inference.fits import Fits
 from verosim.inference.reference_grid import ReferenceGrid, cell_names
 from verosim.kinds.fit import schema
@@ -28,6 +31,7 @@ _MIXED_ROWS = 300
 _LINE_POINTS = 120
 _STEPS = 400
 _MOST_BINS = 40
+_LEAST_SECTORS = 12
 _ESTIMATED_ROWS = 200_000
 
 Columns = dict[str, Any]
@@ -45,8 +49,14 @@ def subsample(count: int, most: int) -> Integers:
 class Display:
     """One group's values as figures show them."""
 
-    def __init__(self, sample: Sample, is_discrete: bool) -> None:
-        self.sample, self.is_discrete = sample, is_discrete
+    def __init__(self, sample: Sample, supports: Sequence[Support]) -> None:
+        """`supports` are those of the models that are drawn with them."""
+        self.is_discrete, self.is_circular = all(s.discrete for s in supports), all(s.circular for s in supports)
+        self.masses = sorted({end for each in supports for end in each.point_masses})
+        if self.is_circular:
+            turns = sample.lower - wrapped(sample.lower)
+            sample = replace(sample, lower=sample.lower - turns, upper=sample.upper - turns)
+        self.sample, self.supports = sample, supports
         self.weights = np.ones(len(sample)) if sample.weights is None else sample.weights
         self.is_exact = sample.lower == sample.upper
         self.values = sample.lower
@@ -69,6 +79,10 @@ class Display:
         )
         with np.errstate(invalid="ignore"):
             columns: Columns = {"value": self.values[picked] / divisor, "side": sides, "weight": self.weights[picked]}
+        if self.is_circular:
+            # Cut opposite the mean direction, so that a cloud of points stays whole.
+            centre = resultant(self.values, self.weights)[0]
+            columns["value"] = centre + wrapped(columns["value"] - centre)
         columns["trials"] = np.nan if part.trials is None else part.trials
         columns["cell"] = cell_names(part.covariates[grid.factors]) if grid.factors else ""
         for name, column in part.covariates.items():
@@ -88,6 +102,8 @@ class Display:
         """Each bin is above one edge and up to the next."""
         least, most, step = self.shown.min(), self.shown.max(), self.sample.rounded_to
         count = int(np.clip(2 * self.weights.sum() ** (1 / 3), 4, _MOST_BINS))
+        if self.is_circular:
+            return self._sectors(count)
         if self.in_proportions:
             return np.append(-1e-9, np.linspace(0, 1, 11)[1:])
         if self.is_discrete and step is None:
@@ -125,6 +141,17 @@ class Display:
             return np.unique(np.linspace(max(edges[0], 0), last, _LINE_POINTS).round())
         return (np.geomspace if self.is_skewed else np.linspace)(edges[0], max(edges[-1], last), _LINE_POINTS)
 
+    def _sectors(self, count: int) -> Floats:
+        """Edges round the whole circle. For rounded angles, each sector holds equally many recordable ones."""
+        count, step = max(count, _LEAST_SECTORS), self.sample.rounded_to
+        if step is None:
+            return np.linspace(just_below(-np.pi), np.pi, count + 1)
+        classes = max(round(TURN / step), 1)
+        count = min((each for each in range(1, _MOST_BINS) if classes % each == 0), key=lambda each: abs(each - count))
+        count = count if count >= min(_LEAST_SECTORS / 2, classes) else _LEAST_SECTORS
+        last = self.shown.max() + ((np.pi - self.shown.max()) // step + 0.5) * step
+        return np.linspace(last - TURN, last, count + 1)
+
     def empirical_cdf(self) -> Columns:
         picked = subsample(len(self.sample), _ESTIMATED_ROWS)
         part, weights, is_exact = self.sample.take(picked), self.weights[picked], self.is_exact[picked]
@@ -161,7 +188,7 @@ class Display:
             for code, level in enumerate(levels[:MAX_LEVEL_CURVES]):
                 own, labels = codes == code, {"factor": factor, "level": label_of(level)}
                 if fits is None:
-                    yield labels | Display(self.sample.take(np.flatnonzero(own)), self.is_discrete).empirical_cdf()
+                    yield labels | Display(self.sample.take(np.flatnonzero(own)), self.supports).empirical_cdf()
                 elif fits.model.family.has_tails:
                     yield labels | {
                         "method": "",
@@ -169,17 +196,23 @@ class Display:
                         "probability": _Mixture(fits, self, own).cdf(self.line),
                     }
 
+    @np.errstate(all="ignore")
     def fitted(self, fits: Fits) -> list[tuple[type[Schema], Columns]]:
         mixture, edges, found = _Mixture(fits, self), self.edges, list[tuple[type[Schema], Columns]]()
         x = self.line
         if not fits.model.family.discrete:
-            found.append((schema.Density, {"x": x, "density": mixture.density(x)}))
+            inner = x[~np.isclose(x[:, None], self.masses, rtol=0, atol=np.finfo(float).tiny).any(axis=1)]
+            found.append(
+                (schema.Density, {"x": inner, "density": mixture.density(inner) / self._share_off_masses(mixture)})
+            )
         if not fits.model.family.has_tails:
             return found
         found.append((schema.Cdf, {"method": "", "x": x, "probability": mixture.cdf(x)}))
         if self.is_exact.all():
             places = np.maximum(np.searchsorted(edges, self.shown) - 1, 0)
-            observed = np.bincount(places, self.weights, len(edges))[: len(edges) - 1]
+            observed = np.bincount(places, self.weights * ~np.isin(self.shown, self.masses), len(edges))[
+                : len(edges) - 1
+            ]
             # The first bin of a logarithmic axis holds the rounded zeros too.
             reached = mixture.cdf(np.append(0, edges[1:]) if self.shown.min() == 0 and self.is_skewed else edges)
             left = edges[:-1] + 1 if self.is_discrete and not self.in_proportions else edges[:-1]
@@ -191,6 +224,13 @@ class Display:
             bins |= {"expected": np.diff(reached) * self.weights.sum(), "scale": "log" if self.is_skewed else "linear"}
             found.append((schema.Bins, bins))
         return found
+
+    def _share_off_masses(self, mixture: "_Mixture") -> float:
+        """A histogram leaves out the point masses, so its curves are densities given the other values."""
+        if not (self.masses and mixture.family.has_tails):
+            return 1.0
+        half, ends = (self.sample.rounded_to or 0) / 2, np.array(self.masses)
+        return float(1 - (mixture.cdf(ends + half) - mixture.cdf(just_below(ends - half))).sum())
 
 
 class _Mixture:

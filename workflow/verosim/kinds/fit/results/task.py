@@ -24,7 +24,7 @@ from verosim.inference.intervals import coefficient_intervals
 from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
 from verosim.inference.restricted import restricted
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.results import natural
+from verosim.kinds.fit.results import categories, natural
 from verosim.kinds.fit.results.answers import answers, at_known_points
 from verosim.kinds.fit.results.collector import Collector
 from verosim.kinds.fit.results.distributions import Display, residual_plots, subsample
@@ -80,7 +80,7 @@ class Worker:
 
     @cached_property
     def display(self) -> Display:
-        return Display(self.sample, all(each.discrete for each in self.workload.families.values()))
+        return Display(self.sample, [each.support for each in self.workload.families.values()])
 
     @cached_property
     def _witnesses(self) -> Integers | slice:
@@ -230,6 +230,8 @@ class Worker:
         logged = [covariate for covariate, scale in settings.axes.items() if scale == "log"]
         for columns in natural.curves(fits, self.grid, not self.display.is_exact.all(), logged, self.level):
             self.add(schema.Curves, columns | place)
+        for columns in categories.along_numbers(fits, self.grid) if fits.model.family.support.levels else ():
+            self.add(schema.CategoryCurves, columns | place)
         own = [each for each in self.grid.factors if each in regression(fits.model).structure.columns]
         for columns in self.display.by_level(fits, own):
             self.add(schema.LevelCdf, columns | place)
