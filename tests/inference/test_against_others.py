@@ -170,7 +170,7 @@ def test_a_users_family_in_any_units(table, unit, offset):
         ({"family": "weibull", "scale": "~ x", "links": {"scale": "probit"}}, "for probabilities"),
         ({"family": "weibull", "exposure": "area"}, "mean of a count"),
         ({"family": "binomial"}, "needs trials"),
-        ({"family": "weibull", "scale": "~ (1 | site)"}, "random effect"),
+        ({"family": "weibull", "scale": "~ 1 | site"}, "term of its own"),
         ({"family": "weibull", "scale": "a + (site == 'bb')", "coefficients": {"a": 1}}, 'never "bb"'),
         ({"family": "weibull", "scale": "a * (x > a)", "coefficients": {"a": 1}}, "would jump"),
         ({"family": "weibull", "coefficients": {"a": 1}}, "no expression uses it"),

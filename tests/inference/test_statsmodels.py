@@ -39,7 +39,7 @@ def test_every_reported_fit_comes_from_statsmodels_fit(table, monkeypatch):
     monkeypatch.setattr(GenericLikelihoodModel, "fit", recorded)
     assert poisson(table).results is fitted.pop()
     models = {"plain": {"family": "poisson"}, "wide": {"family": "negbinomial", "mean": "~ x"}}
-    result = verosim.compare(table, response="y", by="half", models=models)
+    result = verosim.compare(table, response="y", by="half", models=models, checks=False)
     assert result.estimates["estimate"].tolist() == [value for each in fitted for value in each.params]
     assert result.models["loglik"].tolist() == pytest.approx([each.llf for each in fitted])
 

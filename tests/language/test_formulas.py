@@ -82,7 +82,7 @@ def test_a_column_may_share_a_function_s_name():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("~ x + (1 | a)", "random effect"),
+        ("~ x + 1 | a", "term of its own"),
         ("~ x^2", r"I\(x\^2\)"),
         ("~ 2 * x", "inside I"),
         ("~ x > 2", "inside I"),

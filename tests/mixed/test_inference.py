@@ -140,7 +140,9 @@ def test_each_group_of_by_has_its_own_clusters():
 
 
 def test_statsmodels_results():
-    found = fit(drawn("poisson", clusters=20), "poisson", "~ x + (1 + x | site)")
+    table, rng = design(clusters=20)
+    table["y"] = rng.poisson(np.exp(table["eta"] + 1 + 0.5 * rng.normal(size=20)[table["site"]] * table["x"]))
+    found = fit(table, "poisson", "~ x + (1 + x | site)")
     results = pickle.loads(pickle.dumps(found.results))
     assert results.model.loglike(results.params) == pytest.approx(found.loglik, abs=1e-5)
     assert results.model.loglikeobs(results.params).shape == (20,)
@@ -194,7 +196,13 @@ def test_every_family_takes_a_random_intercept(name):
     from families.textbook import trials_of
 
     family, (table, rng) = verosim.families.BUILT_IN[name], design(clusters=12, size=12, sd=0.5)
-    eta = [np.asarray(table["eta"])[None] - 0.5, *(np.full((1, 1), 0.3) for _ in family.parameters[1:])]
+    eta = [
+        np.asarray(table["eta"])[None] - 0.5,
+        *(
+            np.full((1, 1), n - 1.7) if each.is_cut else np.full((1, 1), 0.3)
+            for n, each in enumerate(family.parameters[1:])
+        ),
+    ]
     table = table.assign(y=family.draw(rng, eta, trials_of(family), (1, len(table)))[0], n=trials_of(family).item())
     keys = {"trials": "n"} if family.needs_trials else {}
     found, plain = fit(table, name, **keys), fit(table, name, "~ x", **keys)

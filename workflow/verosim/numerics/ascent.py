@@ -124,6 +124,9 @@ class Ascent:
         step, least = curvature.solve(optimum.gradient[active]), curvature.values[:, 0]
         travelled = np.abs(optimum.theta[active] - self.start[active])
         is_short = (np.abs(step) < _SHORT_STEP * (1 + travelled)).all(axis=1)
+        if self.noise:
+            # A Hessian made of differences shows a little curvature along any ridge.
+            least = np.where(np.abs(least) < _PEAK_CURVATURE, 0, least)
         is_converged = is_short & (least > 0) & (decrement < np.minimum(self.tolerance, 1e-3 * least**2))
         is_over: Flags = is_converged | (in_a_row >= _PATIENCE) | (self.level_in_all[active] >= 6 * _PATIENCE)
         is_peak = is_converged | (is_short & (least > np.where(decrement < 1e-20, _PEAK_CURVATURE**2, _PEAK_CURVATURE)))

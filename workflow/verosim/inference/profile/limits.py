@@ -14,6 +14,7 @@ from verosim.inference.maxima import Maxima
 from verosim.inference.profile.direct import DirectSolver
 from verosim.inference.profile.path import Path
 from verosim.inference.profile.sides import Sides
+from verosim.inference.profile.vanishing import opening_deviances
 from verosim.models.interface import Model
 from verosim.numerics.objective import Target
 
@@ -21,6 +22,7 @@ _HESSIAN_CELLS = 16_000_000
 """Requests are taken so many at a time that their Hessians hold this many numbers."""
 _MANY_ROWS = 2000
 """With fewer, a coefficient can jump from its limit to a second peak, which only a fresh search finds."""
+_NO_DEVIANCE = 1e-4
 _FAR_FROM_START = 3.0
 """In coordinates. An unlimited target that has moved less may lie on a plateau with two ends."""
 
@@ -61,7 +63,7 @@ class _Profiles:
         self.sides, maxima, geometry = sides, sides.maxima, sides.model.geometry
         self.origin = np.where(maxima.is_inestimable(sides.gradient), np.nan, sides.origin)
         self.is_fixed = ~(np.isfinite(self.origin) & (sides.variance > 0))
-        travel = np.vecdot(sides.gradient, maxima.theta - maxima.start) / np.linalg.norm(sides.gradient, axis=1)
+        travel = (sides.origin - sides.at_start) / sides.unit
         self.runs_off = sides.is_unlimited & (travel > _FAR_FROM_START) & ~self.is_fixed
         self.may_run_off = sides.is_unlimited & (travel > 0)
         self.has_travelled = travel > _FAR_FROM_START
@@ -70,12 +72,33 @@ class _Profiles:
         if log_sds := list(geometry.log_sds):
             stays = maxima.outward[:, log_sds].any(axis=1) & ~maxima.outward[:, : log_sds[0]].any(axis=1)
         is_plain = ~sides.is_unlimited & ~self.is_fixed & (not geometry.is_nonlinear)
+        # The deviance past which each side is known to be open; NaN until that has been looked into.
+        self.opens_at = np.full(len(travel), np.nan if log_sds else np.inf)
+        if log_sds and len(edge := np.flatnonzero(~maxima.is_peak)):
+            is_plain &= maxima.is_peak | ~sides.is_of_variances
+            self._look_for_openings(edge)
         self.path: Path | None = None
         self.solver = DirectSolver(sides, (maxima.is_regular | stays) & is_plain)
 
+    def _look_for_openings(self, which: Integers) -> None:
+        if not len(which):
+            return
+        self.opens_at[which] = opening_deviances(self.sides, which)
+        # Open at the maximum itself: on one side that is a limit, and on both the target is undetermined.
+        is_free = (
+            self.opens_at < _NO_DEVIANCE + 4 * self.sides.model.geometry.obstacles.noise
+        ) & ~self.sides.maxima.is_peak
+        is_arbitrary = is_free & np.roll(is_free, len(is_free) // 2)
+        self.runs_off = (self.runs_off | is_free) & ~is_arbitrary
+        self.is_level |= is_arbitrary
+
     def ends(self, root: Floats) -> Floats:
         found = np.where(self.is_fixed, self.origin, self.solver.solve(root))
-        if len(hard := np.flatnonzero(~self.solver.applies & ~self.is_fixed & ~self.runs_off)):
+        is_hard = ~self.solver.applies & ~self.is_fixed & ~self.runs_off
+        self._look_for_openings(np.flatnonzero(is_hard & np.isnan(self.opens_at)))
+        is_open = (self.opens_at < root**2) & ~self.is_fixed
+        found[is_open] = np.inf
+        if len(hard := np.flatnonzero(is_hard & ~is_open)):
             self.path = Path(self.sides, hard, root[hard], self.path)
             found[hard], is_level = self.path.crossings()
             is_gone = (self.may_run_off | self.has_travelled)[hard] & is_level & np.isinf(found[hard])

@@ -47,7 +47,7 @@ class Path:
         """It goes on from where an `earlier` path stopped inside this interval."""
         self.sides, self.which, self.wanted = sides, which, wanted
         self.maxima, self.origin, self.geometry = sides.maxima.take(which), sides.origin[which], sides.model.geometry
-        self.unit = np.linalg.norm(sides.gradient[which], axis=1)
+        self.unit = sides.unit[which]
         self.stride = np.clip(np.sqrt(sides.variance[which]), 0.05 * self.unit * ~self.maxima.is_peak, self.unit)
         self.stiffness = _STIFFNESS / self.stride**2
         self.level_until = np.full(len(which), -np.inf)
@@ -91,8 +91,11 @@ class Path:
         least_aim = np.full(len(stride), -np.inf)
         if self.geometry.log_sds:
             # On the way back from a variance of 0, nothing happens until near the start.
-            home = self.sides.target(self.maxima.start, self.which, order=0).value
-            least_aim = np.where(self.sides.is_unlimited[self.which], home - unit, least_aim)
+            least_aim = np.where(
+                self.maxima.is_peak | ~self.sides.is_of_variances[self.which],
+                least_aim,
+                self.sides.at_start[self.which] - unit,
+            )
         self.far[:, active], self.found[active] = np.nan, np.inf
         last_change = np.zeros(len(stride))
         for _ in range(_MOST_STEPS):
@@ -178,9 +181,7 @@ class Path:
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
         is_doubted = ~(best.value > top - (wanted - _LEVEL_ROOT) ** 2 / 2)
         if log_sds:
-            is_doubted &= (
-                np.abs(best.theta - self.maxima.start[active])[:, : log_sds[0]].max(axis=1, initial=0) > 2 * _VISIBLE_SD
-            )
+            is_doubted &= self._may_be_trapped(active, best.theta)
         doubted = np.flatnonzero(is_doubted | (best.ending >= Ending.STALLED))
         is_confirmed = np.zeros(len(active), bool)
         if len(doubted) and not self.geometry.keeps_to_branch:
@@ -199,6 +200,14 @@ class Path:
         self.level_until[active] = np.maximum(self.level_until[active], np.where(root < _LEVEL_ROOT, position, -np.inf))
         self.inside[active[root < wanted]] = best.theta[root < wanted]
         return position, root, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
+
+    def _may_be_trapped(self, active: Integers, theta: Floats) -> Flags:
+        """In a mixed model: at a fixed coefficient's limit, or at a correlation of ±1 whose opposite is higher."""
+        travel, log_sds = theta - self.maxima.start[active], list(self.geometry.log_sds)
+        is_at_limit = np.abs(travel[:, : log_sds[0]]).max(axis=1, initial=0) > 2 * _VISIBLE_SD
+        has_correlations = len(log_sds) < theta.shape[1] - log_sds[0]
+        is_singular = has_correlations & (travel[:, log_sds] < -_VISIBLE_SD).any(axis=1)
+        return np.asarray(is_at_limit | (is_singular & self.sides.is_of_variances[self.which[active]]))
 
     def _settled(self, active: Integers, aim: Floats, best: Optimum) -> tuple[Floats, Floats]:
         position = self.sides.target(best.theta, self.which[active], order=0).value

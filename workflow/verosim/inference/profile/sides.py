@@ -1,5 +1,7 @@
 """What both ways to a profile's limit share."""
 
+from typing import Any
+
 import numpy as np
 
 from verosim.arrays import Floats, Integers
@@ -21,6 +23,17 @@ class Sides:
         self.maxima, self.objective = maxima.take(self.members), renumbered(model.objective, self.members)
         self.origin, self.gradient, _ = self.target(self.maxima.theta, np.arange(len(self.members)))
         self.variance, self.is_unlimited = self.maxima.spread(self.gradient)
+        self.unit = np.linalg.norm(self.gradient, axis=1)
+        """A noticeable change of each target."""
+        self.at_start = self.origin - np.vecdot(self.gradient, self.maxima.theta - self.maxima.start)
+        """Its value at the model's start, or that of its tangent."""
+        self.is_of_variances: Any = np.zeros(len(self.members), bool)
+        """Whether the target is about a mixed model's random effects alone."""
+        if log_sds := model.geometry.log_sds:
+            self.is_of_variances = ~self.gradient[:, : log_sds[0]].any(axis=1)
+            # Near a variance of 0, a correlation is far from its tangent.
+            self.at_start, slopes, _ = self.target(self.maxima.start, np.arange(len(self.members)), order=1)
+            self.unit = np.fmin(self.unit, np.linalg.norm(slopes, axis=1) / slopes.any(axis=1))
         self.higher: list[tuple[int, Floats]] = []
         """Members and points at which the likelihood was found above the supposed maximum."""
 

@@ -22,6 +22,7 @@ from verosim.numerics.objective import Evaluation, Target
 
 _SD, _CORRELATION = Range(LINKS["log"]), Range(LINKS["logit"], -1.0, 2.0)
 _NEARLY_ONE = 1 - 1e-15
+_NEXT_TO_NOTHING = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +115,34 @@ class Covariance:
             values, vectors = np.linalg.eigh(correlations)
             is_valid = values[:, :1] > _NEARLY_ONE - 1
             root = np.exp(free[:, own][:, :size, None]) * vectors * np.sqrt(np.abs(values))[:, None, :]
-            upper: Any = np.linalg.qr(np.linalg.solve(term.scaling, root).swapaxes(1, 2), mode="r")
-            entries = (upper * np.sign(upper.diagonal(axis1=1, axis2=2))[:, :, None])[:, columns, rows]
-            found[:, own] = np.where(is_valid, np.where(rows == columns, np.log(np.abs(entries)), entries), np.nan)
-        return found
+            found[:, own] = np.where(is_valid, _from_root(term, root), np.nan)
+        return np.asarray(found)
+
+    def partners(self, effect: int) -> range:
+        """The effects of its term, itself included."""
+        return next(own for term in self.terms if effect in (own := range(term.place, term.effects.stop)))
+
+    def vanished(self, coordinates: Floats, effect: int, partner: int, sign: float) -> Floats:
+        """The same points with one reported effect next to nothing, and correlated with `partner` as `sign` says."""
+        term = next(each for each in self.terms if each.place == self.partners(effect).start)
+        root = term.scaling @ np.moveaxis(self.factor(coordinates)[term.effects, term.effects], -1, 0)
+        row, other = effect - term.place, root[:, partner - term.place]
+        # A little of a generic direction keeps the matrix invertible.
+        direction = sign * other / np.linalg.norm(other, axis=1, keepdims=True) + _NEXT_TO_NOTHING * np.cos(
+            np.arange(len(term.names))
+        )
+        root[:, row] = _NEXT_TO_NOTHING * np.linalg.norm(term.scaling[row]) * direction
+        found = coordinates.copy()
+        found[:, np.isin(self.entries[0], self.partners(effect))] = _from_root(term, root)
+        return np.asarray(found)
+
+
+def _from_root(term: Term, root: Floats) -> Floats:
+    """A term's coordinates, from any square root of its reported covariance at each point."""
+    rows, columns = np.array(_entries(term)).T
+    upper: Any = np.linalg.qr(np.linalg.solve(term.scaling, root).swapaxes(1, 2), mode="r")
+    entries = (upper * np.sign(upper.diagonal(axis1=1, axis2=2))[:, :, None])[:, columns, rows]
+    return np.asarray(np.where(rows == columns, np.log(np.abs(entries)), entries))
 
 
 def _entries(term: Term) -> list[tuple[int, int]]:

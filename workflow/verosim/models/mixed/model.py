@@ -34,13 +34,14 @@ from verosim.models.recording import Recorder
 from verosim.models.regression import Integration, Regression
 from verosim.models.rows import Rows
 from verosim.numerics import differences
-from verosim.numerics.objective import Target
+from verosim.numerics.objective import Obstacles, Target
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.study.model_settings import ModelSettings
 
 _ONLY = np.zeros(1, np.intp)
 _LAPLACE_NOISE = 1e-8
 """Its gradient's third derivatives are differences."""
+_NORMAL_NOISE = 1e-12
 _COLLAPSED_SD = -12.0
 """The logarithm of a residual spread, beside that of the same model without clusters, that only an exact fit gives."""
 
@@ -136,9 +137,10 @@ class Mixed(Regression):
     @cached_property
     def geometry(self) -> Geometry:
         log_sds = self.structure.size + np.flatnonzero(self.coefficients.covariance.is_diagonal)
-        shared = replace(self.fixed.geometry, is_curved_at_boundaries=True, log_sds=tuple(log_sds.tolist()))
+        # The fit without random effects has chosen among an expression's peaks, at a small part of the cost.
+        shared = Geometry(0, separable=self.fixed.geometry.separable, log_sds=tuple(log_sds.tolist()))
         if self.is_normal:
-            return replace(shared, work=len(self.design.factors[0].levels))
+            return replace(shared, work=len(self.design.factors[0].levels), obstacles=Obstacles(noise=_NORMAL_NOISE))
         noise = max(self._tolerance, self.error) if self.nodes[0] > 1 else _LAPLACE_NOISE
         return replace(
             shared,
