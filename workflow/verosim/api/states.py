@@ -13,7 +13,7 @@ from verosim.inference import bootstrap
 from verosim.kinds.interface import Context
 from verosim.kinds.states.answers import Answers, estimates
 from verosim.kinds.states.fitting import Candidates, Fitted
-from verosim.kinds.states.refits import Refitter, affordable_refits
+from verosim.kinds.states.refits import Refitter, usual_refits
 from verosim.models.states.search import Tally
 from verosim.study.states import StatesModel, StatesSettings
 
@@ -108,7 +108,7 @@ class StatesFit:
     def checks(self, refits: int | None = None, seed: int = 1, level: float = 0.95) -> pd.DataFrame:
         """Goodness of fit, on one-step-ahead residuals. By default, with as many refits as the workflow would make."""
         refitter = Refitter.of(self._with_maximum(), seed)
-        refits = affordable_refits(self._fitted.model) if refits is None else refits
+        refits = usual_refits(self._fitted) if refits is None else refits
         bootstrap.check_size(self.n, refits)
         return refitter.checks(list(refitter.blocks(refits).values()), level, self._is_ordered)
 

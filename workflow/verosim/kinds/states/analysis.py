@@ -18,7 +18,7 @@ from verosim.kinds.states import schema
 from verosim.kinds.states.answers import Answers, estimates
 from verosim.kinds.states.fitting import Candidates, Fitted
 from verosim.kinds.states.plotting import working_tables
-from verosim.kinds.states.refits import Block, Refitter, affordable_refits, refit_work
+from verosim.kinds.states.refits import Block, Refitter, refit_work, usual_refits
 from verosim.models.states import search
 from verosim.study.states import INDEPENDENT, StatesSettings
 from verosim.tables.result import Result
@@ -81,7 +81,7 @@ def run_part(settings: StatesSettings, sample: Sample, context: Context, part: i
                 done[name].rounds[number] = search.search_round(candidates.models[name], starts)
         elif not (fitted := candidates.fit(name, done[name].rounds)).has_failed:
             refitter = Refitter.of(fitted, candidates.seed(name), settings.checks)
-            done[name].blocks |= refitter.blocks(_refits(candidates, name), slice(share, None, shares))
+            done[name].blocks |= refitter.blocks(_refits(candidates, fitted), slice(share, None, shares))
     return done
 
 
@@ -96,21 +96,22 @@ def merge(
         if not fitted[name].has_failed:
             refitters[name] = Refitter.of(fitted[name], candidates.seed(name), settings.checks)
             done = {number: each for part in parts for number, each in part[name].blocks.items()}
-            done = done or refitters[name].blocks(_refits(candidates, name))
+            done = done or refitters[name].blocks(_refits(candidates, fitted[name]))
             blocks[name] = [done[number] for number in sorted(done)]
     return _tables(candidates, fitted, refitters, blocks)
 
 
-def _refits(candidates: Candidates, name: str) -> int:
+def _refits(candidates: Candidates, fitted: Fitted) -> int:
     settings = candidates.settings
-    return settings.bootstrap or settings.checks * affordable_refits(candidates.models[name], len(candidates.models))
+    return settings.bootstrap or settings.checks * usual_refits(fitted, len(candidates.models))
 
 
 def _tasks(candidates: Candidates) -> list[Task]:
     """Refits need the fit, so a model shares out either its starts or its refits: whichever is more work."""
     tasks = []
     for name, model in candidates.models.items():
-        rounds, refits, work = candidates.rounds(name), _refits(candidates, name), refit_work(model)
+        # The refits that checks get by default are too few to be worth a job.
+        rounds, refits, work = candidates.rounds(name), candidates.settings.bootstrap, refit_work(model)
         searched = search.searched_slots(model.layout.states, len(model.timeline)) / len(model.timeline)
         starting = sum(map(len, rounds)) * _REFITS_PER_START * work * searched
         is_refits = refits * work > starting
@@ -125,7 +126,8 @@ def _tables(
 ) -> Result:
     settings, level = candidates.settings, candidates.context.level
     models = _ranked(settings, fitted, blocks)
-    answers = {name: Answers(fitted[name], level) for name in refitters}
+    described = _described(settings, models, fitted)
+    answers = {name: Answers(fitted[name], level, profiled=name == described) for name in refitters}
     decoded = {name: each.states_by_row() for name, each in answers.items()}
 
     def joined(table: type[Schema], parts: dict[str, pd.DataFrame], several: list[str] | None = None) -> Filled:
@@ -134,7 +136,7 @@ def _tables(
 
     refitted = {name: [block.coefficients for block in blocks[name] if settings.bootstrap] for name in answers}
     checks = {name: each.checks(blocks[name], level, settings.declares_sequences) for name, each in refitters.items()}
-    most, described = max(each.states for each in settings.fitted_models.values()), _described(settings, models, fitted)
+    most = max(each.states for each in settings.fitted_models.values())
     timeline, sequences = candidates.timeline, candidates.sample.sequences
     assert sequences
     facts = {"described": described, "sequences": int(timeline.is_start.sum()), "steps": len(timeline)}

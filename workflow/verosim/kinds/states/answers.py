@@ -18,7 +18,7 @@ from verosim.language.labels import label_of
 from verosim.models.quantities import Mean, Points, Quantile, Quantity
 from verosim.models.states.model import Role
 from verosim.models.states.paths import most_likely_path
-from verosim.models.states.targets import Chance, log_odds
+from verosim.models.states.targets import Chance, StandardDeviation, log_odds
 from verosim.numerics.objective import linear_target
 
 LIMITS = ["estimate", "lower", "upper"]
@@ -60,6 +60,7 @@ def estimates(fitted: Fitted, level: float | None, refitted: list[Floats] | None
     return _turned(table, np.array(is_angle, bool))
 
 
+@np.errstate(invalid="ignore")
 def _turned(table: pd.DataFrame, is_angle: Any) -> pd.DataFrame:
     """Directions from -π to π, with their limits moved alike."""
     turns = np.where(is_angle, np.nan_to_num(wrapped(table["estimate"].to_numpy()) - table["estimate"]), 0)
@@ -69,8 +70,9 @@ def _turned(table: pd.DataFrame, is_angle: Any) -> pd.DataFrame:
 class Answers:
     """Where there are covariates, these are at their typical values."""
 
-    def __init__(self, fitted: Fitted, level: float) -> None:
-        self.fitted, self.model, self.level = fitted, fitted.model, level
+    def __init__(self, fitted: Fitted, level: float, profiled: bool = True) -> None:
+        """Unless `profiled`, the limits of means, medians and chances are the delta method's."""
+        self.fitted, self.model, self.level, self.profiled = fitted, fitted.model, level, profiled
         self.switching, self.states = self.model.layout.switching, range(self.model.layout.states)
         self.theta = fitted.fits.maxima.theta[0]
 
@@ -89,7 +91,9 @@ class Answers:
         wanted = [
             Chance(state, origin) for origin in origins for state in (self.states if len(self.states) > 2 else [0])
         ]
-        found = chances(self.fitted, wanted, self.switching.inputs_at(typical_row(self.model.sample)), self.level)
+        found = chances(
+            self.fitted, wanted, self.switching.inputs_at(typical_row(self.model.sample)), self.level, self.profiled
+        )
         logits = dict(zip(wanted, found.T, strict=True))
         rest = {each._replace(state=1): -ends[[0, 2, 1]] for each, ends in logits.items() if len(self.states) == 2}
         return logits | rest
@@ -120,9 +124,13 @@ class Answers:
             quantities: dict[str, Quantity] = {"mean": Mean()}
             if not (family.discrete or family.support.circular or family.support.point_masses):
                 quantities["median"] = Quantile(0.5)
+            if not (family.discrete or family.support.circular):
+                quantities["sd"] = StandardDeviation()
             for name, quantity in quantities.items():
                 if quantity.applies_to(family):
-                    found = predicted(self.fitted.about(response, state), _ONLY, points, quantity, self.level)
+                    found = predicted(
+                        self.fitted.about(response, state), _ONLY, points, quantity, self.level, self.profiled
+                    )
                     yield state + 1, emission.name, name, *found[:, 0, 0]
 
     def _of_time(self, state: int) -> Iterator[tuple[Any, ...]]:

@@ -20,18 +20,32 @@ def paragraphs(report: StatesReport) -> list[str]:
     """The first is the finding."""
     if report.described is None:
         return [report.words("states.finding.none")]
-    of_states, effects = [_overview(report), *_of_each_state(report)], _effects(report)
-    is_about_effect = report.settings.focus in report.rows(schema.Effects)["covariate"].to_numpy()
-    return [*effects[:1], *of_states, *effects[1:]] if is_about_effect else [*of_states, *effects]
+    subject = _subject(report)
+    of_states, effects = [_overview(report, *subject), *_of_each_state(report, subject)], _effects(report)
+    if report.settings.focus in report.rows(schema.Effects)["covariate"].to_numpy():
+        return [sentences(effects[0], _test(report)), *of_states, *effects[1:]]
+    return [*of_states, *effects, *filter(None, [_test(report)])]
 
 
-def _overview(report: StatesReport) -> str:
-    words, response, count = report.words, next(iter(report.settings.responses)), report.described.states
-    quantity = report.centre(response)
+def _subject(report: StatesReport) -> tuple[str, str]:
+    """The first response and quantity that tell two states apart; failing that, the first response's centre."""
+    centres = [(name, report.centre(name)) for name in report.settings.responses]
+    for response, quantity in [*centres, *((name, "sd") for name, _ in centres)]:
+        rows = report.rows(schema.Summaries, response=response, quantity=quantity)
+        if rows["lower"].max() > rows["upper"].min():
+            return response, quantity
+    return centres[0]
+
+
+def _overview(report: StatesReport, response: str, quantity: str) -> str:
+    words, count = report.words, report.described.states
     rows = {state: report.summary(state, quantity, response) for state in report.states}
     model = words(f"states.model.{'one' if count == 1 else 'chain' if report.is_chain else 'mixture'}", count=count)
-    if None in rows.values():
-        return words("states.finding.bare", model=model)
+    has_formula = len(report.rows(schema.Typical, response=response)) > 0
+    if None in rows.values() or (has_formula and count > 1):
+        return words(
+            f"states.finding.{'regressions' if has_formula else 'bare'}", model=model, response=report.label(response)
+        )
     values = [
         words("states.finding.in", value=report.interval(row), state=report.in_text(n)) for n, row in rows.items()
     ]
@@ -42,29 +56,44 @@ def _overview(report: StatesReport) -> str:
     return sentences(text, report.held(response))
 
 
-def _of_each_state(report: StatesReport) -> Iterator[str]:
-    words, (_, *others) = report.words, report.settings.responses
+def _of_each_state(report: StatesReport, subject: tuple[str, str]) -> Iterator[str]:
+    words, models = report.words, report.models
     if len(report.states) == 1:
-        if (report.models["states"] > 1).any() and report.described.rank == 1:
-            yield words("states.finding.one_is_enough")
+        if ((models["states"] > 1) & (models["rank"] > report.described.rank)).any() and report.described.rank == 1:
+            yield words("states.finding.one_is_best")
         return
     for state in report.states:
         share, stay = report.summary(state, "share"), report.summary(state, "stay")
-        text = words("states.finding.share", state=report.in_text(state), share=_share(report, share))
-        parts = [capitalised(text), words("states.finding.stay", steps=report.interval(stay)) if stay else ""]
-        for response in others:
-            if row := report.summary(state, quantity := report.centre(response), response):
-                named = report.quantity(response, quantity)
-                parts.append(words("states.finding.other", quantity=named, value=report.interval(row)))
-        yield sentences(*parts)
-    if report.is_chain and (held := report.held()):
-        yield sentences(step_length(report), words("states.finding.stays_vary"), held)
-    elif report.is_chain and report.facts["unit"] != "rows":
-        yield step_length(report)
+        text = words("states.finding.share", state=report.in_text(state), share=report.share(share))
+        lasts = words("states.finding.stay", steps=report.interval(stay)) if stay else ""
+        yield sentences(capitalised(text), lasts, *_of_responses(report, state, subject))
+    if report.is_chain:
+        held, step = report.held(), step_length(report) * (report.facts["unit"] != "rows")
+        yield from filter(None, [sentences(step, words("states.finding.stays_vary") * bool(held), held)])
 
 
-def _share(report: StatesReport, row: Any) -> str:
-    return report.interval(row, percent=True) if row.lower < row.upper else report.words.percent(row.estimate, 2)
+def _of_responses(report: StatesReport, state: int, subject: tuple[str, str]) -> Iterator[str]:
+    """Whatever the finding has not said of each: its slopes if it has a formula, or else its centre."""
+    for response, settings in report.settings.responses.items():
+        estimates = report.rows(schema.Estimates, state=state, response=response)
+        slopes = estimates[~estimates["term"].isin(["", "Intercept"])]
+        for row in slopes[:MOST_EFFECTS].itertuples():
+            names = {"term": report.label(row.term), "parameter": report.parameter(row.parameter, settings.family)}
+            yield report.words(
+                "states.finding.slope", **names, response=report.label(response), value=report.interval(row)
+            )
+        quantity = report.centre(response)
+        if slopes.empty and (response, quantity) != subject and (row := report.summary(state, quantity, response)):
+            yield report.words(
+                "states.finding.other", quantity=report.quantity(response, quantity), value=report.interval(row)
+            )
+
+
+def _test(report: StatesReport) -> str:
+    """Of all the covariates of switching at once, if the analysis has the model without them."""
+    tests, constant = report.rows(schema.Tests), report.models.loc[report.models["switching"] == "~ 1", "model"]
+    found = tests.loc[tests["against"].isin(constant), "p_value"]
+    return report.words("states.finding.test", p=report.words.p_equals(found.iloc[0])) if len(found) else ""
 
 
 def step_length(report: StatesReport) -> str:
@@ -103,9 +132,6 @@ def _effects(report: StatesReport) -> list[str]:
     covariates = report.rows(schema.Typical, response="")["covariate"]
     if len(joint := covariates[~covariates.isin(effects["covariate"])]):
         found.append(words("states.finding.interaction", covariates=words.listed(map(report.label, joint))))
-    constant = report.models.loc[report.models["switching"] == "~ 1", "model"]
-    for test in report.rows(schema.Tests).query("against in @constant")[:1].itertuples() if len(constant) else ():
-        found.append(words("states.finding.test", p=words.p_equals(test.p_value)))
     return found
 
 

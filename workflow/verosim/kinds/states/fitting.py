@@ -104,6 +104,8 @@ class Candidates:
     def fit(self, name: str, done: dict[int, search.Round] | None = None) -> Fitted:
         """`done` has the rounds of starts that have been searched already. It gains the others."""
         model, done = self.models[name], {} if done is None else done
+        if model.layout.states > 1 and sum(each.rows.width for each in model.layout.emissions) <= model.layout.size + 1:
+            return Fitted(estimate(replace(model, faults={0: Diagnosis("few_values")})), search.Tally(0, 0, 0, 0))
         for number, starts in enumerate(self.rounds(name)):
             if number not in done:
                 done[number] = search.search_round(model, starts)

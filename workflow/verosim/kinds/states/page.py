@@ -32,11 +32,7 @@ def _summaries(report: StatesReport) -> Table:
         if quantity == "median" != report.centre(response):
             continue
         name = report.quantity(response, quantity) if response else words(f"states.time.{quantity}")
-        is_share = quantity in ("share", "long_run")
-        cells = (
-            words.percent(row.estimate, 2) if is_share and not row.lower < row.upper else report.interval(row, is_share)
-            for row in own.itertuples()
-        )
+        cells = map(report.share if quantity in ("share", "long_run") else report.interval, own.itertuples())
         rows.append([capitalised(name), *cells])
     caption = words("states.table.summaries", model=report.label(report.described.model), level=report.confidence)
     note = sentences(*dict.fromkeys(map(report.held, [*report.settings.responses, ""])))

@@ -14,6 +14,8 @@ from verosim.models.states.model import States
 
 CHECK_BUDGET = 2_500_000
 """The work of the refits that checks get by default, over all the models of an analysis: a few seconds."""
+_LOOSE_VARIANCE = 1.0
+"""In coordinates, whose unit is a noticeable change."""
 _LEAST_SLOTS = 200
 """However short the data, a refit costs about as much as one of so many slots."""
 
@@ -35,6 +37,13 @@ def refit_work(model: States) -> float:
 def affordable_refits(model: States, models: int = 1) -> int:
     refits = min(int(CHECK_BUDGET / models / refit_work(model)), CHECK_REFITS)
     return refits if refits >= LEAST_CHECK_REFITS and model.can_simulate else 0
+
+
+def usual_refits(fitted: Fitted, models: int = 1) -> int:
+    """Refits of a model that the data barely determine creep along ridges, so it gets the fewest that will do."""
+    maxima, refits = fitted.fits.maxima, affordable_refits(fitted.model, models)
+    is_firm = maxima.is_peak[0] and maxima.covariance[0].diagonal().max(initial=0) < _LOOSE_VARIANCE
+    return refits if is_firm or fitted.model.layout.states == 1 else min(refits, LEAST_CHECK_REFITS)
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,10 @@ class StatesReport(Report[StatesSettings]):
         ]
         return self.words("states.held", values=self.words.listed(values)) if values else ""
 
+    def share(self, row: Any) -> str:
+        """A chain's share of the rows has no interval."""
+        return self.interval(row, percent=True) if row.lower < row.upper else self.words.percent(row.estimate, 2)
+
     def interval(self, row: Any, percent: bool = False) -> str:
         return self.words.interval(row.estimate, row.lower, row.upper, percent=percent)
 

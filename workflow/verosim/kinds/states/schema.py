@@ -64,7 +64,7 @@ class Summaries(Published):
     state: int
     response: str
     quantity: str
-    """`mean` or `median` of a response; or with none `share` of the rows, `long_run` share, or mean `stay` in steps."""
+    """A response's `mean`, `median` or `sd`; or the `share` of the rows, `long_run` share or mean `stay` in steps."""
     estimate: float
     lower: float
     upper: float

@@ -32,6 +32,8 @@ from verosim.numerics.optimum import Optimum
 MAX_COEFFICIENTS = 200
 MAX_WORK = 100_000_000
 """Slots × coefficients, which the memory of one evaluation grows with."""
+_WORK_PER_VALUE = 10
+"""With the recursions, a value in a state costs as much as so many independent rows."""
 _SCATTERED_STARTS = 4
 _ORDERING_ROWS = 200
 """The rows over which a state's parameters are averaged to place it among the others."""
@@ -131,7 +133,7 @@ class States(Model):
     @cached_property
     def geometry(self) -> Geometry:
         return Geometry(
-            len(self.timeline) * self.layout.states * len(self.layout.emissions),
+            _WORK_PER_VALUE * len(self.timeline) * self.layout.states * len(self.layout.emissions),
             # A switch that is never made stays so whatever the other coefficients do, as in a separation.
             separable=self.layout.of_switching if self.layout.switching.size else None,
             has_costly_hessian=self.layout.states > 1,

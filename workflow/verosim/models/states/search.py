@@ -24,7 +24,7 @@ _WORTH_AN_EXCERPT = 3
 """How many times longer than an excerpt the data must be."""
 _ROWS_TO_SHOW_A_STATE = 50
 _TOLERANCE = 1e-4
-_ITERATIONS = 60
+_ITERATIONS = 45
 """A search that needs more is creeping along a ridge, or towards a collapse."""
 _SAME_PEAK = 0.01
 """In log-likelihood."""

@@ -1,13 +1,16 @@
-"""What is asked of switching, as smooth functions of the coordinates."""
+"""What is asked of the states and their switching, as smooth functions of the coordinates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from verosim.arrays import Floats, Integers
+from verosim.families.base import Eta, Family
+from verosim.models.quantities import Quantity
 from verosim.models.states import chances
 from verosim.models.states.forward import Layout
+from verosim.numerics.links import LINKS, Link
 from verosim.numerics.objective import Evaluation, Target
 
 
@@ -18,6 +21,19 @@ class Chance(NamedTuple):
     origin: int = -1
     column: int = 0
     """Which column of the inputs holds its covariates."""
+
+
+class StandardDeviation(Quantity):
+    """What tells apart states of the same centre."""
+
+    def link(self, family: Family) -> Link:
+        return LINKS["log"]
+
+    def near(self, family: Family, centre: Eta, trials: Floats) -> Callable[[Eta], Floats]:
+        return lambda eta: np.asarray(np.log(family.moments(eta, trials)[1]) / 2)
+
+    def applies_to(self, family: Family) -> bool:
+        return family.has_moments
 
 
 def embedded(target: Target, at: slice) -> Target:
