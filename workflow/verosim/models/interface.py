@@ -121,6 +121,10 @@ class Model(ABC):
         """The model with a more exact integral, if its own is too rough at the first member's point."""
         return None
 
+    def finer(self) -> Self | None:
+        """The model with the next more exact integral, if there is one."""
+        return None
+
     def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
         """Whether a search ended where the likelihood grows without limit, as a density does when its spread is 0."""
         return np.zeros(len(members), bool)

@@ -32,7 +32,7 @@ IN_A_KIND: dict[Stage, tuple[str, ...]] = {
 }
 LIBRARIES: dict[Stage, tuple[str, ...]] = {
     "read": ("numpy", "pandas", "pyarrow", "charset-normalizer", "clevercsv", "python-calamine", "statsmodels"),
-    "analyse": ("scipy", "formulaic"),
+    "analyse": ("scipy", "formulaic", "arviz-stats"),
     "draw": ("matplotlib", "seaborn", "babel"),
     "write": ("jinja2",),
 }

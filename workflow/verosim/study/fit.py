@@ -4,10 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, FiniteFloat, field_validator
 
-from verosim.errors import InputError, Problem
 from verosim.study.base import Settings
-from verosim.study.choice import DataAnalysis
 from verosim.study.model_settings import ModelSettings
+from verosim.study.modelled import ModelledAnalysis
 from verosim.study.sequence import Sequenced
 
 MAX_REFITS = 1_000_000
@@ -32,7 +31,7 @@ class Solve(Settings):
         return [given] if isinstance(given, int | float) else given
 
 
-class FitSettings(DataAnalysis, Sequenced):
+class FitSettings(ModelledAnalysis, Sequenced):
     """Fit models by maximum likelihood, rank them and check them."""
 
     kind: Literal["fit"] = "fit"
@@ -63,26 +62,6 @@ class FitSettings(DataAnalysis, Sequenced):
     surface: str | None = None
     """The model whose likelihood curves and surface the page shows. By default the best."""
 
-    def covariates(self) -> dict[str, str]:
-        needed: dict[str, str] = {}
-        problems: list[Problem] = []
-        for name, model in self.models.items():
-            try:
-                for column, key in model.covariates().items():
-                    needed.setdefault(column, f"models.{name}.{key}")
-            except InputError as error:
-                problems += error.under(f"models.{name}").problems
-        if problems:
-            raise InputError(*problems)
-        return needed
-
     @property
     def seeks_clusters(self) -> bool:
         return self.checks
-
-    def label_covariates(self) -> set[str]:
-        return {name for model in self.models.values() for name in model.label_covariates()}
-
-    def family_files(self) -> list[str]:
-        """The user's own code that the results depend on."""
-        return sorted({model.family.rpartition(":")[0] for model in self.models.values() if ":" in model.family})

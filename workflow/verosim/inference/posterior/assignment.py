@@ -7,6 +7,7 @@ answer, in an interaction or a polynomial either, which independent priors on th
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import linalg
@@ -18,10 +19,12 @@ from verosim.families.support import TURN
 from verosim.inference.posterior.density import limits_of
 from verosim.inference.posterior.priors import JointNormal, JointPrior, Marginal
 from verosim.language.priors import Distribution
-from verosim.models.coefficients import Name
+from verosim.models.coefficients import Coefficients, Name
 from verosim.models.independent.basis import orthogonalise
 from verosim.models.independent.model import Independent
 from verosim.models.independent.structure import Predictor, Rule
+from verosim.models.mixed.covariance import Covariance, MixedCoefficients
+from verosim.models.mixed.model import Mixed
 from verosim.models.regression import Regression
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS
@@ -114,13 +117,13 @@ def prior_of(model: Regression, given: Mapping[str, Distribution], sizes: Floats
     if lead.formula and not lead.parameter.has_intercept and open_cuts:
         joints.append(_of_cuts(model, lead, open_cuts))
         defaults = {place: each for place, each in defaults.items() if place not in open_cuts}
-    for place in range(structure.size, len(model.coefficients)):
-        lower, upper = limits_of(model.coefficients.range_of(place))
-        is_correlation = np.isfinite(upper)
-        defaults[place] = Distribution("uniform", (lower, upper)) if is_correlation else _of_sd(model, place, typical)
+    coefficients, standardised = model.coefficients, list[int]()
+    if isinstance(model, Mixed):
+        coefficients, standardised, of_effects = _of_random_effects(model, set(marginals), typical)
+        defaults |= of_effects
     for place, default in defaults.items():
         marginals.setdefault(place, Marginal(default, limits_of(model.coefficients.range_of(place)), is_default=True))
-    return JointPrior(dict(sorted(marginals.items())), joints, cuts)
+    return JointPrior(coefficients, standardised, dict(sorted(marginals.items())), joints, cuts)
 
 
 def _typical_parameters(model: Regression) -> dict[str, tuple[float, float]]:
@@ -195,5 +198,27 @@ def _of_cuts(model: Regression, lead: Rule, cuts: list[int]) -> JointNormal:
     return JointNormal(np.array(cuts + terms), matrix / _OF_CUT.arguments[1], np.zeros(len(cuts)), _OF_CUT)
 
 
-def _of_sd(model: Regression, place: int, typical: Mapping[str, tuple[float, float]]) -> Distribution:
-    return Distribution("exponential", (typical[model.coefficients.names[place].parameter][1],))
+def _of_random_effects(
+    model: Mixed, given: set[int], typical: Mapping[str, tuple[float, float]]
+) -> tuple[Coefficients, list[int], dict[int, Distribution]]:
+    """The coefficients that the defaults are about, the places where those are not the model's, and the defaults.
+
+    An intercept's spread, and its correlation with a slope, depend on the covariate's origin. So a term without any
+    prior of the user's gets its defaults on the effects of centred, orthogonal columns.
+    """
+    structure, first = model.structure, model.structure.size
+    rules = {rule.predictor: rule for rule in structure.rules}
+    terms, standardised, defaults = [], list[int](), dict[int, Distribution]()
+    for term in model.design.terms:
+        count = len(term.names)
+        places = range(first, first := first + count * (count + 1) // 2)
+        unit = searched = model.fixed.basis.units[0, structure.slices[term.predictor].start]
+        if rule := rules.get(term.predictor):
+            unit = _on_link(rule, *typical[term.parameter])[1]
+        if count > 1 and given.isdisjoint(places):
+            term = replace(term, scaling=searched * np.eye(count))
+            standardised += places
+        terms.append(term)
+        sds = [Distribution("exponential", (each,)) for each in np.linalg.norm(term.scaling, axis=1) * unit / searched]
+        defaults |= dict.fromkeys(places, Distribution("uniform", (-1.0, 1.0))) | dict(zip(places, sds, strict=False))
+    return MixedCoefficients.of(model.fixed.coefficients, Covariance(terms)), standardised, defaults

@@ -50,9 +50,9 @@ class Density:
     @np.errstate(all="ignore")
     def of(model: Model, prior: JointPrior) -> "Density":
         size, start = len(prior), model.starts[0]
-        rescaled = dict(_rescalings(model, prior))
+        rescaled = dict(_rescalings(prior))
         count, order = len(rescaled), [*rescaled, *(place for place in range(size) if place not in rescaled)]
-        jacobian = model.coefficients.jacobian(start, np.zeros(1, np.intp))[0]
+        jacobian = prior.coefficients.jacobian(start, np.zeros(1, np.intp))[0]
         root = np.linalg.qr(jacobian[order].T).R.T
         matrix, shear = np.eye(size), np.zeros((size, size))
         matrix[np.ix_(order[count:], order[count:])] = root[count:, count:]
@@ -61,28 +61,35 @@ class Density:
         return replace(uncentred, origin=matrix @ uncentred.points_of(start)[0])
 
     def _range(self, place: int) -> Range:
-        return self.rescaled.get(place) or self.model.coefficients.range_of(place)
+        return self.rescaled.get(place) or self.prior.coefficients.range_of(place)
 
     def _unbounded(self, points: Floats) -> Floats:
         return np.asarray(self.origin + points @ self.matrix.T)
 
     @np.errstate(all="ignore")
     def values(self, points: Floats) -> Floats:
-        """The coefficients as tables report them."""
-        return self.model.coefficients.reported(self._free(self._unbounded(points)))
+        """The model's coefficients, as tables report them."""
+        if not self.prior.standardised:
+            return self._stated(points)
+        coefficients = self.model.coefficients
+        return coefficients.reported(coefficients.free(self.theta(points), np.zeros(len(points), np.intp)))
+
+    def _stated(self, points: Floats) -> Floats:
+        """The coefficients that the prior is about."""
+        return self.prior.coefficients.reported(self._free(self._unbounded(points)))
 
     @np.errstate(all="ignore")
     def theta(self, points: Floats) -> Floats:
-        return self.model.coefficients.coordinates(self._free(self._unbounded(points)))
+        return self.prior.coefficients.coordinates(self._free(self._unbounded(points)))
 
     @np.errstate(all="ignore")
     def points_of(self, theta: Floats) -> Floats:
         """The inverse of `theta`. A coefficient that its prior rules out moves to that prior's median."""
-        return self.points_at(self.model.coefficients.free(theta, np.zeros(len(theta), np.intp)))
+        return self.points_at(self.prior.coefficients.free(theta, np.zeros(len(theta), np.intp)))
 
     @np.errstate(all="ignore")
     def points_at(self, free: Floats) -> Floats:
-        unbounded, values = free.copy(), self.model.coefficients.reported(free)
+        unbounded, values = free.copy(), self.prior.coefficients.reported(free)
         for place, marginal in self.prior.marginals.items():
             allowed = self._range(place)
             own = allowed.free(values[:, place]) if place in self.rescaled else free[:, place]
@@ -92,7 +99,7 @@ class Density:
 
     def is_at_limit(self, points: Floats) -> Flags:
         """Whether some coefficient is so near an end of its range that values nearer still cannot be represented."""
-        values, found = self.values(points), np.zeros(len(points), bool)
+        values, found = self._stated(points), np.zeros(len(points), bool)
         for place, marginal in self.prior.marginals.items():
             for end in filter(np.isfinite, marginal.support):
                 found |= np.abs(values[:, place] - end) < _NEAR_LIMIT[0] * abs(end) + _NEAR_LIMIT[1]
@@ -101,7 +108,7 @@ class Density:
     def _unsheared(self, unbounded: Floats) -> Floats:
         free = unbounded.copy()
         for place, allowed in self.rescaled.items():
-            free[..., place] = self.model.coefficients.range_of(place).free(allowed.value(unbounded[..., place]))
+            free[..., place] = self.prior.coefficients.range_of(place).free(allowed.value(unbounded[..., place]))
         return free
 
     def _free(self, unbounded: Floats) -> Floats:
@@ -144,7 +151,7 @@ class Density:
 
     def _likelihood(self, free: Floats, order: int, barrier: float) -> Evaluation:
         """With derivatives by the free coefficients."""
-        coefficients, members = self.model.coefficients, np.zeros(len(free), np.intp)
+        coefficients, members = self.prior.coefficients, np.zeros(len(free), np.intp)
         theta = coefficients.coordinates(np.where(np.isfinite(free), free, 0.0))
         is_possible = np.isfinite(theta.sum(axis=1) + free.sum(axis=1))
         theta = np.where(is_possible[:, None], theta, self.model.starts[0])
@@ -165,7 +172,7 @@ class Density:
         size, found = theta.shape[1], []
         for centre, slope in zip(theta, gradient, strict=True):
             around = centre + _STEP * np.concatenate([np.eye(size), -np.eye(size)])
-            jacobians = self.model.coefficients.jacobian(around, np.zeros(2 * size, np.intp))
+            jacobians = self.prior.coefficients.jacobian(around, np.zeros(2 * size, np.intp))
             if len(jacobians) == 1:
                 return 0.0
             found.append(slope @ (jacobians[:size] - jacobians[size:]) / (2 * _STEP))
@@ -193,13 +200,13 @@ class Density:
         return Evaluation(value + marginals.sum(axis=1), gradient, hessian)
 
 
-def _rescalings(model: Model, prior: JointPrior) -> Iterator[tuple[int, Range]]:
+def _rescalings(prior: JointPrior) -> Iterator[tuple[int, Range]]:
     for place, marginal in prior.marginals.items():
         name, arguments = marginal.distribution
         if marginal.support != marginal.limits:
             lower, upper = (end if np.isfinite(end) else None for end in marginal.support)
             yield place, Range.between(lower, upper, typical=1.0)
-        elif name == "student" and arguments[0] < _HEAVY_DF and model.coefficients.range_of(place) == Range():
+        elif name == "student" and arguments[0] < _HEAVY_DF and prior.coefficients.range_of(place) == Range():
             yield place, Range(SINH, *arguments[1:])
 
 

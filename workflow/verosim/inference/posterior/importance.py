@@ -16,7 +16,7 @@ from verosim.inference.posterior.proposal import Proposal
 
 MOST_PARETO_K = 0.7
 """Past this, by the authors' account, estimates converge too slowly to be trusted."""
-_GOOD_PARETO_K = 0.5
+_GOOD_PARETO_K = 0.6
 _GOOD_EFFICIENCY = 0.7
 """Effective draws per draw. Another round would then cost more than it could save."""
 LEAST_EFFICIENCY = 0.03

@@ -1,4 +1,4 @@
-"""The prior of a model's coefficients, as tables report them: a product of independent parts."""
+"""The prior of a model's coefficients: a product of independent parts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from scipy import linalg, special, stats
 
 from verosim.arrays import Floats, Integers
 from verosim.language.priors import Distribution
+from verosim.models.coefficients import Coefficients
 from verosim.numerics.special import LOG_ROOT_TWO_PI
 
 _IN_SCIPY: dict[str, Callable[..., Any]] = {
@@ -90,6 +91,10 @@ class JointNormal:
 class JointPrior:
     """Every coefficient has a marginal, or is one of a joint normal's own. Arrays have a point in each row."""
 
+    coefficients: Coefficients
+    """Those that it is about: the model's own, except in the places that are `standardised`."""
+    standardised: list[int]
+    """The places of correlated random effects whose priors are about their centred, orthogonal counterparts."""
     marginals: dict[int, Marginal]
     joints: list[JointNormal]
     """Each after any whose terms it depends on."""
@@ -97,7 +102,7 @@ class JointPrior:
     """The places of cut points. The prior is cut to where they rise."""
 
     def __len__(self) -> int:
-        return len(self.marginals) + sum(len(each.own) for each in self.joints)
+        return len(self.coefficients)
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         """By Latin hypercube, so that each coefficient's quantiles are nearly exact."""
@@ -122,8 +127,8 @@ class JointPrior:
         return -float(special.gammaln(len(self.ordered) + 1)) if self._is_exchangeable else 0.0
 
     def density(self, place: int, x: Floats, drawn: Floats) -> Floats:
-        """Of one coefficient. `drawn` are draws from this prior, over which the others are averaged."""
-        if place in self.ordered:
+        """Of one of the model's coefficients, averaged over the others in `drawn`, their draws from this prior."""
+        if place in self.ordered + self.standardised:
             return np.asarray(stats.gaussian_kde(drawn[:, place])(x))
         if marginal := self.marginals.get(place):
             is_inside = (x >= marginal.support[0]) & (x <= marginal.support[1])

@@ -37,6 +37,9 @@ _NEGLIGIBLE_MODE = 1e-4
 _LEAST_CURVATURE = 1e-10
 _RETRIES = 2
 """Of importance sampling, when more draws show a tail that the first ones missed."""
+_INTEGRAL_ERROR = 0.01
+"""In the log-likelihood. It changes a draw's weight by 1%, which is less than the Monte Carlo error of any result."""
+_TESTED_DRAWS = 40
 _MOST_AT_LIMIT = 1e-3
 _HOPELESS_R_HAT = 1.2
 
@@ -58,6 +61,8 @@ class Posterior:
     log_evidence: float
     evidence_mcse: float
     method: str
+    model: Model
+    """With the integral that was used."""
     pareto_k: float
     r_hat: float
     prior_draws: Floats
@@ -83,35 +88,65 @@ def sample_posterior(
     """Draws until every coefficient and quantity has LEAST_ESS. `starts` are further coordinates to seek modes from."""
     if model.faults:
         raise Unverified(model.faults[0])
+    prior_draws, allowed_share = _allowed_prior_draws(prior, rng)
     density = Density.of(model, prior)
-    prior_draws, allowed_share = _allowed_prior_draws(model, prior, rng)
-    work = model.geometry.work * model.family.tail_cost(1.0) + (quantities.work if quantities else 0)
-    cheap_draws = int(min(_CHEAP_WORK / (1 + work), _MOST_CHEAP_DRAWS))
-    pilot_draws = max(Adaptation.pilot_draws(len(prior)), cheap_draws // 4)
-    believed = density.points_at(model.coefficients.from_reported(prior_draws))
-    first = Importance(density, _at_modes(density, believed, starts), rng, pilot_draws)
-    adaptation = Adaptation(first, Proposal.around(believed))
-    for _ in range(_RETRIES + 1):
-        if found := _by_importance(adaptation.run(), cheap_draws, level, quantities):
+    believed = density.points_at(prior.coefficients.from_reported(prior_draws))
+    proposal = _at_modes(density, believed, starts)
+    # The approximation at the modes shows roughly how exact an integral must be, and the draws then confirm it.
+    density = _exact_enough(density, density.theta(proposal.draw(rng, _TESTED_DRAWS)))
+    while True:
+        found = _sample(density, proposal, Proposal.around(believed), rng, level, quantities)
+        finer = _exact_enough(density, found.theta[found.draws.resampled(rng, _TESTED_DRAWS)], 2 * _INTEGRAL_ERROR)
+        if finer is density:
             break
-    else:
-        found = _by_chains(adaptation.best, level, quantities)
+        density = finer
     if found.draws.weights @ density.is_at_limit(found.draws.points) > _MOST_AT_LIMIT:
         raise Unverified(Diagnosis("posterior_at_limit"))
     mcse = np.sqrt(found.evidence_mcse**2 + (1 - allowed_share) / len(prior_draws))
     log_evidence = found.log_evidence - np.log(allowed_share) - prior.log_sorted_share
-    return replace(found, log_evidence=log_evidence, evidence_mcse=mcse, prior_draws=prior_draws)
+    return replace(found, log_evidence=log_evidence, evidence_mcse=mcse, prior_draws=density.values(believed))
+
+
+def _sample(
+    density: Density,
+    proposal: Proposal,
+    of_prior: Proposal,
+    rng: np.random.Generator,
+    level: float,
+    quantities: Quantities | None,
+) -> Posterior:
+    model = density.model
+    work = model.geometry.work * model.family.tail_cost(1.0) + (quantities.work if quantities else 0)
+    cheap_draws = int(min(_CHEAP_WORK / (1 + work), _MOST_CHEAP_DRAWS))
+    pilot_draws = max(Adaptation.pilot_draws(len(density.prior)), cheap_draws // 4)
+    adaptation = Adaptation(Importance(density, proposal, rng, pilot_draws), of_prior)
+    for _ in range(_RETRIES + 1):
+        if found := _by_importance(adaptation.run(), cheap_draws, level, quantities):
+            return found
+    return _by_chains(adaptation.best, level, quantities)
+
+
+def _exact_enough(density: Density, theta: Floats, tolerance: float = _INTEGRAL_ERROR) -> Density:
+    """With an integral over the random effects that the next finer one confirms at nine in ten of these points."""
+    model, theta = density.model, theta[np.isfinite(theta).all(axis=1)]
+    members = np.zeros(len(theta), np.intp)
+    while finer := model.finer():
+        rough, fine = (each.objective(theta, members, order=0).value for each in (model, finer))
+        if (np.abs(fine - rough) > tolerance).mean() <= 0.1:
+            break
+        model = finer
+    return density if model is density.model else replace(density, model=model)
 
 
 @np.errstate(all="ignore")
-def _allowed_prior_draws(model: Model, prior: JointPrior, rng: np.random.Generator) -> tuple[Floats, float]:
+def _allowed_prior_draws(prior: JointPrior, rng: np.random.Generator) -> tuple[Floats, float]:
     """With their share of all draws: the prior is cut to possible correlations, and to cut points in order."""
     kept, tried = np.empty((0, len(prior))), 0
     while len(kept) < _PRIOR_DRAWS and tried < _MOST_PRIOR_DRAWS:
         drawn, tried = prior.draw(rng, _PRIOR_DRAWS), tried + _PRIOR_DRAWS
-        free = model.coefficients.from_reported(drawn)
+        free = prior.coefficients.from_reported(drawn)
         # A draw that has rounded to the end of its range says nothing of the others.
-        theta = model.coefficients.coordinates(np.where(np.isfinite(free), free, 0.0))
+        theta = prior.coefficients.coordinates(np.where(np.isfinite(free), free, 0.0))
         is_allowed = ~np.isnan(theta).any(axis=1) & (np.diff(drawn[:, prior.ordered]) > 0).all(axis=1)
         kept = np.concatenate([kept, drawn[is_allowed]])
     if len(kept) <= 2 * len(prior):
@@ -192,7 +227,15 @@ def _run(sampler: Importance | Hamiltonian, level: float, quantities: Quantities
             diagnostics = sampler.pareto_k, sampler.r_hat
             theta = density.theta(sampler.draws.points)
             return Posterior(
-                sampler.draws, theta, values, summary, *sampler.log_evidence(), sampler.name, *diagnostics, np.empty(0)
+                sampler.draws,
+                theta,
+                values,
+                summary,
+                *sampler.log_evidence(),
+                sampler.name,
+                density.model,
+                *diagnostics,
+                np.empty(0),
             )
         if sampler.count >= sampler.most_draws:
             break

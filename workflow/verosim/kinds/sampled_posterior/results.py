@@ -20,7 +20,7 @@ from verosim.kinds.sampled_posterior.events import condition_of
 from verosim.kinds.sampled_posterior.questions import Asked
 from verosim.kinds.sampled_posterior.workload import Task, Workload
 from verosim.models.diagnosis import Diagnosis
-from verosim.models.regression import Regression
+from verosim.models.regression import Regression, regression
 from verosim.models.spans import measures
 from verosim.tables.schema import Schema
 
@@ -69,7 +69,13 @@ class Tabulator:
             "pareto_k": posterior.pareto_k,
             "r_hat": posterior.r_hat,
         }
-        self._add_model(Diagnosis(), method=posterior.method, draws=len(posterior.theta), **diagnostics)
+        self._add_model(
+            Diagnosis(),
+            integration=regression(posterior.model).integration,
+            method=posterior.method,
+            draws=len(posterior.theta),
+            **diagnostics,
+        )
         measure = str(measures(model.distinct, model.family)[0])
         self._add(
             schema.Evidence,
@@ -160,8 +166,6 @@ class Tabulator:
 
 def _check_baselines(model: Regression, whole: Regression, keys: list[str]) -> None:
     """In a group that lacks a factor's first level, a term of the same name is another comparison."""
-    if model is whole:
-        return
     usual, own = (dict(zip(each.coefficients.names, each.baselines, strict=True)) for each in (whole, model))
     for key in keys:
         for place in places_named(key, model.coefficients.names)[1]:
@@ -180,7 +184,8 @@ def _from_fit(model: Regression, level: float) -> tuple[Floats | None, list[Floa
 
 def _stated(prior: JointPrior, place: int) -> dict[str, str]:
     if marginal := prior.marginals.get(place):
-        return {"source": "default" if marginal.is_default else "given", "distribution": str(marginal.distribution)}
+        source = "standardised" if place in prior.standardised else "default" if marginal.is_default else "given"
+        return {"source": source, "distribution": str(marginal.distribution)}
     return {"source": "joint", "distribution": str(prior.joint_of(place).stated)}
 
 

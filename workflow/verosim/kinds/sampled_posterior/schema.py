@@ -44,7 +44,8 @@ class Priors(Published):
     parameter: str
     term: str
     source: str
-    """`given`, `default`, or `joint`: the default of a formula, whose `distribution` is of its average."""
+    """`given` or `default`; or a default whose `distribution` is of something else: `joint`, of a formula's average,
+    and `standardised`, of random effects once their columns are centred and orthogonal."""
     distribution: str
     lower: float
     upper: float

@@ -63,10 +63,9 @@ class Workload:
         return self._wholes[name]
 
     def model(self, task: Task) -> Regression:
-        whole = self.whole(task.model)
-        if self.sample.groups is None:
-            return whole
-        return model_of(self.sample.take(self.group_rows[task.group]), whole.family, self.settings.models[task.model])
+        """A new one for each task: a mixed model remembers its last modes, which would tie one task to another."""
+        sample = self.sample if self.sample.groups is None else self.sample.take(self.group_rows[task.group])
+        return model_of(sample, self.whole(task.model).family, self.settings.models[task.model])
 
     @cached_property
     def group_rows(self) -> list[Integers]:

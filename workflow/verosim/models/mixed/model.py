@@ -130,6 +130,9 @@ class Mixed(Regression):
             return None
         return replace(self, nodes=self.nodes[self.nodes.index(nodes) :], error=error)
 
+    def finer(self) -> Self | None:
+        return replace(self, nodes=self.nodes[1:]) if len(self.nodes) > 1 else None
+
     @property
     def _tolerance(self) -> float:
         return integration.TOLERANCE if len(self.design.factors) == 1 else integration.CROSSED_TOLERANCE
