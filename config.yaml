@@ -74,7 +74,7 @@ analyses:
       es: >-
         El monito del monte, un marsupial, dispersa las semillas del quintral. Cada fila indica cuántos frutos tenía
         una planta y cuántos fueron removidos, en bosque continuo o fragmentado de tres sitios.
-    caveat: &three_pairs
+    caveat:
       en: >-
         The conclusion holds for these three pairs of sites. Plants in one forest are not independent replicates of
         fragmentation, so it does not extend to fragmented forests in general.
@@ -102,7 +102,10 @@ analyses:
       spread: {en: "beta-binomial, one rate", es: "beta-binomial, tasa única"}
       spread_forest: {en: beta-binomial by forest, es: beta-binomial por bosque}
       spread_full: {en: beta-binomial by forest and site, es: beta-binomial por bosque y sitio}
-      flat: {en: flat, es: uniforme}
+      "sitio:bosque": {en: patch, es: parche}
+      patches: {en: beta-binomial with patches, es: beta-binomial con parches}
+      open: {en: open, es: abierta}
+      sceptical: {en: sceptical, es: escéptica}
 
   removal_by_forest:
     kind: posterior
@@ -110,15 +113,37 @@ analyses:
       en: Fruit removal in each type of forest, as a posterior
       es: La distribución posterior de la remoción en cada tipo de bosque
     description:
-      en: One removal rate for each type of forest, starting from a prior that favours no value.
-      es: Una tasa de remoción para cada tipo de bosque, partiendo de una previa que no favorece ningún valor.
-    caveat: *three_pairs
+      en: >-
+        Plants differ more than a binomial allows, and those of one patch resemble each other. This model allows for
+        both, so the two types of forest are compared by their six patches. One prior is open to a large effect, and
+        the other is sceptical of any.
+      es: >-
+        Las plantas difieren más de lo que admite una binomial, y las de un mismo parche se parecen entre sí. Este modelo
+        tiene en cuenta ambas cosas, de modo que los dos tipos de bosque se comparan a través de sus seis parches. Una
+        previa admite un efecto grande y la otra duda de que haya alguno.
+    caveat:
+      en: >-
+        Three patches of each type say little about how much patches vary, which is why the interval is wide and the
+        prior matters. They were not drawn at random from all forests.
+      es: >-
+        Tres parches de cada tipo dicen poco sobre cuánto varían los parches; por eso el intervalo es ancho y la previa
+        importa. No se eligieron al azar entre todos los bosques.
     data: quintral
     response: Removidos
     trials: Frutos
-    by: [bosque]
-    family: binomial
-    priors: {flat: {a: 1, b: 1}}
+    models:
+      patches: {family: betabinomial, p: "~ bosque + (1 | sitio:bosque)"}
+    priors:  # terms are log-odds: 1.5 multiplies the odds by 4.5
+      open:
+        "p: Intercept": normal(0, 1.5)
+        "p: bosque": normal(0, 1.5)
+        "p: sd(Intercept | sitio:bosque)": halfnormal(1)
+        rho: beta(1, 1)
+      sceptical:
+        "p: Intercept": normal(0, 1.5)
+        "p: bosque": normal(0, 0.5)
+        "p: sd(Intercept | sitio:bosque)": halfnormal(1)
+        rho: beta(1, 1)
     labels: *quintral_labels
 
   steps:

@@ -77,7 +77,8 @@ class Sampled(Report[PosteriorSettings]):
             effects = [
                 self.say("intercept") if each == "Intercept" else self.label(each) for each in random[2].split(", ")
             ]
-            factor = " × ".join(map(self.label, random[3].split(":")))
+            columns = [random[3]] if random[3] in self.settings.labels else random[3].split(":")
+            factor = " × ".join(map(self.label, columns))
             text = self.say(f"random.{random[1]}", effects=self.words.listed(effects), factor=factor)
         elif described is None or not described.link:
             return self.label(term)
