@@ -73,7 +73,7 @@ def test_the_page_describes_states_stays_and_switching(walk):
     english, spanish = (KINDS["states"].page(each) for each in walk.values())
     assert english.finding.startswith("Under a hidden Markov model of 2 states, the median of step")
     details = " ".join(english.details)
-    for words in ("“resting” accounts for", "A step is 6 hours", "from “resting” to state 2", "p\xa0<\xa00.001"):
+    for words in ("The state “resting” accounts for", "A step is 6 hours", "“resting” to state 2", "p\xa0<\xa00.001"):
         assert words in details
     assert any("AIC tends to favour too many states" in each for each in english.notes)
     assert "modelo oculto de Markov" in spanish.finding

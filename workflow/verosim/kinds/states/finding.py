@@ -68,8 +68,8 @@ def _of_each_state(report: StatesReport, subject: tuple[str, str]) -> Iterator[s
         lasts = words("states.finding.stay", steps=report.interval(stay)) if stay else ""
         yield sentences(capitalised(text), lasts, *_of_responses(report, state, subject))
     if report.is_chain:
-        held, step = report.held(), step_length(report) * (report.facts["unit"] != "rows")
-        yield from filter(None, [sentences(step, words("states.finding.stays_vary") * bool(held), held)])
+        step = step_length(report) * (report.facts["unit"] != "rows")
+        yield from filter(None, [sentences(step, report.held(key="states.finding.stays_vary"))])
 
 
 def _of_responses(report: StatesReport, state: int, subject: tuple[str, str]) -> Iterator[str]:
@@ -93,7 +93,10 @@ def _test(report: StatesReport) -> str:
     """Of all the covariates of switching at once, if the analysis has the model without them."""
     tests, constant = report.rows(schema.Tests), report.models.loc[report.models["switching"] == "~ 1", "model"]
     found = tests.loc[tests["against"].isin(constant), "p_value"]
-    return report.words("states.finding.test", p=report.words.p_equals(found.iloc[0])) if len(found) else ""
+    if found.empty:
+        return ""
+    covariates = report.words.listed(map(report.label, report.rows(schema.Typical, response="")["covariate"]))
+    return report.words("states.finding.test", covariates=covariates, p=report.words.p_equals(found.iloc[0]))
 
 
 def step_length(report: StatesReport) -> str:

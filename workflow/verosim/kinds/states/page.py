@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from verosim.kinds.states import finding, schema
-from verosim.kinds.states.report import StatesReport, capitalised, sentences
+from verosim.kinds.states.report import StatesReport, sentences
 from verosim.site.page import MAX_TABLE_ROWS, Page, Piece, Table
 from verosim.study.states import StatesSettings
 from verosim.wording.numbers import MISSING
@@ -27,26 +27,27 @@ def _headings(report: StatesReport, *names: str) -> list[str]:
 
 
 def _summaries(report: StatesReport) -> Table:
-    words, rows = report.words, []
-    for (response, quantity), own in report.rows(schema.Summaries).groupby(["response", "quantity"], sort=False):
-        if quantity == "median" != report.centre(response):
-            continue
-        name = report.quantity(response, quantity) if response else words(f"states.time.{quantity}")
-        cells = map(report.share if quantity in ("share", "long_run") else report.interval, own.itertuples())
-        rows.append([capitalised(name), *cells])
+    words, rows, sections = report.words, list[list[str]](), {}
+    for state, own in report.rows(schema.Summaries).groupby("state"):
+        sections[len(rows)] = report.state(state)
+        for row in own.itertuples():
+            if row.quantity == "median" != report.centre(row.response):
+                continue
+            name = report.quantity(row.response, row.quantity) if row.response else words(f"states.time.{row.quantity}")
+            rows.append([name, report.share(row) if row.quantity in ("share", "long_run") else report.interval(row)])
     caption = words("states.table.summaries", model=report.label(report.described.model), level=report.confidence)
     note = sentences(*dict.fromkeys(map(report.held, [*report.settings.responses, ""])))
-    return Table(caption, [*_headings(report, "quantity"), *map(report.state, report.states)], rows, note=note)
+    return Table(caption, _headings(report, "quantity", "estimate"), rows, note=note, sections=sections)
 
 
 def _transitions(report: StatesReport) -> Table:
     rows = [
-        [report.state(origin), *(report.interval(row, percent=True) for row in own.itertuples())]
-        for origin, own in report.rows(schema.Transitions).groupby("from")
+        [f"{report.state(row.origin)} → {report.state(row.to)}", report.interval(row, percent=True)]
+        for row in report.rows(schema.Transitions).rename(columns={"from": "origin"}).itertuples()
         if report.is_chain
     ]
-    header = [*_headings(report, "from"), *(f"→ {report.state(each)}" for each in report.states)]
-    return Table(report.words("states.table.transitions", level=report.confidence), header, rows, note=report.held())
+    caption = report.words("states.table.transitions", level=report.confidence)
+    return Table(caption, _headings(report, "switch", "chance"), rows, note=report.held())
 
 
 def _effects(report: StatesReport) -> Table:

@@ -8,12 +8,13 @@ import pandas as pd
 
 from verosim.arrays import Floats
 from verosim.inference.bootstrap import Bootstrap
-from verosim.inference.checks import CHECK_REFITS, COLUMNS, LEAST_CHECK_REFITS, Checker, Observed, judge
+from verosim.inference.checks import CHECK_REFITS, LEAST_CHECK_REFITS, Checker, Observed, judge
 from verosim.kinds.states.fitting import Fitted
 from verosim.models.states.model import States
 
 CHECK_BUDGET = 2_500_000
 """The work of the refits that checks get by default, over all the models of an analysis: a few seconds."""
+_COLUMNS = ["check", "statistic", "p_value", "verdict", "p_adjusted", "refits"]
 _LOOSE_VARIANCE = 1.0
 """In coordinates, whose unit is a noticeable change."""
 _LEAST_SLOTS = 200
@@ -81,7 +82,7 @@ class Refitter:
             min((each.count for each in parts if each.names), default=0),
         )
         refitted = np.concatenate([np.empty((0, len(observed.names))), *(each.statistics for each in blocks)])
-        table = pd.DataFrame([vars(each) for each in judge(observed, refitted, level)], columns=COLUMNS)
+        table = pd.DataFrame([vars(each) for each in judge(observed, refitted, level)], columns=_COLUMNS)
         emissions = self.fitted.model.layout.emissions
         table.insert(0, "response", [emissions[n].name for n, each in enumerate(parts) for _ in each.names])
         if not is_ordered:

@@ -73,21 +73,21 @@ class StatesReport(Report[StatesSettings]):
 
     def in_text(self, number: int) -> str:
         is_named = f"state {number}" in self.settings.labels
-        return self.words("states.quoted", name=self.state(number)) if is_named else self.state(number)
+        return self.words("states.named", name=self.state(number)) if is_named else self.state(number)
 
     def level_of(self, covariate: str, level: str) -> str:
         """A covariate's value in a table of effects: a label, or a number in this language."""
         typical = self.rows(schema.Typical, response="", covariate=covariate)
         return self.label(level) if typical["level"].iloc[0] else self.words.number(number_of(level) or 0, 6)
 
-    def held(self, response: str = "", but: str = "") -> str:
+    def held(self, response: str = "", but: str = "", key: str = "states.held") -> str:
         """A sentence on the values at which the covariates of a response, or of switching, are held."""
         values = [
             f"{self.label(row.covariate)} = {self.label(row.level) if row.level else self.words.number(row.number, 4)}"
             for row in self.rows(schema.Typical, response=response).itertuples()
             if row.covariate != but
         ]
-        return self.words("states.held", values=self.words.listed(values)) if values else ""
+        return self.words(key, values=self.words.listed(values)) if values else ""
 
     def share(self, row: Any) -> str:
         """A chain's share of the rows has no interval."""
