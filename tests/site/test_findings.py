@@ -152,10 +152,12 @@ def test_names_that_differ_only_deep_inside_are_still_told_apart():
     assert len(set(distinct(names, 20))) == 4
 
 
-def test_a_rejected_model_gives_no_table_of_means_and_no_figure(data):
+def test_a_rejected_model_appears_only_as_such(data):
     report = fit(data, "time", "best: {family: weibull}, poor: {family: exponential, mean: ~ site + x}")
-    assert "rates" not in said(report).pieces
-    assert not {"means", "curve-x"} & set(charts(report))
+    shown, figures = said(report), charts(report)
+    assert not shown.choices["means"] and not shown.choices["curve-x"]
+    for text in (shown.pieces["rates"].note, figures["means"].caption, figures["curve-x"].caption):
+        assert "This is not the model of the finding" in text
 
 
 def test_censored_data_get_both_curves_for_each_level_and_hazard_ratios(data, tmp_path):

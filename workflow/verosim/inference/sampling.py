@@ -13,7 +13,7 @@ from verosim.numerics.objective import Target
 
 _PROFILED_WORK = 1e7
 """Targets × rows × coefficients of one member up to which a table is profiled: under a second."""
-_STEPWISE_COST = 30
+_STEPWISE_COST = 200
 """How much more a profile costs where it is followed step by step: beside a boundary, or for an expression."""
 
 

@@ -1,6 +1,8 @@
 """A fit's tables as its figures and its page both read them: which model is best, and what things are called."""
 
+import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -18,6 +20,15 @@ from verosim.study.choice import Interval
 from verosim.study.fit import AVERAGED, FitSettings
 from verosim.tables.schema import Schema
 from verosim.wording.report import LEVEL_SEPARATOR, Report
+
+
+def figure_names(prefix: str, covariates: list[str]) -> list[str]:
+    """A column's name becomes a file's name only where it is safe as one."""
+    plain = len({name.casefold() for name in covariates}) == len(covariates)
+    return [
+        f"{prefix}-{name if plain and re.fullmatch(r'[A-Za-z_][A-Za-z0-9_]{0,40}', name) else position}"
+        for position, name in enumerate(covariates, 1)
+    ]
 
 
 @dataclass(frozen=True)
@@ -72,6 +83,35 @@ class FitReport(Report[FitSettings]):
     def chosen(self) -> pd.DataFrame:
         """The models of the finding: its tables, figures and warnings come from these."""
         return self.leaders if len(self.leaders) > 1 and not self.settings.by else self.subject.models
+
+    def models_with(self, covariates: Collection[str]) -> pd.DataFrame:
+        """The models of the finding, unless they lack all these covariates and another has one: then the best such."""
+        names = [model for model in self.families if set(covariates) & set(self.covariates_of(model))]
+        others = self.usable[self.usable["model"].isin(names)].drop_duplicates("group").sort_index()
+        return self.chosen if self.chosen["model"].isin(names).any() or others.empty else others
+
+    @cached_property
+    def mean_models(self) -> pd.DataFrame:
+        """Those of the table and the figure of means."""
+        return self.chosen if self.settings.by else self.models_with(self._factors)
+
+    @cached_property
+    def curve_names(self) -> dict[str, str]:
+        """The figure of each covariate that has curves."""
+        drawn = set(self.table(schema.Curves)["covariate"])
+        models = pd.concat([self.chosen, self.usable])["model"].unique()
+        covariates = list(
+            dict.fromkeys(name for model in models for name in self.covariates_of(model) if name in drawn)
+        )
+        return dict(zip(covariates, figure_names("curve", covariates), strict=True))
+
+    def if_rejected(self, models: pd.DataFrame) -> list[str]:
+        """What a caption must say of models that are not the finding's."""
+        return (
+            []
+            if models is self.chosen
+            else [self.words("fit.rejected", gap=self.words.fixed(models["delta"].min(), 1))]
+        )
 
     @staticmethod
     def of_models(models: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:

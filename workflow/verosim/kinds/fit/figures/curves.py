@@ -13,7 +13,6 @@ from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures.shared import (
     covariate_scale,
     data_remarks,
-    figure_names,
     group_panels,
     in_parts,
     listed,
@@ -28,30 +27,33 @@ COMPARED_MODELS = 2
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
-    """For the covariates of the finding's models. The curve of a rejected model would pass for a result."""
-    drawn, found = fit.leading(schema.Curves), dict[str, Chart]()
-    models = drawn["model"].unique()
-    covariates = list(dict.fromkeys(name for model in models for name in fit.covariates_of(model, "number")))
-    covariates = [name for name in covariates if name in set(drawn["covariate"])]
-    for name, covariate in zip(figure_names("curve", covariates), covariates, strict=True):
-        curves = drawn[drawn["covariate"] == covariate]
+    found = dict[str, Chart]()
+    for covariate, name in fit.curve_names.items():
+        models, every = fit.models_with([covariate]), fit.rows(schema.Curves, covariate=covariate)
+        if (curves := fit.of_models(models, every)).empty:
+            continue
+        chart = partial(_chart, fit, fit.if_rejected(models))
         factors = list(
             dict.fromkeys(each for model in curves["model"].unique() for each in fit.covariates_of(model, "factor"))
         )
         if factors:
             curves = fit.by_own_cells(curves, factors, "x")
-            found |= in_parts(name, list(curves["cell"].unique()), partial(_chart, fit, curves, factors), fit)
+            found |= in_parts(name, list(curves["cell"].unique()), partial(chart, curves, factors), fit)
         else:
             # With one line for a model, there is room for the runner-up's.
             plain = [model for model in fit.families if not fit.covariates_of(model, "factor")]
-            every = fit.rows(schema.Curves, covariate=covariate)
-            found[name] = _chart(
-                fit, every[every["model"].isin(plain) & every["group"].isin(curves["group"])], [], [], []
-            )
+            found[name] = chart(every[every["model"].isin(plain) & every["group"].isin(curves["group"])], [], [], [])
     return found
 
 
-def _chart(fit: FitReport, every: pd.DataFrame, factors: list[str], shown_cells: list[str], part: list[str]) -> Chart:
+def _chart(
+    fit: FitReport,
+    cautions: list[str],
+    every: pd.DataFrame,
+    factors: list[str],
+    shown_cells: list[str],
+    part: list[str],
+) -> Chart:
     covariate = every["covariate"].iloc[0]
     curves = every[every["cell"].isin(shown_cells)] if factors else every
     is_logged = fit.settings.axes.get(covariate) == "log"
@@ -102,7 +104,7 @@ def _chart(fit: FitReport, every: pd.DataFrame, factors: list[str], shown_cells:
     if is_logged and (curves["x"] == 0).any():
         remarks.append(fit.words("fit_figures.curve.zero"))
     label, quantity = fit.label(covariate), fit.quantity(curves["quantity"].iloc[0])
-    fields = {"covariate": label, "quantity": quantity, "remarks": remarks}
+    fields = {"covariate": label, "quantity": quantity, "remarks": cautions + remarks}
     return group_panels(fit, curves, "fit_figures.curve", draw, label, response_axis_label(fit), **fields)
 
 

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from verosim.figures.chart import Chart
 from verosim.figures.style import line_style, percent_axis
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.figures.shared import figure_names, group_panels, in_parts, listed
-from verosim.kinds.fit.report import FitReport
+from verosim.kinds.fit.figures.shared import group_panels, in_parts, listed
+from verosim.kinds.fit.report import FitReport, figure_names
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:

@@ -26,7 +26,7 @@ GOLDEN = 0.618033988749895
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
-    rows, factors = fit.means_under(fit.chosen.drop_duplicates("group"))
+    rows, factors = fit.means_under(fit.mean_models.drop_duplicates("group"))
     if not rows["estimate"].count():
         return {}
     if len(rows) > MAX_PARTS * MAX_ROWS:
@@ -85,7 +85,7 @@ def _over_data(fit: FitReport, rows: pd.DataFrame, factors: list[str], part: int
     caption = [words(f"fit_figures.means.{'caption' if len(models) == 1 else 'each_best'}", **fields)]
     if any(fit.covariates_of(model, "number") for model in models):
         caption.append(words("fit_figures.at_medians"))
-    caption += data_remarks(fit, data)
+    caption += fit.if_rejected(fit.mean_models) + data_remarks(fit, data)
     if undrawn := len(set(rows["group"]) - set(data["group"])):
         caption.append(words("fit_figures.means.undrawn", count=undrawn))
     if rows["estimate"].isna().any():

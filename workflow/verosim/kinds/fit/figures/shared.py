@@ -1,6 +1,5 @@
 """What several of a fit's figures draw in the same way."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -57,15 +56,6 @@ def group_panels(
     fields |= {"response": fit.response, "level": fit.confidence}
     caption = " ".join([fit.words(f"{key}.caption", **fields), *remarks, *some_groups(fit, len(groups))])
     return Chart(caption, fit.words(f"{key}.alt", **fields), draw_all, panels_height(len(groups)) + 0.3)
-
-
-def figure_names(prefix: str, covariates: list[str]) -> list[str]:
-    """A column's name becomes a file's name only where it is safe as one."""
-    plain = len({name.casefold() for name in covariates}) == len(covariates)
-    return [
-        f"{prefix}-{name if plain and re.fullmatch(r'[A-Za-z_][A-Za-z0-9_]{0,40}', name) else position}"
-        for position, name in enumerate(covariates, 1)
-    ]
 
 
 def in_parts(

@@ -31,9 +31,15 @@ def page(report: Report[FitSettings]) -> Page:
         notes=cautions.notes(fit) + ordinal.notes(fit),
         methods=methods.paragraph(fit),
         pieces=tables.pieces(fit),
-        choices={"compares": _compares(fit)},
+        choices={"compares": _compares(fit)} | _are_of_the_finding(fit),
         variables=_variables(fit, best),
     )
+
+
+def _are_of_the_finding(fit: FitReport) -> dict[str, bool]:
+    """For the figures of means and curves. Those of other models are folded away."""
+    curves = {name: fit.models_with([covariate]) is fit.chosen for covariate, name in fit.curve_names.items()}
+    return {"means": fit.mean_models is fit.chosen} | curves
 
 
 def _compares(fit: FitReport) -> bool:

@@ -36,12 +36,12 @@ def pieces(fit: FitReport) -> dict[str, Piece]:
 
 
 def _rates(fit: FitReport) -> Table | None:
-    rows, factors = fit.means_under(fit.chosen)
+    rows, factors = fit.means_under(fit.mean_models)
     names = [Column(fit.labels(factors), lambda row: fit.label(row.cell))] if factors else []
     if rows.empty or not (factors or fit.settings.by):
         return None
     held = any(fit.covariates_of(model, "number") for model in rows["model"].unique())
-    notes = [fit.words("fit_figures.at_medians")] if held else []
+    notes = fit.if_rejected(fit.mean_models) + [fit.words("fit_figures.at_medians")] * held
     return table(fit, "rates", rows, names, estimate_columns(fit, fit.is_proportion), notes)
 
 
