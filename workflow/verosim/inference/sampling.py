@@ -13,6 +13,8 @@ from verosim.numerics.objective import Target
 
 _PROFILED_WORK = 1e7
 """Targets × rows × coefficients of one member up to which a table is profiled: under a second."""
+_OVERHEAD_ROWS = 200
+"""However few the rows, a step costs as much as so many more."""
 _STEPWISE_COST = 200
 """How much more a profile costs where it is followed step by step: beside a boundary, or for an expression."""
 
@@ -50,7 +52,7 @@ def is_affordable(fits: Fits, targets: int, rows: int = 0) -> bool:
     """Whether to profile so many targets of each member, where each of them averages so many rows."""
     geometry = fits.model.geometry
     is_stepwise = geometry.is_nonlinear or not fits.maxima.is_regular[fits.usable].all()
-    work = targets * (geometry.work + 2 * rows) * (len(fits.model.coefficients) + 10)
+    work = targets * (geometry.work + 2 * rows + _OVERHEAD_ROWS) * (len(fits.model.coefficients) + 10)
     return work * (_STEPWISE_COST if is_stepwise else 1) <= _PROFILED_WORK
 
 
