@@ -256,7 +256,8 @@ class FitReport(Report[FitSettings]):
         """A coefficient's name: `shape`, `p: forest [fragmented]` or `LD50`."""
         if not term:
             return self.parameter(parameter, self.families[model])
-        parts = " × ".join(self._part(*each) for each in self.term_parts[model, parameter, term])
+        # A coefficient outside the formulas and expressions, such as a random effect's sd, goes by its own name.
+        parts = " × ".join(self._part(*each) for each in self.term_parts.get((model, parameter, term), [(term, "")]))
         name = self.parameter(parameter, self.families[model])
         return parts if self.form(model, parameter) == "expression" else f"{name}: {parts}"
 

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, PALE, axis_labels, distinct, legend, panels, panels_height, percent_axis
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.figures.shared import MAX_PANELS, figure_names, listed
-from verosim.kinds.fit.report import FitReport
+from verosim.kinds.fit.figures.shared import MAX_PANELS, listed
+from verosim.kinds.fit.report import FitReport, figure_names
 from verosim.wording.report import LEVEL_SEPARATOR
 
 MAX_BARS = 24
