@@ -52,6 +52,8 @@ DESIGN = """\
 
     $$\\text{odds} = \\frac{p}{1 - p} = {{< var coin.estimates.1.estimate >}} / 0.3$$ {#eq-odds}
 
+    There are $\\binom{10}{7}$ orders.
+
     ## How it was done
 
     ```{r}
@@ -103,6 +105,7 @@ FILES = {
     "reports/en/a-note.md": "A page with no header.",
     "reports/en/unfinished.qmd": "---\ntitle: Unfinished\ndraft: true\n---\nHalf a thought.",
     "reports/en/more/discussion.qmd": DISCUSSION,
+    "reports/es/slides.qmd": "---\ntitle: Charla\nformat: revealjs\n---\n## Una\n\n[Siga](#dos).\n\n## Dos\n\nFin.",
     "reports/es/design.qmd": "## Dónde {#sec-where}\n\nAquí.\n\n## Cómo se hizo\n\nAsí.\n",
 }
 BROKEN = """\
@@ -164,6 +167,11 @@ def test_a_language_depends_only_on_the_shared_files_that_it_names(study):
     }
 
 
+def test_slides_stay_slides(study, printed):
+    assert 'class="reveal"' in (study.site / "es/slides.html").read_text(encoding="utf-8")
+    assert "Siga.DosFin." in printed("es")
+
+
 def test_code_cells_are_shown_and_hidden_ones_stay_hidden(visit):
     page = visit("en/design.html")
     assert page.locator("pre").all_text_contents() == ["mean(c(1, 2))"]
@@ -206,7 +214,8 @@ def test_the_manuscripts_lose_nothing_of_written_pages(printed):
 def test_word_has_real_footnotes_equations_pictures_and_links(study, word_part):
     document = word_part("en")
     assert len(document.findall(".//{*}footnoteReference")) == 2
-    assert document.findall(".//{*}oMath//{*}f")
+    kinds = [fraction.find(".//{*}type") for fraction in document.findall(".//{*}oMath//{*}f")]
+    assert [value for kind in kinds for value in kind.attrib.values()] == ["bar", "noBar"]
     assert len(document.findall(".//{*}drawing")) == 3 + len(list((study.site / "en/analyses/coin").glob("*.png")))
     names = {value for each in document.findall(".//{*}bookmarkStart") for value in each.attrib.values()}
     anchors = [value for each in document.findall(".//{*}hyperlink") for key, value in each.items() if "anchor" in key]

@@ -14,6 +14,14 @@ from markupsafe import Markup
 PRIVATE_USE = 0xF0000
 _HIDDEN = {ord(mark): PRIVATE_USE + ord(mark) for mark in punctuation}
 _ANY_HIDDEN = re.compile(f"[{chr(PRIVATE_USE)}-{chr(PRIVATE_USE + 127)}]")
+TEX = re.compile(r'<annotation encoding="application/x-tex">(?P<tex>.*?)</annotation>', re.DOTALL)
+"""The source that Pandoc keeps beside each formula."""
+_TEX_ESCAPES = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
+    "\\": r"\backslash ",
+    "^": r"\hat{}",
+    "~": r"\sim ",
+    ",": "{,}",
+}
 _BREAKS = re.compile(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+")
 
 
@@ -25,11 +33,15 @@ def hide(text: object) -> Markup:
 
 
 def reveal(html: str) -> str:
-    return reveal_text(html, _entity)
+    return reveal_text(TEX.sub(lambda found: reveal_text(found[0], _in_tex), html), _entity)
 
 
 def reveal_text(text: str, escape: Callable[[str], str] = str) -> str:
     return _ANY_HIDDEN.sub(lambda found: escape(chr(ord(found[0]) - PRIVATE_USE)), text)
+
+
+def _in_tex(mark: str) -> str:
+    return "".join(_entity(each) if each in "<>&" else each for each in _TEX_ESCAPES.get(mark, mark))
 
 
 def _entity(mark: str) -> str:

@@ -23,7 +23,7 @@ NOT_IN_BIBLIOGRAPHY = re.compile(r"citation (\S+) not found")
 UNKNOWN_SHORTCODE = re.compile(r"Shortcode '(\S+)' not found")
 UNKNOWN_META = re.compile(r"Unknown meta key (\S+) specified")
 ALWAYS_THERE = ("", "top")
-BIBLIOGRAPHY_ANCHOR = "ref-"
+UNCHECKED_ANCHORS = ("ref-", "/")  # a citation, which is checked as such, and a slide
 
 
 class Fault(NamedTuple):
@@ -96,7 +96,7 @@ class _Checker:
         # The sections of an analysis's page, and of a page that lacks its data, come and go with the data.
         elif path in self._outline.written and not self._outline.left_out:
             anchors = self._links(path).anchors
-            if anchor not in (*anchors, *ALWAYS_THERE) and not anchor.startswith(BIBLIOGRAPHY_ANCHOR):
+            if anchor not in (*anchors, *ALWAYS_THERE) and not anchor.startswith(UNCHECKED_ANCHORS):
                 return f'"#{anchor}" names nothing in {self._outline.written[path]}.{suggestion(anchor, anchors)}'
         return None
 

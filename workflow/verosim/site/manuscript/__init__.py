@@ -6,7 +6,7 @@ They are made from the HTML, so they say what the site says, and the text of a s
 import json
 import re
 import shutil
-from html import escape
+from html import escape, unescape
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from urllib.parse import unquote
 
 from verosim.site import quarto
 from verosim.site.links import Links, local_target, main_part
+from verosim.site.literal import TEX
 from verosim.site.manuscript.word import restyle
 from verosim.site.outline import Outline
 from verosim.wording.words import Words
@@ -24,8 +25,8 @@ HERE = Path(__file__).parent
 PAGES = "pages.json"
 FIGURE_FONTS = "matplotlib/mpl-data/fonts/ttf"
 PRINT_DPI = 300
-# The TeX beside each MathML formula holds cited numbers unescaped, and there "%" would start a comment.
-NOT_PRINTED = re.compile(r"<(script|style|annotation)\b.*?</\1>", re.DOTALL)
+FORMULA = re.compile(r"<math\b(?P<attributes>[^>]*)>.*?</math>", re.DOTALL)
+NOT_PRINTED = re.compile(r"<(script|style)\b.*?</\1>", re.DOTALL)
 FORM = re.compile(r"<form\b.*?</form>", re.DOTALL)
 FOOTNOTES_HEADING = re.compile(r'(role="doc-endnotes"[^>]*>)\s*<h2\b.*?</h2>')
 # Pandoc would skip the title block, and run a summary into the text that it folds.
@@ -59,6 +60,7 @@ def write(project: Path, outline: Outline, words: Words) -> None:
 
 def _page(project: Path, page: str, words: Words, with_pictures: bool) -> dict[str, Any]:
     html = NOT_PRINTED.sub("", main_part(project / quarto.OUTPUT / page))
+    html = FORMULA.sub(_as_tex, html)
     html = FOOTNOTES_HEADING.sub(r"\1", html)
     html = FORM.sub(f"<p><em>{escape(words('common.manuscript.interactive'))}</em></p>", html)
     for old, new in RETAGGED.items():
@@ -73,6 +75,15 @@ def _page(project: Path, page: str, words: Words, with_pictures: bool) -> dict[s
             else:
                 links[unquote(address)] = "#".join(target)
     return {"path": page, "html": html, "links": links, "images": images}
+
+
+def _as_tex(formula: re.Match[str]) -> str:
+    """From MathML, Pandoc would read a binomial coefficient as a fraction."""
+    source = TEX.search(formula[0])
+    if source is None:
+        return formula[0]
+    kind = "DisplayMath" if 'display="block"' in formula["attributes"] else "InlineMath"
+    return f'<span data-math="{kind}" data-tex="{escape(unescape(source["tex"]))}"></span>'
 
 
 def _image(project: Path, path: str, with_picture: bool) -> dict[str, str]:

@@ -1,8 +1,10 @@
 -- A Pandoc reader: the HTML of a site's pages, as listed in a JSON file, becomes one document.
 
 -- Charts are drawn with text large enough for a phone. At this width it is as large as the manuscript's.
-local CHART_WIDTH = "4.4in"
-local SCREEN_DPI, TEXT_WIDTH = 96, 6.3
+local CHART_WIDTH = 4.4
+-- In inches, as is the width above. An image leaves room for its caption.
+local TEXT_WIDTH, TALLEST_IMAGE = 6.3, 8
+local INCHES_PER = { [""] = 1 / 96, px = 1 / 96, ["in"] = 1, cm = 1 / 2.54, mm = 1 / 25.4, ["%"] = TEXT_WIDTH / 100 }
 local ROWS_KEPT_TOGETHER = 15
 -- In characters.
 local WIDEST_COLUMN, COLUMN_MARGIN = 30, 4
@@ -12,6 +14,10 @@ local format
 
 local function has(element, class)
   return element.classes:includes(class)
+end
+
+local function in_inches(length)
+  return string.format("%.2fin", length)
 end
 
 local function as_paragraphs(blocks)
@@ -63,6 +69,8 @@ end
 local function span(element)
   if has(element, "screen-only") or has(element, "screen-reader-only") then
     return {}
+  elseif element.attributes.tex then
+    return pandoc.Math(element.attributes.math, element.attributes.tex)
   end
 end
 
@@ -123,6 +131,11 @@ local function without_wrappers(blocks)
   })
 end
 
+local function on_one_page(grid, blocks)
+  local is_short = format == "typst" and #rows_of(grid) <= ROWS_KEPT_TOGETHER
+  return is_short and styled("Unbroken", blocks or { grid }) or blocks
+end
+
 -- HTML wraps both tables and images in a figure. Word and Typst give a table a caption of its own.
 local function figure(element)
   local content, caption = without_wrappers(element.content), element.caption.long
@@ -131,13 +144,11 @@ local function figure(element)
     first.caption.long = caption
     content:remove(1)
     blocks = pandoc.Blocks({ first }) .. (#content > 0 and styled("Table Note", content) or {})
-    if format == "typst" and #rows_of(first) <= ROWS_KEPT_TOGETHER then
-      blocks = styled("Unbroken", blocks)
-    end
+    blocks = on_one_page(first, blocks)
   elseif #content == 1 and (first.t == "Plain" or first.t == "Para") then
     local inlines = has(element, "chart") and first.content:walk({
       Image = function(image)
-        image.attributes.width = CHART_WIDTH
+        image.attributes.width = in_inches(math.min(CHART_WIDTH, tonumber(image.attributes.width:match("[%d.]+"))))
         return image
       end,
     }) or first.content
@@ -148,16 +159,15 @@ local function figure(element)
   return pandoc.Div(blocks, { id = element.identifier })
 end
 
+-- The width that the page gives the image, or else its own, reduced until it fits the paper.
 local function width_of(image, file)
-  local given = image.attributes.width or (image.attributes.style or ""):match("^width:%s*([%d.]+[%a%%]*)")
-  if given and not tonumber(given) then
-    return given
-  end
   local handle = assert(io.open(file, "rb"))
   local known, size = pcall(pandoc.image.size, handle:read("a"))
   handle:close()
-  local inches = given and given / SCREEN_DPI or known and size.width / size.dpi_horz or TEXT_WIDTH
-  return string.format("%.2fin", math.min(inches, TEXT_WIDTH))
+  local given = image.attributes.width or (image.attributes.style or ""):match("^width:%s*([^;]+)") or ""
+  local number, unit = given:match("^([%d.]+)(.*)")
+  local inches = INCHES_PER[unit] and number * INCHES_PER[unit] or known and size.width / size.dpi_horz or TEXT_WIDTH
+  return math.min(inches, TEXT_WIDTH, known and TALLEST_IMAGE * size.width / size.height or TEXT_WIDTH)
 end
 
 local function unescaped(address)
@@ -173,7 +183,7 @@ local function local_image(image, page)
     local is_address = image.src:match("^https?:")
     return is_address and pandoc.Link(#image.caption > 0 and image.caption or image.src, image.src) or image.caption
   end
-  return pandoc.Image(image.caption, files[format], "", { width = width_of(image, files.typst) })
+  return pandoc.Image(image.caption, files[format], "", { width = in_inches(width_of(image, files.typst)) })
 end
 
 -- Anchors of different pages may share a name, so each gets its page's path in front.
@@ -198,7 +208,7 @@ local function read_page(page)
       return local_image(image, page)
     end,
   })
-  blocks = blocks:walk({ Div = div, Span = span, Table = aligned_table, Figure = figure })
+  blocks = blocks:walk({ Div = div, Span = span, Table = aligned_table, Figure = figure }):walk({ Table = on_one_page })
   return pandoc.Div(blocks, { id = page.path .. "#" })
 end
 

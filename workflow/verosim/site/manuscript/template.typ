@@ -9,8 +9,8 @@
 #show link: set text(fill: rgb("#00629b"))
 
 #set figure(numbering: none)
-#show figure: set block(spacing: 1.4em)
-#show figure.caption: it => align(left, text(size: 9.5pt, it.body))
+#show figure: it => block(width: 100%, spacing: 1.4em, it)
+#show figure.caption: it => block(width: 100%, align(left, text(size: 9.5pt, it.body)))
 #show figure.where(kind: table): set figure.caption(position: top)
 #show figure.where(kind: table): set block(breakable: true)
 #set table(inset: (x: 5pt, y: 3.5pt), stroke: none)
