@@ -38,7 +38,10 @@ class FitReport(Report[FitSettings]):
 
     @classmethod
     def of(cls, report: Report[FitSettings]) -> Self:
-        return cls(report.name, report.settings, report.result, report.level, report.words)
+        """Its settings have the models that were added, beside the user's."""
+        added = {row.model: row.settings for row in report.table(schema.AddedModels).itertuples()}
+        settings = report.settings.model_copy(update={"models": report.settings.models | added})
+        return cls(report.name, settings, report.result, report.level, report.words)
 
     def under(self, model: str) -> Self:
         return replace(self, only=model)
@@ -236,7 +239,18 @@ class FitReport(Report[FitSettings]):
     def model(self, name: str) -> str:
         if name == AVERAGED and self.settings.average:
             return self.words("fit.averaged")
+        if added := self.added.get(name):
+            return self.model(added.base) + name.removeprefix(added.base)
         return self.family(name) if name == self.families[name] else self.label(name)
+
+    @cached_property
+    def added(self) -> dict[str, Any]:
+        """The row of AddedModels of each model that the user did not write."""
+        return {row.model: row for row in self.table(schema.AddedModels).itertuples()}
+
+    def factor(self, name: str) -> str:
+        """What sorts the rows into clusters: `site`, or without a label of its own `site × plot`."""
+        return self.label(name) if name in self.settings.labels else " × ".join(map(self.label, name.split(":")))
 
     def check(self, name: str) -> str:
         """A check's name: `dispersion`, or `trend along dose`."""
@@ -256,10 +270,36 @@ class FitReport(Report[FitSettings]):
         """A coefficient's name: `shape`, `p: forest [fragmented]` or `LD50`."""
         if not term:
             return self.parameter(parameter, self.families[model])
-        # A coefficient outside the formulas and expressions, such as a random effect's sd, goes by its own name.
-        parts = " × ".join(self._part(*each) for each in self.term_parts.get((model, parameter, term), [(term, "")]))
+        if row := self.random_terms.get((model, parameter, term)):
+            effects = {
+                key: self.effect(model, parameter, getattr(row, key) or row.effect) for key in ("effect", "other")
+            }
+            parts = self.words(
+                f"fit_clusters.term.{'cor' if row.other else 'sd'}", factor=self.factor(row.factor), **effects
+            )
+        else:
+            parts = self._parts(model, parameter, term)
         name = self.parameter(parameter, self.families[model])
         return parts if self.form(model, parameter) == "expression" else f"{name}: {parts}"
+
+    def effect(self, model: str, parameter: str, name: str) -> str:
+        """What varies at random: `the intercept`, `the effect of dose` or `LD50`."""
+        parts = self._parts(model, parameter, name)
+        if self.form(model, parameter) == "expression":
+            return parts
+        return self.words(
+            f"fit_clusters.term.{'effect' if self.term_parts[model, parameter, name][0][0] else 'intercept'}",
+            name=parts,
+        )
+
+    @cached_property
+    def random_terms(self) -> dict[tuple[str, str, str], Any]:
+        """The row of RandomTerms of each sd and correlation, by model, parameter and term."""
+        return {(row.model, row.parameter, row.term): row for row in self.table(schema.RandomTerms).itertuples()}
+
+    def _parts(self, model: str, parameter: str, term: str) -> str:
+        # A coefficient outside the formulas and expressions goes by its own name.
+        return " × ".join(self._part(*each) for each in self.term_parts.get((model, parameter, term), [(term, "")]))
 
     def _part(self, name: str, level: str) -> str:
         if not name:

@@ -198,6 +198,20 @@ class AddedModels(Working):
     model: str
     base: str
     column: str
+    settings: object
+    """Its ModelSettings."""
+
+
+class RandomTerms(Working):
+    """What each sd and correlation of a mixed model is of. TermParts says what the effects are made of."""
+
+    model: str
+    parameter: str
+    term: str
+    factor: str
+    effect: str
+    other: str
+    """The second effect of a correlation."""
 
 
 class Notes(Working):

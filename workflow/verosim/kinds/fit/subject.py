@@ -42,7 +42,7 @@ def _candidates(report: Report[FitSettings], usable: pd.DataFrame) -> Iterator[t
         yield from ((kind, focus) for kind in kinds)
     yield from (("derived", name) for name in report.table(schema.Derived)["quantity"].unique())
     predicted = report.table(schema.Predictions)["quantity"].unique()
-    yield from (("prediction", name) for name in predicted if name not in ("mean", *report.settings.events))
+    yield from (("prediction", name) for name in predicted if name not in ("mean", "typical", *report.settings.events))
     most_often_best = usable.drop_duplicates("group")["model"].value_counts().index[0]
     yield from (("covariate", name) for name in by_evidence(report, most_often_best))
     yield "response", ""

@@ -201,7 +201,7 @@ def _curved(fit: FitReport, model: str, covariate: str) -> str:
 
 
 def _misfit_key(row: Any) -> str:
-    if row.check.startswith(TREND):
+    if row.check.startswith(TREND) or row.check == "clusters":
         return str(row.check)
     match _aspect(row.check):
         case "dispersion":

@@ -1,6 +1,7 @@
 """What pages need to know of the models and the data, apart from any fit."""
 
 from collections.abc import Iterator
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from verosim.language.design import Design, Part
 from verosim.language.labels import label_of
 from verosim.models.independent.structure import Structure
 from verosim.models.interface import chi_square_cutoff
+from verosim.models.mixed.covariance import Covariance
+from verosim.models.mixed.effects import Term, terms_of
 from verosim.study.model_settings import Coefficient, ModelSettings
 from verosim.tables.schema import Filled
 
@@ -21,22 +24,27 @@ def descriptions(workload: Workload) -> list[Filled]:
     sample, level = workload.sample, workload.context.level
     parameters: list[dict[str, Any]] = []
     term_parts: list[dict[str, str]] = []
+    random_terms: list[dict[str, str]] = []
     for name, model in workload.models.items():
         # Laid over all rows, a model has every term that it has in any group.
         structure = Structure.of(workload.families[name], model, sample.covariates)
         parameters += [{"model": name, **row} for row in _parameters(structure)]
+        varying = terms_of(structure, model, sample, np.ones(structure.size)) if model.cluster_columns() else []
+        random_terms += [{"model": name, **row} for row in _random_terms(varying)]
+        terms = chain(_terms(structure, model, sample.covariates), _effects(structure, varying))
         term_parts += [
             {"model": name, "parameter": parameter, "term": term, **part._asdict()}
-            for parameter, term, parts in _terms(structure, model, sample.covariates)
+            for (parameter, term), parts in {each[:2]: each[2] for each in terms}.items()
             for part in parts or [Part("", "")]
         ]
     return [
         schema.Parameters.of(parameters),
         schema.TermParts.of(term_parts),
+        schema.RandomTerms.of(random_terms),
         schema.Covariates.of(list(_covariates(sample, workload.factors))),
         schema.AddedModels.of(
             [
-                {"model": name, "base": each.base, "column": each.column}
+                {"model": name, "base": each.base, "column": each.column, "settings": each.settings}
                 for name, each in workload.remedies.models.items()
             ]
         ),
@@ -75,6 +83,21 @@ def _terms(
                 levels = list(map(label_of, pd.Categorical(covariates[given.by]).remove_unused_categories().categories))
             for term, level in zip(predictor.terms, levels, strict=True):
                 yield predictor.parameter, term, [Part(predictor.unknown, level)]
+
+
+def _effects(structure: Structure, varying: list[Term]) -> Iterator[tuple[str, str, list[Part]]]:
+    """As `_terms`, for what varies at random, which need not have a coefficient."""
+    for term in varying:
+        unknown = structure.predictors[term.predictor].unknown
+        for name, column in zip(term.names, term.columns, strict=True):
+            yield term.parameter, name, [Part(unknown, "")] if unknown else term.design.parts[column]
+
+
+def _random_terms(varying: list[Term]) -> Iterator[dict[str, str]]:
+    for term in varying:
+        effects = [*((name, "") for name in term.names), *combinations(term.names, 2)]
+        for (parameter, name), (effect, other) in zip(Covariance([term]).names, effects, strict=True):
+            yield {"parameter": parameter, "term": name, "factor": term.factor.name, "effect": effect, "other": other}
 
 
 def _covariates(sample: Sample, factors: list[str]) -> Iterator[dict[str, Any]]:
