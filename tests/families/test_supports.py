@@ -52,6 +52,13 @@ def test_an_order_is_never_made_up_or_taken_for_a_size(survey, keys, advice):
         verosim.fit(survey, **{"response": "pain"} | keys)
 
 
+def test_an_ordinal_location_may_be_a_random_effect_alone(survey):
+    table = survey.assign(judge=survey["x"].rank() // 13)
+    fit = verosim.fit(table, response="rank", family="ordinal", location="~ (1 | judge)")
+    found = fit.intervals(small_sample=True)
+    assert (fit.k, bool((found["lower"] < found["upper"]).all())) == (4, True)
+
+
 def test_only_the_order_of_ordinal_numbers_matters(survey):
     plain, spaced = (fitted("ordinal", np.array(each)[survey["rank"]]) for each in ([1, 2, 3, 4], [-20, -1, 0, 50]))
     assert spaced.loglik == pytest.approx(plain.loglik)

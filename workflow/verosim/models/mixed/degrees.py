@@ -62,6 +62,8 @@ def _between(fixed: Independent, factor: Factor, predictor: int, loadings: Float
     rows, at = fixed.rows, fixed.structure.slices[predictor]
     design = fixed.covariates.inputs(rows.source, fixed.basis.rotations).designs[predictor]
     x = (np.ones((1, rows.width)) if design is None else design[0])[~fixed.basis.aliased[0, at]]
+    if not len(x):
+        return np.zeros((0, at.stop - at.start))
     sums, weighted = Sums(factor.clusters, len(factor.levels)), loadings * rows.weights
     zz, zx = (np.moveaxis(np.stack([sums(each * other) for each in weighted]), -1, 0) for other in (loadings, x))
     imitated = np.einsum("cea,ceb->ab", zx, np.linalg.pinv(zz, _DEPENDENT, hermitian=True) @ zx)
