@@ -1,0 +1,119 @@
+"""Coverage and false alarms where rows are not independent: mixed_calibration.py [PART...] [DATA_SETS].
+
+The parts are `treatment`, `series`, `clusters` and `covariates`. Every design is fixed here.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import verosim
+from scipy import signal, special
+from verosim.datasets.select import select
+from verosim.families import BUILT_IN
+from verosim.inference.intervals import interval
+from verosim.inference.maximise import maximise
+from verosim.models.build import model_of
+from verosim.study.fit import FitSettings
+
+FAMILIES = ("normal", "poisson", "binomial", "negbinomial", "weibull")
+ROWS_A_CLUSTER, CLUSTER_SD, EFFECT, TRIALS, END_OF_STUDY = 8, 0.5, 0.4, 10, 5.0
+NODES = 9
+"""The draws of one design are fitted side by side, and so share their quadrature."""
+LEVEL = 0.05
+
+
+def response(family, eta, rng):
+    """About a quarter of the Weibull's values are censored."""
+    draws = {
+        "normal": lambda: rng.normal(eta, 1),
+        "poisson": lambda: rng.poisson(np.exp(eta)),
+        "binomial": lambda: rng.binomial(TRIALS, special.expit(eta - 1.5)),
+        "negbinomial": lambda: rng.negative_binomial(3, 3 / (3 + np.exp(eta))),
+        "weibull": lambda: np.minimum(np.exp(eta) * rng.weibull(1.5, eta.shape), END_OF_STUDY),
+    }
+    return draws[family]().astype(float)
+
+
+def keys_of(family, formula):
+    """Those that choose the data, and those of the model."""
+    choice = {"binomial": {"trials": "n"}, "weibull": {"censored": f"y >= {END_OF_STUDY}"}}.get(family, {})
+    return {"response": "y", **choice}, {"family": family, BUILT_IN[family].parameters[0].name: formula}
+
+
+def share(flags):
+    return f"{100 * np.mean(flags):.1f}"
+
+
+def treatment(count):
+    """Half of the clusters are treated. A failed fit counts as a miss."""
+    print("| family | clusters | covered, % | sd at 0, % | failed fits |\n|---|---|---|---|---|")
+    for number, family in enumerate(FAMILIES):
+        for clusters in (6, 30):
+            rng, site = np.random.default_rng([number, clusters]), np.repeat(np.arange(clusters), ROWS_A_CLUSTER)
+            y = response(family, 1 + EFFECT * (site % 2) + rng.normal(0, CLUSTER_SD, (count, clusters))[:, site], rng)
+            choice, model = keys_of(family, "~ treated + (1 | site)")
+            settings = FitSettings(**choice, models={"m": model})
+            sample = select(pd.DataFrame({"y": y[0], "site": site, "treated": site % 2, "n": TRIALS}), settings)
+            first = model_of(sample, BUILT_IN[family], settings.models["m"])
+            y = y[:, first.rows.source[0]]
+            upper = np.where(y >= END_OF_STUDY, np.inf, y) if "censored" in choice else y
+            fits = maximise(replace(first, nodes=[NODES]).over(replace(first.rows, lower=y, upper=upper, strict=None)))
+            effect = fits.model.coefficients.target(fits.usable, np.ones(len(fits.usable), int))
+            _, lower, upper = interval(fits, fits.usable, effect, 1 - LEVEL)
+            covered = ((lower <= EFFECT) & (upper >= EFFECT)).sum() / count
+            cells = family, clusters, share(covered), share(fits.estimates[:, -1] == 0), count - len(fits.usable)
+            print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def series(count):
+    """The mean of 200 normal values in a declared order."""
+    print("| autocorrelation | covered, % | `serial` fails, % |\n|---|---|---|")
+    for correlation in (0, 0.5, 0.8):
+        rng, covered, widened = np.random.default_rng(round(10 * correlation)), [], []
+        for _ in range(count):
+            y = signal.lfilter([1], [1, -correlation], rng.normal(size=300))[100:]
+            fit = verosim.fit({"y": y}, response="y", family="normal", order=True)
+            lower, upper = fit.intervals(small_sample=True).loc[0, ["lower", "upper"]]
+            covered.append(lower <= 0 <= upper)
+            widened.append(fit.fits.dependence is not None)
+        print(f"| {correlation} | {share(covered)} | {share(widened)} |", flush=True)
+
+
+def independent_fits(family, rows, count, seed):
+    """Rows with a slope and a treatment, and three columns of labels that have no effect."""
+    rng, place = np.random.default_rng(seed), np.tile(np.arange(rows), count)
+    table = pd.DataFrame({"x": rng.normal(size=len(place)), "treated": place % 2, "n": TRIALS})
+    table = table.assign(site=place % 5, plot=place // 4, observer=rng.integers(3, size=len(place)))
+    table["y"] = response(family, (1 + EFFECT * (table["x"] + table["treated"])).to_numpy(), rng)
+    choice, model = keys_of(family, "~ x + treated")
+    return verosim.fit(table.assign(copy=np.arange(len(place)) // rows), by="copy", **choice, **model)
+
+
+def clusters(count):
+    """60 independent rows. Each fit's checks use 79 refits."""
+    print("| family | `clusters` has p ≤ 0.05, % | `clusters` fails, % | any check fails, % |\n|---|---|---|---|")
+    for number, family in enumerate(FAMILIES):
+        fits = [each for each in independent_fits(family, 60, count, [1, number]).values() if each.status != "failed"]
+        checks = pd.concat([fit.checks(79, seed).assign(copy=seed) for seed, fit in enumerate(fits)])
+        own, has_failed = checks[checks["check"] == "clusters"], checks["verdict"] == "fail"
+        cells = own["p_value"] <= LEVEL, own["verdict"] == "fail", has_failed.groupby(checks["copy"]).any()
+        print(f"| {family} | " + " | ".join(map(share, cells)) + " |", flush=True)
+
+
+def covariates(count):
+    """Independent rows."""
+    print("| family | n | slope covered, % | treatment covered, % |\n|---|---|---|---|")
+    for number, family in enumerate(FAMILIES):
+        for rows in (20, 100):
+            found = independent_fits(family, rows, count, [2, number, rows]).intervals(small_sample=True)
+            covered = ((found["lower"] <= EFFECT) & (found["upper"] >= EFFECT)).groupby(found["term"]).mean()
+            print(f"| {family} | {rows} | {share(covered['x'])} | {share(covered['treated'])} |", flush=True)
+
+
+if __name__ == "__main__":
+    data_sets = next((int(each) for each in sys.argv[1:] if each.isdigit()), 2000)
+    for part in (treatment, series, clusters, covariates):
+        if part.__name__ in sys.argv[1:] or not any(each.isalpha() for each in sys.argv[1:]):
+            part(data_sets)
