@@ -13,13 +13,16 @@ from verosim.inference.profile.limits import Limits
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.interface import Model
 from verosim.numerics.curvature import Curvature
-from verosim.numerics.objective import Objective
-from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.newton import climb
+from verosim.numerics.objective import Objective, Obstacles, holding, renumbered
+from verosim.numerics.optimum import SAME_HEIGHT, Ending, Optimum
 
 USUAL_LEVEL = 0.95
 _MOST_RESTARTS = 5
 _FURTHER_ROUNDS = 3
 """Of scattered starts, for an expression whose first round found no peak."""
+_VAGUE_VARIANCE = 4.0
+_ROUGH, _ROUGH_ITERATIONS = 1e-2, 25
 _SAME_ASYMPTOTE = 0.01
 """A restart that gains less has only gone further along the same asymptote."""
 _CERTAIN = -1e-7
@@ -67,12 +70,26 @@ class _Maximisation:
             starts = [each[members] for each in given] + ([] if alone else model.first_starts(members))
             self._adopt(members, search(model, self.objective, members, starts))
         is_nonlinear = model.geometry.is_nonlinear
-        lost = members[self.optimum.ending[members] >= (Ending.ASYMPTOTE if is_nonlinear else Ending.FLAT)]
-        if len(lost):
+        is_lost = self.optimum.ending >= (Ending.ASYMPTOTE if is_nonlinear else Ending.FLAT)
+        if is_nonlinear:
+            # A peak that hardly pins its coefficients is one of many.
+            covariance = Curvature.of(np.nan_to_num(self.optimum.hessian)).inverse()
+            is_lost |= covariance.diagonal(axis1=1, axis2=2).max(axis=1, initial=0) > _VAGUE_VARIANCE
+        if len(lost := members[is_lost[members]]):
             rounds = range(1, 1 + _FURTHER_ROUNDS) if is_nonlinear else [0]
             starts = [each for number in rounds for each in model.scattered(model.starts[0][lost], number)]
+            starts = self._with_linear_fitted(lost, starts) if model.geometry.curved else starts
             self._adopt(lost, search(model, self.objective, lost, starts, earlier=self.optimum.take(lost)))
         self._conclude()
+
+    def _with_linear_fitted(self, members: Integers, starts: list[Floats]) -> list[Floats]:
+        """Otherwise a search spends a curve's shape on making up for its level, and loses the shape it was to try."""
+        is_curved = np.isin(np.arange(len(self.model.coefficients)), self.model.geometry.curved)
+        objective = holding(renumbered(self.objective, np.tile(members, len(starts))), is_curved)
+        found = climb(
+            objective, np.concatenate(starts), Obstacles(), _ROUGH, iterations=_ROUGH_ITERATIONS, value_only=True
+        )
+        return np.split(found.theta, len(starts))
 
     def verified(self, level: float) -> Limits:
         """Profiles every coefficient, and searches again from any higher point, until the maxima stand."""
@@ -84,29 +101,32 @@ class _Maximisation:
             # An arbitrary coefficient is only a boundary if some other one explains it, or every row is certain.
             is_explained = np.bincount(members, np.isinf(found.estimate) & ~found.is_arbitrary, len(self.everyone)) > 0
             confounded = np.flatnonzero(found.is_arbitrary & ~(is_explained | self._is_certain)[members])
-            if found.higher:
-                restarts += 1
-                self._restart(dict(found.higher), is_last=restarts >= _MOST_RESTARTS)
-            elif len(confounded):
+            restarts += 1
+            if not (found.higher and self._restart(dict(found.higher), is_last=restarts >= _MOST_RESTARTS)):
+                if not len(confounded):
+                    return found
                 names = self.model.coefficients.names
                 self.faults |= {
                     members[each]: Diagnosis("confounded", {"terms": [names[each % size]]}) for each in confounded
                 }
-            else:
-                return found
             self._conclude()
 
-    def _restart(self, points: dict[int, Floats], is_last: bool) -> None:
+    def _restart(self, points: dict[int, Floats], is_last: bool) -> bool:
+        """False if nothing higher came of it: the point was rounding, or a rival that is set aside."""
         members = np.array(list(points))
         old = self.optimum.take(members)
         starts = [np.array(list(points.values())), self.model.starts[0][members]]
         peaks = search(self.model, self.objective, members, starts, earlier=old)
         new = peaks.optimum
+        is_rival = (peaks.kept_signs != 0) & (self.kept_signs[members] == 0)
+        if not ((new.value > old.value + SAME_HEIGHT).any() or is_rival.any()):
+            return False
         has_gone_on = (new.value < old.value + _SAME_ASYMPTOTE)[:, None]
         new.drift = np.where(has_gone_on, old.drift + new.theta - old.theta, new.drift)
         if is_last:
             new.ending[:] = Ending.STALLED
         self._adopt(members, peaks)
+        return True
 
     def _adopt(self, members: Integers, peaks: Peaks) -> None:
         self.optimum.put(members, peaks.optimum)

@@ -10,10 +10,12 @@ from verosim.models.diagnosis import Diagnosis
 from verosim.models.interface import Model
 from verosim.numerics.newton import TOLERANCE, climb, probe_flat_directions
 from verosim.numerics.objective import Objective, renumbered
-from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.optimum import SAME_HEIGHT, Ending, Optimum
 
 CLEARLY_HIGHER = 3.0
 """A peak must be this much higher to overrule the signs of the user's starts: a likelihood ratio of 20."""
+_BEYOND_DIGITS = 25.0
+"""A search that stalls so far from the start, a factor of 1e11, owes any gain to an expression's rounding."""
 _EQUAL_HEIGHT = 1e-4
 """Peaks that differ by less are mirror images of each other."""
 
@@ -42,7 +44,10 @@ def search(
     tries = climb(each_start, np.concatenate(starts), obstacles, tolerance)
     tries = Optimum.joined(earlier, tries) if earlier else tries
     if (rounds := len(tries.value) // len(members)) > 1:
-        is_spurious = model.is_spurious(tries.theta, np.tile(members, rounds)).reshape(rounds, -1)
+        every = np.tile(members, rounds)
+        is_rounding = (tries.ending == Ending.STALLED) & model.geometry.is_nonlinear
+        is_rounding &= np.abs(tries.theta - model.starts[0][every]).max(axis=1, initial=0) > _BEYOND_DIGITS
+        is_spurious = (model.is_spurious(tries.theta, every) | is_rounding).reshape(rounds, -1)
         tries.value[(is_spurious & ~is_spurious.all(axis=0)).ravel()] = -np.inf
     best = tries.best_of(len(members))
     reported = model.relabelled(best.theta)
@@ -71,7 +76,9 @@ def _respect_starts(model: Model, tries: Optimum, peaks: Peaks, place: int, memb
     if (is_closer := has_fewer_flips & is_peak & (gap < CLEARLY_HIGHER)).any():
         is_candidate = is_closer & (gap < gap[is_closer].min() + _EQUAL_HEIGHT)
     else:
-        is_candidate = is_equal & (tries.ending == Ending.PEAK)
+        is_candidate = is_equal & (
+            (tries.ending == Ending.PEAK) | (gap < SAME_HEIGHT) & (tries.ending == Ending.ASYMPTOTE)
+        )
     chosen = highest
     if is_candidate.any():
         distance = np.abs(tries.theta - start).sum(axis=1)

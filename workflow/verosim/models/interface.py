@@ -44,6 +44,8 @@ class Geometry:
     """Whether a profile must follow its own peak, since a fresh search may end with the model's parts swapped."""
     log_sds: tuple[int, ...] = ()
     """The coordinates that go to -inf as random effects vanish. They come back smoothly, with no second peak."""
+    curved: tuple[int, ...] = ()
+    """The coordinates of the unknowns in which an expression is not linear."""
     signed: tuple[int, ...] = ()
     """The coordinates whose sign the user chose, by giving a start."""
 

@@ -69,6 +69,16 @@ def selected(target: Target, numbers: Integers) -> Target:
     return chosen
 
 
+def holding(objective: Objective, is_held: Flags) -> Objective:
+    """The objective with no slope along these coordinates, so that a search leaves them where they start."""
+
+    def evaluate(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        value, gradient, hessian = objective(theta, which, barrier=barrier)
+        return Evaluation(value, gradient * ~is_held, hessian * np.outer(~is_held, ~is_held) - np.diag(1.0 * is_held))
+
+    return evaluate
+
+
 def penalised(objective: Objective, target: Target, aim: Floats, stiffness: Floats) -> Objective:
     """The objective minus a quadratic penalty on each target's distance from its aim."""
 

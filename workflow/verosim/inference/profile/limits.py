@@ -23,6 +23,7 @@ _HESSIAN_CELLS = 16_000_000
 _MANY_ROWS = 2000
 """With fewer, a coefficient can jump from its limit to a second peak, which only a fresh search finds."""
 _NO_DEVIANCE = 1e-4
+_SURELY_FAR = 10.0
 _FAR_FROM_START = 3.0
 """In coordinates. An unlimited target that has moved less may lie on a plateau with two ends."""
 
@@ -65,6 +66,8 @@ class _Profiles:
         self.is_fixed = ~(np.isfinite(self.origin) & (sides.variance > 0))
         travel = (sides.origin - sides.at_start) / sides.unit
         self.runs_off = sides.is_unlimited & (travel > _FAR_FROM_START) & ~self.is_fixed
+        # An expression's unknown may be far from its start and yet on a plateau with two ends, as a step's place is.
+        self.runs_off &= (not geometry.is_nonlinear) | (travel > _SURELY_FAR)
         self.may_run_off = sides.is_unlimited & (travel > 0)
         self.has_travelled = travel > _FAR_FROM_START
         self.is_level = np.zeros(len(travel), bool)

@@ -20,6 +20,8 @@ _TOLERANCE = 1e-6
 _MOST_STEPS = 60
 _ROOT_TOLERANCE = 3e-4
 """Of the root deviance at a limit, before a last correction along the profile's slope."""
+_NARROWEST = 1e-6
+"""Of a stride. A bracket this narrow holds a jump of the profile, not a crossing."""
 _LEVEL_ROOT = 1e-2
 """A root deviance that is as good as none."""
 _FLAT_CHANGE = 1e-3
@@ -31,6 +33,8 @@ _HORIZON = 20
 _VISIBLE_SD = 2.5
 """A search starts with no log sd further below its first start, so that it sees whether to raise it."""
 _MOST_BRANCHES = 4
+_MOST_SCATTERINGS = 6
+"""Searches from scattered starts on one side. Each costs as much as the rest of a profile."""
 _BRANCH_GAIN = 3e-3
 """In log-likelihood: what another branch must gain at a limit to move it."""
 _BRANCH_WORK = 20_000
@@ -56,7 +60,7 @@ class Path:
         # The last point inside, and the first outside.
         self.near, self.far = np.stack([self.origin, self.origin, 0 * self.unit]), np.full((3, len(which)), np.nan)
         self.found, self.is_level = np.full(len(which), np.inf), np.zeros(len(which), bool)
-        self._unsettled = np.arange(len(which))
+        self._unsettled, self._scatterings = np.arange(len(which)), np.zeros(len(which), int)
         if earlier:
             _, own, theirs = np.intersect1d(which, earlier.which, return_indices=True)
             own, theirs = (each[wanted[own] >= earlier.wanted[theirs]] for each in (own, theirs))
@@ -144,7 +148,7 @@ class Path:
             corrected = np.clip(corrected, near[_POSITION, active], far[_POSITION, active])
             limit = np.where(is_close, corrected, near[_POSITION, active])
             self.found[active] = np.where(is_certain | ~is_out, limit, np.nan)
-            active = active[~is_close & (far[_AIM, active] - near[_AIM, active] > 1e-7 * self.stride[active])]
+            active = active[~is_close & (far[_AIM, active] - near[_AIM, active] > _NARROWEST * self.stride[active])]
 
     def _change_branch(self, active: Integers) -> Integers:
         """The sides whose limit is inside the interval after all, with the other coefficients at another peak."""
@@ -186,14 +190,19 @@ class Path:
         is_confirmed = np.zeros(len(active), bool)
         if len(doubted) and not self.geometry.keeps_to_branch:
             fresh = self._afresh(active[doubted], aim[doubted], self.maxima.start[active[doubted]], obstacles, 60)
-            # Against a constraint no gradient vanishes, but two searches that end alike confirm each other.
-            is_confirmed[doubted] = np.isclose(fresh.value, best.value[doubted], 1e-9, 1e-3) & obstacles.constraints
+            # At a constraint or a corner no gradient vanishes, but two searches that end alike confirm each other.
+            is_obstructed = obstacles.constraints or obstacles.corners
+            is_confirmed[doubted] = np.isclose(fresh.value, best.value[doubted], 1e-9, 1e-3) & is_obstructed
             best.improve(doubted, fresh)
+            if obstacles.corners and len(stalled := np.flatnonzero((best.ending == Ending.STALLED) & ~is_confirmed)):
+                best.improve(stalled, self._maximise(active[stalled], aim[stalled], best.theta[stalled], obstacles, 60))
         if self.geometry.is_nonlinear:
             # The way on may lie through infinity, where one unknown changes sign as another passes zero.
             lag = aim - self.sides.target(best.theta, self.which[active], order=0).value
             is_behind = ~(best.value > top - wanted**2 / 2) | (lag > 0.1 * self.stride[active])
+            is_behind &= self._scatterings[active] < _MOST_SCATTERINGS
             if len(stuck := np.flatnonzero(is_behind & (best.ending >= Ending.CONSTRAINT))):
+                self._scatterings[active[stuck]] += 1
                 starts = self.maxima.start[active[stuck]]
                 best.improve(stuck, self._from_scattered_starts(active[stuck], aim[stuck], starts))
         position, root = self._settled(active, aim, best)

@@ -28,6 +28,7 @@ from verosim.models.recording import Recorder
 from verosim.models.regression import Regression
 from verosim.models.rows import CHUNK, Rows
 from verosim.models.spans import measures
+from verosim.numerics.jet import Jet
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles, Target, renumbered
 from verosim.numerics.optimum import Ending, Optimum
@@ -103,12 +104,28 @@ class Independent(Regression):
             may_have_peaks=self._has_formula_on_spread or has_several_starts or structure.is_nonlinear,
             separable=structure.slices[lead.predictor] if is_separable else None,
             is_curved_at_boundaries=self.family.has_regular_limits,
+            curved=self._curved if structure.is_nonlinear else (),
             signed=tuple(
                 place
                 for predictor, at in zip(structure.predictors, structure.slices, strict=True)
                 if predictor.range.link.name == SINH.name and predictor.start
                 for place in range(at.start, at.stop)
             ),
+        )
+
+    @property
+    def _curved(self) -> tuple[int, ...]:
+        structure = self.structure
+        unknowns = {
+            each.unknown: Jet.variable(np.full(1, 1.3 + n), n)
+            for n, each in enumerate(structure.predictors)
+            if each.unknown
+        }
+        known = dict.fromkeys([*structure.inputs, *(each.name for each in self.family.parameters)], np.full(1, 2.0))
+        bends = [rule.curve.evaluate(known | unknowns, 0.0).second for rule in structure.rules if rule.curve]
+        curved = {one for each in bends for (one, other), bend in each.items() if one == other and np.any(bend)}
+        return tuple(
+            place for n in sorted(curved) for place in range(structure.slices[n].start, structure.slices[n].stop)
         )
 
     @property

@@ -13,6 +13,7 @@ from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS
 
 _SCATTERED_STARTS = 24
+_NUDGE = 0.01
 
 
 def typical_values(rows: Rows, family: Family) -> Floats:
@@ -115,6 +116,8 @@ def scattered(structure: Structure, start: Floats, round_number: int = 0) -> lis
         other = start.copy()
         for predictor, at in zip(structure.predictors, structure.slices, strict=True):
             change, allowed = rng.normal(0, 2.5) * (rng.random() < 0.7), predictor.range
+            # Never the very start: at a whole exponent alone, a negative base has a power.
+            change = change or _NUDGE
             if not predictor.unknown:
                 other[:, at] += (
                     0 if structure.is_nonlinear else rng.normal(0, 1 + 2 * bool(at.start), at.stop - at.start)
