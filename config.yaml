@@ -124,10 +124,10 @@ analyses:
     caveat:
       en: >-
         Three patches of each type say little about how much patches vary, which is why the interval is wide and the
-        prior matters. They were not drawn at random from all forests.
+        prior matters. The conclusion is about forests like these.
       es: >-
         Tres parches de cada tipo dicen poco sobre cuánto varían los parches; por eso el intervalo es ancho y la previa
-        importa. No se eligieron al azar entre todos los bosques.
+        importa. La conclusión se refiere a bosques como estos.
     data: quintral
     response: Removidos
     trials: Frutos

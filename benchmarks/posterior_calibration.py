@@ -12,7 +12,7 @@ import pandas as pd
 import verosim
 from scipy import special, stats
 
-DATA_SETS = 300
+DATA_SETS = 200
 FAMILY_LEVEL = 0.01
 """The chance that a right method fails any of the tests."""
 

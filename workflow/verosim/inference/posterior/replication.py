@@ -55,7 +55,8 @@ def replicates_for(model: Regression) -> int:
     if not model.can_simulate or not 3 <= rows <= _MOST_ROWS:
         return 0
     cost = rows * model.family.tail_cost(float(model.rows.trials_or_one.max()))
-    return _MOST_REPLICATES if cost * _MOST_REPLICATES <= _BUDGET else _LEAST_REPLICATES
+    # With random effects, each replicate's residuals need a search for their modes.
+    return _MOST_REPLICATES if cost * _MOST_REPLICATES <= _BUDGET and not model.integration else _LEAST_REPLICATES
 
 
 @np.errstate(all="ignore")

@@ -33,8 +33,9 @@ def charts(plain: Report[PosteriorSettings]) -> dict[str, Chart]:
             subject.rows.label.isin(subject.own.label[: _MOST_INTERVALS // subject.rows.prior.nunique()])
         ]
         caption = report.say("figure.answer" + "_by_prior" * (rows.prior.nunique() > 1))
+        caption += f" {report.say('figure.compares', mean=report.mean_name)}" * (rows["sort"].iloc[0] == "effect")
         caption += f" {report.say('figure.first_rows')}" * (len(rows) < len(subject.rows))
-        height = 1.1 + 0.3 * rows.label.nunique() + 0.18 * len(rows)
+        height = 1.1 + 0.45 * rows.label.nunique() + 0.18 * len(rows)
         found["answer"] = Chart(caption, report.say("figure.answer_alt"), partial(_draw_answer, report, rows), height)
     if len(rows := report.rows(schema.Replicates, group=subject.group, model=subject.model, prior=subject.prior)):
         caption = report.say("figure.replicates") + f" {report.say('figure.censored')}" * bool(report.settings.censored)
@@ -91,13 +92,13 @@ def _draw_answer(report: Sampled, rows: pd.DataFrame, figure: Figure) -> None:
         y = own.label.map(labels.index) + 0.7 * ((place + 0.5) / len(priors) - 0.5)
         axes.hlines(y, own.lower, own.upper, color=colour)
         axes.plot(own.estimate, y, _MARKERS[place % len(_MARKERS)], color=colour, label=report.prior(prior))
-    axes.set_yticks(range(len(labels)), [wrapped(each, 26, 3) for each in labels])
+    axes.set_yticks(range(len(labels)), [wrapped(each, 20, 3) for each in labels])
     axes.set_ylim(len(labels) - 0.4, -0.6)
     name = report.say("head.estimate")
     if rows["sort"].iloc[0] == "effect":
         measure = rows.measure.iloc[0]
         axes.axvline(float(measure == "ratio"), color=GREY, linestyle=":", linewidth=1)
-        name = report.say(f"figure.{measure}", mean=report.mean_name)
+        name = report.say(f"measure.{measure}").capitalize()
     legend(figure, None if len(priors) > 1 else {})
     axis_labels(figure, name, "")
 
