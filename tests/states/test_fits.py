@@ -92,6 +92,13 @@ def test_an_excerpt_leads_to_the_peak_of_the_whole(monkeypatch):
     assert quick.loglik == pytest.approx(whole.loglik, abs=1e-6)
 
 
+def test_switching_can_follow_the_time_of_day(table, fit):
+    hours = table.assign(hour=table.index % 24)
+    daily = verosim.states(hours, responses=NORMAL, states=2, switching="~ cos(2 * pi * hour / 24)", starts=2)
+    assert daily.k == fit.k + 2
+    assert 0 < daily.loglik - fit.loglik < 5
+
+
 def test_a_state_on_one_value_is_no_maximum():
     y = np.append(np.random.default_rng(0).normal(size=60), 40)
     found = verosim.states({"y": y}, responses=NORMAL, states=2, switching="independent", starts=6)
@@ -123,6 +130,8 @@ def test_a_switch_that_is_never_made_is_a_boundary():
         ({}, {"responses": {"y": {"family": "gamma"}}}, "responses.y: y is outside the range"),
         ({}, {"responses": {"z": {"family": "normal"}}}, 'responses.z: .*no column "z"'),
         ({}, {"responses": {"y": {"family": "normal", "mean": "a * true"}}}, "a number or a ~ formula"),
+        ({}, {"switching": "~ (1 | site)"}, "has a random effect"),
+        ({}, {"responses": {"y": {"family": "normal", "mean": "~ 1 + (1 | site)"}}}, "has a random effect"),
         ({}, {"rounded_to": 0.1}, "belongs to one response"),
         ({}, {"by": "true"}, "Tell sequences apart with within"),
     ],

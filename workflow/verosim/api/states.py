@@ -7,6 +7,7 @@ import pandas as pd
 
 from verosim.api.arguments import settings_from
 from verosim.arrays import Floats
+from verosim.datasets.definitions import with_constants
 from verosim.datasets.select import select, with_factors
 from verosim.errors import InputError
 from verosim.inference import bootstrap
@@ -135,7 +136,7 @@ def states(frame: Any, *, factors: Any = None, **keys: Any) -> StatesFit:
     model = {name: keys.pop(name) for name in StatesModel.model_fields if name in keys}
     table = with_factors(frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame), factors)
     try:
-        settings = settings_from(StatesSettings, keys | {"models": {_MODEL: model}})
+        settings = with_constants(settings_from(StatesSettings, keys | {"models": {_MODEL: model}}), table.columns)
         candidates = Candidates.of(settings, select(table, settings), Context())
         candidates.refuse_sorted_rows()
         return StatesFit(candidates.fit(_MODEL), table.index, settings.declares_sequences)

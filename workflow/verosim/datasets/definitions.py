@@ -12,6 +12,7 @@ from verosim.language.labels import folded
 from verosim.language.syntax import with_backticks, with_pi_as_constant
 from verosim.study.choice import DataAnalysis
 from verosim.study.model_settings import ModelSettings, is_formula
+from verosim.study.states import StatesSettings
 
 Settings = TypeVar("Settings")
 
@@ -111,4 +112,10 @@ def with_constants(settings: Settings, columns: Iterable[object]) -> Settings:
     changes: dict[str, Any] = {key: spelled(text) for key in ("where", "censored") if (text := getattr(settings, key))}
     if models := _models(settings):
         changes["models"] = {name: resolved(model) for name, model in models.items()}
+    if isinstance(settings, StatesSettings):
+        changes["responses"] = {name: resolved(each) for name, each in settings.responses.items()}
+        changes["models"] = {
+            name: each.model_copy(update={"switching": spelled(each.switching)} if each.formula else {})
+            for name, each in settings.models.items()
+        }
     return settings.model_copy(update=changes)

@@ -47,6 +47,10 @@ class _Part(FitSettings):
     columns: dict[str, str] = Field(default_factory=dict)
     as_labels: set[str] = Field(default_factory=set)
 
+    @property
+    def seeks_clusters(self) -> bool:
+        return False
+
     def covariates(self) -> dict[str, str]:
         return self.columns
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, FiniteFloat, StrictInt, model_validator
 
-from verosim.errors import InputError, Problem
+from verosim.errors import InputError
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
 from verosim.study.base import Settings
@@ -18,7 +18,7 @@ MAX_STATES = 6
 MAX_RESPONSES = 10
 MAX_MODELS = 20
 MAX_STARTS = 1_200
-INDEPENDENT = "independent"
+INDEPENDENT, CONSTANT = "independent", "~ 1"
 RECORDING_KEYS = ("trials", "success", "exposure", "censored", "rounded_to")
 _NOT_TAKEN = {
     **dict.fromkeys(RECORDING_KEYS, "belongs to one response: move it beside that response's family."),
@@ -28,6 +28,16 @@ _NOT_TAKEN = {
     "weights": "is not a key of kind: states, where each row has a state of its own. Repeat the rows instead.",
     "truncated": "is not a key of kind: states, which needs every value to be recordable.",
 }
+
+
+def _fixed_formula(text: str) -> Formula:
+    try:
+        formula = Formula(text)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    if formula.random:
+        raise ValueError(f'"{text}" has a random effect, which kind: states lacks. Use the labels as a factor.')
+    return formula
 
 
 class ResponseSettings(ModelSettings):
@@ -49,6 +59,8 @@ class ResponseSettings(ModelSettings):
         texts = [each for each in self.parameters.values() if isinstance(each, str)]
         if self.links or self.coefficients or not all(map(is_formula, texts)):
             raise ValueError("a state's parameter is a number or a ~ formula. Remove expressions, links and starts.")
+        for text in texts:
+            _fixed_formula(text)
         DataAnalysis(kind="states", response="any", **self.recording)
         return self
 
@@ -58,7 +70,9 @@ class ResponseSettings(ModelSettings):
 
 
 def _switching(text: str) -> str:
-    if text != INDEPENDENT and not is_formula(text):
+    if "".join(text.split()) == "~1":
+        return CONSTANT
+    if text != INDEPENDENT and not (is_formula(text) and _fixed_formula(text).names):
         raise ValueError(f"write {INDEPENDENT} for a mixture, or a formula such as ~ temperature.")
     return text
 
@@ -68,14 +82,14 @@ class StatesModel(Settings):
 
     states: Annotated[StrictInt, Field(ge=1, le=MAX_STATES)]
     """The number of states."""
-    switching: Annotated[str, AfterValidator(_switching)] = "~ 1"
+    switching: Annotated[str, AfterValidator(_switching)] = CONSTANT
     """`independent` for a finite mixture, or a formula for the log-odds of each switch against staying."""
     starts: Annotated[StrictInt, Field(ge=1, le=MAX_STARTS)] | None = None
     """How many automatic starts to search from, if not the usual number."""
 
     @model_validator(mode="after")
     def _one_state_never_switches(self) -> Self:
-        if self.states == 1 and self.switching not in (INDEPENDENT, "~ 1"):
+        if self.states == 1 and self.switching not in (INDEPENDENT, CONSTANT):
             raise ValueError("one state has nothing to switch to. Remove switching, or add a state.")
         return self
 
@@ -86,8 +100,7 @@ class StatesModel(Settings):
     @property
     def formula(self) -> Formula | None:
         """None unless switching depends on covariates."""
-        formula = Formula(self.switching) if self.is_chain else None
-        return formula if formula and formula.names else None
+        return Formula(self.switching) if self.is_chain and self.switching != CONSTANT else None
 
 
 class StatesSettings(Sequenced, DataAnalysis):
@@ -128,16 +141,7 @@ class StatesSettings(Sequenced, DataAnalysis):
 
     def switching_formulas(self) -> dict[str, Formula]:
         """By the key of each model that has one."""
-        formulas: dict[str, Formula] = {}
-        problems: list[Problem] = []
-        for name, model in self.models.items():
-            try:
-                formulas |= {f"models.{name}.switching": model.formula} if model.formula else {}
-            except InputError as error:
-                problems += error.under(f"models.{name}.switching").problems
-        if problems:
-            raise InputError(*problems)
-        return formulas
+        return {f"models.{name}.switching": each.formula for name, each in self.models.items() if each.formula}
 
     def covariates(self) -> dict[str, str]:
         named = [(name, key) for key, formula in self.switching_formulas().items() for name in formula.names]

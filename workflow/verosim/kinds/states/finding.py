@@ -7,6 +7,7 @@ import numpy as np
 
 from verosim.kinds.states import schema
 from verosim.kinds.states.report import StatesReport, capitalised, sentences
+from verosim.study.states import CONSTANT, MAX_STARTS
 
 MOST_EFFECTS = 4
 """Quoted in the finding. The table has the rest."""
@@ -91,7 +92,7 @@ def _of_responses(report: StatesReport, state: int, subject: tuple[str, str]) ->
 
 def _test(report: StatesReport) -> str:
     """Of all the covariates of switching at once, if the analysis has the model without them."""
-    tests, constant = report.rows(schema.Tests), report.models.loc[report.models["switching"] == "~ 1", "model"]
+    tests, constant = report.rows(schema.Tests), report.models.loc[report.models["switching"] == CONSTANT, "model"]
     found = tests.loc[tests["against"].isin(constant), "p_value"]
     if found.empty:
         return ""
@@ -144,7 +145,7 @@ def warnings(report: StatesReport) -> list[str]:
         return list(_failures(report))
     found = list(_misfits(report))
     if described.starts > 1 and described.starts_at_best == 1:
-        more = {"model": described.model, "more": 5 * described.starts}
+        more = {"model": described.model, "more": min(5 * described.starts, MAX_STARTS)}
         found.append(words("states.caution.one_start", starts=described.starts, **more))
     for state in report.states[: len(report.states) * (len(report.states) > 1)]:
         if (rows := report.summary(state, "share").estimate * described.n) < FEW_ROWS:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from verosim.kinds.states import finding, schema
 from verosim.kinds.states.report import StatesReport, sentences
 from verosim.site.page import MAX_TABLE_ROWS, Page, Piece, Table
-from verosim.study.states import StatesSettings
+from verosim.study.states import CONSTANT, StatesSettings
 from verosim.wording.numbers import MISSING
 from verosim.wording.report import Report
 
@@ -155,7 +155,7 @@ def _methods(report: StatesReport) -> Iterator[str]:
     if report.is_chain:
         yield words("states.methods.chain", count=int(facts["sequences"]), steps=int(facts["steps"]))
         yield finding.step_length(report)
-        if described.switching != "~ 1":
+        if described.switching != CONSTANT:
             yield words("states.methods.covariates", formula=described.switching)
     elif described.states > 1:
         yield words("states.methods.mixture")
