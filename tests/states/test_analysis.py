@@ -98,6 +98,15 @@ def test_states_of_one_centre_are_told_apart_by_their_spread():
     assert "the standard deviation of y" in KINDS["states"].page(report).finding
 
 
+def test_a_failed_check_names_the_model_that_cures_it():
+    rng = np.random.default_rng(0)
+    models = {"mix": {"states": 2, "switching": "independent", "starts": 2}, "chain": {"states": 2, "starts": 2}}
+    report = analysed({"y": rng.normal(4 * chain(rng, 200))}, responses=NORMAL, models=models, focus="mix")["en"]
+    (warning,) = KINDS["states"].page(report).warnings
+    assert warning.startswith("Successive values of y are related")
+    assert warning.endswith("The model “chain” does not have this misfit.")
+
+
 def test_a_page_says_why_every_model_failed():
     report = analysed({"y": [1.0, 4, 2]}, responses=NORMAL, models={"two": {"states": 2}})["es"]
     assert "muy pocos valores" in KINDS["states"].page(report).warnings[0]

@@ -8,7 +8,7 @@ import pytest
 from scipy import special, stats
 from verosim.datasets.select import select
 from verosim.kinds.states.fitting import Candidates
-from verosim.models.states import likelihood
+from verosim.models.states import emission, likelihood
 from verosim.models.states.paths import most_likely_path
 from verosim.study.states import StatesSettings
 
@@ -71,9 +71,10 @@ def all_paths(model, theta):
         yield paths, joint
 
 
-@pytest.fixture(params=[1 << 16, 12], ids=["one run", "many runs"], autouse=True)
+@pytest.fixture(params=[1 << 16, 12], ids=["one run, ranges merged", "many runs"], autouse=True)
 def run_length(request, monkeypatch):
     monkeypatch.setattr(likelihood, "_RUN_VALUES", request.param)
+    monkeypatch.setattr(emission, "_WORTH_MERGING", 100 * (request.param > 12))
 
 
 @pytest.mark.parametrize(("states", "switching"), MODELS)

@@ -164,16 +164,21 @@ def _misfits(report: StatesReport) -> Iterator[str]:
             f"states.misfit.{key}", **fields, p=words.p_equals(row.p_value), check=check_name(report, row.check)
         )
         same = checks[(checks["response"] == row.response) & (checks["aspect"] == row.aspect)]
-        is_sound = same.groupby("model")["verdict"].agg(lambda each: (each == "pass").all())
-        better = report.models[report.models["rank"] < report.described.rank]["model"]
-        if cured := [name for name in better if is_sound.get(name)]:
-            cure = words("states.cure.model", model=report.label(cured[0]))
-        elif row.aspect == "serial":
-            count = report.described.states + (report.is_chain or report.described.states == 1)
-            cure = words("states.cure.states", states=count)
-        else:
-            cure = words("states.cure.family", response=row.response)
-        yield sentences(seen, cure)
+        yield sentences(seen, _cure(report, row, same))
+
+
+def _cure(report: StatesReport, misfit: Any, same: Any) -> str:
+    """`same` has every model's checks of that aspect of that response."""
+    words, models = report.words, report.models
+    verdicts = same.groupby("model")["verdict"].agg(set)
+    for key, allowed in (("model", {"pass"}), ("slighter", {"pass", "minor"})):
+        for name in models.loc[models["rank"] < report.described.rank, "model"]:
+            if name in verdicts and verdicts[name] <= allowed:
+                return words(f"states.cure.{key}", model=report.label(name))
+    if misfit.aspect != "serial":
+        return words("states.cure.family", response=misfit.response)
+    chains = [each.states for each in report.settings.fitted_models.values() if each.is_chain]
+    return words("states.cure.states", states=max(max(chains, default=1) + 1, report.described.states))
 
 
 def check_name(report: StatesReport, check: str) -> str:

@@ -10,6 +10,7 @@ from verosim.arrays import Floats
 from verosim.inference.bootstrap import Bootstrap
 from verosim.inference.checks import CHECK_REFITS, LEAST_CHECK_REFITS, Checker, Observed, judge
 from verosim.kinds.states.fitting import Fitted
+from verosim.models.states.emission import Emission
 from verosim.models.states.model import States
 
 CHECK_BUDGET = 2_500_000
@@ -17,6 +18,8 @@ CHECK_BUDGET = 2_500_000
 _COLUMNS = ["check", "statistic", "p_value", "verdict", "p_adjusted", "refits"]
 _LOOSE_VARIANCE = 1.0
 """In coordinates, whose unit is a noticeable change."""
+_DIFFERENCES = 5
+"""How much more a rounded or censored row costs where its derivatives are numerical."""
 _LEAST_SLOTS = 200
 """However short the data, a refit costs about as much as one of so many slots."""
 
@@ -27,10 +30,21 @@ class Block(NamedTuple):
     statistics: Floats
 
 
+def _row_cost(emission: Emission) -> float:
+    family, rows = emission.family, emission.rows
+    cost = family.tail_cost(float(rows.trials_or_one.max()))
+    if rows.is_plain.all():
+        return cost
+    eta = emission.pooled.etas(emission.pooled.starts[0], rows.source[:, :1])
+    with np.errstate(all="ignore"):
+        slopes = family.cdf_derivatives(emission.values[:, :1], eta, rows.trials_or_one[:, :1])
+    return cost * (_DIFFERENCES if slopes is None else 1)
+
+
 def refit_work(model: States) -> float:
     """In evaluations of one row of one response in one state."""
     states, emissions = model.layout.states, model.layout.emissions
-    tails = sum(each.family.tail_cost(float(each.rows.trials_or_one.max())) for each in emissions)
+    tails = sum(map(_row_cost, emissions))
     # More states also take more steps to converge.
     return max(len(model.timeline), _LEAST_SLOTS) * (states * tails + model.layout.size / 4) * max(states - 1, 1) / 2
 

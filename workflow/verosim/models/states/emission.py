@@ -15,12 +15,38 @@ from verosim.models.recording import Recorder
 from verosim.models.rows import Rows, pick
 from verosim.numerics.jet import Jet
 
+_WORTH_MERGING = 0.6
+"""The share of the rows that may be different ranges."""
+
 
 class Placed(NamedTuple):
     """A block of rows, and the place of each in a run of slots: a slice, or an array for each member or for all."""
 
     block: Block
     places: slice | Integers
+    ranges: tuple[Block, Integers] | None
+    """Where rounding leaves few different ranges: those alone, and which of them each row has."""
+
+
+def _distinct_ranges(block: Block) -> tuple[Block, Integers] | None:
+    inputs = block.inputs
+    has_covariates = any(each is not None for each in (*inputs.designs, inputs.offset)) or block.trials.size > 1
+    if block.after is None or block.until is None or has_covariates:
+        return None
+    ends = np.stack(np.broadcast_arrays(block.after, block.until), axis=-1)
+    distinct, which = np.unique(ends.view(complex)[..., 0], return_inverse=True)
+    if len(distinct) > _WORTH_MERGING * ends.shape[1]:
+        return None
+    after, until = distinct.real[None], distinct.imag[None]
+    return replace(block, weights=np.ones(after.shape), after=after, until=until, has_padding=False), which
+
+
+def _gathered(jet: Jet, lines: int, which: Integers) -> Jet:
+    def gather(values: Floats) -> Floats:
+        return np.take_along_axis(np.broadcast_to(values, (lines, np.shape(jet.value)[-1])), which, axis=1)
+
+    first = {key: gather(each) for key, each in jet.first.items()}
+    return Jet(gather(jet.value), first, {key: gather(each) for key, each in jet.second.items()})
 
 
 class Terms:
@@ -33,8 +59,10 @@ class Terms:
         self._places = placed.places if isinstance(placed.places, slice) else pick(placed.places, lines, slice(None))
         coefficients = theta.reshape(len(lines), structure.size) * emission.units
         etas = self.block.inputs.etas(structure, coefficients, order > 0)
-        jet = self.block.terms(structure, etas, order > 0 and structure.size > 0)
+        jet = (placed.ranges[0] if placed.ranges else self.block).terms(structure, etas, min(order, structure.size) > 0)
         self.jet = jet if order > 1 else Jet(jet.value, jet.first)
+        if placed.ranges:
+            self.jet = _gathered(self.jet, len(lines), pick(placed.ranges[1], lines, slice(None)))
         self._is_padded = not self.block.weights.all()
         self._flat: Integers | None = None
 
@@ -124,5 +152,6 @@ class Emission:
             for block in blocks_of(rows, self.family, self.pooled.covariates, self.pooled.basis, None):
                 places = slot_of_row[self.joint_rows[block.source]] - run.start
                 is_run = len(places) == 1 and places[0, -1] - places[0, 0] == places.shape[1] - 1
-                found[-1].append(Placed(block, slice(places[0, 0], places[0, -1] + 1) if is_run else places))
+                own = slice(places[0, 0], places[0, -1] + 1) if is_run else places
+                found[-1].append(Placed(block, own, _distinct_ranges(block)))
         return found
