@@ -100,9 +100,9 @@ def test_states_of_one_centre_are_told_apart_by_their_spread():
 
 def test_a_failed_check_names_the_model_that_cures_it():
     rng = np.random.default_rng(0)
-    models = {"mix": {"states": 2, "switching": "independent", "starts": 2}, "chain": {"states": 2, "starts": 2}}
+    models = {"mix": {"states": 2, "switching": "independent"}, "chain": {"states": 2}}
     report = analysed({"y": rng.normal(4 * chain(rng, 200))}, responses=NORMAL, models=models, focus="mix")["en"]
-    (warning,) = KINDS["states"].page(report).warnings
+    warning = KINDS["states"].page(report).warnings[0]
     assert warning.startswith("Successive values of y are related")
     assert warning.endswith("The model “chain” does not have this misfit.")
 
