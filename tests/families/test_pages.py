@@ -89,3 +89,11 @@ def test_a_mean_is_unbounded_where_the_data_allow_a_tail_without_one():
     fit = verosim.fit(pd.DataFrame({"y": y}), response="y", family="loglogistic")
     assert fit.intervals()["lower"].iloc[1] < 1 < fit.estimates()["estimate"].iloc[1]
     assert fit.predict()["upper"].tolist() == [np.inf]
+
+
+@pytest.mark.parametrize(("family", "power", "row", "value"), [("loglogistic", 3, 0, np.inf), ("gev", 0.2, 1, 0)])
+def test_an_infinite_mean_or_an_impossible_event_claims_no_certainty(family, power, row, value):
+    y = np.random.default_rng(1).exponential(size=40) ** power
+    found = verosim.fit(pd.DataFrame({"y": y}), response="y", family=family).predict(events=["y > 50"]).iloc[row]
+    assert found["estimate"] == value
+    assert found[["lower", "upper"]].isna().all()

@@ -43,6 +43,7 @@ class Family(ABC):
     has_tails = True
     has_draws = True
     has_moments = True
+    mean_may_be_infinite = False
 
     regression_scale: str | None = None
     """The link of the response on which least squares gives a good start for the first parameter."""

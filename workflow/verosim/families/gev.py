@@ -22,6 +22,7 @@ class GeneralisedExtremeValue(Family):
     name = "gev"
     parameters = (Parameter("location", moves="distribution", sign=1), Parameter("scale", "log"), Parameter("shape"))
     support = replace(REAL, varies=True)
+    mean_may_be_infinite = True
     regression_scale = "identity"
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:

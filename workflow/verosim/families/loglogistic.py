@@ -18,6 +18,7 @@ class LogLogistic(LocationScale):
     name = "loglogistic"
     parameters = (Parameter("scale", "log", equals="median", moves="distribution", sign=1), Parameter("shape", "log"))
     support = POSITIVE
+    mean_may_be_infinite = True
     regression_scale = "log"
     sign = 1.0
     standard_link = "logit"

@@ -62,6 +62,9 @@ def interval(fits: Fits, members: Integers, target: Target, level: float, profil
         found[:, exact] = _over_exact_interval(fits, members[exact], selected(target, exact), level)
     if len(rest := np.flatnonzero(~is_exact)):
         found[:, rest] = _from_likelihood(fits, members[rest], selected(target, rest), level, profiled)
+    if fits.model.family.mean_may_be_infinite or fits.model.family.support.varies:
+        # Other parameters may give a finite mean, or a chance above 0, but no profile can start from infinity.
+        found[1:, np.isinf(found[0])] = np.nan
     return found
 
 
