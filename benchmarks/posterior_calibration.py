@@ -1,7 +1,8 @@
 """Simulation-based calibration of sampled posteriors (Talts, Betancourt, Simpson, Vehtari and Gelman, 2018).
 
 Coefficients are drawn from the prior, and data from them, without verosim. If its posteriors are right, the rank of
-each true value among their draws is uniform. Usage: posterior_calibration.py [DATA_SETS]
+each true value among their draws is uniform. It also times a larger regression.
+Usage: posterior_calibration.py [DATA_SETS]
 """
 
 import sys
@@ -47,6 +48,19 @@ def ranks(case, seed):
     return {name: (found.draws[name] < value).mean() for name, value in truth.items() if len(found.draws)}
 
 
+def effective_draws_a_second():
+    """Of a negative binomial regression of 1,000 rows on three covariates, with their effects and without the check."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1000, 3)), columns=list("abc"))
+    frame["y"] = rng.negative_binomial(2, 2 / (2 + np.exp(1 + 0.5 * frame.a + 0.2 * frame.b)))
+    models, rates = {"m": {"family": "negbinomial", "mean": "~ a + b + c"}}, []
+    for seed in range(5):
+        started = time.process_time()
+        found = verosim.posterior(frame, response="y", models=models, checks=False, seed=seed)
+        rates.append(found.models.ess[0] / (time.process_time() - started))
+    return np.median(rates)
+
+
 def main(data_sets):
     rows = []
     for case in (regression, mixed):
@@ -67,6 +81,7 @@ def main(data_sets):
             )
     table = pd.DataFrame(rows)
     print(table.round(3).to_string(index=False))
+    print(f"Negative binomial, 1,000 rows: {effective_draws_a_second():,.0f} effective draws a second")
     return int(table["uniform, p"].min() < FAMILY_LEVEL / len(table) or table["failed"].any())
 
 
