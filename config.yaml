@@ -76,11 +76,13 @@ analyses:
         una planta y cuántos fueron removidos, en bosque continuo o fragmentado de tres sitios.
     caveat:
       en: >-
-        The conclusion holds for these three pairs of sites. Plants in one forest are not independent replicates of
-        fragmentation, so it does not extend to fragmented forests in general.
+        Forest type varies between six patches in three pairs, not between 70 plants, so the finding counts patches.
+        The model that ranks first treats the plants as independent, and says only how these six patches differ. The
+        patches were not drawn at random from all forests.
       es: >-
-        La conclusión vale para estos tres pares de sitios. Las plantas de un mismo bosque no son réplicas
-        independientes de la fragmentación, de modo que no se extiende a los bosques fragmentados en general.
+        El tipo de bosque varía entre seis parches dispuestos en tres pares, no entre 70 plantas, y por eso la
+        conclusión cuenta parches. El modelo que ocupa el primer puesto trata las plantas como independientes, y solo
+        dice cómo difieren estos seis parches. Los parches no se eligieron al azar entre todos los bosques.
     data: quintral
     response: Removidos
     trials: Frutos
@@ -90,6 +92,8 @@ analyses:
       spread: {family: betabinomial}
       spread_forest: {family: betabinomial, p: ~ bosque}
       spread_full: {family: betabinomial, p: ~ bosque * sitio}
+      patches: {family: betabinomial, p: "~ bosque + (1 | sitio:bosque)"}
+    finding_from: patches  # the design calls for it, whichever model ranks first
     labels: &quintral_labels
       Removidos: {en: fruits removed, es: frutos removidos}
       Frutos: {en: fruits, es: frutos}
@@ -162,6 +166,7 @@ analyses:
     data: elk
     response: km_day
     rounded_to: 0.01  # a recorded 0 is less than 0.005 km
+    within: ID  # each elk's days follow each other, in the file's order
     models:
       weibull: {family: weibull}
       gamma: {family: gamma}
@@ -252,9 +257,6 @@ analyses:
     description:
       en: The length of strikes in US manufacturing, against how far industrial production was above what was expected.
       es: Duración de huelgas en la industria de EE. UU., según cuánto superó la producción industrial a la esperada.
-    caveat:
-      en: The file lists each year's strikes from shortest to longest, which by itself makes successive rows look correlated.
-      es: El archivo ordena las huelgas de cada año de menor a mayor duración, lo que basta para que las filas sucesivas parezcan correlacionadas.
     data: strikes
     response: duration
     rounded_to: 1

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from verosim import families
 from verosim.commands import SCAFFOLD
+from verosim.datasets.clusters import is_named_like_clusters, likely_clusters
 from verosim.datasets.notices import likely_codes, likely_status
 from verosim.datasets.places import find_name
 from verosim.datasets.read import read
@@ -26,6 +27,8 @@ from verosim.study.model import MAX_NAME
 
 MAX_SUGGESTIONS = 12
 MAX_LEVELS = 30
+MAX_TREATMENTS = 12
+"""Labels that repeat are taken for clusters if there are more, whatever their column is called."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,14 @@ def draft(request: Request, title: str, path: str) -> Draft:
     suggested = next((name for name in suited if len(families.BUILT_IN[name].parameters) > 1), suited[0])
     others = [name for name in frame.columns if name not in (settings.response, settings.trials)]
     status = None if settings.trials or settings.success else _status(frame[others])
-    covariates = {each.model: each for name in others if (each := _covariate(name, frame[name]))}
+    clusters = _clusters(frame, others)
+    # The number of a site or a subject measures nothing.
+    measured = [
+        name
+        for name in others
+        if name not in clusters or frame[name].dtype != float or likely_codes(frame[name].to_numpy())
+    ]
+    covariates = {each.model: each for name in measured if (each := _covariate(name, frame[name]))}
     templates = Environment(trim_blocks=True, keep_trailing_newline=True)
     templates.filters["yaml"] = _as_yaml
     config = templates.from_string((SCAFFOLD / "config.yaml.j2").read_text(encoding="utf-8")).render(
@@ -83,6 +93,7 @@ def draft(request: Request, title: str, path: str) -> Draft:
         suggested=suggested,
         parameter=families.BUILT_IN[suggested].parameters[0].name,
         covariates=list(covariates.values())[:MAX_SUGGESTIONS],
+        clusters=list({each.model: each for each in clusters.values()}.values())[:MAX_SUGGESTIONS],
     )
     if status is None:
         return Draft(config, "")
@@ -160,6 +171,16 @@ def _covariate(name: str, column: pd.Series) -> Covariate | None:
     if likely_codes(column.to_numpy()):
         return Covariate(model, f"~ C({term})", f"  # {distinct} whole numbers, likely a factor; for a trend, drop C()")
     return Covariate(model, f"~ {term}", "")
+
+
+def _clusters(frame: pd.DataFrame, names: list[str]) -> dict[str, Covariate]:
+    """A model with a random intercept for each column that looks like a site or a subject."""
+    counts = {name: len(labels.categories) for name, labels in likely_clusters(frame, names).items()}
+    return {
+        name: Covariate(_name(f"within_{name}", "within"), f"~ 1 + (1 | {_term(name)})", f"  # {count} clusters")
+        for name, count in counts.items()
+        if "`" not in name and (is_named_like_clusters(name) or count > MAX_TREATMENTS)
+    }
 
 
 def _name(text: str, otherwise: str) -> str:

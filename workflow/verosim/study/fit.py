@@ -57,10 +57,12 @@ class FitSettings(ModelledAnalysis, Sequenced):
     """Where the mean reaches chosen levels, such as `{for: dose, mean: [0.5, 0.9]}`."""
     focus: str | None = None
     """What the finding is about: a covariate, a coefficient, a derived quantity or a prediction such as `q0.05`."""
+    finding_from: str | None = None
+    """The model that the finding comes from, whatever the ranking: one that the design of the study calls for."""
     axes: dict[str, Literal["linear", "log"]] = {}
     """The scale on which figures draw a numeric covariate. On a `log` axis, zero is drawn apart."""
     surface: str | None = None
-    """The model whose likelihood curves and surface the page shows. By default the best."""
+    """The model whose likelihood curves and surface the page shows. By default that of `finding_from`, or the best."""
 
     @property
     def seeks_clusters(self) -> bool:

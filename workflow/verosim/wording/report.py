@@ -22,7 +22,7 @@ class Report(Generic[Kind_co]):
     level: float
     words: Words
 
-    def table(self, schema: type[Schema]) -> pd.DataFrame:
+    def table(self, schema: type[Schema], /) -> pd.DataFrame:
         return self.result.table(schema)
 
     def label(self, name: str) -> str:

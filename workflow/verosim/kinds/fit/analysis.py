@@ -112,7 +112,7 @@ def _with_remedies(workload: Workload, result: Result) -> Result:
     for _ in range(_MOST_REMEDIES):
         leads = {name: family.parameters[0].name for name, family in workload.families.items()}
         tables = result.table(schema.Models), result.table(schema.Checks)
-        remedies = workload.remedies.after(*tables, workload.models, leads, workload.context.level)
+        remedies = workload.remedies.after(*tables, workload.models, leads, workload.context.level, workload.settings)
         if remedies == workload.remedies:
             break
         workload = Workload(workload.settings, workload.sample, workload.context, workload.for_pages, remedies)

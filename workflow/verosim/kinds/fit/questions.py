@@ -29,6 +29,7 @@ def _problems(workload: Workload, coefficients: Sequence[Sequence[Name]]) -> Ite
     subjects += [solved_name(solve.covariate, mean) for solve in filter(None, [settings.solve]) for mean in solve.mean]
     for key, sort, known in (
         ("surface", "model", list(workload.models)),
+        ("finding_from", "model", list(workload.models)),
         ("focus", "covariate, coefficient, derived quantity or prediction", subjects),
     ):
         if (name := getattr(settings, key)) is not None and name not in known:

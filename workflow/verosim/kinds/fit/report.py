@@ -12,7 +12,9 @@ import pandas as pd
 
 from verosim.families import BUILT_IN
 from verosim.families.base import Family
+from verosim.inference.independence import CLUSTERS
 from verosim.kinds.fit import schema
+from verosim.kinds.fit.results.remedies import derived_from
 from verosim.kinds.fit.subject import Subject, subjects
 from verosim.language.labels import label_of
 from verosim.models.diagnosis import Diagnosis
@@ -46,6 +48,15 @@ class FitReport(Report[FitSettings]):
     def under(self, model: str) -> Self:
         return replace(self, only=model)
 
+    def table(self, wanted: type[Schema], /) -> pd.DataFrame:
+        return self._estimates if wanted is schema.Estimates else super().table(wanted)
+
+    @cached_property
+    def _estimates(self) -> pd.DataFrame:
+        """REML's where there are any, as the intervals are theirs. The standard errors are not, and are left out."""
+        rows = self.result.table(schema.Estimates)
+        return rows.assign(estimate=rows["reml"].fillna(rows["estimate"]), se=rows["se"].where(rows["reml"].isna()))
+
     def rows(self, table: type[Schema], /, **values: Any) -> pd.DataFrame:
         """The rows of a table that have these values."""
         rows = self.table(table)
@@ -76,7 +87,45 @@ class FitReport(Report[FitSettings]):
 
     @cached_property
     def eligible(self) -> pd.DataFrame:
-        return self.usable if self.only is None else self.usable[self.usable["model"] == self.only]
+        """The models that may speak for the subject, in order: those of `contending` before the rest."""
+        if self.only is not None:
+            return self.usable[self.usable["model"] == self.only]
+        return pd.concat([self.contending, self.usable.drop(self.contending.index)])
+
+    @cached_property
+    def contending(self) -> pd.DataFrame:
+        """The usable models that are not set aside, with Δ from the best of them in each group.
+
+        `finding_from` sets aside all others. So do clusters that a leading model was found to ignore, for every model
+        that ignores them, as long as another does not.
+        """
+        models = self.usable
+        if self.settings.finding_from:
+            bases = {name: row.base for name, row in self.added.items()}
+            models = self._least(models, ~models["model"].isin(derived_from(bases, self.settings.finding_from)))
+        failed = self.rows(schema.Checks, check=CLUSTERS, verdict="fail")
+        judged = pd.concat([models[models["rank"] == 1], models.drop_duplicates("group")])
+        judged = pd.concat([judged, models[models["model"].isin([row.base for row in self.added.values()])]])
+        columns = self.of_models(judged, failed).groupby("group")["column"].agg(set).to_dict()
+        if columns:
+            known = {name: {*each.cluster_columns()} for name, each in self.settings.models.items()}
+            ignored = [len(columns.get(row.group, set()) - known.get(row.model, set())) for row in models.itertuples()]
+            models = self._least(models, pd.Series(ignored, models.index))
+        best = models.groupby(["group", "measure"])["delta"].transform("min")
+        return models.assign(delta=(models["delta"] - best).round(1))
+
+    @staticmethod
+    def _least(models: pd.DataFrame, faults: pd.Series) -> pd.DataFrame:
+        return models[faults == faults.groupby(models["group"]).transform("min")]
+
+    @cached_property
+    def speakers(self) -> pd.DataFrame:
+        """As `leaders`, among the models that are not set aside."""
+        return self.contending.drop_duplicates(["group", "measure"]).sort_index()
+
+    def is_beyond_chance(self, checks: pd.DataFrame) -> bool:
+        """Among many groups, a few fail a check even when the model is right."""
+        return bool(checks["group"].nunique() > (1 - self.level) * len(self.groups))
 
     @cached_property
     def subject(self) -> Subject:
@@ -85,7 +134,7 @@ class FitReport(Report[FitSettings]):
     @cached_property
     def chosen(self) -> pd.DataFrame:
         """The models of the finding: its tables, figures and warnings come from these."""
-        return self.leaders if len(self.leaders) > 1 and not self.settings.by else self.subject.models
+        return self.speakers if len(self.speakers) > 1 and not self.settings.by else self.subject.models
 
     def models_with(self, covariates: Collection[str]) -> pd.DataFrame:
         """The models of the finding, unless they lack all these covariates and another has one: then the best such."""
@@ -110,11 +159,9 @@ class FitReport(Report[FitSettings]):
 
     def if_rejected(self, models: pd.DataFrame) -> list[str]:
         """What a caption must say of models that are not the finding's."""
-        return (
-            []
-            if models is self.chosen
-            else [self.words("fit.rejected", gap=self.words.fixed(models["delta"].min(), 1))]
-        )
+        gap = models["delta"].min()
+        said = self.words("fit.rejected" if gap else "fit.set_aside", gap=self.words.fixed(gap, 1))
+        return [] if models is self.chosen else [said]
 
     @staticmethod
     def of_models(models: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
@@ -140,6 +187,11 @@ class FitReport(Report[FitSettings]):
         known = self.rows(schema.Covariates, type=kind) if kind else self.table(schema.Covariates)
         names = [name for name in self.settings.models[model].covariates() if name in set(known["name"])]
         return sorted(names, key=lambda name: name != self.subject.name)
+
+    def factors_of(self, model: str) -> list[str]:
+        """In the order of the data, which is that of a cell's levels."""
+        own = self.covariates_of(model)
+        return [name for name in self.rows(schema.Covariates, type="factor")["name"] if name in own]
 
     def is_factor(self, name: str) -> bool:
         return name in self._factors
@@ -252,8 +304,10 @@ class FitReport(Report[FitSettings]):
         """What sorts the rows into clusters: `site`, or without a label of its own `site × plot`."""
         return self.label(name) if name in self.settings.labels else " × ".join(map(self.label, name.split(":")))
 
-    def check(self, name: str) -> str:
-        """A check's name: `dispersion`, or `trend along dose`."""
+    def check(self, name: str, column: str = "") -> str:
+        """A check's name: `dispersion`, `trend along dose` or `likeness within site`."""
+        if column:
+            return self.words("fit_clusters.check.named", column=self.label(column))
         kind, _, covariate = name.partition(": ")
         return self.words(f"fit.check.{kind}{'_along' * bool(covariate)}", covariate=self.label(covariate))
 
@@ -292,6 +346,13 @@ class FitReport(Report[FitSettings]):
             name=parts,
         )
 
+    def whole_effect(self, model: str, parameter: str, name: str) -> str:
+        """With its parameter, unless that goes without saying."""
+        effect = self.effect(model, parameter, name)
+        if parameter == self.lead(model) or self.form(model, parameter) == "expression":
+            return effect
+        return self.words("fit_clusters.term.of", effect=effect, parameter=self.term(model, parameter, ""))
+
     @cached_property
     def random_terms(self) -> dict[tuple[str, str, str], Any]:
         """The row of RandomTerms of each sd and correlation, by model, parameter and term."""
@@ -313,6 +374,26 @@ class FitReport(Report[FitSettings]):
         for row in self.table(schema.TermParts).to_dict("records"):
             found[row["model"], row["parameter"], row["term"]].append((row["name"], row["level"]))
         return dict(found)
+
+    def lead(self, model: str) -> str:
+        """The family's first parameter."""
+        return str(self.rows(schema.Parameters, model=model)["parameter"].iloc[0])
+
+    def link(self, model: str, parameter: str) -> str:
+        """The scale of a parameter's terms. An expression's coefficients have their own units."""
+        row = self.rows(schema.Parameters, model=model, parameter=parameter).iloc[0]
+        return str(row["link"]) if row["form"] == "formula" else "identity"
+
+    def measure_of_effects(self, model: str, parameter: str) -> str:
+        """What a term of this parameter is, once a logarithm is undone."""
+        return {"identity": "difference", "log": "ratio", "logit": "odds_ratio"}.get(
+            self.link(model, parameter), "link"
+        )
+
+    @cached_property
+    def normal_score(self) -> float:
+        """So many sds either side of its mean hold the share `level` of a normal."""
+        return float(np.sqrt(self.table(schema.Cutoffs)["interval"].iloc[0]))
 
     def form(self, model: str, parameter: str) -> str:
         return self._forms[model, parameter]

@@ -173,6 +173,10 @@ class Predictions(Published):
 
 
 class Random(Published):
+    """With a number for each label, such as each patient's, it is as private as the data."""
+
+    REVEALS_DATA = True
+
     group: str
     model: str
     parameter: str
@@ -190,6 +194,50 @@ class Clusters(Working):
     model: str
     factor: str
     count: int
+
+
+class ClusterRanges(Working):
+    """Between which means or medians most clusters lie, in one cell and at the numeric covariates' medians."""
+
+    group: str
+    model: str
+    factor: str
+    quantity: str
+    cell: str
+    low: float
+    high: float
+
+
+class ClusterLines(Working):
+    """The fit in some clusters: in each cell of the model's own factors, and along a covariate if one varies there."""
+
+    group: str
+    model: str
+    cluster: int
+    factor: str
+    level: str
+    covariate: str
+    quantity: str
+    cell: str
+    x: float
+    estimate: float
+    typical: float
+
+
+class ClusterObservations(Working):
+    """The data of the clusters of ClusterLines."""
+
+    group: str
+    model: str
+    cluster: int
+    cell: str
+    x: float
+    value: float
+    side: str
+    weight: float
+    trials: float
+    is_whole: bool
+    """Whether all the cluster's rows are here."""
 
 
 class AddedModels(Working):

@@ -42,6 +42,7 @@ def charts(fit: FitReport) -> dict[str, Chart]:
         else:
             # With one line for a model, there is room for the runner-up's.
             plain = [model for model in fit.families if not fit.covariates_of(model, "factor")]
+            plain = [model for model in plain if model in {*models["model"], *fit.contending["model"]}]
             found[name] = chart(every[every["model"].isin(plain) & every["group"].isin(curves["group"])], [], [], [])
     return found
 

@@ -47,6 +47,8 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
         axis_labels(figure, names[0] if len(names) == 1 else "", words("fit_figures.profiles.y"))
 
     caption = [words("fit_figures.profiles.caption", model=fit.model(model), level=fit.confidence), *_group(fit, rows)]
+    if fit.rows(schema.Estimates, model=model)["reml"].count():
+        caption.append(words("fit_clusters.reml.profiles"))
     if len(curves) < len(every):
         caption.append(words("fit_figures.profiles.first", shown=len(curves), total=len(every)))
     alt = words("fit_figures.profiles.alt", names=words.listed(names))

@@ -119,16 +119,14 @@ def scatter_data(axes: Axes, rows: pd.DataFrame, others: Any, along: str, colour
         sns.scatterplot(x=x, y=y, marker=marker, color=colour, alpha=0.5, linewidth=0, ax=axes, **look)
 
 
-def data_remarks(fit: FitReport, rows: pd.DataFrame) -> list[str]:
-    """What a caption must add about these observations."""
+def data_remarks(fit: FitReport, rows: pd.DataFrame, is_sample: bool | None = None) -> list[str]:
+    """What a caption must add about these observations. By default they are a sample if their groups have more."""
+    counts = fit.usable.drop_duplicates("group").set_index("group")["n"]
     applies = {
         "sizes": rows["trials"].nunique() > 1 or rows["weight"].nunique() > 1,
         "triangles": rows["side"].isin(["above", "below"]).any(),
         "midpoints": (rows["side"] == "between").any(),
-        "subsample": (
-            fit.usable.drop_duplicates("group").set_index("group")["n"] - rows.groupby("group")["weight"].sum()
-        ).max()
-        > 0,
+        "subsample": (counts - rows.groupby("group")["weight"].sum()).max() > 0 if is_sample is None else is_sample,
     }
     return [fit.words(f"fit_figures.data.{name}") for name, holds in applies.items() if holds]
 

@@ -1,7 +1,7 @@
 """The page of `kind: fit`."""
 
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import cautions, comparison, finding, methods, ordinal, tables
+from verosim.kinds.fit.page import cautions, clusters, comparison, finding, independence, methods, ordinal, tables
 from verosim.kinds.fit.page.phrases import sentence
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.teaching.phrases import event_text
@@ -16,19 +16,22 @@ def page(report: Report[FitSettings]) -> Page:
     if fit.settings.by:
         clause, details = finding.finding(fit)
         details += comparison.across_groups(fit)
-    elif len(fit.leaders) > 1:
+    elif len(fit.speakers) > 1:
         clause, details = (
             comparison.no_single_winner(fit),
-            [finding.under_model(fit, each) for each in fit.leaders["model"]],
+            [finding.under_model(fit, each) for each in fit.speakers["model"]],
         )
     else:
         clause, details = finding.finding(fit)
-        clause, details = comparison.with_rival(fit, clause), details + comparison.paragraphs(fit)
+        clause, details = (
+            comparison.with_rival(fit, clause),
+            details + clusters.paragraphs(fit) + comparison.paragraphs(fit),
+        )
     return Page(
-        finding=sentence(finding.with_censoring(fit, clause)),
+        finding=sentence(finding.with_censoring(fit, clusters.with_counts(fit, clause))),
         details=details,
         warnings=cautions.warnings(fit),
-        notes=cautions.notes(fit) + ordinal.notes(fit),
+        notes=independence.notes(fit) + cautions.notes(fit) + ordinal.notes(fit),
         methods=methods.paragraph(fit),
         pieces=tables.pieces(fit),
         choices={"compares": _compares(fit)} | _are_of_the_finding(fit),

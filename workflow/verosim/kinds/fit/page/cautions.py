@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 
 from verosim.families import cures
+from verosim.inference.independence import CLUSTERS
 from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.fit import schema
+from verosim.kinds.fit.page import clusters, independence
 from verosim.kinds.fit.page.phrases import quoted
 from verosim.kinds.fit.report import FitReport
 from verosim.models.diagnosis import Diagnosis
@@ -31,15 +33,14 @@ def warnings(fit: FitReport) -> list[str]:
 def notes(fit: FitReport) -> list[str]:
     words, models = fit.words, fit.table(schema.Models)
     found = [] if _beyond_chance(fit) else _misfits(fit, "fail")
-    checks = fit.leading(schema.Checks)
+    checks = independence.unanswered(fit)
     slight, grave = (
         dict.fromkeys(map(_aspect, checks.loc[checks["verdict"] == each, "check"])) for each in ("minor", "fail")
     )
     if (minor := [fit.check(each) for each in slight if each not in grave]) and not fit.settings.by:
         found.append(words("fit.caution.minor", checks=words.listed(minor)))
-    found += _diagnoses(
-        fit, fit.chosen[(fit.chosen["status"] == "boundary") & ~fit.chosen["reason"].isin(GRAVE_BOUNDARIES)]
-    )
+    mild = fit.chosen[(fit.chosen["status"] == "boundary") & ~fit.chosen["reason"].isin(GRAVE_BOUNDARIES)]
+    found += _diagnoses(fit, mild.drop([row.Index for row in mild.itertuples() if clusters.is_worded(fit, row)]))
     if len(failed := models[models["status"] == "failed"]):
         names = dict.fromkeys(map(fit.model, failed["model"]))
         key = "failed_in_groups" if fit.settings.by else "failed"
@@ -48,7 +49,7 @@ def notes(fit: FitReport) -> list[str]:
         )
     if lost := [fit.label(group) for group in failed["group"].unique() if group not in set(fit.groups)]:
         found.append(words("fit.caution.lost_groups", groups=quoted(fit, lost), count=len(lost)))
-    found += remarks(fit, "empty_cell", "aliased", "higher_peak") + _skipped(fit) + _omitted(fit)
+    found += remarks(fit, "empty_cell", "aliased", "higher_peak", "inexact") + _skipped(fit) + _omitted(fit)
     if fit.settings.truncated:
         found.append(words("fit.caution.truncated"))
     if fit.settings.bootstrap and (lost_refits := int(fit.chosen["refits_failed"].sum())):
@@ -143,13 +144,11 @@ def _aspect(check: str) -> str:
 
 
 def _beyond_chance(fit: FitReport) -> bool:
-    """Among many groups, a few fail a check even when the model is right."""
-    failing = fit.leading(schema.Checks).query("verdict == 'fail'")["group"].nunique()
-    return bool(failing > (1 - fit.level) * len(fit.groups))
+    return fit.is_beyond_chance(independence.unanswered(fit).query("verdict == 'fail'"))
 
 
 def _misfits(fit: FitReport, verdict: str) -> list[str]:
-    checks = fit.leading(schema.Checks)
+    checks = independence.unanswered(fit)
     checks = checks[checks["verdict"] == verdict]
     # A mean of the wrong shape also spoils the residuals' distribution, and another family would not cure that.
     along = checks["check"].str.startswith(f"{TREND}: ")
@@ -161,7 +160,7 @@ def _misfits(fit: FitReport, verdict: str) -> list[str]:
     for key, rows in checks.assign(key=keys).groupby("key", sort=False):
         row = next(rows.itertuples())
         words, family = fit.words, fit.families[row.model]
-        key, _, covariate = str(key).partition(": ")
+        key, _, covariate = (CLUSTERS if row.column else str(key)).partition(": ")
         key += "_along" * bool(covariate)
         seen = {"covariate": fit.label(covariate), "model": fit.model(row.model), **_seen(fit, row)}
         if fit.settings.by:
@@ -170,7 +169,9 @@ def _misfits(fit: FitReport, verdict: str) -> list[str]:
             problem = words("fit.misfit.in_groups", problem=words(f"fit.misfit.{key}.short", **seen), **fields)
         else:
             problem = words(f"fit.misfit.{key}.long", **seen)
-        if better := next((each for each in cures(family, key) if each not in fit.families.values()), None):
+        if key == CLUSTERS:
+            remedy = independence.remedy(fit, row.model, row.column)
+        elif better := next((each for each in cures(family, key) if each not in fit.families.values()), None):
             remedy = words("fit.misfit.try_family", family=fit.family(better), name=better)
         elif covariate and (curved := _curved(fit, row.model, covariate)):
             remedy = words("fit.misfit.try_formula", setting=curved)
@@ -186,6 +187,7 @@ def _seen(fit: FitReport, row: Any) -> dict[str, Any]:
     return {
         "value": words.number(row.statistic, 2, pad=True),
         "share": words.percent(row.statistic, 2),
+        "column": fit.label(row.column),
         "count": zeros,
         "expected": expected,
     }
@@ -201,7 +203,9 @@ def _curved(fit: FitReport, model: str, covariate: str) -> str:
 
 
 def _misfit_key(row: Any) -> str:
-    if row.check.startswith(TREND) or row.check == "clusters":
+    if row.check == CLUSTERS:
+        return f"{CLUSTERS}: {row.column}"
+    if row.check.startswith(TREND):
         return str(row.check)
     match _aspect(row.check):
         case "dispersion":

@@ -13,7 +13,7 @@ TIE, CLEAR = 2.0, 6.0
 
 
 def no_single_winner(fit: FitReport) -> str:
-    best = {row.measure: fit.model(row.model) for row in fit.leaders.itertuples()}
+    best = {row.measure: fit.model(row.model) for row in fit.speakers.itertuples()}
     if set(best) == {"probability", "density"}:
         return fit.words("fit.comparison.mixed", **best)
     return fit.words(
@@ -24,10 +24,13 @@ def no_single_winner(fit: FitReport) -> str:
 
 def with_rival(fit: FitReport, clause: str) -> str:
     """The finding, with the rival that it must not be read without."""
-    best, *rest = fit.usable.itertuples()
+    (best, *rest), chosen = fit.contending.itertuples(), next(fit.chosen.itertuples())
     if values.is_averaged(fit, fit.subject):
         return clause
-    if (chosen := next(fit.chosen.itertuples())).model != best.model:
+    if fit.settings.finding_from and chosen.model == best.model and best.rank > 1:
+        first = fit.model(fit.usable["model"].iloc[0])
+        return fit.words("fit_clusters.choice.named", finding=clause, model=fit.model(best.model), best=first)
+    if chosen.model != best.model:
         fields = {
             "best": fit.model(best.model),
             "model": fit.model(chosen.model),
@@ -53,7 +56,10 @@ def paragraphs(fit: FitReport) -> list[str]:
     best, *rest = fit.usable.itertuples()
     if not rest:
         return [fit.words("fit.comparison.alone", model=fit.model(best.model))]
-    return [" ".join([_verdict(fit, best, rest), *_surface_model(fit, rest)]), *_overconfident(fit, best, rest)]
+    return [
+        " ".join([_verdict(fit, best, rest), *_overruled(fit, best), *_surface_model(fit, rest)]),
+        *_overconfident(fit, best, rest),
+    ]
 
 
 def across_groups(fit: FitReport) -> list[str]:
@@ -68,8 +74,10 @@ def across_groups(fit: FitReport) -> list[str]:
     sentences = [words("fit.comparison.wins", shares=shares)]
     if ties:
         sentences.append(words("fit.comparison.group_ties", count=ties, total=len(fit.groups)))
-    if lacking := int((fit.chosen["rank"] > 1).sum()):
+    if lacking := len(fit.chosen.index.difference(fit.speakers.index)):
         sentences.append(words("fit.comparison.lacking", count=lacking, subject=fit.label(fit.subject.name)))
+    if named := fit.settings.finding_from:
+        sentences.append(words("fit_clusters.methods.named", model=quoted(fit, [fit.model(named)])))
     if len(fit.leaders) > len(fit.groups):
         sentences.append(words("fit.tables.ranked_apart"))
     return [" ".join(sentences)]
@@ -89,6 +97,14 @@ def _verdict(fit: FitReport, best: Any, rest: list[Any]) -> str:
         gap=fit.words.fixed(gap, 1) if gap >= 0.1 else fit.words("fit.comparison.under", gap=0.1),
         weight=fit.words.percent(best.weight, 2),
     )
+
+
+def _overruled(fit: FitReport, best: Any) -> list[str]:
+    if best.Index in fit.contending.index or fit.settings.finding_from:
+        return []
+    chosen = next(fit.usable.loc[fit.chosen.index].itertuples())
+    fields = {"model": fit.model(chosen.model), "best": fit.model(best.model), "criterion": criterion(best)}
+    return [fit.words("fit_clusters.choice.overruled", gap=fit.words.fixed(chosen.delta, 1), **fields)]
 
 
 def _surface_model(fit: FitReport, rest: list[Any]) -> list[str]:

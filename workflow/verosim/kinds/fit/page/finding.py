@@ -76,7 +76,9 @@ def _coefficients(fit: FitReport, model: str) -> list[str]:
     told = [
         f"{fit.term(model, row.parameter, row.term)} = {with_interval(fit, row)}"
         for row in fit.rows(schema.Estimates, group="", model=model).itertuples()
-        if row.term and fit.form(model, row.parameter) == "expression"
+        if row.term
+        and fit.form(model, row.parameter) == "expression"
+        and (model, row.parameter, row.term) not in fit.random_terms
     ]
     is_few = 0 < len(told) <= MAX_SPELLED_OUT
     return [fit.words("fit.finding.coefficients", coefficients=fit.words.listed(told))] if is_few else []

@@ -4,7 +4,8 @@ import re
 from importlib.metadata import version
 
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page.phrases import criterion
+from verosim.kinds.fit.page import clusters
+from verosim.kinds.fit.page.phrases import criterion, quoted
 from verosim.kinds.fit.report import FitReport
 from verosim.study.fit import MOST_UNBATCHED
 from verosim.tables.schema import RowCounts
@@ -13,7 +14,7 @@ COLUMN = re.compile(r"`[^`]+`|\b[^\W\d]\w*\b(?!\()")
 
 
 def paragraph(fit: FitReport) -> str:
-    return " ".join([*_data(fit), *_models(fit), *_inference(fit)])
+    return " ".join([*_data(fit), *_models(fit), *_random_effects(fit), *_inference(fit)])
 
 
 def _data(fit: FitReport) -> list[str]:
@@ -23,6 +24,11 @@ def _data(fit: FitReport) -> list[str]:
         return [words("fit_methods.observed", successes=settings.observed.successes, trials=settings.observed.trials)]
     key = "trials" if settings.trials else "response"
     said = [words(f"fit_methods.{key}", response=fit.response, trials=fit.label(settings.trials or ""), count=count)]
+    if counts := clusters.counted(fit, fit.usable):
+        said.append(words("fit_clusters.methods.clusters", clusters=counts))
+    if settings.has_sequences:
+        within = words.listed(map(fit.label, settings.within))
+        said.append(words(f"fit_clusters.methods.sequences{'_within' * bool(within)}", within=within))
     if settings.success:
         said.append(words("fit_methods.success", label=fit.label(settings.success)))
     if settings.where:
@@ -59,7 +65,23 @@ def _models(fit: FitReport) -> list[str]:
         said.append(words("fit_methods.ranked", criterion=" / ".join(sorted(criteria))))
     if len(tests := fit.table(schema.Tests)):
         said.append(words("fit_methods.tests_boundary" if tests["boundary"].any() else "fit_methods.tests"))
+    if named := fit.settings.finding_from:
+        said.append(words("fit_clusters.methods.named", model=_definition(fit, named)))
     return said
+
+
+def _random_effects(fit: FitReport) -> list[str]:
+    words, mixed = fit.words, fit.usable[fit.usable["integration"] != ""]
+    ways = {words(f"fit_clusters.methods.{way}"): rows["model"].unique() for way, rows in mixed.groupby("integration")}
+    told = [
+        words("fit_clusters.methods.way_of", way=way, models=quoted(fit, map(fit.model, models)))
+        if len(ways) > 1
+        else way
+        for way, models in ways.items()
+    ]
+    added = dict.fromkeys(fit.label(row.column) for row in fit.added.values())
+    said = [words("fit_clusters.methods.integrated", ways=words.listed(told))] * bool(told)
+    return said + [words("fit_clusters.methods.added", column=column) for column in added]
 
 
 def _definition(fit: FitReport, model: str) -> str:
@@ -67,20 +89,35 @@ def _definition(fit: FitReport, model: str) -> str:
     for row in fit.rows(schema.Parameters, model=model).itertuples():
         name = fit.term(model, row.parameter, "")
         if row.form == "formula":
-            formula = str(row.definition).strip().removeprefix("~").strip()
+            formula = _as_written(row.definition).strip().removeprefix("~").strip()
             formula = COLUMN.sub(lambda found: fit.label(found[0].strip("`")), formula)
             parts.append(
                 words("fit_methods.formula", parameter=name, formula=formula, link=words(f"fit.link.{row.link}"))
             )
         elif row.form != "constant":
-            parts.append(f"{name} = {words.number(row.value, 12) if row.form == 'fixed' else row.definition}")
+            parts.append(
+                f"{name} = {words.number(row.value, 12) if row.form == 'fixed' else _as_written(row.definition)}"
+            )
+            varying = fit.rows(schema.RandomTerms, model=model, parameter=row.parameter)
+            for unknown, own in varying.groupby("effect", sort=False):
+                factors = words.listed(map(fit.factor, own["factor"]))
+                parts.append(words("fit_clusters.methods.varying", name=unknown, factors=factors))
     family = fit.family(fit.families[model])
     return words("fit_methods.family_with", family=family, parts=words.listed(parts)) if parts else family
 
 
+def _as_written(definition: str) -> str:
+    """Reading the settings spells the constant as a call, to tell it from a column of that name."""
+    return re.sub(r"\bpi\(\)", "pi", definition)
+
+
 def _inference(fit: FitReport) -> list[str]:
     words = fit.words
-    kinds = [each for each in ("exact", "t", "profile") if each in set(fit.usable["intervals"])]
+    kinds = [
+        each
+        for each in ("exact", "t", "satterthwaite", "clusters", "serial", "profile")
+        if each in set(fit.usable["intervals"])
+    ]
     kinds = ["other_profile" if each == "profile" and len(kinds) > 1 else each for each in kinds]
     said = [words(f"fit_methods.interval.{each}", level=fit.confidence) for each in kinds]
     said += [words(f"fit_methods.terms.{each}") for each in fit.leading(schema.Terms)["test"].unique()]

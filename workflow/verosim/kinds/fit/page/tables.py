@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.inference.independence import CLUSTERS, SERIAL
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import answer_tables, effects, values
+from verosim.kinds.fit.page import answer_tables, clusters, effects, values
 from verosim.kinds.fit.page.cautions import diagnosis
-from verosim.kinds.fit.page.comparison import TIE
 from verosim.kinds.fit.page.phrases import capital, criterion
 from verosim.kinds.fit.page.tabulation import Column, contenders, estimate_columns, heading, limits, table
 from verosim.kinds.fit.report import FitReport
@@ -42,7 +42,13 @@ def _rates(fit: FitReport) -> Table | None:
         return None
     held = any(fit.covariates_of(model, "number") for model in rows["model"].unique())
     notes = fit.if_rejected(fit.mean_models) + [fit.words("fit_figures.at_medians")] * held
-    return table(fit, "rates", rows, names, estimate_columns(fit, fit.is_proportion), notes)
+    columns = estimate_columns(fit, fit.is_proportion)
+    if (both := clusters.typical_means(fit, rows)) is not None:
+        typical = Column(
+            fit.words("fit_clusters.typical.heading"), lambda row: columns[0].cell(row._replace(estimate=row.typical))
+        )
+        rows, columns, notes = both, [*columns, typical], [*notes, fit.words("fit_clusters.typical.note")]
+    return table(fit, "rates", rows, names, columns, notes)
 
 
 def _effects(fit: FitReport) -> Table | None:
@@ -61,7 +67,10 @@ def _effects(fit: FitReport) -> Table | None:
         columns[0] = columns[0]._replace(heading=capital(measures.pop()))
     else:
         names.append(Column(heading(fit, "measure"), lambda row: effects.measure(fit, row)))
-    return table(fit, "effects", rows, names, columns, [fit.words("fit.tables.no_effect")])
+    notes = [fit.words("fit.tables.no_effect")]
+    if len(fit.of_models(rows[rows["measure"] == "odds_ratio"].drop_duplicates("model"), fit.table(schema.Clusters))):
+        notes.append(fit.words("fit_clusters.typical.odds"))
+    return table(fit, "effects", rows, names, columns, notes)
 
 
 def _estimates(fit: FitReport) -> Table | None:
@@ -71,14 +80,16 @@ def _estimates(fit: FitReport) -> Table | None:
 def _other_estimates(fit: FitReport) -> Table | None:
     if fit.settings.by:
         return None
-    rest = fit.usable[(fit.usable["delta"] >= TIE) & ~fit.usable.index.isin(fit.chosen.index)]
+    rest = fit.usable[~fit.usable["model"].isin(contenders(fit, schema.Models)["model"])]
     return _coefficients(fit, "other_estimates", fit.of_models(rest, fit.table(schema.Estimates)))
 
 
 def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
     if rows.empty:
         return None
-    numbers = [*estimate_columns(fit), Column(heading(fit, "se"), lambda row: fit.words.number(row.se, 2, pad=True))]
+    numbers, is_reml = estimate_columns(fit), rows.groupby("model")["reml"].count() > 0
+    if not is_reml.all():
+        numbers.append(Column(heading(fit, "se"), lambda row: fit.words.number(row.se, 2, pad=True)))
     if rows["boot_lower"].notna().any():
         numbers.append(
             Column(
@@ -96,7 +107,9 @@ def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
         for row in linked[linked["link"] != "identity"].drop_duplicates(["parameter", "link"]).itertuples()
     ]
     names = [Column(heading(fit, "coefficient"), lambda row: fit.term(row.model, row.parameter, row.term))]
-    return table(fit, key, rows, names, numbers, notes)
+    caption = fit.words("fit_clusters.reml.caption") * bool(is_reml.all() and key == "estimates")
+    notes += [fit.words("fit_clusters.reml.some")] * bool(is_reml.any() and not caption)
+    return table(fit, key, rows, names, numbers, notes, caption)
 
 
 def _predictions(fit: FitReport) -> Table | None:
@@ -116,6 +129,7 @@ def _predictions(fit: FitReport) -> Table | None:
     names = [Column(heading(fit, "at"), point)] if any(points.values()) else []
     names.append(Column(heading(fit, "quantity"), lambda row: values.predicted_name(fit, row.quantity, long=False)))
     notes = [fit.words("fit.tables.all_at", values="; ".join(common))] if common else []
+    notes += [fit.words("fit_clusters.typical.note")] * bool(rows["quantity"].eq("typical").any())
     return table(
         fit, "predictions", rows, names, estimate_columns(fit), [*notes, fit.words("fit.tables.prediction_intervals")]
     )
@@ -168,19 +182,26 @@ def _checks(fit: FitReport) -> Piece | None:
         return words("fit.tables.no_checks" if fit.settings.checks else "fit.tables.checks_off")
     if len(fit.groups) > 1:
         return _checks_across_groups(fit, rows)
+
+    def verdict(row: Any) -> str:
+        is_allowed = (
+            row.check == SERIAL and fit.chosen.loc[fit.chosen["model"] == row.model, "intervals"].eq(SERIAL).any()
+        )
+        return words("fit_clusters.check.allowed" if is_allowed else f"fit.verdict.{row.verdict}")
+
     numbers = [
         Column(heading(fit, "statistic"), lambda row: words.number(row.statistic, 3, pad=True)),
         Column("p", lambda row: words.p_value(row.p_value)),
         Column(heading(fit, "adjusted"), lambda row: words.p_value(row.p_adjusted)),
     ]
     names = [
-        Column(heading(fit, "check"), lambda row: capital(fit.check(row.check))),
-        Column(heading(fit, "verdict"), lambda row: words(f"fit.verdict.{row.verdict}")),
+        Column(heading(fit, "check"), lambda row: capital(fit.check(row.check, row.column))),
+        Column(heading(fit, "verdict"), verdict),
     ]
     keys = ["ratios_key", "checks_key"] if rows["check"].isin(["dispersion", "zeros"]).any() else ["checks_key"]
-    return table(
-        fit, "checks", rows, names, numbers, [*(words(f"fit.tables.{key}") for key in keys), _refits_note(fit, rows)]
-    )
+    notes = [words(f"fit.tables.{key}") for key in keys]
+    notes += [words("fit_clusters.check.key")] * bool(rows["check"].eq(CLUSTERS).any())
+    return table(fit, "checks", rows, names, numbers, [*notes, _refits_note(fit, rows)])
 
 
 def _refits_note(fit: FitReport, checks: pd.DataFrame) -> str:

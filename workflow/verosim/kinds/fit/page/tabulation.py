@@ -28,8 +28,9 @@ def table(
     names: list[Column],
     values: Sequence[Column] = (),
     notes: Sequence[str] = (),
+    caption: str = "",
 ) -> Table | None:
-    """The group and, where there are several, the model come first. `key` holds the caption."""
+    """The group and, where there are several, the model come first. `key` holds the usual caption."""
     if rows.empty:
         return None
     one_model = rows["model"].nunique() == 1 and key not in ("ranking", "tests", "diagnoses")
@@ -39,7 +40,7 @@ def table(
         names = [Column(heading(fit, "model"), lambda row: fit.model(row.model)), *names]
     if fit.settings.by:
         names = [Column(fit.labels(fit.settings.by), lambda row: fit.label(row.group)), *names]
-    caption = fit.words(
+    caption = caption or fit.words(
         f"fit.tables.{key}", level=fit.confidence, quantity=fit.quantity(fit.centre), mean=fit.quantity()
     )
     if one_model:
@@ -82,5 +83,5 @@ def limits(fit: FitReport, row: Any, percent: bool = False) -> str:
 
 def contenders(fit: FitReport, schema: type[Schema]) -> pd.DataFrame:
     """A table's rows for the model of the finding and, without groups, for those that tie for first place."""
-    models = fit.chosen if fit.settings.by else pd.concat([fit.chosen, fit.usable[fit.usable["delta"] < TIE]])
+    models = fit.chosen if fit.settings.by else pd.concat([fit.chosen, fit.contending[fit.contending["delta"] < TIE]])
     return fit.of_models(models.drop_duplicates(["group", "model"]), fit.table(schema))

@@ -107,15 +107,14 @@ def derived_name(fit: FitReport, name: str, long: bool = False) -> str:
 
 
 def derived_cell(fit: FitReport, row: Any) -> str:
-    own = fit.covariates_of(row.model)
-    return fit.for_cell(
-        [name for name in fit.rows(schema.Covariates, type="factor")["name"] if name in own], row.within
-    )
+    return fit.for_cell(fit.factors_of(row.model), row.within)
 
 
 def predicted_name(fit: FitReport, quantity: str, long: bool = True) -> str:
     """For a sentence, or if not `long` for a table."""
     words, fields = fit.words, {}
+    if quantity == "typical":
+        return words("fit_clusters.typical.predicted")
     if quantity in fit.settings.events:
         key, fields = "event", {"event": event_text(words, quantity)}
     elif quantity.startswith("rmean"):

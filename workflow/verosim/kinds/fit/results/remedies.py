@@ -8,7 +8,7 @@ import pandas as pd
 from verosim.inference.independence import CLUSTERS, SERIAL
 from verosim.language.expressions import Expression
 from verosim.language.syntax import NAME
-from verosim.study.fit import MOST_UNBATCHED
+from verosim.study.fit import MOST_UNBATCHED, FitSettings
 from verosim.study.model_settings import Coefficient, ModelSettings, is_formula
 
 _MOST_VARYING_COEFFICIENTS = 4
@@ -35,22 +35,42 @@ class Remedies:
         defined: dict[str, ModelSettings],
         leads: dict[str, str],
         level: float,
+        analysis: FitSettings,
     ) -> "Remedies":
         """With whatever these tables call for. `leads` has the first parameter of each of the `defined` models."""
         failed = checks[checks["verdict"] == "fail"]
         serial = failed[failed["check"] == SERIAL]
         added, groups = dict(self.models), models["group"].nunique()
-        clustered = failed[failed["check"] == CLUSTERS].merge(models.loc[models["rank"] == 1, ["group", "model"]])
+        clustered = failed[failed["check"] == CLUSTERS].merge(self._leading(models, defined, analysis))
         # Among many groups a few fail by chance, and a mixed model for each would take long.
         if (1 - level) * groups < clustered["group"].nunique() and groups <= MOST_UNBATCHED:
             for base, column in clustered[["model", "column"]].drop_duplicates().itertuples(index=False):
-                for name, settings in _with_random_intercept(base, defined[base], leads[base], column).items():
+                for name, settings in with_random_intercept(base, defined[base], leads[base], column).items():
                     if name not in defined and all(_written(settings) != _written(each) for each in defined.values()):
                         added[name] = AddedModel(settings, base, column)
         return Remedies(added, self.correlated | set(zip(serial["group"], serial["model"], strict=True)))
 
+    def _leading(self, models: pd.DataFrame, defined: dict[str, ModelSettings], analysis: FitSettings) -> pd.DataFrame:
+        """The models that a finding could come from: the best, and the best of those that the settings point to."""
+        if analysis.finding_from:
+            wanted = derived_from({name: each.base for name, each in self.models.items()}, analysis.finding_from)
+        else:
+            wanted = [name for name, each in defined.items() if analysis.focus in each.covariates()]
+        own = models[models["model"].isin(wanted) & (models["status"] != "failed")]
+        own = own.sort_values("rank", kind="stable").drop_duplicates("group")
+        best = models[(models["rank"] == 1) & ~(models["group"].isin(own["group"]) & bool(analysis.finding_from))]
+        return pd.concat([best, own])[["group", "model"]]
 
-def _with_random_intercept(name: str, model: ModelSettings, lead: str, column: str) -> dict[str, ModelSettings]:
+
+def derived_from(bases: dict[str, str], model: str) -> list[str]:
+    """The model and those that were added to it. `bases` has the base of each added model, in the order of adding."""
+    found = [model]
+    for name, base in bases.items():
+        found += [name] * (base in found)
+    return found
+
+
+def with_random_intercept(name: str, model: ModelSettings, lead: str, column: str) -> dict[str, ModelSettings]:
     """By name. An expression has no intercept, so each of its first coefficients varies in turn."""
     given = model.parameters.get(lead, "~ 1")
     if "`" in column or not isinstance(given, str):

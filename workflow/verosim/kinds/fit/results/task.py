@@ -26,6 +26,7 @@ from verosim.inference.restricted import restricted
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results import categories, natural
 from verosim.kinds.fit.results.answers import answers, at_known_points
+from verosim.kinds.fit.results.clusters import cluster_tables
 from verosim.kinds.fit.results.collector import Collector
 from verosim.kinds.fit.results.distributions import Display, residual_plots, subsample
 from verosim.kinds.fit.results.landscape import around_maximum, is_large
@@ -235,9 +236,9 @@ class Worker:
         own = [each for each in self.grid.factors if each in regression(fits.model).structure.columns]
         for columns in self.display.by_level(fits, own):
             self.add(schema.LevelCdf, columns | place)
-        for drawn, columns in self.display.fitted(fits):
+        for drawn, columns in [*self.display.fitted(fits), *cluster_tables(fits, self.grid, self.display, self.level)]:
             self.add(drawn, columns | place)
-        if len(fits.model.coefficients) and self.workload.settings.surface in (name, None):
+        if len(fits.model.coefficients) and (settings.surface or settings.finding_from) in (name, None):
             # Worth tracing only for the model that ranks first, but a large fit is quick to trace and costly to keep.
             trace = partial(around_maximum, fits)
             self._traces[name] = trace().copy if is_large(fits) else trace

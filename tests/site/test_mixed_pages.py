@@ -1,0 +1,238 @@
+"""What a reader is told of rows in clusters and in sequences."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from fit.pages import analyse, drawn, said, texts
+from ruamel.yaml import YAML
+from verosim.commands.draft import Request, draft
+from verosim.datasets.select import select
+from verosim.errors import InputError
+from verosim.kinds.fit import analysis, schema
+from verosim.kinds.fit.figures import charts
+from verosim.kinds.interface import Context
+from verosim.models.diagnosis import Diagnosis
+
+Z = 1.959964
+SITES = [f"site {letter}" for letter in "ABCDEFGHIJKL"]
+
+
+@pytest.fixture(scope="module")
+def data():
+    """Twelve sites of eight rows. The treatment `g` is given to whole sites."""
+    rng = np.random.default_rng(5)
+    site, x = np.repeat(np.arange(12), 8), np.tile(np.arange(8.0), 12)
+    level, slope, noise = rng.normal(size=12)[site], rng.normal(size=12)[site], rng.normal(size=96)
+    level_free = noise - pd.Series(noise).groupby(site).transform("mean")
+    columns = {
+        "x": x + 0.5,
+        "y": 10 + 2 * level + site % 2 + x + noise,
+        "fan": 10 + 2 * level + (1 + 0.5 * slope) * x + noise,
+        "flat": level_free,
+        "locked": level * (3 + x) + 0.3 * (level_free - _line_within(level_free, x, site)),
+        "count": rng.poisson(np.exp(1.5 + 0.7 * level)),
+        "curve": (20 + 3 * level) * (x + 0.5) / (x + 2) + 0.5 * noise,
+    }
+    labels = {"site": pd.Categorical.from_codes(site, SITES), "g": pd.Categorical.from_codes(site % 2, ["a", "b"])}
+    return pd.DataFrame(columns, dtype=float).assign(**labels)
+
+
+def _line_within(values, x, site):
+    centred = x - x.mean()
+    return centred * pd.Series(values * centred).groupby(site).transform("mean") / centred.var()
+
+
+def fit(data, response, model, more="checks: false"):
+    return analyse(f"response: {response}, models: {{m: {{{model}}}}}, {more}", data)
+
+
+def numbers_after(start, shown):
+    text = " ".join(shown.details).partition(start)[2]
+    return [float(each.replace("−", "-")) for each in re.findall(r"−?\d+\.?\d*", text)]
+
+
+def with_tables(report, *filled):
+    return replace(report, result=report.result.including(*filled))
+
+
+@pytest.fixture(scope="module")
+def slopes(data):
+    return fit(data, "fan", "family: normal, mean: ~ x + (x | site)")
+
+
+@pytest.fixture(scope="module")
+def counts(data):
+    return fit(data, "count", "family: poisson, mean: ~ g + (1 | site)", "checks: false, predict: [{g: a}]")
+
+
+@pytest.fixture(scope="module")
+def ignored(data):
+    return fit(data[["y", "x", "g", "site"]], "y", "family: normal, mean: ~ g + x", "focus: g")
+
+
+def test_the_clusters_are_counted_beside_the_rows_and_the_methods_are_named(slopes, counts):
+    shown = said(slopes)
+    assert "The 96 rows come in 12 clusters by site" in shown.finding
+    assert all(each in shown.methods for each in ("12 clusters by site", "integrated out exactly", "Satterthwaite"))
+    assert all(each in said(counts).methods for each in ("adaptive quadrature", "counts clusters, not rows"))
+
+
+def test_a_normal_model_reports_reml_under_readable_names(slopes):
+    table, estimates = said(slopes).pieces["estimates"], slopes.table(schema.Estimates)
+    assert table.caption.startswith("REML estimates.")
+    assert [row[0] for row in table.rows[-3:]] == [
+        "mean: SD of the intercept by site",
+        "mean: SD of the effect of x by site",
+        "mean: correlation of the intercept and the effect of x by site",
+    ]
+    row = next(estimates[estimates["term"] == "sd(x | site)"].itertuples())
+    assert abs(float(table.rows[-2][1]) - row.reml) < 0.006 < abs(row.estimate - row.reml)
+
+
+def test_the_range_of_clusters_joins_the_intercept_the_slope_and_their_correlation(slopes):
+    intercept, slope, _, first, second, correlation = slopes.table(schema.Estimates)["reml"]
+    x = slopes.table(schema.Covariates)["median"].iloc[0]
+    sd = np.sqrt(first**2 + 2 * x * correlation * first * second + (x * second) ** 2)
+    ends = intercept + slope * x + Z * sd * np.array([-1, 1])
+    assert slopes.table(schema.ClusterRanges)[["low", "high"]].iloc[0].tolist() == pytest.approx(ends, rel=1e-3)
+    assert numbers_after("such clusters it lies", said(slopes))[:2] == pytest.approx(ends, abs=0.5)
+    assert numbers_after("per unit) lies", said(slopes))[:2] == pytest.approx(
+        slope + Z * second * np.array([-1, 1]), abs=0.06
+    )
+
+
+def test_counts_give_the_factor_between_clusters_and_tell_the_mean_from_the_typical(counts):
+    shown, (intercept, _, sd) = said(counts), counts.table(schema.Estimates)["estimate"]
+    assert numbers_after("a factor of", shown)[0] == pytest.approx(np.exp(2 * Z * sd), rel=0.05)
+    expected = np.exp([intercept, intercept + sd**2 / 2])
+    assert numbers_after("random effects are 0, it is", shown)[:2] == pytest.approx(expected, abs=0.06)
+    assert shown.pieces["rates"].header[-1] == "Typical"
+    assert [row[1] for row in shown.pieces["predictions"].rows] == ["mean", "mean in a typical cluster"]
+
+
+def test_each_cluster_is_drawn_with_its_interval_and_its_line_over_its_data(slopes, data, tmp_path):
+    files = drawn(slopes, tmp_path, ["clusters", "clusters-1", "clusters-2"])
+    assert len(files) == 3
+    assert all(set(SITES) <= set(texts(file)) for file in files.values())
+    lines = slopes.table(schema.ClusterLines).groupby("level")["estimate"].mean()
+    assert lines.tolist() == pytest.approx(data.groupby("site")["fan"].mean().tolist(), abs=0.3)
+    assert "random" in slopes.result.private
+
+
+def test_a_figure_that_cannot_hold_every_cluster_says_so():
+    rng = np.random.default_rng(1)
+    columns = {"id": np.repeat(np.arange(500.0), 2), "y": rng.normal(size=500).repeat(2) + rng.normal(size=1000)}
+    found = charts(fit(pd.DataFrame(columns), "y", "family: normal, mean: ~ 1 + (1 | id)"))
+    assert "24 of the 500 clusters are drawn" in found["clusters"].caption
+    assert "400 evenly spaced clusters of 500" in found["clusters-1"].caption
+
+
+def test_a_boundary_of_the_random_effects_is_a_result(data):
+    report = fit(data, "flat", "family: normal, mean: ~ 1 + (1 | site)")
+    shown = said(report)
+    assert shown.details[0].startswith("No variation of the intercept by site is seen")
+    assert not (shown.warnings or shown.notes or "clusters-1" in charts(report))
+    shown = said(fit(data, "locked", "family: normal, mean: ~ x + (x | site)"))
+    assert "is estimated at its limit, 1" in shown.details[0]
+    assert not (shown.warnings or shown.notes)
+
+
+def test_an_inexact_integral_reaches_the_page(counts):
+    note = {"group": "", "model": "m", "diagnosis": Diagnosis("inexact", {"error": 0.3})}
+    assert "may be off by about 0.3" in said(with_tables(counts, schema.Notes.of([note]))).notes[0]
+
+
+def test_an_added_model_gives_the_finding_and_the_page_says_why(ignored, data):
+    shown, explicit = said(ignored), said(fit(data, "y", "family: normal, mean: ~ g + x + (1 | site)", "focus: g"))
+    assert shown.finding.partition(")")[0] == explicit.finding.partition(")")[0]
+    assert not shown.warnings
+    assert re.match(r"Rows with the same site resemble each other \(correlation 0\.\d+\)", shown.notes[0])
+    assert "verosim added the model “m + (1 | site)”" in shown.notes[0]
+    assert shown.notes[0].endswith('mean: "~ g + x + (1 | site)"')
+
+
+def test_labels_that_the_user_never_named_are_not_drawn(ignored, tmp_path):
+    files = drawn(ignored, tmp_path, ["clusters", "clusters-1"])
+    assert len(files) == 2
+    assert not any(set(SITES) & set(texts(file)) for file in files.values())
+
+
+def test_the_added_model_speaks_even_where_it_ranks_second(ignored):
+    models = ignored.table(schema.Models).assign(rank=[1.0, 2.0], delta=[0.0, 1.0])
+    shown = said(with_tables(ignored, schema.Models.of(models)))
+    assert shown.finding.partition(")")[0] == said(ignored).finding.partition(")")[0]
+    assert "The finding comes from “m + (1 | site)”, 1.0 AICc units behind" in shown.details[-1]
+    assert shown.pieces["effects"].caption.endswith("“m + (1 | site)”.")
+    assert not shown.warnings
+
+
+def test_the_model_of_a_focus_is_cured_though_another_ranks_first(data):
+    models = "base: {family: normal, mean: ~ x}, both: {family: normal, mean: ~ x + z}"
+    frame = data[["y", "x", "site"]].assign(z=np.tile([0.0, 0.5, 0.5, 0.0], 24))
+    shown = said(analyse(f"response: y, focus: z, models: {{{models}}}", frame))
+    assert shown.pieces["terms"].caption.endswith("“both + (1 | site)”.")
+
+
+def test_an_expression_is_told_which_coefficient_to_vary(data):
+    model = "family: normal, mean: top * x / (half + x), coefficients: {top: 20, half: 1}"
+    shown = said(fit(data[["curve", "x", "site"]], "curve", model, ""))
+    assert shown.notes[0].endswith('top: {start: 20.0, random: ["site"]}')
+    assert "top varying at random by site" in shown.methods
+
+
+def test_where_no_model_was_added_the_warning_gives_the_yaml(ignored):
+    own = [each.of(ignored.table(each).query("model == 'm'")) for each in (schema.Models, schema.Checks)]
+    shown = said(with_tables(ignored, *own, schema.AddedModels.of(), schema.Tests.of()))
+    assert shown.warnings[0].startswith("Rows with the same site resemble each other")
+    assert shown.warnings[0].endswith('Allow for that with mean: "~ g + x + (1 | site)"')
+
+
+def test_finding_from_names_the_model_whatever_the_ranking(data):
+    models = "fixed: {family: normal, mean: ~ x + site}, m: {family: normal, mean: ~ g + x + (1 | site)}"
+    keys = f"response: y, checks: false, focus: x, models: {{{models}}}, finding_from: m"
+    report = analyse(keys, data)
+    shown = said(report)
+    assert "This is under “m”, which the analysis names for its finding, although “fixed” ranks first" in shown.finding
+    assert shown.pieces["estimates"].caption.endswith("“m”.")
+    with pytest.raises(InputError, match='there is no model "mm"'):
+        analysis.validate(
+            report.settings.model_copy(update={"finding_from": "mm"}), select(data, report.settings), Context()
+        )
+
+
+@pytest.fixture(scope="module")
+def series():
+    noise = np.random.default_rng(2).normal(size=150)
+    return pd.DataFrame({"y": np.convolve(noise, [1, 0.8, 0.5], "same")})
+
+
+def test_declared_sequences_are_allowed_for_and_raise_no_alarm(series):
+    shown = said(fit(series, "y", "family: normal", "order: true"))
+    assert not shown.warnings
+    assert re.match(r"Neighbouring rows are correlated \(r = 0\.\d+ .* The intervals allow for that", shown.notes[0])
+    assert ["Serial correlation", "allowed for"] in [row[:2] for row in shown.pieces["checks"].rows]
+    assert "were widened" in shown.methods
+
+
+def test_undeclared_neighbours_earn_a_note_only_if_they_are_alike(series):
+    shown = said(fit(series, "y", "family: normal", ""))
+    assert not shown.warnings
+    assert all(key in shown.notes[0] for key in ("order:", "within:"))
+    for rows in (series.sort_values("y"), series * np.resize([1, -1], (150, 1))):
+        shown = said(fit(rows.reset_index(drop=True), "y", "family: normal", ""))
+        assert not re.search("orrelat|alternate", " ".join([*shown.warnings, *shown.notes]))
+
+
+def test_pi_is_printed_as_it_was_written(data):
+    assert "sin(pi * x / 8)" in said(fit(data, "y", "family: normal, mean: ~ sin(pi() * x / 8)")).methods
+
+
+def test_init_proposes_a_random_intercept_for_a_site_and_not_for_a_treatment(data, tmp_path):
+    data[["y", "x", "g", "site"]].to_csv(file := tmp_path / "plots.csv", index=False)
+    config = draft(Request(file, "y", None, None, []), "Plots", "plots.csv").config
+    (line,) = [each for each in config.splitlines() if "|" in each]
+    proposed = YAML(typ="safe").load(line.strip("# "))["within_site"]
+    assert "~ 1 + (1 | site)" in proposed.values()

@@ -1,0 +1,173 @@
+"""The clusters of a mixed model: each one's effect with its interval, and each one's fit over its own data."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from verosim.figures.chart import Chart
+from verosim.figures.style import BLUE, COLOURS, GREY, PALE, axis_labels, distinct, legend, panels
+from verosim.kinds.fit import schema
+from verosim.kinds.fit.figures.means import GOLDEN, MAX_RANKED, MAX_ROWS
+from verosim.kinds.fit.figures.shared import (
+    covariate_scale,
+    data_remarks,
+    response_axis_label,
+    response_scale,
+    scatter_data,
+)
+from verosim.kinds.fit.report import FitReport
+
+MAX_EFFECT_FIGURES = 6
+
+
+def charts(fit: FitReport) -> dict[str, Chart]:
+    """For the model of the finding; with groups, in the first that has a mixed one."""
+    effects = fit.leading(schema.Random)
+    if effects.empty:
+        return {}
+    first = effects.head(1)
+    # An sd of 0 leaves every cluster at 0, which the page says in words.
+    varying = [
+        rows
+        for _, rows in fit.of_models(first, effects).groupby(["factor", "parameter", "term"], sort=False)
+        if not _has_vanished(fit, next(rows.itertuples()))
+    ]
+    remarks = [fit.words("fit_figures.one_group", group=fit.label(group)) for group in first["group"] if group]
+    found = {}
+    if len(lines := fit.of_models(first, fit.table(schema.ClusterLines))):
+        data = fit.of_models(first, fit.table(schema.ClusterObservations))
+        found["clusters"] = _over_data(fit, lines, data, remarks)
+    if len(varying) > MAX_EFFECT_FIGURES:
+        remarks = [*remarks, fit.words("fit_clusters.figure.first", shown=MAX_EFFECT_FIGURES, total=len(varying))]
+    for number, rows in enumerate(varying[:MAX_EFFECT_FIGURES], 1):
+        found[f"clusters-{number}"] = _effects(fit, rows, remarks)
+    return found
+
+
+def _has_vanished(fit: FitReport, row: Any) -> bool:
+    own = {"model": row.model, "parameter": row.parameter, "factor": row.factor, "effect": row.term, "other": ""}
+    term = fit.rows(schema.RandomTerms, **own)[["model", "parameter", "term"]]
+    # The effects are those of the maximum-likelihood fit, so its own sd decides, and not REML's.
+    estimates = fit.result.table(schema.Estimates).merge(term)
+    return bool(estimates.loc[estimates["group"] == row.group, "estimate"].eq(0).all())
+
+
+def _names(fit: FitReport, rows: pd.DataFrame) -> list[str] | None:
+    """None if the user never named the column: its labels may be people's names, which nobody chose to publish."""
+    if rows["model"].iloc[0] in fit.added:
+        return None
+    is_crossed = ":" in rows["factor"].iloc[0]
+    return [fit.label(level.replace(":", " / ") if is_crossed else level) for level in rows["level"]]
+
+
+def _effects(fit: FitReport, every: pd.DataFrame, remarks: list[str]) -> Chart:
+    words, first = fit.words, next(every.itertuples())
+    ordered = every.sort_values("estimate", kind="stable").assign(rank=range(1, len(every) + 1))
+    rows = ordered.iloc[np.unique(np.linspace(0, len(ordered) - 1, MAX_RANKED).round().astype(int))]
+    names = _names(fit, rows) if len(rows) <= MAX_ROWS else None
+    measure = fit.measure_of_effects(first.model, first.parameter)
+    is_ratio = measure.endswith("ratio")
+    values = rows["estimate"].to_numpy() + np.outer([0, -1, 1], fit.normal_score * rows["se"])
+    estimate, lower, upper = np.exp(values) if is_ratio else values
+    effect = fit.whole_effect(first.model, first.parameter, first.term)
+    fields = {"factor": fit.factor(first.factor), "level": fit.confidence, "count": len(every), "shown": len(rows)}
+    fields |= {"effect": effect}
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.axvline(int(is_ratio), color=GREY, linewidth=1, linestyle="--")
+        axes.hlines(rows["rank"], lower, upper, color=BLUE if names else PALE, linewidth=1.6 if names else 1)
+        axes.scatter(estimate, rows["rank"], s=26 if len(rows) <= MAX_ROWS else 8, color=BLUE, linewidth=0, zorder=3)
+        if is_ratio and upper.max() > 4 * lower.min():
+            axes.set_xscale("log")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if upper.max() < 100 * lower.min() else (1,)))
+            axes.xaxis.set_minor_locator(NullLocator())
+        axes.set_yticks(*((rows["rank"], distinct(names, 26)) if names else ([],)))
+        axes.tick_params(axis="y", length=0)
+        sns.despine(ax=axes, left=True)
+        axis_labels(figure, words(f"fit_clusters.figure.axis.{measure}"), fit.factor(first.factor))
+
+    keys = ["effects", *["thinned"] * (len(rows) < len(every)), *["unnamed"] * (not names)]
+    caption = " ".join([*(words(f"fit_clusters.figure.{key}", **fields) for key in keys), *remarks])
+    height = round(1.3 + 0.22 * len(rows), 2) if names else 3.6
+    return Chart(caption, words("fit_clusters.figure.effects_alt", **fields), draw, height)
+
+
+def _over_data(fit: FitReport, lines: pd.DataFrame, data: pd.DataFrame, remarks: list[str]) -> Chart:
+    words, first = fit.words, next(lines.itertuples())
+    clusters, cells = lines.drop_duplicates("cluster"), sorted(lines["cell"].unique())
+    # Where cells outnumber the colours, each line keeps to its own cluster and needs no key.
+    colours = dict(zip(cells, COLOURS if len(cells) <= len(COLOURS) else [BLUE] * len(cells), strict=False))
+    names = _names(fit, clusters) or [""] * len(clusters)
+    columns = 3 if len(clusters) <= 18 else 4
+    values = pd.concat([data["value"], lines["estimate"]]).replace([-np.inf, np.inf], np.nan).dropna()
+
+    def in_panels(figure: Figure) -> None:
+        grid = panels(figure, names, columns, sharex=True, sharey=True)
+        for axes, cluster in zip(grid, clusters["cluster"], strict=True):
+            for cell, line in lines[lines["cluster"] == cluster].groupby("cell"):
+                if len(dots := data[(data["cluster"] == cluster) & (data["cell"] == cell)]):
+                    scatter_data(axes, dots, dots["x"], "y", colours[cell])
+                axes.plot(line["x"], line["typical"], color=GREY, linestyle="--", linewidth=1)
+                axes.plot(line["x"], line["estimate"], color=colours[cell])
+        least, most = lines["x"].min(), lines["x"].max()
+        # A panel has room for two labels.
+        ticks = [each for each in MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(least, most) if least <= each <= most]
+        grid[0].set_xticks(ticks[:1] + ticks[1:][-1:])
+        covariate_scale(fit, grid[0], first.covariate, lines["x"])
+        response_scale(fit, grid[0], "y", values)
+        finish(figure, fit.label(first.covariate), response_axis_label(fit))
+
+    def in_rows(figure: Figure) -> None:
+        axes = figure.subplots()
+        _draw_rows(axes, lines, data, colours)
+        response_scale(fit, axes, "x", values)
+        axes.set_yticks(range(len(names)), distinct(names, 26))
+        axes.tick_params(axis="y", length=0)
+        sns.despine(ax=axes, left=True)
+        finish(figure, response_axis_label(fit), fit.factor(first.factor))
+
+    def finish(figure: Figure, x: str, y: str) -> None:
+        if 1 < len(cells) <= len(COLOURS):
+            legend(figure, {fit.label(cell): Line2D([], [], color=colour) for cell, colour in colours.items()})
+        axis_labels(figure, x, y)
+
+    total = fit.rows(schema.Clusters, group=first.group, model=first.model, factor=first.factor)["count"].iloc[0]
+    fields = {"factor": fit.factor(first.factor), "quantity": fit.quantity(first.quantity), "response": fit.response}
+    fields |= {"covariate": fit.label(first.covariate), "factors": fit.labels(fit.factors_of(first.model))}
+    applies = {
+        "lines" if first.covariate else "rows": True,
+        "colours": 1 < len(cells) <= len(COLOURS),
+        "own_medians": len(fit.covariates_of(first.model, "number")) > bool(first.covariate),
+        "some": len(clusters) < total,
+        "unnamed": not any(names),
+    }
+    said = [
+        words(f"fit_clusters.figure.{key}", shown=len(clusters), total=total, **fields)
+        for key, holds in applies.items()
+        if holds
+    ]
+    caption = " ".join([*said, *data_remarks(fit, data, is_sample=not data["is_whole"].all()), *remarks])
+    alt = words("fit_clusters.figure.data_alt", **fields)
+    if first.covariate:
+        return Chart(caption, alt, in_panels, round(1.2 + 1.25 * -(-len(clusters) // columns), 2))
+    return Chart(caption, alt, in_rows, round(1.6 + len(clusters) * (0.4 if len(clusters) <= 12 else 0.28), 2))
+
+
+def _draw_rows(axes: Axes, lines: pd.DataFrame, data: pd.DataFrame, colours: dict[str, str]) -> None:
+    """A row for each cluster, in which its cells lie side by side."""
+    by_cluster = lines.groupby("cluster", sort=False)
+    width = 0.7 / by_cluster["cell"].transform("size")
+    lines = lines.assign(y=by_cluster.ngroup() - 0.35 + (by_cluster.cumcount() + 0.5) * width, width=width)
+    for cell, own in lines.groupby("cell"):
+        dots = data.merge(own[["cluster", "cell", "y", "width"]])
+        spread = (np.arange(len(dots)) * GOLDEN + 0.5) % 1 - 0.5
+        if len(dots):
+            scatter_data(axes, dots, dots["y"] + 0.7 * dots["width"] * spread, "x", colours[str(cell)])
+        axes.scatter(own["estimate"], own["y"], c=colours[str(cell)], marker="D", s=44, edgecolor="black", zorder=3)
