@@ -177,7 +177,7 @@ def test_the_model_of_a_focus_is_cured_though_another_ranks_first(data):
 
 
 def test_an_expression_is_told_which_coefficient_to_vary(data):
-    model = "family: normal, mean: top * x / (half + x), coefficients: {top: 20, half: 1}"
+    model = "family: normal, mean: top * x / (1.5 + x), coefficients: {top: 20}"
     shown = said(fit(data[["curve", "x", "site"]], "curve", model, ""))
     assert shown.notes[0].endswith('top: {start: 20.0, random: ["site"]}')
     assert "top varying at random by site" in shown.methods
