@@ -30,12 +30,11 @@ def field(field_data, pytestconfig):
     return analysis
 
 
-def test_removal_is_lower_in_fragments_at_each_site_and_the_pooled_rate_is_overconfident(field):
+def test_removal_is_lower_in_fragments_counting_patches_and_the_pooled_rate_is_overconfident(field):
     removal = said(field("removal"))
-    assert re.match(r"For forest “fragmented” against “continuous”, .* lower at all 3 .* 0\.12 \(95%", removal.finding)
-    assert removal.details[0].startswith("For site “Campanario”: 30% for “fragmented” against 67% for “continuous”")
+    assert re.search(r"lower for forest “fragmented” .* \(odds ratio 0\.25, .* 6 clusters by patch", removal.finding)
     assert re.search(r"59\.7% .* 6\.0 times", removal.details[-1])
-    assert len(removal.pieces["rates"].rows) == 6
+    assert len(removal.pieces["rates"].rows) == 2
     assert removal.warnings == []
 
 
@@ -43,7 +42,7 @@ def test_steps_are_lognormal_and_correlated_and_the_surface_is_the_weibulls(fiel
     report = field("steps")
     steps = said(report)
     assert "“lognormal”, the best of 5" in steps.finding
-    assert any(each.startswith("Successive rows are correlated") for each in steps.warnings)
+    assert any("The intervals allow for that" in each for each in steps.notes)
     assert "Values were treated as rounded to 0.01" in steps.methods
     assert "región del 95\xa0%" in texts(drawn(report, tmp_path, ["surface"])["surface"])
     assert "«Weibull»" in read_index(tmp_path / "es")["surface"].caption
