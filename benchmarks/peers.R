@@ -10,6 +10,15 @@ weibull_intervals <- function(y) {
   exp(cbind(coef(fitted), confint(fitted, quietly = TRUE)))
 }
 
+slope_and_error <- function(fitted) {
+  table <- coef(summary(fitted))
+  c(logLik(fitted), (if (is.list(table)) table$cond else table)[, 1:2])
+}
+
+binary <- function(formula) function(d) function() {
+  slope_and_error((if (arguments[2] == "lme4") glmer else glmmTMB)(formula, data = d, family = binomial))
+}
+
 # Each reads its data and returns the function to time.
 works <- list(
   intervals = function(d) function() c(weibull_intervals(d$y)),
@@ -25,7 +34,7 @@ works <- list(
     c(range(values), mean(values))
   },
   betabinomial = function(d) function() {
-    fitted <- glmmTMB(cbind(Removidos, Frutos - Removidos) ~ bosque * sitio, family = betabinomial, data = d)
+    fitted <- glmmTMB(cbind(y, n - y) ~ forest * site, family = betabinomial, data = d)
     c(logLik(fitted), confint(fitted, parm = 1:7, method = "uniroot")[1:6, 1:2])
   },
   million = function(d) function() fitdist(d$y, "weibull")$estimate[c("scale", "shape")],
@@ -33,7 +42,32 @@ works <- list(
     fitted <- glm.nb(y ~ x + g, data = d)
     c(coef(fitted), fitted$theta)
   },
-  groups = function(d) function() c(sapply(split(d$y, d$g), weibull_intervals))
+  groups = function(d) function() c(sapply(split(d$y, d$g), weibull_intervals)),
+  slopes = function(d) function() {
+    fitted <- lmer(y ~ x + (1 + x | g), d, REML = FALSE)
+    c(logLik(fitted), confint(fitted, quiet = TRUE))
+  },
+  clustered_counts = function(d) function() {
+    fitted <- glmmTMB(y ~ x + (1 | g), d, nbinom2)
+    limits <- confint(profile(fitted))
+    c(logLik(fitted), rbind(limits[1:2, ], exp(limits[3:4, ])))
+  },
+  crossed = binary(y ~ x + (1 | g) + (1 | h)),
+  large_binary = binary(y ~ x + (1 | g)),
+  large_slopes = function(d) function() slope_and_error(lmer(y ~ x + (1 + x | g), d, REML = FALSE)),
+  states = function(d) function() {
+    capture.output(fitted <- fit(depmix(y ~ 1, d, nstates = 2, ntimes = as.vector(table(d$g))), verbose = FALSE))
+    found <- matrix(tail(getpars(fitted), 4), 2)
+    c(t(found[, order(found[1, ])]))
+  },
+  posterior = function(d) function() {
+    fitted <- stan_glm(
+      y ~ x + g, neg_binomial_2, d, refresh = 0,
+      prior = normal(0, 2.5), prior_intercept = normal(0, 2.5), prior_aux = exponential(1)
+    )
+    table <- summary(fitted)[1:7, ]
+    c(min(table[, "n_eff"]), table[, "mean"])
+  }
 )
 
 work <- works[[arguments[1]]](read.csv(paste0(arguments[1], ".csv")))

@@ -11,15 +11,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from measuring import VEROSIM, measure
+from tables import TABLES
 
 HERE = Path(__file__).resolve().parent
-R_PACKAGES = {"bbmle", "fitdistrplus", "stats", "glmmTMB", "MASS"}
+R_PACKAGES = {"bbmle", "fitdistrplus", "stats", "glmmTMB", "MASS", "lme4", "depmixS4", "rstanarm"}
+OURS = {"verosim", "default"}
+SEED = int(os.environ.get("SEED", "20"))
 REPORT = """
-datasets: {elk: {path: intervals.csv}}
+datasets: {steps: {path: report.csv}}
 analyses:
   steps:
     kind: fit
-    data: elk
+    data: steps
     response: y
     bootstrap: 1000
     checks: false
@@ -29,21 +32,32 @@ analyses:
 
 @dataclass(frozen=True)
 class Work:
-    peers: tuple[str, ...]
-    goal: float
+    goals: dict[str, float]
+    """How many times faster than each peer verosim is meant to be."""
     tolerance: float
-    """Relative. The peers' own optimisers and interpolated profiles set it, or a bootstrap's noise."""
+    """Relative. The peers' own optimisers and interpolated profiles set it, or the noise of random draws."""
     peer_repeats: int = 7
+    has_finer_default: bool = False
+    """The peers make Laplace's approximation. verosim is asked for the same, and its default is timed too."""
+    is_sampled: bool = False
+    """The first answer is the least effective sample size, and the time is for 1,000 effective draws."""
 
 
 WORKS = {
-    "intervals": Work(("bbmle",), 10, 1e-3),
-    "bootstrap": Work(("fitdistrplus",), 30, 2e-2, 3),
-    "surface": Work(("stats",), 10, 1e-10),
-    "betabinomial": Work(("glmmTMB",), 5, 2e-3),
-    "million": Work(("scipy", "fitdistrplus"), 5, 1e-3, 3),
-    "negbinomial": Work(("statsmodels", "MASS"), 2, 1e-3, 5),
-    "groups": Work(("bbmle",), 30, 2e-3, 1),
+    "intervals": Work({"bbmle": 25, "iminuit": 2}, 1e-3),
+    "bootstrap": Work({"fitdistrplus": 80}, 2e-2, 3),
+    "surface": Work({"stats": 15}, 1e-10),
+    "betabinomial": Work({"glmmTMB": 5}, 2e-3),
+    "million": Work({"scipy": 10, "fitdistrplus": 10}, 1e-3, 3),
+    "negbinomial": Work({"statsmodels": 5, "MASS": 5}, 1e-3, 5),
+    "groups": Work({"bbmle": 30}, 2e-3, 1),
+    "slopes": Work({"lme4": 50}, 2e-3, 1),
+    "clustered_counts": Work({"glmmTMB": 20}, 2e-3, 1, has_finer_default=True),
+    "crossed": Work({"glmmTMB": 5, "lme4": 5, "glmm": 1}, 5e-3, 3, has_finer_default=True),
+    "large_slopes": Work({"lme4": 20, "glmm": 2}, 1e-3, 3),
+    "large_binary": Work({"glmmTMB": 30, "lme4": 30, "glmm": 2}, 5e-3, 1, has_finer_default=True),
+    "states": Work({"depmixS4": 10, "hmmlearn": 2}, 1e-2, 1),
+    "posterior": Work({"rstanarm": 20}, 5e-2, 1, is_sampled=True),
 }
 
 
@@ -54,39 +68,14 @@ class Timing:
     answers: np.ndarray
 
 
-def field_data(name):
-    """From the bundled study's downloads, which `make` fills."""
-    path = next((HERE.parent / "data" / "downloads").rglob(f"{name}*.txt"), None)
-    if path is None:
-        sys.exit(f"The {name} data are missing: run make first, with a network or a mirror.")
-    return pd.read_csv(path, sep="\t")
-
-
-def write_data(folder):
-    rng = np.random.default_rng(20)
-    steps = field_data("elk")["Daily_movement_rate(km/day)"]
-    x, level = rng.normal(size=100_000), rng.integers(5, size=100_000)
-    counts = rng.negative_binomial(2, 2 / (2 + np.exp(1 + 0.4 * x + 0.2 * level)))
-    group = np.repeat(np.arange(2000), 50)
-    tables = dict.fromkeys(("intervals", "bootstrap", "surface"), pd.DataFrame({"y": steps[steps > 0]})) | {
-        "betabinomial": field_data("quintral"),
-        "million": pd.DataFrame({"y": 2 * rng.weibull(1.5, 1_000_000)}),
-        "negbinomial": pd.DataFrame({"y": counts, "x": x, "g": np.array(list("abcde"))[level]}),
-        "groups": pd.DataFrame(
-            {"y": rng.uniform(1, 5, 2000)[group] * rng.weibull(rng.uniform(0.7, 3, 2000)[group]), "g": group}
-        ),
-    }
-    for name, table in tables.items():
-        table.to_csv(folder / f"{name}.csv", index=False)
-
-
-def in_process(name, package, repeats, folder, r_environment):
+def in_process(name, package, repeats, folder, peers):
     """Timed inside the process, after a first call, so that neither side pays for starting or for reading."""
-    is_r = package in R_PACKAGES
-    command = ["Rscript", HERE / "peers.R"] if is_r else [sys.executable, HERE / "works.py"]
-    run = measure([*command, name, package, repeats], folder, r_environment if is_r else None)
-    numbers = np.array(run.output.replace("NA", "nan").split(), float)
-    return Timing(numbers[0], run.megabytes, numbers[1:])
+    command = ["Rscript", HERE / "peers.R"] if package in R_PACKAGES else [sys.executable, HERE / "works.py"]
+    run = measure([*command, name, package, repeats], folder, None if package in OURS else peers)
+    seconds, *answers = np.array(run.output.replace("NA", "nan").split(), float)
+    if WORKS[name].is_sampled:
+        seconds *= 1000 / answers.pop(0)
+    return Timing(seconds, run.megabytes, np.array(answers))
 
 
 def whole(runs, answers=()):
@@ -95,16 +84,16 @@ def whole(runs, answers=()):
     )
 
 
-def reports(folder, r_environment):
+def reports(folder, peers):
     ours, theirs = [], []
     for number in range(3):
         study = folder / f"study{number}"
         study.mkdir()
         (study / "config.yaml").write_text(REPORT)
-        shutil.copy(folder / "intervals.csv", study)
+        shutil.copy(folder / "report.csv", study)
         shutil.copy(HERE / "report.Rmd", study)
         ours.append(measure([VEROSIM, "run"], study))
-        theirs.append(measure(["Rscript", "-e", "rmarkdown::render('report.Rmd', quiet = TRUE)"], study, r_environment))
+        theirs.append(measure(["Rscript", "-e", "rmarkdown::render('report.Rmd', quiet = TRUE)"], study, peers))
     logliks = pd.read_csv(study / "results" / "steps" / "models.csv")["loglik"]
     return whole(ours, logliks), whole(theirs, (study / "logliks.txt").read_text().split())
 
@@ -134,22 +123,35 @@ def show(name, peer, ours, theirs, goal, tolerance):
     return agrees
 
 
-def main(peers, *chosen):
-    r_environment = os.environ | {"PATH": f"{Path(peers).resolve() / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+def compare(name, work, folder, peers):
+    ours = in_process(name, "verosim", 11, folder, peers)
+    agreed = [
+        show(name, peer, ours, in_process(name, peer, _repeats(work, peer), folder, peers), goal, work.tolerance)
+        for peer, goal in work.goals.items()
+    ]
+    if work.has_finer_default:
+        print(f"| {name}, verosim's default | | | {in_process(name, 'default', 3, folder, peers).seconds:.3g} |")
+    return all(agreed)
+
+
+def _repeats(work, peer):
+    return work.peer_repeats if peer in R_PACKAGES else max(work.peer_repeats, 5)
+
+
+def main(prefix, *chosen):
+    prefix = Path(prefix).resolve()
+    peers = os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": prefix / "python"}
     print("| work | peer | peer s | verosim s | ratio | goal | | peer MB | verosim MB | largest difference |")
     print("|---" * 10 + "|")
     agreed = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_data(folder)
-        for name, work in WORKS.items():
-            if name in (chosen or WORKS):
-                ours = in_process(name, "verosim", 11, folder, r_environment)
-                for peer in work.peers:
-                    theirs = in_process(name, peer, work.peer_repeats, folder, r_environment)
-                    agreed.append(show(name, peer, ours, theirs, work.goal, work.tolerance))
+        for name in [each for each in chosen or TABLES if each in TABLES]:
+            TABLES[name](np.random.default_rng(SEED)).to_csv(folder / f"{name}.csv", index=False)
+            if name in WORKS:
+                agreed.append(compare(name, WORKS[name], folder, peers))
         if not chosen or "report" in chosen:
-            agreed.append(show("report", "R Markdown", *reports(folder, r_environment), 2, 1e-5))
+            agreed.append(show("report", "R Markdown", *reports(folder, peers), 3, 1e-5))
         if not chosen or "idle" in chosen:
             show("idle", "empty Snakefile", *idle_runs(folder), 1 / 1.5, 0)
     return 0 if all(agreed) else 1

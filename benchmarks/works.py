@@ -6,12 +6,15 @@ Prints the median seconds, then the answers. Each function takes the data and re
 import statistics
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import verosim
 
 ENDS = ["estimate", "lower", "upper"]
+SLOPES = ["sd(Intercept | g)", "cor(Intercept, x | g)", "sd(x | g)", "sd", "Intercept", "x"]
+"""In lme4's order."""
 
 
 def weibull(data, **keys):
@@ -20,6 +23,25 @@ def weibull(data, **keys):
 
 def intervals_verosim(data):
     return lambda: weibull(data).intervals()[ENDS].to_numpy().T
+
+
+def intervals_iminuit(data):
+    from iminuit import Minuit
+
+    logs = np.log(data["y"].to_numpy())
+
+    def cost(scale, shape):
+        z = np.exp(shape) * (logs - scale)
+        return np.sum(np.exp(z) - z + logs - shape)
+
+    def work():
+        search = Minuit(cost, scale=logs.mean(), shape=0)
+        search.errordef = Minuit.LIKELIHOOD
+        search.migrad().minos(cl=0.95)
+        sides = np.array([[0, each.lower, each.upper] for each in search.merrors.values()])
+        return np.exp(np.array(search.values) + sides.T)
+
+    return work
 
 
 def bootstrap_verosim(data):
@@ -39,7 +61,7 @@ def surface_verosim(data):
 
 def betabinomial_verosim(data):
     def work():
-        fit = verosim.fit(data, response="Removidos", trials="Frutos", family="betabinomial", p="~ bosque * sitio")
+        fit = verosim.fit(data, response="y", trials="n", family="betabinomial", p="~ forest * site")
         return [fit.loglik, *fit.intervals()[["lower", "upper"]].to_numpy()[:6].T.ravel()]
 
     return work
@@ -71,6 +93,95 @@ def negbinomial_statsmodels(data):
 
 def groups_verosim(data):
     return lambda: weibull(data, by="g").intervals()[ENDS].to_numpy().reshape(-1, 2, 3).swapaxes(1, 2)
+
+
+def slopes_verosim(data):
+    def work():
+        fit = verosim.fit(data, response="y", family="normal", mean="~ x + (1 + x | g)")
+        return [fit.loglik, *in_order(fit.intervals(), SLOPES)[["lower", "upper"]].to_numpy().T.ravel()]
+
+    return work
+
+
+def in_order(table, terms):
+    return table.set_index(table["term"].where(table["term"] != "", table["parameter"])).loc[terms]
+
+
+def clustered_counts_verosim(data, integration="laplace"):
+    def work():
+        fit = verosim.fit(data, response="y", family="negbinomial", mean="~ x + (1 | g)", integration=integration)
+        table = in_order(fit.intervals(), ["Intercept", "x", "size", "sd(Intercept | g)"])
+        return [fit.loglik, *table[["lower", "upper"]].to_numpy().T.ravel()]
+
+    return work
+
+
+def clustered_counts_default(data):
+    return clustered_counts_verosim(data, None)
+
+
+def slope_and_error(data, **keys):
+    def work():
+        fit = verosim.fit(data, response="y", **keys)
+        return [fit.loglik, *fit.estimates()[["estimate", "se"]].to_numpy()[:2].T.ravel()]
+
+    return work
+
+
+def glmm_slope_and_error(data, formula, family, **keys):
+    import glmm
+
+    labelled = data.astype({name: "category" for name in "gh" if name in data})
+
+    def work():
+        fit = glmm.fit(labelled, formula, family, **keys)
+        return [fit.loglik, *fit.beta, *fit.se]
+
+    return work
+
+
+crossed_default = partial(slope_and_error, family="bernoulli", p="~ x + (1 | g) + (1 | h)")
+crossed_verosim = partial(crossed_default, integration="laplace")
+crossed_glmm = partial(glmm_slope_and_error, formula="y ~ x + (1 | g) + (1 | h)", family="binomial")
+large_binary_default = partial(slope_and_error, family="bernoulli", p="~ x + (1 | g)")
+large_binary_verosim = partial(large_binary_default, integration="laplace")
+large_binary_glmm = partial(glmm_slope_and_error, formula="y ~ x + (1 | g)", family="binomial")
+large_slopes_verosim = partial(slope_and_error, family="normal", mean="~ x + (1 + x | g)")
+large_slopes_glmm = partial(
+    glmm_slope_and_error, formula="y ~ x + (1 + x | g)", family="gaussian", reml=False, satterthwaite=False
+)
+
+
+def states_verosim(data):
+    def work():
+        fit = verosim.states(data, within="g", responses={"y": {"family": "normal"}}, states=2)
+        table = fit.estimates().set_index("parameter")["estimate"]
+        return [*table["mean"], *table["sd"]]
+
+    return work
+
+
+def states_hmmlearn(data):
+    from hmmlearn.hmm import GaussianHMM
+
+    def work():
+        model = GaussianHMM(2, n_iter=500, tol=1e-3, implementation="scaling", random_state=1)
+        model.fit(data[["y"]].to_numpy(), data.groupby("g").size())
+        order = model.means_.ravel().argsort()
+        return [*model.means_.ravel()[order], *np.sqrt(model.covars_.ravel()[order])]
+
+    return work
+
+
+def posterior_verosim(data):
+    priors = dict.fromkeys(["mean: Intercept", "mean: x", "mean: g"], "normal(0, 2.5)") | {"size": "exponential(1)"}
+    models = {"m": {"family": "negbinomial", "mean": "~ x + g"}}
+
+    def work():
+        table = verosim.posterior(data, response="y", models=models, priors={"wide": priors}).coefficients
+        return [table["ess"].min(), *table["mean"]]
+
+    return work
 
 
 def main(name, package, repeats):

@@ -1,0 +1,87 @@
+"""The seeded tables that verosim and its peers are timed on. No continuous column has ties."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+
+def weibull(rng, rows, shape, scale):
+    return pd.DataFrame({"y": scale * rng.weibull(shape, rows)})
+
+
+def negative_binomial(rng, mean, size=2):
+    return rng.negative_binomial(size, size / (size + mean))
+
+
+def betabinomial(rng, rows=70):
+    forest, site, trials = rng.integers(2, size=rows), rng.integers(3, size=rows), rng.integers(5, 120, rows)
+    p = expit(0.3 - 0.6 * forest + 0.3 * site)
+    successes = rng.binomial(trials, rng.beta(5 * p, 5 * (1 - p)))
+    return pd.DataFrame({"y": successes, "n": trials, "forest": letters(forest), "site": letters(site)})
+
+
+def counts(rng, rows):
+    x, level = rng.normal(size=rows), rng.integers(5, size=rows)
+    return pd.DataFrame({"y": negative_binomial(rng, np.exp(1 + 0.4 * x + 0.2 * level)), "x": x, "g": letters(level)})
+
+
+def groups(rng, count=2000, each=50):
+    group = np.repeat(np.arange(count), each)
+    scale, shape = rng.uniform(1, 5, count)[group], rng.uniform(0.7, 3, count)[group]
+    return pd.DataFrame({"y": scale * rng.weibull(shape), "g": group})
+
+
+def clustered(rng, response, rows, clusters):
+    """The rows come in no order, and the clusters' sizes differ."""
+    x, g = rng.normal(size=rows), rng.integers(clusters, size=rows)
+    intercept, slope = rng.multivariate_normal([0, 0], [[0.64, 0.12], [0.12, 0.25]], clusters)[g].T
+    linear = 0.3 + 0.5 * x + intercept
+    y = {
+        "normal": lambda: rng.normal(linear + slope * x),
+        "counts": lambda: negative_binomial(rng, np.exp(1 + linear)),
+        "binary": lambda: rng.binomial(1, expit(linear)),
+    }[response]()
+    return pd.DataFrame({"y": y, "x": x, "g": g})
+
+
+def crossed(rng, rows=8000, subjects=300, items=25):
+    x, g, h = rng.normal(size=rows), rng.integers(subjects, size=rows), rng.integers(items, size=rows)
+    linear = 0.3 + 0.5 * x + rng.normal(0, 0.8, subjects)[g] + rng.normal(0, 0.5, items)[h]
+    return pd.DataFrame({"y": rng.binomial(1, expit(linear)), "x": x, "g": g, "h": h})
+
+
+def chains(rng, sequences=20, length=5000):
+    state = np.empty((length, sequences), int)
+    state[0] = rng.random(sequences) < 1 / 3
+    for time in range(1, length):
+        state[time] = rng.random(sequences) < np.where(state[time - 1], 0.8, 0.1)
+    state = state.T.ravel()
+    return pd.DataFrame({"y": rng.normal(2.5 * state, 1 + 0.5 * state), "g": np.repeat(np.arange(sequences), length)})
+
+
+def letters(codes):
+    return np.array(list("abcde"))[codes]
+
+
+def _steps(rng):
+    """As many as the elk took, and as skewed."""
+    return weibull(rng, 716, 0.65, 0.8)
+
+
+TABLES = {
+    "intervals": _steps,
+    "bootstrap": _steps,
+    "surface": _steps,
+    "report": _steps,
+    "betabinomial": betabinomial,
+    "million": lambda rng: weibull(rng, 1_000_000, 1.5, 2),
+    "negbinomial": lambda rng: counts(rng, 100_000),
+    "groups": groups,
+    "slopes": lambda rng: clustered(rng, "normal", 600, 30),
+    "clustered_counts": lambda rng: clustered(rng, "counts", 600, 30),
+    "crossed": crossed,
+    "large_slopes": lambda rng: clustered(rng, "normal", 200_000, 5000),
+    "large_binary": lambda rng: clustered(rng, "binary", 200_000, 5000),
+    "states": chains,
+    "posterior": lambda rng: counts(rng, 1000),
+}
