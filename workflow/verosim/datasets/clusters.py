@@ -50,7 +50,9 @@ def likely_clusters(
 def cluster_codes(labels: pd.Series) -> Integers:
     """A row without a label is a cluster of its own."""
     codes = labels.array.codes.astype(np.intp)
-    return np.where(codes < 0, len(labels.cat.categories) + np.arange(len(codes)), codes)
+    unlabelled = np.flatnonzero(codes < 0)
+    codes[unlabelled] = len(labels.cat.categories) + np.arange(len(unlabelled))
+    return np.asarray(codes)
 
 
 def is_named_like_clusters(name: str) -> bool:
@@ -59,8 +61,7 @@ def is_named_like_clusters(name: str) -> bool:
 
 def _are_codes(values: Floats, name: str) -> bool:
     """Whole numbers that are named like a site or a subject, or that count units of like size from 0 or 1."""
-    known = values[np.isfinite(values)]
-    if not len(known) or (known != np.floor(known)).any():
+    if (values > np.floor(values)).any() or not len(known := values[np.isfinite(values)]):
         return False
     if is_named_like_clusters(name):
         return True

@@ -138,9 +138,9 @@ def _clusters(settings: DataAnalysis) -> dict[str, str]:
 
 
 def _spare_clusters(frame: pd.DataFrame, rows: Rows, settings: DataAnalysis) -> dict[str, pd.Categorical]:
-    """Any column but those that say what was recorded."""
+    """Any column but those that say what was recorded, and those already after a bar."""
     recording = {name: key for name, key in _columns(settings, {}).items() if key != "where" and key != "within"}
-    names = spare_columns(frame.columns, recording.keys() - _clusters(settings).keys())
+    names = spare_columns(frame.columns, recording.keys() | _clusters(settings).keys())
     return likely_clusters(frame, names, rows.positions)
 
 

@@ -8,7 +8,7 @@ from verosim.families.base import Eta, Family, Parameter, Prepared, Size, mean_a
 from verosim.families.outline import Outline
 from verosim.families.support import UNIT
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import LOG_ROOT_TWO_PI, log_beta_tails, log_expit, stirling
+from verosim.numerics.special import LOG_ROOT_TWO_PI, log_beta_tails, log_expits, stirling
 
 
 def shapes(log_odds: Floats, log_total: Floats) -> tuple[Floats, Floats]:
@@ -47,7 +47,7 @@ class Beta(Family):
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
         """The large terms of log B(a, b) are cancelled on paper, so that any precision keeps its digits."""
         log_y, log_rest = data
-        log_p, log_q = log_expit(eta[0]), log_expit(-eta[0])
+        log_p, log_q = log_expits(eta[0])
         p, q, total = np.exp(log_p), np.exp(log_q), np.exp(eta[1])
         a, b = p * total, q * total
         up, down = log_y - log_p, log_rest - log_q

@@ -8,7 +8,7 @@ from verosim.families.base import Eta, Family, Parameter, Prepared, Size, averag
 from verosim.families.outline import Outline
 from verosim.families.support import COUNTS
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import log_beta_tails, log_expit, saturated_poisson
+from verosim.numerics.special import log_beta_tails, log_expit, log_expits, saturated_poisson
 
 
 class Binomial(Family):
@@ -33,8 +33,7 @@ class Binomial(Family):
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
         y, failures, log_choose = data
-        log_p = log_expit(eta[0])
-        log_q = log_expit(-eta[0])
+        log_p, log_q = log_expits(eta[0])
         value = y * log_p + failures * log_q + log_choose
         if not derivatives:
             return Jet(value)

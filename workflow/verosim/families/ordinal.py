@@ -18,7 +18,7 @@ from verosim.families.outline import Outline
 from verosim.families.quantiles import TIE
 from verosim.families.support import Support
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import log_expit
+from verosim.numerics.special import log_expit, log_expits
 
 MAX_LEVELS = 30
 _LONGEST_RATING_SCALE = 7
@@ -71,7 +71,7 @@ class Ordinal(Family):
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         z = _distance(self._place(y), eta, False).value
-        return log_expit(z), log_expit(-z)
+        return log_expits(z)
 
     def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
         z = _distance(self._place(y), eta, True)

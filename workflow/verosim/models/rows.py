@@ -10,6 +10,7 @@ import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
+from verosim.numerics.ranks import lexical_order
 
 ONE = np.ones((1, 1))
 Members = Integers | slice
@@ -98,7 +99,7 @@ class Rows:
 
     def _gathered(self, index: Integers) -> "Rows":
         if len(index) == 1:
-            return self.map(lambda each: each[:, index[0]])
+            return self.map(lambda each: np.take(each, index[0], axis=1))
         return self.map(lambda each: each[0][index] if len(each) == 1 else np.take_along_axis(each, index, axis=1))
 
     def keys(self, covariates: Sequence[Floats]) -> list[Floats]:
@@ -108,7 +109,7 @@ class Rows:
 
     def sorted(self, covariates: Sequence[Floats]) -> "Rows":
         """A single member, by these covariates and then by what was recorded."""
-        return self._gathered(np.lexsort([key[0] for key in self.keys(covariates)[::-1]])[None])
+        return self._gathered(lexical_order((key[0] for key in self.keys(covariates)), self.width)[None])
 
     def in_order(self, covariates: Sequence[Floats]) -> "Rows":
         """A single member, sorted and with each row repeated by its weight: the same however the file was arranged."""

@@ -12,7 +12,7 @@ from scipy import special
 
 from verosim.arrays import Floats
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import LOG_ROOT_TWO_PI, log_expit, log_one_minus_exp
+from verosim.numerics.special import LOG_ROOT_TWO_PI, log_expits, log_one_minus_exp
 
 Tails = Callable[[Floats], tuple[Floats, Floats, Floats, Floats]]
 
@@ -96,7 +96,7 @@ def _probability_slopes(tails: Tails, x: Floats) -> tuple[Floats, Floats]:
 
 
 def _logistic_tails(x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    log_p, log_q = log_expit(x), log_expit(-x)
+    log_p, log_q = log_expits(x)
     return log_p, log_q, log_p + log_q, -np.tanh(x / 2)
 
 

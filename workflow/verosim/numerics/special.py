@@ -48,6 +48,12 @@ def log_expit(x: Floats) -> Floats:
     return result
 
 
+def log_expits(x: Floats) -> tuple[Floats, Floats]:
+    """Of x and of -x, for the price of one."""
+    negative, shared = np.minimum(x, 0), np.log1p(np.exp(-np.abs(x)))
+    return negative - shared, -np.maximum(x, 0) - shared
+
+
 def log_one_minus_exp(x: Floats) -> Floats:
     """log(1 - exp(x)), for x <= 0. Each form is exact on its own side of exp(x) = 1/2."""
     return np.where(x > -np.log(2), np.log(-np.expm1(x)), np.log1p(-np.exp(x)))

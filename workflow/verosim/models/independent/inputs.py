@@ -41,7 +41,7 @@ def _rotated(matrix: Floats, source: Integers, rotation: Floats | None) -> Float
     design = np.empty((members, matrix.shape[1], source.shape[1]))
     for first in range(0, source.shape[1], CHUNK):
         columns = slice(first, first + CHUNK)
-        part = matrix.T[:, source[:, columns]].swapaxes(0, 1)
+        part = np.take(matrix.T, source[:, columns], axis=1).swapaxes(0, 1)
         design[:, :, columns] = part if rotation is None else rotation.swapaxes(1, 2) @ part
     return design
 

@@ -49,7 +49,8 @@ class RandomDesign:
     @property
     def keys(self) -> list[Integers]:
         """By which rows must be sorted for `sparsity`."""
-        return [self.components, *(each.clusters for each in self.factors)]
+        clusters = [each.clusters for each in self.factors]
+        return clusters if len(clusters) == 1 else [self.components, *clusters]
 
     def sparsity(self, source: Integers) -> Sparsity:
         return Sparsity(self.components[source], [each.clusters[source] for each in self.factors], self.widths)

@@ -15,6 +15,7 @@ from verosim.language.formulas import Formula
 from verosim.models.independent.basis import orthogonalise
 from verosim.models.independent.structure import Structure
 from verosim.models.rows import Rows
+from verosim.numerics.ranks import dense_ranks
 from verosim.study.model_settings import Coefficient, ModelSettings
 
 MAX_EFFECTS = 12
@@ -112,12 +113,13 @@ def _factor(labels: pd.DataFrame, columns: tuple[str, ...]) -> Factor:
     clusters, name = np.zeros(len(labels), np.intp), ":".join(columns)
     for column in columns:
         codes = cluster_codes(labels[column])
-        clusters = pd.factorize(clusters * (codes.max() + 1) + codes, sort=True)[0]
-    firsts = np.unique(clusters, return_index=True)[1]
-    if len(firsts) < 2:
+        clusters, count = dense_ranks(clusters * (codes.max() + 1) + codes)
+    if count < 2:
         raise InputError(f"{name} has one level in these rows, and a random effect needs at least two. Remove it.")
-    parts = [labels[column].iloc[firsts].to_numpy(object, na_value="") for column in columns]
-    return Factor(name, clusters, [":".join(map(str, each)) for each in zip(*parts, strict=True)])
+    examples = np.empty(count, np.intp)
+    examples[clusters] = np.arange(len(clusters))
+    parts = [labels[column].iloc[examples].to_numpy(object, na_value="") for column in columns]
+    return Factor(name, clusters, list(map(":".join, zip(*parts, strict=True))))
 
 
 def _rotation(matrix: Floats, sample: Sample, parameter: str, factor: Factor) -> Floats:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
@@ -36,6 +35,7 @@ from verosim.models.rows import Rows
 from verosim.numerics import differences
 from verosim.numerics.objective import Obstacles, Target
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.ranks import dense_ranks
 from verosim.study.model_settings import ModelSettings
 
 _ONLY = np.zeros(1, np.intp)
@@ -276,12 +276,17 @@ class Mixed(Regression):
 def _unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCoefficients) -> dict[int, Diagnosis]:
     """Ridges that an integral's own error would hide from the search."""
     is_binary = fixed.family.has_trials and fixed.rows.trials_or_one.max() == 1
-    names, seen = np.array(coefficients.covariance.names, object)[coefficients.covariance.is_diagonal], set()
-    for name, predictor, loadings, clusters in zip(
-        names, design.predictors, design.loadings, design.clusters, strict=True
-    ):
-        effect = predictor, loadings.tobytes(), pd.factorize(clusters)[0].tobytes()
-        if effect in seen or (is_binary and clusters.max() + 1 == fixed.counts[0]):
+    names = np.array(coefficients.covariance.names, object)[coefficients.covariance.is_diagonal]
+    counts = [len(term.factor.levels) for term in design.terms for _ in term.names]
+
+    def are_alike(one: int, other: int) -> bool:
+        return (
+            (design.predictors[one], counts[one]) == (design.predictors[other], counts[other])
+            and np.array_equal(design.loadings[one], design.loadings[other])
+            and dense_ranks(design.clusters[one] * counts[one] + design.clusters[other])[1] == counts[one]
+        )
+
+    for effect, name in enumerate(names):
+        if (is_binary and counts[effect] == fixed.counts[0]) or any(are_alike(effect, each) for each in range(effect)):
             return {0: Diagnosis("confounded", {"terms": [tuple(name)]})}
-        seen.add(effect)
     return {}

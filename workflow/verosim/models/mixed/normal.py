@@ -51,7 +51,7 @@ class NormalMarginal:
         at, weights, sparsity = fixed.structure.slices[0], rows.weights[0], design.sparsity(rows.source[0])
         x = fixed.covariates.inputs(rows.source, fixed.basis.rotations).designs[0]
         assert x is not None
-        x, z = x[0] * fixed.basis.units[0, at, None], design.loadings[:, rows.source[0]]
+        x, z = x[0] * fixed.basis.units[0, at, None], np.take(design.loadings, rows.source[0], axis=1)
         (y,) = fixed.family.prepare(rows.lower, rows.trials_or_one)
         count = float(weights.sum())
         jacobian = average(y, rows.weights)[:, 0] if fixed.family.support.lower == 0 else np.zeros(len(y))
