@@ -107,13 +107,13 @@ class Rows:
         own = {id(each): each for each in (self.lower, self.upper, self.trials, self.strict, self.above, self.below)}
         return [each[self.source] for each in covariates] + [each for each in own.values() if each is not None]
 
-    def sorted(self, covariates: Sequence[Floats]) -> "Rows":
-        """A single member, by these covariates and then by what was recorded."""
-        return self._gathered(lexical_order((key[0] for key in self.keys(covariates)), self.width)[None])
+    def sorted(self, keys: Sequence[Floats]) -> "Rows":
+        """A single member, by these values of its rows."""
+        return self._gathered(lexical_order((key[0] for key in keys), self.width)[None])
 
     def in_order(self, covariates: Sequence[Floats]) -> "Rows":
         """A single member, sorted and with each row repeated by its weight: the same however the file was arranged."""
-        rows = self.sorted(covariates)
+        rows = self.sorted(self.keys(covariates))
         repeated = rows._gathered(np.repeat(np.arange(self.width), rows.weights[0].astype(np.intp))[None])
         return replace(repeated, weights=np.ones(repeated.weights.shape))
 

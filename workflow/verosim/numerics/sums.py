@@ -11,7 +11,7 @@ class Sums:
 
     def __init__(self, groups: Integers, count: int) -> None:
         self.groups, self.count = groups, count
-        firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+        firsts = np.flatnonzero(np.append(len(groups) > 0, groups[1:] != groups[:-1]))
         is_sorted = len(firsts) == count and bool((groups[firsts] == np.arange(count)).all())
         self.is_identity = is_sorted and len(groups) == count
         self._sizes = np.diff(firsts, append=len(groups)) if is_sorted else None

@@ -62,7 +62,7 @@ def orthogonalise(matrix: Floats, rows: Rows) -> tuple[Floats, Flags]:
     triangle: Any = np.zeros((rows.members, terms, terms))
     for first in range(0, rows.width, CHUNK):
         columns = slice(first, first + CHUNK)
-        part = matrix[rows.source[:, columns]] * root[:, columns, None]
+        part = (np.take(matrix.T, rows.source[:, columns], axis=1) * root[:, columns]).transpose(1, 2, 0)
         triangle = np.linalg.qr(np.concatenate([triangle, np.nan_to_num(part, posinf=0, neginf=0)], axis=1), mode="r")
     lost = np.abs(triangle.diagonal(axis1=1, axis2=2)) <= _DEPENDENT * np.linalg.norm(triangle, axis=1)
     for member in np.flatnonzero(lost.any(axis=1)):

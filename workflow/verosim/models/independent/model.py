@@ -94,15 +94,14 @@ class Independent(Regression):
 
     @cached_property
     def geometry(self) -> Geometry:
-        structure, lead = self.structure, self.structure.rules[0]
+        structure = self.structure
         has_several_starts = len(self.starts) > 1 and bool(structure.columns)
-        is_separable = lead.form == "formula" and not structure.is_nonlinear
         return Geometry(
             self.objective.width,
             structure.obstacles,
             structure.is_nonlinear,
             may_have_peaks=self._has_formula_on_spread or has_several_starts or structure.is_nonlinear,
-            separable=structure.slices[lead.predictor] if is_separable else None,
+            separable=structure.separable,
             is_curved_at_boundaries=self.family.has_regular_limits,
             curved=self._curved if structure.is_nonlinear else (),
             signed=tuple(

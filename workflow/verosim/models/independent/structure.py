@@ -131,6 +131,12 @@ class Structure:
     def is_nonlinear(self) -> bool:
         return any(rule.form == "expression" for rule in self.rules)
 
+    @property
+    def separable(self) -> slice | None:
+        """The coefficients of the first parameter, if it is a formula in a model without expressions."""
+        lead = self.rules[0]
+        return self.slices[lead.predictor] if lead.form == "formula" and not self.is_nonlinear else None
+
     def baselines(self, covariates: pd.DataFrame) -> list[str]:
         """For each coefficient, the first level of each factor in its formula. A group may lack the usual one."""
         texts = {}

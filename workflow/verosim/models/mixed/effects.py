@@ -58,7 +58,7 @@ class Term:
 
     def loadings(self, matrix: Floats) -> Floats:
         """What each of the search's effects adds to the predictor, in each row of a matrix of the design."""
-        return np.asarray((matrix[:, self.columns] @ self.scaling).T)
+        return np.asarray(self.scaling.T @ matrix.T[self.columns])
 
 
 class _Asked(NamedTuple):

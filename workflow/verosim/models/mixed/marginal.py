@@ -1,6 +1,7 @@
 """The log-likelihood of any mixed model, with its random effects integrated out."""
 
 from collections.abc import Iterator
+from copy import copy
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from verosim.models.mixed.piece import Piece
 from verosim.models.rows import ONE, Rows
 from verosim.numerics import differences
 from verosim.numerics.objective import Evaluation
-from verosim.numerics.quadrature import gauss_hermite
+from verosim.numerics.quadrature import Rule, gauss_hermite
 
 _VALUES = 1 << 16
 """Nodes × points × rows handled at once, so that the temporary arrays stay near the processor."""
@@ -39,12 +40,22 @@ class Marginal:
     ) -> None:
         self.fixed, self.covariance, self.size = fixed, covariance, fixed.structure.size
         self.rule = gauss_hermite(nodes, design.widths[0]) if nodes > 1 else None
-        self.count = len(self.rule.log_weights) if self.rule else 1
         self.has_analytic_hessian = nodes > 1 and len(design.factors) == 1
         size = int(np.clip(_VALUES // self.count, _LEAST_PIECE_ROWS, _PIECE_ROWS))
         self.pieces = [Piece(fixed, design, each) for each in _pieces(rows, design.components, size)]
         self._last_modes = [np.zeros((rows.members, piece.sparsity.size)) for piece in self.pieces]
         self.units = np.append(fixed.basis.units[0], np.ones(len(covariance)))
+
+    @property
+    def count(self) -> int:
+        """Of the nodes, in all dimensions."""
+        return len(self.rule.log_weights) if self.rule else 1
+
+    def with_rule(self, rule: Rule) -> "Marginal":
+        """Another quadrature, which shares these pieces and starts from their modes."""
+        other = copy(self)
+        other.rule = rule
+        return other
 
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
         found = self._evaluate(theta, which, order if self.has_analytic_hessian else min(order, 1), barrier)

@@ -35,6 +35,7 @@ from verosim.models.rows import Rows
 from verosim.numerics import differences
 from verosim.numerics.objective import Obstacles, Target
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.quadrature import gauss_hermite
 from verosim.numerics.ranks import dense_ranks
 from verosim.study.model_settings import ModelSettings
 
@@ -58,7 +59,7 @@ class Mixed(Regression):
     structure: Structure
     keys: list[Floats]
     rows: Rows
-    """Sorted by `keys`, which start with the clusters."""
+    """Sorted by their clusters, with which `keys` start."""
     faults: Mapping[int, Diagnosis]
     starts: list[Floats]
     nodes: list[int]
@@ -74,7 +75,7 @@ class Mixed(Regression):
         design = RandomDesign(terms_of(fixed.structure, settings, sample, fixed.basis.units[0]))
         coefficients = MixedCoefficients.of(fixed.coefficients, Covariance(design.terms))
         keys = [*design.keys, *fixed.keys]
-        rows = fixed.rows.sorted(keys)
+        rows = fixed.rows.sorted([each[None] for each in design.keys])
         nodes = (
             [1]
             if settings.integration == "laplace" or is_exact(fixed.structure, design, fixed.rows)
@@ -122,7 +123,10 @@ class Mixed(Regression):
             return None
 
         def loglik(nodes: int) -> float:
-            objective = self.objective if nodes == self.nodes[0] else replace(self, nodes=[nodes]).objective
+            if self.marginal.rule:
+                objective = self.marginal.with_rule(gauss_hermite(nodes, self.design.widths[0]))
+            else:
+                objective = self.marginal if nodes == 1 else replace(self, nodes=[nodes]).marginal
             return float(objective(theta[None], _ONLY, order=0).value[0])
 
         nodes, error = integration.enough(self.nodes, loglik, self._tolerance)
@@ -141,7 +145,7 @@ class Mixed(Regression):
     def geometry(self) -> Geometry:
         log_sds = self.structure.size + np.flatnonzero(self.coefficients.covariance.is_diagonal)
         # The fit without random effects has chosen among an expression's peaks, at a small part of the cost.
-        shared = Geometry(0, separable=self.fixed.geometry.separable, log_sds=tuple(log_sds.tolist()))
+        shared = Geometry(0, separable=self.structure.separable, log_sds=tuple(log_sds.tolist()))
         if self.is_normal:
             return replace(shared, work=len(self.design.factors[0].levels), obstacles=Obstacles(noise=_NORMAL_NOISE))
         noise = max(self._tolerance, self.error) if self.nodes[0] > 1 else _LAPLACE_NOISE
@@ -245,7 +249,7 @@ class Mixed(Regression):
     def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
         """Given one draw of the effects from their distribution given the data, under which the rows are independent
         and follow their family (Waagepetersen, Scandinavian Journal of Statistics 33, 2006)."""
-        rows = self.rows if (self.rows.weights == 1).all() else self.recorder.rows
+        rows = self.recorder.rows if self.members == 1 else self.rows
         effects = Conditional.of(self.marginal, self.design, theta, rng).effects
         return Predictive(self.family, rows, self._etas(theta, effects, rows.source))
 

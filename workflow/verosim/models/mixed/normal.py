@@ -56,7 +56,9 @@ class NormalMarginal:
         count = float(weights.sum())
         jacobian = average(y, rows.weights)[:, 0] if fixed.family.support.lower == 0 else np.zeros(len(y))
         y = y - fixed.starts[0][0, at] @ x
-        zz, zx, zy = (np.stack([sparsity.cells(each * weights * other) for each in z]) for other in (z, x, y))
+        weighted = z if count == len(weights) else z * weights
+        # A row of products at a time, as fresh memory costs more than the arithmetic.
+        zz, zx, zy = (np.array([[sparsity.cells(a * b) for b in other] for a in weighted]) for other in (z, x, y))
         products = (x * weights) @ x.T, (y * weights) @ x.T, np.vecdot(y * weights, y)
         constant = -count * (jacobian + LOG_ROOT_TWO_PI)
         return NormalMarginal(fixed, covariance, sparsity, count, constant, zz, zx, zy, *products)

@@ -7,6 +7,7 @@ cluster, then the rest by component. Components are padded to one size with effe
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -36,7 +37,7 @@ class Sparsity:
     """For rows sorted by component, then by their cluster in each factor. `widths` counts each one's effects."""
 
     def __init__(self, components: Integers, clusters: Sequence[Integers], widths: Sequence[int]) -> None:
-        is_new = np.any([np.diff(each, prepend=-1) != 0 for each in clusters], axis=0)
+        is_new = np.append(True, np.any([each[1:] != each[:-1] for each in clusters], axis=0))
         self.first_rows = np.flatnonzero(is_new)
         self.cells = Sums(np.cumsum(is_new) - 1, len(self.first_rows))
         """From rows to cells."""
@@ -70,8 +71,14 @@ class Sparsity:
         self.rest_pairs = Sums(
             (rest[:, None] * self.rest_size + self.rest_places).ravel(), self.components * self.rest_size**2
         )
-        self.rows_by_component = Sums(self.cells.spread(component), self.components)
-        self.rows_by_cluster = Sums(self.cells.spread(main), self.main_count)
+
+    @cached_property
+    def rows_by_component(self) -> Sums:
+        return Sums(self.cells.spread(self.cell_components), self.components)
+
+    @cached_property
+    def rows_by_cluster(self) -> Sums:
+        return Sums(self.cells.spread(self.main.groups), self.main_count)
 
     def gather(self, vectors: Floats) -> Floats:
         """From (..., place) to (effect, ..., cell)."""
