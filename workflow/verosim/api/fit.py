@@ -1,7 +1,7 @@
 """One model fitted to one sample, as `verosim.fit` returns it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from verosim.api.analysis import Analysis
+from verosim.api.display import Displayed, fit_heading
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
@@ -51,18 +53,26 @@ def _table(table: type[Schema], pieces: Iterable[dict[str, Any]]) -> pd.DataFram
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Displayed):
     """A view of one member of a batch, so that a group's fit costs nothing more. Reading it changes nothing."""
 
     fits: Fits
+    _asked: Analysis
+    """The whole call, with all its groups."""
     member: int = 0
 
-    def __repr__(self) -> str:
-        head = f"{self.fits.model.family.name}: {self.status}"
-        if self.status == "failed":
-            return f"{head}. {self.message}"
-        table = self.estimates().to_string(index=False)
-        return f"{head}, log-likelihood {self.loglik:.4f}, n = {self.n}. {self.message}".rstrip() + f"\n{table}"
+    _MAIN_TABLES = ("estimates",)
+
+    @cached_property
+    def _analysis(self) -> Analysis:  # type: ignore[override]
+        self._require_maximum()
+        if not self._asked.settings.by:
+            return self._asked
+        return replace(self._asked, settings=self._asked.settings.model_copy(update={"by": []}), sample=self._sample())
+
+    @property
+    def _heading(self) -> str:
+        return fit_heading(self.fits.model.family.name, self.status, self.loglik, self.n)
 
     @property
     def diagnosis(self) -> Diagnosis:

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from verosim import families
+from verosim.api.analysis import Analysis, context_of, sample_of
 from verosim.api.arguments import settings_from
+from verosim.api.display import Displayed, Tables
 from verosim.api.fit import Fit, coefficient_table
 from verosim.datasets.definitions import with_constants
-from verosim.datasets.select import select, with_factors
+from verosim.datasets.select import with_factors
 from verosim.errors import InputError
 from verosim.families.custom import Adapted
 from verosim.inference.cutoffs import allowing_for_sequences
@@ -20,7 +22,6 @@ from verosim.inference.fits import Fits
 from verosim.inference.grouping import buckets
 from verosim.inference.independence import SERIAL
 from verosim.kinds.fit import analysis
-from verosim.kinds.interface import Context
 from verosim.models.build import model_of
 from verosim.models.regression import Regression, regression
 from verosim.study.choice import DataAnalysis
@@ -30,16 +31,20 @@ from verosim.study.sequence import Sequenced
 Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
 
 
-class GroupFits(Mapping[str, Fit]):
+class GroupFits(Displayed, Mapping[str, Fit]):
     """A fit for each group, by its name. The tables join all groups."""
 
-    def __init__(self, names: Sequence[str], batches: list[tuple[list[int], Fits]]) -> None:
+    _MAIN_TABLES = ("estimates",)
+
+    def __init__(self, names: Sequence[str], batches: list[tuple[list[int], Fits]], analysis: Analysis) -> None:
+        self._analysis = analysis
         self._names, self._batches = np.array(names, object), batches
         places = {group: (fits, member) for groups, fits in batches for member, group in enumerate(groups)}
         self._places = {name: places[group] for group, name in enumerate(names)}
 
     def __getitem__(self, name: str) -> Fit:
-        return Fit(*self._places[name])
+        fits, member = self._places[name]
+        return Fit(fits, self._analysis, member)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._places)
@@ -76,32 +81,35 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
         settings = settings_from(FitSettings, chosen | {"models": {"model": {"family": found.name, **keys}}})
         frame = _as_frame(frame, factors)
         settings = with_constants(settings, () if frame is None else frame.columns)
-        model, sample = settings.models["model"], select(frame, settings)
+        model, sample = settings.models["model"], sample_of(frame, settings)
     except InputError as error:
         raise InputError(
             *(each._replace(key=each.key.removeprefix("models.model.")) for each in error.problems)
         ) from None
+    asked = Analysis(settings.model_copy(update={"models": {found.name: model}}), sample, family=found)
     if not settings.by:
-        return Fit(_fitted(model_of(sample, found, model)))
+        return Fit(_fitted(model_of(sample, found, model), asked), asked)
     batches = []
     for bucket in buckets(sample, [model]):
         own, rows = bucket.of(sample)
-        batches.append((bucket.groups, _fitted(model_of(own, found, model, rows))))
-    return GroupFits(sample.group_names, batches)
+        batches.append((bucket.groups, _fitted(model_of(own, found, model, rows), asked)))
+    return GroupFits(sample.group_names, batches, asked)
 
 
-def _fitted(model: Regression) -> Fits:
+def _fitted(model: Regression, asked: Analysis) -> Fits:
     """Declared sequences are checked at once, since the intervals depend on the verdict."""
     fits = estimate(model)
     if not (model.sample.sequences and len(fits.usable)):
         return fits
-    checks = Fit(fits).checks()
+    checks = Fit(fits, asked).checks()
     return allowing_for_sequences(fits) if ((checks["check"] == SERIAL) & (checks["verdict"] == "fail")).any() else fits
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Tables):
     """The tables that the workflow writes for a fit."""
+
+    _MAIN_TABLES = ("ranking", "estimates")
 
     models: pd.DataFrame
     estimates: pd.DataFrame
@@ -122,12 +130,14 @@ def compare(
     frame: Any = None, *, seed: int = 1, level: float = 0.95, factors: Factors = None, **keys: Any
 ) -> Comparison:
     """Fit, rank, test and check several models. `keys` are those of an analysis of `kind: fit`."""
-    settings, context = settings_from(FitSettings, keys), Context(seed, level)
+    settings, context = settings_from(FitSettings, keys), context_of(level, seed)
     frame = _as_frame(frame, factors)
     settings = with_constants(settings, () if frame is None else frame.columns)
-    sample = select(frame, settings)
+    sample = sample_of(frame, settings)
     analysis.validate(settings, sample, context)
-    return Comparison(**analysis.run(settings, sample, context, for_pages=False).tables)
+    return Comparison(**analysis.run(settings, sample, context, for_pages=False).tables).of(
+        Analysis(settings, sample, context)
+    )
 
 
 def _as_frame(frame: Any, factors: Factors) -> pd.DataFrame | None:

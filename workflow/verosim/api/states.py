@@ -5,13 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.api.analysis import Analysis, sample_of
 from verosim.api.arguments import settings_from
+from verosim.api.display import Displayed, fit_heading
 from verosim.arrays import Floats
 from verosim.datasets.definitions import with_constants
-from verosim.datasets.select import select, with_factors
+from verosim.datasets.select import with_factors
 from verosim.errors import InputError
 from verosim.inference import bootstrap
-from verosim.kinds.interface import Context
 from verosim.kinds.states.answers import Answers, estimates
 from verosim.kinds.states.fitting import Candidates, Fitted
 from verosim.kinds.states.refits import Refitter, usual_refits
@@ -23,20 +24,19 @@ _OF_ANALYSES = ("models", "focus", "bootstrap", "checks")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StatesFit:
+class StatesFit(Displayed):
     """One mixture or hidden Markov model, fitted. Reading it changes nothing."""
 
     _fitted: Fitted
     _index: pd.Index
-    _is_ordered: bool
+    _analysis: Analysis
     _answers: dict[float, Answers] = field(default_factory=dict)
 
-    def __repr__(self) -> str:
-        head = f"{self._fitted.model.layout.states} states: {self.status}"
-        if self.status == "failed":
-            return f"{head}. {self.message}"
-        table = self.estimates().to_string(index=False)
-        return f"{head}, log-likelihood {self.loglik:.4f}, n = {self.n}. {self.message}".rstrip() + f"\n{table}"
+    _MAIN_TABLES = ("summaries", "transitions")
+
+    @property
+    def _heading(self) -> str:
+        return fit_heading(f"{self._fitted.model.layout.states} states", self.status, self.loglik, self.n)
 
     @property
     def status(self) -> str:
@@ -111,7 +111,9 @@ class StatesFit:
         refitter = Refitter.of(self._with_maximum(), seed)
         refits = usual_refits(self._fitted) if refits is None else refits
         bootstrap.check_size(self.n, refits)
-        return refitter.checks(list(refitter.blocks(refits).values()), level, self._is_ordered)
+        return refitter.checks(
+            list(refitter.blocks(refits).values()), level, self._analysis.settings.declares_sequences
+        )
 
     def _with_maximum(self) -> Fitted:
         if self.status == "failed":
@@ -137,9 +139,10 @@ def states(frame: Any, *, factors: Any = None, **keys: Any) -> StatesFit:
     table = with_factors(frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame), factors)
     try:
         settings = with_constants(settings_from(StatesSettings, keys | {"models": {_MODEL: model}}), table.columns)
-        candidates = Candidates.of(settings, select(table, settings), Context())
+        asked = Analysis(settings, sample_of(table, settings))
+        candidates = Candidates.of(settings, asked.sample, asked.context)
         candidates.refuse_sorted_rows()
-        return StatesFit(candidates.fit(_MODEL), table.index, settings.declares_sequences)
+        return StatesFit(candidates.fit(_MODEL), table.index, asked)
     except InputError as error:
         problems = (each._replace(key=each.key.removeprefix(f"models.{_MODEL}").lstrip(".")) for each in error.problems)
         raise InputError(*problems) from None

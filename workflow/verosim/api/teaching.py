@@ -5,19 +5,20 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.api.analysis import Analysis, context_of, sample_of
 from verosim.api.arguments import settings_from
+from verosim.api.display import Tables
 from verosim.datasets.frames import OWN_FRAME
-from verosim.datasets.select import select
-from verosim.errors import InputError, Problem
 from verosim.kinds.approximation import analysis as approximation
-from verosim.kinds.interface import Context
 from verosim.kinds.registry import kind_of
 from verosim.study.approximation import ApproximationSettings
 from verosim.study.posterior import PosteriorSettings
 
 
-@dataclass(frozen=True)
-class Posterior:
+@dataclass(frozen=True, repr=False)
+class Posterior(Tables):
+    _MAIN_TABLES = ("posteriors",)
+
     posteriors: pd.DataFrame
     probabilities: pd.DataFrame
     contrasts: pd.DataFrame
@@ -25,8 +26,10 @@ class Posterior:
     checks: pd.DataFrame
 
 
-@dataclass(frozen=True)
-class SampledPosterior:
+@dataclass(frozen=True, repr=False)
+class SampledPosterior(Tables):
+    _MAIN_TABLES = ("coefficients",)
+
     models: pd.DataFrame
     coefficients: pd.DataFrame
     priors: pd.DataFrame
@@ -42,8 +45,10 @@ class SampledPosterior:
     """4,000 draws of equal weight from each posterior: group, model, prior, and a column for each coefficient."""
 
 
-@dataclass(frozen=True)
-class Approximation:
+@dataclass(frozen=True, repr=False)
+class Approximation(Tables):
+    _MAIN_TABLES = ("probabilities",)
+
     summary: pd.DataFrame
     probabilities: pd.DataFrame
     intervals: pd.DataFrame
@@ -54,27 +59,23 @@ def posterior(
 ) -> Posterior | SampledPosterior:
     """Update `priors` with a frame's `response`, or with `observed`. Gives the tables of `kind: posterior`."""
     settings = settings_from(PosteriorSettings, _with_data(frame, keys))
-    sample, context = select(frame, settings), _context(level, seed)
+    sample, context = sample_of(frame, settings), context_of(level, seed)
+    asked = Analysis(settings, sample, context)
     if not settings.models:
-        return Posterior(**kind_of(settings).analyser().run(settings, sample, context).tables)
+        return Posterior(**kind_of(settings).analyser().run(settings, sample, context).tables).of(asked)
     # Here, as the conjugate form should not wait for the samplers' libraries to load.
     from verosim.kinds.sampled_posterior.analysis import tables_and_draws
 
-    return SampledPosterior(**tables_and_draws(settings, sample, context))
+    return SampledPosterior(**tables_and_draws(settings, sample, context)).of(asked)
 
 
 def approximate(frame: pd.DataFrame | None = None, *, level: float = 0.95, **keys: Any) -> Approximation:
     """The chances of `events` in `n` trials, from `p` or from data. Gives the tables of `kind: approximation`."""
     settings = settings_from(ApproximationSettings, _with_data(frame, keys))
-    sample = select(frame, settings) if settings.p is None else None
-    return Approximation(**approximation.run(settings, sample, _context(level)).tables)
+    sample = sample_of(frame, settings) if settings.p is None else None
+    asked = Analysis(settings, sample, context_of(level))
+    return Approximation(**approximation.run(settings, sample, asked.context).tables).of(asked)
 
 
 def _with_data(frame: pd.DataFrame | None, keys: dict[str, Any]) -> dict[str, Any]:
     return keys if frame is None else keys | {"data": OWN_FRAME}
-
-
-def _context(level: float, seed: int = 1) -> Context:
-    if not 0 < level < 1:
-        raise InputError(Problem("level", "must lie between 0 and 1, such as 0.95."))
-    return Context(seed, level)
