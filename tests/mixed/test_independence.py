@@ -105,3 +105,13 @@ def test_sequences_within_the_clusters_of_a_mixed_model():
         np.ptp(each.intervals(small_sample=True).loc[1, ENDS].to_numpy(float)) for each in (plain, declared)
     )
     assert wide > 2 * narrow
+
+
+@pytest.mark.parametrize("refits", [39, 79])
+def test_plain_clusters_outrank_the_chance_extremes_of_other_checks(refits):
+    rng, site = np.random.default_rng(4), np.arange(60) // 6
+    for seed in range(5):
+        x = rng.normal(size=60)
+        table = pd.DataFrame({"x": x, "site": site, "y": rng.normal(x + np.linspace(-3, 3, 10)[site])})
+        found = verosim.fit(table, response="y", family="normal", mean="~ x").checks(refits, seed)
+        assert found.set_index("check").loc["clusters", "verdict"] == "fail"

@@ -200,11 +200,16 @@ def _p_values(names: list[str], statistics: Floats) -> tuple[Floats, Floats]:
             chance = np.minimum(2 * np.minimum(chance, np.searchsorted(ordered, values + tie, side="right") / count), 1)
         chances[:, place] = chance
     # Every check has a most extreme row. Among those, the one that lies furthest out counts as the more extreme.
-    logs = np.arcsinh(statistics)
-    distance = np.nan_to_num(np.abs(logs - logs.mean(axis=0)) / logs.std(axis=0))
+    distance = np.fmax(_tail_distance(statistics), _tail_distance(-statistics) * np.isin(names, _TWO_SIDED))
     extremity = np.maximum(chances, 2 / count) - np.tanh(distance / 10) / (2 * count)
     adjusted = (extremity.min(axis=1)[:, None] <= extremity[0]).mean(axis=0)
     return chances[0], np.maximum(adjusted, chances[0])
+
+
+def _tail_distance(statistics: Floats) -> Floats:
+    """How far each lies in the upper tail of its column, in that tail's own scale: about -log p, whatever the skew."""
+    near, far = np.quantile(statistics, [0.75, 0.95], axis=0, method="nearest")
+    return np.asarray(np.nan_to_num(np.maximum(statistics - near, 0) / (far - near), posinf=0))
 
 
 def run_checks(fits: Fits, member: int, refits: int, seed: int, level: float, only: str | None = None) -> list[Check]:
