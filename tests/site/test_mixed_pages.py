@@ -99,7 +99,7 @@ def test_the_range_of_clusters_joins_the_intercept_the_slope_and_their_correlati
     ends = intercept + slope * x + Z * sd * np.array([-1, 1])
     assert slopes.table(schema.ClusterRanges)[["low", "high"]].iloc[0].tolist() == pytest.approx(ends, rel=1e-3)
     assert numbers_after("such clusters it lies", said(slopes))[:2] == pytest.approx(ends, abs=0.5)
-    assert numbers_after("per unit) lies", said(slopes))[:2] == pytest.approx(
+    assert numbers_after("each increase of 1) lies", said(slopes))[:2] == pytest.approx(
         slope + Z * second * np.array([-1, 1]), abs=0.06
     )
 
@@ -113,6 +113,17 @@ def test_counts_give_the_factor_between_clusters_and_tell_the_mean_from_the_typi
     assert [row[1] for row in shown.pieces["predictions"].rows] == ["mean", "mean in a typical cluster"]
 
 
+def test_a_lognormal_s_clusters_differ_by_a_factor_also_with_weights(data):
+    report = fit(
+        data.assign(w=2.0), "y", "family: lognormal, meanlog: ~ g + x + (1 | site)", "checks: false, weights: w"
+    )
+    shown = said(report)
+    assert numbers_after("a factor of", shown)[0] == pytest.approx(
+        np.exp(2 * Z * report.table(schema.Estimates)["reml"].iloc[-1]), rel=0.02
+    )
+    assert "on the log scale" in " ".join(shown.details)
+
+
 def test_each_cluster_is_drawn_with_its_interval_and_its_line_over_its_data(slopes, data, tmp_path):
     files = drawn(slopes, tmp_path, ["clusters", "clusters-1", "clusters-2"])
     assert len(files) == 3
@@ -120,6 +131,10 @@ def test_each_cluster_is_drawn_with_its_interval_and_its_line_over_its_data(slop
     lines = slopes.table(schema.ClusterLines).groupby("level")["estimate"].mean()
     assert lines.tolist() == pytest.approx(data.groupby("site")["fan"].mean().tolist(), abs=0.3)
     assert "random" in slopes.result.private
+
+
+def test_a_slope_that_only_varies_is_not_the_subject(data):
+    assert "for g “b”" in said(fit(data, "fan", "family: normal, mean: ~ g + (0 + x | site)")).finding
 
 
 def test_a_figure_that_cannot_hold_every_cluster_says_so():
@@ -214,6 +229,7 @@ def test_declared_sequences_are_allowed_for_and_raise_no_alarm(series):
     assert not shown.warnings
     assert re.match(r"Neighbouring rows are correlated \(r = 0\.\d+ .* The intervals allow for that", shown.notes[0])
     assert ["Serial correlation", "allowed for"] in [row[:2] for row in shown.pieces["checks"].rows]
+    assert "SE" not in shown.pieces["estimates"].header
     assert "were widened" in shown.methods
 
 

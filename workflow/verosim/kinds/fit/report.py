@@ -12,7 +12,7 @@ import pandas as pd
 
 from verosim.families import BUILT_IN
 from verosim.families.base import Family
-from verosim.inference.independence import CLUSTERS
+from verosim.inference.independence import CLUSTERS, SERIAL
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.remedies import derived_from
 from verosim.kinds.fit.subject import Subject, subjects
@@ -53,9 +53,11 @@ class FitReport(Report[FitSettings]):
 
     @cached_property
     def _estimates(self) -> pd.DataFrame:
-        """REML's where there are any, as the intervals are theirs. The standard errors are not, and are left out."""
+        """REML's where there are any. Standard errors that do not belong with the intervals are left out."""
         rows = self.result.table(schema.Estimates)
-        return rows.assign(estimate=rows["reml"].fillna(rows["estimate"]), se=rows["se"].where(rows["reml"].isna()))
+        methods = rows[["group", "model"]].merge(self.table(schema.Models), "left")["intervals"].to_numpy()
+        is_plain = rows["reml"].isna() & (methods != SERIAL)
+        return rows.assign(estimate=rows["reml"].fillna(rows["estimate"]), se=rows["se"].where(is_plain))
 
     def rows(self, table: type[Schema], /, **values: Any) -> pd.DataFrame:
         """The rows of a table that have these values."""
@@ -379,16 +381,9 @@ class FitReport(Report[FitSettings]):
         """The family's first parameter."""
         return str(self.rows(schema.Parameters, model=model)["parameter"].iloc[0])
 
-    def link(self, model: str, parameter: str) -> str:
-        """The scale of a parameter's terms. An expression's coefficients have their own units."""
-        row = self.rows(schema.Parameters, model=model, parameter=parameter).iloc[0]
-        return str(row["link"]) if row["form"] == "formula" else "identity"
-
     def measure_of_effects(self, model: str, parameter: str) -> str:
         """What a term of this parameter is, once a logarithm is undone."""
-        return {"identity": "difference", "log": "ratio", "logit": "odds_ratio"}.get(
-            self.link(model, parameter), "link"
-        )
+        return str(self.rows(schema.Parameters, model=model, parameter=parameter)["measure"].iloc[0])
 
     @cached_property
     def normal_score(self) -> float:

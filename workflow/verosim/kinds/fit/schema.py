@@ -420,6 +420,8 @@ class Parameters(Working):
     form: str
     """constant, fixed, formula or expression."""
     link: str
+    measure: str
+    """Of a term's effect, as in Effects."""
     definition: str
     value: float
     """Of a fixed parameter."""

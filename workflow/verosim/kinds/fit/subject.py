@@ -89,8 +89,9 @@ def by_evidence(report: Report[FitSettings], model: str) -> list[str]:
             *typical[[bool(together & each) for each in tests["columns"]]],
             *(by_pairs.get(each, 1) for each in together),
         ]
-        # One that only an expression holds has no test, and is what the curve was written for.
-        return float(min(own, default=0))
+        # One that only an expression holds has no test, and is what the curve was written for. Nor has a slope that
+        # only varies at random, but that has no effect to report.
+        return float(min(own, default=not report.settings.models[model].coefficients))
 
     return sorted(report.settings.models[model].covariates(), key=evidence)
 

@@ -9,8 +9,8 @@ from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import capital, numbers, with_interval
 from verosim.kinds.fit.report import FitReport
 
-_ALIKE = 1e-3
-"""Two means that differ by less than this share of their interval read as the same."""
+_ALIKE = 0.02
+"""Two means that differ by less than this share of their interval are not worth telling apart."""
 
 
 def counted(fit: FitReport, models: pd.DataFrame) -> str:
@@ -84,7 +84,9 @@ def _fields(fit: FitReport, row: Any) -> dict[str, str]:
     effects = {
         key: fit.whole_effect(row.model, row.parameter, getattr(row, key) or row.effect) for key in ("effect", "other")
     }
-    link = fit.link(row.model, row.parameter)
+    own = fit.rows(schema.Parameters, model=row.model, parameter=row.parameter).iloc[0]
+    # A lognormal's meanlog is a logarithm, though its link is the identity.
+    link = {"difference": "identity", "ratio": "log", "odds_ratio": "logit"}.get(own["measure"], own["link"])
     scale = fit.words("fit_clusters.spread.scale", link=fit.words(f"fit.link.{link}")) * (link != "identity")
     return effects | {"factor": fit.factor(row.factor), "scale": scale, "level": fit.confidence}
 
@@ -99,10 +101,11 @@ def _spread(fit: FitReport, row: Any) -> list[str]:
     measure = fit.measure_of_effects(row.model, row.parameter)
     is_slope = name and fit.form(row.model, row.parameter) == "formula" and row.parameter == fit.lead(row.model)
     if is_slope and measure != "link" and own.count() and np.isfinite(own).all():
-        ends = own.iloc[0] + fit.normal_score * row.estimate * np.array([-1, -1, 1])
+        step = next(iter(fit.rows(schema.Effects, model=row.model, covariate=name)["step"].dropna()), 1.0)
+        ends = step * (own.iloc[0] + fit.normal_score * row.estimate * np.array([-1, -1, 1]))
         is_ratio = measure != "difference"
         shown = words.estimate(*(np.exp(ends) if is_ratio else ends), landmark=int(is_ratio))
-        key = "contrast" if level else "slope"
+        key, shown["step"] = "contrast" if level else "slope", words.number(step)
         said.append(words(f"fit_clusters.spread.{key}", measure=words(f"fit.measure.{measure}"), **shown, **fields))
     return said
 
@@ -127,7 +130,8 @@ def _typical(fit: FitReport, model: str) -> list[str]:
     means, factors = fit.means_under(fit.chosen[fit.chosen["model"] == model])
     if (rows := typical_means(fit, means)) is None:
         return []
-    row, words = next(rows.dropna(subset="typical").itertuples()), fit.words
+    words, gaps = fit.words, (rows["typical"] - rows["estimate"]).abs()
+    row = next(rows.loc[[gaps.idxmax()]].itertuples())
     shown = words.estimate(row.typical, row.lower, row.upper, percent=fit.is_proportion)["estimate"]
     fields = {"typical": shown, "mean": numbers(fit, row, fit.is_proportion)["estimate"]}
     if fields["typical"] == fields["mean"]:

@@ -35,6 +35,10 @@ def notes(fit: FitReport) -> list[str]:
     checks = fit.leading(schema.Checks)
     hints = _undeclared(fit, checks)
     hints = hints[(hints["verdict"] == "minor") & (hints["statistic"] > _NOTABLE_CORRELATION)]
+    # Rows that are listed cluster by cluster are correlated for that reason alone.
+    hints = hints[
+        ~hints["group"].isin(checks.loc[(checks["check"] == CLUSTERS) & (checks["verdict"] == "fail"), "group"])
+    ]
     said = [_added(fit, model) for model in fit.chosen["model"].unique() if model in fit.added]
     said += _neighbours(fit, "allowed", _allowed_for(fit, checks))
     return said + _neighbours(fit, "undeclared", hints) * fit.is_beyond_chance(hints)

@@ -88,7 +88,7 @@ def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
     if rows.empty:
         return None
     numbers, is_reml = estimate_columns(fit), rows.groupby("model")["reml"].count() > 0
-    if not is_reml.all():
+    if rows["se"].count():
         numbers.append(Column(heading(fit, "se"), lambda row: fit.words.number(row.se, 2, pad=True)))
     if rows["boot_lower"].notna().any():
         numbers.append(

@@ -62,6 +62,7 @@ def _parameters(structure: Structure) -> Iterator[dict[str, Any]]:
             "parameter": rule.parameter.name,
             "form": rule.form,
             "link": rule.link.name,
+            "measure": rule.parameter.effect(rule.link.name, alone=True).measure if rule.formula else "difference",
             "definition": rule.definition,
             "value": rule.value,
         }
@@ -111,7 +112,7 @@ def _covariates(sample: Sample, factors: list[str]) -> Iterator[dict[str, Any]]:
             }
         else:
             median = np.quantile(column.to_numpy(float), 0.5, weights=sample.weights, method="inverted_cdf")
-            spread = {"least": column.min(), "median": median, "most": column.max()}
+            spread = {"least": column.min(), "median": float(median), "most": column.max()}
             yield {"name": name, "type": "number", **spread, "values": column.nunique()}
 
 
