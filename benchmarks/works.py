@@ -13,7 +13,7 @@ import pandas as pd
 import verosim
 
 ENDS = ["estimate", "lower", "upper"]
-SLOPES = ["sd(Intercept | g)", "cor(Intercept, x | g)", "sd(x | g)", "sd", "Intercept", "x"]
+SLOPES = ["sd(Intercept | g)", "sd(x | g)", "cor(Intercept, x | g)", "sd", "Intercept", "x"]
 """In lme4's order."""
 
 
@@ -166,7 +166,7 @@ def states_hmmlearn(data):
 
     def work():
         model = GaussianHMM(2, n_iter=500, tol=1e-3, implementation="scaling", random_state=1)
-        model.fit(data[["y"]].to_numpy(), data.groupby("g").size())
+        model.fit(data[["y"]].to_numpy(), data.groupby("g").size().tolist())
         order = model.means_.ravel().argsort()
         return [*model.means_.ravel()[order], *np.sqrt(model.covars_.ravel()[order])]
 
@@ -178,7 +178,7 @@ def posterior_verosim(data):
     models = {"m": {"family": "negbinomial", "mean": "~ x + g"}}
 
     def work():
-        table = verosim.posterior(data, response="y", models=models, priors={"wide": priors}).coefficients
+        table = verosim.posterior(data, response="y", models=models, priors={"wide": priors}, checks=False).coefficients
         return [table["ess"].min(), *table["mean"]]
 
     return work

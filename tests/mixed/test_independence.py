@@ -115,3 +115,9 @@ def test_plain_clusters_outrank_the_chance_extremes_of_other_checks(refits):
         table = pd.DataFrame({"x": x, "site": site, "y": rng.normal(x + np.linspace(-3, 3, 10)[site])})
         found = verosim.fit(table, response="y", family="normal", mean="~ x").checks(refits, seed)
         assert found.set_index("check").loc["clusters", "verdict"] == "fail"
+
+
+def test_a_copy_of_the_response_is_no_cluster():
+    y = np.random.default_rng(1).integers(1, 5, 72)
+    fit = verosim.fit({"y": y, "copy": y, "label": np.array(list("-abcd"))[y]}, response="y", family="ordinal")
+    assert "clusters" not in fit.checks()["check"].tolist()

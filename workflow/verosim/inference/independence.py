@@ -123,9 +123,11 @@ def _unused_labels(model: Regression, fitted: Predictive) -> dict[str, Integers]
 
 
 def _are_classes(codes: Integers, fitted: Predictive) -> bool:
-    """Whether the labels only name ranges of the response, as small, medium and large do."""
+    """Whether the labels only name ranges of the response, as small, medium and large do, or recode its values."""
     ranges = pd.Series(_values(fitted)).groupby(codes).agg(["min", "max"]).sort_values("min").to_numpy()
-    return bool((ranges[1:, 0] > ranges[:-1, 1]).all() and (ranges[:, 1] - ranges[:, 0]).sum() >= np.ptp(ranges) / 2)
+    covered = (ranges[:, 1] - ranges[:, 0] + fitted.family.discrete).sum()
+    # Very distinct clusters do not overlap either, but they leave wide gaps between them.
+    return bool((ranges[1:, 0] > ranges[:-1, 1]).all() and covered >= np.ptp(ranges) / 2)
 
 
 def _values(fitted: Predictive) -> Floats:
