@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 from verosim.datasets.doubts import refuse_doubtful_lines
-from verosim.datasets.layout import Table
+from verosim.datasets.table import Table
 from verosim.errors import InputError
 from verosim.study.dataset import Dataset
 

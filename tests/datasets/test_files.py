@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from verosim.datasets import layout, sources, workbook_size
+from verosim.datasets import sources, table, workbook_size
 from verosim.datasets.frames import FAULTS
 from verosim.datasets.read import read
 from verosim.errors import InputError
@@ -284,8 +284,8 @@ def test_sizes_past_the_limits_are_refused(frame_of, tmp_path, monkeypatch):
         frame_of(None, "huge.csv")
     (tmp_path / "huge.csv").unlink()
     with pytest.raises(InputError, match="20,001 columns"):
-        frame_of("a," * layout.MAX_COLUMNS + "a\n", delimiter=",")
-    monkeypatch.setattr(layout, "MAX_CELLS", 8)
+        frame_of("a," * table.MAX_COLUMNS + "a\n", delimiter=",")
+    monkeypatch.setattr(table, "MAX_CELLS", 8)
     TABLE.to_parquet(tmp_path / "a.parquet")
     with pytest.raises(InputError, match="8 cells"):
         frame_of(None, "a.parquet")

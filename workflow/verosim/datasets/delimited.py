@@ -9,7 +9,7 @@ from pathlib import Path
 import charset_normalizer
 import clevercsv
 
-from verosim.datasets.layout import Sheet
+from verosim.datasets.table import Sheet
 from verosim.errors import InputError, Problem
 from verosim.study.dataset import Dataset
 

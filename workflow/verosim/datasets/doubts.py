@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from verosim.arrays import Flags, Floats
 from verosim.datasets.columns import Column, Limits
-from verosim.datasets.layout import FOOT, Table
 from verosim.datasets.numerals import matches
 from verosim.datasets.shape import Shape
 from verosim.datasets.summaries import summary_rows
+from verosim.datasets.table import FOOT, Table
 from verosim.errors import InputError, Problem
 from verosim.study.dataset import Dataset
 

@@ -16,10 +16,10 @@ from verosim.datasets.codes import spellings_of
 from verosim.datasets.columns import Column, Reading
 from verosim.datasets.doubts import refuse_doubtful_lines
 from verosim.datasets.frames import FAULTS, SPELLINGS, as_array
-from verosim.datasets.layout import Table
 from verosim.datasets.numerals import Evidence
 from verosim.datasets.places import find_name
 from verosim.datasets.sources import table_of
+from verosim.datasets.table import Table
 from verosim.datasets.track import track_columns
 from verosim.errors import InputError, Problem
 from verosim.language.labels import quoted

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from verosim.datasets.columns import MISSING, cells_of
-from verosim.datasets.layout import Table, check_size, table_in
+from verosim.datasets.table import Table, check_size, table_in
 from verosim.errors import InputError, Problem, suggestion
 from verosim.language.labels import label_of, tidy
 from verosim.study.dataset import Dataset

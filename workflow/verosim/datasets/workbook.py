@@ -20,8 +20,8 @@ from python_calamine import (
 )
 
 from verosim.datasets.columns import UNCALCULATED, cell_text
-from verosim.datasets.layout import Sheet
 from verosim.datasets.places import find_name
+from verosim.datasets.table import Sheet
 from verosim.datasets.workbook_markup import markup_of
 from verosim.datasets.workbook_size import check_workbook_size
 from verosim.errors import InputError, Problem
