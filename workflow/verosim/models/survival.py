@@ -1,6 +1,7 @@
 """The distribution of censored values, estimated without any family."""
 
 import numpy as np
+from statsmodels.duration.survfunc import SurvfuncRight
 
 from verosim.arrays import Flags, Floats, Integers
 
@@ -9,15 +10,11 @@ def kaplan_meier(
     values: Floats, is_event: Flags, weights: Floats, entries: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """The distinct event values, and the chance of exceeding each. A row is at risk only after its entry."""
-    times, place = np.unique(values[is_event], return_inverse=True)
-
-    def reaching(ends: Floats) -> Floats:
-        passed = np.bincount(np.searchsorted(times, ends, side="right"), weights, len(times) + 1)
-        return np.cumsum(passed[::-1])[::-1][1:]
-
-    at_risk = reaching(values) - (0 if entries is None else reaching(entries))
-    events = np.bincount(place, weights[is_event], len(times))
-    return times, np.cumprod(1 - events / np.maximum(at_risk, events))
+    # statsmodels refuses a row that is never at risk, so an event at its own entry enters just before.
+    entries = None if entries is None else np.minimum(entries, np.nextafter(values, -np.inf))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        curve = SurvfuncRight(values, is_event, entry=entries, freq_weights=weights)
+    return curve.surv_times, curve.surv_prob
 
 
 def turnbull(

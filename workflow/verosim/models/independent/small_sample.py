@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import special
+from statsmodels.stats.proportion import proportion_confint
 
 from verosim.arrays import Floats, Integers
 from verosim.models.independent.structure import Structure
@@ -42,12 +43,10 @@ def rate_limits(structure: Structure, rows: Rows, exposure: Floats | None, level
     """Clopper and Pearson's limits for a proportion, or Garwood's for a Poisson mean, on the link scale."""
     tail, events = (1 - level) / 2, (rows.weights * rows.lower).sum(axis=1)
     if structure.family.exact_interval == "clopper_pearson":
-        rest = (rows.weights * rows.trials_or_one).sum(axis=1) - events
-        lower, upper = (
-            np.where(a > 0, special.logit(special.betaincinv(a, b + 1, tail)), -np.inf)
-            for a, b in ((events, rest), (rest, events))
-        )
-        return np.stack([lower, -upper])
+        trials = (rows.weights * rows.trials_or_one).sum(axis=1)
+        # The upper limit is the failures' lower one, which keeps its digits near 1.
+        lower, upper = (proportion_confint(each, trials, 1 - level, "beta")[0] for each in (events, trials - events))
+        return np.stack([special.logit(lower), -special.logit(upper)])
     total = (rows.weights * (1 if exposure is None else exposure[rows.source])).sum(axis=1)
     ends = [np.where(events > 0, special.gammaincinv(events, tail), 0), special.gammainccinv(events + 1, tail)]
     return np.asarray(np.log(np.stack(ends) / total))
