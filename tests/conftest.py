@@ -22,6 +22,16 @@ os.environ.update(VEROSIM_OFFLINE="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
+def has_field_data():
+    return all((MIRROR / name).is_file() for name in FIELD_FILES)
+
+
+def pytest_sessionstart():
+    """CI must not pass by leaving out the tests of the field data."""
+    if os.environ.get("VEROSIM_WITH_FIELD_DATA") and not has_field_data():
+        raise pytest.UsageError(f"VEROSIM_WITH_FIELD_DATA is set, but {MIRROR} lacks one of {', '.join(FIELD_FILES)}.")
+
+
 @dataclass
 class StudyFolder:
     path: Path
@@ -83,7 +93,7 @@ def new_study(tmp_path_factory):
 @pytest.fixture(scope="session")
 def field_data():
     """The folder that mirrors the field data, which have no licence and so are not in the repository."""
-    if not all((MIRROR / name).is_file() for name in FIELD_FILES):
+    if not has_field_data():
         pytest.skip(f"the field data are not in {MIRROR}")
     return MIRROR
 

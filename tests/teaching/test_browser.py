@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 import numpy as np
 import pytest
-from conftest import FIELD_FILES, MIRROR, ROOT
+from conftest import ROOT, has_field_data
 from playwright.sync_api import expect, sync_playwright
 from ruamel.yaml import YAML
 from scipy import stats
@@ -24,7 +24,7 @@ LESSONS = ("likelihood", "proportions", "searches", "posteriors")
 SUB_PATH = "some/course"
 PHONE = {"width": 390, "height": 800}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-HAS_FIELD_DATA = all((MIRROR / name).is_file() for name in FIELD_FILES)
+HAS_FIELD_DATA = has_field_data()
 UNFILLED = re.compile(r"\{\{<|\{[a-z_]+\}|\bnan\b|\bundefined\b|\bNone\b|:::|\?var:|\$|[\U000f0000-\U000f007f]")
 FOREIGN = {"es": re.compile(r"\b(the|and|with|of|from|is)\b"), "en": re.compile(r"\b(el|la|los|las|con|una|que)\b")}
 
