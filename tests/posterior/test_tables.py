@@ -23,9 +23,9 @@ FRAME["y"] = RNG.negative_binomial(2, 2 / (2 + np.exp(1 + 0.2 * FRAME.x + 1.2 * 
 POISSON, SPREAD = ({"family": each, "mean": "~ x + g"} for each in ("poisson", "negbinomial"))
 
 
-def prepared(**keys):
+def prepared(frame=FRAME, **keys):
     settings = PosteriorSettings(data="rows", response="y", **keys)
-    sample = select(FRAME, settings)
+    sample = select(frame, settings)
     analysis.validate(settings, sample, Context())
     return settings, sample, Context()
 
@@ -102,7 +102,7 @@ def test_the_page_follows_the_evidence_and_lists_every_prior():
 def test_a_misfit_comes_first_and_an_interaction_gets_no_single_number():
     english, _ = pages(models={"m": {"family": "poisson", "mean": "~ x * g"}}, focus="x")
     assert "do not look like the real ones" in english.warnings[0]
-    assert "x has no single effect" in english.finding
+    assert "the model lets the effect of x on the mean of y vary" in english.finding
     assert "at g = a" in english.finding and "at g = b" in english.finding
 
 
@@ -138,3 +138,24 @@ verosim.posterior(observed={"successes": 1, "trials": 2}, family="binomial", pri
 print("arviz_stats" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
+def test_the_finding_counts_events_and_censored_rows():
+    frame = FRAME.assign(y=FRAME.y + 1.5)
+    english, spanish = pages(frame=frame, models={"m": {"family": "exponential"}}, censored="x == 4", checks=False)
+    assert english.finding.endswith("). The data hold 48 events and 12 censored rows.")
+    assert spanish.finding.endswith("48 eventos y 12 filas censuradas.")
+
+
+def test_directions_are_compared_between_levels():
+    frame = FRAME.assign(y=np.random.default_rng(0).vonmises(FRAME.x / 4, 8))
+    english, _ = pages(frame=frame, models={"m": {"family": "vonmises", "direction": "~ C(x) + g"}}, checks=False)
+    assert "over the 5 levels of x, the mean direction of y in radians runs from" in english.finding
+    assert any("where g is b" in each for each in english.details)
+
+
+def test_ordered_labels_are_a_response():
+    labels = pd.cut(FRAME.y, [-1, 3, 9, np.inf], labels=["few", "some", "many"])
+    models = {"m": {"family": "ordinal", "location": "~ g"}}
+    english, _ = pages(frame=FRAME.assign(y=labels), models=models, checks=False)
+    assert "the mean rank of y (from 1 for “few” to 3 for “many”) is" in english.finding

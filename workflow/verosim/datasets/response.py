@@ -51,7 +51,9 @@ def column_response(rows: Rows, name: str, censored: Flags | None, as_ranks: boo
     values, signs = column if isinstance(column, Limits) else (column, None)
     if isinstance(values, pd.Categorical):
         remedy = f"Its labels are {quoted(values.categories)}: set success to the one that counts"
-        remedy += ", or for a fit list them all in order under factors." if len(values.categories) > 2 else "."
+        remedy += (
+            ", or for the ordinal family list them all in order under factors." if len(values.categories) > 2 else "."
+        )
         values = values.codes + 1.0 if as_ranks else as_numbers(values, name, remedy)
     rows.refuse_infinite(name, values)
     if censored is not None:

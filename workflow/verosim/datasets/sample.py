@@ -49,6 +49,12 @@ class Sample:
     def __len__(self) -> int:
         return len(self.lower)
 
+    def censoring_counts(self) -> dict[str, int]:
+        """Of all rows, of the censored ones, and of those among them with no upper limit. Weights count."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        counted = {"n": True, "censored": self.lower != self.upper, "right_censored": self.upper == np.inf}
+        return {name: int((weights * rows).sum()) for name, rows in counted.items()}
+
     def take(self, rows: Integers | slice) -> "Sample":
         """These rows alone, as one group."""
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "groups"}

@@ -30,7 +30,7 @@ from verosim.errors import InputError, Problem
 from verosim.language.expressions import Expression
 from verosim.language.labels import quoted
 from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
-from verosim.study.fit import FitSettings
+from verosim.study.modelled import ModelledAnalysis
 from verosim.study.states import StatesSettings
 
 __all__ = ["columns_needed", "select", "with_factors"]
@@ -87,7 +87,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         with rows.checking(key):
             clusters[name] = as_factor(rows.labels(name))
     response = None
-    is_ordinal = isinstance(settings, FitSettings) and settings.success is None
+    is_ordinal = isinstance(settings, ModelledAnalysis) and settings.form != "posterior" and settings.success is None
     found["response_labels"] = ordered_labels(rows, str(settings.response)) if is_ordinal else ()
     with rows.checking("response"):
         response = _response(rows, settings, censored, bool(found["response_labels"]))

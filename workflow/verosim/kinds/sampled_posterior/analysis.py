@@ -132,4 +132,11 @@ def merge(settings: PosteriorSettings, sample: Sample, context: Context, parts: 
     if len(evidence := frames[schema.Evidence]):
         rivals = evidence.groupby(["group", "prior", "measure"])["log_evidence"]
         evidence["probability"] = rivals.transform(special.softmax)
+    frames[schema.Response] = _describe_response(Workload(settings, sample, context))
     return Result.of(*(table.of(frame) for table, frame in frames.items()))
+
+
+def _describe_response(workload: Workload) -> pd.DataFrame:
+    sample, families = workload.sample, [workload.whole(name).family for name in workload.settings.models]
+    described = {"is_circular": all(each.support.circular for each in families), "labels": sample.response_labels}
+    return pd.DataFrame([sample.censoring_counts() | described])

@@ -13,7 +13,7 @@ import pandas as pd
 from verosim.arrays import Floats
 from verosim.errors import InputError
 from verosim.inference.derived import derived
-from verosim.inference.margins import factors_in, measures
+from verosim.inference.margins import measures
 from verosim.inference.predictions import Questions, points_of
 from verosim.inference.reference_grid import ReferenceGrid
 from verosim.inference.solving import solved
@@ -107,14 +107,14 @@ class Asked:
         model = self.model
         if not Mean().applies_to(model.family):
             return
-        factors, ways = factors_in(model, self.grid), measures(Mean().link(model.family))
+        ways = measures(Mean().link(model.family))
         for name in model.structure.columns:
             partners = _partners(model, name)
             values, within = self._values(name, _is_curved(model, name)), [self._values(each) for each in partners]
             if len(values) > MOST_LEVELS or not self._is_affordable([name], len(values)):
                 self.left_out.append(name)
                 continue
-            if name in factors:
+            if name in self.grid.factors:
                 yield from self._of_factor(name, values, ways)
             count = len(values) * int(np.prod([len(each) for each in within], dtype=float))
             if count > MOST_COMPARISONS or not self._is_affordable([name, *partners], count):

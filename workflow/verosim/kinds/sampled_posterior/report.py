@@ -53,7 +53,15 @@ class Sampled(Report[PosteriorSettings]):
     @property
     def response(self) -> str:
         given = self.settings.response
+        if labels := self.described["labels"]:
+            ends = {"first": self.label(labels[0]), "last": self.label(labels[-1]), "count": len(labels)}
+            return self.say("ranked", response=self.label(str(given)), **ends)
         return self.label(given) if isinstance(given, str) else self.say("response" if given else "successes")
+
+    @property
+    def described(self) -> Any:
+        """The row of Response."""
+        return self.table(schema.Response).iloc[0]
 
     @property
     def mean_name(self) -> str:
@@ -61,6 +69,8 @@ class Sampled(Report[PosteriorSettings]):
         settings = self.settings
         if settings.success:
             return self.say("mean.success", label=self.label(settings.success), response=self.response)
+        if self.described["labels"] or self.described["is_circular"]:
+            return self.say(f"mean.{'rank' if self.described['labels'] else 'direction'}", response=self.response)
         key = "share" if settings.trials or settings.observed else "rate" if settings.exposure else "plain"
         return self.say(f"mean.{key}", response=self.response, exposure=self.label(settings.exposure or ""))
 

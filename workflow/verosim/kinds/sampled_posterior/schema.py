@@ -183,6 +183,17 @@ class Replicates(Working):
     upper: float
 
 
+class Response(Working):
+    """One row, about the whole sample."""
+
+    n: int
+    censored: int
+    right_censored: int
+    is_circular: bool
+    labels: object
+    """For ordered labels, those that the values 1, 2, 3... stand for."""
+
+
 class Terms(Working):
     model: str
     parameter: str

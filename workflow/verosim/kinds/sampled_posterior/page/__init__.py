@@ -1,7 +1,7 @@
 """The page of `kind: posterior` with `models`."""
 
 from verosim.kinds.sampled_posterior.page import cautions
-from verosim.kinds.sampled_posterior.page.finding import findings
+from verosim.kinds.sampled_posterior.page.finding import findings, with_censoring
 from verosim.kinds.sampled_posterior.page.methods import methods
 from verosim.kinds.sampled_posterior.page.tables import tables
 from verosim.kinds.sampled_posterior.report import Sampled
@@ -17,7 +17,7 @@ def page(plain: Report[PosteriorSettings]) -> Page:
         return Page(report.say("finding.none"), warnings=cautions.failures(report))
     finding, *details = findings(report)
     return Page(
-        finding,
+        with_censoring(report, finding),
         details,
         warnings=cautions.warnings(report, report.subject),
         notes=cautions.notes(report, report.subject),

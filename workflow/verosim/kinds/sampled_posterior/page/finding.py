@@ -7,6 +7,7 @@ from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.report import Sampled, Subject
 from verosim.kinds.teaching.phrases import event_text
 from verosim.kinds.teaching.pieces import MOST_QUOTED, in_group
+from verosim.wording.censoring import censoring_clause
 
 _RESOLVED = 0.001
 """With 4,000 effective draws, a probability nearer than this to 0 or 1 rests on a handful of them."""
@@ -44,6 +45,12 @@ def findings(report: Sampled) -> Iterator[str]:
         yield in_group(report, first.group, sentence)
     if len(report.groups) > MOST_QUOTED or (len(others) >= MOST_QUOTED and not report.settings.by):
         yield report.words("teaching.more")
+
+
+def with_censoring(report: Sampled, finding: str) -> str:
+    if not report.described["censored"]:
+        return finding
+    return censoring_clause(report.words, finding.removesuffix("."), report.described) + "."
 
 
 def _sentence(report: Sampled, subject: Subject, clause: str) -> str:
