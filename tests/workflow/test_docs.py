@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from workflow.manual import BLOCK, follow
+from workflow.manual import BLOCK, follow, quotation
 from workflow.studies import ROOT
 
 
@@ -25,7 +25,8 @@ def test_the_python_page(new_study):
         elif language == "python":
             script.append(content)
     assert script
-    study.command("python", study.write("examples.py", "\n".join(script)))
+    printed = study.command("python", study.write("examples.py", "\n".join(script)))
+    assert quotation("python.md") in " ".join(printed.split())
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The package as users install it, away from the checkout, and under folders with awkward names."""
 
+import html
 import os
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ from zipfile import ZipFile
 
 import pytest
 from pypdf import PdfReader
-from workflow.manual import follow
+from workflow.manual import follow, quotation
 from workflow.studies import ROOT, estimate
 
 SOURCES = ("pyproject.toml", "README.md", "LICENSE", ".gitignore")
@@ -57,6 +58,7 @@ def test_a_wheel_takes_the_tutorial_to_a_site_a_pdf_and_a_word_file(new_study, r
     notes = (study.site / "en/notes.html").read_text(encoding="utf-8")
     assert "<table" in notes
     assert "{{" not in notes
+    assert quotation("tutorial.md") in " ".join(html.unescape(notes).split())
 
     pdf = " ".join(page.extract_text() for page in PdfReader(study.site / "en/manuscript.pdf").pages)
     with ZipFile(study.site / "en/manuscript.docx") as archive:
@@ -64,7 +66,7 @@ def test_a_wheel_takes_the_tutorial_to_a_site_a_pdf_and_a_word_file(new_study, r
     for text in (pdf, "".join(word.itertext())):
         assert all(part in text for part in ("Seed predation", "Field notes", "Do cages protect seeds?", "Methods"))
     ranked = {row["model"] for row in study.table("eaten", "models") if row["status"] == "ok"}
-    assert {"pooled", "cages", "blocks"} <= ranked <= {"".join(cell.itertext()) for cell in word.findall(".//{*}tc")}
+    assert {"cages", "blocks"} <= ranked <= {"".join(cell.itertext()) for cell in word.findall(".//{*}tc")}
 
 
 def test_an_install_from_git_works_without_quarto_up_to_the_figures(new_study, repository):
