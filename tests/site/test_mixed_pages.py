@@ -155,7 +155,11 @@ def test_a_boundary_of_the_random_effects_is_a_result(data):
     assert not (shown.warnings or shown.notes)
 
 
-def test_an_inexact_integral_reaches_the_page(counts):
+def test_an_inexact_integral_and_a_singular_covariance_reach_the_page(counts):
+    models = counts.table(schema.Models).assign(status="boundary", reason="singular")
+    cause = {"group": "", "model": "m", "diagnosis": Diagnosis("singular")}
+    singular = with_tables(counts, schema.Models.of(models), schema.Diagnoses.of([cause]))
+    assert "write || to drop the correlations" in said(singular).notes[0]
     note = {"group": "", "model": "m", "diagnosis": Diagnosis("inexact", {"error": 0.3})}
     assert "may be off by about 0.3" in said(with_tables(counts, schema.Notes.of([note]))).notes[0]
 
@@ -165,6 +169,7 @@ def test_an_added_model_gives_the_finding_and_the_page_says_why(ignored, data):
     assert shown.finding.partition(")")[0] == explicit.finding.partition(")")[0]
     assert not shown.warnings
     assert re.match(r"Rows with the same site resemble each other \(correlation 0\.\d+\)", shown.notes[0])
+    assert "If the effect of x also differs between these clusters" in shown.notes[0]
     assert "verosim added the model “m + (1 | site)”" in shown.notes[0]
     assert shown.notes[0].endswith('mean: "~ g + x + (1 | site)"')
 
@@ -210,7 +215,7 @@ def test_finding_from_names_the_model_whatever_the_ranking(data):
     keys = f"response: y, checks: false, focus: x, models: {{{models}}}, finding_from: m"
     report = analyse(keys, data)
     shown = said(report)
-    assert "This is under “m”, which the analysis names for its finding, although “fixed” ranks first" in shown.finding
+    assert "This is under “m”, which was chosen for the finding although “fixed” ranks first" in shown.finding
     assert shown.pieces["estimates"].caption.endswith("“m”.")
     with pytest.raises(InputError, match='there is no model "mm"'):
         analysis.validate(
@@ -231,6 +236,12 @@ def test_declared_sequences_are_allowed_for_and_raise_no_alarm(series):
     assert ["Serial correlation", "allowed for"] in [row[:2] for row in shown.pieces["checks"].rows]
     assert "SE" not in shown.pieces["estimates"].header
     assert "were widened" in shown.methods
+
+
+def test_the_warning_stays_where_too_few_clusters_cannot_allow_for_sequences(series):
+    rows = series.assign(tank=np.repeat([1.0, 2.0], 75))
+    shown = said(fit(rows, "y", "family: normal, mean: ~ 1 + (1 | tank)", "within: tank"))
+    assert any(each.startswith("Successive rows are correlated") for each in shown.warnings)
 
 
 def test_undeclared_neighbours_earn_a_note_only_if_they_are_alike(series):

@@ -49,6 +49,12 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
     caption = [words("fit_figures.profiles.caption", model=fit.model(model), level=fit.confidence), *_group(fit, rows)]
     if fit.rows(schema.Estimates, model=model)["reml"].count():
         caption.append(words("fit_clusters.reml.profiles"))
+    elif (
+        fit.rows(schema.Models, group=rows["group"].iloc[0], model=model)["intervals"]
+        .isin(["clusters", "serial"])
+        .any()
+    ):
+        caption.append(words("fit_clusters.wider.profiles"))
     if len(curves) < len(every):
         caption.append(words("fit_figures.profiles.first", shown=len(curves), total=len(every)))
     alt = words("fit_figures.profiles.alt", names=words.listed(names))

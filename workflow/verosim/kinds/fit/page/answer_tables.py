@@ -37,6 +37,7 @@ def terms(fit: FitReport) -> Table | None:
         Column("p", lambda row: words.p_value(row.p_value)),
     ]
     notes = [words("fit.tables.terms_note"), *(words(f"fit.tables.test.{each}") for each in rows["test"].unique())]
+    notes += [words("fit_clusters.wider.terms")] * bool(fit.chosen["intervals"].eq("clusters").any())
     return table(fit, "terms", rows, [Column(heading(fit, "term"), name)], numbers, notes)
 
 

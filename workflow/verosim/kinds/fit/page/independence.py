@@ -70,7 +70,11 @@ def _added(fit: FitReport, model: str) -> str:
         fields = {"column": fit.label(added.column), "model": fit.model(base), "value": value}
         said.insert(0, words(f"fit_clusters.added.{key}", **fields, **_groups(fit, failed)))
     setting = _changes(_settings(fit, base), fit.settings.models[model])
-    return " ".join([*said, words("fit_clusters.added.done", model=fit.model(model), base=base, setting=setting)])
+    within = [each for each in fit.rows(schema.ClusterLines, model=model)["covariate"].unique() if each]
+    is_formula = fit.form(model, fit.lead(model)) == "formula"
+    slope = words("fit_clusters.added.slope", covariate=fit.label(within[0])) if within and is_formula else ""
+    done = words("fit_clusters.added.done", model=fit.model(model), base=base, setting=setting, slope=slope)
+    return " ".join([*said, done])
 
 
 def remedy(fit: FitReport, model: str, column: str) -> str:
