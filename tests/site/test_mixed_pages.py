@@ -217,6 +217,8 @@ def test_finding_from_names_the_model_whatever_the_ranking(data):
     shown = said(report)
     assert "This is under “m”, which was chosen for the finding although “fixed” ranks first" in shown.finding
     assert shown.pieces["estimates"].caption.endswith("“m”.")
+    other = replace(report, settings=report.settings.model_copy(update={"focus": "site"}))
+    assert "This is under “fixed”, as “m” does without site" in said(other).finding
     with pytest.raises(InputError, match='there is no model "mm"'):
         analysis.validate(
             report.settings.model_copy(update={"finding_from": "mm"}), select(data, report.settings), Context()

@@ -37,7 +37,10 @@ def notes(fit: FitReport) -> list[str]:
     slight, grave = (
         dict.fromkeys(map(_aspect, checks.loc[checks["verdict"] == each, "check"])) for each in ("minor", "fail")
     )
-    if (minor := [fit.check(each) for each in slight if each not in grave]) and not fit.settings.by:
+    columns = dict(zip(checks["check"], checks["column"], strict=True))
+    if (
+        minor := [fit.check(each, columns.get(each, "")) for each in slight if each not in grave]
+    ) and not fit.settings.by:
         found.append(words("fit.caution.minor", checks=words.listed(minor)))
     mild = fit.chosen[(fit.chosen["status"] == "boundary") & ~fit.chosen["reason"].isin(GRAVE_BOUNDARIES)]
     found += _diagnoses(fit, mild.drop([row.Index for row in mild.itertuples() if clusters.is_worded(fit, row)]))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page.phrases import capital, numbers, with_interval
+from verosim.kinds.fit.page.values import is_averaged
 from verosim.kinds.fit.report import FitReport
 
 _ALIKE = 0.02
@@ -26,7 +27,7 @@ def counted(fit: FitReport, models: pd.DataFrame) -> str:
 def with_counts(fit: FitReport, clause: str) -> str:
     """The finding, with the clusters on which its intervals rest."""
     mixed = fit.chosen[fit.chosen["integration"] != ""].drop_duplicates("group")
-    if mixed.empty:
+    if mixed.empty or is_averaged(fit, fit.subject):
         return clause
     key = "finding_in_groups" if len(mixed) < len(fit.groups) else "finding"
     fields = {"rows": int(mixed["n"].sum()), "clusters": counted(fit, mixed), "total": len(fit.groups)}

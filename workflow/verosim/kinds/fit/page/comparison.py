@@ -37,7 +37,8 @@ def with_rival(fit: FitReport, clause: str) -> str:
             "subject": fit.label(fit.subject.name),
         }
         gap = fit.words.fixed(chosen.delta, 1)
-        return fit.words("fit.comparison.finding_other", finding=clause, gap=gap, criterion=criterion(best), **fields)
+        key = "fit.comparison.finding_other" if chosen.Index in fit.contending.index else "fit_clusters.choice.lacking"
+        return fit.words(key, finding=clause, gap=gap, criterion=criterion(best), **fields)
     rivals = [row for row in rest if row.delta < CLEAR]
     subject = {fit.subject.name} if fit.subject.kind == "covariate" else set()
     if not rivals:
@@ -76,7 +77,7 @@ def across_groups(fit: FitReport) -> list[str]:
         sentences.append(words("fit.comparison.group_ties", count=ties, total=len(fit.groups)))
     if lacking := len(fit.chosen.index.difference(fit.speakers.index)):
         sentences.append(words("fit.comparison.lacking", count=lacking, subject=fit.label(fit.subject.name)))
-    if named := fit.settings.finding_from:
+    if (named := fit.settings.finding_from) and fit.chosen["model"].eq(named).all():
         sentences.append(words("fit_clusters.methods.named", model=quoted(fit, [fit.model(named)])))
     if len(fit.leaders) > len(fit.groups):
         sentences.append(words("fit.tables.ranked_apart"))

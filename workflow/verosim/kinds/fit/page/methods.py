@@ -65,7 +65,7 @@ def _models(fit: FitReport) -> list[str]:
         said.append(words("fit_methods.ranked", criterion=" / ".join(sorted(criteria))))
     if len(tests := fit.table(schema.Tests)):
         said.append(words("fit_methods.tests_boundary" if tests["boundary"].any() else "fit_methods.tests"))
-    if named := fit.settings.finding_from:
+    if (named := fit.settings.finding_from) and fit.chosen["model"].eq(named).all():
         said.append(words("fit_clusters.methods.named", model=_definition(fit, named)))
     return said
 
