@@ -41,6 +41,8 @@ class Family(ABC):
     takes_exposure = False
     """Whether the first parameter is the log of a mean that an exposure can multiply."""
     has_tails = True
+    has_costly_tails = False
+    """Whether a narrow range is better found by integrating the density, which must be smooth and have one peak."""
     has_draws = True
     has_moments = True
     mean_may_be_infinite = False

@@ -35,6 +35,7 @@ class Beta(Family):
     name = "beta"
     parameters = (Parameter("mean", "logit", equals="mean", moves="mean", sign=1), Parameter("precision", "log"))
     support = UNIT
+    has_costly_tails = True
     regression_scale = "logit"
     default_order = 40
 

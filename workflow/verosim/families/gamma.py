@@ -17,6 +17,7 @@ class Gamma(Family):
     name = "gamma"
     parameters = (Parameter("mean", "log", equals="mean", moves="distribution", sign=1), Parameter("shape", "log"))
     support = POSITIVE
+    has_costly_tails = True
     regression_scale = "log"
     special_cases: ClassVar = {"exponential": {"shape": 1.0}}
     cures: ClassVar = {"shape": ("exponential",), "fraction": ("poisson", "negbinomial", "compoisson")}

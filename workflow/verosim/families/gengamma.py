@@ -39,6 +39,7 @@ class GeneralisedGamma(Family):
         Parameter("q", sign=-1),
     )
     support = POSITIVE
+    has_costly_tails = True
     mean_may_be_infinite = True
     regression_scale = "log"
     special_cases: ClassVar = {"lognormal": {"q": 0.0}, "weibull": {"q": 1.0}, "exponential": {"q": 1.0, "sigma": 1.0}}

@@ -34,6 +34,7 @@ class Student(Family):
         Parameter("df", "log"),
     )
     support = REAL
+    has_costly_tails = True
     regression_scale = "identity"
     special_cases: ClassVar = {"normal": {"df": np.inf}}
     cures: ClassVar = {"shape": ("normal",)}
