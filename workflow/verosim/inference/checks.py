@@ -19,6 +19,8 @@ CHECK_REFITS = 199
 LEAST_CHECK_REFITS = 39
 CHECK_BUDGET = 4_000_000
 """Rows × refits, over all the models and groups of an analysis."""
+_CUBES_A_ROW = 200
+"""Decomposing a refit's Hessians costs as much as one row for so many of the cube of their size."""
 _LARGE_SAMPLE = 1000
 _TWO_SIDED = ("dispersion", "serial")
 
@@ -33,7 +35,7 @@ def affordable_refits(
         family.tail_cost(trials) * each for family, each in zip(families, integrals or [1] * len(families), strict=True)
     ) + sum((size // 40) ** 2 for size in sizes)
     # However small, a group's refits cost about as much as those of 50 rows.
-    cost = max(rows, 50 * groups) * per_row
+    cost = max(rows, 50 * groups) * per_row + groups * sum(size**3 // _CUBES_A_ROW for size in sizes)
     refits = min(int(CHECK_BUDGET / cost), CHECK_REFITS)
     return refits if refits >= LEAST_CHECK_REFITS else 0
 

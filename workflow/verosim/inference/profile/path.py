@@ -22,6 +22,9 @@ _ROOT_TOLERANCE = 3e-4
 """Of the root deviance at a limit, before a last correction along the profile's slope."""
 _NARROWEST = 1e-6
 """Of a stride. A bracket this narrow holds a jump of the profile, not a crossing."""
+_MOST_GEARING = 10
+_HELD = 3e-3
+"""A target that follows its aim by less than this share is held by a jump."""
 _LEVEL_ROOT = 1e-2
 """A root deviance that is as good as none."""
 _FLAT_CHANGE = 1e-3
@@ -75,13 +78,17 @@ class Path:
         active = self._unsettled
         for _ in range(_MOST_BRANCHES):
             self._bracket(active)
-            self._narrow(crossed := active[~np.isnan(self.far[_AIM, active])])
+            self._narrow(crossed := active[~np.isnan(self.far[_AIM, active]) & ~self._is_endless[active]])
             if not len(active := self._change_branch(crossed)):
                 break
-        # On a boundary, a profile that is still level this far out ends only where the arithmetic does.
-        is_endless = self.level_until > self.sides.target(self.maxima.start, self.which, order=0).value + 4 * self.unit
-        is_endless &= ~self.maxima.is_peak
+        is_endless = self._is_endless
         return np.where(is_endless, np.inf, self.found), self.is_level | is_endless
+
+    @property
+    def _is_endless(self) -> Flags:
+        """On a boundary, a profile that is still level this far out ends only where the arithmetic does."""
+        at_start = self.sides.target(self.maxima.start, self.which, order=0).value
+        return np.asarray((self.level_until > at_start + 4 * self.unit) & ~self.maxima.is_peak)
 
     def _bracket(self, active: Integers) -> None:
         """Steps outwards until a point is outside the interval, or the profile proves open or constrained."""
@@ -133,22 +140,30 @@ class Path:
         """Newton's method on the root deviance within the bracket, or else bisection."""
         near, far = self.near, self.far
         latest = np.where(self.wanted - near[_ROOT] < far[_ROOT] - self.wanted, near, far)
+        # Where the profile bends as sharply as the penalty, the aim must move further than the target is to.
+        gearing = np.ones(len(self.which))
         for attempt in range(_MOST_STEPS):
             if not len(active):
                 return
             low, high = near[_AIM, active], far[_AIM, active]
-            aim = latest[_AIM, active] + self._shortfall(active, latest[:, active])
+            aim = latest[_AIM, active] + gearing[active] * self._shortfall(active, latest[:, active])
             is_useful = (aim > low) & (aim < high) & (attempt < 6 or attempt % 2 == 0)
             aim = np.where(is_useful, aim, (low + high) / 2)
             position, root, is_certain = self._point(active, aim)
+            secant = (aim - latest[_AIM, active]) / (position - latest[_POSITION, active])
+            gearing[active] = np.fmin(np.fmax(secant, 1), _MOST_GEARING)
             latest[:, active] = point = np.stack([aim, position, root])
+            # Against a jump of the profile the target stays where it is, however near to the far end it is aimed.
+            response = np.abs(position - near[_POSITION, active]) / (aim - low)
+            is_held = (response < _HELD) & (response * (high - aim) < _HELD**2 * self.stride[active]) & is_certain
             self._record(active, point, is_out := ~(root < self.wanted[active]))
             is_close = np.abs(root - self.wanted[active]) < _ROOT_TOLERANCE
             corrected = position + np.nan_to_num(self._shortfall(active, point), posinf=0, neginf=0)
             corrected = np.clip(corrected, near[_POSITION, active], far[_POSITION, active])
             limit = np.where(is_close, corrected, near[_POSITION, active])
             self.found[active] = np.where(is_certain | ~is_out, limit, np.nan)
-            active = active[~is_close & (far[_AIM, active] - near[_AIM, active] > _NARROWEST * self.stride[active])]
+            is_wide = far[_AIM, active] - near[_AIM, active] > _NARROWEST * self.stride[active]
+            active = active[is_wide & ~is_close & (is_out | ~is_held)]
 
     def _change_branch(self, active: Integers) -> Integers:
         """The sides whose limit is inside the interval after all, with the other coefficients at another peak."""
