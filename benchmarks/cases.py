@@ -49,3 +49,21 @@ def simulate(name, rows, rng, shift=0.0):
     if trials:
         return table.assign(trials=np.full(rows, trials)), {"response": "y", "trials": "trials"}
     return table, {"response": "y"}
+
+
+def clustered(name, rows, rng):
+    """A table in clusters of 15 rows, its keys, and the model with a slope and a random intercept."""
+    x, cluster = rng.normal(size=rows), np.arange(rows) // 15
+    table, keys = simulate(name, rows, rng, 0.3 * x + rng.normal(0, 0.5, cluster[-1] + 1)[cluster])
+    model = {"family": name, BUILT_IN[name].parameters[0].name: "~ x + (1 | cluster)"}
+    return table.assign(x=x, cluster=cluster), keys, model
+
+
+def switching(name, rows, rng):
+    """A table from two states that each last ten rows on average, and the keys of `kind: states` that read it."""
+    family = BUILT_IN[name]
+    unit = family.units([each.to_link(TRUTH[name][each.name]) for each in family.parameters])[0]
+    state = np.cumsum(rng.random(rows) < 0.1) % 2
+    table, keys = simulate(name, rows, rng, 2 * unit * state)
+    response = {"family": name} | {key: column for key, column in keys.items() if key != "response"}
+    return table.assign(time=np.arange(rows)), {"responses": {"y": response}, "order": "time"}
