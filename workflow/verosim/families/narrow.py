@@ -17,7 +17,7 @@ _LAST_COEFFICIENTS = (legendre.legvander(_NODES, 4) * (2 * np.arange(5) + 1)).T[
 _MOST_COEFFICIENTS = (2e-3, 2e-4)
 """Of degrees 3 and 4, against the mean density. The rule first errs at degree 10, which is then below 1e-9."""
 _FAR_FROM_END = 0.3
-"""The greatest width, as a share of the distance from the support's end. A slight singularity there shows in no node."""
+"""The greatest width, as a share of the distance from the support's end. The nodes miss a weak singularity."""
 
 
 def is_narrow(family: Family, after: Floats, until: Floats, share: float = _FAR_FROM_END) -> Flags:
