@@ -98,3 +98,16 @@ def test_the_reader_in_python(tmp_path):
         verosim.fit(frame[frame.y > 0], response="y", family="exponential", by="plot")
     with pytest.raises(verosim.InputError, match="skip_lines"):
         verosim.read(path, skip_line=5)
+
+
+MASSES = [["site", "mass"], *zip("AAABBBCC", [3.1, 4.2, 5.0, 6.3, 2.2, 7.9, 4.4, 5.1], strict=True)]
+
+
+@pytest.mark.parametrize("foot", [["Átlag", 4.8], ["Mean", 4.8], ["Mediana", 4.7], ["Average", 5.6]])
+def test_one_summary_rounded_like_the_data_is_named(frame_of, foot):
+    with pytest.raises(InputError, match=r"At line 10: the row seems to sum up others"):
+        frame_of(text(*MASSES, foot))
+
+
+def test_a_size_called_media_is_a_label(frame_of):
+    assert len(frame_of(text(*MASSES, ["media", 3.3], ["media", 6.1]))) == 10

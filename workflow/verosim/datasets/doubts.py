@@ -17,6 +17,9 @@ from verosim.study.dataset import Dataset
 
 # A total that is out of date adds up to nothing, so this word is enough on its own.
 _TOTAL = r"(?i)^((grand |sub-?)?total(s|es)?( general)?|suma?):?$"
+# Nor does a median or an old mean match. But media is also a size: see `_named_summaries`.
+_CENTRE = r"(?i)^(mean|average|median?a?|promedio|st\.? ?dev|(sub-?)?total .+|.+ total):?$"
+_LAST_ROWS, _FIRST_ROWS = 5, 3
 _MOST_LISTED = 200
 
 
@@ -32,7 +35,7 @@ def refuse_doubtful_lines(table: Table, columns: Mapping[str, Column], words: li
 
     summaries = summary_rows(numbers, shape)
     for each in labels.values():
-        summaries |= np.append(matches(pa.array(each.categories), _TOTAL), False)[each.codes]
+        summaries |= _named_summaries(each)
     doubts = {
         "the row seems to sum up others": summaries & ~_declared(summaries, labels, dataset),
         **table.doubts,
@@ -52,6 +55,17 @@ def refuse_doubtful_lines(table: Table, columns: Mapping[str, Column], words: li
         skip, keep = (_listed(sorted({*lines, *(given or ())})) for given in (dataset.skip_lines, dataset.keep_lines))
         remedy = f"To leave them out, set skip_lines: [{skip}]. If they are observations, set keep_lines: [{keep}]."
         raise InputError(Problem("skip_lines", f"some lines may not be data. At {' At '.join(reasons)} {remedy}"))
+
+
+def _named_summaries(labels: pd.Categorical) -> Flags:
+    """Rows called total; and rows called mean or the like, if that label comes only once, at the foot."""
+    is_total, is_centre = (
+        np.append(matches(pa.array(labels.categories), each), False)[labels.codes] for each in (_TOTAL, _CENTRE)
+    )
+    is_centre[: max(len(labels) - _LAST_ROWS, _FIRST_ROWS)] = False
+    for row in np.flatnonzero(is_centre):
+        is_centre[row] = (labels.codes == labels.codes[row]).sum() == 1
+    return np.asarray(is_total | is_centre)
 
 
 def _listed(lines: list[int]) -> str:

@@ -12,9 +12,9 @@ from verosim.datasets.numerals import matches
 
 _SUMMARY_WORD = r"(?i)\b((sub-?)?total(s|es)?|suma?|mean|average|median?a?|promedio|st\.? ?dev)\b"
 # How often an ordinary table's last row has each trait, roughly.
-_ODD_LABEL = 0.001
+_ODD_LABEL = 0.0004
 _ODD_GAP = 0.05
-_ODDEST = 0.0005
+_ODDEST = 0.0004
 """However odd a row looks, its numbers must still show something."""
 _MOST_COLUMNS = 24
 

@@ -44,6 +44,7 @@ def _source(name: str, dataset: Dataset) -> Path | None:
     file = layout.data_file(name, dataset)
     if file and not file.is_file():
         remedy = "Put it there, or correct the path, which starts from the folder of config.yaml."
+        remedy += " If a rule of yours makes it, use verosim run."
         raise InputError(Problem("path", f'there is no file "{dataset.path or file}". {remedy}'))
     return file
 
