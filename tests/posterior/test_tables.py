@@ -159,3 +159,13 @@ def test_ordered_labels_are_a_response():
     models = {"m": {"family": "ordinal", "location": "~ g"}}
     english, _ = pages(frame=FRAME.assign(y=labels), models=models, checks=False)
     assert "the mean rank of y (from 1 for “few” to 3 for “many”) is" in english.finding
+
+
+def test_levels_differ_in_direction_by_the_shorter_way_round():
+    levels = np.repeat(["a", "b", "c"], [10, 10, 40])
+    angles = np.random.default_rng(0).vonmises(np.repeat([0.3, -0.3, np.pi], [10, 10, 40]), 30)
+    models = {"m": {"family": "vonmises", "direction": "~ g"}}
+    tables = analysis.run(*prepared(FRAME.assign(y=angles, g=levels), models=models, checks=False)).tables
+    pair = tables["pairs"].iloc[0]
+    assert pair.lower < -0.6 < pair.upper < 0 and pair.probability < 0.01
+    assert tables["margins"].estimate.abs().max() <= np.pi

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
+from verosim.inference.posterior.angles import around, centres, periodic_places
 from verosim.inference.posterior.density import Density
 from verosim.inference.posterior.draws import Draws, Summary
 from verosim.inference.posterior.hamiltonian import CHAINS, MOST_DIVERGENT, Hamiltonian
@@ -218,9 +219,16 @@ def _by_chains(importance: Importance, level: float, quantities: Quantities | No
 def _run(sampler: Importance | Hamiltonian, level: float, quantities: Quantities | None) -> Posterior | None:
     """None if the sampler stops being reliable, or would need more than its most draws."""
     density, pieces = sampler.density, list[Floats]()
+    periodic, coefficients = periodic_places(density.model), density.prior.coefficients
+    if len(periodic) and sampler.is_reliable:
+        centre = centres(density.values(sampler.draws.points)[:, periodic], sampler.draws.weights)
     while sampler.is_reliable:
         fresh = sampler.draws.points[sum(map(len, pieces)) :]
-        pieces.append(np.hstack([density.values(fresh), *([quantities(density.theta(fresh))] if quantities else [])]))
+        reported, theta = density.values(fresh), density.theta(fresh)
+        if len(periodic):
+            reported[:, periodic] = around(reported[:, periodic], centre)
+            theta = coefficients.coordinates(coefficients.from_reported(reported))
+        pieces.append(np.hstack([reported, *([quantities(theta)] if quantities else [])]))
         values = np.concatenate(pieces)
         summary = sampler.draws.summary(values, level)
         if (least := min(np.nanmin(summary.ess), sampler.evidence_ess)) >= LEAST_ESS:

@@ -81,6 +81,13 @@ class Asked:
         compared = iter(range(len(self._sources), len(self._sources) + len(self._compared)))
         return ((each, each.source if each.against is None else next(compared)) for each in self.answers)
 
+    def is_angle(self, answer: Answer) -> bool:
+        """Whether a whole turn more or less means the same. Along a number, a direction may really go round."""
+        is_of_levels = answer.table in (schema.Margins, schema.Pairs)
+        is_of_levels |= answer.labels.get("covariate") in self.grid.factors
+        is_mean = answer.table is schema.Predictions and answer.labels["quantity"] == "mean"
+        return self.model.family.support.circular and (is_of_levels or is_mean)
+
     def _source(self, target: Target, number: int, natural: Callable[[Floats], Floats], rows: int = 1) -> int:
         """`rows` is how many the target computes at one point."""
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from verosim.arrays import Floats
 from verosim.errors import InputError
+from verosim.families.support import wrapped
 from verosim.inference.derived import spellings
 from verosim.inference.estimation import estimate
 from verosim.inference.posterior.assignment import places_named, prior_of
@@ -124,18 +125,21 @@ class Tabulator:
         rows = defaultdict(list)
         for answer, column in asked.columns():
             at = size + column
-            row: dict[str, Any] = answer.labels | {"estimate": summary.median[at], "ess": summary.ess[at]}
-            row |= {"lower": summary.lower[at], "upper": summary.upper[at]}
+            turns = _turns(summary.median[at]) if asked.is_angle(answer) else 0.0
+            row: dict[str, Any] = answer.labels | {"estimate": summary.median[at] + turns, "ess": summary.ess[at]}
+            row |= {"lower": summary.lower[at] + turns, "upper": summary.upper[at] + turns}
             if answer.against is None:
-                row["mean"] = summary.mean[at]
+                row["mean"] = summary.mean[at] + turns
             else:
                 one, other = size + answer.source, size + answer.against
-                gaps = posterior.values[:, one] - posterior.values[:, other]
+                gaps = posterior.values[:, one] - posterior.values[:, other] + turns
                 if np.allclose(gaps, 0, atol=1e-12 * abs(summary.median[one])):
                     continue  # The covariate moves only a spread.
                 row["probability"] = posterior.draws.chance(np.heaviside(gaps, 0.5))[0]
                 if answer.table is schema.Effects:
-                    row |= {"at_level": summary.median[one], "at_against": summary.median[other]}
+                    ends = summary.median[[one, other]]
+                    ends = wrapped(ends) if asked.is_angle(answer) else ends
+                    row |= {"at_level": ends[0], "at_against": ends[1]}
             if answer.table is schema.Derived:
                 named[answer.labels["quantity"]] = posterior.values[:, at]
             rows[answer.table].append(row)
@@ -162,6 +166,11 @@ class Tabulator:
         if self.is_drawn:
             band = dict(zip(("replicated", "lower", "upper"), found.band, strict=True))
             self._add(schema.Replicates, {"share": found.shares, "observed": found.observed} | band)
+
+
+def _turns(angle: float) -> float:
+    """What brings it between -π and π."""
+    return float(wrapped(np.asarray(angle)) - angle)
 
 
 def _check_baselines(model: Regression, whole: Regression, keys: list[str]) -> None:
