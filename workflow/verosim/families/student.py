@@ -24,6 +24,8 @@ from verosim.numerics.special import (
 
 LEAST_DF = 0.3
 """As df vanishes, a spike on any one row makes the likelihood unbounded. A search is kept away from there."""
+_SERIES_BELOW = 1e-4
+"""Of z² / df. Here three terms of a series, and the difference that they replace, both have 11 digits."""
 
 
 class Student(Family):
@@ -40,14 +42,13 @@ class Student(Family):
     cures: ClassVar = {"shape": ("normal",)}
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
-        location, log_scale, log_df = variables(eta, derivatives)
+        _, log_scale, log_df = variables(eta, derivatives)
         # In terms of 1 / df, so that the normal limit is an ordinary point.
-        inverse, z = Jet.of(np.exp(-log_df)), (data[0] - location) * np.exp(-log_scale)
+        inverse = Jet.of(np.exp(-log_df))
         remainder = chained(log_df, rising_remainder(np.asarray(0.5), np.exp(eta[2]) / 2, derivatives))
-        power, square = (1 + inverse) / 2, z * z
-        constant = remainder + power * log1p_ratio(inverse) - 0.5 - LOG_ROOT_TWO_PI - log_scale
+        constant = remainder + (1 + inverse) / 2 * log1p_ratio(inverse) - 0.5 - LOG_ROOT_TWO_PI - log_scale
         allowed = np.where(eta[2] < np.log(LEAST_DF), -np.inf, 0.0)
-        return Jet.of(constant + allowed - power * square * log1p_ratio(square * inverse))
+        return Jet.of(constant + allowed + _log_kernel(data[0] - eta[0], np.exp(-eta[1]), inverse.value, derivatives))
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         z = (y - eta[0]) * np.exp(-eta[1])
@@ -80,3 +81,29 @@ class Student(Family):
 
     def units(self, eta: Eta) -> Sequence[Floats | float]:
         return [np.exp(eta[1]), 1.0, 1.0]
+
+
+def _log_kernel(deviation: Floats, precision: Floats, inverse: Floats, derivatives: bool) -> Jet:
+    """-(df + 1) / 2 × log(1 + u), with u = z² / df, from 1 / scale and 1 / df. Derivatives are by `eta`."""
+    z = deviation * precision
+    square = z * z
+    u = np.maximum(square * inverse, np.finfo(float).tiny)
+    ratio = np.log1p(u) / u
+    value = -(1 + inverse) / 2 * square * ratio
+    if not derivatives:
+        return Jet(value)
+    rest = 1 / (1 + u)
+    share, weight = u * rest, (1 + inverse) * rest
+    # df × (log(1 + u) - u / (1 + u)), and the weight's derivative by log df.
+    excess = square * np.where(u < _SERIES_BELOW, u * (1 / 2 - u * (2 / 3 - u * 3 / 4)), ratio - rest)
+    reweighting = inverse * (square - 1) * rest * rest
+    by_location, by_scale = weight * z * precision, weight * square
+    second = {
+        (0, 0): weight * (share - rest) * precision**2,
+        (0, 1): -2 * rest * by_location,
+        (0, 2): reweighting * z * precision,
+        (1, 1): -2 * rest * by_scale,
+        (1, 2): reweighting * square,
+        (2, 2): (share * rest * (square - 1) - excess) / 2,
+    }
+    return Jet(value, {0: by_location, 1: by_scale, 2: (share - excess) / 2}, second)

@@ -16,7 +16,7 @@ from verosim.models.rows import Rows, pick
 from verosim.numerics.jet import Jet
 
 _WORTH_MERGING = 0.6
-"""The share of the rows that may be different ranges."""
+"""The share of the rows that may be different values or ranges."""
 
 
 class Placed(NamedTuple):
@@ -24,26 +24,34 @@ class Placed(NamedTuple):
 
     block: Block
     places: slice | Integers
-    ranges: tuple[Block, Integers] | None
-    """Where rounding leaves few different ranges: those alone, and which of them each row has."""
+    distinct: tuple[Block, Integers] | None
+    """Where counting or rounding leaves few different values: those alone, and which of them each row has."""
 
 
-def _distinct_ranges(block: Block) -> tuple[Block, Integers] | None:
+def _distinct(block: Block, family: Family) -> tuple[Block, Integers] | None:
     inputs = block.inputs
     has_covariates = any(each is not None for each in (*inputs.designs, inputs.offset)) or block.trials.size > 1
-    if block.after is None or block.until is None or has_covariates:
+    is_count = block.data is not None and family.discrete
+    lower = block.until if is_count else block.after
+    if lower is None or block.until is None or has_covariates:
         return None
-    ends = np.stack(np.broadcast_arrays(block.after, block.until), axis=-1)
+    ends = np.stack(np.broadcast_arrays(lower, block.until), axis=-1).astype(float, copy=False)
     distinct, which = np.unique(ends.view(complex)[..., 0], return_inverse=True)
     if len(distinct) > _WORTH_MERGING * ends.shape[1]:
         return None
     after, until = distinct.real[None], distinct.imag[None]
-    return replace(block, weights=np.ones(after.shape), after=after, until=until, has_padding=False), which
+    merged = replace(block, weights=np.ones(until.shape), until=until, has_padding=False)
+    if is_count:
+        return replace(merged, data=family.prepare(until, block.trials)), which
+    return replace(merged, after=after), which
 
 
 def _gathered(jet: Jet, lines: int, which: Integers) -> Jet:
+    width = np.shape(jet.value)[-1]
+    flat = which + width * np.arange(lines)[:, None]
+
     def gather(values: Floats) -> Floats:
-        return np.take_along_axis(np.broadcast_to(values, (lines, np.shape(jet.value)[-1])), which, axis=1)
+        return np.asarray(np.broadcast_to(values, (lines, width)).take(flat))
 
     first = {key: gather(each) for key, each in jet.first.items()}
     return Jet(gather(jet.value), first, {key: gather(each) for key, each in jet.second.items()})
@@ -59,10 +67,12 @@ class Terms:
         self._places = placed.places if isinstance(placed.places, slice) else pick(placed.places, lines, slice(None))
         coefficients = theta.reshape(len(lines), structure.size) * emission.units
         etas = self.block.inputs.etas(structure, coefficients, order > 0)
-        jet = (placed.ranges[0] if placed.ranges else self.block).terms(structure, etas, min(order, structure.size) > 0)
+        jet = (placed.distinct[0] if placed.distinct else self.block).terms(
+            structure, etas, min(order, structure.size) > 0
+        )
         self.jet = jet if order > 1 else Jet(jet.value, jet.first)
-        if placed.ranges:
-            self.jet = _gathered(self.jet, len(lines), pick(placed.ranges[1], lines, slice(None)))
+        if placed.distinct:
+            self.jet = _gathered(self.jet, len(lines), pick(placed.distinct[1], lines, slice(None)))
         self._is_padded = not self.block.weights.all()
         self._flat: Integers | None = None
 
@@ -153,5 +163,5 @@ class Emission:
                 places = slot_of_row[self.joint_rows[block.source]] - run.start
                 is_run = len(places) == 1 and places[0, -1] - places[0, 0] == places.shape[1] - 1
                 own = slice(places[0, 0], places[0, -1] + 1) if is_run else places
-                found[-1].append(Placed(block, own, _distinct_ranges(block)))
+                found[-1].append(Placed(block, own, _distinct(block, self.family)))
         return found
