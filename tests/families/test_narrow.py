@@ -8,6 +8,7 @@ from families.textbook import log_density, setting
 from verosim.families import BUILT_IN
 from verosim.families.narrow import log_integral
 from verosim.families.probability import log_probability
+from verosim.numerics.special import log_beta_tails
 
 ONE = np.ones((1, 1))
 integrated = pytest.mark.parametrize("name", [name for name, each in BUILT_IN.items() if each.has_costly_tails])
@@ -49,3 +50,10 @@ def test_a_peak_between_the_nodes_is_not_missed(df):
     low, high = (np.exp(BUILT_IN["student"].log_tails(end * ONE, eta, ONE)[0]) for end in (0, 1))
     assert is_accurate.any()
     np.testing.assert_allclose(jet.value[is_accurate], np.log(high - low)[is_accurate], 0, 1e-9)
+
+
+@pytest.mark.parametrize("df", [4, 300, 1e4, 1e9])
+def test_far_tails_of_the_student_equal_the_incomplete_beta(df):
+    z = np.geomspace(1, 1e80, 200)
+    found = BUILT_IN["student"].log_tails(z, [0 * ONE, 0 * ONE, np.log(df) * ONE], ONE)[1][0]
+    np.testing.assert_allclose(found, log_beta_tails(df / 2, 0.5, np.log(df / z**2))[0] - np.log(2), 1e-10)

@@ -219,3 +219,11 @@ def test_limits_beside_a_boundary_with_many_coefficients(rows):
     alone = fit(table, family="poisson", mean="~ x + C(level)", where="level != 3").intervals().set_index("term")
     assert found.loc[["C(level)[T.3]", ""], "estimate"].tolist() == [-inf, inf]
     np.testing.assert_allclose(found.loc[alone.index, ["lower", "upper"]], alone[["lower", "upper"]], atol=2e-5)
+
+
+def test_a_generalised_gamma_of_few_rows_finds_its_power_law_limit():
+    y = np.array([10.01, 1.49, 4.58, 1.15, 2.82, 7.21, 3.58, 8.62, 2.76, 8.91, 4.65, 4.06, 5.37, 3.06, 1.83])
+    found = fit({"y": y}, family="gengamma")
+    power = 1 / np.log(y.max() / y).mean()
+    assert found.status == "boundary"
+    assert found.loglik == pytest.approx(stats.powerlaw.logpdf(y, power, scale=y.max()).sum(), abs=1e-4)

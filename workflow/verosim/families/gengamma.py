@@ -27,6 +27,8 @@ _NEARLY_LOGNORMAL = 2e-3
 """Below this |q|, an expansion about the normal is right to 1e-10, and the incomplete gamma function no longer is."""
 _Q_STEP = 3e-4
 """Of a central difference, near the fourth root of the rounding error."""
+_FEW_ROWS, _FAR_Q = 50, 8.0
+"""With fewer rows, an infinite q is often more likely than the peak. A search from so far out finds that."""
 _LEAST_Q = 1e-40
 """Stands in for q = 0, from which it differs in no digit of any result."""
 
@@ -93,7 +95,13 @@ class GeneralisedGamma(Family):
         mean, variance = mean_and_variance(logs, weights)
         sigma = np.sqrt(variance)
         q = np.clip(-average(((logs - mean) / sigma) ** 3, weights), -0.5, 0.5)
-        return [(mean + sigma * q / 2, np.log(sigma), q)]
+        starts: list[Eta] = [(mean + sigma * q / 2, np.log(sigma), q)]
+        if weights.sum(-1).min() < _FEW_ROWS:
+            # For large |q|, log Y is its extreme value less sigma × q times an exponential.
+            for far, end in ((_FAR_Q, logs.max(-1, keepdims=True)), (-_FAR_Q, logs.min(-1, keepdims=True))):
+                spread = np.maximum(np.abs(end - mean), sigma)
+                starts.append((end + 0 * mean, np.log(spread / _FAR_Q), np.full_like(mean, far)))
+        return starts
 
     def units(self, eta: Eta) -> Sequence[Floats | float]:
         return [np.exp(eta[1]), 1.0, 1.0]

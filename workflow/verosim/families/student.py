@@ -17,13 +17,16 @@ from verosim.numerics.special import (
     LOG_ROOT_TWO_PI,
     chained,
     log1p_ratio,
-    log_beta_tails,
     log_one_minus_exp,
     rising_remainder,
 )
 
 LEAST_DF = 0.3
 """As df vanishes, a spike on any one row makes the likelihood unbounded. A search is kept away from there."""
+_LOG_UNDERFLOW = -500.0
+"""A smaller log of a tail comes from its asymptotic series."""
+_MILLS_TERMS = 5
+"""That far out z is over 31, where these leave an error of 1e-14."""
 _SERIES_BELOW = 1e-4
 """Of z² / df. Here three terms of a series, and the difference that they replace, both have 11 digits."""
 
@@ -52,8 +55,15 @@ class Student(Family):
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         z = (y - eta[0]) * np.exp(-eta[1])
-        log_odds = eta[2] - 2 * np.log(np.abs(z))
-        outer = log_beta_tails(np.exp(eta[2]) / 2, np.asarray(0.5), log_odds)[0] - np.log(2)
+        outer = np.asarray(np.log(special.stdtr(np.exp(eta[2]), -np.abs(z))))
+        if (is_deep := outer < _LOG_UNDERFLOW).any():
+            log_df, far = (np.broadcast_to(each, outer.shape)[is_deep] for each in (eta[2], np.abs(z)))
+            inverse, series = np.exp(-log_df), np.ones(())
+            # Mills's ratio is (1 / z + z / df) × 2F1(1/2, 1; df / 2 + 1; -df / z²).
+            for term in range(_MILLS_TERMS, 0, -1):
+                series = 1 - series * (2 * term - 1) / (far * far * (1 + 2 * term * inverse))
+            density = self.log_density((far,), (np.zeros(()), np.zeros(()), log_df), False).value
+            outer[is_deep] = np.fmax(density + np.log((1 / far + far * inverse) * series), -np.inf)
         inner = log_one_minus_exp(outer)
         return np.where(z < 0, outer, inner), np.where(z < 0, inner, outer)
 

@@ -102,7 +102,9 @@ class _Maximisation:
             is_explained = np.bincount(members, np.isinf(found.estimate) & ~found.is_arbitrary, len(self.everyone)) > 0
             confounded = np.flatnonzero(found.is_arbitrary & ~(is_explained | self._is_certain)[members])
             restarts += 1
-            if not (found.higher and self._restart(dict(found.higher), is_last=restarts >= _MOST_RESTARTS)):
+            # Each member's first higher point: from a later one, far out on an asymptote, a search sees only a ridge.
+            higher = dict(found.higher if self.model.geometry.is_nonlinear else reversed(found.higher))
+            if not (higher and self._restart(higher, is_last=restarts >= _MOST_RESTARTS)):
                 if not len(confounded):
                     return found
                 names = self.model.coefficients.names
