@@ -1,6 +1,6 @@
 """Coverage and false alarms where rows are not independent: mixed_calibration.py [PART...] [DATA_SETS].
 
-The parts are `treatment`, `series`, `clusters` and `covariates`. Every design is fixed here.
+The parts are `treatment`, `nested`, `series`, `clusters` and `covariates`. Every design is fixed here.
 """
 
 import sys
@@ -46,25 +46,42 @@ def share(flags):
     return f"{100 * np.mean(flags):.1f}"
 
 
+def coverage(family, formula, table, y, nodes):
+    """Of the treatment's effect, with a row of `y` for each data set. A failed fit counts as a miss."""
+    choice, model = keys_of(family, formula)
+    settings = FitSettings(**choice, models={"m": model})
+    first = model_of(select(table.assign(y=y[0], n=TRIALS), settings), BUILT_IN[family], settings.models["m"])
+    y = y[:, first.rows.source[0]]
+    upper = np.where(y >= END_OF_STUDY, np.inf, y) if "censored" in choice else y
+    fits = maximise(replace(first, nodes=[nodes]).over(replace(first.rows, lower=y, upper=upper, strict=None)))
+    effect = fits.model.coefficients.target(fits.usable, np.ones(len(fits.usable), int))
+    _, lower, upper = interval(fits, fits.usable, effect, 1 - LEVEL)
+    covered = ((lower <= EFFECT) & (upper >= EFFECT)).sum() / len(y)
+    return share(covered), share(fits.estimates[:, -1] == 0), len(y) - len(fits.usable)
+
+
 def treatment(count):
-    """Half of the clusters are treated. A failed fit counts as a miss."""
+    """Half of the clusters are treated."""
     print("| family | clusters | covered, % | sd at 0, % | failed fits |\n|---|---|---|---|---|")
     for number, family in enumerate(FAMILIES):
         for clusters in (6, 30):
             rng, site = np.random.default_rng([number, clusters]), np.repeat(np.arange(clusters), ROWS_A_CLUSTER)
             y = response(family, 1 + EFFECT * (site % 2) + rng.normal(0, CLUSTER_SD, (count, clusters))[:, site], rng)
-            choice, model = keys_of(family, "~ treated + (1 | site)")
-            settings = FitSettings(**choice, models={"m": model})
-            sample = select(pd.DataFrame({"y": y[0], "site": site, "treated": site % 2, "n": TRIALS}), settings)
-            first = model_of(sample, BUILT_IN[family], settings.models["m"])
-            y = y[:, first.rows.source[0]]
-            upper = np.where(y >= END_OF_STUDY, np.inf, y) if "censored" in choice else y
-            fits = maximise(replace(first, nodes=[NODES]).over(replace(first.rows, lower=y, upper=upper, strict=None)))
-            effect = fits.model.coefficients.target(fits.usable, np.ones(len(fits.usable), int))
-            _, lower, upper = interval(fits, fits.usable, effect, 1 - LEVEL)
-            covered = ((lower <= EFFECT) & (upper >= EFFECT)).sum() / count
-            cells = family, clusters, share(covered), share(fits.estimates[:, -1] == 0), count - len(fits.usable)
+            table = pd.DataFrame({"site": site, "treated": site % 2})
+            cells = family, clusters, *coverage(family, "~ treated + (1 | site)", table, y, NODES)
             print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def nested(count):
+    """Poisson counts at sites of two plots, one of them treated. Sites vary as much as plots do."""
+    print("| sites | covered, % | sites' sd at 0, % | failed fits |\n|---|---|---|---|")
+    for sites in (3, 10):
+        rng, plot = np.random.default_rng(sites), np.repeat(np.arange(2 * sites), ROWS_A_CLUSTER)
+        of_plots, of_sites = rng.normal(0, CLUSTER_SD, (2, count, 2 * sites))
+        y = response("poisson", 1 + EFFECT * (plot % 2) + of_plots[:, plot] + of_sites[:, plot // 2], rng)
+        table = pd.DataFrame({"site": plot // 2, "plot": plot, "treated": plot % 2})
+        cells = sites, *coverage("poisson", "~ treated + (1 | site / plot)", table, y, 1)
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def series(count):
@@ -114,6 +131,6 @@ def covariates(count):
 
 if __name__ == "__main__":
     data_sets = next((int(each) for each in sys.argv[1:] if each.isdigit()), 2000)
-    for part in (treatment, series, clusters, covariates):
+    for part in (treatment, nested, series, clusters, covariates):
         if part.__name__ in sys.argv[1:] or not any(each.isalpha() for each in sys.argv[1:]):
             part(data_sets)

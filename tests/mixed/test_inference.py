@@ -211,3 +211,13 @@ def test_every_family_takes_a_random_intercept(name):
     assert found.k == plain.k + 1
     means = found.predict([{"x": 0}]).set_index("quantity")
     assert (means["lower"] < means["upper"]).all()
+
+
+def test_plots_in_pairs_give_about_the_paired_t_interval():
+    rng, plot = np.random.default_rng(2), np.repeat(np.arange(8), 30)
+    log_means = 6 + rng.normal(0, 1.5, 4).repeat(2) + rng.normal(0, 0.3, 8)
+    table = {"y": rng.poisson(np.exp(log_means[plot])), "site": plot // 2, "plot": plot, "treated": plot % 2}
+    found = verosim.fit(table, response="y", family="poisson", mean="~ treated + (1 | site / plot)")
+    logs = np.log(table["y"].reshape(4, 2, 30).mean(axis=2))
+    paired = stats.ttest_rel(logs[:, 1], logs[:, 0]).confidence_interval()
+    assert found.intervals(small_sample=True).loc[1, ["lower", "upper"]].tolist() == pytest.approx(paired, abs=0.02)

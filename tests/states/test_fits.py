@@ -139,3 +139,15 @@ def test_a_switch_that_is_never_made_is_a_boundary():
 def test_bad_input_is_refused(table, columns, keys, message):
     with pytest.raises(InputError, match=message):
         verosim.states(table.assign(**columns), **{"responses": NORMAL, "states": 2} | keys)
+
+
+@pytest.mark.parametrize("seed", [20, 21])
+def test_a_zero_mass_that_one_state_lacks_is_a_boundary(seed):
+    rng = np.random.default_rng(seed)
+    states = chain(rng, 90)
+    step = rng.gamma(3, np.where(states, 8, 1))
+    step[np.flatnonzero(states == 0)[[2, 9, 20]]] = 0
+    responses = {"step": {"family": "hurdlegamma"}, "turn": {"family": "wrappedcauchy"}}
+    found = verosim.states({"step": step, "turn": rng.vonmises(0, 0.5 + 3 * states)}, responses=responses, states=2)
+    zero = found.intervals().query("parameter == 'zero'").iloc[1]
+    assert (found.status, zero["estimate"]) == ("boundary", 0) and 0.01 < zero["upper"] < 0.2

@@ -13,7 +13,7 @@ from verosim.kinds.fit.results.remedies import Remedies
 from verosim.kinds.fit.results.task import Worker
 from verosim.kinds.fit.results.workload import Workload
 from verosim.kinds.registry import kind_of
-from verosim.runner.analysing import _count_rows
+from verosim.runner.analysing import count_rows
 from verosim.study.base import Language
 from verosim.tables.result import Result
 from verosim.wording.report import Report
@@ -26,7 +26,7 @@ def result_of(analysis: Analysis) -> Result:
         result = _of_one_model(analysis, sample, analysis.family)
     else:
         result = kind_of(settings).analyser().run(settings, sample, analysis.context)
-    return result if sample is None else result.including(_count_rows(sample))
+    return result if sample is None else result.including(count_rows(sample))
 
 
 def report_of(analysis: Analysis, result: Result, language: str) -> Report[Any]:

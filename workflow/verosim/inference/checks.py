@@ -22,6 +22,8 @@ CHECK_BUDGET = 4_000_000
 _CUBES_A_ROW = 200
 """Decomposing a refit's Hessians costs as much as one row for so many of the cube of their size."""
 _LARGE_SAMPLE = 1000
+_ONE_ROW = 1.5
+"""A lone zero is an outlier, and no sign of extra zeros."""
 _TWO_SIDED = ("dispersion", "serial")
 
 
@@ -118,7 +120,10 @@ class Checker:
         dispersion = values.get("dispersion", 1)
         judged = {
             "dispersion": (not 1 / 1.2 < dispersion < 1.2, abs(dispersion - 1) > 5 * self._dispersion_sd(fitted)),
-            "zeros": (values.get("zeros", 0) > 1.1 and extra_zeros > 0.01 * count, extra_zeros > 3 * np.sqrt(zeros)),
+            "zeros": (
+                values.get("zeros", 0) > 1.1 and extra_zeros > max(_ONE_ROW, 0.01 * count),
+                extra_zeros > 3 * np.sqrt(zeros),
+            ),
             "ks": (distance > 0.03, distance > 1.95 / np.sqrt(count)),
             "cvm": (values.get("cvm", 0) / count > 3e-4, values.get("cvm", 0) > 1.17),
             "ad": (values.get("ad", 0) / count > 2e-3, values.get("ad", 0) > 6),

@@ -49,7 +49,7 @@ def job(study: Study, name: str, part_files: list[str]) -> None:
         else:
             result = kind.analyser().run(settings, sample, context)
     if sample is not None:
-        result = result.including(_count_rows(sample))
+        result = result.including(count_rows(sample))
     store.write(result, RESULTS / name)
 
 
@@ -66,7 +66,7 @@ def _prepare(study: Study, name: str, frames: Path) -> tuple[AnySettings, Sample
     return settings, sample, context
 
 
-def _count_rows(sample: Sample) -> Filled:
+def count_rows(sample: Sample) -> Filled:
     counts = {
         "read": sample.rows_read,
         "unselected": sample.rows_unselected,

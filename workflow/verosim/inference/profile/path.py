@@ -220,6 +220,8 @@ class Path:
                 self._scatterings[active[stuck]] += 1
                 starts = self.maxima.start[active[stuck]]
                 best.improve(stuck, self._from_scattered_starts(active[stuck], aim[stuck], starts))
+        # A long step may fall into a peak that does not count, such as a collapsed state's.
+        best.value[self.sides.model.is_spurious(best.theta, self.sides.members[self.which[active]])] = -np.inf
         position, root = self._settled(active, aim, best)
         self.level_until[active] = np.maximum(self.level_until[active], np.where(root < _LEVEL_ROOT, position, -np.inf))
         self.inside[active[root < wanted]] = best.theta[root < wanted]

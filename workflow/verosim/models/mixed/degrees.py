@@ -25,7 +25,8 @@ _DEPENDENT = 1e-9
 class Stratum:
     """One factor's."""
 
-    clusters: int
+    contrasts: int
+    """Its clusters, less those of the factors that it is nested in: the sample size of its variance."""
     degrees: int
     directions: Floats
     """Orthonormal rows: the combinations of coordinates that are learnt by comparing its clusters."""
@@ -52,8 +53,10 @@ def strata(fixed: Independent, design: RandomDesign, covariance: Covariance) -> 
             directions.append(np.zeros((len(between), total)))
             directions[-1][:, fixed.structure.slices[predictor]] = between
             used = max(used, -(-len(between) // len(loadings)))
-        used += sum(outer.degrees for each, outer in found.items() if _is_nested(factor, each))
-        found[factor] = Stratum(count, count - used, np.concatenate(directions), float(fixed.counts[0]) / count)
+        outers = [outer for each, outer in found.items() if _is_nested(factor, each)]
+        degrees = count - used - sum(each.degrees for each in outers)
+        contrasts = max(count - sum(each.contrasts for each in outers), degrees + 1)
+        found[factor] = Stratum(contrasts, degrees, np.concatenate(directions), float(fixed.counts[0]) / count)
     return list(found.values())
 
 

@@ -208,7 +208,7 @@ class Mixed(Regression):
     def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
         found = self.fixed.cutoffs(level, 0 * members, gradient)
         for each in self.strata:
-            own = student_cutoff(level, np.asarray(each.clusters), np.asarray(each.degrees))
+            own = student_cutoff(level, np.asarray(each.contrasts), np.asarray(each.degrees))
             found = np.where(each.carries(gradient), np.maximum(found, own), found)
         return found
 
