@@ -19,12 +19,14 @@ LEAST_CLUSTERS = 3
 """Two labels are a comparison, and say nothing of a spread among clusters."""
 _CLUSTER_NAME = re.compile(
     r"(?:^|[^a-z])id|id$|site|plot|block|subject|patient|person|animal|individual|nest|litter|brood|herd|batch|group"
-    r"|cluster|school|class|cage|tank|transect|station|year|sitio|parcela|bloque|sujeto|paciente|individuo|nido|camada"
+    r"|cluster|school|class|cage|tank|transect|station|^rep$|replica|year|sitio|parcela|bloque|sujeto|paciente|individuo|nido|camada"
     r"|lote|grupo|escuela|jaula|estacion|transecta|a[ñn]o$"
 )
 _EVEN_SIZES = 2.5
 """Numbered clusters are of like size, whereas a count's values pile up: the largest is within this of the mean."""
 _MOSTLY_CONSECUTIVE = 0.8
+_LEAST_UNNAMED = 6
+"""Fewer numbers are more often doses or ratings."""
 
 
 def spare_columns(available: Iterable[object], used: Iterable[object]) -> list[object]:
@@ -65,7 +67,7 @@ def _are_codes(values: Floats, name: str) -> bool:
         return False
     if is_named_like_clusters(name):
         return True
-    if known.min() not in (0, 1) or known.max() > len(known):
+    if known.min() not in (0, 1) or not _LEAST_UNNAMED <= np.ptp(known) + 1 <= len(known):
         return False
     sizes = np.bincount(known.astype(np.intp))[int(known.min()) :]
     return bool((sizes > 0).mean() >= _MOSTLY_CONSECUTIVE and sizes.max() <= _EVEN_SIZES * sizes.mean())
