@@ -151,3 +151,10 @@ def test_a_zero_mass_that_one_state_lacks_is_a_boundary(seed):
     found = verosim.states({"step": step, "turn": rng.vonmises(0, 0.5 + 3 * states)}, responses=responses, states=2)
     zero = found.intervals().query("parameter == 'zero'").iloc[1]
     assert (found.status, zero["estimate"]) == ("boundary", 0) and 0.01 < zero["upper"] < 0.2
+
+
+def test_the_mean_of_ordered_labels_is_called_a_rank(table):
+    rated = table.assign(pain=pd.cut(table["y"], [-9, 0, 2, 19], labels=["none", "mild", "severe"]))[:80]
+    responses = NORMAL | {"pain": {"family": "ordinal"}}
+    found = verosim.states(rated, responses=responses, states=1, factors={"pain": ["none", "mild", "severe"]})
+    assert "mean rank of pain" in str(found.describe())

@@ -36,10 +36,19 @@ _KM_PER_DEGREE = 111.195
 @np.errstate(all="ignore")
 def working_tables(answers: Answers, decoded: pd.DataFrame, refitter: Refitter, on_sphere: bool) -> list[Filled]:
     emissions = answers.model.layout.emissions
-    responses = [(e.name, e.family.support.circular, _is_logged(e), e.family.discrete) for e in emissions]
+    responses = [
+        {
+            "response": each.name,
+            "is_angle": each.family.support.circular,
+            "is_logged": _is_logged(each),
+            "is_discrete": each.family.discrete,
+            "is_ranked": bool(answers.model.sample.responses[each.name].sample.response_labels),
+        }
+        for each in emissions
+    ]
     edges = [_edges(each) for each in emissions]
     return [
-        schema.Responses.of(pd.DataFrame(responses, columns=["response", "is_angle", "is_logged", "is_discrete"])),
+        schema.Responses.of(responses),
         schema.Typical.of(list(_typical(answers))),
         schema.Histograms.of(pd.concat(map(_histogram, emissions, edges))),
         schema.Expected.of([row for n, each in enumerate(edges) for row in _expected(answers, n, each)]),

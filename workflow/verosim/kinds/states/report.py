@@ -62,6 +62,8 @@ class StatesReport(Report[StatesSettings]):
         key = quantity
         if quantity == "mean" and self.rows(schema.Responses, response=response)["is_angle"].any():
             key = "direction"
+        elif quantity == "mean" and self.rows(schema.Responses, response=response)["is_ranked"].any():
+            key = "rank"
         elif quantity == "mean" and (own.trials or own.success or own.exposure):
             key = "rate" if own.exposure else "proportion"
         return self.words(f"states.quantity.{key}", response=self.label(response))

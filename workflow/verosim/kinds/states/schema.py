@@ -134,6 +134,8 @@ class Responses(Working):
     is_logged: bool
     """Whether its figures need a logarithmic axis."""
     is_discrete: bool
+    is_ranked: bool
+    """Whether it is ordered labels, which count 1, 2, 3…"""
 
 
 class Typical(Working):
