@@ -244,7 +244,7 @@ class CovariateFinding:
                 fit.means_under(self.models)[0],
                 self.words("fit.finding.the", quantity=fit.quantity(fit.centre)),
             )
-        if rows.empty or (self.others and fit.censored) or self.rows["subject"].eq("order").any():
+        if not rows["estimate"].count() or (self.others and fit.censored) or self.rows["subject"].eq("order").any():
             return []
         return [sentence(values.told(fit, name, rows, lambda row: fit.for_cell([], row.cell), fit.is_proportion))]
 
@@ -275,7 +275,7 @@ class CovariateFinding:
         return {"one": found[row.level], "other": found[row.baseline]} if is_known else {}
 
     def _hazards(self) -> list[str]:
-        if not self.fit.censored:
+        if not self.fit.censored or self.rows["subject"].eq("hazard").any():
             return []
         rows = self.fit.rows(schema.Effects, covariate=self.name, measure="hazard_ratio")
         return self._each(self.fit.of_models(self.models, rows), changes=True)

@@ -16,7 +16,10 @@ WHOLE = ("distribution", "mean", "median", "order")
 def on_whole(fit: FitReport, models: pd.DataFrame, covariate: str) -> pd.DataFrame:
     """The covariate's effects on the whole response, under these models of each group."""
     rows = fit.of_models(models, fit.rows(schema.Effects, covariate=covariate))
-    rows = rows[rows["subject"].isin(WHOLE)]
+    rows, hazards = rows[rows["subject"].isin(WHOLE)], rows[rows["subject"] == "hazard"]
+    # An effect of no one parameter is on the mean, which under censoring rests on a tail that nobody saw.
+    if fit.censored and rows["parameter"].eq("").any() and set(rows["group"]) <= set(hazards["group"]):
+        return hazards
     # A difference on a link's scale is no size to quote, and comes with an effect on the mean where there is one.
     quotable = rows[rows["measure"] != "link"]
     return quotable if len(quotable) else rows

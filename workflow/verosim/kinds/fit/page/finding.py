@@ -8,6 +8,7 @@ from verosim.kinds.fit.page.covariates import CovariateFinding
 from verosim.kinds.fit.page.phrases import MAX_SPELLED_OUT, Finding, quoted, sentence, with_interval
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.fit.subject import Subject, by_evidence, subjects
+from verosim.wording.censoring import censoring_clause
 
 
 def finding(fit: FitReport) -> Finding:
@@ -57,18 +58,7 @@ def _with_changed_sign(fit: FitReport, clause: str) -> str:
 
 
 def with_censoring(fit: FitReport, clause: str) -> str:
-    """The clause, with how much of the data was seen whole: a wrong `censored` shows at once in these counts."""
-    if not fit.censored:
-        return clause
-    counts = fit.table(schema.Counts).iloc[0]
-    # Only where every censored row is still waiting are the others events.
-    seen = "events" if counts["right_censored"] == fit.censored else "exact"
-    return fit.words(
-        "fit.finding.censoring.clause",
-        finding=clause,
-        seen=fit.words(f"fit.finding.censoring.{seen}", count=int(counts["n"]) - fit.censored),
-        censored=fit.words("fit.finding.censoring.censored", count=fit.censored),
-    )
+    return censoring_clause(fit.words, clause, fit.table(schema.Counts).iloc[0]) if fit.censored else clause
 
 
 def _coefficients(fit: FitReport, model: str) -> list[str]:

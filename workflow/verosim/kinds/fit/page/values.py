@@ -37,6 +37,10 @@ def of_subject(fit: FitReport, subject: Subject) -> Finding:
             lambda row: fit.words("fit.where.point", point=points[row.point]) * bool(row.point),
             is_chance,
         )
+        if fit.has_labels and not is_chance:
+            first, *_, last = fit.table(schema.Categories).sort_values("value").itertuples()
+            ends = {"first": fit.label(first.level), "last": fit.label(last.level), "top": int(last.value)}
+            clause = fit.words("fit_responses.ordinal.numbered", finding=clause, **ends)
         return fit.words("fit.finding.averaged", finding=clause) if is_averaged(fit, subject) else clause, []
     if subject.kind == "coefficient":
         first = next(rows.itertuples())

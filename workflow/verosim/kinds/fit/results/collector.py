@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from verosim.families.support import wrapped
 from verosim.tables.schema import Schema
 
 INTERVAL = ("estimate", "lower", "upper")
@@ -45,3 +46,9 @@ def _is_text(value: Any) -> bool:
 
 def interval_columns(found: Any) -> dict[str, Any]:
     return dict(zip(INTERVAL, found, strict=True))
+
+
+def within_half_a_turn(angles: dict[str, Any]) -> dict[str, Any]:
+    """Estimates from -π to π, with their limits moved alike."""
+    turns = wrapped(angles["estimate"]) - angles["estimate"]
+    return angles | {name: angles[name] + turns for name in INTERVAL}

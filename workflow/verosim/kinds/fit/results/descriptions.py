@@ -118,9 +118,4 @@ def _covariates(sample: Sample, factors: list[str]) -> Iterator[dict[str, Any]]:
 
 def _counts(sample: Sample) -> dict[str, int]:
     weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-    return {
-        "n": int(weights.sum()),
-        "censored": int(weights @ (sample.lower != sample.upper)),
-        "right_censored": int(weights @ (sample.upper == np.inf)),
-        "zeros": int(weights @ ((sample.lower == 0) & (sample.upper == 0))),
-    }
+    return sample.censoring_counts() | {"zeros": int(weights @ ((sample.lower == 0) & (sample.upper == 0)))}

@@ -15,6 +15,7 @@ from verosim.inference.pairwise import affordable_margins, can_average, table_of
 from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
 from verosim.inference.sampling import is_affordable
 from verosim.inference.targets import Estimands, combined
+from verosim.kinds.fit.results.collector import within_half_a_turn
 from verosim.kinds.fit.results.dependence import acting_together, partners
 from verosim.language.labels import label_of
 from verosim.models.independent.structure import Rule
@@ -137,7 +138,10 @@ class Effects:
         link = LINKS["log" if measure.endswith("ratio") else "identity"]
         contrast = Estimands(members, labels, self.model.coefficients.combination(members, weights), link)
         profiled = is_affordable(self.fits, most_cells(found.one))
-        yield table_of(self.fits, contrast, self.level, profiled)
+        table = table_of(self.fits, contrast, self.level, profiled)
+        # Along a number, a direction may really go round.
+        is_turned = rule.parameter.is_angle and labels["covariate"] in self.grid.factors
+        yield within_half_a_turn(table) if is_turned else table
         if target := self._log_hazard_ratio(rule, contrast):
             labels = labels | {"measure": "hazard_ratio", "subject": "hazard"}
             yield table_of(self.fits, Estimands(members, labels, target, LINKS["log"]), self.level, profiled)

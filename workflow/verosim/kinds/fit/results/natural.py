@@ -11,7 +11,7 @@ from verosim.inference.intervals import predicted
 from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
 from verosim.inference.sampling import affordable_interval, is_affordable
 from verosim.inference.targets import at_own_points
-from verosim.kinds.fit.results.collector import interval_columns
+from verosim.kinds.fit.results.collector import interval_columns, within_half_a_turn
 from verosim.models.quantities import Mean, Points, Quantile, Quantity
 from verosim.models.regression import regression
 
@@ -60,6 +60,7 @@ def cell_means(fits: Fits, grid: ReferenceGrid, level: float) -> list[Columns] |
     for name, quantity in centres(fits).items():
         linked = affordable_interval(fits, owners, at_own_points(model, quantity, points, owners), level, profiled)
         found = interval_columns(quantity.natural(model.family, linked)[:, places])
+        found = within_half_a_turn(found) if model.family.support.circular else found
         tables.append({"member": owners_of(cells), "cell": cell_names(cells), "quantity": name, **found})
     return tables
 
