@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 from verosim.errors import InputError
-from verosim.language.expressions import UNARY, Expression
+from verosim.language.expressions import Expression
+from verosim.language.functions import UNARY
 from verosim.numerics.jet import Jet
 
 X = np.array([0.05, 0.3, 0.5, 0.9])

@@ -10,7 +10,7 @@ from verosim.families.base import Eta, Family, Parameter, Prepared, Size, averag
 from verosim.families.probability import cdf_from_survival
 from verosim.families.support import NON_NEGATIVE
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import exp_remainder, log_one_minus_exp
+from verosim.numerics.special import exp_remainder, log_expit, log_one_minus_exp
 
 # Moments are integrals over the log of the cumulative hazard. Its density is smooth and dies out at both ends of this
 # range, where the trapezoid rule is right to 1e-12.
@@ -45,6 +45,13 @@ class Gompertz(Family):
         mean = times @ _WEIGHTS
         return mean, (times - mean[..., None]) ** 2 @ _WEIGHTS
 
+    def linked_mean(self, eta: Eta) -> Floats:
+        """The mean is exp(x) E1(x) / shape, with x = rate / shape. That is far quicker, where it does not overflow."""
+        log_x = eta[0] - eta[1]
+        if not np.all((log_x > -600) & (log_x < np.log(600))):
+            return super().linked_mean(eta)
+        return np.asarray(np.exp(log_x) + np.log(special.exp1(np.exp(log_x))) - eta[1])
+
     def log_hazard_slope(self, eta: Eta) -> Floats:
         return np.ones_like(eta[0])
 
@@ -69,4 +76,4 @@ def _hazards(y: Floats, eta: Eta, derivatives: bool) -> tuple[Jet, Jet]:
 
 
 def _time_at(cumulative_hazard: Floats, eta: Eta) -> Floats:
-    return np.asarray(np.logaddexp(0, np.log(cumulative_hazard) + eta[1] - eta[0]) * np.exp(-eta[1]))
+    return np.asarray(-log_expit(eta[0] - eta[1] - np.log(cumulative_hazard)) * np.exp(-eta[1]))

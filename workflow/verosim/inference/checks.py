@@ -21,6 +21,8 @@ CHECK_BUDGET = 4_000_000
 """Rows × refits, over all the models and groups of an analysis."""
 _CUBES_A_ROW = 200
 """Decomposing a refit's Hessians costs as much as one row for so many of the cube of their size."""
+_CENSORED_ROW = 12
+"""What it costs, in exact rows, where a tail's derivatives are differences of a costly function."""
 _LARGE_SAMPLE = 1000
 _ONE_ROW = 1.5
 """A lone zero is an outlier, and no sign of extra zeros."""
@@ -33,8 +35,10 @@ def affordable_refits(
     """`sizes` are the models' numbers of coefficients, and `integrals` what random effects multiply their work by."""
     rows = len(sample) if sample.weights is None else sample.weights.sum()
     trials = 1.0 if sample.trials is None else float(sample.trials.max())
+    censored = _CENSORED_ROW * float(np.mean(sample.lower != sample.upper))
     per_row = sum(
-        family.tail_cost(trials) * each for family, each in zip(families, integrals or [1] * len(families), strict=True)
+        (family.tail_cost(trials) + censored * family.has_costly_tails) * each
+        for family, each in zip(families, integrals or [1] * len(families), strict=True)
     ) + sum((size // 40) ** 2 for size in sizes)
     # However small, a group's refits cost about as much as those of 50 rows.
     cost = max(rows, 50 * groups) * per_row + groups * sum(size**3 // _CUBES_A_ROW for size in sizes)
