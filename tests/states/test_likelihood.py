@@ -43,11 +43,11 @@ def model_at(states, switching, table=TABLE):
 def all_paths(model, theta):
     """For each sequence: its paths, and the joint chance of each with the data."""
     value = dict(zip(model.roles, model.coefficients.reported(model.coefficients.free(theta, ONLY))[0], strict=True))
-    states = range(1, model.layout.states + 1)
+    states = range(1, model.composition.states + 1)
 
     def matrix(x):
         def odds(i, j):
-            key = (i, "", f"to {j}") if model.layout.switching.is_chain else (j, "", "against 1")
+            key = (i, "", f"to {j}") if model.composition.switching.is_chain else (j, "", "against 1")
             return value.get((*key, "Intercept"), 0) + x * value.get((*key, "x"), 0)
 
         return special.softmax([[odds(i, j) for j in states] for i in states], axis=1)
@@ -59,7 +59,7 @@ def all_paths(model, theta):
         return np.nanprod([first, stats.poisson.pmf(row["count"], mean)])
 
     for _, rows in TABLE.groupby("id"):
-        if model.layout.switching.is_chain:
+        if model.composition.switching.is_chain:
             rows = rows.set_index("day").reindex(range(1, rows.day.max() + 1))
             rows["x"] = rows.x.bfill()
         matrices = [matrix(x) for x in rows.x]

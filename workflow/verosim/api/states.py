@@ -36,7 +36,7 @@ class StatesFit(Displayed):
 
     @property
     def _heading(self) -> str:
-        return fit_heading(f"{self._fitted.model.layout.states} states", self.status, self.loglik, self.n)
+        return fit_heading(f"{self._fitted.model.composition.states} states", self.status, self.loglik, self.n)
 
     @property
     def status(self) -> str:

@@ -53,7 +53,7 @@ def validate(settings: StatesSettings, sample: Sample | None, context: Context) 
     candidates = Candidates.of(settings, sample, context)
     models = candidates.models
     candidates.refuse_sorted_rows()
-    known = [*models, *(name for each in models.values() for name in each.layout.switching.covariates)]
+    known = [*models, *(name for each in models.values() for name in each.composition.switching.covariates)]
     if settings.focus is not None and settings.focus not in known:
         text = f'there is no model or covariate of switching "{settings.focus}".{suggestion(settings.focus, known)}'
         raise InputError(Problem("focus", text))
@@ -112,7 +112,7 @@ def _tasks(candidates: Candidates) -> list[Task]:
     for name, model in candidates.models.items():
         # The refits that checks get by default are too few to be worth a job.
         rounds, refits, work = candidates.rounds(name), candidates.settings.bootstrap, refit_work(model)
-        searched = search.searched_slots(model.layout.states, len(model.timeline)) / len(model.timeline)
+        searched = search.searched_slots(model.composition.states, len(model.timeline)) / len(model.timeline)
         starting = sum(map(len, rounds)) * _REFITS_PER_START * work * searched
         is_refits = refits * work > starting
         pieces = -(-refits // bootstrap.block_size(model.counts[0])) if is_refits else len(rounds)
@@ -198,7 +198,7 @@ def _described(settings: StatesSettings, models: pd.DataFrame, fitted: dict[str,
     """The focus, or the best model that has it; failing that, the best."""
     usable = [name for name in models["model"] if not fitted[name].has_failed]
     named = [name for name in usable if name == settings.focus]
-    with_covariate = [name for name in usable if settings.focus in fitted[name].model.layout.switching.covariates]
+    with_covariate = [name for name in usable if settings.focus in fitted[name].model.composition.switching.covariates]
     return str([*named, *with_covariate, *usable, ""][0])
 
 
@@ -206,8 +206,8 @@ def _tests(fitted: dict[str, Fitted]) -> list[dict[str, Any]]:
     """Only between models of as many states: with fewer, the likelihood ratio has no chi-square distribution."""
     rows = []
     for (name, large), (against, small) in permutations(fitted.items(), 2):
-        degrees = large.model.layout.size - small.model.layout.size
-        if degrees > 0 and large.model.layout.switching.contains(small.model.layout.switching):
+        degrees = large.model.composition.size - small.model.composition.size
+        if degrees > 0 and large.model.composition.switching.contains(small.model.composition.switching):
             statistic = max(2 * (large.fits.logliks[0] - small.fits.logliks[0]), 0.0)
             test = {"statistic": statistic, "df": degrees, "p_value": special.chdtrc(degrees, statistic)}
             rows.append({"model": name, "against": against} | test)

@@ -43,7 +43,7 @@ def varied(sample: Sample, covariate: str, values: Any) -> pd.DataFrame:
 
 def chances(fitted: Fitted, wanted: list[Chance], inputs: Floats, level: float, profiled: bool = True) -> Floats:
     """The estimate and two limits of each chance's logit."""
-    target = log_odds(fitted.model.layout, wanted, inputs)
+    target = log_odds(fitted.model.composition, wanted, inputs)
     return interval(fitted.fits, np.zeros(len(wanted), np.intp), target, level, profiled)
 
 
@@ -55,7 +55,7 @@ def estimates(fitted: Fitted, level: float | None, refitted: list[Floats] | None
         table["lower"], table["upper"] = coefficient_intervals(fits, level)[:, 0]
         table["profile_lower"], table["profile_upper"] = coefficient_intervals(fits, level, small_sample=False)[:, 0]
         table["boot_lower"], table["boot_upper"] = percentile_limits(refitted, level) if refitted else (np.nan, np.nan)
-    angles = {(e.name, p.name) for e in fitted.model.layout.emissions for p in e.family.parameters if p.is_angle}
+    angles = {(e.name, p.name) for e in fitted.model.composition.emissions for p in e.family.parameters if p.is_angle}
     is_angle = [(each.response, each.parameter) in angles and not each.term for each in fitted.model.roles]
     return _turned(table, np.array(is_angle, bool))
 
@@ -73,7 +73,7 @@ class Answers:
     def __init__(self, fitted: Fitted, level: float, profiled: bool = True) -> None:
         """Unless `profiled`, the limits of means, medians and chances are the delta method's."""
         self.fitted, self.model, self.level, self.profiled = fitted, fitted.model, level, profiled
-        self.switching, self.states = self.model.layout.switching, range(self.model.layout.states)
+        self.switching, self.states = self.model.composition.switching, range(self.model.composition.states)
         self.theta = fitted.fits.maxima.theta[0]
 
     @cached_property
@@ -115,11 +115,11 @@ class Answers:
     def summaries(self) -> pd.DataFrame:
         rows = [row for state in self.states for row in (*self._of_responses(state), *self._of_time(state))]
         table = pd.DataFrame(rows, columns=["state", "response", "quantity", *LIMITS])
-        angles = [each.name for each in self.model.layout.emissions if each.family.support.circular]
+        angles = [each.name for each in self.model.composition.emissions if each.family.support.circular]
         return _turned(table, table["response"].isin(angles).to_numpy())
 
     def _of_responses(self, state: int) -> Iterator[tuple[Any, ...]]:
-        for response, emission in enumerate(self.model.layout.emissions):
+        for response, emission in enumerate(self.model.composition.emissions):
             family, points = emission.family, Points(typical_row(emission.pooled.sample))
             quantities: dict[str, Quantity] = {"mean": Mean()}
             if not (family.discrete or family.support.circular or family.support.point_masses):
@@ -147,7 +147,7 @@ class Answers:
 
     def effects(self) -> pd.DataFrame:
         """A covariate in an interaction has no one effect, and so no row."""
-        sample, layout, parts = self.model.sample, self.model.layout, []
+        sample, composition, parts = self.model.sample, self.model.composition, []
         for covariate in self.switching.lone_covariates:
             column = sample.covariates[covariate]
             if column.dtype == "category":
@@ -155,10 +155,12 @@ class Answers:
             else:
                 values = _contrasted(column)
             inputs, moves = self.switching.inputs_at(varied(sample, covariate, values)), self.switching.moves
-            matrices = self.switching.matrices(self.theta[None, layout.of_switching], inputs)[0]
-            directions = np.zeros(((len(values) - 1) * len(moves), layout.size))
+            matrices = self.switching.matrices(self.theta[None, composition.of_switching], inputs)[0]
+            directions = np.zeros(((len(values) - 1) * len(moves), composition.size))
             changes = inputs.T[1:] - inputs.T[0]
-            directions[:, layout.of_switching] = np.concatenate([np.kron(np.eye(len(moves)), each) for each in changes])
+            directions[:, composition.of_switching] = np.concatenate(
+                [np.kron(np.eye(len(moves)), each) for each in changes]
+            )
             found = interval(
                 self.fitted.fits, np.zeros(len(directions), np.intp), linear_target(directions), self.level
             )

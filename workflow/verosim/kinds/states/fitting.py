@@ -104,7 +104,10 @@ class Candidates:
     def fit(self, name: str, done: dict[int, search.Round] | None = None) -> Fitted:
         """`done` has the rounds of starts that have been searched already. It gains the others."""
         model, done = self.models[name], {} if done is None else done
-        if model.layout.states > 1 and sum(each.rows.width for each in model.layout.emissions) <= model.layout.size + 1:
+        if (
+            model.composition.states > 1
+            and sum(each.rows.width for each in model.composition.emissions) <= model.composition.size + 1
+        ):
             return Fitted(estimate(replace(model, faults={0: Diagnosis("few_values")})), search.Tally(0, 0, 0, 0))
         for number, starts in enumerate(self.rounds(name)):
             if number not in done:
@@ -113,7 +116,7 @@ class Candidates:
         if tally.tried and not tally.reached:
             model = replace(model, faults={0: Diagnosis("unbounded" if tally.collapsed else "impossible")})
         fits = estimate(model)
-        if model.layout.states > 1 and (reason := _REASONS_AMONG_STATES.get(fits.diagnoses[0].reason)):
+        if model.composition.states > 1 and (reason := _REASONS_AMONG_STATES.get(fits.diagnoses[0].reason)):
             fits = replace(fits, diagnoses=[Diagnosis(reason)])
         return Fitted(fits, tally)
 

@@ -35,7 +35,7 @@ _KM_PER_DEGREE = 111.195
 
 @np.errstate(all="ignore")
 def working_tables(answers: Answers, decoded: pd.DataFrame, refitter: Refitter, on_sphere: bool) -> list[Filled]:
-    emissions = answers.model.layout.emissions
+    emissions = answers.model.composition.emissions
     responses = [
         {
             "response": each.name,
@@ -97,7 +97,7 @@ def _histogram(emission: Emission, edges: Floats) -> pd.DataFrame:
 
 
 def _expected(answers: Answers, response: int, edges: Floats) -> Iterator[dict[str, object]]:
-    model, emission = answers.model, answers.model.layout.emissions[response]
+    model, emission = answers.model, answers.model.composition.emissions[response]
     if not emission.family.has_tails:
         return
     is_logged = _is_logged(emission)
@@ -106,7 +106,7 @@ def _expected(answers: Answers, response: int, edges: Floats) -> Iterator[dict[s
     middles = np.sqrt(edges[:-1] * edges[1:]) if is_logged else (edges[:-1] + edges[1:]) / 2
     weights = answers.smoothed[:, emission.slots(model.timeline.slots)]
     chosen = slice(None, None, -(-emission.rows.width // _AVERAGED_ROWS))
-    etas = emission.etas(model.layout.by_state(answers.theta[None], response))
+    etas = emission.etas(model.composition.by_state(answers.theta[None], response))
     trials = emission.rows.trials_or_one[0]
     for state, own in enumerate(weights):
         *eta, n = (each if len(each) == 1 else each[chosen] for each in (*(e[0, state] for e in etas), trials))
@@ -120,7 +120,7 @@ def _expected(answers: Answers, response: int, edges: Floats) -> Iterator[dict[s
 def _typical(answers: Answers) -> Iterator[dict[str, object]]:
     model = answers.model
     owners: list[tuple[str, Sample, list[str]]] = [("", model.sample, answers.switching.covariates)]
-    owners += [(each.name, each.pooled.sample, each.pooled.structure.columns) for each in model.layout.emissions]
+    owners += [(each.name, each.pooled.sample, each.pooled.structure.columns) for each in model.composition.emissions]
     for response, sample, covariates in owners:
         for covariate in covariates:
             value = typical_row(sample).at[0, covariate]
@@ -149,7 +149,7 @@ def _switches(answers: Answers) -> Iterator[dict[str, object]]:
 
 
 def _first_sequences(answers: Answers, decoded: pd.DataFrame, on_sphere: bool) -> pd.DataFrame:
-    sample, first = answers.model.sample, answers.model.layout.emissions[0]
+    sample, first = answers.model.sample, answers.model.composition.emissions[0]
     values = np.full(len(sample), np.nan)
     values[first.joint_rows] = _values(first)
     east, north = np.full((2, len(sample)), np.nan) if sample.positions is None else sample.positions.T
@@ -165,7 +165,7 @@ def _first_sequences(answers: Answers, decoded: pd.DataFrame, on_sphere: bool) -
 
 
 def _residuals(refitter: Refitter) -> Iterator[dict[str, object]]:
-    for emission, checker in zip(refitter.fitted.model.layout.emissions, refitter.checkers, strict=False):
+    for emission, checker in zip(refitter.fitted.model.composition.emissions, refitter.checkers, strict=False):
         if checker.residuals is None:
             continue
         scores = np.sort(checker.residuals.scores[0])

@@ -43,10 +43,12 @@ def _row_cost(emission: Emission) -> float:
 
 def refit_work(model: States) -> float:
     """In evaluations of one row of one response in one state."""
-    states, emissions = model.layout.states, model.layout.emissions
+    states, emissions = model.composition.states, model.composition.emissions
     tails = sum(map(_row_cost, emissions))
     # More states also take more steps to converge.
-    return max(len(model.timeline), _LEAST_SLOTS) * (states * tails + model.layout.size / 4) * max(states - 1, 1) / 2
+    return (
+        max(len(model.timeline), _LEAST_SLOTS) * (states * tails + model.composition.size / 4) * max(states - 1, 1) / 2
+    )
 
 
 def affordable_refits(model: States, models: int = 1) -> int:
@@ -58,7 +60,7 @@ def usual_refits(fitted: Fitted, models: int = 1) -> int:
     """Refits of a model that the data barely determine creep along ridges, so it gets the fewest that will do."""
     maxima, refits = fitted.fits.maxima, affordable_refits(fitted.model, models)
     is_firm = maxima.is_peak[0] and maxima.covariance[0].diagonal().max(initial=0) < _LOOSE_VARIANCE
-    return refits if is_firm or fitted.model.layout.states == 1 else min(refits, LEAST_CHECK_REFITS)
+    return refits if is_firm or fitted.model.composition.states == 1 else min(refits, LEAST_CHECK_REFITS)
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Refitter:
 
     @staticmethod
     def of(fitted: Fitted, seed: int, checks: bool = True) -> "Refitter":
-        responses = range(len(fitted.model.layout.emissions) * checks)
+        responses = range(len(fitted.model.composition.emissions) * checks)
         return Refitter(fitted, seed, [Checker(fitted.about(each), 0, seed + each) for each in responses])
 
     def blocks(self, refits: int, chosen: slice = slice(None)) -> dict[int, Block]:
@@ -97,7 +99,7 @@ class Refitter:
         )
         refitted = np.concatenate([np.empty((0, len(observed.names))), *(each.statistics for each in blocks)])
         table = pd.DataFrame([vars(each) for each in judge(observed, refitted, level)], columns=_COLUMNS)
-        emissions = self.fitted.model.layout.emissions
+        emissions = self.fitted.model.composition.emissions
         table.insert(0, "response", [emissions[n].name for n, each in enumerate(parts) for _ in each.names])
         if not is_ordered:
             table.loc[(table["check"] == "serial") & (table["verdict"] == "fail"), "verdict"] = "minor"

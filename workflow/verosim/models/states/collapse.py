@@ -22,15 +22,15 @@ _POINTLIKE = np.log(1e8)
 
 
 def has_collapsed(likelihood: Likelihood, timeline: Timeline, theta: Floats, members: Integers) -> Flags:
-    layout, found = likelihood.layout, np.zeros(len(theta), bool)
-    continuous = [n for n, each in enumerate(layout.emissions) if not each.family.discrete and each.size]
-    if layout.states == 1 or not continuous or not len(theta):
+    composition, found = likelihood.composition, np.zeros(len(theta), bool)
+    continuous = [n for n, each in enumerate(composition.emissions) if not each.family.discrete and each.size]
+    if composition.states == 1 or not continuous or not len(theta):
         return found
     for points in likelihood.batches(len(theta)):
-        runs = smoothed(filtered(layout, likelihood.runs, theta[points], members[points]))
+        runs = smoothed(filtered(composition, likelihood.runs, theta[points], members[points]))
         chances = np.concatenate([run.smoothed[..., 1:] for run in runs], axis=2)
         for response in continuous:
-            emission = layout.emissions[response]
+            emission = composition.emissions[response]
             values = pick(emission.values, members[points], slice(None))[:, None]
             # A point mass has a probability, which cannot grow without limit.
             is_spread = ~emission.family.support.is_point_mass(values)

@@ -13,7 +13,7 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.models.states import chances, scan
 from verosim.models.states.emission import Terms
-from verosim.models.states.forward import Filtered, Layout
+from verosim.models.states.forward import Composition, Filtered
 from verosim.numerics.jet import Jet
 
 _RULED_OUT = 1e-30
@@ -23,17 +23,17 @@ _RULED_OUT = 1e-30
 class Derivatives:
     """Sums at several points, to which smoothed runs are added from first to last."""
 
-    def __init__(self, layout: Layout, theta: Floats, order: int) -> None:
-        self.layout, self.switching, self.order = layout, layout.switching, order
-        self.of_switching, self.odds_theta = layout.of_switching, theta[:, layout.of_switching]
+    def __init__(self, composition: Composition, theta: Floats, order: int) -> None:
+        self.composition, self.switching, self.order = composition, composition.switching, order
+        self.of_switching, self.odds_theta = composition.of_switching, theta[:, composition.of_switching]
         points, size = theta.shape
         self.gradient = np.zeros((points, size))
         self.hessian = np.zeros((points, size, size) if order > 1 else (points, 0, 0))
-        self._score_so_far = np.zeros((points, size, layout.states - 1))
+        self._score_so_far = np.zeros((points, size, composition.states - 1))
 
     def add(self, run: Filtered) -> None:
         points, size = self.gradient.shape
-        states, present = self.layout.states, np.ascontiguousarray(run.smoothed[..., 1:])
+        states, present = self.composition.states, np.ascontiguousarray(run.smoothed[..., 1:])
         needs_variance = self.order > 1 and states > 1
         # What each state, if present, adds to the score beyond what the last state does.
         scores = np.zeros((points, size, states - 1, len(run.run))) if needs_variance else None
@@ -47,7 +47,7 @@ class Derivatives:
             self._add_variance(run, present, scores, surprises)
 
     def _add_response(self, response: int, blocks: list[Terms], present: Floats, scores: Floats | None) -> None:
-        layout, emission = self.layout, self.layout.emissions[response]
+        composition, emission = self.composition, self.composition.emissions[response]
         points, size, slices = len(self.gradient), emission.size, emission.pooled.structure.slices
         gradient, hessian = np.zeros((len(present), size)), np.zeros((len(present), size, size))
         by_slot = None if scores is None else np.zeros((size, *present.shape))
@@ -61,14 +61,14 @@ class Derivatives:
                     assert by_slot is not None
                     terms.add_to(by_slot[place], slope if design is None else slope * design[:, term])
         units = emission.units
-        self.gradient[:, layout.of_response(response)] += (gradient * units).reshape(points, -1)
-        for state in range(layout.states if self.order > 1 else 0):
-            at = layout.of_state(response, state)
-            self.hessian[:, at, at] += hessian[state :: layout.states] * np.outer(units, units)
+        self.gradient[:, composition.of_response(response)] += (gradient * units).reshape(points, -1)
+        for state in range(composition.states if self.order > 1 else 0):
+            at = composition.of_state(response, state)
+            self.hessian[:, at, at] += hessian[state :: composition.states] * np.outer(units, units)
             if scores is None or by_slot is None:
                 continue
-            own = by_slot[:, state :: layout.states].swapaxes(0, 1)
-            if state < layout.states - 1:
+            own = by_slot[:, state :: composition.states].swapaxes(0, 1)
+            if state < composition.states - 1:
                 np.multiply(own, units[:, None], out=scores[:, at, state])
             else:
                 np.multiply(own[:, :, None], -units[:, None, None], out=scores[:, at])
@@ -136,7 +136,7 @@ class Derivatives:
 
     def _add_move_variance(self, run: Filtered, surprises: Floats, earlier: Floats) -> None:
         """The moves' expected Hessian, their variance, and their covariance with the score before them."""
-        inputs, at, others = run.run.inputs, self.of_switching, self.layout.states - 1
+        inputs, at, others = run.run.inputs, self.of_switching, self.composition.states - 1
         points, length, width = len(surprises), len(run.run), others * len(inputs)
 
         def by_term(values: Floats) -> Floats:

@@ -36,7 +36,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Composition:
     """The parts of a model, and where their coordinates lie: each response's state by state, then switching's."""
 
     emissions: list[Emission]
@@ -80,20 +80,25 @@ class Layout:
 class Filtered:
     """One run at several points. `before` has the states' chances in the slot before it, given the rows up to there."""
 
-    def __init__(self, layout: Layout, run: Run, theta: Floats, members: Integers, before: Floats, order: int) -> None:
-        self.run, self.is_chain = run, layout.switching.is_chain
+    def __init__(
+        self, composition: Composition, run: Run, theta: Floats, members: Integers, before: Floats, order: int
+    ) -> None:
+        self.run, self.is_chain = run, composition.switching.is_chain
         self.terms = [
-            [Terms(emission, placed, layout.by_state(theta, number), members, order) for placed in run.blocks[number]]
-            for number, emission in enumerate(layout.emissions)
+            [
+                Terms(emission, placed, composition.by_state(theta, number), members, order)
+                for placed in run.blocks[number]
+            ]
+            for number, emission in enumerate(composition.emissions)
         ]
-        logs = np.zeros((len(theta) * layout.states, len(run)))
+        logs = np.zeros((len(theta) * composition.states, len(run)))
         for terms in (each for of_response in self.terms for each in of_response):
             terms.add_to(logs, terms.jet.value)
-        self.log_emitted = logs.reshape(len(theta), layout.states, len(run))
+        self.log_emitted = logs.reshape(len(theta), composition.states, len(run))
         top = self.log_emitted.max(axis=1, keepdims=True)
         emitted = np.exp(self.log_emitted - top)
 
-        self.matrices = layout.matrices(theta, run)
+        self.matrices = composition.matrices(theta, run)
         if self.is_chain:
             self.filtered = scan.normalised_products(before, self.matrices * emitted[:, None])
             """With the slot before the run first."""
@@ -121,10 +126,12 @@ class Filtered:
         return self.smoothed[..., 0]
 
 
-def filtered(layout: Layout, runs: list[Run], theta: Floats, members: Integers, order: int = 0) -> list[Filtered]:
-    found, before = [], np.full((len(theta), layout.states), 1 / layout.states)
+def filtered(
+    composition: Composition, runs: list[Run], theta: Floats, members: Integers, order: int = 0
+) -> list[Filtered]:
+    found, before = [], np.full((len(theta), composition.states), 1 / composition.states)
     for run in runs:
-        found.append(Filtered(layout, run, theta, members, before, order))
+        found.append(Filtered(composition, run, theta, members, before, order))
         before = found[-1].filtered[..., -1]
     return found
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from verosim.arrays import Floats, Integers
 from verosim.models.states.derivatives import Derivatives
-from verosim.models.states.forward import Filtered, Layout, Run, filtered, smoothed
+from verosim.models.states.forward import Composition, Filtered, Run, filtered, smoothed
 from verosim.models.states.timeline import Timeline
 from verosim.numerics.objective import Evaluation
 
@@ -18,32 +18,32 @@ _RUN_VALUES = 1 << 16
 
 @dataclass(frozen=True)
 class Likelihood:
-    layout: Layout
+    composition: Composition
     runs: list[Run]
 
     @staticmethod
-    def of(layout: Layout, timeline: Timeline) -> "Likelihood":
-        longest = _RUN_VALUES // (layout.states * max(layout.states - 1, 1))
+    def of(composition: Composition, timeline: Timeline) -> "Likelihood":
+        longest = _RUN_VALUES // (composition.states * max(composition.states - 1, 1))
         ends = np.linspace(0, len(timeline), -(-len(timeline) // longest) + 1).astype(int).tolist()
         slices = [slice(first, last) for first, last in pairwise(ends)]
-        blocks = zip(*(each.placed(timeline.slots, slices) for each in layout.emissions), strict=True)
+        blocks = zip(*(each.placed(timeline.slots, slices) for each in composition.emissions), strict=True)
         runs = [
             Run(
                 slots,
                 list(own),
-                layout.switching.inputs(timeline.rows[slots]),
+                composition.switching.inputs(timeline.rows[slots]),
                 np.flatnonzero(timeline.is_start[slots]),
             )
             for slots, own in zip(slices, blocks, strict=True)
         ]
-        return Likelihood(layout, runs)
+        return Likelihood(composition, runs)
 
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
         """The `Objective` whose function i is the log-likelihood of member i."""
         parts = []
         for points in self.batches(len(theta)):
-            runs = filtered(self.layout, self.runs, theta[points], which[points], order)
-            sums = Derivatives(self.layout, theta[points], order)
+            runs = filtered(self.composition, self.runs, theta[points], which[points], order)
+            sums = Derivatives(self.composition, theta[points], order)
             for run in smoothed(runs) if order else ():
                 sums.add(run)
             parts.append((sum(run.log_chances.sum(axis=1) for run in runs), sums.gradient, sums.hessian))
@@ -62,10 +62,10 @@ class Likelihood:
         return self._joined(theta, which, lambda runs: [run.log_chances for run in runs])
 
     def _joined(self, theta: Floats, which: Integers, read: Callable[[list[Filtered]], list[Floats]]) -> Floats:
-        batches = (filtered(self.layout, self.runs, theta[at], which[at]) for at in self.batches(len(theta)))
+        batches = (filtered(self.composition, self.runs, theta[at], which[at]) for at in self.batches(len(theta)))
         return np.concatenate([np.concatenate(read(runs), axis=-1) for runs in batches])
 
     def batches(self, count: int) -> Iterator[slice]:
-        most = max(_RUN_VALUES // (self.layout.states * self.runs[-1].slots.stop), 1)
+        most = max(_RUN_VALUES // (self.composition.states * self.runs[-1].slots.stop), 1)
         size = -(-count // -(-count // most)) if count else 1
         return (slice(first, first + size) for first in range(0, max(count, 1), size))

@@ -19,7 +19,7 @@ from verosim.models.interface import Geometry, Model, student_cutoff
 from verosim.models.quantities import Points, Quantity
 from verosim.models.states.collapse import has_collapsed
 from verosim.models.states.emission import Emission
-from verosim.models.states.forward import Layout
+from verosim.models.states.forward import Composition
 from verosim.models.states.likelihood import Likelihood
 from verosim.models.states.paths import random_paths
 from verosim.models.states.predictive import Mixed
@@ -53,7 +53,7 @@ class Role(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class States(Model):
     sample: JointSample
-    layout: Layout
+    composition: Composition
     timeline: Timeline
     faults: Mapping[int, Diagnosis]
     starts: list[Floats]
@@ -68,20 +68,20 @@ class States(Model):
     def of(sample: JointSample, pooled: list[Independent], switching: Switching, timeline: Timeline) -> "States":
         """`pooled` has each response's model of one state."""
         pairs = zip(pooled, sample.responses.values(), strict=True)
-        layout = Layout([Emission(each, recorded.rows, each.rows) for each, recorded in pairs], switching)
-        if layout.size > MAX_COEFFICIENTS or layout.size * len(timeline) > MAX_WORK:
+        composition = Composition([Emission(each, recorded.rows, each.rows) for each, recorded in pairs], switching)
+        if composition.size > MAX_COEFFICIENTS or composition.size * len(timeline) > MAX_WORK:
             raise InputError(
-                f"it has {layout.size:,} coefficients and {len(timeline):,} steps. The limits are {MAX_COEFFICIENTS} "
-                f"coefficients, and {MAX_WORK:,} for the product of the two. Use fewer states or terms."
+                f"it has {composition.size:,} coefficients and {len(timeline):,} steps. The limits are "
+                f"{MAX_COEFFICIENTS} coefficients, and {MAX_WORK:,} for their product. Use fewer states or terms."
             )
         start = [np.tile(each.starts[0], switching.states) for each in pooled] + [np.zeros((1, switching.size))]
-        return States(sample, layout, timeline, {}, [np.concatenate(start, axis=1)])
+        return States(sample, composition, timeline, {}, [np.concatenate(start, axis=1)])
 
     def excerpt(self, slots: int) -> Self:
         """The same model of a part of the data."""
         timeline = self.timeline.excerpt(slots)
-        emissions = [each.within(timeline.slots >= 0) for each in self.layout.emissions]
-        return replace(self, layout=replace(self.layout, emissions=emissions), timeline=timeline)
+        emissions = [each.within(timeline.slots >= 0) for each in self.composition.emissions]
+        return replace(self, composition=replace(self.composition, emissions=emissions), timeline=timeline)
 
     def focused(self, response: int, state: int | None = None) -> Self:
         """The same model for the checks and predictions of one response, with all that it has worked out."""
@@ -91,14 +91,14 @@ class States(Model):
 
     @property
     def emission(self) -> Emission:
-        return self.layout.emissions[self.about]
+        return self.composition.emissions[self.about]
 
     @cached_property
     def roles(self) -> list[Role]:
-        switching = self.layout.switching
+        switching = self.composition.switching
         own = [
             Role(state + 1, emission.name, *name)
-            for emission in self.layout.emissions
+            for emission in self.composition.emissions
             for state in range(switching.states)
             for name in emission.pooled.coefficients.names
         ]
@@ -112,39 +112,43 @@ class States(Model):
 
     @cached_property
     def coefficients(self) -> Coefficients:  # type: ignore[override]
-        layout, matrix, ranges = self.layout, np.zeros((self.layout.size,) * 2), list[tuple[slice, Range]]()
-        for response, emission in enumerate(layout.emissions):
-            for state in range(layout.states):
-                at, own = layout.of_state(response, state), emission.pooled.coefficients
+        composition, matrix, ranges = (
+            self.composition,
+            np.zeros((self.composition.size,) * 2),
+            list[tuple[slice, Range]](),
+        )
+        for response, emission in enumerate(composition.emissions):
+            for state in range(composition.states):
+                at, own = composition.of_state(response, state), emission.pooled.coefficients
                 matrix[at, at] = own.matrix[0]
                 ranges += [(slice(at.start + part.start, at.start + part.stop), each) for part, each in own.ranges]
-        at = layout.of_switching
-        matrix[at, at] = np.kron(np.eye(len(layout.switching.moves)), layout.switching.rotation)
+        at = composition.of_switching
+        matrix[at, at] = np.kron(np.eye(len(composition.switching.moves)), composition.switching.rotation)
         names = [
             Name(f"{response} {parameter} [{state}]" if response else f"{state} {parameter}", term)
             for state, response, parameter, term in self.roles
         ]
-        return Coefficients(names, [*ranges, (at, Range())], matrix[None], np.zeros((1, layout.size), bool))
+        return Coefficients(names, [*ranges, (at, Range())], matrix[None], np.zeros((1, composition.size), bool))
 
     @cached_property
     def objective(self) -> Likelihood:
-        return Likelihood.of(self.layout, self.timeline)
+        return Likelihood.of(self.composition, self.timeline)
 
     @cached_property
     def geometry(self) -> Geometry:
         return Geometry(
-            _WORK_PER_VALUE * len(self.timeline) * self.layout.states * len(self.layout.emissions),
+            _WORK_PER_VALUE * len(self.timeline) * self.composition.states * len(self.composition.emissions),
             # A switch that is never made stays so whatever the other coefficients do, as in a separation.
-            separable=self.layout.of_switching if self.layout.switching.size else None,
-            has_costly_hessian=self.layout.states > 1,
-            keeps_to_branch=self.layout.states > 1,
+            separable=self.composition.of_switching if self.composition.switching.size else None,
+            has_costly_hessian=self.composition.states > 1,
+            keeps_to_branch=self.composition.states > 1,
         )
 
     @cached_property
     def is_observed(self) -> Flags:
         """For each slot, whether it has any response."""
         is_observed = np.zeros(len(self.timeline), bool)
-        for emission in self.layout.emissions:
+        for emission in self.composition.emissions:
             is_observed[emission.slots(self.timeline.slots)] = True
         return is_observed
 
@@ -154,7 +158,7 @@ class States(Model):
 
     @property
     def has_densities(self) -> Flags:
-        return np.full(self.members, any(each.pooled.has_densities[0] for each in self.layout.emissions))
+        return np.full(self.members, any(each.pooled.has_densities[0] for each in self.composition.emissions))
 
     @property
     def family(self) -> Family:
@@ -163,9 +167,9 @@ class States(Model):
     def member(self, number: int) -> Self:
         if self.members == 1:
             return self
-        emissions = [replace(each, rows=each.rows.member(number)) for each in self.layout.emissions]
+        emissions = [replace(each, rows=each.rows.member(number)) for each in self.composition.emissions]
         starts = [each[number : number + 1] for each in self.starts]
-        return replace(self, layout=replace(self.layout, emissions=emissions), starts=starts)
+        return replace(self, composition=replace(self.composition, emissions=emissions), starts=starts)
 
     def first_starts(self, members: Integers) -> list[Floats]:
         return [each[None] for each in self.peaks] or super().first_starts(members)
@@ -178,11 +182,11 @@ class States(Model):
         return has_collapsed(self.objective, self.timeline, theta, members)
 
     def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
-        if self.layout.states > 1:
+        if self.composition.states > 1:
             return self.is_spurious(optimum.theta, members)
         found = np.zeros(len(members), bool)
-        for response, emission in enumerate(self.layout.emissions if self.members == 1 else ()):
-            at = self.layout.of_response(response)
+        for response, emission in enumerate(self.composition.emissions if self.members == 1 else ()):
+            at = self.composition.of_response(response)
             found |= emission.pooled.is_unbounded(
                 replace(optimum, theta=optimum.theta[:, at], hessian=optimum.hessian[:, at, at]), members
             )
@@ -190,10 +194,10 @@ class States(Model):
 
     def relabelled(self, theta: Floats) -> Floats:
         """With the states in the order of the first response's median; in a tie, of its mean, then of the next's."""
-        layout, keys = self.layout, list[Floats]()
-        for response, emission in enumerate(layout.emissions if layout.states > 1 else ()):
+        composition, keys = self.composition, list[Floats]()
+        for response, emission in enumerate(composition.emissions if composition.states > 1 else ()):
             few = replace(emission, rows=emission.pooled.rows.thinned(_ORDERING_ROWS))
-            eta = [each.mean(axis=2) for each in few.etas(layout.by_state(theta, response))]
+            eta = [each.mean(axis=2) for each in few.etas(composition.by_state(theta, response))]
             family, trials = emission.family, np.asarray(few.rows.trials_or_one.max())
             keys += [quantile(family, np.asarray(0.5), eta, trials)] if family.has_tails else []
             keys += [family.moments(eta, trials)[0]] if family.has_moments else []
@@ -201,19 +205,19 @@ class States(Model):
         theta = theta.copy()
         for point, order in enumerate(np.lexsort(np.broadcast_arrays(*keys[::-1])) if keys else ()):
             if (np.diff(order) < 0).any():
-                for response in range(len(layout.emissions)):
-                    theta[point, layout.of_response(response)] = layout.by_state(theta[[point]], response)[
+                for response in range(len(composition.emissions)):
+                    theta[point, composition.of_response(response)] = composition.by_state(theta[[point]], response)[
                         0, order
                     ].ravel()
-                theta[point, layout.of_switching] = layout.switching.relabelled(
-                    theta[point, layout.of_switching], order
+                theta[point, composition.of_switching] = composition.switching.relabelled(
+                    theta[point, composition.of_switching], order
                 )
         return theta
 
     def limit_diagnosis(self, free: Floats, theta: Floats) -> Diagnosis:
         is_gone = np.isinf(free)
         terms = [(str(self.coefficients.names[place]), "") for place in np.flatnonzero(is_gone)]
-        if is_gone[self.layout.of_switching].any():
+        if is_gone[self.composition.of_switching].any():
             return Diagnosis("rare_switch", {"terms": terms})
         values = [f"{each:g}" for each in self.coefficients.reported(free)[is_gone]]
         return Diagnosis("limit", {"terms": terms, "values": values}) if terms else Diagnosis()
@@ -222,14 +226,14 @@ class States(Model):
         if self.state is None:
             raise InputError("each state has a mean of its own. Use the fit's summaries.")
         own = self.emission.pooled.target(quantity, points, 0 * members)
-        return embedded(own, self.layout.of_state(self.about, self.state))
+        return embedded(own, self.composition.of_state(self.about, self.state))
 
     def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
         return student_cutoff(level, self.counts, self.counts - np.maximum(self.sizes - 1, 1))[members]
 
     @property
     def can_simulate(self) -> bool:
-        return all(each.recorder.is_parametric for each in self.layout.emissions)
+        return all(each.recorder.is_parametric for each in self.composition.emissions)
 
     def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:
         if not self.can_simulate:
@@ -237,17 +241,17 @@ class States(Model):
                 "these responses cannot be drawn afresh, since a family has no draws or no value is exact."
             )
         paths, emissions = random_paths(self.objective, theta, rng, count), []
-        for response, emission in enumerate(self.layout.emissions):
+        for response, emission in enumerate(self.composition.emissions):
             states = paths[:, emission.slots(self.timeline.slots)]
-            etas = emission.etas(self.layout.by_state(theta[None], response))
+            etas = emission.etas(self.composition.by_state(theta[None], response))
             eta = [np.take_along_axis(each[0], states, axis=0) for each in etas]
             emissions.append(replace(emission, rows=emission.recorder.samples(eta, rng, count)))
         starts = [np.tile(each, (count, 1)) for each in self.starts]
-        return replace(self, layout=replace(self.layout, emissions=emissions), starts=starts, peaks=())
+        return replace(self, composition=replace(self.composition, emissions=emissions), starts=starts, peaks=())
 
     def predictive(self, theta: Floats, rng: np.random.Generator) -> Mixed:
         emission, shares = self.emission, self.objective.predicted(theta, np.arange(len(theta)))
-        eta = emission.etas(self.layout.by_state(theta, self.about))
+        eta = emission.etas(self.composition.by_state(theta, self.about))
         return Mixed(self.family, emission.rows, eta, shares[..., emission.slots(self.timeline.slots)])
 
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:

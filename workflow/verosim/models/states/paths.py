@@ -10,8 +10,8 @@ from verosim.models.states.likelihood import Likelihood
 
 def most_likely_path(likelihood: Likelihood, theta: Floats) -> Integers:
     """Viterbi's: a state for each slot, at one point of a batch of one."""
-    best, pointers = np.zeros((1, likelihood.layout.states)), []
-    for run in filtered(likelihood.layout, likelihood.runs, theta[None], np.zeros(1, np.intp)):
+    best, pointers = np.zeros((1, likelihood.composition.states)), []
+    for run in filtered(likelihood.composition, likelihood.runs, theta[None], np.zeros(1, np.intp)):
         log_moves = np.log(run.matrices)
         sums = scan.best_sums(best, log_moves + run.log_emitted[:, None])
         pointers.append((sums[:, :, None, :-1] + log_moves).argmax(axis=1))
@@ -24,7 +24,7 @@ def random_paths(likelihood: Likelihood, theta: Floats, rng: np.random.Generator
     """By draw and slot."""
     paths = [np.zeros((count, 1), np.intp)]
     for run in likelihood.runs:
-        thresholds = likelihood.layout.matrices(theta[None], run).cumsum(axis=2)[:, :, :-1]
+        thresholds = likelihood.composition.matrices(theta[None], run).cumsum(axis=2)[:, :, :-1]
         successors = (rng.random((count, 1, 1, len(run))) > thresholds).sum(axis=2)
         paths.append(scan.followed(paths[-1][:, -1], successors)[:, 1:])
     return np.concatenate(paths[1:], axis=1)

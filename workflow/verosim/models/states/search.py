@@ -79,8 +79,8 @@ def searched_slots(states: int, slots: int, attempt: int = -1) -> int:
 @np.errstate(all="ignore")
 def search_round(model: States, numbers: range) -> Round:
     for attempt in range(len(_EXCERPTS)):
-        part = _part(model, searched_slots(model.layout.states, len(model.timeline), attempt))
-        found = _climbed(part, guessed_starts(part.layout, part.timeline, numbers))
+        part = _part(model, searched_slots(model.composition.states, len(model.timeline), attempt))
+        found = _climbed(part, guessed_starts(part.composition, part.timeline, numbers))
         peaks = _sound_peaks(part, found, [1] * len(numbers))
         if part is model or _is_clear(part, peaks):
             break
@@ -101,7 +101,7 @@ def at_best_peak(model: States, rounds: Sequence[Round]) -> tuple[States, Tally]
         return model, Tally(tried, 0, collapsed, slots)
     best, gap = peaks[0], float(peaks[0].value - peaks[1].value) if len(peaks) > 1 else np.nan
     theta, part = model.relabelled(best.theta[None]), _part(model, slots)
-    inside = start_from(part.layout, part.timeline, part.objective.smoothed(theta, np.zeros(1, np.intp)))
+    inside = start_from(part.composition, part.timeline, part.objective.smoothed(theta, np.zeros(1, np.intp)))
     # A boundary is recognised only by a search that has travelled towards it.
     firsts = (theta[0],) if best.is_interior else (inside[0], theta[0])
     return replace(model, starts=[inside], peaks=firsts), Tally(tried, best.starts, collapsed, slots, gap)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from verosim.arrays import Floats
 from verosim.models.independent.starts import starting_points
-from verosim.models.states.forward import Layout
+from verosim.models.states.forward import Composition
 from verosim.models.states.timeline import Timeline
 
 _LEAK = 0.02
@@ -17,11 +17,13 @@ _NEIGHBOURS = 7
 _SMALL_STATE = 0.03
 
 
-def start_from(layout: Layout, timeline: Timeline, chances: Floats, stickiness: Floats | float = 0.0) -> Floats:
+def start_from(
+    composition: Composition, timeline: Timeline, chances: Floats, stickiness: Floats | float = 0.0
+) -> Floats:
     """The moment estimates for each table of chances by state and slot. `stickiness` adds to the chance of staying."""
     count, states, _ = chances.shape
     parts = []
-    for emission in layout.emissions:
+    for emission in composition.emissions:
         pooled, weights = emission.pooled, chances[..., emission.slots(timeline.slots)].reshape(count * states, -1)
         if not weights.size:
             parts.append(np.tile(pooled.starts[0], (count, states)))
@@ -31,14 +33,14 @@ def start_from(layout: Layout, timeline: Timeline, chances: Floats, stickiness: 
         own = starts[0] * units / emission.units
         parts.append(np.where(np.isfinite(own), own, pooled.starts[0]).reshape(count, -1))
     moves = chances[..., :-1] @ chances[..., 1:].swapaxes(1, 2) + 1
-    if layout.switching.is_chain:
+    if composition.switching.is_chain:
         moves += np.eye(states) * moves.sum(axis=2, keepdims=True) * np.reshape(stickiness, (-1, 1, 1))
-    return np.concatenate([*parts, layout.switching.constant(moves)], axis=1)
+    return np.concatenate([*parts, composition.switching.constant(moves)], axis=1)
 
 
-def guessed_starts(layout: Layout, timeline: Timeline, numbers: range) -> Floats:
+def guessed_starts(composition: Composition, timeline: Timeline, numbers: range) -> Floats:
     """Start 0 cuts the first response into equal parts. The others cut some view of a response at random shares."""
-    views, states = _views(layout, timeline), layout.states
+    views, states = _views(composition, timeline), composition.states
     chances, stickiness = np.empty((len(numbers), states, len(timeline))), np.zeros(len(numbers))
     for place, number in enumerate(numbers):
         rng = np.random.default_rng(number)
@@ -55,13 +57,13 @@ def guessed_starts(layout: Layout, timeline: Timeline, numbers: range) -> Floats
         chances[place] = np.where(np.isnan(ranks), 1 / states, guess == np.arange(states)[:, None])
         chances[place] += _LEAK * (0.1 if number % 3 == 1 else 1) * chances[place].mean(axis=1, keepdims=True)
         stickiness[place] = rng.choice([0.0, 1.0, 5.0])
-    return start_from(layout, timeline, chances, stickiness)
+    return start_from(composition, timeline, chances, stickiness)
 
 
-def _views(layout: Layout, timeline: Timeline) -> list[Floats]:
+def _views(composition: Composition, timeline: Timeline) -> list[Floats]:
     """Ranks from 0 to 1 by slot: of each response, of its distance from the middle, and of their running means."""
     views = []
-    for emission in layout.emissions:
+    for emission in composition.emissions:
         values, pooled = np.full(len(timeline), np.nan), emission.pooled
         own = emission.values[0] / emission.rows.trials_or_one[0]
         if pooled.sample.exposure is not None:
@@ -69,7 +71,7 @@ def _views(layout: Layout, timeline: Timeline) -> list[Floats]:
         values[emission.slots(timeline.slots)] = np.abs(own) if emission.family.support.circular else own
         level = pd.Series(values).rank(pct=True)
         found = [level, (level - 0.5).abs()]
-        if layout.switching.is_chain:
+        if composition.switching.is_chain:
             found += [each.rolling(_NEIGHBOURS, 1, center=True).mean() for each in found]
         if pooled.structure.columns and emission.family.has_moments and len(own):
             mean = emission.family.linked_mean(pooled.etas(pooled.starts[0], emission.rows.source))

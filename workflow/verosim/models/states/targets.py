@@ -9,7 +9,7 @@ from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family
 from verosim.models.quantities import Quantity
 from verosim.models.states import chances
-from verosim.models.states.forward import Layout
+from verosim.models.states.forward import Composition
 from verosim.numerics.links import LINKS, Link
 from verosim.numerics.objective import Evaluation, Target
 
@@ -48,18 +48,18 @@ def embedded(target: Target, at: slice) -> Target:
     return whole
 
 
-def log_odds(layout: Layout, wanted: Sequence[Chance], inputs: Floats) -> Target:
+def log_odds(composition: Composition, wanted: Sequence[Chance], inputs: Floats) -> Target:
     """The logit of each chance. `inputs` are switching's, by term and column."""
-    switching, size = layout.switching, len(layout.switching.moves)
+    switching, size = composition.switching, len(composition.switching.moves)
     states, origins, columns = np.array(wanted, np.intp).T
-    others = np.array([np.delete(np.arange(layout.states), each) for each in states])
+    others = np.array([np.delete(np.arange(composition.states), each) for each in states])
 
     def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
         x, points = inputs.T[columns[which]], np.arange(len(which))
         odds = np.einsum("plq,pq->pl", theta.reshape(len(theta), size, len(inputs)), x)
         if switching.is_chain:
-            stationary = chances.log_stationary(odds, layout.states, 2)
-            table = np.concatenate([chances.log_transitions(odds, layout.states, 2), stationary[None]])
+            stationary = chances.log_stationary(odds, composition.states, 2)
+            table = np.concatenate([chances.log_transitions(odds, composition.states, 2), stationary[None]])
             logs = table[origins[which], :, points]
         else:
             logs = chances.log_shares(odds, 2).swapaxes(0, 1)
@@ -68,4 +68,4 @@ def log_odds(layout: Layout, wanted: Sequence[Chance], inputs: Floats) -> Target
         by_term = np.einsum("plm,pq,pr->plqmr", hessian, x, x).reshape(len(theta), switching.size, switching.size)
         return Evaluation(value, (gradient[:, :, None] * x[:, None]).reshape(theta.shape), by_term)
 
-    return embedded(target, layout.of_switching)
+    return embedded(target, composition.of_switching)
