@@ -21,13 +21,14 @@ lint: env
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/mypy
 
-# Side by side with the R and Python tools, which get an environment of their own. Needs conda and the field data.
+# Side by side with the R and Python tools, which get an environment of their own. Needs conda.
 bench: site .peers/.installed
 	$(BIN)/python benchmarks/side_by_side.py .peers $(WORK)
 
-.peers/.installed: benchmarks/environment.yml
+.peers/.installed: benchmarks/environment.yml benchmarks/requirements.txt | env
 	@test -n "$(CONDA)" || { echo "The peers need micromamba, mamba or conda."; exit 1; }
 	rm -rf .peers && $(CONDA) env create --yes --quiet --prefix "$(CURDIR)/.peers" --file $<
+	$(BIN)/python -m pip install --quiet --target .peers/python --requirement benchmarks/requirements.txt
 	touch $@
 
 # The JSON Schema and the config reference, from the pydantic models.

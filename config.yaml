@@ -78,11 +78,13 @@ analyses:
       en: >-
         Forest type varies between six patches in three pairs, not between 70 plants, so the finding counts patches.
         The model that ranks first treats the plants as independent, and says only how these six patches differ. The
-        patches were not drawn at random from all forests.
+        patches were not drawn at random from all forests. The evidence is thin: allowing for the pairs as well widens
+        the interval.
       es: >-
         El tipo de bosque varía entre seis parches dispuestos en tres pares, no entre 70 plantas, y por eso la
         conclusión cuenta parches. El modelo que ocupa el primer puesto trata las plantas como independientes, y solo
-        dice cómo difieren estos seis parches. Los parches no se eligieron al azar entre todos los bosques.
+        dice cómo difieren estos seis parches. Los parches no se eligieron al azar entre todos los bosques. La
+        evidencia es escasa: si se tienen en cuenta también los pares, el intervalo se ensancha.
     data: quintral
     response: Removidos
     trials: Frutos
