@@ -28,7 +28,7 @@ bench: site .peers/.installed
 .peers/.installed: benchmarks/environment.yml benchmarks/requirements.txt | env
 	@test -n "$(CONDA)" || { echo "The peers need micromamba, mamba or conda."; exit 1; }
 	rm -rf .peers && $(CONDA) env create --yes --quiet --prefix "$(CURDIR)/.peers" --file $<
-	$(BIN)/python -m pip install --quiet --target .peers/python --requirement benchmarks/requirements.txt
+	$(INSTALL) --target .peers/python --requirement benchmarks/requirements.txt
 	touch $@
 
 # The JSON Schema and the config reference, from the pydantic models.
