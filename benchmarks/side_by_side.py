@@ -16,7 +16,7 @@ from tables import TABLES
 HERE = Path(__file__).resolve().parent
 R_PACKAGES = {"bbmle", "fitdistrplus", "stats", "glmmTMB", "MASS", "lme4", "depmixS4", "rstanarm"}
 OURS = {"verosim", "default"}
-SEED = int(os.environ.get("SEED", "20"))
+SEED = 21
 REPORT = """
 datasets: {steps: {path: report.csv}}
 analyses:
