@@ -117,7 +117,7 @@ def clustered_counts_verosim(data, integration="laplace"):
 
 
 def clustered_counts_default(data):
-    return clustered_counts_verosim(data, None)
+    return clustered_counts_verosim(data, "auto")
 
 
 def slope_and_error(data, **keys):
