@@ -1,7 +1,8 @@
 """What several families share: a standard variable z = (t(y) - location) × precision."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ class LocationScale(Family):
     """The link whose inverse is the cdf of z."""
 
     @abstractmethod
-    def standard(self, z: Floats) -> tuple[Floats, Floats, Any]:
-        """The log-density of z, and its two derivatives."""
+    def standard(self, z: Floats) -> Iterator[Any]:
+        """The log-density of z, then its two derivatives, which are computed only if they are asked for."""
 
     @property
     def on_logs(self) -> bool:
@@ -35,12 +36,14 @@ class LocationScale(Family):
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
         z, precision = self._standardise(data[0], eta)
-        value, slope, curvature = self.standard(z)
+        standard = self.standard(z)
+        value = next(standard)
         value += self.sign * eta[1]
         if self.on_logs:
             value -= data[0]
         if not derivatives:
             return Jet(value)
+        slope, curvature = standard
         mixed = slope + z * curvature
         by_scale = z * slope + 1 if self.sign > 0 else -1 - z * slope
         second = {(0, 0): precision**2 * curvature, (0, 1): (-self.sign * precision) * mixed, (1, 1): z * mixed}
@@ -53,7 +56,7 @@ class LocationScale(Family):
 
     def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
         z, precision = self._standardise(self.prepare(y, trials)[0], eta)
-        value, slope, _ = self.standard(z)
+        value, slope = islice(self.standard(z), 2)
         mixed = z * slope + 1
         second = {(0, 0): precision**2 * slope, (0, 1): (-self.sign * precision) * mixed, (1, 1): z * mixed}
         return Jet(value, {0: -precision, 1: self.sign * z}, second)

@@ -3,6 +3,7 @@
 The mean is infinite unless shape > 1, and the variance unless shape > 2.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,9 @@ class LogLogistic(LocationScale):
     sign = 1.0
     standard_link = "logit"
 
-    def standard(self, z: Floats) -> tuple[Floats, Floats, Any]:
-        value = 2 * log_expit(z) - z
-        return value, -np.tanh(z / 2), -2 * np.exp(value)
+    def standard(self, z: Floats) -> Iterator[Any]:
+        yield 2 * log_expit(z) - z
+        yield from (-np.tanh(z / 2), -0.5 / np.cosh(z / 2) ** 2)
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         inverse = np.exp(-eta[1])

@@ -1,5 +1,6 @@
 """Normal: f(y) = exp(-z² / 2) / (sd √(2π)), with z = (y - mean) / sd."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,9 @@ class Normal(LocationScale):
     def suits(self, response: Outline) -> bool:
         return bool(response.shapes & {"real", "positive"})
 
-    def standard(self, z: Floats) -> tuple[Floats, Floats, Any]:
-        return -0.5 * z * z - LOG_ROOT_TWO_PI, -z, -1.0
+    def standard(self, z: Floats) -> Iterator[Any]:
+        yield -0.5 * z * z - LOG_ROOT_TWO_PI
+        yield from (-z, -1.0)
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         return eta[0], np.exp(2 * eta[1])

@@ -1,5 +1,6 @@
 """Weibull: P(Y > y) = exp(-(y / scale)^shape), for y > 0."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,9 +26,10 @@ class Weibull(LocationScale):
     def suits(self, response: Outline) -> bool:
         return "positive" in response.shapes
 
-    def standard(self, z: Floats) -> tuple[Floats, Floats, Any]:
-        curvature = -np.exp(z)
-        return z + curvature, 1 + curvature, curvature
+    def standard(self, z: Floats) -> Iterator[Any]:
+        hazard = np.exp(z)
+        yield z - hazard
+        yield from (1 - hazard, -hazard)
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         first, second = (special.gammaln(1 + order * np.exp(-eta[1])) for order in (1, 2))

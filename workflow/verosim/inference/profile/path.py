@@ -176,6 +176,10 @@ class Path:
         # The target stops short of its aim, so the profile is continued to there along its slope.
         drop = root**2 / 2 + self.stiffness[active] * (aim - position) ** 2
         has_changed = (drop < self.wanted[active] ** 2 / 2 - _BRANCH_GAIN) & (aim - position < self.stride[active])
+        if has_changed.any():
+            # Beside a jump, the present branch also settles inside the cut-off.
+            present = self._maximise(active, aim, self.inside[active], Obstacles(), 15)
+            has_changed &= ~(present.value > best.value - _BRANCH_GAIN)
         changed = active[has_changed]
         self.inside[changed], self.near[:, changed] = (
             best.theta[has_changed],

@@ -15,8 +15,12 @@ from verosim.numerics.objective import Evaluation
 
 
 def chunks(which: Integers, width: int, depth: int = 1) -> Iterator[tuple[slice, Members, slice]]:
-    """Pieces of work: their places among the requests, their members, and their columns."""
-    size = max(CHUNK // max(depth // 8, 1), 256)
+    """Pieces of work: their places among the requests, their members, and their columns.
+
+    `depth` is 0 for values, 1 with gradients, and the number of coefficients with Hessians.
+    """
+    # Values alone need so few temporary arrays that twice as many fit in the cache.
+    size = max(CHUNK // max(depth // 8, 1), 256) if depth else 2 * CHUNK
     count = max(size // width, 1)
     for first in range(0, len(which), count):
         places = slice(first, first + count)
@@ -46,7 +50,7 @@ class Likelihood:
         value, gradient = np.zeros(count), np.zeros((count, size))
         hessian = np.zeros((count, size, size) if order > 1 else (count, 0, 0))
         for whole in self.blocks:
-            for places, members, columns in chunks(which, whole.weights.shape[1], size if order > 1 else 1):
+            for places, members, columns in chunks(which, whole.weights.shape[1], max(size, 1) if order > 1 else order):
                 block = whole.pick(members, columns)
                 etas = block.inputs.etas(structure, coefficients[places], derivatives, barrier)
                 jet = block.terms(structure, etas, derivatives and size > 0, barrier)
