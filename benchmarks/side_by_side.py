@@ -1,5 +1,6 @@
 """verosim beside its peers, on the same data: side_by_side.py PEER_ENVIRONMENT [WORK...]. See docs/performance.md."""
 
+import compileall
 import os
 import shutil
 import statistics
@@ -86,6 +87,7 @@ def whole(runs, answers=()):
 
 def reports(folder, peers):
     ours, theirs = [], []
+    compileall.compile_dir(HERE.parent / "workflow", quiet=1)  # as an installed package is
     for number in range(3):
         study = folder / f"study{number}"
         study.mkdir()

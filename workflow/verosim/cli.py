@@ -1,13 +1,14 @@
 """The `verosim` command. Each command imports its own work, so that none waits for another's libraries."""
 
 import codecs
-import gc
 import io
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from verosim.runner.garbage import collect_seldom
 
 # For a terminal or a log whose encoding lacks them.
 PLAIN_SIGNS = {"−": "-", "≤": "<=", "≥": ">=", "≈": "~", "∞": "inf", "→": "->", "⁻": "^-"}
@@ -54,11 +55,8 @@ def init(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(context: typer.Context) -> None:
     """Build the study in this folder: tables, figures or site (the default). Other arguments go to Snakemake."""
-    gc.disable()  # importing Snakemake makes many objects and no garbage
     from verosim.commands.run import run
 
-    gc.freeze()
-    gc.enable()
     raise typer.Exit(run(context.args))
 
 
@@ -93,6 +91,7 @@ def _in_plain_signs(error: UnicodeError) -> tuple[str | bytes, int]:
 
 
 def main() -> None:
+    collect_seldom()
     codecs.register_error("plain_signs", _in_plain_signs)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from argparse import ArgumentParser, Namespace
 from contextlib import chdir, redirect_stderr
 from io import StringIO
@@ -35,6 +36,7 @@ def run(arguments: list[str]) -> int:
         succeeded = False
     finally:
         display.close()
+        _cancel_timers()
     if not succeeded:
         failures.tell()  # also if the user's own `onerror` has replaced ours, or no job had started
         return EXIT_INTERRUPTED if failures.interrupted.is_set() else 1
@@ -42,6 +44,13 @@ def run(arguments: list[str]) -> int:
         with chdir(options.directory or "."):
             _tell_outcome(built_site=not options.targets or bool({"site", "all"} & set(options.targets)))
     return 0
+
+
+def _cancel_timers() -> None:
+    """Snakemake's scheduler leaves one running, which would keep the process alive for another second."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
 
 
 def _parse(arguments: list[str]) -> tuple[ArgumentParser, Namespace]:

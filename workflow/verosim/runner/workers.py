@@ -19,6 +19,7 @@ from pathlib import Path
 from verosim.datasets.addresses import redacted
 from verosim.errors import InputError, Problem
 from verosim.runner import failures
+from verosim.runner.garbage import collect_seldom
 
 # With more threads, the order of a sum and so its last digits would depend on the machine.
 ONE_THREAD = dict.fromkeys(
@@ -71,7 +72,12 @@ def _mask_interrupts(blocked: bool) -> None:
 def _pool() -> ProcessPoolExecutor:
     # Workers start only when none is idle, so Snakemake's --cores decides how many there are.
     os.environ.update(ONE_THREAD)
-    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), initializer=_follow_parent)
+    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), initializer=_start_worker)
+
+
+def _start_worker() -> None:
+    collect_seldom()
+    _follow_parent()
 
 
 def _follow_parent() -> None:
