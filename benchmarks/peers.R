@@ -1,5 +1,5 @@
 # One piece of work with one R package: Rscript peers.R WORK PEER REPEATS, in the folder of the data.
-# Prints the median seconds, then the answers.
+# Prints the median seconds of that many runs, or of a second's worth, then the answers.
 arguments <- commandArgs(trailingOnly = TRUE)
 suppressPackageStartupMessages(library(arguments[2], character.only = TRUE))
 options(warn = -1)
@@ -74,10 +74,10 @@ work <- works[[arguments[1]]](read.csv(paste0(arguments[1], ".csv")))
 set.seed(1)
 repeats <- as.integer(arguments[3])
 if (repeats > 1) invisible(work())
-seconds <- numeric(repeats)
-for (i in seq_len(repeats)) {
+seconds <- numeric()
+while (length(seconds) < repeats || sum(seconds) < 1) {
   start <- Sys.time()
   answers <- work()
-  seconds[i] <- as.numeric(Sys.time() - start, units = "secs")
+  seconds <- c(seconds, as.numeric(Sys.time() - start, units = "secs"))
 }
 cat(format(c(median(seconds), answers), digits = 15), "\n")

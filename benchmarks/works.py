@@ -1,6 +1,7 @@
 """One piece of work with one Python package: works.py WORK PACKAGE REPEATS, in the folder of the data.
 
-Prints the median seconds, then the answers. Each function takes the data and returns the function to time.
+Prints the median seconds of that many runs, or of a second's worth, then the answers.
+Each function takes the data and returns the function to time.
 """
 
 import statistics
@@ -188,7 +189,7 @@ def main(name, package, repeats):
     work = globals()[f"{name}_{package}"](pd.read_csv(f"{name}.csv"))
     work()
     seconds = []
-    for _ in range(int(repeats)):
+    while len(seconds) < int(repeats) or sum(seconds) < 1:
         start = time.perf_counter()
         answers = work()
         seconds.append(time.perf_counter() - start)
