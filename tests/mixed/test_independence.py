@@ -121,3 +121,42 @@ def test_a_copy_of_the_response_is_no_cluster():
     y = np.random.default_rng(1).integers(1, 5, 72)
     fit = verosim.fit({"y": y, "copy": y, "label": np.array(list("-abcd"))[y]}, response="y", family="ordinal")
     assert "clusters" not in fit.checks()["check"].tolist()
+
+
+@pytest.mark.parametrize("formula", ["~ treated + (1 | site)", "~ C(site) + (1 | site)"])
+def test_one_site_for_each_treatment_gives_no_interval(formula):
+    site = np.arange(16) // 8
+    table = {"site": site, "treated": site, "y": np.random.default_rng(1).normal(site)}
+    found = verosim.fit(table, response="y", family="normal", mean=formula)
+    assert (found.status, found.diagnosis.reason) == ("failed", "unreplicated")
+    assert "every cluster of site" in found.message
+
+
+def test_a_finding_tells_of_clusters_left_out_and_blanks_are_one_cluster():
+    site = np.arange(64) // 8
+    table = pd.DataFrame({"site": [f"s{each}" for each in site], "y": np.random.default_rng(1).normal(site)})
+    assert "too narrow" in verosim.fit(table, response="y", family="normal").finding
+    table.loc[::20, "site"] = None
+    found = verosim.compare(table, response="y", models={"m": {"family": "normal"}}).finding
+    assert "9 clusters" in found and "too narrow" not in found
+
+
+@pytest.mark.parametrize("formula", ["~ treated", "~ treated + (1 | plant)"])
+def test_sites_are_found_above_the_plants_that_absorb_them(formula):
+    rng, site, plant = np.random.default_rng(3), np.arange(180) // 30, np.arange(180) // 5
+    y = rng.normal(rng.normal(size=6)[site] + rng.normal(0, 0.3, 36)[plant], 0.5)
+    table = {"site": site, "plant": plant, "treated": site % 2, "y": y}
+    found = verosim.compare(table, response="y", models={"m": {"family": "normal", "mean": formula}})
+    assert "6 clusters by site" in found.finding or "6 by site" in found.finding
+
+
+def test_a_wandering_series_is_not_said_to_bend():
+    for seed in range(4):
+        found = verosim.fit(series(0.7, 150, seed), response="y", family="normal", mean="~ day", order="day").checks()
+        assert found.loc[found["verdict"] == "fail", "check"].str.startswith("trend").sum() == 0
+
+
+def test_a_binary_response_that_belongs_to_the_clusters_is_refused():
+    site = np.arange(64) // 8
+    found = verosim.fit({"site": site, "y": (site < 4) * 1}, response="y", family="bernoulli", p="~ (1 | site)")
+    assert (found.status, found.diagnosis.reason) == ("failed", "constant_in_clusters")

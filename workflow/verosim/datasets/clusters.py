@@ -50,10 +50,9 @@ def likely_clusters(
 
 
 def cluster_codes(labels: pd.Series) -> Integers:
-    """A row without a label is a cluster of its own."""
+    """The rows without a label are one more cluster. As many clusters, they would count as independent evidence."""
     codes = labels.array.codes.astype(np.intp)
-    unlabelled = np.flatnonzero(codes < 0)
-    codes[unlabelled] = len(labels.cat.categories) + np.arange(len(unlabelled))
+    codes[codes < 0] = len(labels.cat.categories)
     return np.asarray(codes)
 
 

@@ -1,7 +1,7 @@
 """Does the model fit? Each statistic is compared with the same statistic of refits to the model's own draws."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from verosim.families.base import Family
 from verosim.inference.bootstrap import MAX_BOOTSTRAP_ROWS, Bootstrap, Refits
 from verosim.inference.fits import Fits
 from verosim.inference.independence import SERIAL, Independence
-from verosim.inference.lack_of_fit import LackOfFit
+from verosim.inference.lack_of_fit import TREND, LackOfFit
 from verosim.models.predictive import Predictive, Residuals
 from verosim.models.rows import Rows
 
@@ -196,6 +196,12 @@ def judge(observed: Observed, refitted: Floats, level: float) -> list[Check]:
         verdict = "fail" if is_certain and observed.is_large[place] else "minor" if is_suspect else otherwise
         column, statistic = observed.subjects.get(name, ("", observed.statistics[place]))
         checks.append(Check(name, statistic, raw[place], verdict, adjusted[place], len(refitted) * has_refits, column))
+    if any(each.check == SERIAL and each.verdict == "fail" for each in checks):
+        # Correlated residuals wander, and the refits' do not: a drift is then no proof of a wrong shape.
+        return [
+            replace(each, verdict="minor") if each.check.startswith(TREND) and each.verdict == "fail" else each
+            for each in checks
+        ]
     return checks
 
 

@@ -90,8 +90,18 @@ class Independence:
         return name, float(analyses[name][1][0]), float(analyses[name][2][0])
 
     def _analyses(self, fitted: Predictive) -> dict[str, tuple[Floats, Floats, Floats]]:
-        scores = fitted.expected_scores()
-        return {name: _between_clusters(scores, each[fitted.rows.source[0]]) for name, each in self._labels.items()}
+        """A model's own random effects absorb what a coarser column does to the rows, so they are analysed too."""
+        scores, found = fitted.expected_scores(), {}
+        for name, labels in self._labels.items():
+            best = np.array(_between_clusters(scores, labels[fitted.rows.source[0]]))
+            for clusters, effects in fitted.effects:
+                owners = np.empty(effects.shape[1], np.intp)
+                owners[clusters] = labels
+                if (owners[clusters] == labels).all() and len(np.unique(owners)) < len(owners):
+                    coarser = np.array(_between_clusters(effects, owners))
+                    best = np.where(coarser[0] > best[0], coarser, best)
+            found[name] = (best[0], best[1], best[2])
+        return found
 
 
 def _between_clusters(scores: Floats, clusters: Integers) -> tuple[Floats, Floats, Floats]:

@@ -1,13 +1,14 @@
 """Observations beside the distributions that a fit gives them, and their quantile residuals (Dunn and Smyth, 1996)."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from scipy import special
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family
 from verosim.families.probability import log_tails
 from verosim.models.rows import CHUNK, Rows, pick
@@ -35,6 +36,8 @@ class Predictive:
     family: Family
     rows: Rows
     eta: Eta
+    effects: Sequence[tuple[Integers, Floats]] = field(default=(), kw_only=True)
+    """Of a mixed model, for each factor: the cluster of each row of the sample, and the effects that `eta` holds."""
 
     def moments(self) -> tuple[Floats, Floats]:
         return self.family.moments(self.eta, self.rows.trials_or_one)

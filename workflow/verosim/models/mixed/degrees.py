@@ -39,7 +39,7 @@ class Stratum:
         return np.asarray(between * (self.rows_per_cluster + 1) > _NEGLIGIBLE_SHARE * within)
 
 
-def strata(fixed: Independent, design: RandomDesign, covariance: Covariance) -> list[Stratum]:
+def strata(fixed: Independent, design: RandomDesign, covariance: Covariance) -> dict[Factor, Stratum]:
     found: dict[Factor, Stratum] = {}
     size, total = fixed.structure.size, fixed.structure.size + len(covariance)
     owners = np.array([term.factor for term in design.terms for _ in term.names])
@@ -57,7 +57,15 @@ def strata(fixed: Independent, design: RandomDesign, covariance: Covariance) -> 
         degrees = count - used - sum(each.degrees for each in outers)
         contrasts = max(count - sum(each.contrasts for each in outers), degrees + 1)
         found[factor] = Stratum(contrasts, degrees, np.concatenate(directions), float(fixed.counts[0]) / count)
-    return list(found.values())
+    return found
+
+
+def without_replicates(fixed: Independent, design: RandomDesign, covariance: Covariance) -> list[Factor]:
+    """The factors whose clusters the fixed terms use up, as one site for each treatment does."""
+    counts = np.sort([len(each.levels) for each in design.factors])
+    if (counts > fixed.structure.size + np.cumsum(counts) - counts).all():
+        return []
+    return [factor for factor, each in strata(fixed, design, covariance).items() if each.degrees < 1]
 
 
 def _between(fixed: Independent, factor: Factor, predictor: int, loadings: Floats) -> Floats:

@@ -23,6 +23,7 @@ from verosim.models.mixed.covariance import Covariance, MixedCoefficients
 from verosim.models.mixed.degrees import Stratum, strata
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.effects import terms_of
+from verosim.models.mixed.identification import unidentified
 from verosim.models.mixed.integration import is_exact
 from verosim.models.mixed.marginal import Marginal
 from verosim.models.mixed.normal import NormalMarginal
@@ -36,7 +37,6 @@ from verosim.numerics import differences
 from verosim.numerics.objective import Obstacles, Target
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.quadrature import gauss_hermite
-from verosim.numerics.ranks import dense_ranks
 from verosim.study.model_settings import ModelSettings
 
 _ONLY = np.zeros(1, np.intp)
@@ -82,7 +82,7 @@ class Mixed(Regression):
             else integration.ladder(design)
         )
         starts = [first_start(fixed, coefficients.covariance)]
-        faults = _unidentified(fixed, design, coefficients) | dict(fixed.faults)
+        faults = unidentified(fixed, design, coefficients) | dict(fixed.faults)
         return Mixed(fixed, design, coefficients, sample, fixed.structure, keys, rows, faults, starts, nodes)
 
     @property
@@ -203,7 +203,7 @@ class Mixed(Regression):
 
     @cached_property
     def strata(self) -> list[Stratum]:
-        return strata(self.fixed, self.design, self.coefficients.covariance)
+        return list(strata(self.fixed, self.design, self.coefficients.covariance).values())
 
     def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
         found = self.fixed.cutoffs(level, 0 * members, gradient)
@@ -251,7 +251,10 @@ class Mixed(Regression):
         and follow their family (Waagepetersen, Scandinavian Journal of Statistics 33, 2006)."""
         rows = self.recorder.rows if self.members == 1 else self.rows
         effects = Conditional.of(self.marginal, self.design, theta, rng).effects
-        return Predictive(self.family, rows, self._etas(theta, effects, rows.source))
+        # The first effect of each factor, which is its intercept if it has one.
+        places = np.cumsum([0, *self.design.widths[:-1]])
+        drawn = [(self.design.clusters[each], effects[each]) for each in places]
+        return Predictive(self.family, rows, self._etas(theta, effects, rows.source), effects=drawn)
 
     def etas(self, theta: Floats, source: Integers) -> list[Floats]:
         """With each row's own most likely effects."""
@@ -275,22 +278,3 @@ class Mixed(Regression):
             np.concatenate([theta[None], differences.shifted(theta[None], places, True)])
         )
         return values[0], differences.slopes(values[0], values[1:], places).T
-
-
-def _unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCoefficients) -> dict[int, Diagnosis]:
-    """Ridges that an integral's own error would hide from the search."""
-    is_binary = fixed.family.has_trials and fixed.rows.trials_or_one.max() == 1
-    names = np.array(coefficients.covariance.names, object)[coefficients.covariance.is_diagonal]
-    counts = [len(term.factor.levels) for term in design.terms for _ in term.names]
-
-    def are_alike(one: int, other: int) -> bool:
-        return (
-            (design.predictors[one], counts[one]) == (design.predictors[other], counts[other])
-            and np.array_equal(design.loadings[one], design.loadings[other])
-            and dense_ranks(design.clusters[one] * counts[one] + design.clusters[other])[1] == counts[one]
-        )
-
-    for effect, name in enumerate(names):
-        if (is_binary and counts[effect] == fixed.counts[0]) or any(are_alike(effect, each) for each in range(effect)):
-            return {0: Diagnosis("confounded", {"terms": [tuple(name)]})}
-    return {}

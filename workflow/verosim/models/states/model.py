@@ -22,7 +22,7 @@ from verosim.models.states.emission import Emission
 from verosim.models.states.forward import Composition
 from verosim.models.states.likelihood import Likelihood
 from verosim.models.states.paths import random_paths
-from verosim.models.states.predictive import Mixed
+from verosim.models.states.predictive import Mixture
 from verosim.models.states.switching import Switching
 from verosim.models.states.targets import embedded
 from verosim.models.states.timeline import Timeline
@@ -249,10 +249,10 @@ class States(Model):
         starts = [np.tile(each, (count, 1)) for each in self.starts]
         return replace(self, composition=replace(self.composition, emissions=emissions), starts=starts, peaks=())
 
-    def predictive(self, theta: Floats, rng: np.random.Generator) -> Mixed:
+    def predictive(self, theta: Floats, rng: np.random.Generator) -> Mixture:
         emission, shares = self.emission, self.objective.predicted(theta, np.arange(len(theta)))
         eta = emission.etas(self.composition.by_state(theta, self.about))
-        return Mixed(self.family, emission.rows, eta, shares[..., emission.slots(self.timeline.slots)])
+        return Mixture(self.family, emission.rows, eta, shares[..., emission.slots(self.timeline.slots)])
 
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
         """Of each observed row given the earlier ones, whose scores are uncorrelated; by central differences."""

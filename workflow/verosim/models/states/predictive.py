@@ -16,7 +16,7 @@ from verosim.models.rows import pick
 
 
 @dataclass(frozen=True)
-class Mixed(Predictive):
+class Mixture(Predictive):
     """`eta` and `shares` are by member, state and row."""
 
     shares: Floats

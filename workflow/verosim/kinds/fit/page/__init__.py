@@ -27,8 +27,9 @@ def page(report: Report[FitSettings]) -> Page:
             comparison.with_rival(fit, clause),
             details + clusters.paragraphs(fit) + comparison.paragraphs(fit),
         )
+    clause = independence.with_clusters_left_out(fit, clusters.with_counts(fit, clause))
     return Page(
-        finding=sentence(finding.with_censoring(fit, clusters.with_counts(fit, clause))),
+        finding=sentence(finding.with_censoring(fit, clause)),
         details=details,
         warnings=cautions.warnings(fit),
         notes=independence.notes(fit) + cautions.notes(fit) + ordinal.notes(fit),

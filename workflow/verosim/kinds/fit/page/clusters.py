@@ -31,7 +31,10 @@ def with_counts(fit: FitReport, clause: str) -> str:
         return clause
     key = "finding_in_groups" if len(mixed) < len(fit.groups) else "finding"
     fields = {"rows": int(mixed["n"].sum()), "clusters": counted(fit, mixed), "total": len(fit.groups)}
-    return fit.words(f"fit_clusters.count.{key}", finding=clause, count=len(mixed), **fields)
+    clause = fit.words(f"fit_clusters.count.{key}", finding=clause, count=len(mixed), **fields)
+    # verosim adds an intercept alone, and no check looks for slopes that differ.
+    is_assumed = any(model in fit.added and fit.covariates_of(model) for model in mixed["model"])
+    return fit.words("fit_clusters.count.same_effects", finding=clause) if is_assumed else clause
 
 
 def paragraphs(fit: FitReport) -> list[str]:

@@ -21,6 +21,15 @@ def unanswered(fit: FitReport) -> pd.DataFrame:
     return checks.drop(_allowed_for(fit, checks).index.union(_undeclared(fit, checks).index))
 
 
+def with_clusters_left_out(fit: FitReport, clause: str) -> str:
+    """A finding may be quoted without its warnings, so it says itself if its intervals cannot be trusted."""
+    checks = fit.leading(schema.Checks)
+    failed = checks[(checks["check"] == CLUSTERS) & (checks["verdict"] == "fail")]
+    if failed.empty or not fit.is_beyond_chance(failed):
+        return clause
+    return fit.words("fit_clusters.count.left_out", finding=clause, factor=fit.label(failed["column"].iloc[0]))
+
+
 def _allowed_for(fit: FitReport, checks: pd.DataFrame) -> pd.DataFrame:
     widened = fit.chosen.loc[fit.chosen["intervals"] == SERIAL, ["group", "model"]]
     is_widened = pd.MultiIndex.from_frame(checks[["group", "model"]]).isin(pd.MultiIndex.from_frame(widened))
