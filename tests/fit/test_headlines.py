@@ -30,7 +30,7 @@ def test_directions_differ_by_the_shorter_way_round():
 
 def test_a_quantile_of_labels_says_how_they_are_numbered():
     labels = pd.cut(FRAME.x, [-1, 1, 4, 9], labels=["low", "mid", "high"])
-    assert page_of(labels, "quantiles: [0.5]").finding.endswith("where 1 is “low” and 3 is “high”.")
+    assert "is 2, where 1 is “low” and 3 is “high”." in page_of(labels, "quantiles: [0.5]").finding
 
 
 def test_means_that_do_not_exist_are_not_listed():
