@@ -35,7 +35,6 @@ def deviance_p_value(fits: Fits, deviance: Floats, df: Integers, projections: Fl
     found = special.chdtrc(df, deviance)
     for stratum in fits.model.strata if isinstance(fits.model, Mixed) else ():
         is_carried = np.array([stratum.carries(each[np.abs(each).max(axis=1) > 1e-6]).any() for each in projections])
-        degrees = max(stratum.degrees, 1)
-        ratio = np.expm1(deviance / max(stratum.contrasts, degrees + 1)) * degrees / df
-        found = np.where(is_carried, np.maximum(found, special.fdtrc(df, degrees, ratio)), found)
+        ratio = np.expm1(deviance / stratum.contrasts) * stratum.degrees / df
+        found = np.where(is_carried, np.maximum(found, special.fdtrc(df, stratum.degrees, ratio)), found)
     return np.asarray(found)

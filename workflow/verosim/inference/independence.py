@@ -11,7 +11,8 @@ from verosim.datasets.clusters import LEAST_CLUSTERS, cluster_codes
 from verosim.models.interface import Model
 from verosim.models.predictive import Predictive, Residuals
 from verosim.models.regression import Regression
-from verosim.numerics.sums import Sums
+from verosim.numerics.ranks import dense_ranks
+from verosim.numerics.sums import Sums, shared_within
 
 CLUSTERS, SERIAL = "clusters", "serial"
 _LEAST_ROWS = 8
@@ -95,9 +96,8 @@ class Independence:
         for name, labels in self._labels.items():
             best = np.array(_between_clusters(scores, labels[fitted.rows.source[0]]))
             for clusters, effects in fitted.effects:
-                owners = np.empty(effects.shape[1], np.intp)
-                owners[clusters] = labels
-                if (owners[clusters] == labels).all() and len(np.unique(owners)) < len(owners):
+                owners = shared_within(clusters, labels)
+                if owners is not None and len(np.unique(owners)) < len(owners):
                     coarser = np.array(_between_clusters(effects, owners))
                     best = np.where(coarser[0] > best[0], coarser, best)
             found[name] = (best[0], best[1], best[2])
@@ -106,7 +106,7 @@ class Independence:
 
 def _between_clusters(scores: Floats, clusters: Integers) -> tuple[Floats, Floats, Floats]:
     """A one-way analysis of variance: F as a normal score, the correlation within clusters, and the design effect."""
-    clusters = np.unique(clusters, return_inverse=True)[1]
+    clusters = dense_ranks(clusters)[0]
     sizes, rows = np.bincount(clusters), len(clusters)
     centred = scores - scores.mean(axis=1, keepdims=True)
     between = (Sums(clusters, len(sizes))(centred) ** 2 / sizes).sum(axis=1)

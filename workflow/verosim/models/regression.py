@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ from verosim.language.labels import label_of
 from verosim.models.independent.structure import Structure
 from verosim.models.interface import Model
 from verosim.models.quantities import Points
+from verosim.models.recording import Recorder
 from verosim.models.rows import Rows
 
 Integration = Literal["", "exact", "quadrature", "laplace"]
@@ -59,6 +61,14 @@ class Regression(Model):
     def response(self) -> tuple[str, Floats]:
         lower, upper = self.rows.lower, self.rows.upper
         return self.sample.response, (lower if lower is upper else np.where(np.isfinite(lower), lower, upper))[0]
+
+    @cached_property
+    def recorder(self) -> Recorder:
+        return Recorder(self.rows.in_order(self.keys), self.family)
+
+    @property
+    def can_simulate(self) -> bool:
+        return self.recorder.is_parametric
 
     def points(self, covariates: Mapping[str, object] | None = None) -> Points:
         if covariates is None:

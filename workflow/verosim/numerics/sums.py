@@ -1,4 +1,4 @@
-"""Sums by group along an array's last axis, prepared once for many arrays."""
+"""Values by group: sums along an array's last axis, prepared once for many arrays, and values that groups share."""
 
 import numpy as np
 from scipy import sparse
@@ -35,3 +35,10 @@ class Sums:
         if self.is_identity:
             return values
         return np.take(values, self.groups, axis=-1) if self._sizes is None else np.repeat(values, self._sizes, axis=-1)
+
+
+def shared_within(groups: Integers, values: Floats | Integers) -> Floats | Integers | None:
+    """The one value of each group, or None if a group has several. Every group from 0 up must have an entry."""
+    shared = np.empty(groups.max() + 1, values.dtype)
+    shared[groups] = values
+    return shared if (shared[groups] == values).all() else None

@@ -24,7 +24,6 @@ from verosim.models.independent.targets import target_of
 from verosim.models.interface import Geometry, IntervalMethod
 from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
-from verosim.models.recording import Recorder
 from verosim.models.regression import Regression
 from verosim.models.rows import CHUNK, Rows
 from verosim.models.spans import measures
@@ -225,14 +224,6 @@ class Independent(Regression):
                 :, is_normal
             ]
         return ends
-
-    @cached_property
-    def recorder(self) -> Recorder:
-        return Recorder(self.rows.in_order(self.keys), self.family)
-
-    @property
-    def can_simulate(self) -> bool:
-        return self.recorder.is_parametric
 
     def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:
         rows = self.recorder.samples(self.etas(theta[None], self.recorder.rows.source), rng, count)

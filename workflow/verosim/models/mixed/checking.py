@@ -11,6 +11,7 @@ from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.effects import terms_of
 from verosim.models.mixed.integration import is_exact
 from verosim.models.rows import Rows
+from verosim.numerics.ranks import lexical_order
 from verosim.study.model_settings import ModelSettings
 
 _USUAL_NODES = 9
@@ -21,7 +22,7 @@ _GRADIENT_PASSES = 5
 def checked_design(structure: Structure, settings: ModelSettings, sample: Sample) -> RandomDesign:
     design = RandomDesign(terms_of(structure, settings, sample, np.ones(structure.size)))
     # Refuses clusters that cross too much.
-    design.sparsity(np.lexsort(design.keys[::-1]))
+    design.sparsity(lexical_order(design.keys, len(sample)))
     return design
 
 

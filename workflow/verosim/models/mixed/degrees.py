@@ -14,7 +14,7 @@ from verosim.models.independent.model import Independent
 from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.effects import Factor
-from verosim.numerics.sums import Sums
+from verosim.numerics.sums import Sums, shared_within
 
 _NEGLIGIBLE_SHARE = 0.01
 """A target rests on a factor's clusters if they give it more than this share of its variance."""
@@ -53,7 +53,7 @@ def strata(fixed: Independent, design: RandomDesign, covariance: Covariance) -> 
             directions.append(np.zeros((len(between), total)))
             directions[-1][:, fixed.structure.slices[predictor]] = between
             used = max(used, -(-len(between) // len(loadings)))
-        outers = [outer for each, outer in found.items() if _is_nested(factor, each)]
+        outers = [outer for each, outer in found.items() if shared_within(factor.clusters, each.clusters) is not None]
         degrees = count - used - sum(each.degrees for each in outers)
         contrasts = max(count - sum(each.contrasts for each in outers), degrees + 1)
         found[factor] = Stratum(contrasts, degrees, np.concatenate(directions), float(fixed.counts[0]) / count)
@@ -86,9 +86,3 @@ def _between(fixed: Independent, factor: Factor, predictor: int, loadings: Float
     found = np.zeros((is_between.sum(), at.stop - at.start))
     found[:, ~fixed.basis.aliased[0, at]] = directions.T[is_between]
     return found
-
-
-def _is_nested(inner: Factor, outer: Factor) -> bool:
-    owner = np.empty(len(inner.levels), np.intp)
-    owner[inner.clusters] = outer.clusters
-    return bool((owner[inner.clusters] == outer.clusters).all())

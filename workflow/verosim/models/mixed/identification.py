@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from verosim.arrays import Floats
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
 from verosim.models.mixed.covariance import MixedCoefficients
 from verosim.models.mixed.degrees import without_replicates
 from verosim.models.mixed.design import RandomDesign
-from verosim.models.mixed.effects import Factor
-from verosim.numerics.ranks import dense_ranks
+from verosim.numerics.sums import shared_within
 
 
 def unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCoefficients) -> dict[int, Diagnosis]:
@@ -24,7 +22,7 @@ def unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCo
         return (
             (design.predictors[one], counts[one]) == (design.predictors[other], counts[other])
             and np.array_equal(design.loadings[one], design.loadings[other])
-            and dense_ranks(design.clusters[one] * counts[one] + design.clusters[other])[1] == counts[one]
+            and shared_within(design.clusters[one], design.clusters[other]) is not None
         )
 
     for effect, name in enumerate(names):
@@ -33,12 +31,7 @@ def unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCo
         if (is_binary and counts[effect] == fixed.counts[0]) or any(are_alike(effect, each) for each in range(effect)):
             return {0: Diagnosis("confounded", {"terms": [tuple(name)]})}
     for factor in design.factors if is_binary else ():
-        if _is_constant_within(factor, fixed.rows.lower[0]):
+        shared = shared_within(factor.clusters, fixed.rows.lower[0])
+        if shared is not None and np.ptp(shared) > 0:
             return {0: Diagnosis("constant_in_clusters", {"factor": factor.name})}
     return {}
-
-
-def _is_constant_within(factor: Factor, values: Floats) -> bool:
-    examples = np.empty(len(factor.levels))
-    examples[factor.clusters] = values
-    return bool(np.ptp(examples) > 0 and (examples[factor.clusters] == values).all())

@@ -30,7 +30,6 @@ from verosim.models.mixed.normal import NormalMarginal
 from verosim.models.mixed.starts import first_start, scattered
 from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
-from verosim.models.recording import Recorder
 from verosim.models.regression import Integration, Regression
 from verosim.models.rows import Rows
 from verosim.numerics import differences
@@ -215,14 +214,6 @@ class Mixed(Regression):
     @property
     def interval_methods(self) -> list[IntervalMethod]:
         return ["satterthwaite" if self.is_normal else "clusters"] * self.members
-
-    @cached_property
-    def recorder(self) -> Recorder:
-        return Recorder(self.rows.in_order(self.keys), self.family)
-
-    @property
-    def can_simulate(self) -> bool:
-        return self.recorder.is_parametric
 
     def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:
         if not self.can_simulate:

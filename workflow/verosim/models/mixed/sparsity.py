@@ -15,6 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from verosim.arrays import Floats, Integers
 from verosim.errors import InputError
+from verosim.numerics.ranks import dense_ranks
 from verosim.numerics.sums import Sums
 
 MAX_CROSSED = 3_000
@@ -41,7 +42,7 @@ class Sparsity:
         self.first_rows = np.flatnonzero(is_new)
         self.cells = Sums(np.cumsum(is_new) - 1, len(self.first_rows))
         """From rows to cells."""
-        component = np.unique(components[self.first_rows], return_inverse=True)[1]
+        component = dense_ranks(components[self.first_rows])[0]
         clusters = [each[self.first_rows] for each in clusters]
         places, sizes = _places(component, clusters, widths)
         if len(clusters) > 1:
