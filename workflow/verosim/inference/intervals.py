@@ -1,5 +1,7 @@
 """The intervals that pages report, of the coefficients and of any other target."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
@@ -33,13 +35,20 @@ def coefficient_intervals(fits: Fits, level: float, small_sample: bool = True) -
         ends = np.full((2, *fits.free.shape), np.nan)
         ends[:, members, places] = interval(fits, members, coefficients.target(members, places), level)[1:]
         return _in_order(coefficients, ends)
-    if (both := fits.profiled.get(level)) is None:
-        both = profile_ends(model, fits.usable, coefficient_limits(model, fits.maxima, fits.usable, level))
-    ends = both[int(small_sample)]
+    ends = with_profiles(fits, level).profiled[level][int(small_sample)]
     if small_sample:
         exact = model.exact_limits(level, fits.free)
         ends = np.where(np.isnan(exact) | np.isnan(fits.logliks)[:, None], ends, exact)
     return _in_order(coefficients, ends)
+
+
+@np.errstate(all="ignore")
+def with_profiles(fits: Fits, level: float) -> Fits:
+    """The same fits with their coefficients' limits at this level, made now unless verifying the maximum gave them."""
+    if level in fits.profiled:
+        return fits
+    found = coefficient_limits(fits.model, fits.maxima, fits.usable, level)
+    return replace(fits, profiled=fits.profiled | {level: profile_ends(fits.model, fits.usable, found)})
 
 
 def _in_order(coefficients: Coefficients, ends: Floats) -> Floats:
