@@ -48,6 +48,9 @@ _MANY_AMOUNTS = 100.0
 _LEAST_SMOOTH_SD = 1.5
 """Terms that spread over fewer values of j than this do not sum to their integral."""
 _NODES, _WEIGHTS = (each[:, None] for each in special.roots_hermitenorm(12))
+_ROWS_FOR_A_TABLE = 20
+_MOST_TABLED_PEAK, _MOST_TABLED_SHAPE = 100.0, 30.0
+"""Within these, the large parts of a tabled term cancel to 1e-11."""
 _MOST_TERMS = 2000
 _AS_GAMMA = 1e10
 """With so many amounts, the tails are those of a gamma with the same moments."""
@@ -168,6 +171,10 @@ def _log_series(log_peak: Jet, log_shape: Jet, is_needed: Floats) -> Jet:
     peaks, shapes, needed = np.broadcast_arrays(log_peak.value, log_shape.value, is_needed)
     is_smooth = (peaks > np.log(_MANY_AMOUNTS)) & (peaks + log_expit(-shapes) > 2 * np.log(_LEAST_SMOOTH_SD))
     found = np.zeros((6 if derivatives else 1, *peaks.shape))
+    if np.shape(log_shape.value)[-1:] == (1,) and peaks.shape[-1] >= _ROWS_FOR_A_TABLE:
+        is_tabled = needed & (peaks < np.log(_MOST_TABLED_PEAK)) & (shapes < np.log(_MOST_TABLED_SHAPE))
+        lines = (each.reshape(-1, peaks.shape[-1]) for each in (np.where(is_tabled, peaks, 0), shapes))
+        found, needed = _from_table(*lines, derivatives).reshape(found.shape), needed & ~is_tabled
     for method, is_own in ((_by_quadrature, needed & is_smooth), (_term_by_term, needed & ~is_smooth)):
         if is_own.any():
             found[:, is_own] = method(peaks[is_own], shapes[is_own], derivatives)
@@ -196,6 +203,37 @@ def _term_by_term(log_peak: Floats, log_shape: Floats, derivatives: bool) -> lis
         return [value, *means, *(terms.total(shares * (x + y)) for x, y in zip(second, products, strict=True))]
 
     return over_terms(summed, *_range_of_terms(peak, 1 + shape))
+
+
+def _from_table(log_peak: Floats, log_shape: Floats, derivatives: bool) -> Floats:
+    """The same by line and row, where a line has one shape, so that its rows share all that is costly in a term."""
+    peak, shape = np.exp(log_peak), np.minimum(np.exp(log_shape[:, :1]), _MOST_TABLED_SHAPE)
+    firsts = _range_of_terms(peak.min(axis=1), 1 + shape[:, 0])[0]
+    lasts = _range_of_terms(peak.max(axis=1), 1 + shape[:, 0])[1]
+    j = np.arange(1, np.nanmax(lasts, initial=1) + 1)
+    own, remainder = j * (1 - np.log(j)), stirling(j * shape, derivatives)
+    # The log of a term is (1 + shape) (j log peak - peak) + `shared`, and `h` is the latter's slope by log shape.
+    shared, factors = (1 + shape) * own - stirling(j)[0] - remainder[0], [np.ones(remainder[0].shape)]
+    if derivatives:
+        h = shape * own - remainder[1]
+        factors += [j, h, j * j, j * h, h * h + shape * own - remainder[2]]
+    table, slope = np.stack(np.broadcast_arrays(*factors), axis=1), (1 + shape) * log_peak
+    tops, sums = np.empty(peak.shape), np.empty((len(factors), *peak.shape))
+    for line, terms in enumerate(map(slice, np.fmax(firsts, 1).astype(int) - 1, np.fmax(lasts, 1).astype(int))):
+        logs = np.multiply.outer(j[terms], slope[line])
+        logs += shared[line, terms, None]
+        logs -= logs.max(axis=0, out=tops[line])
+        sums[:, line] = table[line, :, terms] @ np.exp(np.maximum(logs, -2 * _LOG_DROP, out=logs), out=logs)
+    value = tops + np.log(sums[0]) - (1 + shape) * peak
+    if not derivatives:
+        return np.asarray(value[None])
+    mean, h, squares, products, h_squares = sums[1:] / sums[0]
+    variance, covariance, weight = squares - mean**2, products - mean * h, shape * log_peak
+    common = weight * mean - shape * peak
+    by_both = shape * (mean - peak) + (1 + shape) * (weight * variance + covariance)
+    by_shape = common + weight * (weight * variance + 2 * covariance) + h_squares - h * h
+    by_peak = (1 + shape) * ((1 + shape) * variance - peak)
+    return np.stack([value, (1 + shape) * (mean - peak), common + h, by_peak, by_both, by_shape])
 
 
 def _by_quadrature(log_peak: Floats, log_shape: Floats, derivatives: bool) -> list[Floats]:
