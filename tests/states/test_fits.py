@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import verosim
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 from states.chains import chain
 from verosim.errors import InputError
 from verosim.models.states import search
 
 NORMAL = {"y": {"family": "normal"}}
+LIMITS = ["lower", "estimate", "upper"]
 
 
 def two_normals(rows, seed=0):
@@ -158,3 +159,29 @@ def test_the_mean_of_ordered_labels_is_called_a_rank(table):
     responses = NORMAL | {"pain": {"family": "ordinal"}}
     found = verosim.states(rated, responses=responses, states=1, factors={"pain": ["none", "mild", "severe"]})
     assert "mean rank of pain" in str(found.describe())
+
+
+def test_a_level_that_one_state_lacks_is_a_boundary_where_two_cuts_meet():
+    rng = np.random.default_rng(0)
+    states = chain(rng, 200)
+    rating = np.where(states, rng.choice([1, 2, 4], 200), rng.choice([1, 2, 3, 4], 200))
+    responses = NORMAL | {"rating": {"family": "ordinal"}}
+    found = verosim.states({"y": rng.normal(12 * states), "rating": rating}, responses=responses, states=2)
+    cuts = found.intervals().query("response == 'rating'")
+    shares = [np.mean(rating[states == state] <= level) for state in (0, 1) for level in (1, 2, 3)]
+    assert found.status == "boundary" and "rating cut2 [2] equals the next cut" in found.message
+    assert cuts["estimate"].to_numpy() == pytest.approx(special.logit(shares), abs=1e-4)
+    # The states are certain, so a cut's profile is a binomial's.
+    below, rows = (rating[states == 1] <= 2).sum(), states.sum()
+    deviances = 2 * np.diff(stats.binom.logpmf(below, rows, special.expit(cuts.iloc[4][LIMITS].to_numpy(float))))
+    assert deviances == pytest.approx([3.8415, -3.8415], abs=0.01)
+
+
+def test_the_directions_of_a_factor_lie_within_half_a_turn(table):
+    rng, side = np.random.default_rng(2), table.index % 2
+    turned = table.assign(side=np.where(side, "b", "a"), turn=rng.vonmises(np.where(side, -2.9, 2.9), 8))
+    responses = NORMAL | {"turn": {"family": "vonmises", "direction": "~ side"}}
+    found = verosim.states(turned, responses=responses, states=2, starts=4).intervals()
+    directions = found.query("parameter == 'direction'")
+    assert directions["estimate"].to_numpy() == pytest.approx([2.9, 2 * np.pi - 5.8] * 2, abs=0.2)
+    assert (directions["upper"] - directions["estimate"]).between(0, 0.3).all()

@@ -116,3 +116,18 @@ def test_numbering_the_states_changes_no_likelihood(states, switching):
 def test_the_order_of_the_file_does_not_matter():
     (one, theta), (other, _) = model_at(2, "~ x"), model_at(2, "~ x", TABLE.sample(frac=1, random_state=1))
     assert other.objective(theta, ONLY).value == pytest.approx(one.objective(theta, ONLY).value)
+
+
+def test_cuts_keep_their_order_and_their_derivatives_are_those_of_differences():
+    responses = {"count": {"family": "ordinal", "location": "~ x"}}
+    settings = StatesSettings(responses=responses, within="id", order="day", models={"m": {"states": 2}})
+    model = Candidates(settings, select(TABLE, settings)).models["m"]
+    theta = np.random.default_rng(0).normal(size=model.starts[0].shape)
+    free, steps = model.coefficients.free(theta, ONLY), 1e-5 * np.eye(theta.shape[1])
+    assert (np.diff(free[0, 1:6]) > 0).all()
+    assert model.coefficients.coordinates(free) == pytest.approx(theta)
+    for function in (model.objective, model.coefficients.target(ONLY, np.array([3]))):
+        at = function(theta, ONLY)
+        above, below = (function(theta + sign * steps, ONLY.repeat(len(steps)), order=1) for sign in (1, -1))
+        assert at.gradient[0] == pytest.approx((above.value - below.value) / 2e-5, abs=1e-6)
+        assert at.hessian[0] == pytest.approx((above.gradient - below.gradient) / 2e-5, abs=1e-6)

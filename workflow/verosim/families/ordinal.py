@@ -66,7 +66,7 @@ class Ordinal(Family):
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
         jet = log_class_probability(_distance(data[0] - 1, eta, derivatives), _distance(data[0], eta, derivatives))
-        is_ordered = (np.diff(np.broadcast_arrays(*eta[1:]), axis=0) > 0).all(axis=0)
+        is_ordered = (np.diff(np.broadcast_arrays(*eta[1:]), axis=0) >= 0).all(axis=0)
         return Jet(np.where(is_ordered, jet.value, -np.inf), jet.first, jet.second)
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:

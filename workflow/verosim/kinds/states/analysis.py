@@ -81,7 +81,7 @@ def run_part(settings: StatesSettings, sample: Sample, context: Context, part: i
                 done[name].rounds[number] = search.search_round(candidates.models[name], starts)
         elif not (fitted := candidates.fit(name, done[name].rounds)).has_failed:
             refitter = Refitter.of(fitted, candidates.seed(name), settings.checks)
-            done[name].blocks |= refitter.blocks(_refits(candidates, fitted), slice(share, None, shares))
+            done[name].blocks |= refitter.blocks(settings.bootstrap, slice(share, None, shares), for_limits=True)
     return done
 
 
@@ -96,14 +96,10 @@ def merge(
         if not fitted[name].has_failed:
             refitters[name] = Refitter.of(fitted[name], candidates.seed(name), settings.checks)
             done = {number: each for part in parts for number, each in part[name].blocks.items()}
-            done = done or refitters[name].blocks(_refits(candidates, fitted[name]))
+            refits = settings.bootstrap or settings.checks * usual_refits(fitted[name], len(candidates.models))
+            done = done or refitters[name].blocks(refits, for_limits=bool(settings.bootstrap))
             blocks[name] = [done[number] for number in sorted(done)]
     return _tables(candidates, fitted, refitters, blocks)
-
-
-def _refits(candidates: Candidates, fitted: Fitted) -> int:
-    settings = candidates.settings
-    return settings.bootstrap or settings.checks * usual_refits(fitted, len(candidates.models))
 
 
 def _tasks(candidates: Candidates) -> list[Task]:

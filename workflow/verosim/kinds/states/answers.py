@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from verosim.arrays import Floats
+from verosim.arrays import Flags, Floats
 from verosim.datasets.sample import Sample
 from verosim.families.support import wrapped
 from verosim.inference.bootstrap import percentile_limits
-from verosim.inference.intervals import coefficient_intervals, interval, predicted
+from verosim.inference.intervals import PROFILED_WORK, coefficient_intervals, interval, with_profiles
+from verosim.inference.posterior.angles import periodic_places
 from verosim.kinds.states.fitting import Fitted
 from verosim.language.labels import label_of
 from verosim.models.quantities import Mean, Points, Quantile, Quantity
+from verosim.models.states.emission import Emission
 from verosim.models.states.model import Role
 from verosim.models.states.paths import most_likely_path
-from verosim.models.states.targets import Chance, StandardDeviation, log_odds
+from verosim.models.states.targets import Chance, StandardDeviation, listed, log_odds
 from verosim.numerics.objective import linear_target
 
 LIMITS = ["estimate", "lower", "upper"]
@@ -49,15 +52,24 @@ def chances(fitted: Fitted, wanted: list[Chance], inputs: Floats, level: float, 
 
 def estimates(fitted: Fitted, level: float | None, refitted: list[Floats] | None = None) -> pd.DataFrame:
     """With limits, if there is a `level`."""
-    fits, table = fitted.fits, pd.DataFrame(fitted.model.roles, columns=Role._fields)
+    fits, composition = fitted.fits, fitted.model.composition
+    table = pd.DataFrame(fitted.model.roles, columns=Role._fields)
     table["estimate"], table["se"] = fits.estimates[0], fits.standard_errors[0]
     if level is not None:
+        fits = with_profiles(fits, level)
         table["lower"], table["upper"] = coefficient_intervals(fits, level)[:, 0]
         table["profile_lower"], table["profile_upper"] = coefficient_intervals(fits, level, small_sample=False)[:, 0]
         table["boot_lower"], table["boot_upper"] = percentile_limits(refitted, level) if refitted else (np.nan, np.nan)
-    angles = {(e.name, p.name) for e in fitted.model.composition.emissions for p in e.family.parameters if p.is_angle}
-    is_angle = [(each.response, each.parameter) in angles and not each.term for each in fitted.model.roles]
-    return _turned(table, np.array(is_angle, bool))
+    is_angle = [np.tile(_periodic(each), composition.states) for each in composition.emissions]
+    return _turned(table, np.concatenate([*is_angle, np.zeros(composition.switching.size, bool)]))
+
+
+def _periodic(emission: Emission) -> Flags:
+    """Which of a state's coefficients can gain a whole turn without changing any row's direction."""
+    angles = {each.name for each in emission.family.parameters if each.is_angle}
+    is_periodic = np.array([name in angles and not term for name, term in emission.pooled.coefficients.names], bool)
+    is_periodic[periodic_places(emission.pooled)] = True
+    return is_periodic
 
 
 @np.errstate(invalid="ignore")
@@ -113,25 +125,31 @@ class Answers:
         return pd.DataFrame(rows, columns=["from", "to", *LIMITS])
 
     def summaries(self) -> pd.DataFrame:
-        rows = [row for state in self.states for row in (*self._of_responses(state), *self._of_time(state))]
-        table = pd.DataFrame(rows, columns=["state", "response", "quantity", *LIMITS])
+        rows = [row for response in range(len(self.model.composition.emissions)) for row in self._of_response(response)]
+        rows += [row for state in self.states for row in self._of_time(state)]
+        table = pd.DataFrame(sorted(rows, key=itemgetter(0)), columns=["state", "response", "quantity", *LIMITS])
         angles = [each.name for each in self.model.composition.emissions if each.family.support.circular]
         return _turned(table, table["response"].isin(angles).to_numpy())
 
-    def _of_responses(self, state: int) -> Iterator[tuple[Any, ...]]:
-        for response, emission in enumerate(self.model.composition.emissions):
-            family, points = emission.family, Points(typical_row(emission.pooled.sample))
-            quantities: dict[str, Quantity] = {"mean": Mean()}
-            if not (family.discrete or family.support.circular or family.support.point_masses):
-                quantities["median"] = Quantile(0.5)
-            if not (family.discrete or family.support.circular):
-                quantities["sd"] = StandardDeviation()
-            for name, quantity in quantities.items():
-                if quantity.applies_to(family):
-                    found = predicted(
-                        self.fitted.about(response, state), _ONLY, points, quantity, self.level, self.profiled
-                    )
-                    yield state + 1, emission.name, name, *found[:, 0, 0]
+    def _of_response(self, response: int) -> Iterator[tuple[Any, ...]]:
+        emission = self.model.composition.emissions[response]
+        family, points = emission.family, Points(typical_row(emission.pooled.sample))
+        quantities: dict[str, Quantity] = {"mean": Mean()}
+        if not (family.discrete or family.support.circular or family.support.point_masses):
+            quantities["median"] = Quantile(0.5)
+        if not (family.discrete or family.support.circular):
+            quantities["sd"] = StandardDeviation()
+        wanted = [(state, *each) for state in self.states for each in quantities.items() if each[1].applies_to(family)]
+        # Profiles are quicker side by side, but too many at once would be left to the delta method.
+        size = max(PROFILED_WORK // self.model.geometry.work, 1)
+        for batch in (wanted[first : first + size] for first in range(0, len(wanted), size)):
+            targets = [self.model.focused(response, state).target(each, points, _ONLY) for state, _, each in batch]
+            members = np.zeros(len(batch), np.intp)
+            found = interval(self.fitted.about(response), members, listed(targets), self.level, self.profiled)
+            for (state, name, quantity), linked in zip(batch, found.T, strict=True):
+                with np.errstate(all="ignore"):
+                    natural = quantity.natural(family, linked)
+                yield state + 1, emission.name, name, *natural
 
     def _of_time(self, state: int) -> Iterator[tuple[Any, ...]]:
         if len(self.states) == 1:

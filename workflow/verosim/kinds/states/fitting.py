@@ -42,9 +42,9 @@ class Fitted:
     def has_failed(self) -> bool:
         return self.fits.diagnoses[0].status == "failed"
 
-    def about(self, response: int, state: int | None = None) -> Fits:
+    def about(self, response: int) -> Fits:
         """The same fit, for the checks or predictions of one response."""
-        return replace(self.fits, model=self.model.focused(response, state))
+        return replace(self.fits, model=self.model.focused(response))
 
 
 @contextmanager

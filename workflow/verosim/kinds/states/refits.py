@@ -10,8 +10,12 @@ from verosim.arrays import Floats
 from verosim.inference.bootstrap import Bootstrap
 from verosim.inference.checks import CHECK_REFITS, LEAST_CHECK_REFITS, Checker, Observed, judge
 from verosim.kinds.states.fitting import Fitted
+from verosim.models.interface import Model
 from verosim.models.states.emission import Emission
 from verosim.models.states.model import States
+from verosim.numerics.newton import climb
+from verosim.numerics.objective import Obstacles
+from verosim.numerics.optimum import Ending, Optimum
 
 CHECK_BUDGET = 2_500_000
 """The work of the refits that checks get by default, over all the models of an analysis: a few seconds."""
@@ -20,6 +24,8 @@ _LOOSE_VARIANCE = 1.0
 """In coordinates, whose unit is a noticeable change."""
 _DIFFERENCES = 5
 """How much more a rounded or censored row costs where its derivatives are numerical."""
+_ROUGH, _ROUGH_ITERATIONS = 1e-2, 12
+"""A decrement that leaves a tenth of a standard error to go. A refit that needs more steps is on a ridge."""
 _LEAST_SLOTS = 200
 """However short the data, a refit costs about as much as one of so many slots."""
 
@@ -63,6 +69,17 @@ def usual_refits(fitted: Fitted, models: int = 1) -> int:
     return refits if is_firm or fitted.model.composition.states == 1 else min(refits, LEAST_CHECK_REFITS)
 
 
+class _RoughBootstrap(Bootstrap):
+    """For the checks alone, whose residuals are the same all along a ridge or an asymptote."""
+
+    def _search(self, draws: Model) -> Optimum:
+        start = np.tile(self.theta, (draws.members, 1)) if self.is_peak else draws.starts[0]
+        found = climb(draws.objective, start, Obstacles(), _ROUGH, iterations=_ROUGH_ITERATIONS, value_only=True)
+        if len(unfinished := np.flatnonzero(found.ending == Ending.STALLED)):
+            found.ending[unfinished[~draws.is_spurious(found.theta[unfinished], unfinished)]] = Ending.PEAK
+        return found
+
+
 @dataclass(frozen=True)
 class Refitter:
     fitted: Fitted
@@ -75,8 +92,9 @@ class Refitter:
         responses = range(len(fitted.model.composition.emissions) * checks)
         return Refitter(fitted, seed, [Checker(fitted.about(each), 0, seed + each) for each in responses])
 
-    def blocks(self, refits: int, chosen: slice = slice(None)) -> dict[int, Block]:
-        bootstrap, found = Bootstrap(self.fitted.fits, 0, self.seed), {}
+    def blocks(self, refits: int, chosen: slice = slice(None), *, for_limits: bool = False) -> dict[int, Block]:
+        """The coefficients are exact only `for_limits`."""
+        bootstrap, found = (Bootstrap if for_limits else _RoughBootstrap)(self.fitted.fits, 0, self.seed), {}
         for number, block in bootstrap.blocks(refits, chosen):
             assert isinstance(block.draws, States)
             statistics = [

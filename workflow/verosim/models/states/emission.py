@@ -128,6 +128,15 @@ class Emission:
     def units(self) -> Floats:
         return np.asarray(self.pooled.basis.units[0])
 
+    @property
+    def cuts(self) -> slice | None:
+        """Of one state's coordinates, the cut points, if there are several and all are estimated constants."""
+        structure = self.pooled.structure
+        rules = [each for each in structure.rules if each.parameter.is_cut]
+        if len(rules) < 2 or any(each.form != "constant" for each in rules):
+            return None
+        return slice(structure.slices[rules[0].predictor].start, structure.slices[rules[-1].predictor].stop)
+
     @cached_property
     def values(self) -> Floats:
         """A plausible value for each member and row."""

@@ -6,11 +6,13 @@ Arrays are by point first and by slot last.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from verosim.arrays import Floats, Integers
 from verosim.models.states import scan
+from verosim.models.states.cuts import Cuts
 from verosim.models.states.emission import Emission, Placed, Terms
 from verosim.models.states.switching import Switching
 
@@ -63,8 +65,21 @@ class Composition:
         first = self.of_response(response).start + state * self.emissions[response].size
         return slice(first, first + self.emissions[response].size)
 
+    @cached_property
+    def cuts(self) -> Cuts:
+        return Cuts(
+            [
+                slice(first + own.start, first + own.stop)
+                for response, emission in enumerate(self.emissions)
+                if self.states > 1 and (own := emission.cuts)
+                for first in range(self.size)[self.of_response(response)][:: emission.size]
+            ]
+        )
+
     def by_state(self, theta: Floats, response: int) -> Floats:
-        return theta[:, self.of_response(response)].reshape(len(theta), self.states, self.emissions[response].size)
+        """The coordinates of the response's model of one state, by point and state."""
+        own = self.cuts.plain(theta)[:, self.of_response(response)]
+        return own.reshape(len(theta), self.states, self.emissions[response].size)
 
     def matrices(self, theta: Floats, run: Run) -> Floats:
         """The chance of each move into each slot, by point, state left, state entered and slot."""

@@ -47,7 +47,7 @@ class Likelihood:
             for run in smoothed(runs) if order else ():
                 sums.add(run)
             parts.append((sum(run.log_chances.sum(axis=1) for run in runs), sums.gradient, sums.hessian))
-        return Evaluation(*map(np.concatenate, zip(*parts, strict=True)))
+        return self.composition.cuts.chained(theta, Evaluation(*map(np.concatenate, zip(*parts, strict=True))))
 
     def smoothed(self, theta: Floats, which: Integers) -> Floats:
         """The chance of each state given all rows, by point, state and slot."""

@@ -18,6 +18,7 @@ from verosim.models.independent.model import Independent
 from verosim.models.interface import Geometry, Model, student_cutoff
 from verosim.models.quantities import Points, Quantity
 from verosim.models.states.collapse import has_collapsed
+from verosim.models.states.cuts import StatesCoefficients
 from verosim.models.states.emission import Emission
 from verosim.models.states.forward import Composition
 from verosim.models.states.likelihood import Likelihood
@@ -37,6 +38,8 @@ _WORK_PER_VALUE = 10
 _SCATTERED_STARTS = 4
 _ORDERING_ROWS = 200
 """The rows over which a state's parameters are averaged to place it among the others."""
+_SAME_CUT = 1e-5
+"""Cuts this close leave a level a chance that no sample of a state could show."""
 _STEP = 1e-5
 """Of a central difference, in coordinates."""
 
@@ -75,7 +78,7 @@ class States(Model):
                 f"{MAX_COEFFICIENTS} coefficients, and {MAX_WORK:,} for their product. Use fewer states or terms."
             )
         start = [np.tile(each.starts[0], switching.states) for each in pooled] + [np.zeros((1, switching.size))]
-        return States(sample, composition, timeline, {}, [np.concatenate(start, axis=1)])
+        return States(sample, composition, timeline, {}, [composition.cuts.coordinates(np.hstack(start))])
 
     def excerpt(self, slots: int) -> Self:
         """The same model of a part of the data."""
@@ -128,7 +131,8 @@ class States(Model):
             Name(f"{response} {parameter} [{state}]" if response else f"{state} {parameter}", term)
             for state, response, parameter, term in self.roles
         ]
-        return Coefficients(names, [*ranges, (at, Range())], matrix[None], np.zeros((1, composition.size), bool))
+        aliased = np.zeros((1, composition.size), bool)
+        return StatesCoefficients(names, [*ranges, (at, Range())], matrix[None], aliased, composition.cuts)
 
     @cached_property
     def objective(self) -> Likelihood:
@@ -206,9 +210,8 @@ class States(Model):
         for point, order in enumerate(np.lexsort(np.broadcast_arrays(*keys[::-1])) if keys else ()):
             if (np.diff(order) < 0).any():
                 for response in range(len(composition.emissions)):
-                    theta[point, composition.of_response(response)] = composition.by_state(theta[[point]], response)[
-                        0, order
-                    ].ravel()
+                    at = composition.of_response(response)
+                    theta[point, at] = theta[point, at].reshape(len(order), -1)[order].ravel()
                 theta[point, composition.of_switching] = composition.switching.relabelled(
                     theta[point, composition.of_switching], order
                 )
@@ -220,13 +223,18 @@ class States(Model):
         if is_gone[self.composition.of_switching].any():
             return Diagnosis("rare_switch", {"terms": terms})
         values = [f"{each:g}" for each in self.coefficients.reported(free)[is_gone]]
-        return Diagnosis("limit", {"terms": terms, "values": values}) if terms else Diagnosis()
+        if terms:
+            return Diagnosis("limit", {"terms": terms, "values": values})
+        sets = self.composition.cuts.sets
+        met = [at.start + place for at in sets for place in np.flatnonzero(np.diff(free[at]) < _SAME_CUT)]
+        terms = [(str(self.coefficients.names[place]), "") for place in met]
+        return Diagnosis("absent_level", {"terms": terms}) if terms else Diagnosis()
 
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
         if self.state is None:
             raise InputError("each state has a mean of its own. Use the fit's summaries.")
         own = self.emission.pooled.target(quantity, points, 0 * members)
-        return embedded(own, self.composition.of_state(self.about, self.state))
+        return self.composition.cuts.target(embedded(own, self.composition.of_state(self.about, self.state)))
 
     def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
         return student_cutoff(level, self.counts, self.counts - np.maximum(self.sizes - 1, 1))[members]

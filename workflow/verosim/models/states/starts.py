@@ -35,7 +35,7 @@ def start_from(
     moves = chances[..., :-1] @ chances[..., 1:].swapaxes(1, 2) + 1
     if composition.switching.is_chain:
         moves += np.eye(states) * moves.sum(axis=2, keepdims=True) * np.reshape(stickiness, (-1, 1, 1))
-    return np.concatenate([*parts, composition.switching.constant(moves)], axis=1)
+    return composition.cuts.coordinates(np.concatenate([*parts, composition.switching.constant(moves)], axis=1))
 
 
 def guessed_starts(composition: Composition, timeline: Timeline, numbers: range) -> Floats:

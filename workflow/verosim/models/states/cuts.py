@@ -1,0 +1,97 @@
+"""The coordinates of a state's cut points: the log-odds of each of its classes against the first.
+
+A state may well lack a class that the others have. Two of its cuts then meet, and a search in the cuts themselves would
+stall against their order. In these coordinates that is an asymptote like any other.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats, Integers
+from verosim.models.coefficients import Coefficients
+from verosim.numerics.objective import Evaluation, Target
+
+
+@dataclass(frozen=True)
+class Cuts:
+    sets: list[slice]
+    """Among a model's coordinates, those of each state's cuts for each response. Their unit is 1."""
+
+    def plain(self, theta: Floats) -> Floats:
+        """The same points with the cuts themselves in those places, as a model of one state has them."""
+        plain = theta.copy()
+        for at in self.sets:
+            _, below, above = _log_sums(theta[:, at])
+            plain[:, at] = below - above
+        return plain
+
+    def coordinates(self, plain: Floats) -> Floats:
+        theta = plain.copy()
+        for at in self.sets:
+            shares = np.diff(special.expit(plain[:, at]), prepend=0, append=1)
+            logs = np.log(np.maximum(shares, np.finfo(float).tiny))
+            theta[:, at] = logs[:, 1:] - logs[:, :1]
+        return theta
+
+    def jacobian(self, theta: Floats) -> Floats:
+        jacobian = np.tile(np.eye(theta.shape[1]), (len(theta), 1, 1))
+        for at in self.sets:
+            jacobian[:, at, at] = np.subtract(*_shares(theta[:, at]))
+        return jacobian
+
+    def chained(self, theta: Floats, plain: Evaluation) -> Evaluation:
+        """A function that was evaluated at `plain(theta)`, with its derivatives by `theta`."""
+        if not self.sets:
+            return plain
+        jacobian = self.jacobian(theta)
+        gradient = (plain.gradient[:, None] @ jacobian)[:, 0]
+        if not plain.hessian.size:
+            return Evaluation(plain.value, gradient, plain.hessian)
+        hessian = jacobian.swapaxes(1, 2) @ np.broadcast_to(plain.hessian, jacobian.shape) @ jacobian
+        for at in self.sets:
+            hessian[:, at, at] += gradient[:, at, None] * np.eye(at.stop - at.start)
+            for sign, shares in zip((-1, 1), _shares(theta[:, at]), strict=True):
+                hessian[:, at, at] += sign * shares.swapaxes(1, 2) @ (shares * plain.gradient[:, at, None])
+        return Evaluation(plain.value, gradient, hessian)
+
+    def target(self, of_plain: Target) -> Target:
+        def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
+            return self.chained(theta, of_plain(self.plain(theta), which, order=order))
+
+        return target
+
+
+@dataclass(frozen=True)
+class StatesCoefficients(Coefficients):
+    """`matrix` applies to the plain coordinates."""
+
+    cuts: Cuts
+
+    def free(self, theta: Floats, members: Integers) -> Floats:
+        return self.cuts.plain(theta) @ self.matrix[0].T
+
+    def jacobian(self, theta: Floats, members: Integers) -> Floats:
+        return self.matrix @ self.cuts.jacobian(theta)
+
+    def coordinates(self, free: Floats, member: int = 0) -> Floats:
+        return self.cuts.coordinates(super().coordinates(free, member))
+
+    def target(self, members: Integers, places: Integers) -> Target:
+        return self.cuts.target(super().target(members, places))
+
+
+def _log_sums(odds: Floats) -> tuple[Floats, Floats, Floats]:
+    """The log-odds of all classes, and the logs of their sums below and above each cut."""
+    logs = np.concatenate([np.zeros((len(odds), 1)), odds], axis=1)
+    below, above = (np.logaddexp.accumulate(each, axis=1)[:, :-1] for each in (logs, logs[:, ::-1]))
+    return logs, below, above[:, ::-1]
+
+
+def _shares(odds: Floats) -> tuple[Floats, Floats]:
+    """By point, cut and class after the first: its share of the classes below the cut, and of those above."""
+    logs, below, above = _log_sums(odds)
+    is_below = np.tri(odds.shape[1], k=-1, dtype=bool)
+    shares = np.exp(logs[:, None, 1:] - np.where(is_below, below[:, :, None], above[:, :, None]))
+    return shares * is_below, shares * ~is_below
