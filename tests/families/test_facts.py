@@ -232,3 +232,12 @@ def test_a_users_family_pickles_and_gives_the_built_in_ones_quantile(is_from_fil
         each.predict(quantiles=[0.99]).iloc[-1][["estimate", "lower", "upper"]] for each in (own, built_in)
     )
     np.testing.assert_allclose(found.to_numpy(float), wanted.to_numpy(float), 1e-6)
+
+
+def test_tweedie_rows_that_share_a_power_get_what_each_gets_alone():
+    family, rng = BUILT_IN["tweedie"], np.random.default_rng(0)
+    y, eta = np.append(0, rng.lognormal(0, 3, 39)), rng.normal(0, 2, (3, 60, 1))
+    shared, alone = (family.log_density(family.prepare(y, 1), list(each), True) for each in (eta, eta + 0 * y))
+    assert shared.value == pytest.approx(alone.value, rel=1e-11, abs=1e-11)
+    for part, wanted in ((shared.first, alone.first), (shared.second, alone.second)):
+        assert np.array([part[key] for key in wanted]) == pytest.approx(np.array([*wanted.values()]), 1e-6, 1e-6)

@@ -173,8 +173,9 @@ def _log_series(log_peak: Jet, log_shape: Jet, is_needed: Floats) -> Jet:
     found = np.zeros((6 if derivatives else 1, *peaks.shape))
     if np.shape(log_shape.value)[-1:] == (1,) and peaks.shape[-1] >= _ROWS_FOR_A_TABLE:
         is_tabled = needed & (peaks < np.log(_MOST_TABLED_PEAK)) & (shapes < np.log(_MOST_TABLED_SHAPE))
-        lines = (each.reshape(-1, peaks.shape[-1]) for each in (np.where(is_tabled, peaks, 0), shapes))
-        found, needed = _from_table(*lines, derivatives).reshape(found.shape), needed & ~is_tabled
+        tabled = np.where(is_tabled, peaks, 0).reshape(-1, peaks.shape[-1])
+        found = _from_table(tabled, shapes[..., 0].reshape(-1, 1), derivatives).reshape(found.shape)
+        needed = needed & ~is_tabled
     for method, is_own in ((_by_quadrature, needed & is_smooth), (_term_by_term, needed & ~is_smooth)):
         if is_own.any():
             found[:, is_own] = method(peaks[is_own], shapes[is_own], derivatives)
@@ -207,7 +208,7 @@ def _term_by_term(log_peak: Floats, log_shape: Floats, derivatives: bool) -> lis
 
 def _from_table(log_peak: Floats, log_shape: Floats, derivatives: bool) -> Floats:
     """The same by line and row, where a line has one shape, so that its rows share all that is costly in a term."""
-    peak, shape = np.exp(log_peak), np.minimum(np.exp(log_shape[:, :1]), _MOST_TABLED_SHAPE)
+    peak, shape = np.exp(log_peak), np.minimum(np.exp(log_shape), _MOST_TABLED_SHAPE)
     firsts = _range_of_terms(peak.min(axis=1), 1 + shape[:, 0])[0]
     lasts = _range_of_terms(peak.max(axis=1), 1 + shape[:, 0])[1]
     j = np.arange(1, np.nanmax(lasts, initial=1) + 1)

@@ -70,7 +70,7 @@ class StatesCoefficients(Coefficients):
     cuts: Cuts
 
     def free(self, theta: Floats, members: Integers) -> Floats:
-        return self.cuts.plain(theta) @ self.matrix[0].T
+        return np.asarray(self.cuts.plain(theta) @ self.matrix[0].T)
 
     def jacobian(self, theta: Floats, members: Integers) -> Floats:
         return self.matrix @ self.cuts.jacobian(theta)
