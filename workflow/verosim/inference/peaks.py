@@ -104,7 +104,6 @@ def outcomes(model: Model, optimum: Optimum, members: Integers, thorough: bool =
     """For each search "", "boundary", or the reason of a failure. Unless `thorough`, an ordinary peak is trusted."""
     by_ending = np.array(["", "boundary", "boundary", "confounded", "no_maximum", "impossible"], dtype=object)
     outcome = by_ending[optimum.ending]
-    is_ordinary = (optimum.ending == Ending.PEAK) & (np.abs(optimum.hessian).max(axis=(1, 2), initial=0) < 1e14)
-    if len(suspects := np.flatnonzero((optimum.ending != Ending.IMPOSSIBLE) & (thorough | ~is_ordinary))):
+    if len(suspects := np.flatnonzero((optimum.ending != Ending.IMPOSSIBLE) & (thorough | ~optimum.is_ordinary))):
         outcome[suspects[model.is_unbounded(optimum.take(suspects), members[suspects])]] = "unbounded"
     return np.asarray(outcome)

@@ -141,9 +141,11 @@ class Rows:
         if self.width > _PROBE:
             columns = np.random.default_rng(0).choice(self.width, _PROBE, replace=False)
         probe = self.map(lambda each: each[:1, columns])
-        keys = probe.keys(covariates)
-        distinct = len(np.unique(keys[0] if len(keys) == 1 else _joint_code(keys)))
-        return bool(distinct <= 2 / 3 * self.width * (1 - (1 - len(columns) / self.width) ** 1.5))
+        keys, most = probe.keys(covariates), 2 / 3 * self.width * (1 - (1 - len(columns) / self.width) ** 1.5)
+        # One column of measurements settles it, without the cost of joining them all.
+        if any(len(np.unique(each)) > most for each in keys):
+            return False
+        return len(keys) == 1 or len(np.unique(_joint_code(keys))) <= most
 
     def thinned(self, most: int) -> "Rows":
         return self._gathered(np.arange(0, self.width, -(-self.width // most))[None])

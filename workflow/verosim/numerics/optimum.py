@@ -52,6 +52,11 @@ class Optimum:
     def joined(*parts: "Optimum") -> "Optimum":
         return Optimum(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Optimum)))
 
+    @property
+    def is_ordinary(self) -> Flags:
+        """A peak whose curvature floats can resolve."""
+        return np.asarray((self.ending == Ending.PEAK) & (np.abs(self.hessian).max(axis=(1, 2), initial=0) < 1e14))
+
     def take(self, index: Integers) -> "Optimum":
         return Optimum(*(getattr(self, each.name)[index] for each in fields(self)))
 

@@ -1,9 +1,14 @@
 """Values by group: sums along an array's last axis, prepared once for many arrays, and values that groups share."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
 from verosim.arrays import Floats, Integers
+
+_LONG_RUN = 12
+"""Sorted groups of this mean size are summed run by run. Shorter runs are quicker as a sparse product."""
 
 
 class Sums:
@@ -14,16 +19,19 @@ class Sums:
         firsts = np.flatnonzero(np.append(len(groups) > 0, groups[1:] != groups[:-1]))
         is_sorted = len(firsts) == count and bool((groups[firsts] == np.arange(count)).all())
         self.is_identity = is_sorted and len(groups) == count
-        self._sizes = np.diff(firsts, append=len(groups)) if is_sorted else None
+        has_long_runs = is_sorted and len(groups) >= _LONG_RUN * count
+        self._sizes = np.diff(firsts, append=len(groups)) if has_long_runs else None
         self._firsts = firsts
-        if not is_sorted:
-            self._matrix = sparse.csr_array(
-                (np.ones(len(groups)), (groups, np.arange(len(groups)))), (count, len(groups))
-            )
+
+    @cached_property
+    def _matrix(self) -> sparse.csc_array:
+        size = len(self.groups)
+        return sparse.csc_array((np.ones(size), self.groups, np.arange(size + 1)), (self.count, size))
 
     def __call__(self, values: Floats) -> Floats:
         """The last axis may be 1 long, for a value that all entries share."""
-        values = np.broadcast_to(values, (*np.shape(values)[:-1], len(self.groups)))
+        if np.shape(values)[-1:] != self.groups.shape:
+            values = np.broadcast_to(values, (*np.shape(values)[:-1], len(self.groups)))
         if self.is_identity:
             return values
         if self._sizes is not None:

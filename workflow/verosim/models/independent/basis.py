@@ -58,12 +58,15 @@ def orthogonalise(matrix: Floats, rows: Rows) -> tuple[Floats, Flags]:
     dependent column stands the combination that is zero in every row.
     """
     terms = matrix.shape[1]
-    root = np.sqrt(rows.weights / rows.weights.sum(axis=1, keepdims=True))
+    shares = 1 / rows.weights.sum(axis=1, keepdims=True)
     triangle: Any = np.zeros((rows.members, terms, terms))
     for first in range(0, rows.width, CHUNK):
         columns = slice(first, first + CHUNK)
-        part = (np.take(matrix.T, rows.source[:, columns], axis=1) * root[:, columns]).transpose(1, 2, 0)
-        triangle = np.linalg.qr(np.concatenate([triangle, np.nan_to_num(part, posinf=0, neginf=0)], axis=1), mode="r")
+        part = np.take(matrix.T, rows.source[:, columns], axis=1) * np.sqrt(rows.weights[:, columns] * shares)
+        part[~np.isfinite(part)] = 0
+        # Joined along the rows as they lie in memory, which is also how LAPACK wants them.
+        stacked = np.concatenate([triangle.swapaxes(1, 2), part.swapaxes(0, 1)], axis=2)
+        triangle = np.linalg.qr(stacked.swapaxes(1, 2), mode="r")
     lost = np.abs(triangle.diagonal(axis1=1, axis2=2)) <= _DEPENDENT * np.linalg.norm(triangle, axis=1)
     for member in np.flatnonzero(lost.any(axis=1)):
         triangle[member], lost[member] = _without_dependent(triangle[member])

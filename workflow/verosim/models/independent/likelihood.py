@@ -13,6 +13,9 @@ from verosim.models.independent.structure import Structure
 from verosim.models.rows import CHUNK, Members
 from verosim.numerics.objective import Evaluation
 
+_BUFFER = 1024
+"""NumPy copies broadcast operands if two rows fit its buffer, which pays only for short rows. errstate resets it."""
+
 
 def chunks(which: Integers, width: int, depth: int = 1) -> Iterator[tuple[slice, Members, slice]]:
     """Pieces of work: their places among the requests, their members, and their columns.
@@ -42,6 +45,7 @@ class Likelihood:
     def units(self, which: Integers) -> Floats:
         return self.basis.units if len(self.basis.units) == 1 else self.basis.units[which]
 
+    @np.errstate(all="ignore")
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
         """The `Objective` whose function i is the log-likelihood of member i."""
         structure, (count, size), units = self.structure, theta.shape, self.units(which)
@@ -49,6 +53,7 @@ class Likelihood:
         derivatives = order > 0
         value, gradient = np.zeros(count), np.zeros((count, size))
         hessian = np.zeros((count, size, size) if order > 1 else (count, 0, 0))
+        np.setbufsize(_BUFFER)
         for whole in self.blocks:
             for places, members, columns in chunks(which, whole.weights.shape[1], max(size, 1) if order > 1 else order):
                 block = whole.pick(members, columns)

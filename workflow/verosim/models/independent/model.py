@@ -92,6 +92,11 @@ class Independent(Regression):
         return self._likelihood(self.distinct)
 
     @cached_property
+    def pilot(self) -> Likelihood:
+        """That of some rows from all over a large sample, or of the whole of a small one."""
+        return self._likelihood(_pilot(self.distinct)) if _is_large(self.distinct) else self.objective
+
+    @cached_property
     def geometry(self) -> Geometry:
         structure = self.structure
         has_several_starts = len(self.starts) > 1 and bool(structure.columns)
@@ -158,7 +163,7 @@ class Independent(Regression):
             starts += self.scattered(starts[0])
         if not _is_large(self.distinct) or len(members) > 1:
             return starts
-        pilot = renumbered(self._likelihood(_pilot(self.distinct)), np.repeat(members, len(starts)))
+        pilot = renumbered(self.pilot, np.repeat(members, len(starts)))
         found = climb(pilot, np.concatenate(starts), Obstacles())
         # A boundary among the pilot's few rows proves nothing.
         points = np.where((found.ending == Ending.PEAK)[:, None], found.theta, np.concatenate(starts))
@@ -172,7 +177,9 @@ class Independent(Regression):
     def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
         if self.family.discrete or not self.structure.size:
             return super().is_unbounded(optimum, members)
-        density, relative = self.objective.highest_densities(optimum.theta, members)
+        # At an ordinary peak a spread has collapsed in all rows or in none.
+        rows = self.pilot if optimum.is_ordinary.all() else self.objective
+        density, relative = rows.highest_densities(optimum.theta, members)
         is_unbounded: Flags = relative > _FLOAT_RESOLUTION
         if (is_lost := optimum.ending >= Ending.FLAT).any():
             # Beside the data's own spread, and not the start's: a poor start makes any density look high.
