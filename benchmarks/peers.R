@@ -15,8 +15,14 @@ slope_and_error <- function(fitted) {
   c(logLik(fitted), (if (is.list(table)) table$cond else table)[, 1:2])
 }
 
-binary <- function(formula) function(d) function() {
-  slope_and_error((if (arguments[2] == "lme4") glmer else glmmTMB)(formula, data = d, family = binomial))
+# As on the other side, the clusters are labels before the clock starts.
+clustered <- function(fit) function(d) {
+  for (name in intersect(c("g", "h"), names(d))) d[[name]] <- factor(d[[name]])
+  function() slope_and_error(fit(d))
+}
+
+binary <- function(formula) {
+  clustered(function(d) (if (arguments[2] == "lme4") glmer else glmmTMB)(formula, data = d, family = binomial))
 }
 
 # Each reads its data and returns the function to time.
@@ -54,7 +60,7 @@ works <- list(
   },
   crossed = binary(y ~ x + (1 | g) + (1 | h)),
   large_binary = binary(y ~ x + (1 | g)),
-  large_slopes = function(d) function() slope_and_error(lmer(y ~ x + (1 + x | g), d, REML = FALSE)),
+  large_slopes = clustered(function(d) lmer(y ~ x + (1 + x | g), d, REML = FALSE)),
   states = function(d) function() {
     capture.output(fitted <- fit(depmix(y ~ 1, d, nstates = 2, ntimes = as.vector(table(d$g))), verbose = FALSE))
     found <- matrix(tail(getpars(fitted), 4), 2)

@@ -121,9 +121,16 @@ def clustered_counts_default(data):
     return clustered_counts_verosim(data, "auto")
 
 
+def with_labels(data):
+    """For both sides, before the clock starts."""
+    return data.astype({name: "category" for name in "gh" if name in data})
+
+
 def slope_and_error(data, **keys):
+    labelled = with_labels(data)
+
     def work():
-        fit = verosim.fit(data, response="y", **keys)
+        fit = verosim.fit(labelled, response="y", **keys)
         return [fit.loglik, *fit.estimates()[["estimate", "se"]].to_numpy()[:2].T.ravel()]
 
     return work
@@ -132,7 +139,7 @@ def slope_and_error(data, **keys):
 def glmm_slope_and_error(data, formula, family, **keys):
     import glmm
 
-    labelled = data.astype({name: "category" for name in "gh" if name in data})
+    labelled = with_labels(data)
 
     def work():
         fit = glmm.fit(labelled, formula, family, **keys)
