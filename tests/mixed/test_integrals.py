@@ -168,3 +168,28 @@ def test_derivatives(family, formula, keys):
         )
         np.testing.assert_allclose(at.gradient[0], slopes, 1e-3, 2e-3)
         np.testing.assert_allclose(at.hessian[0], bends, 2e-3, 2e-2)
+
+
+@pytest.mark.parametrize("integration", ["laplace", "auto"])
+@pytest.mark.parametrize("log_mean", [0, 6, 12])
+def test_standard_errors_of_nested_counts_of_any_size(log_mean, integration):
+    rng, plot = np.random.default_rng(4), np.repeat(np.arange(24), 10)
+    log_means = log_mean + rng.normal(0, 1, 6).repeat(4) + rng.normal(0, 0.6, 24)
+    table = {"y": rng.poisson(np.exp(log_means[plot])), "site": plot // 4, "plot": plot, "treated": plot % 2}
+    fits = fit(table, "poisson", "~ treated + (1 | site / plot)", integration=integration).fits
+    objective, theta = fits.model.objective, fits.maxima.theta[0]
+    bends = approx_fprime(theta, lambda x: objective(x[None], ONLY, order=1).gradient[0], 1e-2, centered=True)
+    np.testing.assert_allclose(fits.maxima.covariance[0].diagonal(), np.linalg.inv(-bends).diagonal(), 1e-2)
+
+
+@pytest.mark.parametrize(("family", "sd"), [("bernoulli", 1), ("bernoulli", 0), ("normal", 0.7)])
+def test_a_start_from_some_of_very_many_clusters_changes_no_result(family, sd, monkeypatch):
+    table = drawn(family, clusters=400, size=5, sd=sd, seed=3)
+    plain = fit(table, family)
+    monkeypatch.setattr("verosim.models.mixed.model._PILOT_ROWS", 300)
+    monkeypatch.setattr("verosim.models.mixed.model._PILOT_CLUSTERS", 60)
+    piloted = fit(table, family)
+    assert sd == 0 or not np.array_equal(piloted.fits.model.starts[0], plain.fits.model.starts[0])
+    assert (piloted.status, piloted.loglik) == (plain.status, pytest.approx(plain.loglik, abs=1e-4))
+    columns = ["estimate", "lower", "upper"]
+    np.testing.assert_allclose(piloted.intervals()[columns], plain.intervals()[columns], atol=1e-3)

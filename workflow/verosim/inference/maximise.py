@@ -43,7 +43,7 @@ def maximise(
     work = _Maximisation(model, objective_of(model))
     work.search(starts)
     # Too rough an integral is itself a cause of searches that stall.
-    while np.isfinite(work.optimum.value[0]) and (finer := model.refined(work.optimum.theta[0])):
+    while finer := work.finer():
         # From a boundary there is no slope to follow back.
         model, near = finer, np.where(work.maxima.is_peak[:, None], work.optimum.theta, finer.starts[0])
         work = _Maximisation(model, objective_of(model))
@@ -75,12 +75,17 @@ class _Maximisation:
             # A peak that hardly pins its coefficients is one of many.
             covariance = Curvature.of(np.nan_to_num(self.optimum.hessian)).inverse()
             is_lost |= covariance.diagonal(axis1=1, axis2=2).max(axis=1, initial=0) > _VAGUE_VARIANCE
-        if len(lost := members[is_lost[members]]):
+        # Other starts are of no use while the integral is too rough.
+        if len(lost := members[is_lost[members]]) and not self.finer():
             rounds = range(1, 1 + _FURTHER_ROUNDS) if is_nonlinear else [0]
             starts = [each for number in rounds for each in model.scattered(model.starts[0][lost], number)]
             starts = self._with_linear_fitted(lost, starts) if model.geometry.curved else starts
             self._adopt(lost, search(model, self.objective, lost, starts, earlier=self.optimum.take(lost)))
         self._conclude()
+
+    def finer(self) -> Model | None:
+        """The model with a more exact integral, if one is needed where the search ended."""
+        return self.model.refined(self.optimum.theta[0]) if np.isfinite(self.optimum.value[0]) else None
 
     def _with_linear_fitted(self, members: Integers, starts: list[Floats]) -> list[Floats]:
         """Otherwise a search spends a curve's shape on making up for its level, and loses the shape it was to try."""

@@ -53,4 +53,5 @@ class RandomDesign:
         return clusters if len(clusters) == 1 else [self.components, *clusters]
 
     def sparsity(self, source: Integers) -> Sparsity:
-        return Sparsity(self.components[source], [each.clusters[source] for each in self.factors], self.widths)
+        clusters = [each.clusters[source] for each in self.factors]
+        return Sparsity(clusters[0] if len(clusters) == 1 else self.components[source], clusters, self.widths)

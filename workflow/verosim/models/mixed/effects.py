@@ -45,7 +45,7 @@ class Term:
     factor: Factor
     names: list[str]
     design: Design
-    columns: Integers
+    columns: slice
     """Those of the design that the effects multiply."""
     scaling: Floats
     """From the search's effects to the reported ones."""
@@ -71,7 +71,7 @@ class _Asked(NamedTuple):
 def terms_of(structure: Structure, settings: ModelSettings, sample: Sample, units: Floats) -> list[Term]:
     """Those of one factor stand together, and the factor with the most effects in all comes first."""
     factors: dict[frozenset[str], Factor] = {}
-    found: list[tuple[_Asked, Factor, Design, Integers]] = []
+    found: list[tuple[_Asked, Factor, Design, slice]] = []
     for asked in _asked(structure, settings):
         parameter = structure.predictors[asked.predictor].parameter
         try:
@@ -80,16 +80,17 @@ def terms_of(structure: Structure, settings: ModelSettings, sample: Sample, unit
             design = Design(asked.effects, sample.covariates)
         except InputError as error:
             raise error.under(parameter) from None
-        every = np.arange(len(design.terms))
-        found += [(asked, factors[key], design, each) for each in ([every] if asked.is_correlated else every[:, None])]
-    if (count := sum(len(columns) for *_, columns in found)) > MAX_EFFECTS:
+        size = len(design.terms) if asked.is_correlated else 1
+        found += [(asked, factors[key], design, slice(at, at + size)) for at in range(0, len(design.terms), size)]
+    widths = {each: sum(c.stop - c.start for _, f, _, c in found if f is each) for each in factors.values()}
+    if (count := sum(widths.values())) > MAX_EFFECTS:
         raise InputError(f"it has {count} random effects on a row, and the limit is {MAX_EFFECTS}. Use fewer slopes.")
-    sizes = {each: len(each.levels) * sum(len(c) for _, f, _, c in found if f is each) for each in factors.values()}
+    sizes = {each: len(each.levels) * width for each, width in widths.items()}
     terms: list[Term] = []
     for asked, factor, design, columns in sorted(found, key=lambda each: (-sizes[each[1]], each[1].name)):
         predictor, unit = structure.predictors[asked.predictor], units[structure.slices[asked.predictor].start]
-        names = [predictor.unknown] if predictor.unknown else [design.terms[each] for each in columns]
-        scaling = unit * _rotation(design.matrix[:, columns], sample, predictor.parameter, factor)
+        names = [predictor.unknown] if predictor.unknown else design.terms[columns]
+        scaling = unit * _rotation(design.matrix[:, columns], Rows.of(sample), predictor.parameter, factor)
         place = sum(len(each.names) for each in terms)
         terms.append(Term(predictor.parameter, asked.predictor, factor, names, design, columns, scaling, place))
     _refuse_repeats(terms)
@@ -110,9 +111,8 @@ def _asked(structure: Structure, settings: ModelSettings) -> list[_Asked]:
 
 
 def _factor(labels: pd.DataFrame, columns: tuple[str, ...]) -> Factor:
-    clusters, name = np.zeros(len(labels), np.intp), ":".join(columns)
-    for column in columns:
-        codes = cluster_codes(labels[column])
+    name, (clusters, count) = ":".join(columns), dense_ranks(cluster_codes(labels[columns[0]]))
+    for codes in (cluster_codes(labels[column]) for column in columns[1:]):
         clusters, count = dense_ranks(clusters * (codes.max() + 1) + codes)
     if count < 2:
         raise InputError(f"{name} has one level in these rows, and a random effect needs at least two. Remove it.")
@@ -122,8 +122,8 @@ def _factor(labels: pd.DataFrame, columns: tuple[str, ...]) -> Factor:
     return Factor(name, clusters, list(map(":".join, zip(*parts, strict=True))))
 
 
-def _rotation(matrix: Floats, sample: Sample, parameter: str, factor: Factor) -> Floats:
-    rotation, is_dependent = orthogonalise(matrix, Rows.of(sample))
+def _rotation(matrix: Floats, rows: Rows, parameter: str, factor: Factor) -> Floats:
+    rotation, is_dependent = orthogonalise(matrix, rows)
     if is_dependent.any() or not np.isfinite(matrix).all():
         text = (
             f"a random slope by {factor.name} is constant, repeats another, or is not finite in some rows. Change it."

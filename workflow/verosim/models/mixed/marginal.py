@@ -9,6 +9,7 @@ from verosim.arrays import Floats, Integers
 from verosim.models.independent.model import Independent
 from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.design import RandomDesign
+from verosim.models.mixed.expansion import Expansion
 from verosim.models.mixed.laplace import laplace_gradient
 from verosim.models.mixed.mode import Mode, ModeSearch
 from verosim.models.mixed.nodes import Nodes
@@ -20,7 +21,7 @@ from verosim.numerics.quadrature import Rule, gauss_hermite
 
 _VALUES = 1 << 16
 """Nodes × points × rows handled at once, so that the temporary arrays stay near the processor."""
-_PIECE_ROWS = 1 << 14
+_PIECE_ROWS = 1 << 15
 _LEAST_PIECE_ROWS = 1 << 9
 _LAPLACE_TOLERANCE = 1e-15
 """Of the mode's decrement. The determinant changes in proportion to the mode's error, which is its square root."""
@@ -45,6 +46,7 @@ class Marginal:
         self.pieces = [Piece(fixed, design, each) for each in _pieces(rows, design.components, size)]
         self._last_modes = [np.zeros((rows.members, piece.sparsity.size)) for piece in self.pieces]
         self.units = np.append(fixed.basis.units[0], np.ones(len(covariance)))
+        self._predictor_units = self.units[[each.start for each in fixed.structure.slices]]
 
     @property
     def count(self) -> int:
@@ -58,12 +60,28 @@ class Marginal:
         return other
 
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
-        found = self._evaluate(theta, which, order if self.has_analytic_hessian else min(order, 1), barrier)
-        if order > 1 and not self.has_analytic_hessian:
-            places = np.arange(theta.shape[1])
-            moved = self._evaluate(differences.shifted(theta, places), np.tile(which, len(places)), 1, barrier, False)
-            found = found._replace(hessian=differences.hessian_from(found.gradient, moved.gradient, places))
-        return self.fixed.basis.pinning_aliased(found, theta, which)
+        count, size = theta.shape
+        value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
+        by_differences = order > 1 and not self.has_analytic_hessian
+        moved = np.zeros((size * by_differences, count, size))
+        for number in range(len(self.pieces)):
+            for points, search, mode in self._searches(number, theta, which, barrier):
+                integrals, nodes = self._integral(search, mode, order)
+                value[points] += integrals.sum(axis=1)
+                if order and nodes and self.has_analytic_hessian:
+                    slopes, bends = nodes.derivatives(self.covariance, theta[points, self.size :], order)
+                    gradient[points] += slopes
+                    hessian[points] += bends
+                elif order:
+                    expansion = search.expansion(mode, self._predictor_units, order)
+                    gradient[points] += self._laplace_gradient(theta[points], search, mode, nodes, expansion)
+                    if by_differences:
+                        moved[:, points] += self._moved_gradients(theta[points], search, mode, expansion)
+        gradient *= self.units
+        hessian *= np.outer(self.units, self.units)
+        if by_differences:
+            hessian = differences.hessian_from(gradient, moved * self.units, np.arange(size))
+        return self.fixed.basis.pinning_aliased(Evaluation(value, gradient, hessian), theta, which)
 
     def by_component(self, theta: Floats) -> Floats:
         """The first member's log-likelihood, by point and component."""
@@ -79,22 +97,28 @@ class Marginal:
             yield from self._searches(number, theta, which, 0.0)
 
     def _searches(
-        self, number: int, theta: Floats, which: Integers, barrier: float, remembers: bool = True
+        self, number: int, theta: Floats, which: Integers, barrier: float
     ) -> Iterator[tuple[slice, ModeSearch, Mode]]:
         piece, last = self.pieces[number], self._last_modes[number]
-        sparsity = piece.sparsity
-        step = max(_VALUES // max(self.count * piece.width, sparsity.main_count * sparsity.rest_size), 1)
         tolerance = _QUADRATURE_TOLERANCE if self.has_analytic_hessian else _LAPLACE_TOLERANCE
-        for first in range(0, len(theta), step):
+        for first in range(0, len(theta), step := self._points_at_once(piece)):
             points = slice(first, first + step)
-            members, own = which[points], theta[points] * self.units
-            linear = piece.inputs.linear(piece.structure, own[:, : self.size])
-            search = ModeSearch(piece, linear, self.covariance.factor(own[:, self.size :])[..., None], members, barrier)
+            members = which[points]
+            search = self._search(piece, theta[points], members, barrier)
             mode = search.run(last[members], tolerance)
-            if remembers:
-                is_found = np.isfinite(mode.log_density).all(axis=1)
-                last[members[is_found]] = mode.effects[is_found]
+            is_found = np.isfinite(mode.log_density).all(axis=1)
+            last[members[is_found]] = mode.effects[is_found]
             yield points, search, mode
+
+    def _points_at_once(self, piece: Piece) -> int:
+        sparsity = piece.sparsity
+        blocks, links = len(sparsity.index) * sparsity.index.size, sparsity.main_count * sparsity.rest_size
+        return max(_VALUES // (self.count * piece.width + 2 * blocks + links), 1)
+
+    def _search(self, piece: Piece, theta: Floats, members: Integers, barrier: float) -> ModeSearch:
+        own = theta * self.units
+        linear = piece.inputs.linear(piece.structure, own[:, : self.size])
+        return ModeSearch(piece, linear, self.covariance.factor(own[:, self.size :])[..., None], members, barrier)
 
     def _integral(self, search: ModeSearch, mode: Mode, order: int) -> tuple[Floats, Nodes | None]:
         if not self.rule:
@@ -103,26 +127,25 @@ class Marginal:
         rest = (sparsity.split(mode.effects)[1] ** 2).sum(axis=-1) + mode.precision.rest_log_determinant
         return sparsity.clusters_by_component(nodes.log_integrals) - rest / 2, nodes
 
-    def _evaluate(
-        self, theta: Floats, which: Integers, order: int, barrier: float, remembers: bool = True
-    ) -> Evaluation:
-        count, size = theta.shape
-        value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
-        slices = self.fixed.structure.slices
-        for number, piece in enumerate(self.pieces):
-            for points, search, mode in self._searches(number, theta, which, barrier, remembers):
-                integrals, nodes = self._integral(search, mode, order)
-                value[points] += integrals.sum(axis=1)
-                coordinates = theta[points, self.size :]
-                if order and nodes and self.has_analytic_hessian:
-                    slopes, bends = nodes.derivatives(self.covariance, coordinates, order)
-                    gradient[points] += slopes
-                    hessian[points] += bends
-                elif order:
-                    rows, excess = laplace_gradient(search, mode, nodes, self.units[[each.start for each in slices]])
-                    piece.inputs.accumulate(slices, rows, np.ones((1, piece.width)), gradient[points], ONE)
-                    gradient[points, self.size :] += self.covariance.gradient(coordinates, excess)
-        return Evaluation(value, gradient * self.units, hessian * np.outer(self.units, self.units))
+    def _laplace_gradient(
+        self, theta: Floats, search: ModeSearch, mode: Mode, nodes: Nodes | None, expansion: Expansion
+    ) -> Floats:
+        slices, gradient = self.fixed.structure.slices, np.zeros(theta.shape)
+        rows, excess = laplace_gradient(search, mode, nodes, expansion)
+        search.piece.inputs.accumulate(slices, rows, np.ones((1, search.piece.width)), gradient, ONE)
+        gradient[:, self.size :] = self.covariance.gradient(theta[:, self.size :], excess)
+        return gradient
+
+    def _moved_gradients(self, theta: Floats, search: ModeSearch, mode: Mode, expansion: Expansion) -> Floats:
+        """A small step along each coordinate: by coordinate, then point."""
+        (count, size), found = theta.shape, []
+        for first in range(0, size, step := max(self._points_at_once(search.piece) // count, 1)):
+            points = differences.shifted(theta, np.arange(size)[first : first + step])
+            moved = self._search(search.piece, points, np.resize(search.members, len(points)), search.barrier)
+            beside, continued = moved.beside(search, mode, expansion)
+            nodes = Nodes(moved, beside, self.rule, True) if self.rule else None
+            found.append(self._laplace_gradient(points, moved, beside, nodes, continued))
+        return np.concatenate(found).reshape(size, count, size)
 
 
 def _pieces(rows: Rows, components: Integers, size: int) -> Iterator[Rows]:

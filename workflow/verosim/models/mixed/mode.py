@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from verosim.arrays import Floats, Integers
+from verosim.models.mixed.expansion import Expansion
 from verosim.models.mixed.piece import Piece
 from verosim.models.mixed.precision import Precision
 from verosim.numerics.jet import Jet
@@ -38,14 +39,14 @@ class ModeSearch:
 
     def run(self, effects: Floats, tolerance: float) -> Mode:
         """From these effects, until no component's decrement is above the tolerance."""
-        sparsity, points = self.sparsity, len(self.members)
+        sparsity = self.sparsity
         linear, rows, value = self._at(effects)
         if effects.any() and not (is_finite := np.isfinite(value)).all():
             linear, rows, value = self._at(effects := np.where(sparsity.at_places(is_finite), effects, 0.0))
         previous, is_stuck = np.full(value.shape, np.inf), ~np.isfinite(value)
         for _ in range(_ITERATIONS):
             gradient = self.to_effects(rows.first) - effects
-            blocks = congruent(self.factor, self.piece.cell_curvature(rows, points))
+            blocks = self._blocks(rows)
             precision = Precision(sparsity, blocks)
             step = precision.solve(gradient)
             decrement = sparsity.by_component(step * gradient)
@@ -67,12 +68,51 @@ class ModeSearch:
             is_stuck |= length == 0
         return Mode(effects, linear, rows, value, precision)
 
+    def expansion(self, mode: Mode, units: Floats, order: int) -> Expansion:
+        """`units` are the predictors'."""
+
+        def moved(changes: dict[int, float]) -> Jet:
+            linear = [each + changes[n] if n in changes else each for n, each in enumerate(mode.linear)]
+            return self.piece.terms(linear, self.members, barrier=self.barrier)
+
+        return Expansion.of(mode.rows, moved, {number: units[number] for number in self.piece.predictors}, order)
+
+    def beside(self, known: "ModeSearch", mode: Mode, expansion: Expansion) -> tuple[Mode, Expansion]:
+        """Where these points are rounds of tiny moves from those of a known mode: that mode, continued to first order.
+
+        The error is the square of the move, which a forward difference has anyway. The density is not computed.
+        """
+        rounds, sparsity = len(self.members) // len(known.members), self.sparsity
+
+        def by_round(values: Floats) -> Floats:
+            return values.reshape(*values.shape[:-2], rounds, len(known.members), -1)
+
+        def moves(linear: list[Floats]) -> list[Floats]:
+            return [by_round(new) - old for new, old in zip(linear, mode.linear, strict=True)]
+
+        effects = np.tile(mode.effects, (rounds, 1))
+        slopes = self.piece.cell_gradient(mode.rows.first, len(known.members))[:, None]
+        moved = self.piece.cell_gradient(expansion.slopes_after(moves(self._linear(effects))), len(effects))
+        # No product of two changes: however small, it is not small for effects that only their prior holds.
+        change = times(transposed(known.factor)[:, :, None], by_round(moved) - slopes)
+        change += times(transposed(by_round(self.factor) - known.factor[:, :, None]), slopes)
+        effects += mode.precision.solve(sparsity.collect(change)).reshape(effects.shape)
+        continued = expansion.after(moves(linear := self._linear(effects)))
+        precision = Precision(sparsity, self._blocks(continued.rows))
+        return Mode(effects, linear, continued.rows, np.full((1, 1), np.nan), precision), continued
+
     def to_effects(self, slopes: dict[int, Floats]) -> Floats:
         """From each row's derivatives by the predictors to derivatives by the standardised effects."""
         by_cell = self.piece.cell_gradient(slopes, len(self.members))
         return self.sparsity.collect(times(transposed(self.factor), by_cell))
 
+    def _blocks(self, rows: Jet) -> Floats:
+        return congruent(self.factor, self.piece.cell_curvature(rows, len(self.members)))
+
+    def _linear(self, effects: Floats) -> list[Floats]:
+        return self.piece.shifted(self.linear, times(self.factor, self.sparsity.gather(effects)))
+
     def _at(self, effects: Floats) -> tuple[list[Floats], Jet, Floats]:
-        linear = self.piece.shifted(self.linear, times(self.factor, self.sparsity.gather(effects)))
+        linear = self._linear(effects)
         rows = self.piece.terms(linear, self.members, barrier=self.barrier)
         return linear, rows, self.sparsity.rows_by_component(rows.value) - self.sparsity.by_component(effects**2) / 2

@@ -33,6 +33,7 @@ from verosim.models.quantities import Points, Quantity
 from verosim.models.regression import Integration, Regression
 from verosim.models.rows import Rows
 from verosim.numerics import differences
+from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles, Target
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.quadrature import gauss_hermite
@@ -42,6 +43,10 @@ _ONLY = np.zeros(1, np.intp)
 _LAPLACE_NOISE = 1e-8
 """Its gradient's third derivatives are differences."""
 _NORMAL_NOISE = 1e-12
+_PILOT_ROWS, _PILOT_CLUSTERS, _LEAST_THINNING = 12_000, 300, 5
+"""A sample with five times as many rows and clusters starts from the fit of so many."""
+_PILOT_TOLERANCE, _PILOT_STEPS, _PILOT_REACH = 0.1, 8, 2.0
+"""That fit ends well within its own standard errors, in a few steps, and counts if it stays this near the start."""
 _COLLAPSED_SD = -12.0
 """The logarithm of a residual spread, beside that of the same model without clusters, that only an exact fit gives."""
 
@@ -82,7 +87,23 @@ class Mixed(Regression):
         )
         starts = [first_start(fixed, coefficients.covariance)]
         faults = unidentified(fixed, design, coefficients) | dict(fixed.faults)
-        return Mixed(fixed, design, coefficients, sample, fixed.structure, keys, rows, faults, starts, nodes)
+        model = Mixed(fixed, design, coefficients, sample, fixed.structure, keys, rows, faults, starts, nodes)
+        return model if faults else model._after_pilot()
+
+    def _after_pilot(self) -> Self:
+        """With very many clusters, a fit to some of them shows where to start and how many nodes to use."""
+        (start,), components = self.starts, self.design.components
+        one_in = min(self.rows.width // _PILOT_ROWS, (components.max() + 1) // _PILOT_CLUSTERS)
+        if one_in < _LEAST_THINNING:
+            return self
+        is_chosen = (np.arange(components.max() + 1) % one_in == 0)[components[self.rows.source[0]]]
+        pilot = replace(self, rows=self.rows.masked(is_chosen[None]))
+        found = climb(pilot.objective, start, Obstacles(), _PILOT_TOLERANCE, iterations=_PILOT_STEPS, value_only=True)
+        # A variance that is on its way to 0 among so few clusters proves nothing.
+        if found.ending[0] != Ending.PEAK or np.abs(found.theta - start).max() > _PILOT_REACH:
+            return self
+        finer = pilot.refined(found.theta[0], one_in) or pilot
+        return replace(finer, rows=self.rows, starts=[found.theta])
 
     @property
     def distinct(self) -> Rows:  # type: ignore[override]
@@ -117,7 +138,8 @@ class Mixed(Regression):
     def restricted(self) -> Self | None:
         return replace(self, is_restricted=True) if self.is_normal and not self.is_restricted else None
 
-    def refined(self, theta: Floats) -> Self | None:
+    def refined(self, theta: Floats, copies: int = 1) -> Self | None:
+        """For so many `copies` of these rows."""
         if len(self.nodes) == 1:
             return None
 
@@ -126,7 +148,7 @@ class Mixed(Regression):
                 objective = self.marginal.with_rule(gauss_hermite(nodes, self.design.widths[0]))
             else:
                 objective = self.marginal if nodes == 1 else replace(self, nodes=[nodes]).marginal
-            return float(objective(theta[None], _ONLY, order=0).value[0])
+            return copies * float(objective(theta[None], _ONLY, order=0).value[0])
 
         nodes, error = integration.enough(self.nodes, loglik, self._tolerance)
         if nodes == self.nodes[0]:

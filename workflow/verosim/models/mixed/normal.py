@@ -17,13 +17,14 @@ from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.precision import Precision, cluster_sums
 from verosim.models.mixed.sparsity import Sparsity
-from verosim.models.rows import Rows
+from verosim.models.rows import CHUNK, Rows
 from verosim.numerics import differences
 from verosim.numerics.objective import Evaluation
 from verosim.numerics.small_matrices import congruent, times, transposed
 from verosim.numerics.special import LOG_ROOT_TWO_PI
+from verosim.numerics.sums import Sums
 
-_VALUES = 1 << 18
+_VALUES = 1 << 17
 """Points × cells × effects² handled at once."""
 
 
@@ -48,20 +49,12 @@ class NormalMarginal:
 
     @staticmethod
     def of(fixed: Independent, design: RandomDesign, covariance: Covariance, rows: Rows) -> "NormalMarginal":
-        at, weights, sparsity = fixed.structure.slices[0], rows.weights[0], design.sparsity(rows.source[0])
-        x = fixed.covariates.inputs(rows.source, fixed.basis.rotations).designs[0]
-        assert x is not None
-        x, z = x[0] * fixed.basis.units[0, at, None], np.take(design.loadings, rows.source[0], axis=1)
+        sparsity, count = design.sparsity(rows.source[0]), float(rows.weights.sum())
         (y,) = fixed.family.prepare(rows.lower, rows.trials_or_one)
-        count = float(weights.sum())
         jacobian = average(y, rows.weights)[:, 0] if fixed.family.support.lower == 0 else np.zeros(len(y))
-        y = y - fixed.starts[0][0, at] @ x
-        weighted = z if count == len(weights) else z * weights
-        # A row of products at a time, as fresh memory costs more than the arithmetic.
-        zz, zx, zy = (np.array([[sparsity.cells(a * b) for b in other] for a in weighted]) for other in (z, x, y))
-        products = (x * weights) @ x.T, (y * weights) @ x.T, np.vecdot(y * weights, y)
+        zz, zx, zy, xx, xy, yy = _cross_products(fixed, design, rows, y, sparsity.cells)
         constant = -count * (jacobian + LOG_ROOT_TWO_PI)
-        return NormalMarginal(fixed, covariance, sparsity, count, constant, zz, zx, zy, *products)
+        return NormalMarginal(fixed, covariance, sparsity, count, constant, zz, zx, zy, xx, xy, yy)
 
     def restricted(self) -> Self:
         return replace(self, is_restricted=True)
@@ -133,3 +126,23 @@ class NormalMarginal:
         # Multiplying σ and Λ by one number only rescales the response, which gives σ's derivative from Λ's.
         by_sd = squares - count - excess.trace()
         return value, np.column_stack([by_means, by_sd, self.covariance.gradient(coordinates, excess)]), information
+
+
+def _cross_products(fixed: Independent, design: RandomDesign, rows: Rows, y: Floats, cells: Sums) -> list[Floats]:
+    """Z'Z, Z'X and Z'y of each cell, then X'X, y'X and y'y. By chunks, as fresh memory costs more than arithmetic."""
+    at, effects = fixed.structure.slices[0], len(design.predictors)
+    of_cells = np.zeros((effects, effects + at.stop + len(y), cells.count))
+    xx, xy, yy = np.zeros((at.stop, at.stop)), np.zeros((len(y), at.stop)), np.zeros(len(y))
+    for first in range(0, rows.width, CHUNK):
+        own = slice(first, first + CHUNK)
+        source, weights, cell = rows.source[:, own], rows.weights[0, own], cells.groups[own]
+        x = fixed.covariates.inputs(source, fixed.basis.rotations).designs[0]
+        assert x is not None
+        x, z = x[0] * fixed.basis.units[0, at, None], np.take(design.loadings, source[0], axis=1)
+        residuals = y[:, own] - fixed.starts[0][0, at] @ x
+        columns, sums = np.concatenate([z, x, residuals]), Sums(cell - cell[0], cell[-1] + 1 - cell[0])
+        for total, loading in zip(of_cells, z, strict=True):
+            total[:, cell[0] : cell[-1] + 1] += sums(columns * (loading * weights))
+        weighted = residuals * weights
+        xx, xy, yy = xx + (x * weights) @ x.T, xy + weighted @ x.T, yy + np.vecdot(weighted, residuals)
+    return [*np.split(of_cells, [effects, effects + at.stop], axis=1), xx, xy, yy]

@@ -1,6 +1,7 @@
 """Some whole components of a mixed model's rows, and their likelihood given the random effects."""
 
 from dataclasses import replace
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from verosim.models.independent.blocks import blocks_of
 from verosim.models.independent.inputs import Covariates
 from verosim.models.independent.model import Independent
 from verosim.models.mixed.design import RandomDesign
+from verosim.models.mixed.expansion import bend_of
 from verosim.models.rows import Rows
 from verosim.numerics.jet import Jet
 
@@ -32,6 +34,7 @@ class Piece:
         )
         numbered = replace(rows, source=np.arange(rows.width)[None])
         self.blocks = blocks_of(numbered, fixed.family, own, fixed.basis, None, aligned=True)
+        self._are_weighted = [bool((each.weights != 1).any()) for each in self.blocks]
 
     @property
     def width(self) -> int:
@@ -41,20 +44,25 @@ class Piece:
         """The linear predictors with these effects, of (effect, ..., point, cell), added."""
         moved = list(linear)
         for predictor, loading, effect in zip(self.predictors, self.loadings, effects, strict=False):
-            moved[predictor] = moved[predictor] + self.sparsity.cells.spread(effect) * loading
+            moved[predictor] = moved[predictor] + self.at_rows(effect, loading)
         return moved
+
+    def at_rows(self, values: Floats, loading: Any) -> Floats:
+        """Each cell's value at each of its rows, times a loading."""
+        spread = self.sparsity.cells.spread
+        return np.asarray(spread(values) * loading if np.ndim(loading) else spread(values * loading))
 
     def terms(self, linear: list[Floats], members: Integers, derivatives: bool = True, barrier: float = 0.0) -> Jet:
         """Each row's weighted term of the log-likelihood, for the member of each point."""
         shape = (*np.broadcast_shapes(*(each.shape[:-1] for each in linear)), self.width)
         total = Jet(np.zeros(shape))
-        for whole in self.blocks:
+        for whole, is_weighted in zip(self.blocks, self._are_weighted, strict=True):
             block, columns = whole.pick(members, slice(None)), whole.source[0]
             is_all = len(columns) == self.width
             own = [each if is_all or each.shape[-1] == 1 else np.take(each, columns, axis=-1) for each in linear]
             etas = block.inputs.parameters(self.structure, own, derivatives, barrier)
             jet = block.terms(self.structure, etas, derivatives, barrier)
-            if not (block.weights == 1).all():
+            if is_weighted:
                 jet = Jet.of(jet * block.weights)
             if is_all and len(self.blocks) == 1:
                 return jet
@@ -73,8 +81,8 @@ class Piece:
         """The same for second derivatives, negated."""
         count = len(self.predictors)
         found = np.empty((count, count, points, self.sparsity.cells.count))
-        for one, other in zip(*np.triu_indices(count), strict=True):
-            bend = second(jet, self.predictors[one], self.predictors[other])
+        for one, other in combinations_with_replacement(range(count), 2):
+            bend = bend_of(jet.second, self.predictors[one], self.predictors[other])
             found[one, other] = found[other, one] = -self._cell_sums(
                 bend, self.loadings[one] * self.loadings[other], points
             )
@@ -91,7 +99,3 @@ def _add(sums: dict[Any, Floats], parts: dict[Any, Any], place: Any, shape: tupl
         if key not in sums:
             sums[key] = np.zeros(shape)
         sums[key][place] += part
-
-
-def second(jet: Jet, one: int, other: int) -> Any:
-    return jet.second.get((min(one, other), max(one, other)), 0.0)

@@ -40,7 +40,8 @@ class Sparsity:
     def __init__(self, components: Integers, clusters: Sequence[Integers], widths: Sequence[int]) -> None:
         is_new = np.append(True, np.any([each[1:] != each[:-1] for each in clusters], axis=0))
         self.first_rows = np.flatnonzero(is_new)
-        self.cells = Sums(np.cumsum(is_new) - 1, len(self.first_rows))
+        lengths = np.diff(self.first_rows, append=len(is_new))
+        self.cells = Sums(np.repeat(np.arange(len(lengths)), lengths), len(lengths))
         """From rows to cells."""
         component = dense_ranks(components[self.first_rows])[0]
         clusters = [each[self.first_rows] for each in clusters]
@@ -66,6 +67,9 @@ class Sparsity:
         """The place in the vector of each effect of each cell."""
         self.cell_components = component
         self._effects = Sums(self.index.ravel(), self.size)
+        numbers = np.arange(self.components)
+        in_vector = [*[np.repeat(numbers, self.main_size)] * self.width, np.repeat(numbers, self.rest_size)]
+        self._components = Sums(np.concatenate(in_vector), self.components)
         self.shares = 1 / np.bincount(self.index.ravel())[self.index]
         """Weights that count each cluster once in a sum over cells."""
         self.links = Sums((main * self.rest_size + self.rest_places).ravel(), self.main_count * self.rest_size)
@@ -83,7 +87,7 @@ class Sparsity:
 
     def gather(self, vectors: Floats) -> Floats:
         """From (..., place) to (effect, ..., cell)."""
-        return np.moveaxis(np.take(vectors, self.index, axis=-1), -2, 0)
+        return _effects_first(self._effects.spread(vectors), len(self.index))
 
     def collect(self, values: Floats) -> Floats:
         """The transpose of `gather`: each place's sum over its cells."""
@@ -91,31 +95,35 @@ class Sparsity:
 
     def split(self, vectors: Floats) -> tuple[Floats, Floats]:
         """The main effects as (effect, ..., cluster), and the rest as (..., component, place)."""
-        lead = vectors.shape[:-1]
-        main = np.moveaxis(vectors[..., : self.rest_first].reshape(*lead, self.width, self.main_count), -2, 0)
-        return main, vectors[..., self.rest_first :].reshape(*lead, self.components, self.rest_size)
+        rest = vectors[..., self.rest_first :].reshape(*vectors.shape[:-1], self.components, self.rest_size)
+        return _effects_first(vectors[..., : self.rest_first], self.width), rest
 
     def join(self, main: Floats, rest: Floats) -> Floats:
-        return np.concatenate([flattened(main, 1), rest.reshape(*rest.shape[:-2], -1)], axis=-1)
+        main = flattened(main, 1)
+        return np.concatenate([main, rest.reshape(*rest.shape[:-2], -1)], axis=-1) if self.rest_size else main
 
     def by_component(self, values: Floats) -> Floats:
         """The sums of vectors' entries within each component."""
-        main, rest = self.split(values)
-        return np.asarray(self.clusters_by_component(main.sum(axis=0)) + rest.sum(axis=-1))
+        return self._components(values)
 
     def clusters_by_component(self, values: Floats) -> Floats:
         return np.asarray(values.reshape(*values.shape[:-1], self.components, self.main_size).sum(axis=-1))
 
     def at_places(self, values: Floats) -> Floats:
         """Each component's value at each of its places."""
-        main = np.tile(np.repeat(values, self.main_size, axis=-1), self.width)
-        return np.concatenate([main, np.repeat(values, self.rest_size, axis=-1)], axis=-1)
+        return self._components.spread(values)
 
 
 def flattened(values: Floats, axes: int) -> Floats:
     """Moves the first axes to just before the last, and merges them with it."""
-    moved = np.moveaxis(values, range(axes), range(-axes - 1, -1))
+    moved = values.transpose(*range(axes, values.ndim - 1), *range(axes), -1)
     return moved.reshape(*moved.shape[: -axes - 1], -1)
+
+
+def _effects_first(values: Floats, effects: int) -> Floats:
+    """The inverse of `flattened` for one axis."""
+    last = values.ndim - 1
+    return values.reshape(*values.shape[:-1], effects, -1).transpose(last, *range(last), -1)
 
 
 def _places(

@@ -22,7 +22,10 @@ def first_start(fixed: Independent, covariance: Covariance) -> Floats:
     start = fixed.starts[0]
     if not fixed.faults and len(fixed.coefficients) and fixed.interval_methods != ["t"]:
         starts = np.concatenate(fixed.first_starts(np.zeros(1, int)))
-        objective = renumbered(fixed.objective, np.zeros(len(starts), int))
+        # Which of an expression's peaks is the highest is for all the rows to say.
+        objective = renumbered(
+            fixed.objective if fixed.structure.is_nonlinear else fixed.pilot, np.zeros(len(starts), int)
+        )
         best = climb(objective, starts, fixed.geometry.obstacles, _ROUGH).best_of(1)
         start = best.theta if best.ending[0] == Ending.PEAK else start
     sds = [

@@ -90,8 +90,8 @@ def _effects(structure: Structure, varying: list[Term]) -> Iterator[tuple[str, s
     """As `_terms`, for what varies at random, which need not have a coefficient."""
     for term in varying:
         unknown = structure.predictors[term.predictor].unknown
-        for name, column in zip(term.names, term.columns, strict=True):
-            yield term.parameter, name, [Part(unknown, "")] if unknown else term.design.parts[column]
+        for name, parts in zip(term.names, term.design.parts[term.columns], strict=True):
+            yield term.parameter, name, [Part(unknown, "")] if unknown else parts
 
 
 def _random_terms(varying: list[Term]) -> Iterator[dict[str, str]]:
