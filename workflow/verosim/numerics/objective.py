@@ -80,12 +80,20 @@ def holding(objective: Objective, is_held: Flags) -> Objective:
 
 
 def penalised(objective: Objective, target: Target, aim: Floats, stiffness: Floats) -> Objective:
-    """The objective minus a quadratic penalty on each target's distance from its aim."""
+    """The objective minus a quadratic penalty on each target's distance from its aim.
+
+    In the Hessian, the target's curvature is weighted by the penalty's slope as it will be after a step, as in
+    sequential quadratic programming (Nocedal and Wright, 2006, chapter 18). At a maximum that is the exact Hessian.
+    Away from it the present slope is far larger, and would keep every step short where the target is curved.
+    """
 
     def evaluate(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
         at, goal = objective(theta, which, barrier=barrier), target(theta, which)
         miss, strength = goal.value - aim[which], stiffness[which]
-        penalty = goal.through(strength * miss**2 / 2, strength * miss, strength)
+        step = goal.gradient / (np.abs(at.hessian.diagonal(axis1=1, axis2=2)) + 1)
+        multiplier = (miss + np.vecdot(step, at.gradient)) / (1 / strength + np.vecdot(step, goal.gradient))
+        penalty = goal.through(strength * miss**2 / 2, multiplier, strength)
+        penalty = penalty._replace(gradient=(strength * miss)[:, None] * goal.gradient)
         return Evaluation(*(each - part for each, part in zip(at, penalty, strict=True)))
 
     return evaluate
