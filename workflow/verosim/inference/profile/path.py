@@ -22,6 +22,8 @@ _ROOT_TOLERANCE = 3e-4
 """Of the root deviance at a limit, before a last correction along the profile's slope."""
 _NARROWEST = 1e-6
 """Of a stride. A bracket this narrow holds a jump of the profile, not a crossing."""
+_RETRY_AFTER = 3
+"""So many points in a row inside a bracket cast doubt on its far end, which was reached by a longer step."""
 _MOST_GEARING = 10
 _HELD = 3e-3
 """A target that follows its aim by less than this share is held by a jump."""
@@ -64,6 +66,8 @@ class Path:
         self.near, self.far = np.stack([self.origin, self.origin, 0 * self.unit]), np.full((3, len(which)), np.nan)
         self.found, self.is_level = np.full(len(which), np.inf), np.zeros(len(which), bool)
         self._unsettled, self._scatterings = np.arange(len(which)), np.zeros(len(which), int)
+        self._has_branches = np.zeros(len(which), bool)
+        """Whether a fresh search has ever ended higher than one from the last point."""
         if earlier:
             _, own, theirs = np.intersect1d(which, earlier.which, return_indices=True)
             own, theirs = (each[wanted[own] >= earlier.wanted[theirs]] for each in (own, theirs))
@@ -76,10 +80,11 @@ class Path:
     def crossings(self) -> tuple[Floats, Flags]:
         """Each limit, and whether the profile stays level far from the estimate."""
         active = self._unsettled
-        for _ in range(_MOST_BRANCHES):
+        for remaining in reversed(range(_MOST_BRANCHES)):
             self._bracket(active)
-            self._narrow(crossed := active[~np.isnan(self.far[_AIM, active]) & ~self._is_endless[active]])
-            if not len(active := self._change_branch(crossed)):
+            crossed = active[~np.isnan(self.far[_AIM, active]) & ~self._is_endless[active]]
+            passed = self._narrow(crossed, may_retry=remaining > 0)
+            if not len(active := np.union1d(passed, self._change_branch(np.setdiff1d(crossed, passed)))):
                 break
         is_endless = self._is_endless
         return np.where(is_endless, np.inf, self.found), self.is_level | is_endless
@@ -108,12 +113,13 @@ class Path:
                 self.sides.at_start[self.which] - unit,
             )
         self.far[:, active], self.found[active] = np.nan, np.inf
-        last_change = np.zeros(len(stride))
+        last_change, is_at_pole = np.zeros(len(stride)), np.zeros(len(stride), bool)
+        has_poles = self.sides.model.family.mean_may_be_infinite
         for _ in range(_MOST_STEPS):
             if not len(active):
                 return
             aim = np.fmax(near[_AIM, active] + stride[active], least_aim[active])
-            position, root, is_certain = self._point(active, aim)
+            position, root, is_certain = self._point(active, aim, may_branch=True)
             advance, change = position - near[_POSITION, active], np.abs(root - near[_ROOT, active])
             is_out = ~(root < self.wanted[active])
             is_flat = (change < _FLAT_CHANGE) & ~is_out
@@ -124,6 +130,9 @@ class Path:
             # Towards a pole, as where a heavy tail's mean becomes infinite, the changes shrink as the steps double.
             is_settling = _SETTLING * change < np.minimum(last_change[active], self.wanted[active] - root)
             is_open |= is_settling & is_certain & (advance > np.maximum(unit, stride / 2)[active]) & (not is_cautious)
+            # Beside the pole itself rounding defeats the search, however level the profile has become.
+            is_open |= is_at_pole[active] & ~is_certain
+            is_at_pole[active] = is_flat & (root > 5 * _LEVEL_ROOT) & (advance > stride[active] / 2) & has_poles
             last_change[active] = change
             is_open &= ~is_blocked | (position - origin[active] > horizon[active])
             is_out &= ~is_open
@@ -136,20 +145,27 @@ class Path:
             self._record(active, np.stack([aim, position, root]), is_out)
             active = active[~(is_out | is_open | is_blocked)]
 
-    def _narrow(self, active: Integers) -> None:
-        """Newton's method on the root deviance within the bracket, or else bisection."""
-        near, far = self.near, self.far
+    def _narrow(self, active: Integers, may_retry: bool) -> Integers:
+        """Newton's method on the root deviance within the bracket, or else bisection.
+
+        Gives the sides whose far end proves to be inside the interval, once it is approached from nearby.
+        """
+        near, far, passed = self.near, self.far, active[:0]
+        inside_in_a_row, has_retried = np.zeros(len(self.which), int), np.full(len(self.which), not may_retry)
         latest = np.where(self.wanted - near[_ROOT] < far[_ROOT] - self.wanted, near, far)
         # Where the profile bends as sharply as the penalty, the aim must move further than the target is to.
         gearing = np.ones(len(self.which))
         for attempt in range(_MOST_STEPS):
             if not len(active):
-                return
+                break
             low, high = near[_AIM, active], far[_AIM, active]
             aim = latest[_AIM, active] + gearing[active] * self._shortfall(active, latest[:, active])
             is_useful = (aim > low) & (aim < high) & (attempt < 6 or attempt % 2 == 0)
             aim = np.where(is_useful, aim, (low + high) / 2)
-            position, root, is_certain = self._point(active, aim)
+            is_retry = (inside_in_a_row[active] >= _RETRY_AFTER) & ~is_useful & ~has_retried[active]
+            has_retried[active] |= is_retry
+            aim = np.where(is_retry, high, aim)
+            position, root, is_certain = self._point(active, aim, self._has_branches[active])
             secant = (aim - latest[_AIM, active]) / (position - latest[_POSITION, active])
             gearing[active] = np.fmin(np.fmax(secant, 1), _MOST_GEARING)
             latest[:, active] = point = np.stack([aim, position, root])
@@ -157,21 +173,30 @@ class Path:
             response = np.abs(position - near[_POSITION, active]) / (aim - low)
             is_held = (response < _HELD) & (response * (high - aim) < _HELD**2 * self.stride[active]) & is_certain
             self._record(active, point, is_out := ~(root < self.wanted[active]))
+            inside_in_a_row[active] = (inside_in_a_row[active] + 1) * ~is_out
             is_close = np.abs(root - self.wanted[active]) < _ROOT_TOLERANCE
             corrected = position + np.nan_to_num(self._shortfall(active, point), posinf=0, neginf=0)
             corrected = np.clip(corrected, near[_POSITION, active], far[_POSITION, active])
             limit = np.where(is_close, corrected, near[_POSITION, active])
             self.found[active] = np.where(is_certain | ~is_out, limit, np.nan)
             is_wide = far[_AIM, active] - near[_AIM, active] > _NARROWEST * self.stride[active]
+            passed = np.append(passed, active[is_retry & ~is_out & ~is_held & ~is_close])
             active = active[is_wide & ~is_close & (is_out | ~is_held)]
+        return passed
 
     def _change_branch(self, active: Integers) -> Integers:
         """The sides whose limit is inside the interval after all, with the other coefficients at another peak."""
         active = active[np.isfinite(self.found[active])]
-        if not (len(active) and self.geometry.is_nonlinear and self.geometry.work <= _BRANCH_WORK):
+        is_scattered = self.geometry.is_nonlinear and self.geometry.work <= _BRANCH_WORK
+        # Where there are known to be branches, the limit has been searched afresh already.
+        is_doubted = self._may_be_trapped(active, self.inside[active]) & ~self._has_branches[active]
+        if not len(active := active[is_doubted | is_scattered]):
             return np.zeros(0, int)
-        aim = self.found[active]
-        best = self._from_scattered_starts(active, aim, self.maxima.start[active], self.inside[active])
+        aim, start = self.found[active], self.maxima.start[active]
+        if is_scattered:
+            best = self._from_scattered_starts(active, aim, start, self.inside[active])
+        else:
+            best = self._afresh(active, aim, start, self.geometry.obstacles, 60)
         position, root = self._settled(active, aim, best)
         # The target stops short of its aim, so the profile is continued to there along its slope.
         drop = root**2 / 2 + self.stiffness[active] * (aim - position) ** 2
@@ -181,6 +206,7 @@ class Path:
             present = self._maximise(active, aim, self.inside[active], Obstacles(), 15)
             has_changed &= ~(present.value > best.value - _BRANCH_GAIN)
         changed = active[has_changed]
+        self._has_branches[changed] = True
         self.inside[changed], self.near[:, changed] = (
             best.theta[has_changed],
             np.stack([aim, position, root])[:, has_changed],
@@ -195,16 +221,15 @@ class Path:
         aim, position, root = point
         return np.asarray((self.wanted[active] - root) * root / (self.stiffness[active] * (aim - position)))
 
-    def _point(self, active: Integers, aim: Floats) -> tuple[Floats, Floats, Flags]:
+    def _point(self, active: Integers, aim: Floats, may_branch: Flags | bool) -> tuple[Floats, Floats, Flags]:
         """Where the target settles, the root deviance there, and whether that is certain."""
         obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
         start, log_sds = self.inside[active], list(self.geometry.log_sds)
         start[:, log_sds] = np.maximum(start[:, log_sds], self.maxima.start[active][:, log_sds] - _VISIBLE_SD)
         best = self._maximise(active, aim, start, Obstacles(noise=obstacles.noise), 40)
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
-        is_doubted = ~(best.value > top - (wanted - _LEVEL_ROOT) ** 2 / 2)
-        if log_sds:
-            is_doubted &= self._may_be_trapped(active, best.theta)
+        is_doubted = ~(best.value > top - (wanted - _LEVEL_ROOT) ** 2 / 2) & may_branch
+        is_doubted &= self._may_be_trapped(active, best.theta)
         doubted = np.flatnonzero(is_doubted | (best.ending >= Ending.STALLED))
         is_confirmed = np.zeros(len(active), bool)
         if len(doubted) and not self.geometry.keeps_to_branch:
@@ -212,6 +237,7 @@ class Path:
             # At a constraint or a corner no gradient vanishes, but two searches that end alike confirm each other.
             is_obstructed = obstacles.constraints or obstacles.corners
             is_confirmed[doubted] = np.isclose(fresh.value, best.value[doubted], 1e-9, 1e-3) & is_obstructed
+            self._has_branches[active[doubted]] |= fresh.value > best.value[doubted] + _BRANCH_GAIN
             best.improve(doubted, fresh)
             if obstacles.corners and len(stalled := np.flatnonzero((best.ending == Ending.STALLED) & ~is_confirmed)):
                 best.improve(stalled, self._maximise(active[stalled], aim[stalled], best.theta[stalled], obstacles, 60))
@@ -232,8 +258,13 @@ class Path:
         return position, root, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
 
     def _may_be_trapped(self, active: Integers, theta: Floats) -> Flags:
-        """In a mixed model: at a fixed coefficient's limit, or at a correlation of ±1 whose opposite is higher."""
+        """Whether a fresh search could end higher.
+
+        In a mixed model, only at a fixed coefficient's limit, or at a correlation of ±1 whose opposite is higher.
+        """
         travel, log_sds = theta - self.maxima.start[active], list(self.geometry.log_sds)
+        if not log_sds:
+            return np.full(len(active), not self.geometry.keeps_to_branch)
         is_at_limit = np.abs(travel[:, : log_sds[0]]).max(axis=1, initial=0) > 2 * _VISIBLE_SD
         has_correlations = len(log_sds) < theta.shape[1] - log_sds[0]
         is_singular = has_correlations & (travel[:, log_sds] < -_VISIBLE_SD).any(axis=1)
