@@ -11,16 +11,16 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average, mean_and_variance, variables
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average, mean_and_variance
 from verosim.families.support import POSITIVE
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import (
     LOG_ROOT_TWO_PI,
-    exp_remainder,
+    exp_remainders,
     log1p_ratio,
     log_gamma_tails,
     rising_remainder,
-    stirling_by_log,
+    stirling,
 )
 
 _NEARLY_LOGNORMAL = 2e-3
@@ -52,27 +52,34 @@ class GeneralisedGamma(Family):
         return (np.log(y),)
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
-        mu, log_sigma, q = variables([eta[0], eta[1], _nonzero(eta[2])], derivatives)
-        return Jet.of(_standard_log_density((data[0] - mu) * np.exp(-log_sigma), q) - log_sigma - data[0])
+        precision = np.exp(-eta[1])
+        w = (data[0] - eta[0]) * precision
+        density = _standard_log_density(w, eta[2], derivatives)
+        jet = _located(density, w, precision) if derivatives else density
+        jet.value = jet.value - eta[1] - data[0]
+        if derivatives:
+            jet.first[1] = jet.first[1] - 1
+        return jet
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         return _standard_log_tails((np.log(y) - eta[0]) * np.exp(-eta[1]), eta[2])
 
     def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
         """From the log of the smaller tail of W. Only its derivatives by q alone need differences."""
-        mu, log_sigma, q = variables(eta, True)
-        w, step = (np.log(y) - mu) * np.exp(-log_sigma), _Q_STEP * np.maximum(np.abs(eta[2]), 1)
-        tails = [_standard_log_tails(w.value, eta[2] + side * step) for side in (0, 1, -1)]
-        sign = np.where(tails[0][0] < tails[0][1], 1.0, -1.0)
-        tail, up, down = (np.where(sign > 0, *each) for each in tails)
-        density = _standard_log_density(*variables([w.value, _nonzero(eta[2])], True))
+        precision, step = np.exp(-eta[1]), _Q_STEP * np.maximum(np.abs(eta[2]), 1)
+        w = (np.log(y) - eta[0]) * precision
+        sides = np.reshape([0, 1, -1], (3, *(1,) * max(np.ndim(w), np.ndim(step))))
+        below, above = _standard_log_tails(w, eta[2] + sides * step)
+        sign = np.where(below[0] < above[0], 1.0, -1.0)
+        tail, up, down = np.where(sign > 0, below, above)
+        density = _standard_log_density(w, eta[2], True)
         by_w, by_q = sign * np.exp(density.value - tail), (up - down) / (2 * step)
         second = {
             (0, 0): by_w * (density.first[0] - by_w),
             (0, 1): by_w * (density.first[1] - by_q),
             (1, 1): (up + down - 2 * tail) / step**2,
         }
-        log_tail = Jet(tail, {0: by_w, 1: by_q}, second).compose([w, q])
+        log_tail = _located(Jet(tail, {0: by_w, 1: by_q}, second), w, precision)
         return Jet(tail, {0: sign}, {(0, 0): sign}).compose([log_tail])
 
     def tail_cost(self, trials: float) -> float:
@@ -80,6 +87,9 @@ class GeneralisedGamma(Family):
 
     def quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
         return np.asarray(np.exp(eta[0] + np.exp(eta[1]) * _standard_quantile(q, eta[2])))
+
+    def linked_mean(self, eta: Eta) -> Floats:
+        return np.asarray(eta[0] + _log_moment(np.exp(eta[1]), _nonzero(eta[2])))
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         first, second = (_log_moment(order * np.exp(eta[1]), _nonzero(eta[2])) for order in (1, 2))
@@ -111,9 +121,30 @@ def _nonzero(q: Floats) -> Floats:
     return np.where(np.abs(q) < _LEAST_Q, _LEAST_Q, q)
 
 
-def _standard_log_density(w: Jet, q: Jet) -> Jet:
-    """That of W."""
-    return Jet.of(-stirling_by_log(Jet.of(-np.log(q * q))) - LOG_ROOT_TWO_PI - w * w * exp_remainder(q * w))
+def _standard_log_density(w: Floats, q: Floats, derivatives: bool) -> Jet:
+    """That of W, by w and q: -(exp(q w) - 1 - q w) / q², less a term in q alone."""
+    q = _nonzero(q)
+    t, square = q * w, w * w
+    remainder, scaling = exp_remainders(t, derivatives), stirling(1 / (q * q), derivatives)
+    value = -(scaling[0] + LOG_ROOT_TWO_PI) - square * remainder[0]
+    if not derivatives:
+        return Jet(value)
+    first = {0: np.expm1(t) / -q, 1: 2 * scaling[1] / q - square * w * remainder[1]}
+    second = {
+        (0, 0): -np.exp(t),
+        (0, 1): -square * (remainder[0] + t * remainder[1]),
+        (1, 1): -(4 * scaling[2] + 2 * scaling[1]) / (q * q) - square * square * remainder[2],
+    }
+    return Jet(value, first, second)
+
+
+def _located(standard: Jet, w: Floats, precision: Floats) -> Jet:
+    """From derivatives by w and q to those by mu, log sigma and q. The precision is 1 / sigma."""
+    by_w, bend, mixed = standard.first[0], standard.second[0, 0], standard.second[0, 1]
+    stretch = by_w + w * bend
+    second = {(0, 0): bend * precision**2, (0, 1): stretch * precision, (1, 1): stretch * w}
+    second |= {(0, 2): mixed * -precision, (1, 2): -mixed * w, (2, 2): standard.second[1, 1]}
+    return Jet(standard.value, {0: by_w * -precision, 1: -by_w * w, 2: standard.first[1]}, second)
 
 
 def _standard_log_tails(w: Floats, q: Floats) -> tuple[Floats, Floats]:
@@ -124,7 +155,7 @@ def _standard_log_tails(w: Floats, q: Floats) -> tuple[Floats, Floats]:
     if not is_near.any():
         return below, above
     # Barndorff-Nielsen's r*: the signed root of the deviance, corrected to the second order in q.
-    z = w * np.sqrt(2 * exp_remainder(Jet(q * w)).value) + q / 3 - q * q * w / 36
+    z = w * np.sqrt(2 * exp_remainders(q * w, False)[0]) + q / 3 - q * q * w / 36
     return np.where(is_near, special.log_ndtr(z), below), np.where(is_near, special.log_ndtr(-z), above)
 
 
@@ -145,7 +176,7 @@ def _log_moment(power: Floats, q: Floats) -> Floats:
     """log E exp(power × W) = log Γ(k + d) - log Γ(k) - d log k, with k = 1 / q² and d = power / q."""
     exists = power * q > -1
     t = np.where(exists, power * q, 0.0)
-    large_terms = (power * log1p_ratio(Jet(t)).value) ** 2 * (1 + t) * exp_remainder(Jet(-np.log1p(t))).value
+    large_terms = (power * log1p_ratio(Jet(t)).value) ** 2 * (1 + t) * exp_remainders(-np.log1p(t), False)[0]
     shape = np.broadcast_to(q**-2.0, np.shape(t)).ravel()
     remainder = rising_remainder(t.ravel() * shape, shape, False)[0].reshape(t.shape)
     return np.where(exists, large_terms + remainder, np.inf)

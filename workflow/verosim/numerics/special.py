@@ -21,7 +21,8 @@ _STIRLING_SERIES = [(_STIRLING_COEFFICIENTS * _STIRLING_POWERS**order)[::-1].tol
 """The series and its two derivatives by log x, highest power first."""
 _STIRLING_FROM = 10
 """From here up, the six terms are right to 1e-15."""
-_RECURRENCE_STEPS = np.arange(1.0, _STIRLING_FROM)[:, None]
+_PAIRED_STEPS = [np.polyder(np.poly([-9, -16, -21, -24]), order).tolist() for order in range(3)]
+"""(x + 1) ... (x + 9) is x + 5 times this polynomial in x (x + 10), from the pairs (x + k) (x + 10 - k)."""
 
 _SERIES_WITHIN = 0.1
 """Nearer to zero, a quotient that is 0 / 0 there comes from its power series. Further out it loses under 3 digits."""
@@ -68,32 +69,46 @@ def log_ratio(top: Floats, bottom: Floats, difference: Floats) -> Floats:
     return result
 
 
+def _polynomial(coefficients: list[float], x: Floats) -> Floats:
+    """Highest power first. Horner's rule in place, which is twice as fast as NumPy's."""
+    result = np.asarray(coefficients[0] * x)
+    for coefficient in coefficients[1:-1]:
+        result += coefficient
+        result *= x
+    result += coefficients[-1]
+    return result
+
+
 def stirling(x: Floats, derivatives: bool = False) -> list[Floats]:
     """log Γ(x) - (x - 1/2) log x + x - log √(2π) and, if asked, its two derivatives by log x (DLMF 5.11.1)."""
-    x = np.asarray(x, float)
-    small = x < _STIRLING_FROM
-    inverse = 1 / (x + _STIRLING_FROM * small)
-    square, results = inverse * inverse, []
-    for first, *rest in _STIRLING_SERIES[: 3 if derivatives else 1]:
-        series = np.full(x.shape, first)
-        for coefficient in rest:
-            series *= square
-            series += coefficient
-        series *= inverse
-        results.append(series)
-    if not small.any():
-        return results
-    # A small argument is reached from ten further up by Γ(x + 1) = x Γ(x), several times faster than by SciPy.
-    near = x[small]
-    far, steps = near + _STIRLING_FROM, 1 / (near + _RECURRENCE_STEPS)
-    log_ratio, share = np.log(far / near), near / far
-    results[0][small] += (near + 0.5) * log_ratio + np.log((steps * far).prod(axis=0)) - _STIRLING_FROM
-    if derivatives:
-        slope = near * (log_ratio - steps.sum(axis=0)) - share / 2 + share * results[1][small]
-        bend = near * (near * np.einsum("ij,ij->j", steps, steps) - _STIRLING_FROM / far)
-        results[2][small] = slope + bend + share * share * (0.5 + results[2][small] - results[1][small])
-        results[1][small] = slope - 0.5
-    return results
+    shape, x = np.shape(x), np.asarray(x, float).ravel()
+    is_small = x < _STIRLING_FROM
+    inverse = 1 / (x + _STIRLING_FROM * is_small)
+    square = inverse * inverse
+    results = [_polynomial(series, square) * inverse for series in _STIRLING_SERIES[: 3 if derivatives else 1]]
+    if is_small.all():
+        results = _stirling_from_above(x, results)
+    elif len(small := np.flatnonzero(is_small)):
+        for whole, part in zip(results, _stirling_from_above(x[small], [each[small] for each in results]), strict=True):
+            whole[small] = part
+    return [each.reshape(shape) for each in results]
+
+
+def _stirling_from_above(x: Floats, above: list[Floats]) -> list[Floats]:
+    """From the values at x + 10, by Γ(x + 1) = x Γ(x): several times faster than by SciPy."""
+    far, middle = x + _STIRLING_FROM, x + _STIRLING_FROM / 2
+    paired, share = x * far, x / far
+    product, log_share = _polynomial(_PAIRED_STEPS[0], paired), np.log(share)
+    value = above[0] - (x + 0.5) * log_share + np.log(np.square(far * far * far * far) * far / (product * middle))
+    if len(above) == 1:
+        return [value - _STIRLING_FROM]
+    # The sums of 1 / (x + k) and of its square are derivatives of the logarithm of the product.
+    first, second = (_polynomial(each, paired) / product for each in _PAIRED_STEPS[1:])
+    inverse, twice = 1 / middle, 2 * middle
+    squares = twice * twice * (first * first - second) - 2 * first + inverse * inverse
+    slope = share * (above[1] - 0.5) - x * (log_share + twice * first + inverse)
+    bend = x * x * squares + share * (share * (0.5 + above[2] - above[1]) - _STIRLING_FROM)
+    return [value - _STIRLING_FROM, slope - 0.5, slope + bend]
 
 
 def stirling_by_log(log_x: Jet) -> Jet:
@@ -121,13 +136,17 @@ def log_one_minus_exp_jet(x: Jet) -> Jet:
 
 def exp_remainder(x: Jet) -> Jet:
     """(exp(x) - 1 - x) / x², which is 1/2 at 0."""
-    at = x.value
-    grown, square = np.expm1(at), at * at
-    results = [(grown - at) / square]
-    if x.first:
-        results.append((grown - 2 * at * results[0]) / square)
-        results.append((grown + 1 - 2 * results[0] - 4 * at * results[1]) / square)
-    return chained(x, _with_series_near_zero(results, at, _EXP_REMAINDER_SERIES))
+    return chained(x, exp_remainders(x.value, bool(x.first)))
+
+
+def exp_remainders(x: Floats, derivatives: bool) -> list[Floats]:
+    """`exp_remainder` and, if asked, its two derivatives."""
+    grown, square = np.expm1(x), x * x
+    results = [(grown - x) / square]
+    if derivatives:
+        results.append((grown - 2 * x * results[0]) / square)
+        results.append((grown + 1 - 2 * results[0] - 4 * x * results[1]) / square)
+    return _with_series_near_zero(results, x, _EXP_REMAINDER_SERIES)
 
 
 def log1p_ratio(x: Jet) -> Jet:
@@ -150,10 +169,10 @@ def _with_series_near_zero(direct: list[Floats], x: Floats, series: Floats) -> l
     """A function and its derivatives, with the power series in place of the direct forms where those cancel."""
     results, x = [np.asarray(each) for each in direct], np.asarray(x)
     if (is_near := np.abs(x) < _SERIES_WITHIN).any():
-        powers = np.vander(x[is_near], len(series), increasing=True)
+        near = x[is_near]
         for result in results:
-            result[is_near] = powers[:, : len(series)] @ series
-            series = series[1:] * np.arange(1, len(series))
+            result[is_near] = _polynomial(series[::-1].tolist(), near)
+            series = series[1:] * _ORDERS[1 : len(series)]
     return results
 
 
