@@ -33,6 +33,8 @@ def differentiate(
     `stacks` says that the function broadcasts over a further leading axis, so that one call can take many steps.
     """
     value = function(eta)
+    if value is eta[0]:
+        return Jet(value, {0: np.ones(value.shape)})
 
     def changes(moves: list[dict[int, Floats]]) -> list[tuple[Floats, Floats]]:
         """For each set of steps: after taking them forwards, and after taking them backwards."""

@@ -10,11 +10,11 @@ import pandas as pd
 from verosim.arrays import Integers
 from verosim.families.base import Family
 from verosim.inference.reference_grid import ReferenceGrid, cell_names, owners_of
-from verosim.inference.targets import Estimands, at_own_points, combined
+from verosim.inference.targets import Estimands, at_own_points, paired
 from verosim.models.quantities import Mean
 from verosim.models.regression import Regression
 from verosim.numerics.links import LINKS, Link
-from verosim.numerics.objective import Target, selected
+from verosim.numerics.objective import Target
 
 
 def has_margins(family: Family) -> bool:
@@ -43,13 +43,13 @@ def measures(link: Link) -> list[str]:
     return ["difference", "ratio"] if link.lower == 0 else ["difference"]
 
 
-def compared(one: Target, other: Target, link: Link, measure: str) -> tuple[Target, Link]:
-    """The difference or the ratio of two means on that link's scale, and the link of the result."""
+def compared(means: Target, one: Integers, other: Integers, link: Link, measure: str) -> tuple[Target, Link]:
+    """The differences or the ratios of the functions `one` and `other`, on that link's scale, and the result's link."""
     if measure == "difference":
-        return combined(lambda a, b: link.natural(a) - link.natural(b), [one, other]), LINKS["identity"]
+        return paired(lambda a, b: link.natural(a) - link.natural(b), means, one, other), LINKS["identity"]
     if link.name == "log":
-        return combined(np.subtract, [one, other]), link
-    return combined(lambda a, b: np.log(link.natural(a)) - np.log(link.natural(b)), [one, other]), LINKS["log"]
+        return paired(np.subtract, means, one, other), link
+    return paired(lambda a, b: np.log(link.natural(a)) - np.log(link.natural(b)), means, one, other), LINKS["log"]
 
 
 def pair_places(members: Integers) -> tuple[Integers, Integers]:
@@ -64,5 +64,4 @@ def pairs(of: Estimands, measure: str) -> Estimands:
     later, earlier = pair_places(of.members)
     levels = of.labels["level"]
     labels = {"factor": of.labels["factor"], "level": levels[later], "against": levels[earlier], "measure": measure}
-    both = selected(of.target, later), selected(of.target, earlier)
-    return Estimands(of.members[later], labels, *compared(*both, of.link, measure))
+    return Estimands(of.members[later], labels, *compared(of.target, later, earlier, of.link, measure))

@@ -5,6 +5,7 @@ exact for a balanced normal design, and errs on the wide side otherwise. A pair'
 as its interval, so that the two agree.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from verosim.inference.fits import Fits
 from verosim.inference.margins import margin_labels, margins, measures, pair_places, pairs
 from verosim.inference.reference_grid import ReferenceGrid, most_cells, owners_of
 from verosim.inference.sampling import affordable_interval, is_affordable, sampling
-from verosim.inference.targets import Estimands, at_own_points, combined, tangent
+from verosim.inference.targets import Estimands, at_own_points, joined, paired, tangent
 from verosim.models.interface import chi_square_cutoff
 from verosim.models.quantities import Mean
 from verosim.models.regression import regression
@@ -34,11 +35,25 @@ _STIFFNESS = 1e4
 Columns = dict[str, Any]
 
 
-@np.errstate(all="ignore")
 def table_of(fits: Fits, wanted: Estimands, level: float, profiled: bool = True) -> Columns:
     """The columns `member`, the labels, `estimate`, `lower` and `upper`."""
-    found = wanted.link.inverse(affordable_interval(fits, wanted.members, wanted.target, level, profiled))
-    return {"member": wanted.members, **wanted.labels, **dict(zip(("estimate", "lower", "upper"), found, strict=True))}
+    return tables_of(fits, [wanted], level, profiled)[0]
+
+
+@np.errstate(all="ignore")
+def tables_of(fits: Fits, wanted: Sequence[Estimands], level: float, profiled: bool) -> list[Columns]:
+    """As `table_of` for each. Their profiles take their steps together, which is far quicker."""
+    counts = [len(each) for each in wanted]
+    members, target = (
+        np.concatenate([each.members for each in wanted]),
+        joined([each.target for each in wanted], counts),
+    )
+    found = np.split(affordable_interval(fits, members, target, level, profiled), np.cumsum(counts)[:-1], axis=1)
+    return [
+        {"member": each.members, **each.labels}
+        | dict(zip(("estimate", "lower", "upper"), each.link.inverse(ends), strict=True))
+        for each, ends in zip(wanted, found, strict=True)
+    ]
 
 
 def can_average(fits: Fits, grid: ReferenceGrid, cells: pd.DataFrame) -> bool:
@@ -84,7 +99,7 @@ def pair_tables(fits: Fits, grid: ReferenceGrid, cells: pd.DataFrame, level: flo
         return []
     means, profiled = affordable_margins(fits, grid, cells, count * (count - 1))
     later, earlier = pair_places(means.members)
-    gap = combined(np.subtract, [selected(means.target, later), selected(means.target, earlier)])
+    gap = paired(np.subtract, means.target, later, earlier)
     gaps = Estimands(means.members[later], {}, gap)
     known = sampling(fits, gaps.members, gap)
     # Whole degrees of freedom, so that few different levels are needed.

@@ -9,7 +9,8 @@ from scipy import special
 from verosim.arrays import Floats
 from verosim.families.base import Eta, Family
 from verosim.families.probability import log_tails
-from verosim.models.quantities import Quantile, Quantity
+from verosim.families.quantiles import quantile
+from verosim.models.quantities import Quantity
 from verosim.numerics.links import LINKS, Link
 
 _PANEL_SHARES = special.ndtr(np.linspace(-6, 6, 17))
@@ -36,9 +37,8 @@ class RestrictedMean(Quantity):
             start, y = np.zeros(()), np.arange(np.ceil(self.limit)).reshape(-1, *axes)
             weights = np.minimum(self.limit - y, 1)
         else:
-            quantiles = [Quantile(share) for share in _PANEL_SHARES]
-            ends = [each.natural(family, each.near(family, centre, trials)(centre)) for each in quantiles]
-            edges = np.minimum(np.stack(np.broadcast_arrays(*ends, self.limit)), self.limit)
+            ends = quantile(family, _PANEL_SHARES.reshape(-1, *axes), centre, trials)
+            edges = np.minimum(np.concatenate([ends, np.full_like(ends[:1], self.limit)]), self.limit)
             start, half = edges[0], np.diff(edges, axis=0)[:, None] / 2
             y = (edges[:-1, None] + half * (1 + _NODES.reshape(-1, *axes))).reshape(-1, *start.shape)
             weights = (half * _WEIGHTS.reshape(-1, *axes)).reshape(y.shape)

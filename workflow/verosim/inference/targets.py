@@ -37,20 +37,35 @@ def combined(function: Callable[..., Any], parts: Sequence[Target]) -> Target:
     """Function i is `function` of the parts' functions i, which it is given as jets."""
 
     def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
-        inner = [part(theta, which, order=order) for part in parts]
-        jet = Jet.of(function(*(Jet.variable(each.value, number, order > 0) for number, each in enumerate(inner))))
-        count, size = theta.shape
-        gradient, hessian = np.zeros((count, size)), np.zeros((count, size, size) if order > 1 else (1, 1, 1))
-        for number, slope in jet.first.items():
-            gradient += np.reshape(slope, (-1, 1)) * inner[number].gradient
-            if order > 1:
-                hessian += np.reshape(slope, (-1, 1, 1)) * inner[number].hessian
-        for (i, j), bend in jet.second.items() if order > 1 else ():
-            outer = (np.reshape(bend, (-1, 1)) * inner[i].gradient)[:, :, None] * inner[j].gradient[:, None, :]
-            hessian += outer if i == j else outer + outer.swapaxes(1, 2)
-        return Evaluation(jet.value + np.zeros(count), gradient, hessian)
+        return _chained(function, [part(theta, which, order=order) for part in parts], theta.shape, order)
 
     return target
+
+
+def paired(function: Callable[..., Any], parts: Target, one: Integers, other: Integers) -> Target:
+    """As `combined`, of the functions `one[i]` and `other[i]` of a single target, which is called once for both."""
+
+    def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
+        both = parts(np.concatenate([theta, theta]), np.concatenate([one[which], other[which]]), order=order)
+        halves = slice(len(which)), slice(len(which), None)
+        inner = [Evaluation(*(each if len(each) == 1 else each[half] for each in both)) for half in halves]
+        return _chained(function, inner, theta.shape, order)
+
+    return target
+
+
+def _chained(function: Callable[..., Any], inner: list[Evaluation], shape: tuple[int, ...], order: int) -> Evaluation:
+    jet = Jet.of(function(*(Jet.variable(each.value, number, order > 0) for number, each in enumerate(inner))))
+    count, size = shape
+    gradient, hessian = np.zeros((count, size)), np.zeros((count, size, size) if order > 1 else (1, 1, 1))
+    for number, slope in jet.first.items():
+        gradient += np.reshape(slope, (-1, 1)) * inner[number].gradient
+        if order > 1:
+            hessian += np.reshape(slope, (-1, 1, 1)) * inner[number].hessian
+    for (i, j), bend in jet.second.items() if order > 1 else ():
+        outer = (np.reshape(bend, (-1, 1)) * inner[i].gradient)[:, :, None] * inner[j].gradient[:, None, :]
+        hessian += outer if i == j else outer + outer.swapaxes(1, 2)
+    return Evaluation(jet.value + np.zeros(count), gradient, hessian)
 
 
 def joined(parts: Sequence[Target], counts: Sequence[int]) -> Target:

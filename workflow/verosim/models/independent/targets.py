@@ -10,7 +10,7 @@ from verosim.families.numerical import differentiate
 from verosim.models.independent.basis import Basis
 from verosim.models.independent.inputs import Covariates, Inputs, total
 from verosim.models.independent.structure import Structure
-from verosim.models.quantities import Points, Quantity
+from verosim.models.quantities import Mean, Points, Quantity
 from verosim.models.rows import ONE, pick
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import Link
@@ -21,7 +21,9 @@ def linked_jet(quantity: Quantity, family: Family, eta: Eta, trials: Floats, ord
     """The quantity on its link scale, with derivatives by the family's parameters."""
     eta = [np.broadcast_to(each, trials.shape) for each in eta]
     function: Callable[[Eta], Floats] = quantity.near(family, eta, trials)
-    return differentiate(function, eta, family, quantity.unit(family, eta, trials)) if order else Jet(function(eta))
+    if not order:
+        return Jet(function(eta))
+    return differentiate(function, eta, family, quantity.unit(family, eta, trials), stacks=isinstance(quantity, Mean))
 
 
 class Requests:

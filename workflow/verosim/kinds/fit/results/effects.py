@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from verosim.arrays import Floats
 from verosim.families.numerical import differentiate
 from verosim.inference.fits import Fits
 from verosim.inference.margins import compared, has_margins, measures
-from verosim.inference.pairwise import affordable_margins, can_average, table_of
+from verosim.inference.pairwise import affordable_margins, can_average, tables_of
 from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
 from verosim.inference.sampling import is_affordable
 from verosim.inference.targets import Estimands, combined
@@ -29,6 +30,8 @@ _STRAIGHT = 1e-9
 """Second differences of a design, against its size, that are only rounding."""
 
 Columns = dict[str, Any]
+_Wanted = Iterator[tuple[Estimands, bool]]
+"""Each with whether it is to be profiled."""
 
 
 def step_for(values: Floats) -> float:
@@ -63,6 +66,14 @@ class Effects:
         self.structure = self.model.structure
 
     def tables(self) -> Iterator[Columns]:
+        angles = [rule.parameter.name for rule in self.structure.rules if rule.parameter.is_angle]
+        for profiled, run in groupby(self._wanted(), key=lambda each: each[1]):
+            for table in tables_of(self.fits, [wanted for wanted, _ in run], self.level, profiled):
+                # Along a number, a direction may really go round.
+                is_turned = table["parameter"] in angles and table["covariate"] in self.grid.factors
+                yield within_half_a_turn(table) if is_turned else table
+
+    def _wanted(self) -> _Wanted:
         rules = self.structure.rules
         terms = {rule.parameter.name: acting_together(self.structure, self.settings, rule) for rule in rules}
         for name in self.structure.columns:
@@ -127,7 +138,7 @@ class Effects:
         along = np.stack([self._design(rule, some.assign(**{name: each})) for each in np.linspace(least, most, 6)])
         return bool(least < most and (np.abs(np.diff(along, 2, axis=0)) <= _STRAIGHT * np.abs(along).max(axis=0)).all())
 
-    def _on_formula(self, rule: Rule, found: _Comparisons, measure: str, subject: str) -> Iterator[Columns]:
+    def _on_formula(self, rule: Rule, found: _Comparisons, measure: str, subject: str) -> _Wanted:
         differences = (self._design(rule, found.one) - self._design(rule, found.other)) * found.scale
         if not (kept := differences.any(axis=1) & np.isfinite(differences).all(axis=1)).any():
             return
@@ -138,13 +149,10 @@ class Effects:
         link = LINKS["log" if measure.endswith("ratio") else "identity"]
         contrast = Estimands(members, labels, self.model.coefficients.combination(members, weights), link)
         profiled = is_affordable(self.fits, most_cells(found.one))
-        table = table_of(self.fits, contrast, self.level, profiled)
-        # Along a number, a direction may really go round.
-        is_turned = rule.parameter.is_angle and labels["covariate"] in self.grid.factors
-        yield within_half_a_turn(table) if is_turned else table
+        yield contrast, profiled
         if target := self._log_hazard_ratio(rule, contrast):
             labels = labels | {"measure": "hazard_ratio", "subject": "hazard"}
-            yield table_of(self.fits, Estimands(members, labels, target, LINKS["log"]), self.level, profiled)
+            yield Estimands(members, labels, target, LINKS["log"]), profiled
 
     def _log_hazard_ratio(self, rule: Rule, contrast: Estimands) -> Target | None:
         """None unless the hazards are proportional."""
@@ -169,17 +177,16 @@ class Effects:
         parts = [self.model.coefficients.target(contrast.members, each) for each in places]
         return combined(log_ratio, [contrast.target, *parts])
 
-    def _on_mean(self, found: _Comparisons) -> Iterator[Columns]:
+    def _on_mean(self, found: _Comparisons) -> _Wanted:
         """Averaged over the rows, for the covariates that it does not interact with."""
         if not can_average(self.fits, self.grid, found.one):
             self.omitted.append(found.labels["covariate"])
             return
-        count = 2 * most_cells(found.one)
-        (one, profiled), (other, _) = (
-            affordable_margins(self.fits, self.grid, each, count) for each in (found.one, found.other)
-        )
+        cells = pd.concat([found.one, found.other])
+        order = np.argsort(owners_of(cells), kind="stable")
+        means, profiled = affordable_margins(self.fits, self.grid, cells.iloc[order], most_cells(cells))
+        one, other = np.argsort(order).reshape(2, -1)
         # An expression, or a link that is no logarithm, does not act by multiplying, and its mean can be 0.
-        measure = measures(one.link)[-1] if self.structure.rules[0].is_direct else "difference"
+        measure = measures(means.link)[-1] if self.structure.rules[0].is_direct else "difference"
         labels = found.labels | {"parameter": "", "measure": measure, "subject": "mean"}
-        wanted = Estimands(one.members, labels, *compared(one.target, other.target, one.link, measure))
-        yield table_of(self.fits, wanted, self.level, profiled)
+        yield Estimands(means.members[one], labels, *compared(means.target, one, other, means.link, measure)), profiled

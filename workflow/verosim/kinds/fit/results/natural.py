@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from verosim.arrays import Floats
 from verosim.inference.fits import Fits
 from verosim.inference.intervals import predicted
 from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
@@ -21,6 +22,8 @@ MAX_CURVED_COVARIATES = 8
 _CURVE_POINTS = 60
 _HESSIAN_VALUES = 3e7
 """Each point of a member has a Hessian, and together they may hold so many numbers."""
+_ASIDE, _SAME_CENTRE = 0.1, 1e-9
+"""Two centres are one function if they agree so closely at the maximum, at the start and at a point a little aside."""
 
 Columns = dict[str, Any]
 
@@ -57,8 +60,18 @@ def cell_means(fits: Fits, grid: ReferenceGrid, level: float) -> list[Columns] |
     known, wanted = (pd.MultiIndex.from_arrays([each.index, cell_names(each[own])]) for each in (distinct, cells))
     places, points, owners = known.get_indexer_for(wanted), Points(grid.completed(distinct)), owners_of(distinct)
     tables, profiled = [], is_affordable(fits, most_cells(distinct))
+    probes = fits.maxima.theta, fits.maxima.start, fits.maxima.theta + _ASIDE
+    done: list[tuple[Floats, Floats]] = []
     for name, quantity in centres(fits).items():
-        linked = affordable_interval(fits, owners, at_own_points(model, quantity, points, owners), level, profiled)
+        target = at_own_points(model, quantity, points, owners)
+        # A normal's median is its mean, and so is often a typical cluster's. Each needs profiling only once.
+        trace = np.stack([target(theta[owners], np.arange(len(owners)), order=0).value for theta in probes])
+        same = [ends for other, ends in done if np.allclose(trace, other, _SAME_CENTRE, 0)]
+        if same and not model.family.mean_may_be_infinite:
+            linked = same[0]
+        else:
+            linked = affordable_interval(fits, owners, target, level, profiled)
+        done.append((trace, linked))
         found = interval_columns(quantity.natural(model.family, linked)[:, places])
         found = within_half_a_turn(found) if model.family.support.circular else found
         tables.append({"member": owners_of(cells), "cell": cell_names(cells), "quantity": name, **found})
