@@ -39,6 +39,8 @@ class Maxima:
     kept_signs: Floats
     """See `Peaks`."""
     aliased: Flags
+    is_provisional: Flags
+    """Whether a profile that finds a higher point should raise `HigherPointError` at once."""
 
     @staticmethod
     def of(model: Model, optimum: Optimum, members: Integers, kept_signs: Floats) -> "Maxima":
@@ -69,6 +71,7 @@ class Maxima:
             pinned,
             kept_signs.copy(),
             np.broadcast_to(model.coefficients.aliased, model.starts[0].shape)[members],
+            np.zeros(len(members), bool),
         )
 
     @property

@@ -1,6 +1,7 @@
 """From a model to its fits: the search, and the profiles that verify whatever is doubtful about where it ended."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from verosim.inference.maxima import Maxima
 from verosim.inference.peaks import Peaks, outcomes, search
 from verosim.inference.profile.coefficients import coefficient_limits, profile_ends
 from verosim.inference.profile.limits import Limits
+from verosim.inference.profile.sides import HigherPointError
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.interface import Model
 from verosim.numerics.curvature import Curvature
@@ -99,14 +101,21 @@ class _Maximisation:
     def verified(self, level: float) -> Limits:
         """Profiles every coefficient, and searches again from any higher point, until the maxima stand."""
         size = len(self.model.coefficients)
-        restarts = 0
+        # Profiles that keep to their branch are slow, and often lead higher, which makes the rest of them a waste.
+        restarts, may_stop = 0, self.model.geometry.keeps_to_branch and self.model.members == 1
         while True:
-            found = coefficient_limits(self.model, self.maxima, self.usable, level)
+            restarts += 1
+            try:
+                maxima = replace(self.maxima, is_provisional=np.full(self.model.members, may_stop))
+                found = coefficient_limits(self.model, maxima, self.usable, level)
+            except HigherPointError as point:
+                may_stop = self._restart(dict([point.args]), is_last=restarts >= _MOST_RESTARTS)
+                self._conclude()
+                continue
             members = np.repeat(self.usable, size)
             # An arbitrary coefficient is only a boundary if some other one explains it, or every row is certain.
             is_explained = np.bincount(members, np.isinf(found.estimate) & ~found.is_arbitrary, len(self.everyone)) > 0
             confounded = np.flatnonzero(found.is_arbitrary & ~(is_explained | self._is_certain)[members])
-            restarts += 1
             # Each member's first higher point: from a later one, far out on an asymptote, a search sees only a ridge.
             higher = dict(found.higher if self.model.geometry.is_nonlinear else reversed(found.higher))
             if not (higher and self._restart(higher, is_last=restarts >= _MOST_RESTARTS)):

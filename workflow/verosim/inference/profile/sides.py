@@ -14,6 +14,10 @@ _HIGHER_THAN_SUPREMUM = 1e-4
 """A supremum far along a ridge is only ever approached, so a smaller gain there is no new maximum."""
 
 
+class HigherPointError(Exception):
+    """A provisional maximum is none. The arguments are the member and the point."""
+
+
 class Sides:
     """The lower side of each request, then the upper. The target is negated on the lower, so all go upwards."""
 
@@ -50,3 +54,5 @@ class Sides:
             places = np.flatnonzero(is_higher & ~self.maxima.take(which).is_rival(theta))
             places = places[~self.model.is_spurious(theta[places], self.members[which[places]])]
             self.higher += [(int(self.members[which[place]]), theta[place].copy()) for place in places]
+            if len(places) and self.maxima.is_provisional.all():
+                raise HigherPointError(*self.higher[0])
