@@ -55,9 +55,12 @@ def init(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(context: typer.Context) -> None:
     """Build the study in this folder: tables, figures or site (the default). Other arguments go to Snakemake."""
-    from verosim.commands.run import run
+    from verosim.commands.head_start import head_start
 
-    raise typer.Exit(run(context.args))
+    with head_start():
+        from verosim.commands.run import run
+
+        raise typer.Exit(run(context.args))
 
 
 @app.command()

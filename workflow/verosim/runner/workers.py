@@ -1,5 +1,6 @@
 """Run jobs in a few long-lived processes. Importing pandas, SciPy and seaborn takes longer than most jobs do."""
 
+import importlib
 import multiprocessing
 import os
 import pkgutil
@@ -9,17 +10,20 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from verosim.datasets.addresses import redacted
 from verosim.errors import InputError, Problem
 from verosim.runner import failures
 from verosim.runner.garbage import collect_seldom
+
+Answer = TypeVar("Answer")
 
 # With more threads, the order of a sum and so its last digits would depend on the machine.
 ONE_THREAD = dict.fromkeys(
@@ -29,15 +33,33 @@ ONE_THREAD = dict.fromkeys(
 STOPPED = "A job was stopped from outside. Run again to carry on; if memory ran out, add --cores 1."
 
 _starting = threading.Lock()
+_preloads: list[Future[None]] = []
+
+
+class _Surroundings(NamedTuple):
+    """What `--directory` or a user's Snakefile may have changed since a worker started."""
+
+    folder: Path
+    module_path: list[str]
+    variables: dict[str, str]
+
+    @staticmethod
+    def present() -> "_Surroundings":
+        return _Surroundings(Path.cwd(), list(sys.path), dict(os.environ))
+
+    def adopt(self) -> None:
+        os.chdir(self.folder)
+        sys.path[:] = self.module_path
+        os.environ.update(self.variables)
 
 
 def run_job(function: str, log: object, *arguments: object) -> None:
     """Call `module:function` of this package, named as text so that Snakemake's process need not import it."""
     log_file = Path(str(log))
     try:
-        with _starting, _holding_interrupts():
-            job = _pool().submit(_work, function, log_file, arguments)
-        problems = job.result()
+        # A job that did not wait would start a second worker, and load the same libraries again.
+        wait(_preloads)
+        problems = _submit(_work, function, log_file, arguments, _Surroundings.present()).result()
     except BrokenProcessPool:
         problems = (Problem("", STOPPED),)
     except OSError as error:  # the log could not be written
@@ -45,6 +67,27 @@ def run_job(function: str, log: object, *arguments: object) -> None:
     if problems:
         failures.record(log_file, problems)
         raise failures.JobFailed(log_file)
+
+
+@contextmanager
+def preloading(modules: Sequence[str]) -> Iterator[None]:
+    """Starts a worker that imports these, before there is any job for it."""
+    _preloads.append(loading := _submit(_import, modules))
+    try:
+        yield
+    finally:
+        if not loading.done():
+            stop_all()
+
+
+def _import(modules: Sequence[str]) -> None:
+    for name in modules:
+        importlib.import_module(name)
+
+
+def _submit(function: Callable[..., Answer], *arguments: object) -> Future[Answer]:
+    with _starting, _holding_interrupts():
+        return _pool().submit(function, *arguments)
 
 
 def stop_all() -> None:
@@ -94,7 +137,10 @@ def _follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _work(function: str, log_file: Path, arguments: tuple[object, ...]) -> tuple[Problem, ...]:
+def _work(
+    function: str, log_file: Path, arguments: tuple[object, ...], surroundings: _Surroundings
+) -> tuple[Problem, ...]:
+    surroundings.adopt()
     start = time.perf_counter()
     with log_file.open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
         try:
