@@ -23,7 +23,7 @@ def weibull(data, **keys):
 
 
 def intervals_verosim(data):
-    return lambda: weibull(data).intervals()[ENDS].to_numpy().T
+    return lambda: list(map(weibull(data).intervals().get, ENDS))
 
 
 def intervals_iminuit(data):

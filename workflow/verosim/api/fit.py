@@ -43,7 +43,7 @@ def coefficient_table(
     if level is not None:
         lower, upper = coefficient_intervals(fits, level, small_sample)[:, members]
         columns |= {"lower": lower.ravel(), "upper": upper.ravel()}
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _table(table: type[Schema], pieces: Iterable[dict[str, Any]]) -> pd.DataFrame:

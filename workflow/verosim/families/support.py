@@ -55,7 +55,7 @@ class Support:
         return IDENTITY if self.circular else link_between(self.lower, self.upper)
 
     def is_point_mass(self, y: Floats) -> Flags:
-        return np.isin(y, self.point_masses)
+        return np.isin(y, self.point_masses) if self.point_masses else np.zeros(np.shape(y), bool)
 
     def holds(self, y: Floats, top: Floats | float) -> Flags:
         """Which values are possible. `top` is the upper end, which may be each row's trials."""

@@ -35,7 +35,7 @@ def coefficient_intervals(fits: Fits, level: float, small_sample: bool = True) -
         ends = np.full((2, *fits.free.shape), np.nan)
         ends[:, members, places] = interval(fits, members, coefficients.target(members, places), level)[1:]
         return _in_order(coefficients, ends)
-    ends = with_profiles(fits, level).profiled[level][int(small_sample)]
+    ends = _profile_ends(fits, level, small_sample)[int(small_sample)]
     if small_sample:
         exact = model.exact_limits(level, fits.free)
         ends = np.where(np.isnan(exact) | np.isnan(fits.logliks)[:, None], ends, exact)
@@ -45,10 +45,14 @@ def coefficient_intervals(fits: Fits, level: float, small_sample: bool = True) -
 @np.errstate(all="ignore")
 def with_profiles(fits: Fits, level: float) -> Fits:
     """The same fits with their coefficients' limits at this level, made now unless verifying the maximum gave them."""
+    return replace(fits, profiled=fits.profiled | {level: _profile_ends(fits, level, small_sample=True)})
+
+
+def _profile_ends(fits: Fits, level: float, small_sample: bool) -> Floats:
     if level in fits.profiled:
-        return fits
-    found = coefficient_limits(fits.model, fits.maxima, fits.usable, level)
-    return replace(fits, profiled=fits.profiled | {level: profile_ends(fits.model, fits.usable, found)})
+        return fits.profiled[level]
+    found = coefficient_limits(fits.model, fits.maxima, fits.usable, level, small_sample)
+    return profile_ends(fits.model, fits.usable, found)
 
 
 def _in_order(coefficients: Coefficients, ends: Floats) -> Floats:

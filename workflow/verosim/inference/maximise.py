@@ -68,7 +68,7 @@ class _Maximisation:
     def search(self, given: Sequence[Floats], alone: bool = False) -> None:
         """From the given starts and, unless they are to be tried `alone`, the model's."""
         model = self.model
-        if len(members := np.setdiff1d(self.everyone, list(self.faults))):
+        if len(members := np.delete(self.everyone, list(self.faults))):
             starts = [each[members] for each in given] + ([] if alone else model.first_starts(members))
             self._adopt(members, search(model, self.objective, members, starts))
         is_nonlinear = model.geometry.is_nonlinear
@@ -160,7 +160,8 @@ class _Maximisation:
     @property
     def _is_certain(self) -> Flags:
         """Whether every row is fitted with probability 1."""
-        return ~self.maxima.is_peak & ~self.model.has_densities & (self.optimum.value > _CERTAIN)
+        is_high: Flags = ~self.maxima.is_peak & (self.optimum.value > _CERTAIN)
+        return is_high & ~self.model.has_densities if is_high.any() else is_high
 
     def fits(self, free: Floats, profiled: dict[float, Floats]) -> Fits:
         diagnoses = [self._diagnosis(member, free[member]) for member in range(len(free))]

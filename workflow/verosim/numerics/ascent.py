@@ -131,11 +131,9 @@ class Ascent:
         is_over: Flags = is_converged | (in_a_row >= _PATIENCE) | (self.level_in_all[active] >= 6 * _PATIENCE)
         is_peak = is_converged | (is_short & (least > np.where(decrement < 1e-20, _PEAK_CURVATURE**2, _PEAK_CURVATURE)))
         is_moving = (~is_short | (np.abs(optimum.drift[active]).max(axis=1) > 1)) & self.has_risen[active]
-        ending = np.select(
-            [is_peak, least < -_UPWARD_CURVATURE, is_moving],
-            [Ending.PEAK, Ending.STALLED, Ending.ASYMPTOTE],
-            Ending.FLAT,
-        )
+        ending = np.where(is_moving, Ending.ASYMPTOTE, Ending.FLAT)
+        ending[least < -_UPWARD_CURVATURE] = Ending.STALLED
+        ending[is_peak] = Ending.PEAK
         optimum.ending[active[is_over]] = ending[is_over]
         # The last step is free, and squares the error.
         optimum.theta[active[is_converged]] += step[is_converged]

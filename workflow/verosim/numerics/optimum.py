@@ -1,7 +1,6 @@
 """Where a search for a maximum ended, and why."""
 
 from dataclasses import dataclass, fields
-from enum import IntEnum
 
 import numpy as np
 
@@ -11,8 +10,8 @@ SAME_HEIGHT = 1e-6
 """Two searches that end this near in value have found equally good points."""
 
 
-class Ending(IntEnum):
-    """From the best understood to the worst."""
+class Ending:
+    """From the best understood to the worst. Plain numbers, as NumPy is slow to compare an array with an enum."""
 
     PEAK = 0
     """No gradient, and negative curvature in every direction."""
