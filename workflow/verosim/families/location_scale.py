@@ -21,7 +21,7 @@ class LocationScale(Family):
 
     @abstractmethod
     def standard(self, z: Floats) -> Iterator[Any]:
-        """The log-density of z, then its two derivatives, which are computed only if they are asked for."""
+        """The log-density of z, then its two derivatives, computed only if asked for. None may be z itself."""
 
     @property
     def on_logs(self) -> bool:
@@ -44,10 +44,15 @@ class LocationScale(Family):
         if not derivatives:
             return Jet(value)
         slope, curvature = standard
-        mixed = slope + z * curvature
-        by_scale = z * slope + 1 if self.sign > 0 else -1 - z * slope
-        second = {(0, 0): precision**2 * curvature, (0, 1): (-self.sign * precision) * mixed, (1, 1): z * mixed}
-        return Jet(value, {0: -precision * slope, 1: by_scale}, second)
+        # In place where it can be: with fewer arrays, all stay in the processor's cache.
+        mixed, by_scale = z * curvature, z * slope
+        mixed += slope
+        by_scale += 1
+        z *= mixed
+        mixed *= -self.sign * precision
+        slope *= -precision
+        second = {(0, 0): precision**2 * curvature, (0, 1): mixed, (1, 1): z}
+        return Jet(value, {0: slope, 1: by_scale if self.sign > 0 else -by_scale}, second)
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         tails = LINKS[self.standard_link].log_tails
