@@ -12,7 +12,7 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.maxima import Maxima
 from verosim.inference.profile.direct import DirectSolver
-from verosim.inference.profile.path import Path
+from verosim.inference.profile.path import ROOT_TOLERANCE, Path
 from verosim.inference.profile.sides import Sides
 from verosim.inference.profile.vanishing import opening_deviances
 from verosim.models.interface import Model
@@ -40,14 +40,24 @@ class Limits:
     """Members and points at which the likelihood was found above the supposed maximum."""
 
 
-def limits(model: Model, maxima: Maxima, members: Integers, target: Target, cutoffs: Sequence[Floats]) -> Limits:
-    """Each request has its member and its function of `target`, and for each of `cutoffs` a deviance."""
+def limits(
+    model: Model,
+    maxima: Maxima,
+    members: Integers,
+    target: Target,
+    cutoffs: Sequence[Floats],
+    tolerance: float = ROOT_TOLERANCE,
+) -> Limits:
+    """Each request has its member and its function of `target`, and for each of `cutoffs` a deviance.
+
+    The `tolerance` is for profiles that are followed step by step.
+    """
     count = len(members)
     result = Limits(np.empty(count), np.empty(count, bool), np.empty((len(cutoffs), 2, count)), [])
     step = max(_HESSIAN_CELLS // max(maxima.theta.shape[1], 1) ** 2, 1)
     for first in range(0, count, step):
         requests = np.arange(first, min(first + step, count))
-        profiles = _Profiles(sides := Sides(model, maxima, members, target, requests))
+        profiles = _Profiles(sides := Sides(model, maxima, members, target, requests), tolerance)
         for number, cutoff in enumerate(cutoffs):
             result.ends[number][:, requests] = profiles.ends(np.sqrt(cutoff[sides.requests])).reshape(2, -1)
         runs_off = (profiles.runs_off * sides.signs).reshape(2, -1).sum(axis=0)
@@ -60,7 +70,8 @@ def limits(model: Model, maxima: Maxima, members: Integers, target: Target, cuto
 class _Profiles:
     """Sorts the sides into those with no interval, those that are open, and those for either method."""
 
-    def __init__(self, sides: Sides) -> None:
+    def __init__(self, sides: Sides, tolerance: float) -> None:
+        self.tolerance = tolerance
         self.sides, maxima, geometry = sides, sides.maxima, sides.model.geometry
         self.origin = np.where(maxima.is_inestimable(sides.gradient), np.nan, sides.origin)
         self.is_fixed = ~(np.isfinite(self.origin) & (sides.variance > 0))
@@ -103,7 +114,7 @@ class _Profiles:
         found[is_open] = np.inf
         if len(hard := np.flatnonzero(is_hard & ~is_open)):
             self.path = Path(self.sides, hard, root[hard], self.path)
-            found[hard], is_level = self.path.crossings()
+            found[hard], is_level = self.path.crossings(self.tolerance)
             is_gone = (self.may_run_off | self.has_travelled)[hard] & is_level & np.isinf(found[hard])
             self.runs_off[hard] |= is_gone
             self.is_level[hard] = (is_level | self.may_run_off[hard]) & ~is_gone

@@ -18,7 +18,7 @@ _STIFFNESS = 1e3
 """The penalty for missing the aim by one stride: enough to hold the target near it."""
 _TOLERANCE = 1e-6
 _MOST_STEPS = 60
-_ROOT_TOLERANCE = 3e-4
+ROOT_TOLERANCE = 3e-4
 """Of the root deviance at a limit, before a last correction along the profile's slope."""
 _NARROWEST = 1e-6
 """Of a stride. A bracket this narrow holds a jump of the profile, not a crossing."""
@@ -77,13 +77,13 @@ class Path:
             self.found[own] = earlier.found[theirs]
             self._unsettled = np.setdiff1d(self._unsettled, own[np.isnan(earlier.far[_AIM, theirs])])
 
-    def crossings(self) -> tuple[Floats, Flags]:
+    def crossings(self, tolerance: float) -> tuple[Floats, Flags]:
         """Each limit, and whether the profile stays level far from the estimate."""
         active = self._unsettled
         for remaining in reversed(range(_MOST_BRANCHES)):
             self._bracket(active)
             crossed = active[~np.isnan(self.far[_AIM, active]) & ~self._is_endless[active]]
-            passed = self._narrow(crossed, may_retry=remaining > 0)
+            passed = self._narrow(crossed, tolerance, may_retry=remaining > 0)
             if not len(active := np.union1d(passed, self._change_branch(np.setdiff1d(crossed, passed)))):
                 break
         is_endless = self._is_endless
@@ -145,7 +145,7 @@ class Path:
             self._record(active, np.stack([aim, position, root]), is_out)
             active = active[~(is_out | is_open | is_blocked)]
 
-    def _narrow(self, active: Integers, may_retry: bool) -> Integers:
+    def _narrow(self, active: Integers, tolerance: float, may_retry: bool) -> Integers:
         """Newton's method on the root deviance within the bracket, or else bisection.
 
         Gives the sides whose far end proves to be inside the interval, once it is approached from nearby.
@@ -174,7 +174,7 @@ class Path:
             is_held = (response < _HELD) & (response * (high - aim) < _HELD**2 * self.stride[active]) & is_certain
             self._record(active, point, is_out := ~(root < self.wanted[active]))
             inside_in_a_row[active] = (inside_in_a_row[active] + 1) * ~is_out
-            is_close = np.abs(root - self.wanted[active]) < _ROOT_TOLERANCE
+            is_close = np.abs(root - self.wanted[active]) < tolerance
             corrected = position + np.nan_to_num(self._shortfall(active, point), posinf=0, neginf=0)
             corrected = np.clip(corrected, near[_POSITION, active], far[_POSITION, active])
             limit = np.where(is_close, corrected, near[_POSITION, active])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 from verosim.arrays import Floats
 from verosim.inference.fits import Fits
@@ -13,7 +14,9 @@ from verosim.models.regression import regression
 from verosim.tables.schema import Schema
 
 MAX_PROFILES = 12
-_ROOTS = np.array([0.15, 0.4, 0.8, 1.2, 1.6, 2.0, 2.5, 3.0])
+_ROOTS = np.array([0.3, 0.9, 1.45, 2.0, 3.0])
+_ROOT_TOLERANCE = 0.05
+"""Before a last correction along the profile's slope, which leaves less than a figure can show."""
 _GRID = 61
 _WIDE = 50
 _LARGE = 5000
@@ -35,7 +38,7 @@ def around_maximum(fits: Fits) -> list[tuple[type[Schema], dict[str, Any]]]:
         variance = maxima.spread(target(maxima.theta, np.arange(len(places)), order=1).gradient)[0]
         ends = centre[places] + np.outer([-1, 1], np.sqrt(variance) * roots)
     else:
-        ends = limits(model, fits.maxima, 0 * places, target, [roots**2]).ends[0]
+        ends = limits(model, fits.maxima, 0 * places, target, [roots**2], _ROOT_TOLERANCE).ends[0]
     ends = ends.reshape(2, shown, len(_ROOTS))
     values = np.concatenate([ends[0, :, ::-1], centre[:shown, None], ends[1]], axis=1)
     found = list(_profiles(fits, values))
@@ -52,7 +55,7 @@ def _profiles(fits: Fits, values: Floats) -> Iterator[tuple[type[Schema], dict[s
         if (is_finite := np.isfinite(known)).sum() > 2:
             # The signed root of the deviance is nearly straight, so it interpolates well.
             fine = np.linspace(roots[is_finite][0], roots[is_finite][-1], _GRID)
-            value = coefficients.range_of(place).value(np.interp(fine, roots[is_finite], known[is_finite]))
+            value = coefficients.range_of(place).value(PchipInterpolator(roots[is_finite], known[is_finite])(fine))
             yield schema.Profiles, {"parameter": parameter, "term": term, "value": value, "deviance": fine**2}
 
 
