@@ -147,7 +147,7 @@ def test_limits_are_nested_tests(small, large, on_boundary):
     sample = Sample(y, y, covariates=pd.DataFrame({"x": rng.normal(size=80)}))
     settings = map(ModelSettings.model_validate, (small, large))
     fits = [estimate(model_of(sample, BUILT_IN[each.family], each)) for each in settings]
-    test = likelihood_ratio(*map(Contender.of, fits))
+    test = likelihood_ratio(*(Contender.of(each.model, each.logliks) for each in fits))
     assert (test and test.on_boundary) == on_boundary
     assert test is None or fits[1].logliks[0] > fits[0].logliks[0] - 1e-7
 

@@ -160,3 +160,15 @@ def test_a_binary_response_that_belongs_to_the_clusters_is_refused():
     site = np.arange(64) // 8
     found = verosim.fit({"site": site, "y": (site < 4) * 1}, response="y", family="bernoulli", p="~ (1 | site)")
     assert (found.status, found.diagnosis.reason) == ("failed", "constant_in_clusters")
+
+
+def test_an_added_model_joins_the_others_as_if_it_had_been_written():
+    table = drawn("lognormal", clusters=16)
+    models = {"flat": {"family": "lognormal"}, "m": {"family": "lognormal", "meanlog": "~ x"}}
+    keys = {"response": "y", "predict": [{"x": 0}], "average": True}
+    added = verosim.compare(table, **keys, models=models)
+    models["m + (1 | site)"] = {"family": "lognormal", "meanlog": "~ x + (1 | site)"}
+    written = verosim.compare(table, **keys, models=models)
+    for name in ("estimates", "tests", "predictions", "effects"):
+        pd.testing.assert_frame_equal(getattr(added, name), getattr(written, name))
+    np.testing.assert_allclose(added.models["weight"], written.models["weight"])

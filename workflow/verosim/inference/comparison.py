@@ -8,9 +8,9 @@ from scipy import special
 
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Parameter
-from verosim.inference.fits import Fits
 from verosim.models.coefficients import Name
 from verosim.models.independent.structure import Rule, Structure
+from verosim.models.interface import Model
 from verosim.models.regression import regression
 from verosim.numerics.links import LINKS
 
@@ -50,15 +50,13 @@ class Contender:
     """The standard deviations and correlations of its random effects."""
 
     @staticmethod
-    def of(fits: Fits, rows: Integers | slice = slice(None)) -> "Contender":
+    def of(fitted: Model, logliks: Floats, rows: Integers | slice = slice(None)) -> "Contender":
         """`rows` must be enough to tell whether one design lies within another."""
-        model = regression(fits.model)
+        model = regression(fitted)
         lead = model.structure.rules[0].parameter.name
         # A family and the one that extends it may call their first parameter differently.
         own = [each._replace(parameter="") if each.parameter == lead else each for each in model.coefficients.names]
-        return Contender(
-            model.structure.at_rows(rows), model.sizes, fits.logliks, frozenset(own[model.structure.size :])
-        )
+        return Contender(model.structure.at_rows(rows), model.sizes, logliks, frozenset(own[model.structure.size :]))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from verosim.inference.predictions import points_of
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.questions import check_questions
 from verosim.kinds.fit.results.assembly import assemble
+from verosim.kinds.fit.results.collector import Collector
 from verosim.kinds.fit.results.task import Findings, Worker
 from verosim.kinds.fit.results.workload import Workload
 from verosim.kinds.interface import Context
@@ -84,7 +85,7 @@ def validate(settings: FitSettings, sample: Sample | None, context: Context) -> 
 def run(settings: FitSettings, sample: Sample | None, context: Context, for_pages: bool = True) -> Result:
     assert sample is not None
     workload = Workload(settings, sample, context, for_pages)
-    return _with_remedies(workload, _whole(workload))
+    return _with_remedies(workload, [Worker(workload, task).run() for task in workload.tasks])
 
 
 def count_parts(settings: FitSettings, sample: Sample, context: Context) -> int:
@@ -100,21 +101,26 @@ def run_part(settings: FitSettings, sample: Sample, context: Context, part: int,
 def merge(settings: FitSettings, sample: Sample, context: Context, parts: list[Part]) -> Result:
     findings = {number: each for part in parts for number, each in part.items()}
     workload = Workload(settings, sample, context)
-    return _with_remedies(workload, assemble(workload, [findings[number] for number in sorted(findings)]))
+    return _with_remedies(workload, [findings[number] for number in sorted(findings)])
 
 
-def _whole(workload: Workload) -> Result:
-    return assemble(workload, [Worker(workload, task).run() for task in workload.tasks])
-
-
-def _with_remedies(workload: Workload, result: Result) -> Result:
-    """Where rows prove not to be independent, the analysis is made again with what allows for that."""
+def _with_remedies(workload: Workload, findings: list[Findings]) -> Result:
+    """Where rows prove not to be independent, what allows for that is added to the analysis."""
+    result = assemble(workload, findings)
     for _ in range(_MOST_REMEDIES):
         leads = {name: family.parameters[0].name for name, family in workload.families.items()}
         tables = result.table(schema.Models), result.table(schema.Checks)
         remedies = workload.remedies.after(*tables, workload.models, leads, workload.context.level, workload.settings)
         if remedies == workload.remedies:
             break
+        # A model whose intervals change is made again, and so are those after it, which keeps the tables in order.
+        changed = {name for _, name in remedies.correlated - workload.remedies.correlated}
+        names = list(workload.models)
+        names = names[: min(map(names.index, changed), default=len(names))]
+        findings, kept = [each.of_models(names) for each in findings], Collector()
+        kept.extend(each.tables for each in findings)
+        settled = kept.frame(schema.Models) if names else None
         workload = Workload(workload.settings, workload.sample, workload.context, workload.for_pages, remedies)
-        result = _whole(workload)
+        findings += [Worker(workload, task, settled).run() for task in workload.tasks]
+        result = assemble(workload, findings)
     return result

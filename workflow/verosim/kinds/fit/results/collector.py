@@ -1,7 +1,7 @@
 """Gathers the rows of a fit's tables, which arrive in many small pieces."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,15 @@ class Collector:
         for other in others:
             for table, pieces in other.pieces.items():
                 self.pieces[table] += pieces
+
+    def of_models(self, names: Collection[str], apart_from: Collection[type[Schema]]) -> "Collector":
+        kept = Collector()
+        for table, pieces in self.pieces.items():
+            if table not in apart_from:
+                kept.pieces[table] = [
+                    each for each in pieces if any(name in names for name in each.get("model", [])[:1])
+                ]
+        return kept
 
     def frame(self, table: type[Schema]) -> pd.DataFrame:
         """In the order of the groups."""

@@ -1,7 +1,7 @@
 """Does one task: fits every model to a bucket of groups, and collects what the tables need."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import permutations
@@ -33,6 +33,7 @@ from verosim.kinds.fit.results.landscape import around_maximum, is_large
 from verosim.kinds.fit.results.workload import DRAWN_GROUPS, Task, Workload
 from verosim.models.build import model_of
 from verosim.models.diagnosis import Diagnosis
+from verosim.models.interface import Model
 from verosim.models.regression import regression
 from verosim.models.spans import measures
 from verosim.study.fit import AVERAGED
@@ -62,13 +63,23 @@ class Findings:
     observed: dict[Key, Observed] = field(default_factory=dict)
     refits: dict[Key, list[Refitted]] = field(default_factory=dict)
 
+    def of_models(self, names: Collection[str]) -> "Findings":
+        """What holds of these models whatever others there are."""
+        return Findings(
+            self.tables.of_models(names, apart_from=(schema.Tests, schema.Profiles, schema.Surface)),
+            {key: each for key, each in self.observed.items() if key[1] in names},
+            {key: each for key, each in self.refits.items() if key[1] in names},
+        )
+
 
 class Worker:
-    def __init__(self, workload: Workload, task: Task) -> None:
+    def __init__(self, workload: Workload, task: Task, settled: pd.DataFrame | None = None) -> None:
+        """`settled` has the rows of Models that an earlier round made. Of those models only the comparisons are new."""
         self.workload, self.task, self.level = workload, task, workload.context.level
         self.sample, self.rows = task.bucket.of(workload.sample)
         self.groups = np.array(task.bucket.groups)
         self.is_drawn = workload.for_pages and self.groups[-1] < DRAWN_GROUPS and not task.share
+        self.settled = None if settled is None else settled[settled["group"].isin(self.groups)]
         self.findings = Findings()
         self.add = self.findings.tables.add
         self._fitted: dict[str, Contender] = {}
@@ -96,7 +107,10 @@ class Worker:
     def run(self) -> Findings:
         # One model at a time, as each holds a copy of its design.
         for name in self.workload.models:
-            self._fit(name)
+            if self.settled is None or (rows := self.settled[self.settled["model"] == name]).empty:
+                self._fit(name)
+            elif not (self.task.share or (rows["status"] == "failed").all()):
+                self._recall(name, rows["loglik"].to_numpy())
         if not self.task.share:
             self._test_nested()
             self._average()
@@ -105,6 +119,23 @@ class Worker:
             self._draw_data()
             self._draw_likelihood()
         return self.findings
+
+    def _recall(self, name: str, logliks: Floats) -> None:
+        """A settled model is fitted again only to be averaged, or if its likelihood is to be drawn."""
+        model = model_of(self.sample, self.workload.families[name], self.workload.models[name], self.rows)
+        self._fitted[name], fitted = Contender.of(model, logliks, self._witnesses), partial(estimate, model, self.level)
+        if self.workload.settings.average:
+            self._to_average[name] = self._allowing_for_sequences(name, fitted())
+        if self._may_be_traced(name, model):
+            self._traces[name] = lambda: around_maximum(fitted())
+
+    def _allowing_for_sequences(self, name: str, fits: Fits) -> Fits:
+        is_correlated = (self.workload.sample.group_names[self.groups[0]], name) in self.workload.remedies.correlated
+        return allowing_for_sequences(fits) if is_correlated else fits
+
+    def _may_be_traced(self, name: str, model: Model) -> bool:
+        settings = self.workload.settings
+        return len(model.coefficients) > 0 and (settings.surface or settings.finding_from) in (name, None)
 
     def _fit(self, name: str) -> None:
         workload = self.workload
@@ -129,11 +160,10 @@ class Worker:
         if self.task.share:
             return
         measure = np.broadcast_to(measures(model.distinct, model.family), model.members)
-        if (workload.sample.group_names[self.groups[0]], name) in workload.remedies.correlated:
-            fits = allowing_for_sequences(fits)
+        fits = self._allowing_for_sequences(name, fits)
         for factor, count in model.cluster_counts.items():
             self.add(schema.Clusters, group=self.groups, model=name, factor=factor, count=count)
-        self._fitted[name] = Contender.of(fits, self._witnesses)
+        self._fitted[name] = Contender.of(fits.model, fits.logliks, self._witnesses)
         self._add_models(
             name,
             fits.diagnoses,
@@ -238,7 +268,7 @@ class Worker:
             self.add(schema.LevelCdf, columns | place)
         for drawn, columns in [*self.display.fitted(fits), *cluster_tables(fits, self.grid, self.display, self.level)]:
             self.add(drawn, columns | place)
-        if len(fits.model.coefficients) and (settings.surface or settings.finding_from) in (name, None):
+        if self._may_be_traced(name, fits.model):
             # Worth tracing only for the model that ranks first, but a large fit is quick to trace and costly to keep.
             trace = partial(around_maximum, fits)
             self._traces[name] = trace().copy if is_large(fits) else trace
@@ -257,7 +287,10 @@ class Worker:
             self._add_by_member(schema.Predictions, AVERAGED, columns)
 
     def _ranked(self) -> pd.DataFrame:
-        return ranking(self.findings.tables.frame(schema.Models), self.sample.trials is not None)
+        models = self.findings.tables.frame(schema.Models)
+        if self.settled is not None:
+            models = pd.concat([self.settled, models], ignore_index=True) if len(models) else self.settled
+        return ranking(models, self.sample.trials is not None)
 
     def _test_nested(self) -> None:
         for (name, large), (against, small) in permutations(self._fitted.items(), 2):
