@@ -9,9 +9,7 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.models.rows import pick
-from verosim.models.states.forward import Filtered, filtered, smoothed
-from verosim.models.states.likelihood import Likelihood
-from verosim.models.states.timeline import Timeline
+from verosim.models.states.forward import Composition, Filtered
 
 _ONE_VALUE = 0.95
 """A state with this share of its rows on one value has no spread that the data show."""
@@ -21,27 +19,26 @@ _POINTLIKE = np.log(1e8)
 """By so much its rows' log-density exceeds that of every other state's: narrow if they are few, or else a point."""
 
 
-def has_collapsed(likelihood: Likelihood, timeline: Timeline, theta: Floats, members: Integers) -> Flags:
-    composition, found = likelihood.composition, np.zeros(len(theta), bool)
-    continuous = [n for n, each in enumerate(composition.emissions) if not each.family.discrete and each.size]
-    if composition.states == 1 or not continuous or not len(theta):
-        return found
-    for points in likelihood.batches(len(theta)):
-        runs = smoothed(filtered(composition, likelihood.runs, theta[points], members[points]))
-        chances = np.concatenate([run.smoothed[..., 1:] for run in runs], axis=2)
-        for response in continuous:
-            emission = composition.emissions[response]
-            values = pick(emission.values, members[points], slice(None))[:, None]
-            # A point mass has a probability, which cannot grow without limit.
-            is_spread = ~emission.family.support.is_point_mass(values)
-            weights = chances[..., emission.slots(timeline.slots)] * is_spread
-            rows = weights.sum(axis=2)
-            commonest = np.take_along_axis(np.broadcast_to(values, weights.shape), weights.argmax(2)[..., None], 2)
-            is_one_value = np.vecdot(weights, values == commonest) > _ONE_VALUE * rows
-            density = _mean_log_density(runs, response)
-            second = np.sort(np.nan_to_num(density, nan=-np.inf), axis=1)[:, -2:-1]
-            is_narrow = (density - second > np.where(rows < _FEW_ROWS, _NARROW, _POINTLIKE)) & np.isfinite(second)
-            found[points] |= ((is_one_value | is_narrow) & (rows > 0.5)).any(axis=1)
+def has_collapsed(composition: Composition, slots: Integers, runs: list[Filtered], members: Integers) -> Flags:
+    """For each point of the smoothed runs. `slots` are those of the sample's rows."""
+    found = np.zeros(len(members), bool)
+    chances = np.concatenate([run.smoothed[..., 1:] for run in runs], axis=2)
+    for response in composition.continuous:
+        emission = composition.emissions[response]
+        values, lower, upper = (
+            pick(each, members, slice(None))[:, None]
+            for each in (emission.values, emission.rows.lower, emission.rows.upper)
+        )
+        # A point mass or a censored value has a probability, which cannot grow without limit.
+        is_spread = ~emission.family.support.is_point_mass(values) & np.isfinite(upper - lower)
+        weights = chances[..., emission.slots(slots)] * is_spread
+        rows = weights.sum(axis=2)
+        commonest = np.take_along_axis(np.broadcast_to(values, weights.shape), weights.argmax(2)[..., None], 2)
+        is_one_value = np.vecdot(weights, values == commonest) > _ONE_VALUE * rows
+        density = _mean_log_density(runs, response)
+        second = np.sort(np.nan_to_num(density, nan=-np.inf), axis=1)[:, -2:-1]
+        is_narrow = (density - second > np.where(rows < _FEW_ROWS, _NARROW, _POINTLIKE)) & np.isfinite(second)
+        found |= ((is_one_value | is_narrow) & (rows > 0.5)).any(axis=1)
     return found
 
 

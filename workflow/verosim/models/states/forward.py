@@ -65,6 +65,13 @@ class Composition:
         first = self.of_response(response).start + state * self.emissions[response].size
         return slice(first, first + self.emissions[response].size)
 
+    @property
+    def continuous(self) -> list[int]:
+        """The responses in which one state of several could shrink onto a value."""
+        return [
+            n for n, each in enumerate(self.emissions) if self.states > 1 and each.size and not each.family.discrete
+        ]
+
     @cached_property
     def cuts(self) -> Cuts:
         return Cuts(

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Flags, Floats, Integers
+from verosim.models.states.collapse import has_collapsed
 from verosim.models.states.derivatives import Derivatives
 from verosim.models.states.forward import Composition, Filtered, Run, filtered, smoothed
 from verosim.models.states.timeline import Timeline
@@ -14,6 +15,8 @@ from verosim.numerics.objective import Evaluation
 
 _RUN_VALUES = 1 << 16
 """Slots × states × points at once: enough to outweigh the scans' many small calls, and few enough for the cache."""
+_SHARP = 1e9
+"""The curvature of a state some 30,000 times narrower than all the data. No search comes back from such a collapse."""
 _KEPT_BYTES = 30 << 20
 """glibc gives freed memory back to the system, and getting it again takes as long as an evaluation's arithmetic. Once
 it has freed one block of this size, it keeps twice as much (mallopt(3), M_MMAP_THRESHOLD)."""
@@ -23,6 +26,8 @@ it has freed one block of this size, it keeps twice as much (mallopt(3), M_MMAP_
 class Likelihood:
     composition: Composition
     runs: list[Run]
+    slots: Integers
+    """Of each row of the sample."""
 
     @staticmethod
     def of(composition: Composition, timeline: Timeline) -> "Likelihood":
@@ -40,18 +45,31 @@ class Likelihood:
             )
             for slots, own in zip(slices, blocks, strict=True)
         ]
-        return Likelihood(composition, runs)
+        return Likelihood(composition, runs, timeline.slots)
 
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
-        """The `Objective` whose function i is the log-likelihood of member i."""
+        """The `Objective` whose function i is the log-likelihood of member i.
+
+        Far into a collapse it shows a sharp peak, which ends a search that would otherwise go on until digits ran out.
+        """
         parts = []
         for points in self.batches(len(theta)):
             runs = filtered(self.composition, self.runs, theta[points], which[points], order)
             sums = Derivatives(self.composition, theta[points], order)
             for run in smoothed(runs) if order else ():
                 sums.add(run)
+            if (is_sharp := np.abs(sums.hessian).max(axis=(1, 2), initial=0) > _SHARP).any():
+                is_over = is_sharp & has_collapsed(self.composition, self.slots, runs, which[points])
+                sums.gradient[is_over], sums.hessian[is_over] = 0, -(_SHARP**2) * np.eye(theta.shape[1])
             parts.append((sum(run.log_chances.sum(axis=1) for run in runs), sums.gradient, sums.hessian))
         return self.composition.cuts.chained(theta, Evaluation(*map(np.concatenate, zip(*parts, strict=True))))
+
+    def has_collapsed(self, theta: Floats, which: Integers) -> Flags:
+        found = np.zeros(len(theta), bool)
+        for points in self.batches(len(theta)) if self.composition.continuous and len(theta) else ():
+            runs = smoothed(filtered(self.composition, self.runs, theta[points], which[points]))
+            found[points] = has_collapsed(self.composition, self.slots, runs, which[points])
+        return found
 
     def smoothed(self, theta: Floats, which: Integers) -> Floats:
         """The chance of each state given all rows, by point, state and slot."""

@@ -17,7 +17,6 @@ from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
 from verosim.models.interface import Geometry, Model, student_cutoff
 from verosim.models.quantities import Points, Quantity
-from verosim.models.states.collapse import has_collapsed
 from verosim.models.states.cuts import StatesCoefficients
 from verosim.models.states.emission import Emission
 from verosim.models.states.forward import Composition
@@ -183,7 +182,7 @@ class States(Model):
         return [start + rng.normal(0, 0.5, start.shape[1]) for _ in range(_SCATTERED_STARTS)]
 
     def is_spurious(self, theta: Floats, members: Integers) -> Flags:
-        return has_collapsed(self.objective, self.timeline, theta, members)
+        return self.objective.has_collapsed(theta, members)
 
     def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
         if self.composition.states > 1:
