@@ -199,5 +199,9 @@ def _step(curvature: Curvature, gradient: Floats, trust_radius: Floats) -> tuple
     slopes = curvature.along(gradient)
     amounts = slopes / curvature.sizes
     reach = trust_radius[:, None] / np.abs(curvature.directions).max(axis=1)
-    step = curvature.combine(np.minimum(np.maximum(amounts, -reach), reach))
-    return step, np.vecdot(slopes, amounts), (np.abs(amounts) > reach).any(axis=1)
+    if (is_cut := np.abs(amounts) > reach).any():
+        # Directions of like curvature mix, so that long parts can add up to a short step, which cutting would spoil.
+        is_curved = curvature.sizes > _FLAT_CURVATURE
+        is_cut &= ~is_curved | (np.abs(curvature.combine(amounts * is_curved)).max(axis=1) > trust_radius)[:, None]
+    step = curvature.combine(np.where(is_cut, np.copysign(reach, amounts), amounts))
+    return step, np.vecdot(slopes, amounts), is_cut.any(axis=1)
