@@ -150,6 +150,8 @@ def test_quadrature_over_the_finer_of_two_factors_removes_most_of_laplaces_error
         ("bernoulli", "~ x + (1 | site) + (1 + x | year)", {}),
         ("weibull", "~ x + (x || site)", {"censored": "y > 3", "integration": "laplace"}),
         ("lognormal", "~ x + (1 + x | site) + (1 | year)", {}),
+        ("normal", "~ x + arm + (1 + x | site) + (1 + x + arm | year)", {}),
+        ("normal", "~ x + (1 + x | site) + (1 | site:year)", {}),
     ],
 )
 def test_derivatives(family, formula, keys):
@@ -193,3 +195,16 @@ def test_a_start_from_some_of_very_many_clusters_changes_no_result(family, sd, m
     assert (piloted.status, piloted.loglik) == (plain.status, pytest.approx(plain.loglik, abs=1e-4))
     columns = ["estimate", "lower", "upper"]
     np.testing.assert_allclose(piloted.intervals()[columns], plain.intervals()[columns], atol=1e-3)
+
+
+@pytest.mark.parametrize("family", ["bernoulli", "negbinomial", "weibull"])
+def test_profiles_by_the_working_hessian_end_where_those_by_the_exact_one_do(family, monkeypatch):
+    table, rng = design(clusters=14, size=16)
+    table["y"] = drawn(family, clusters=14, size=16)["y"]
+    table["year"] = rng.permutation(len(table)) % 7
+    formula = "~ x + (1 | site) + (1 | year)"
+    quick = fit(table, family, formula)
+    assert quick.fits.model.search_objective is not quick.fits.model.objective
+    found = quick.intervals()[["lower", "upper"]]
+    monkeypatch.setattr("verosim.models.mixed.dense.MOST_EFFECTS", 0)
+    np.testing.assert_allclose(found, fit(table, family, formula).intervals()[["lower", "upper"]], atol=2e-3)

@@ -78,6 +78,11 @@ class Model(ABC):
         """Each member's log-likelihood, with every constant."""
 
     @property
+    def search_objective(self) -> Objective:
+        """The same values and gradients, with a Hessian that need only be near enough to take steps by."""
+        return self.objective
+
+    @property
     @abstractmethod
     def geometry(self) -> Geometry: ...
 

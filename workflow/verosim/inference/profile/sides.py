@@ -24,7 +24,7 @@ class Sides:
     def __init__(self, model: Model, maxima: Maxima, members: Integers, target: Target, requests: Integers) -> None:
         self.model, self._target, self.requests = model, target, np.tile(requests, 2)
         self.members, self.signs = members[self.requests], np.repeat([-1.0, 1.0], len(requests))
-        self.maxima, self.objective = maxima.take(self.members), renumbered(model.objective, self.members)
+        self.maxima, self.objective = maxima.take(self.members), renumbered(model.search_objective, self.members)
         self.origin, self.gradient, _ = self.target(self.maxima.theta, np.arange(len(self.members)))
         self.variance, self.is_unlimited = self.maxima.spread(self.gradient)
         self.unit = np.linalg.norm(self.gradient, axis=1)

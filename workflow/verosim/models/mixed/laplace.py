@@ -1,4 +1,4 @@
-"""The gradient of Laplace's approximation, h(û) - ½ log |H|, with or without quadrature over the main factor.
+"""The derivatives of Laplace's approximation, h(û) - ½ log |H|, with or without quadrature over the main factor.
 
 The mode û moves with the coefficients, and H with both. One further solve with H, the adjoint, accounts for that
 (Kristensen and others, Journal of Statistical Software 70, 2016).
@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from verosim.arrays import Floats
+from verosim.models.mixed.dense import DenseHessian
 from verosim.models.mixed.expansion import Expansion, bend_of
 from verosim.models.mixed.mode import Mode, ModeSearch
 from verosim.models.mixed.nodes import Nodes
 from verosim.models.mixed.piece import Piece
 from verosim.models.mixed.precision import cluster_sums
+from verosim.models.rows import ONE
 from verosim.numerics.jet import Jet
 from verosim.numerics.small_matrices import congruent, times, transposed
 
@@ -55,3 +57,21 @@ def _determinant_slopes(piece: Piece, expansion: Expansion, covariance: Floats) 
         for number, own in terms.items():
             own.append(spread * bend_of(expansion.third[piece.predictors[one]], piece.predictors[other], number))
     return {number: reduce(np.add, own) for number, own in terms.items()}
+
+
+def working_hessian(
+    dense: DenseHessian, search: ModeSearch, mode: Mode, coordinates: Floats, gradient: Floats
+) -> Floats:
+    """That of the normal model with these rows' slopes and curvatures at the mode, which is near Laplace's own
+    (Breslow and Clayton, JASA 88, 1993). `coordinates` and `gradient` are the covariance's."""
+    piece, count, bends = search.piece, len(coordinates), mode.rows.second
+    zz, xx = piece.cell_curvature(mode.rows, count), np.zeros((count, piece.structure.size, piece.structure.size))
+    piece.inputs.accumulate(piece.structure.slices, Jet(None, {}, bends), np.ones((1, piece.width)), ONE, xx)
+    zx = [
+        piece.cell_gradient({each: bend_of(bends, each, number) * column for each in piece.predictors}, count)
+        for number, design in enumerate(piece.inputs.designs)
+        for column in ([1.0] if design is None else design[0])
+    ]
+    effects = times(search.factor, piece.sparsity.gather(mode.effects))
+    pulls = dense.collect(piece.cell_gradient(mode.rows.first, count) + times(zz, effects))
+    return dense(dense.products(zz, -np.stack(zx, axis=1), -xx), pulls, coordinates, gradient)

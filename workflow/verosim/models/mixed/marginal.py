@@ -8,9 +8,10 @@ import numpy as np
 from verosim.arrays import Floats, Integers
 from verosim.models.independent.model import Independent
 from verosim.models.mixed.covariance import Covariance
+from verosim.models.mixed.dense import DenseHessian
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.expansion import Expansion
-from verosim.models.mixed.laplace import laplace_gradient
+from verosim.models.mixed.laplace import laplace_gradient, working_hessian
 from verosim.models.mixed.mode import Mode, ModeSearch
 from verosim.models.mixed.nodes import Nodes
 from verosim.models.mixed.piece import Piece
@@ -46,6 +47,9 @@ class Marginal:
         self.pieces = [Piece(fixed, design, each) for each in _pieces(rows, design.components, size)]
         self._last_modes = [np.zeros((rows.members, piece.sparsity.size)) for piece in self.pieces]
         self.units = np.append(fixed.basis.units[0], np.ones(len(covariance)))
+        self._dense: DenseHessian | None = None
+        self._by_differences = np.arange(0 if self.has_analytic_hessian else self.size + len(covariance))
+        """The coordinates whose rows of the Hessian are differences of the gradient."""
         self._predictor_units = self.units[[each.start for each in fixed.structure.slices]]
 
     @property
@@ -59,11 +63,22 @@ class Marginal:
         other.rule = rule
         return other
 
+    def for_searches(self) -> "Marginal":
+        """The same values and gradients, and if that is much quicker, a Hessian that is only good for taking steps."""
+        piece, *others = self.pieces
+        if others or not DenseHessian.suits(piece.sparsity):
+            return self
+        other = copy(self)
+        other._dense = DenseHessian(piece.sparsity, self.covariance)
+        # A spread's coefficients change every row's curvature, which the working model takes as given.
+        lead = self.fixed.structure.slices[piece.predictors[0]]
+        other._by_differences = np.delete(np.arange(self.size), lead)
+        return other
+
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
-        count, size = theta.shape
+        (count, size), places = theta.shape, self._by_differences[: None if order > 1 else 0]
         value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
-        by_differences = order > 1 and not self.has_analytic_hessian
-        moved = np.zeros((size * by_differences, count, size))
+        moved = np.zeros((len(places), count, size))
         for number in range(len(self.pieces)):
             for points, search, mode in self._searches(number, theta, which, barrier):
                 integrals, nodes = self._integral(search, mode, order)
@@ -73,14 +88,18 @@ class Marginal:
                     gradient[points] += slopes
                     hessian[points] += bends
                 elif order:
-                    expansion = search.expansion(mode, self._predictor_units, order)
+                    expansion = search.expansion(mode, self._predictor_units, 2 if len(places) else 1)
                     gradient[points] += self._laplace_gradient(theta[points], search, mode, nodes, expansion)
-                    if by_differences:
+                    if order > 1 and self._dense:
+                        own = (points, slice(self.size, None))
+                        hessian[points] = working_hessian(self._dense, search, mode, theta[own], gradient[own])
+                    if len(places):
                         moved[:, points] += self._moved_gradients(theta[points], search, mode, expansion)
         gradient *= self.units
         hessian *= np.outer(self.units, self.units)
-        if by_differences:
-            hessian = differences.hessian_from(gradient, moved * self.units, np.arange(size))
+        if len(places):
+            hessian[:, places] = hessian[:, :, places] = 0
+            hessian += differences.hessian_from(gradient, moved * self.units, places)
         return self.fixed.basis.pinning_aliased(Evaluation(value, gradient, hessian), theta, which)
 
     def by_component(self, theta: Floats) -> Floats:
@@ -139,13 +158,13 @@ class Marginal:
     def _moved_gradients(self, theta: Floats, search: ModeSearch, mode: Mode, expansion: Expansion) -> Floats:
         """A small step along each coordinate: by coordinate, then point."""
         (count, size), found = theta.shape, []
-        for first in range(0, size, step := max(self._points_at_once(search.piece) // count, 1)):
-            points = differences.shifted(theta, np.arange(size)[first : first + step])
+        for first in range(0, len(self._by_differences), step := max(self._points_at_once(search.piece) // count, 1)):
+            points = differences.shifted(theta, self._by_differences[first : first + step])
             moved = self._search(search.piece, points, np.resize(search.members, len(points)), search.barrier)
             beside, continued = moved.beside(search, mode, expansion)
             nodes = Nodes(moved, beside, self.rule, True) if self.rule else None
             found.append(self._laplace_gradient(points, moved, beside, nodes, continued))
-        return np.concatenate(found).reshape(size, count, size)
+        return np.concatenate(found).reshape(-1, count, size)
 
 
 def _pieces(rows: Rows, components: Integers, size: int) -> Iterator[Rows]:

@@ -34,7 +34,7 @@ from verosim.models.regression import Integration, Regression
 from verosim.models.rows import Rows
 from verosim.numerics import differences
 from verosim.numerics.newton import climb
-from verosim.numerics.objective import Obstacles, Target
+from verosim.numerics.objective import Objective, Obstacles, Target
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.quadrature import gauss_hermite
 from verosim.study.model_settings import ModelSettings
@@ -134,6 +134,10 @@ class Mixed(Regression):
             return self.marginal
         found = NormalMarginal.of(self.fixed, self.design, self.coefficients.covariance, self.rows)
         return found.restricted() if self.is_restricted else found
+
+    @cached_property
+    def search_objective(self) -> Objective:
+        return self.objective if self.is_normal else self.marginal.for_searches()
 
     def restricted(self) -> Self | None:
         return replace(self, is_restricted=True) if self.is_normal and not self.is_restricted else None

@@ -6,6 +6,7 @@ With r the residuals from the fixed effects, A = Λ / σ and H = I + A'Z'ZA, twi
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from verosim.arrays import Floats, Integers
 from verosim.families.base import average
 from verosim.models.independent.model import Independent
 from verosim.models.mixed.covariance import Covariance
+from verosim.models.mixed.dense import DenseHessian
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.precision import Precision, cluster_sums
 from verosim.models.mixed.sparsity import Sparsity
@@ -65,13 +67,46 @@ class NormalMarginal:
             value, gradient, _ = self._evaluate(theta, which, order)
             found = Evaluation(value, gradient, np.zeros((count, 0, 0)))
         else:
-            places = np.arange(means, theta.shape[1])
+            places = np.arange(means, means + 1 if self._dense else theta.shape[1])
             every = np.concatenate([theta, differences.shifted(theta, places, central=True)])
-            value, gradient, information = self._evaluate(every, np.resize(which, len(every)), 1, count)
+            value, gradient, information = self._evaluate(
+                every, np.resize(which, len(every)), 1, 0 if self._dense else count
+            )
             hessian = differences.hessian_from(gradient[:count], gradient[count:], places)
-            hessian[:, :means, :means] = -information[:count]
+            if self._dense:
+                others = np.delete(np.arange(theta.shape[1]), means)
+                hessian[:, others[:, None], others] = self._closed_hessian(theta, which, gradient[:count])
+            else:
+                hessian[:, :means, :means] = -information[:count]
             found = Evaluation(value[:count], gradient[:count], hessian)
         return self.fixed.basis.pinning_aliased(found, theta, which)
+
+    @cached_property
+    def _dense(self) -> tuple[DenseHessian, Floats] | None:
+        """With the cross-products in its layout."""
+        if not DenseHessian.suits(self.sparsity):
+            return None
+        dense = DenseHessian(self.sparsity, self.covariance)
+        return dense, dense.products(self.zz, self.zx, self.xx[None])
+
+    def _closed_hessian(self, theta: Floats, which: Integers, gradient: Floats) -> Floats:
+        """By all coordinates but σ's."""
+        assert self._dense
+        (dense, products), means, found = self._dense, len(self.xx), []
+        shift, weight = theta[:, :means] - self.fixed.starts[0][0, :means], np.exp(-2 * theta[:, means, None])
+        pulls, pinning = dense.collect(self.zy[:, which] - shift @ self.zx) * weight, self._pinning
+        for first in range(0, len(theta), step := max(_VALUES // (4 * products.size), 1)):
+            own, variances = slice(first, first + step), slice(means + 1, None)
+            found.append(
+                dense(
+                    products * weight[own, None],
+                    pulls[own],
+                    theta[own, variances],
+                    gradient[own, variances],
+                    pinning if self.is_restricted else None,
+                )
+            )
+        return np.concatenate(found)
 
     def mean_covariance(self, theta: Floats) -> Floats:
         """F⁻¹ at each point: the covariance of the mean's coordinates, were the variances known."""
