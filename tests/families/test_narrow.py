@@ -18,6 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def ranges(name):
     """From far narrower than the distribution to as wide, so that both methods serve in one call."""
     family, eta, _, y = setting(name, 3, 16)
+    y = y[:, ~np.broadcast_to(family.support.is_point_mass(y), y.shape)[0]]
     room = np.minimum(np.minimum(y - family.support.lower, family.support.upper - y), 3 * y.std())
     half = room * np.geomspace(1e-4, 0.9, y.size)
     return family, eta, y - half, y + half

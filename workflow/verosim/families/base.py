@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.families.outline import Outline
 from verosim.families.parameter import Parameter as Parameter
@@ -106,6 +106,10 @@ class Family(ABC):
     def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet | None:
         """The cdf's derivatives, each divided by exp(the jet's value). None where they have no closed form."""
         return None
+
+    def has_moving_pole(self, eta: Eta) -> Flags | bool:
+        """Whether the density is infinite at a place that the parameters can move onto any value."""
+        return False
 
     def tail_cost(self, trials: float) -> float:
         """The work of one row, with its tails, against that of a family in closed form."""

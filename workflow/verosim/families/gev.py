@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from verosim.arrays import Floats
+from verosim.arrays import Flags, Floats
 from verosim.families.base import Eta, Family, Parameter, Prepared, Size, cdf_through, mean_and_variance, variables
 from verosim.families.support import REAL
 from verosim.numerics.jet import Jet
@@ -39,6 +39,9 @@ class GeneralisedExtremeValue(Family):
     def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
         t = _as_gumbel(y, eta, True)
         return cdf_through(t, np.where(np.isfinite(t.value), -t.value - np.exp(-t.value), -np.inf), np.expm1(-t.value))
+
+    def has_moving_pole(self, eta: Eta) -> Flags:
+        return eta[2] < -1
 
     def quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
         return _from_gumbel(-np.log(-np.log(q)), eta)

@@ -14,6 +14,7 @@ class HurdleGamma(Hurdle):
     base = Gamma()
     parameters = with_zero(base, "positive", moves_mean=True)
     support = ZERO_OR_POSITIVE
+    has_costly_tails = True
     special_cases: ClassVar = {"gamma": {"zero": 0.0}, "exponential": {"zero": 0.0, "shape": 1.0}}
     cures: ClassVar = {"zero": ("gamma", "weibull", "gengamma", "invgaussian"), "shape": ("tweedie", "hurdlelognormal")}
     default_order = 60

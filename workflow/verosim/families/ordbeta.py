@@ -31,6 +31,7 @@ class OrderedBeta(Family):
         Parameter("cut1", sign=-1, is_cut=True),
     )
     support = replace(UNIT, includes_lower=True, point_masses=(0.0, 1.0))
+    has_costly_tails = True
     cures: ClassVar = {"zero": ("beta",)}
     default_order = 41
 

@@ -66,6 +66,7 @@ class Tweedie(Family):
     support = ZERO_OR_POSITIVE
     regression_scale = "log"
     takes_exposure = True
+    has_costly_tails = True
     special_cases: ClassVar = {"gamma": {"power": 2.0}}
     reciprocals: ClassVar = {"gamma": "dispersion"}
     cures: ClassVar = {"zero": ("gamma", "weibull", "lognormal"), "fraction": ("zipoisson", "zinegbinomial")}
