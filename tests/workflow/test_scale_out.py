@@ -1,6 +1,7 @@
 """Tables do not depend on the number of cores, on how a fit is split, or on Slurm."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from verosim.datasets.read import read
 from verosim.datasets.select import select
 from verosim.kinds.fit import analysis as fit
 from verosim.kinds.interface import Context
+from verosim.kinds.states import analysis as states
 from verosim.study.load import load
 from verosim.tables import store
 from workflow.studies import ROOT, add_snakefile, contents, jobs
@@ -20,15 +22,32 @@ datasets:
 analyses:
   large: {kind: fit, data: times, response: time, bootstrap: 1000, models: {m: {family: weibull}}}
   machines: {kind: simulation, observed: {successes: 1, trials: 10}, p: [0.3, 0.6], repeats: 10}
+  moods:
+    kind: states
+    data: times
+    responses: {size: {family: normal}}
+    bootstrap: 501
+    checks: false
+    models:
+      shares_starts: {states: 2, switching: independent, starts: 144}
+      shares_refits: {states: 2, switching: independent, starts: 2}
 """
-TIMES = "time\n" + "".join(f"{each:.6f}\n" for each in np.random.default_rng(1).weibull(1.5, 100) + 0.001)
+# A part is normally tens of seconds of work. Each process of the build imports this as it starts.
+SMALL_PARTS = """\
+from verosim.kinds.fit.results import workload
+from verosim.kinds.states import analysis
+
+workload._TASK_WORK = 50_000
+analysis.PART_WORK, analysis.MAX_PARTS = 50_000, 2
+"""
+RNG = np.random.default_rng(1)
+ROWS = zip(RNG.weibull(1.5, 100) + 0.001, RNG.normal(5 * RNG.integers(2, size=100)), strict=True)
+TIMES = "time,size\n" + "".join(f"{time:.6f},{size:.6f}\n" for time, size in ROWS)
 
 
 @pytest.fixture(scope="module")
 def fresh(new_study):
-    # A part is normally tens of seconds of work. Each process of the build imports this as it starts.
-    small_parts = "from verosim.kinds.fit.results import workload\n\nworkload._TASK_WORK = 50_000\n"
-    library = new_study(files={"sitecustomize.py": small_parts})
+    library = new_study(files={"sitecustomize.py": SMALL_PARTS})
 
     def make():
         study = new_study(CONFIG, {"data/times.csv": TIMES})
@@ -48,17 +67,18 @@ def local(fresh):
 
 def tables(study):
     found = contents(study.path / "results", "*.csv")
-    assert {"large/estimates.csv", "machines/draws.csv"} <= set(found)
+    assert {"large/estimates.csv", "machines/draws.csv", "moods/estimates.csv"} <= set(found)
     return found
 
 
-def test_a_large_fit_is_split_and_equals_the_whole(local, tmp_path):
-    assert len([job for job in jobs(local.printed) if job.startswith("fit_part large")]) > 1
+@pytest.mark.parametrize(("name", "kind"), [("large", fit), ("moods", states)])
+def test_a_large_analysis_is_split_and_equals_the_whole(local, tmp_path, name, kind):
+    assert len([job for job in jobs(local.printed) if job.startswith(f"fit_part {name}")]) > 1
     study = load(local.path / "config.yaml")
-    settings = study.analyses["large"]
+    settings = study.analyses[name]
     sample = select(read(study.datasets["times"], local.path / "data/times.csv"), settings)
-    store.write(fit.run(settings, sample, Context(seed=study.seed_of("large"))), tmp_path)
-    assert contents(tmp_path, "*.csv") == contents(local.path / "results/large", "*.csv")
+    store.write(kind.run(settings, sample, Context(seed=study.seed_of(name))), tmp_path)
+    assert contents(tmp_path, "*.csv") == contents(local.path / "results" / name, "*.csv")
 
 
 def test_one_core_gives_the_same_bytes(local, fresh):
@@ -75,5 +95,6 @@ def test_slurm_gives_the_same_bytes(local, fresh):
     polling = ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "1"]
     cluster = ["--profile", "profiles/slurm", "--slurm-status-command", "squeue", "--slurm-no-account", *polling]
     printed = study.command("bash", wrapper, "snakemake", "tables", *cluster)
-    assert printed.count("has been submitted with SLURM jobid") >= 6
+    assert printed.count("has been submitted with SLURM jobid") >= 9
+    assert len(re.findall(r"submitted with SLURM jobid .*/rule_fit_part/moods", printed)) == 2
     assert tables(study) == tables(local)
