@@ -185,3 +185,18 @@ def test_the_directions_of_a_factor_lie_within_half_a_turn(table):
     directions = found.query("parameter == 'direction'")
     assert directions["estimate"].to_numpy() == pytest.approx([2.9, 2 * np.pi - 5.8] * 2, abs=0.2)
     assert (directions["upper"] - directions["estimate"]).between(0, 0.3).all()
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("response", "sound", "spurious"),
+    [
+        ({"family": "gev"}, [5, 3, 0, 5, 3, -0.5, 0], [5, 3, 0, 5, 3, -1.2, 0]),
+        ({"family": "normal", "censored": "y < 0"}, [5, 3, 4, 3, 0], [5, 3, 9, 1e-3, 0]),
+    ],
+)
+def test_a_pole_on_a_row_and_one_exact_value_among_censored_ones_are_collapses(response, sound, spurious):
+    table = {"y": np.r_[-np.arange(1, 20) / 10, np.arange(1, 30) / 10, 9]}
+    model = verosim.states(table, responses={"y": response}, states=2, switching="independent", starts=1)._fitted.model
+    theta = model.coefficients.coordinates(model.coefficients.from_reported(np.array([sound, spurious], float)))
+    assert model.is_spurious(theta, np.zeros(2, int)).tolist() == [False, True]

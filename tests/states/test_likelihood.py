@@ -131,3 +131,21 @@ def test_cuts_keep_their_order_and_their_derivatives_are_those_of_differences():
         above, below = (function(theta + sign * steps, ONLY.repeat(len(steps)), order=1) for sign in (1, -1))
         assert at.gradient[0] == pytest.approx((above.value - below.value) / 2e-5, abs=1e-6)
         assert at.hessian[0] == pytest.approx((above.gradient - below.gradient) / 2e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize("family", ["gamma", "student", "tweedie", "weibull"])
+def test_censored_values_summed_from_ranges_are_their_own_tails(family, monkeypatch):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"y": rng.gamma(4, size=150).round(2), "lost": rng.random(150) < 0.6})
+    monkeypatch.setattr(likelihood, "_RUN_VALUES", 1 << 16)
+    settings = StatesSettings(responses={"y": {"family": family, "censored": "lost"}}, models={"m": {"states": 2}})
+    found = []
+    for merged in (100, 0):
+        monkeypatch.setattr(emission, "_WORTH_MERGING", merged)
+        monkeypatch.setattr(emission, "_MORE_LIMITS", merged)
+        model = Candidates(settings, select(table, settings)).models["m"]
+        theta = model.starts[0] + np.random.default_rng(1).normal(0, 0.3, (3, model.composition.size))
+        draws = model.simulate(theta[0], np.random.default_rng(2), 3)
+        found.append([*model.objective(theta, ONLY.repeat(3)), *draws.objective(theta, np.arange(3))])
+    for summed, direct in zip(*found, strict=True):
+        assert summed == pytest.approx(direct, rel=1e-5, abs=1e-3)

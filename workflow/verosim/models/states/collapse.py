@@ -2,7 +2,7 @@
 
 A state with a density makes the likelihood as high as one likes by shrinking onto a single value, and a few rows that
 happen to lie close together give it a narrow peak of the same kind (McLachlan and Peel, Finite Mixture Models, 2000,
-section 3.10). Neither is a maximum worth reporting.
+section 3.10). So does a state that puts a pole of its density on one row. None is a maximum worth reporting.
 """
 
 import numpy as np
@@ -38,6 +38,9 @@ def has_collapsed(composition: Composition, slots: Integers, runs: list[Filtered
         density = _mean_log_density(runs, response)
         second = np.sort(np.nan_to_num(density, nan=-np.inf), axis=1)[:, -2:-1]
         is_narrow = (density - second > np.where(rows < _FEW_ROWS, _NARROW, _POINTLIKE)) & np.isfinite(second)
+        for terms in (each for run in runs for each in run.terms[response] if each.block.data is not None):
+            has_pole = np.broadcast_to(emission.family.has_moving_pole(terms.eta), np.shape(terms.jet.value))
+            found |= has_pole.reshape(len(found), -1).any(axis=1)
         found |= ((is_one_value | is_narrow) & (rows > 0.5)).any(axis=1)
     return found
 

@@ -13,10 +13,14 @@ from verosim.models.independent.model import Independent
 from verosim.models.independent.starts import typical_values
 from verosim.models.recording import Recorder
 from verosim.models.rows import Rows, pick
+from verosim.models.states.survivals import Survivals
 from verosim.numerics.jet import Jet
 
 _WORTH_MERGING = 0.6
 """The share of the rows that may be different values or ranges."""
+_FEW_LIMITS, _MORE_LIMITS = 50, 3
+"""`Survivals` repay their cost from so many censoring limits on, and up to so many for each row, as in draws. So many
+more are spread evenly, to keep the ranges narrow."""
 
 
 class Placed(NamedTuple):
@@ -25,25 +29,28 @@ class Placed(NamedTuple):
     block: Block
     places: slice | Integers
     distinct: tuple[Block, Integers] | None
-    """Where counting or rounding leaves few different values: those alone, and which of them each row has."""
+    """Where counting, rounding or censoring leaves few different values: those alone, and which each row has."""
 
 
 def _distinct(block: Block, family: Family) -> tuple[Block, Integers] | None:
     inputs = block.inputs
     has_covariates = any(each is not None for each in (*inputs.designs, inputs.offset)) or block.trials.size > 1
-    is_count = block.data is not None and family.discrete
-    lower = block.until if is_count else block.after
-    if lower is None or block.until is None or has_covariates:
+    if has_covariates or (block.data is not None and not family.discrete):
         return None
-    ends = np.stack(np.broadcast_arrays(lower, block.until), axis=-1).astype(float, copy=False)
+    given = [each for each in (block.after, block.until) if each is not None]
+    ends = np.stack(np.broadcast_arrays(given[0], given[-1]), axis=-1).astype(float, copy=False)
     distinct, which = np.unique(ends.view(complex)[..., 0], return_inverse=True)
+    if block.until is None and family.has_costly_tails and _FEW_LIMITS < len(distinct) < _MORE_LIMITS * ends.shape[1]:
+        limits = np.union1d(distinct.real, np.linspace(distinct.real[0], distinct.real[-1], _FEW_LIMITS))
+        survivals = Survivals(np.ones((1, len(limits))), inputs, block.source, block.trials, after=limits[None])
+        return survivals, np.searchsorted(limits, distinct.real)[which]
     if len(distinct) > _WORTH_MERGING * ends.shape[1]:
         return None
-    after, until = distinct.real[None], distinct.imag[None]
-    merged = replace(block, weights=np.ones(until.shape), until=until, has_padding=False)
-    if is_count:
-        return replace(merged, data=family.prepare(until, block.trials)), which
-    return replace(merged, after=after), which
+    after = None if block.after is None else distinct.real[None]
+    until = None if block.until is None else distinct.imag[None]
+    data = block.data and family.prepare(distinct.imag[None], block.trials)
+    weights = np.ones((1, len(distinct)))
+    return replace(block, weights=weights, data=data, after=after, until=until, has_padding=False), which
 
 
 def _gathered(jet: Jet, lines: int, which: Integers) -> Jet:
@@ -67,6 +74,7 @@ class Terms:
         self._places = placed.places if isinstance(placed.places, slice) else pick(placed.places, lines, slice(None))
         coefficients = theta.reshape(len(lines), structure.size) * emission.units
         etas = self.block.inputs.etas(structure, coefficients, order > 0)
+        self.eta = [each.value for each in etas]
         jet = (placed.distinct[0] if placed.distinct else self.block).terms(
             structure, etas, min(order, structure.size) > 0
         )

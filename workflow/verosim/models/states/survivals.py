@@ -1,0 +1,42 @@
+"""Many censored values of one distribution, where its tails are costly.
+
+The chance of passing a value is that of passing the next, plus the narrow range between them. Quadrature gives those
+ranges with exact derivatives, so that only the last value needs a tail.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from verosim.arrays import Floats
+from verosim.families.base import Eta, Family
+from verosim.families.probability import log_probability
+from verosim.models.independent.blocks import Block
+from verosim.numerics.jet import Jet
+
+
+@dataclass(frozen=True)
+class Survivals(Block):
+    """`after` is one line of rising values, and they all have the same parameters."""
+
+    def log_terms(self, family: Family, eta: Eta, derivatives: bool = False) -> Jet:
+        assert self.after is not None
+        ranges = log_probability(family, self.after[:, :-1], self.after[:, 1:], eta, self.trials, derivatives)
+        last = log_probability(family, self.after[:, -1:], None, eta, self.trials, derivatives)
+        chances = np.exp(np.hstack([ranges.value, last.value]))
+
+        def summed(terms: Floats | float) -> Floats:
+            return np.where(chances > 0, chances * terms, 0)[:, ::-1].cumsum(axis=1)[:, ::-1]
+
+        def joined(of_ranges: Floats, of_last: Floats) -> Floats:
+            return np.hstack(
+                [np.broadcast_to(of_ranges, ranges.value.shape), np.broadcast_to(of_last, last.value.shape)]
+            )
+
+        total, slopes = summed(1.0), {i: joined(ranges.first[i], last.first[i]) for i in ranges.first}
+        jet = Jet(np.log(total), {i: summed(each) / total for i, each in slopes.items()})
+        for i, j in combinations_with_replacement(sorted(slopes), 2):
+            bends = joined(ranges.second[i, j], last.second[i, j]) + slopes[i] * slopes[j]
+            jet.second[i, j] = summed(bends) / total - jet.first[i] * jet.first[j]
+        return jet
