@@ -43,6 +43,8 @@ class Family(ABC):
     has_tails = True
     has_costly_tails = False
     """Whether a narrow range is better found by integrating the density, which must be smooth and have one peak."""
+    knows_units = True
+    """Whether `units` is more than a guess."""
     has_draws = True
     has_moments = True
     mean_may_be_infinite = False

@@ -32,6 +32,7 @@ class Family:
 
 
 class Adapted(base.Family):
+    knows_units = False
     reload: Callable[[], base.Family] | None = None
     """Set for a class from a file, which pickle cannot find by its name."""
 

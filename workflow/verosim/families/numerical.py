@@ -16,7 +16,7 @@ from verosim.numerics.jet import Jet
 _WANTED_CHANGE = 3e-4
 """Near the fourth root of the rounding error, where a second difference loses as much to rounding as to truncation."""
 _LONGEST_STEP = 0.02
-"""On a log or logit scale. Near a limit the function hardly changes, but still bends within one unit."""
+"""Or so many of the parameter's units. Near a limit the function hardly changes, but still bends within one unit."""
 _MOST_RESIZINGS = 4
 _LARGEST_RESIZING = 1e3
 _TOO_SHORT, _TOO_LONG = 1 / 30, 10
@@ -53,14 +53,16 @@ def differentiate(
             found = [function(point) - value for point in points]
         return list(zip(found[::2], found[1::2], strict=True))
 
-    steps = [np.asarray(_WANTED_CHANGE * unit) for unit in family.units(eta)]
+    units = family.units(eta)
+    steps = [np.asarray(_WANTED_CHANGE * unit) for unit in units]
     sides = dict(enumerate(changes([{i: step} for i, step in enumerate(steps)])))
     doubtful = list(sides)
     for _ in range(_MOST_RESIZINGS):
         resized = {}
         for i in doubtful:
             factor = _WANTED_CHANGE / _typical_change(sides[i][0] / size, sides[i][1] / size, value)
-            longest = np.inf if family.parameters[i].link == "identity" else _LONGEST_STEP
+            is_unknown = family.parameters[i].link == "identity" and not family.knows_units
+            longest = np.inf if is_unknown else _LONGEST_STEP * np.maximum(units[i], 1)
             wanted = np.minimum(steps[i] * np.clip(factor, 1 / _LARGEST_RESIZING, _LARGEST_RESIZING), longest)
             if (is_poor := (steps[i] < _TOO_SHORT * wanted) | (steps[i] > _TOO_LONG * wanted)).any():
                 steps[i] = resized[i] = np.where(is_poor, wanted, steps[i])

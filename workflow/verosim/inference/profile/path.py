@@ -17,6 +17,8 @@ from verosim.numerics.optimum import Ending, Optimum
 _STIFFNESS = 1e3
 """The penalty for missing the aim by one stride: enough to hold the target near it."""
 _TOLERANCE = 1e-6
+_SOFTENING, _SOFT_TOLERANCE = 1 / 300, 1e-2
+"""A penalty so much softer brings a search to within about a stride of its aim, and need not converge."""
 _MOST_STEPS = 60
 ROOT_TOLERANCE = 3e-4
 """Of the root deviance at a limit, before a last correction along the profile's slope."""
@@ -298,10 +300,24 @@ class Path:
         return found
 
     def _maximise(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
+        """A stiff penalty makes a narrow valley, in which steps are short. A long way is gone under a soft one first."""
+        if not self.geometry.is_nonlinear and not self.geometry.keeps_to_branch:
+            start = start.copy()
+            lag = aim - self.sides.target(start, self.which[active], order=0).value
+            if len(far := np.flatnonzero(np.abs(lag) > self.stride[active])):
+                soft = self._climb(
+                    active[far], aim[far], start[far], Obstacles(noise=obstacles.noise), 15, is_soft=True
+                )
+                start[far] = soft.theta
+        return self._climb(active, aim, start, obstacles, iterations)
+
+    def _climb(
+        self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int, is_soft: bool = False
+    ) -> Optimum:
         sides, which = self.sides, self.which[active]
-        objective = penalised(
-            renumbered(sides.objective, which), selected(sides.target, which), aim, self.stiffness[active]
-        )
+        stiffness = self.stiffness[active] * (_SOFTENING if is_soft else 1)
+        objective = penalised(renumbered(sides.objective, which), selected(sides.target, which), aim, stiffness)
         trust_radius = np.maximum(FIRST_RADIUS, np.abs(aim - self.origin[active]) / self.unit[active])
-        value_only = bool(self.geometry.log_sds)
-        return climb(objective, start, obstacles, _TOLERANCE + obstacles.noise, trust_radius, iterations, value_only)
+        tolerance = _SOFT_TOLERANCE if is_soft else _TOLERANCE + obstacles.noise
+        value_only = is_soft or bool(self.geometry.log_sds)
+        return climb(objective, start, obstacles, tolerance, trust_radius, iterations, value_only)
