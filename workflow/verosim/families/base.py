@@ -43,6 +43,8 @@ class Family(ABC):
     has_tails = True
     has_costly_tails = False
     """Whether a narrow range is better found by integrating the density, which must be smooth and have one peak."""
+    density_cost = 1.0
+    """Against that of most families."""
     knows_units = True
     """Whether `units` is more than a guess."""
     has_draws = True

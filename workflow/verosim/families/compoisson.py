@@ -6,6 +6,7 @@ This is an exponential family, so derivatives are cumulants, which come from the
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from verosim.families.outline import Outline
 from verosim.families.poisson import Poisson, log_poisson
 from verosim.families.quantiles import TIE
 from verosim.families.support import COUNTS
+from verosim.numerics.chebyshev import interpolated
 from verosim.numerics.jet import Jet
 from verosim.numerics.monotone import increasing_root
 from verosim.numerics.series import Terms, over_terms, stride_for
@@ -36,6 +38,7 @@ class ConwayMaxwellPoisson(Family):
     parameters = (Parameter("mean", "log", equals="mean", moves="mean", sign=1), Parameter("nu", "log"))
     support = COUNTS
     regression_scale = "log"
+    density_cost = 2.0
     takes_exposure = True
     special_cases: ClassVar = {"poisson": {"nu": 1.0}}
     cures: ClassVar = {"underdispersed": ("poisson", "negbinomial", "zipoisson", "zinegbinomial")}
@@ -53,11 +56,10 @@ class ConwayMaxwellPoisson(Family):
         return bool(special.chdtr(weights.sum() - 1, weights @ ((y - expected) ** 2 / expected)) < _UNDERDISPERSED_AT)
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
-        members, which = _Members.of(eta)
-        log_constant, *cumulants = (each[which] for each in members.sums(derivatives))
+        tilt, log_constant, *cumulants = _constants(eta, derivatives)
         mean, nu = np.exp(eta[0]), np.exp(eta[1])
         excess, poisson = data[0] - mean, log_poisson(data[0], eta[0])
-        value = nu * poisson + members.tilt[which] * excess - log_constant
+        value = nu * poisson + tilt * excess - log_constant
         if not derivatives:
             return Jet(value)
         variance, skew, centre, slope, residual_variance, variance_by_nu, slope_by_nu = cumulants
@@ -72,6 +74,7 @@ class ConwayMaxwellPoisson(Family):
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         """The tail away from the mean is summed, once for each distinct count and member."""
         members, which = _Members.of(eta)
+        members.tilt, log_constant = _constants([members.log_mean, np.log(members.nu)], False)
         pairs, places = np.unique(which + 1j * y, return_inverse=True)
         own, count = pairs.real.astype(np.intp), pairs.imag
         is_lower, reach = count + 1 <= np.exp(members.log_mean[own]), members.reach[own]
@@ -81,7 +84,7 @@ class ConwayMaxwellPoisson(Family):
 
         first = np.where(is_lower, np.maximum(count - reach, 0), count + 1)
         summed = over_terms(tail, first, np.where(is_lower, count, first + reach))[0]
-        outer = np.minimum(summed - members.sums(False)[0][own], 0)
+        outer = np.minimum(summed - log_constant[own], 0)
         inner = log_one_minus_exp(outer)
         return np.where(is_lower, outer, inner)[places], np.where(is_lower, inner, outer)[places]
 
@@ -107,8 +110,7 @@ class ConwayMaxwellPoisson(Family):
         return np.asarray(counts[np.searchsorted(keys, which + 1j * q * (1 - TIE)).clip(max=len(counts) - 1)])
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
-        members, which = _Members.of(eta)
-        return np.exp(eta[0]), members.sums(True)[1][which]
+        return np.exp(eta[0]), _constants(eta, True)[2]
 
     def linked_mean(self, eta: Eta) -> Floats:
         return eta[0]
@@ -120,6 +122,17 @@ class ConwayMaxwellPoisson(Family):
         """The variance is about mean / nu."""
         (log_mean,) = Poisson().starts(y, trials, weights)[0]
         return [(log_mean, np.clip(log_mean - np.log(mean_and_variance(y, weights)[1]), -3, 5))]
+
+
+def _constants(eta: Eta, with_cumulants: bool) -> list[Floats]:
+    """The tilt, and what `_Members.sums` gives. Where many rows share a nu, these are smooth curves along the mean."""
+
+    def summed(log_mean: Floats, log_nu: Floats) -> list[Floats]:
+        members, which = _Members.of([log_mean, log_nu])
+        return [each[which] for each in (members.tilt, *members.sums(with_cumulants))]
+
+    log_mean, log_nu = np.broadcast_arrays(*eta)
+    return [each.reshape(log_mean.shape) for each in interpolated(summed, log_mean.ravel(), log_nu.ravel())]
 
 
 @dataclass
@@ -146,7 +159,10 @@ class _Members:
         is_too_wide = ~(self.reach / self.stride < _MOST_TERMS)
         self.reach[is_too_wide] = self.first[is_too_wide] = np.nan
         self.last = np.floor(mean) + self.reach
-        self.tilt = over_terms(self._solve, self.first, self.last, self.stride)[0]
+
+    @cached_property
+    def tilt(self) -> Floats:
+        return over_terms(self._solve, self.first, self.last, self.stride)[0]
 
     def log_weight(self, y: Floats, which: Floats) -> Floats:
         poisson = log_poisson(y, self.log_mean[which])

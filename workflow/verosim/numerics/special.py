@@ -244,10 +244,13 @@ def log_gamma_tails(a: Floats, log_x: Floats) -> tuple[Floats, Floats]:
     is_lower = np.asarray(tail < _NEARLY_ONE)
     tail[~is_lower] = special.gammaincc(a[~is_lower], x[~is_lower])
     smaller = np.asarray(np.log(tail))
-    if (deep := (tail < _UNDERFLOW) | (log_x < _LOG_UNDERFLOW)).any():
+    if (is_tiny := log_x < _LOG_UNDERFLOW).any():
+        # The first term of DLMF 8.7.1 has every digit.
+        smaller[is_tiny], is_lower[is_tiny] = a[is_tiny] * log_x[is_tiny] - special.gammaln(a[is_tiny] + 1), True
+    if (deep := (tail < _UNDERFLOW) & ~is_tiny).any():
         # DLMF 8.9.1 for the lower tail, and Legendre's fraction for the upper.
         s, z, log_z, i = a[deep], x[deep], log_x[deep], _FRACTION_DEPTHS
-        lower = is_lower[deep] = (tail[deep] >= _UNDERFLOW) | is_lower[deep]
+        lower = is_lower[deep]
         tops = np.where(lower, np.where(i % 2, i // 2, 1 - s - i // 2) * z, (i - 1) * (s - i + 1))
         fraction = _continued_fraction(tops, np.where(lower, s + i - 1, z + 2 * i - 1 - s))
         smaller[deep] = s * log_z - z - special.gammaln(s) + np.log(fraction)
