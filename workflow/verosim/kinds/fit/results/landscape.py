@@ -10,11 +10,14 @@ from verosim.arrays import Floats
 from verosim.inference.fits import Fits
 from verosim.inference.profile.limits import limits
 from verosim.kinds.fit import schema
+from verosim.models.interface import chi_square_cutoff
 from verosim.models.regression import regression
 from verosim.tables.schema import Schema
 
 MAX_PROFILES = 12
-_ROOTS = np.array([0.3, 0.9, 1.45, 2.0, 3.0])
+_ROOTS, _FEW_ROOTS = np.array([0.3, 0.9, 1.45, 2.4, 3.0]), np.array([0.8, 2.4])
+_COSTLY, _MANY_COEFFICIENTS = 2500, 40
+"""Past so many rows and nodes, or so many coefficients, a profile is traced at the few roots of the deviance."""
 _ROOT_TOLERANCE = 0.05
 """Before a last correction along the profile's slope, which leaves less than a figure can show."""
 _GRID = 61
@@ -31,25 +34,31 @@ def is_large(fits: Fits) -> bool:
 def around_maximum(fits: Fits) -> list[tuple[type[Schema], dict[str, Any]]]:
     model, structure = fits.model, regression(fits.model).structure
     shown, centre = min(len(model.coefficients), MAX_PROFILES), fits.free[0]
-    places = np.repeat(np.arange(shown), len(_ROOTS))
-    roots, target = np.tile(_ROOTS, shown), model.coefficients.target(0 * places, places)
+    is_costly = not is_large(fits) and (model.geometry.work > _COSTLY or len(model.coefficients) > _MANY_COEFFICIENTS)
+    roots = _FEW_ROOTS if is_costly else _ROOTS
+    places = np.repeat(np.arange(shown), len(roots))
+    target = model.coefficients.target(0 * places, places)
     if is_large(fits):
         maxima = fits.maxima.take(0 * places)
         variance = maxima.spread(target(maxima.theta, np.arange(len(places)), order=1).gradient)[0]
-        ends = centre[places] + np.outer([-1, 1], np.sqrt(variance) * roots)
+        ends = centre[places] + np.outer([-1, 1], np.sqrt(variance) * np.tile(roots, shown))
     else:
-        ends = limits(model, fits.maxima, 0 * places, target, [roots**2], _ROOT_TOLERANCE).ends[0]
-    ends = ends.reshape(2, shown, len(_ROOTS))
+        ends = limits(model, fits.maxima, 0 * places, target, [np.tile(roots, shown) ** 2], _ROOT_TOLERANCE).ends[0]
+    ends = ends.reshape(2, shown, len(roots))
+    # The intervals' own limits are further points, at no cost.
+    for level, known in () if is_large(fits) else fits.profiled.items():
+        if np.abs(roots - (root := np.sqrt(chi_square_cutoff(level)))).min() > 2 * _ROOT_TOLERANCE:
+            place = np.searchsorted(roots, root)
+            roots, ends = np.insert(roots, place, root), np.insert(ends, place, known[0, :, 0, :shown], axis=2)
     values = np.concatenate([ends[0, :, ::-1], centre[:shown, None], ends[1]], axis=1)
-    found = list(_profiles(fits, values))
+    found = list(_profiles(fits, np.concatenate([-roots[::-1], [0], roots]), values))
     is_pair = len(model.coefficients) == 2 and all(rule.form in ("constant", "fixed") for rule in structure.rules)
     if is_pair and fits.maxima.is_peak[0]:
         found.append(_surface(fits, values))
     return found
 
 
-def _profiles(fits: Fits, values: Floats) -> Iterator[tuple[type[Schema], dict[str, Any]]]:
-    roots = np.concatenate([-_ROOTS[::-1], [0], _ROOTS])
+def _profiles(fits: Fits, roots: Floats, values: Floats) -> Iterator[tuple[type[Schema], dict[str, Any]]]:
     coefficients = fits.model.coefficients
     for place, ((parameter, term), known) in enumerate(zip(coefficients.names, values, strict=False)):
         if (is_finite := np.isfinite(known)).sum() > 2:
