@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average
 from verosim.families.beta import over_shapes, shapes
 from verosim.families.binomial import Binomial
@@ -21,6 +21,7 @@ from verosim.numerics.special import log_beta_tails, log_ratio, rising_remainder
 MAX_SUMMED_TRIALS = 5000
 """Past it, tails come from a quadrature, which is less exact far out."""
 _NODES = 48
+_LOG_UNDERFLOW = -600.0
 _CELLS = 1 << 18
 """The size of the largest table of tails held at once."""
 _BINOMIAL = Binomial()
@@ -32,6 +33,7 @@ class BetaBinomial(Family):
     support = COUNTS
     special_cases: ClassVar = {"binomial": {"rho": 0.0}}
     cures: ClassVar = {"overdispersed": ("binomial",)}
+    density_cost = 2.0
     needs_trials = True
     has_trials = True
     default_order = 11
@@ -76,7 +78,7 @@ class BetaBinomial(Family):
         """Rows of equal trials and parameters share one table of tails."""
         settings = np.broadcast_arrays(trials, *eta)
         shape = np.broadcast_shapes(np.shape(y), settings[0].shape)
-        distinct, which = np.unique(np.stack([each.ravel() for each in settings]), axis=1, return_inverse=True)
+        distinct, which = _distinct_columns(np.stack([each.ravel() for each in settings]))
         which = np.broadcast_to(which.reshape(settings[0].shape), shape).ravel()
         counts = np.broadcast_to(y, shape).ravel()
         order = np.argsort(which, kind="stable")
@@ -100,8 +102,8 @@ class BetaBinomial(Family):
         a, b = shapes(log_odds, -logit_rho)
         ratios = np.where(y < trials, np.log((trials - y) / (y + 1) * (a + y) / (b + (trials - y - 1))), -np.inf)
         logs = np.concatenate([np.zeros_like(trials), np.cumsum(ratios, axis=1)], axis=1)
-        below = np.logaddexp.accumulate(logs, axis=1)
-        above = np.logaddexp.accumulate(logs[:, :0:-1], axis=1)[:, ::-1]
+        logs -= logs.max(axis=1, keepdims=True)
+        below, above = _log_cumsum(logs), _log_cumsum(logs[:, :0:-1])[:, ::-1]
         tails: Floats = np.stack([below[:, :-1], above]) - below[:, -1:]
         return tails
 
@@ -123,6 +125,22 @@ class BetaBinomial(Family):
         # With unequal trials there can be one peak at the binomial and another inside.
         near_binomial = 0.02 / (1 + trials.max(-1, keepdims=True))
         return [(log_odds, special.logit(each)) for each in (np.clip(rho, 0.05, 0.9), near_binomial)]
+
+
+def _distinct_columns(matrix: Floats) -> tuple[Floats, Integers]:
+    """As `np.unique` along the columns with the inverse, many times faster."""
+    order, which = np.lexsort(matrix[::-1]), np.empty(matrix.shape[1], np.intp)
+    is_new = np.diff(matrix[:, order], prepend=np.nan).any(axis=0)
+    which[order] = np.cumsum(is_new) - 1
+    return matrix[:, order[is_new]], which
+
+
+def _log_cumsum(logs: Floats) -> Floats:
+    """Along rows of logs of at most 0. Only a row with a term that would underflow needs the slow way."""
+    sums = np.log(np.cumsum(np.exp(logs), axis=1))
+    is_deep = ((logs < _LOG_UNDERFLOW) & (logs > -np.inf)).any(axis=1)
+    sums[is_deep] = np.logaddexp.accumulate(logs[is_deep], axis=1)
+    return np.asarray(sums)
 
 
 def _integrated_tails(y: Floats, trials: Floats, log_odds: Floats, logit_rho: Floats) -> Floats:

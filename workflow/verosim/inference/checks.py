@@ -43,7 +43,18 @@ def affordable_refits(
     # However small, a group's refits cost about as much as those of 50 rows.
     cost = max(rows, 50 * groups) * per_row + groups * sum(size**3 // _CUBES_A_ROW for size in sizes)
     refits = min(int(CHECK_BUDGET / cost), CHECK_REFITS)
-    return refits if refits >= LEAST_CHECK_REFITS else 0
+    if refits < LEAST_CHECK_REFITS:
+        return 0
+    # What else makes a row slow shortens the checks, but never leaves them without p-values.
+    slowness = np.mean([_slowness(sample, family) for family in families])
+    return int(np.clip(CHECK_BUDGET / (cost * slowness), LEAST_CHECK_REFITS, CHECK_REFITS))
+
+
+def _slowness(sample: Sample, family: Family) -> float:
+    """The derivatives of a count's tails are differences, and truncation needs them in every row."""
+    is_truncated = sample.above is not None or sample.below is not None
+    with_tails = is_truncated + family.discrete * float(np.mean(sample.lower != sample.upper))
+    return family.density_cost + _CENSORED_ROW * with_tails * (family.discrete or family.has_costly_tails)
 
 
 @dataclass(frozen=True)

@@ -300,7 +300,7 @@ class Path:
         return found
 
     def _maximise(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
-        """A stiff penalty makes a narrow valley, in which steps are short. A long way is gone under a soft one first."""
+        """A stiff penalty makes a narrow valley and short steps, so a long way is first gone under a soft one."""
         if not self.geometry.is_nonlinear and not self.geometry.keeps_to_branch:
             start = start.copy()
             lag = aim - self.sides.target(start, self.which[active], order=0).value
