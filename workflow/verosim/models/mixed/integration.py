@@ -16,6 +16,9 @@ NOTABLE_ERROR = 1e-2
 """An error that is left is told to the reader past this."""
 _NODES = {1: (5, 7, 9, 13, 19, 27, 39, 55, 79, 111, 155), 2: (5, 7, 9, 13, 19, 27, 39), 3: (5, 7, 9, 13, 17)}
 """In each dimension, by the main factor's effects. Fewer than 5 give no sound Hessian."""
+_FREE_VALUES = 4000
+"""Nodes × rows that cost next to nothing. Few rows get so many, as their profiles reach variances far past the
+estimate, where the nodes that suffice at the maximum do not."""
 _MOST_VALUES = 10**8
 """Nodes × rows: some seconds for each evaluation."""
 _MOST_UNSPLIT_VALUES = 10**7
@@ -34,6 +37,9 @@ def ladder(design: RandomDesign) -> list[int]:
     width, rows = design.widths[0], np.bincount(design.components)
     most = min(_MOST_VALUES / rows.sum(), _MOST_UNSPLIT_VALUES / rows.max())
     nodes = [each for each in _NODES.get(width, ()) if each**width <= most]
+    free = sum(each**width * rows.sum() <= _FREE_VALUES for each in nodes)
+    # Two are kept to confirm the first.
+    nodes = nodes[max(min(free - 1, len(nodes) - 3), 0) :]
     return nodes if nodes and len(design.factors) == 1 else [1, *nodes]
 
 

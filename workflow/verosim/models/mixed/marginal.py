@@ -24,6 +24,8 @@ _VALUES = 1 << 16
 """Nodes × points × rows handled at once, so that the temporary arrays stay near the processor."""
 _PIECE_ROWS = 1 << 15
 _LEAST_PIECE_ROWS = 1 << 9
+_LEAST_WORKING_ROWS = 200
+"""With fewer, the exact Hessian is as quick, and the working one is a poor guide."""
 _LAPLACE_TOLERANCE = 1e-15
 """Of the mode's decrement. The determinant changes in proportion to the mode's error, which is its square root."""
 _QUADRATURE_TOLERANCE = 1e-8
@@ -66,7 +68,7 @@ class Marginal:
     def for_searches(self) -> "Marginal":
         """The same values and gradients, and if that is much quicker, a Hessian that is only good for taking steps."""
         piece, *others = self.pieces
-        if others or not DenseHessian.suits(piece.sparsity):
+        if others or piece.width < _LEAST_WORKING_ROWS or not DenseHessian.suits(piece.sparsity):
             return self
         other = copy(self)
         other._dense = DenseHessian(piece.sparsity, self.covariance)
