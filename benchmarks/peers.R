@@ -61,6 +61,7 @@ works <- list(
   crossed = binary(y ~ x + (1 | g) + (1 | h)),
   large_binary = binary(y ~ x + (1 | g)),
   large_slopes = clustered(function(d) lmer(y ~ x + (1 + x | g), d, REML = FALSE)),
+  large_crossed = clustered(function(d) lmer(y ~ x + (1 | g) + (1 | h), d, REML = FALSE)),
   states = function(d) function() {
     capture.output(fitted <- fit(depmix(y ~ 1, d, nstates = 2, ntimes = as.vector(table(d$g))), verbose = FALSE))
     found <- matrix(tail(getpars(fitted), 4), 2)

@@ -57,6 +57,7 @@ WORKS = {
     "crossed": Work({"glmmTMB": 5, "lme4": 5, "glmm": 1}, 5e-3, 3, has_finer_default=True),
     "large_slopes": Work({"lme4": 20, "glmm": 2}, 1e-3, 3),
     "large_binary": Work({"glmmTMB": 30, "lme4": 30, "glmm": 2}, 5e-3, 1, has_finer_default=True),
+    "large_crossed": Work({"lme4": 2}, 1e-3, 3),
     "states": Work({"depmixS4": 10, "hmmlearn": 2}, 1e-2, 1),
     "posterior": Work({"rstanarm": 20}, 5e-2, 1, is_sampled=True),
 }

@@ -44,10 +44,12 @@ def clustered(rng, response, rows, clusters):
     return pd.DataFrame({"y": y, "x": x, "g": g})
 
 
-def crossed(rng, rows=8000, subjects=300, items=25):
+def crossed(rng, rows=8000, subjects=300, items=25, is_binary=True):
     x, g, h = rng.normal(size=rows), rng.integers(subjects, size=rows), rng.integers(items, size=rows)
     linear = 0.3 + 0.5 * x + rng.normal(0, 0.8, subjects)[g] + rng.normal(0, 0.5, items)[h]
-    return pd.DataFrame({"y": rng.binomial(1, expit(linear)), "x": x, "g": g, "h": h})
+    return pd.DataFrame(
+        {"y": rng.binomial(1, expit(linear)) if is_binary else rng.normal(linear), "x": x, "g": g, "h": h}
+    )
 
 
 def chains(rng, sequences=20, length=5000):
@@ -82,6 +84,7 @@ TABLES = {
     "crossed": crossed,
     "large_slopes": lambda rng: clustered(rng, "normal", 200_000, 5000),
     "large_binary": lambda rng: clustered(rng, "binary", 200_000, 5000),
+    "large_crossed": lambda rng: crossed(rng, 70_000, 3000, 1000, is_binary=False),
     "states": chains,
     "posterior": lambda rng: counts(rng, 1000),
 }

@@ -154,6 +154,7 @@ crossed_glmm = partial(glmm_slope_and_error, formula="y ~ x + (1 | g) + (1 | h)"
 large_binary_default = partial(slope_and_error, family="bernoulli", p="~ x + (1 | g)")
 large_binary_verosim = partial(large_binary_default, integration="laplace")
 large_binary_glmm = partial(glmm_slope_and_error, formula="y ~ x + (1 | g)", family="binomial")
+large_crossed_verosim = partial(slope_and_error, family="normal", mean="~ x + (1 | g) + (1 | h)")
 large_slopes_verosim = partial(slope_and_error, family="normal", mean="~ x + (1 + x | g)")
 large_slopes_glmm = partial(
     glmm_slope_and_error, formula="y ~ x + (1 + x | g)", family="gaussian", reml=False, satterthwaite=False

@@ -208,3 +208,17 @@ def test_profiles_by_the_working_hessian_end_where_those_by_the_exact_one_do(fam
     found = quick.intervals()[["lower", "upper"]]
     monkeypatch.setattr("verosim.models.mixed.dense.MOST_EFFECTS", 0)
     np.testing.assert_allclose(found, fit(table, family, formula).intervals()[["lower", "upper"]], atol=2e-3)
+
+
+@pytest.mark.parametrize("family", ["normal", "poisson"])
+def test_sparse_products_give_the_dense_fit(family, monkeypatch):
+    table, rng = drawn(family, clusters=90, size=5), np.random.default_rng(2)
+    table["item"] = rng.integers(40, size=len(table))
+    table["y"] += (table["item"] % 3) * (1 if family == "normal" else rng.poisson(1, len(table)))
+    dense = fit(table, family, "~ x + (1 | site) + (1 | item)")
+    for name, value in {"sparsity._MANY_LINKS": 0, "sparsity._SPARSE_SHARE": 1, "normal.MOST_EFFECTS": 0}.items():
+        monkeypatch.setattr(f"verosim.models.mixed.{name}", value)
+    found = fit(table, family, "~ x + (1 | site) + (1 | item)")
+    assert found.fits.model.marginal.pieces[0].sparsity.sparse_links
+    assert (found.status, found.loglik) == ("ok", pytest.approx(dense.loglik, abs=1e-7))
+    np.testing.assert_allclose(found.estimates()[["estimate", "se"]], dense.estimates()[["estimate", "se"]], 1e-3)

@@ -11,6 +11,7 @@ import numpy as np
 
 from verosim.arrays import Floats
 from verosim.models.mixed.sparsity import Sparsity, flattened
+from verosim.numerics.large_matrices import sparse_product, symmetric_inverse
 from verosim.numerics.small_matrices import inverse_root, product, times, transposed
 
 _JITTER = 1e-14
@@ -33,15 +34,13 @@ class Precision:
         grouped = (width, points, sparsity.components, sparsity.main_size, size)
         self._regression = times(self.main_inverse[..., None], links).reshape(grouped)
         """D⁻¹B."""
-        complement = sparsity.rest_pairs(flattened(blocks[width:, width:], 2)).reshape(points, -1, size, size)
-        complement = complement * (1 + _JITTER * np.eye(size)) + np.eye(size)
-        complement -= (links.reshape(grouped).swapaxes(-1, -2) @ self._regression).sum(axis=0)
-        is_finite = np.isfinite(complement).all(axis=(2, 3))
-        complement[~is_finite] = np.eye(size)
-        sign, log_determinant = np.linalg.slogdet(complement)
-        complement[sign == 0] = np.eye(size)
-        self.rest_log_determinant = np.where(is_finite & (sign > 0), log_determinant, np.nan)
-        self._rest_inverse = np.linalg.inv(complement)
+        complement = sparsity.rest_pairs(flattened(blocks[width:, width:], 2)).reshape(points, -1, size, size).copy()
+        own = (..., np.arange(size), np.arange(size))
+        complement[own] = complement[own] * (1 + _JITTER) + 1
+        by_rest, nonzero = links.reshape(grouped).swapaxes(-1, -2), sparsity.sparse_links
+        for each in sparse_product(by_rest, self._regression, nonzero[::-1]) if nonzero else by_rest @ self._regression:
+            complement -= each
+        self._rest_inverse, self.rest_log_determinant = symmetric_inverse(complement)
 
     @property
     def log_determinant(self) -> Floats:
@@ -77,7 +76,8 @@ class Precision:
         sparsity, width = self.sparsity, self.sparsity.width
         if not sparsity.rest_size:
             return sparsity.main.spread(self.main_inverse)
-        crossed = self._regression @ self._rest_inverse
+        factors, nonzero = (self._regression, self._rest_inverse), sparsity.sparse_links
+        crossed = sparse_product(*factors, nonzero) if nonzero else np.matmul(*factors)
         flat = (width, len(self._rest_inverse), sparsity.main_count, sparsity.rest_size)
         main = self.main_inverse + np.einsum("apcs,bpcs->abpc", crossed.reshape(flat), self._regression.reshape(flat))
         cells = (len(sparsity.index), len(sparsity.index), flat[1], sparsity.cells.count)

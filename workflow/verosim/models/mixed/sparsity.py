@@ -20,6 +20,8 @@ from verosim.numerics.sums import Sums
 
 MAX_CROSSED = 3_000
 MAX_LINKS = 30_000_000
+_MANY_LINKS, _SPARSE_SHARE = 100_000, 0.05
+"""A sparse product is about twenty times slower for each entry than a dense one, and has a fixed cost."""
 
 
 def components_of(clusters: Sequence[Integers]) -> Integers:
@@ -84,6 +86,14 @@ class Sparsity:
     @cached_property
     def rows_by_cluster(self) -> Sums:
         return Sums(self.cells.spread(self.main.groups), self.main_count)
+
+    @cached_property
+    def sparse_links(self) -> tuple[Integers, Integers] | None:
+        """Each main cluster and other effect that meet, if so few do that products should skip the others."""
+        pairs = self.main_count * self.rest_size
+        if self.components > 1 or pairs < _MANY_LINKS or len(self.links.groups) > _SPARSE_SHARE * pairs:
+            return None
+        return np.divmod(np.unique(self.links.groups), self.rest_size)
 
     def gather(self, vectors: Floats) -> Floats:
         """From (..., place) to (effect, ..., cell)."""
