@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 from verosim.datasets.select import select
+from verosim.families import BUILT_IN
 from verosim.kinds.states.fitting import Candidates
 from verosim.models.states import emission, likelihood
 from verosim.models.states.paths import most_likely_path
@@ -133,10 +134,11 @@ def test_cuts_keep_their_order_and_their_derivatives_are_those_of_differences():
         assert at.hessian[0] == pytest.approx((above.gradient - below.gradient) / 2e-5, abs=1e-6)
 
 
-@pytest.mark.parametrize("family", ["gamma", "student", "tweedie", "weibull"])
+@pytest.mark.parametrize("family", ["gamma", "student", "tweedie", "weibull", "poisson", "zinegbinomial"])
 def test_censored_values_summed_from_ranges_are_their_own_tails(family, monkeypatch):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"y": rng.gamma(4, size=150).round(2), "lost": rng.random(150) < 0.6})
+    digits = 0 if BUILT_IN[family].discrete else 2
+    table = pd.DataFrame({"y": rng.gamma(4, size=150).round(digits), "lost": rng.random(150) < 0.6})
     monkeypatch.setattr(likelihood, "_RUN_VALUES", 1 << 16)
     settings = StatesSettings(responses={"y": {"family": family, "censored": "lost"}}, models={"m": {"states": 2}})
     found = []

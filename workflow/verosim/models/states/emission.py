@@ -13,14 +13,13 @@ from verosim.models.independent.model import Independent
 from verosim.models.independent.starts import typical_values
 from verosim.models.recording import Recorder
 from verosim.models.rows import Rows, pick
-from verosim.models.states.survivals import Survivals
+from verosim.models.states.survivals import Survivals, limits_to_sum
 from verosim.numerics.jet import Jet
 
 _WORTH_MERGING = 0.6
 """The share of the rows that may be different values or ranges."""
-_FEW_LIMITS, _MORE_LIMITS = 50, 3
-"""`Survivals` repay their cost from so many censoring limits on, and up to so many for each row, as in draws. So many
-more are spread evenly, to keep the ranges narrow."""
+_MORE_LIMITS = 3
+"""Draws have more censoring limits among them than each has rows. `Survivals` repay up to so many times more."""
 
 
 class Placed(NamedTuple):
@@ -40,8 +39,8 @@ def _distinct(block: Block, family: Family) -> tuple[Block, Integers] | None:
     given = [each for each in (block.after, block.until) if each is not None]
     ends = np.stack(np.broadcast_arrays(given[0], given[-1]), axis=-1).astype(float, copy=False)
     distinct, which = np.unique(ends.view(complex)[..., 0], return_inverse=True)
-    if block.until is None and family.has_costly_tails and _FEW_LIMITS < len(distinct) < _MORE_LIMITS * ends.shape[1]:
-        limits = np.union1d(distinct.real, np.linspace(distinct.real[0], distinct.real[-1], _FEW_LIMITS))
+    may_be_summed = block.until is None and len(distinct) < _MORE_LIMITS * ends.shape[1]
+    if may_be_summed and (limits := limits_to_sum(family, distinct.real)) is not None:
         survivals = Survivals(np.ones((1, len(limits))), inputs, block.source, block.trials, after=limits[None])
         return survivals, np.searchsorted(limits, distinct.real)[which]
     if len(distinct) > _WORTH_MERGING * ends.shape[1]:
