@@ -37,6 +37,8 @@ _SETTLING = 8
 """A change so many times smaller than the one before, and than what is still wanted, will never add up to that."""
 _HORIZON = 20
 """In units of the coordinates. A profile that is flat so far out is open."""
+_FAR_OFF = 100
+"""In the same units. No logarithm gets so far, but a coefficient whose gain shrinks only as its power does."""
 _VISIBLE_SD = 2.5
 """A search starts with no log sd further below its first start, so that it sees whether to raise it."""
 _MOST_BRANCHES = 4
@@ -106,13 +108,16 @@ class Path:
         stride = self.stride * (0.3 if self.geometry.is_nonlinear else 1.0 if is_cautious else 1.1 * self.wanted)
         # A second cut-off lies near the first.
         stride = stride * np.clip(1 - near[_ROOT] / self.wanted, 0.1, 1)
-        least_aim = np.full(len(stride), -np.inf)
+        # On the way back from infinity, nothing happens until within the horizon of the start.
+        at_start = self.sides.at_start[self.which]
+        is_returning = self.sides.is_unlimited[self.which] & (origin < at_start - _FAR_OFF * unit) & (not is_cautious)
+        least_aim = np.where(is_returning, at_start - _HORIZON * unit, -np.inf)
         if self.geometry.log_sds:
             # On the way back from a variance of 0, nothing happens until near the start.
             least_aim = np.where(
                 self.maxima.is_peak | ~self.sides.is_of_variances[self.which],
                 least_aim,
-                self.sides.at_start[self.which] - unit,
+                at_start - unit,
             )
         self.far[:, active], self.found[active] = np.nan, np.inf
         last_change, is_at_pole = np.zeros(len(stride)), np.zeros(len(stride), bool)
