@@ -16,6 +16,8 @@ from verosim.numerics.optimum import Ending, Optimum
 
 _STIFFNESS = 1e3
 """The penalty for missing the aim by one stride: enough to hold the target near it."""
+_LEAST_STRIDE = 0.01
+"""Of the distance gone. Under the first stride's penalty, a target far out would be lost in its own rounding."""
 _TOLERANCE = 1e-6
 _SOFTENING, _SOFT_TOLERANCE = 1 / 300, 1e-2
 """A penalty so much softer brings a search to within about a stride of its aim, and need not converge."""
@@ -62,7 +64,6 @@ class Path:
         self.maxima, self.origin, self.geometry = sides.maxima.take(which), sides.origin[which], sides.model.geometry
         self.unit = sides.unit[which]
         self.stride = np.clip(np.sqrt(sides.variance[which]), 0.05 * self.unit * ~self.maxima.is_peak, self.unit)
-        self.stiffness = _STIFFNESS / self.stride**2
         self.level_until = np.full(len(which), -np.inf)
         self.inside = self.maxima.theta.copy()
         """The coordinates of the last point inside the interval."""
@@ -92,6 +93,10 @@ class Path:
                 break
         is_endless = self._is_endless
         return np.where(is_endless, np.inf, self.found), self.is_level | is_endless
+
+    @property
+    def stiffness(self) -> Floats:
+        return np.asarray(_STIFFNESS / self.stride**2)
 
     @property
     def _is_endless(self) -> Flags:
@@ -125,6 +130,7 @@ class Path:
         for _ in range(_MOST_STEPS):
             if not len(active):
                 return
+            self.stride = np.fmax(self.stride, _LEAST_STRIDE * (near[_POSITION] - np.maximum(origin, at_start)))
             aim = np.fmax(near[_AIM, active] + stride[active], least_aim[active])
             position, root, is_certain = self._point(active, aim, may_branch=True)
             advance, change = position - near[_POSITION, active], np.abs(root - near[_ROOT, active])
@@ -185,7 +191,9 @@ class Path:
             corrected = position + np.nan_to_num(self._shortfall(active, point), posinf=0, neginf=0)
             corrected = np.clip(corrected, near[_POSITION, active], far[_POSITION, active])
             limit = np.where(is_close, corrected, near[_POSITION, active])
-            self.found[active] = np.where(is_certain | ~is_out, limit, np.nan)
+            # A target that stays a stride short of its aim is at its limit, whatever becomes of the searches beyond.
+            is_pressed = near[_AIM, active] - near[_POSITION, active] > self.stride[active]
+            self.found[active] = np.where(is_certain | ~is_out | is_pressed, limit, np.nan)
             is_wide = far[_AIM, active] - near[_AIM, active] > _NARROWEST * self.stride[active]
             passed = np.append(passed, active[is_retry & ~is_out & ~is_held & ~is_close])
             active = active[is_wide & ~is_close & (is_out | ~is_held)]
