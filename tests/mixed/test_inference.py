@@ -221,3 +221,18 @@ def test_plots_in_pairs_give_about_the_paired_t_interval():
     logs = np.log(table["y"].reshape(4, 2, 30).mean(axis=2))
     paired = stats.ttest_rel(logs[:, 1], logs[:, 0]).confidence_interval()
     assert found.intervals(small_sample=True).loc[1, ["lower", "upper"]].tolist() == pytest.approx(paired, abs=0.02)
+
+
+@pytest.mark.parametrize("integration", ["auto", "laplace"])
+@pytest.mark.parametrize("family", ["normal", "poisson"])
+def test_a_correlated_slope_on_a_treatment_of_whole_clusters_is_not_estimated(family, integration):
+    table = drawn(family, clusters=30)
+    found = fit(table, family, "~ arm + (1 + arm | site)", integration=integration)
+    assert found.status == "failed" and "cannot tell sd(arm[T.b] | site)" in found.message
+    assert fit(table, family, "~ arm + (0 + arm || site)", integration=integration).status == "ok"
+
+
+def test_two_normal_rows_a_cluster_allow_a_slope_only_if_its_covariate_differs_between_clusters():
+    table = drawn("normal", clusters=80, size=2)
+    assert fit(table, "normal", "~ x + (1 + x | site)").status != "failed"
+    assert fit(table.assign(x=[0, 1] * 80), "normal", "~ x + (1 + x | site)").diagnosis.reason == "confounded"

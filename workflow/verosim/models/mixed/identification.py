@@ -4,10 +4,14 @@ import numpy as np
 
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
-from verosim.models.mixed.covariance import MixedCoefficients
+from verosim.models.independent.small_sample import is_normal_linear
+from verosim.models.mixed.covariance import Covariance, MixedCoefficients
 from verosim.models.mixed.degrees import without_replicates
 from verosim.models.mixed.design import RandomDesign
 from verosim.numerics.sums import shared_within
+
+_TRIED = (slice(2000), slice(None))
+_ROUNDING = 1e-11
 
 
 def unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCoefficients) -> dict[int, Diagnosis]:
@@ -30,8 +34,35 @@ def unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCo
             return {0: Diagnosis("unreplicated", {"factor": factors[effect].name})}
         if (is_binary and counts[effect] == fixed.counts[0]) or any(are_alike(effect, each) for each in range(effect)):
             return {0: Diagnosis("confounded", {"terms": [tuple(name)]})}
+    for factor, predictor in dict.fromkeys(zip(factors, design.predictors, strict=True)):
+        own = [n for n, each in enumerate(factors) if (each, design.predictors[n]) == (factor, predictor)]
+        # What the first rows can tell apart, all can.
+        if len(own) > 1 and all(_are_redundant(fixed, design, coefficients.covariance, own, rows) for rows in _TRIED):
+            return {0: Diagnosis("confounded", {"terms": [tuple(names[own[-1]])]})}
     for factor in design.factors if is_binary else ():
         shared = shared_within(factor.clusters, fixed.rows.lower[0])
         if shared is not None and np.ptp(shared) > 0:
             return {0: Diagnosis("constant_in_clusters", {"factor": factor.name})}
     return {}
+
+
+def _are_redundant(
+    fixed: Independent, design: RandomDesign, covariance: Covariance, effects: list[int], rows: slice
+) -> bool:
+    """Whether these effects' covariance can change and leave that of the rows as it is. They share their factor.
+
+    So it is for a slope on a treatment of whole clusters, and for a normal model with as many effects as rows in each.
+    The test is the rank of the inner products of the changes ZEZ', for each free entry E.
+    """
+    clusters, loadings = design.clusters[effects[0]][rows], design.loadings[effects, rows]
+    weights = fixed.rows.weights[0, rows]
+    products = np.array([[np.bincount(clusters, weights * one * other) for other in loadings] for one in loadings])
+    pairs = [(effects.index(row), effects.index(column)) for row, column in covariance.entries.T if row in effects]
+    inner = np.array(
+        [[products[i, k] @ products[j, m] + products[i, m] @ products[j, k] for k, m in pairs] for i, j in pairs]
+    )
+    if is_normal_linear(fixed.structure):
+        with_residual = np.array([[2 * products[i, j].sum() for i, j in pairs]])
+        inner = np.block([[inner, with_residual.T], [with_residual, 2 * weights.sum()]])
+    sizes = np.sqrt(inner.diagonal())
+    return not sizes.all() or bool(np.linalg.eigvalsh(inner / np.outer(sizes, sizes))[0] < _ROUNDING)
