@@ -216,7 +216,12 @@ def test_sparse_products_give_the_dense_fit(family, monkeypatch):
     table["item"] = rng.integers(40, size=len(table))
     table["y"] += (table["item"] % 3) * (1 if family == "normal" else rng.poisson(1, len(table)))
     dense = fit(table, family, "~ x + (1 | site) + (1 | item)")
-    for name, value in {"sparsity._MANY_LINKS": 0, "sparsity._SPARSE_SHARE": 1, "normal.MOST_EFFECTS": 0}.items():
+    for name, value in {
+        "sparsity._MANY_LINKS": 0,
+        "sparsity._SPARSE_SHARE": 1,
+        "normal._MANY_EFFECTS": 0,
+        "dense.MOST_EFFECTS": 0,
+    }.items():
         monkeypatch.setattr(f"verosim.models.mixed.{name}", value)
     found = fit(table, family, "~ x + (1 | site) + (1 | item)")
     assert found.fits.model.marginal.pieces[0].sparsity.sparse_links

@@ -15,7 +15,7 @@ from verosim.arrays import Floats, Integers
 from verosim.families.base import average
 from verosim.models.independent.model import Independent
 from verosim.models.mixed.covariance import Covariance
-from verosim.models.mixed.dense import MOST_EFFECTS, DenseHessian
+from verosim.models.mixed.dense import DenseHessian
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.precision import Precision, cluster_sums
 from verosim.models.mixed.sparsity import Sparsity
@@ -28,6 +28,8 @@ from verosim.numerics.sums import Sums
 
 _VALUES = 1 << 17
 """Points × cells × effects² handled at once."""
+_MANY_EFFECTS = 1000
+"""With so many, the Hessian is a forward difference: four digits of it for half the work of eight."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +70,7 @@ class NormalMarginal:
             found = Evaluation(value, gradient, np.zeros((count, 0, 0)))
         else:
             places = np.arange(means, means + 1 if self._dense else theta.shape[1])
-            # Where each point inverts a large matrix, four digits of the Hessian are enough.
-            central = self.sparsity.rest_size <= MOST_EFFECTS
+            central = self.sparsity.size < _MANY_EFFECTS
             every = np.concatenate([theta, differences.shifted(theta, places, central)])
             value, gradient, information = self._evaluate(
                 every, np.resize(which, len(every)), 1, 0 if self._dense else count
