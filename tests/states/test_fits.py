@@ -170,6 +170,7 @@ def test_a_level_that_one_state_lacks_is_a_boundary_where_two_cuts_meet():
     cuts = found.intervals().query("response == 'rating'")
     shares = [np.mean(rating[states == state] <= level) for state in (0, 1) for level in (1, 2, 3)]
     assert found.status == "boundary" and "rating cut2 [2] equals the next cut" in found.message
+    assert "some level never occurs" in " ".join(str(found.describe()).split())
     assert cuts["estimate"].to_numpy() == pytest.approx(special.logit(shares), abs=1e-4)
     # The states are certain, so a cut's profile is a binomial's.
     below, rows = (rating[states == 1] <= 2).sum(), states.sum()

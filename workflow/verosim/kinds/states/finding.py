@@ -219,7 +219,9 @@ def _choice(report: StatesReport) -> Iterator[str]:
 
 
 def _boundaries(report: StatesReport) -> Iterator[str]:
-    if report.described.status == "boundary":
+    if report.described.reason == "absent_level":
+        yield report.words("states.caution.absent_level")
+    elif report.described.status == "boundary":
         estimates = report.rows(schema.Estimates)
         names = (coefficient_name(report, row) for row in estimates[estimates["se"].isna()].itertuples())
         yield report.words("states.caution.boundary", coefficients="; ".join(dict.fromkeys(names)))
