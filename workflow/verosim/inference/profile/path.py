@@ -176,6 +176,8 @@ class Path:
             is_useful = (aim > low) & (aim < high) & (attempt < 6 or attempt % 2 == 0)
             aim = np.where(is_useful, aim, (low + high) / 2)
             is_retry = (inside_in_a_row[active] >= _RETRY_AFTER) & ~is_useful & ~has_retried[active]
+            # A peak that is no higher than a point of its profile is about to be refitted, and its limits made again.
+            is_retry &= ~self.maxima.is_peak[active] | (near[_ROOT, active] > 0)
             has_retried[active] |= is_retry
             aim = np.where(is_retry, high, aim)
             position, root, is_certain = self._point(active, aim, self._has_branches[active])
