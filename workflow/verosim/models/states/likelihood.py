@@ -17,9 +17,6 @@ _RUN_VALUES = 1 << 16
 """Slots × states × points at once: enough to outweigh the scans' many small calls, and few enough for the cache."""
 _SHARP = 1e9
 """The curvature of a state some 30,000 times narrower than all the data. No search comes back from such a collapse."""
-_KEPT_BYTES = 30 << 20
-"""glibc gives freed memory back to the system, and getting it again takes as long as an evaluation's arithmetic. Once
-it has freed one block of this size, it keeps twice as much (mallopt(3), M_MMAP_THRESHOLD)."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,6 @@ class Likelihood:
 
     @staticmethod
     def of(composition: Composition, timeline: Timeline) -> "Likelihood":
-        np.empty(_KEPT_BYTES, np.uint8)
         longest = _RUN_VALUES // (composition.states * max(composition.states - 1, 1))
         ends = np.linspace(0, len(timeline), -(-len(timeline) // longest) + 1).astype(int).tolist()
         slices = [slice(first, last) for first, last in pairwise(ends)]
