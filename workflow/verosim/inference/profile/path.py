@@ -26,6 +26,10 @@ ROOT_TOLERANCE = 3e-4
 """Of the root deviance at a limit, before a last correction along the profile's slope."""
 _NARROWEST = 1e-6
 """Of a stride. A bracket this narrow holds a jump of the profile, not a crossing."""
+_NARROWEST_IF_ROUGH = 2e-2
+"""The same where a state collapses or searches stall, as the steps taken then move the place by more than this."""
+_MOST_STALLS = 3
+"""After so many on one side, it is the likelihood that is rough there, and further fresh searches are a waste."""
 _RETRY_AFTER = 3
 """So many points in a row inside a bracket cast doubt on its far end, which was reached by a longer step."""
 _MOST_GEARING = 10
@@ -71,6 +75,7 @@ class Path:
         self.near, self.far = np.stack([self.origin, self.origin, 0 * self.unit]), np.full((3, len(which)), np.nan)
         self.found, self.is_level = np.full(len(which), np.inf), np.zeros(len(which), bool)
         self._unsettled, self._scatterings = np.arange(len(which)), np.zeros(len(which), int)
+        self._stalls = np.zeros(len(which), int)
         self._has_branches = np.zeros(len(which), bool)
         """Whether a fresh search has ever ended higher than one from the last point."""
         if earlier:
@@ -80,7 +85,12 @@ class Path:
             self.level_until[own], self.is_level[own] = earlier.level_until[theirs], earlier.is_level[theirs]
             # A side that was open or constrained inside a narrower interval is so inside this one.
             self.found[own] = earlier.found[theirs]
-            self._unsettled = np.setdiff1d(self._unsettled, own[np.isnan(earlier.far[_AIM, theirs])])
+            self._stalls[own] = earlier._stalls[theirs]
+            # So is one whose branch ended.
+            is_narrow = (earlier.far - earlier.near)[_AIM, theirs] <= self._narrowest[own]
+            has_ended = is_narrow & ~(earlier.far[_ROOT, theirs] < wanted[own]) & self.geometry.keeps_to_branch
+            is_settled = np.isnan(earlier.far[_AIM, theirs]) | has_ended
+            self._unsettled = np.setdiff1d(self._unsettled, own[is_settled])
 
     def crossings(self, tolerance: float) -> tuple[Floats, Flags]:
         """Each limit, and whether the profile stays level far from the estimate."""
@@ -97,6 +107,11 @@ class Path:
     @property
     def stiffness(self) -> Floats:
         return np.asarray(_STIFFNESS / self.stride**2)
+
+    @property
+    def _narrowest(self) -> Floats:
+        is_rough = (self._stalls >= _MOST_STALLS) | self.geometry.keeps_to_branch
+        return np.asarray(self.stride * np.where(is_rough, _NARROWEST_IF_ROUGH, _NARROWEST))
 
     @property
     def _is_endless(self) -> Flags:
@@ -196,7 +211,7 @@ class Path:
             # A target that stays a stride short of its aim is at its limit, whatever becomes of the searches beyond.
             is_pressed = near[_AIM, active] - near[_POSITION, active] > self.stride[active]
             self.found[active] = np.where(is_certain | ~is_out | is_pressed, limit, np.nan)
-            is_wide = far[_AIM, active] - near[_AIM, active] > _NARROWEST * self.stride[active]
+            is_wide = far[_AIM, active] - near[_AIM, active] > self._narrowest[active]
             passed = np.append(passed, active[is_retry & ~is_out & ~is_held & ~is_close])
             active = active[is_wide & ~is_close & (is_out | ~is_held)]
         return passed
@@ -247,12 +262,11 @@ class Path:
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
         is_doubted = ~(best.value > top - (wanted - _LEVEL_ROOT) ** 2 / 2) & may_branch
         is_doubted &= self._may_be_trapped(active, best.theta)
-        doubted = np.flatnonzero(is_doubted | (best.ending >= Ending.STALLED))
-        is_confirmed = np.zeros(len(active), bool)
+        doubted = np.flatnonzero((is_doubted | (best.ending >= Ending.STALLED)) & (self._stalls[active] < _MOST_STALLS))
+        is_confirmed, is_obstructed = np.zeros(len(active), bool), obstacles.constraints or obstacles.corners
         if len(doubted) and not self.geometry.keeps_to_branch:
             fresh = self._afresh(active[doubted], aim[doubted], self.maxima.start[active[doubted]], obstacles, 60)
             # At a constraint or a corner no gradient vanishes, but two searches that end alike confirm each other.
-            is_obstructed = obstacles.constraints or obstacles.corners
             is_confirmed[doubted] = np.isclose(fresh.value, best.value[doubted], 1e-9, 1e-3) & is_obstructed
             self._has_branches[active[doubted]] |= fresh.value > best.value[doubted] + _BRANCH_GAIN
             best.improve(doubted, fresh)
@@ -267,6 +281,8 @@ class Path:
                 self._scatterings[active[stuck]] += 1
                 starts = self.maxima.start[active[stuck]]
                 best.improve(stuck, self._from_scattered_starts(active[stuck], aim[stuck], starts))
+        elif not is_obstructed:
+            self._stalls[active] += best.ending == Ending.STALLED
         # A long step may fall into a peak that does not count, such as a collapsed state's.
         best.value[self.sides.model.is_spurious(best.theta, self.sides.members[self.which[active]])] = -np.inf
         position, root = self._settled(active, aim, best)
