@@ -3,11 +3,13 @@
 import argparse
 import itertools
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from cases import simulate, switching
+from verosim.families import BUILT_IN
 from wide import through_workflow
 
 LIMIT = 10
@@ -95,6 +97,28 @@ def ignored_clusters(rng):
     return fit(table, models={"m": {"family": "zinegbinomial", "mean": "~ x + plot", "zero": "~ x"}})
 
 
+def crossed_slopes(name, rng):
+    """24 subjects see 40 items. Both differ in their level, and neither in its slope."""
+    (subject, item), x = np.indices((24, 40)).reshape(2, -1), rng.normal(size=960)
+    table, _ = simulate(name, 960, rng, 0.3 * x + rng.normal(0, 0.6, 24)[subject] + rng.normal(0, 0.5, 40)[item])
+    model = {"family": name, BUILT_IN[name].parameters[0].name: "~ x + (1 + x | subject) + (1 + x | item)"}
+    return fit(table.assign(x=x, subject=subject, item=item), models={"m": model})
+
+
+def censored_in_sites(rng):
+    table, keys = in_plots("betabinomial", rng)
+    limit = np.maximum(rng.permutation(table["y"].to_numpy()), table["y"].median())
+    table = table.assign(y=np.minimum(table["y"], limit), lost=(table["y"] > limit) * 1)
+    return fit(table, **keys, censored="lost == 1", models={"m": {"family": "betabinomial", "p": "~ x + (1 | site)"}})
+
+
+def few_rows(name, rows, formula, rng):
+    x, level = rng.normal(size=rows), np.arange(rows) % 4
+    table, _ = simulate(name, rows, rng, 0.3 * x)
+    table = table.assign(x=x, f=[f"f{each}" for each in level], g=[f"g{each}" for each in np.arange(rows) * 6 // rows])
+    return fit(table, models={"m": {"family": name, BUILT_IN[name].parameters[0].name: formula}})
+
+
 def states(name, rng, **recording):
     table, keys = switching(name, 900, rng)
     keys["responses"]["y"] |= recording
@@ -112,9 +136,18 @@ def corners(folder):
         "a nested beta-binomial with a variance of 0": no_variance,
         "a gamma with random slopes that do not vary": no_slope_variance,
         "a `zinegbinomial` whose `clusters` check adds a model": ignored_clusters,
-        "`kind: states`, `gengamma`": lambda rng: states("gengamma", rng),
-        "`kind: states`, `tweedie`": lambda rng: states("tweedie", rng),
-        "`kind: states`, rounded `student`": lambda rng: states("student", rng, rounded_to=0.01),
+        "crossed normal slopes that do not vary": partial(crossed_slopes, "normal"),
+        "crossed binary slopes that do not vary": partial(crossed_slopes, "bernoulli"),
+        "a censored beta-binomial with a random intercept": censored_in_sites,
+        "a `gengamma` of 7 coefficients": partial(few_rows, "gengamma", 16, "~ x + f"),
+        "a `compoisson` with random slopes": partial(few_rows, "compoisson", 60, "~ x + f + (1 + x | g)"),
+        "binary random slopes in 6 clusters": partial(few_rows, "bernoulli", 18, "~ x + (1 + x | g)"),
+        "`kind: states`, `normal`": partial(states, "normal"),
+        "`kind: states`, `ordinal`": partial(states, "ordinal"),
+        "`kind: states`, rounded `gamma`": partial(states, "gamma", rounded_to=0.01),
+        "`kind: states`, `gengamma`": partial(states, "gengamma"),
+        "`kind: states`, `tweedie`": partial(states, "tweedie"),
+        "`kind: states`, rounded `student`": partial(states, "student", rounded_to=0.01),
     }
 
 
