@@ -76,11 +76,18 @@ class Workload:
         affordable = partial(affordable_refits, sample, list(self.families.values()), len(sample.group_names))
         if not affordable():
             return 0
-        structures = [
-            Structure.of(self.families[name], model, sample.covariates) for name, model in self.models.items()
+        return affordable([self._structure(name).size for name in self.models], self._integrals)
+
+    @cached_property
+    def _integrals(self) -> list[float]:
+        """What random effects multiply each model's work by."""
+        return [
+            relative_work(self._structure(name), model, self.sample) if model.cluster_columns() else 1.0
+            for name, model in self.models.items()
         ]
-        integrals = [relative_work(*pair, sample) for pair in zip(structures, self.models.values(), strict=True)]
-        return affordable([each.size for each in structures], integrals)
+
+    def _structure(self, name: str) -> Structure:
+        return Structure.of(self.families[name], self.models[name], self.sample.covariates)
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -88,9 +95,9 @@ class Workload:
         tasks, weights = [], self.sample.weights
         for bucket in buckets(self.sample, list(self.models.values()), alone):
             counts = (len(rows) if weights is None else weights[rows].sum() for rows in bucket.rows)
-            refitting = sum(max(each, _LEAST_ROWS) for each in counts) * self.refits * len(self.models)
+            refitting = sum(max(each, _LEAST_ROWS) for each in counts) * self.refits * sum(self._integrals)
             shares = int(min(max(refitting // _TASK_WORK, 1), MAX_PARTS, self.refits // 500 + 1 + bucket.size // 1000))
-            fitting = bucket.size * _PASSES_FOR_INTERVALS * len(self.models)
+            fitting = bucket.size * _PASSES_FOR_INTERVALS * sum(self._integrals)
             tasks += [Task(bucket, share, shares, fitting + refitting / shares) for share in range(shares)]
         return tasks
 
