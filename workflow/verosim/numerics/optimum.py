@@ -8,6 +8,8 @@ from verosim.arrays import Flags, Floats, Integers
 
 SAME_HEIGHT = 1e-6
 """Two searches that end this near in value have found equally good points."""
+ORDINARY_CURVATURE = 1e14
+"""In coordinates of unit scale, a sharper peak is narrower than floats can resolve."""
 
 
 class Ending:
@@ -54,7 +56,9 @@ class Optimum:
     @property
     def is_ordinary(self) -> Flags:
         """A peak whose curvature floats can resolve."""
-        return np.asarray((self.ending == Ending.PEAK) & (np.abs(self.hessian).max(axis=(1, 2), initial=0) < 1e14))
+        return np.asarray(
+            (self.ending == Ending.PEAK) & (np.abs(self.hessian).max(axis=(1, 2), initial=0) < ORDINARY_CURVATURE)
+        )
 
     def take(self, index: Integers) -> "Optimum":
         return Optimum(*(getattr(self, each.name)[index] for each in fields(self)))

@@ -45,6 +45,8 @@ _HORIZON = 20
 """In units of the coordinates. A profile that is flat so far out is open."""
 _FAR_OFF = 100
 """In the same units. No logarithm gets so far, but a coefficient whose gain shrinks only as its power does."""
+_NEAR_OVERFLOW = 400
+"""A profile that multiplies an expression's unknown by e to this power is ended only by the range of floats."""
 _VISIBLE_SD = 2.5
 """A search starts with no log sd further below its first start, so that it sees whether to raise it."""
 _MOST_BRANCHES = 4
@@ -102,7 +104,10 @@ class Path:
             if not len(active := np.union1d(passed, self._change_branch(np.setdiff1d(crossed, passed)))):
                 break
         is_endless = self._is_endless
-        return np.where(is_endless, np.inf, self.found), self.is_level | is_endless
+        has_overflowed = (
+            np.abs(self.inside - self.maxima.theta).max(axis=1) > _NEAR_OVERFLOW
+        ) & self.geometry.is_nonlinear
+        return np.where(is_endless | has_overflowed, np.inf, self.found), self.is_level | is_endless
 
     @property
     def stiffness(self) -> Floats:
@@ -325,7 +330,8 @@ class Path:
 
     def _afresh(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
         """A search from far off does not count if it ends on the side of a peak that was set aside."""
-        found = self._maximise(active, aim, start, obstacles, iterations)
+        # Under a soft penalty it would slide back to the maximum, and so to the branch that is already known.
+        found = self._climb(active, aim, start, obstacles, iterations)
         is_rival = self.maxima.take(active).is_rival(found.theta)
         found.value[is_rival], found.ending[is_rival] = -np.inf, Ending.IMPOSSIBLE
         return found

@@ -63,6 +63,7 @@ class DenseHessian:
         information, score = products - explained[:, :-1, :-1], pulls - explained[:, -1, :size]
 
         means, slopes = information.shape[1] - size, self.covariance.slopes(coordinates)
+        # What each coordinate does to the fitted values, in terms of [Z X]: a mean's column, or As for a change A.
         moves = np.zeros((len(products), means + len(self.covariance), size + means))
         moves[:, :means, size:] = np.eye(means)
         effects = self._times_factor(score[:, None], factor)[:, 0]

@@ -64,7 +64,9 @@ class Precision:
         if not self.sparsity.rest_size:
             return self.sparsity.join(times(self.root, main), rest)
         values, vectors = np.linalg.eigh(self._rest_inverse)
-        return self._with_rest(times(self.root, main), (vectors @ (np.sqrt(np.abs(values)) * rest)[..., None])[..., 0])
+        # The symmetric root: where eigenvalues repeat, as in a balanced design, the vectors follow rounding.
+        root = (vectors * np.sqrt(np.abs(values))[..., None, :]) @ vectors.swapaxes(-1, -2)
+        return self._with_rest(times(self.root, main), (root @ rest[..., None])[..., 0])
 
     def _with_rest(self, main: Floats, rest: Floats) -> Floats:
         regression = np.expand_dims(self._regression, tuple(range(1, rest.ndim - 2)))

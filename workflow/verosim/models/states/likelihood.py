@@ -12,6 +12,7 @@ from verosim.models.states.derivatives import Derivatives
 from verosim.models.states.forward import Composition, Filtered, Run, filtered, smoothed
 from verosim.models.states.timeline import Timeline
 from verosim.numerics.objective import Evaluation
+from verosim.numerics.optimum import ORDINARY_CURVATURE
 
 _RUN_VALUES = 1 << 16
 """Slots × states × points at once: enough to outweigh the scans' many small calls, and few enough for the cache."""
@@ -56,7 +57,7 @@ class Likelihood:
                 sums.add(run)
             if (is_sharp := np.abs(sums.hessian).max(axis=(1, 2), initial=0) > _SHARP).any():
                 is_over = is_sharp & has_collapsed(self.composition, self.slots, runs, which[points])
-                sums.gradient[is_over], sums.hessian[is_over] = 0, -(_SHARP**2) * np.eye(theta.shape[1])
+                sums.gradient[is_over], sums.hessian[is_over] = 0, -1e4 * ORDINARY_CURVATURE * np.eye(theta.shape[1])
             parts.append((sum(run.log_chances.sum(axis=1) for run in runs), sums.gradient, sums.hessian))
         return self.composition.cuts.chained(theta, Evaluation(*map(np.concatenate, zip(*parts, strict=True))))
 

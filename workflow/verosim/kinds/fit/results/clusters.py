@@ -83,7 +83,8 @@ class _Clusters:
         sample, factor = self.model.sample, self.design.factors[0]
         modes = [each[0] for each in self.model.conditional(self.theta).effects]
         ranks = np.unique(np.linspace(0, len(factor.levels) - 1, MAX_DRAWN_CLUSTERS).round().astype(np.intp))
-        drawn = np.argsort(modes[0], kind="stable")[ranks]
+        # Rounded, so that equal effects keep their order on every machine.
+        drawn = np.argsort(modes[0].astype(np.float32), kind="stable")[ranks]
         members = [np.flatnonzero(factor.clusters == each) for each in drawn]
         along = self._covariate(factor)
         frames = [self._points(rows, along) for rows in members]

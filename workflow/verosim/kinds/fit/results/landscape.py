@@ -15,9 +15,11 @@ from verosim.models.regression import regression
 from verosim.tables.schema import Schema
 
 MAX_PROFILES = 12
-_ROOTS, _FEW_ROOTS = np.array([0.3, 0.9, 1.45, 2.4, 3.0]), np.array([0.8, 2.4])
+_ROOTS, _FEW_ROOTS = np.array([0.3, 0.9, 1.45, 2.4, 3.0]), np.array([0.8, 3.0])
 _COSTLY, _MANY_COEFFICIENTS = 2500, 40
 """Past so many rows and nodes, or so many coefficients, a profile is traced at the few roots of the deviance."""
+_NEAR_BOUNDARY = 0.15
+"""A maximum on a boundary cannot be drawn, so its curve starts from this root."""
 _ROOT_TOLERANCE = 0.05
 """Before a last correction along the profile's slope, which leaves less than a figure can show."""
 _GRID = 61
@@ -36,6 +38,7 @@ def around_maximum(fits: Fits) -> list[tuple[type[Schema], dict[str, Any]]]:
     shown, centre = min(len(model.coefficients), MAX_PROFILES), fits.free[0]
     is_costly = not is_large(fits) and (model.geometry.work > _COSTLY or len(model.coefficients) > _MANY_COEFFICIENTS)
     roots = _FEW_ROOTS if is_costly else _ROOTS
+    roots = roots if fits.maxima.is_peak[0] else np.append(_NEAR_BOUNDARY, roots)
     places = np.repeat(np.arange(shown), len(roots))
     target = model.coefficients.target(0 * places, places)
     if is_large(fits):
