@@ -1,5 +1,7 @@
 """Limits that lie on another branch, or past the range of floats, against brute-force profiles."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 import verosim
@@ -44,3 +46,20 @@ def test_the_drawn_profile_of_a_variance_of_zero_starts_near_its_maximum():
     found = verosim.fit(table, response="y", family="poisson", mean="~ x + (1 | site)")
     (curve,) = (each["deviance"] for _, each in around_maximum(found.fits) if each["term"].startswith("sd"))
     assert found.status == "boundary" and curve.min() < 0.05 and curve.max() == pytest.approx(9)
+
+
+@pytest.mark.parametrize("seed", [84, 99])
+def test_searches_that_stall_far_outside_leave_a_limit_exact(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=rng.choice([6, 10, 16]))
+    rng.poisson(np.exp(1.2 * x + 1))
+    y = 1.2 * x + rng.normal(size=len(x))
+    found = verosim.fit({"y": y, "x": x}, response="y", family="student", location="~ x")
+    df = found.intervals()["lower"][3]
+
+    def loss(others):
+        return -stats.t.logpdf(y, df, others[0] + others[1] * x, np.exp(others[2])).sum()
+
+    lines = [np.polyfit(x[pair], y[pair], 1)[::-1] for pair in map(list, combinations(range(10), 2))]
+    least = min(optimize.minimize(loss, [*each, -1.5]).fun for each in lines)
+    assert 2 * (least + found.loglik) == pytest.approx(stats.chi2.ppf(0.95, 1), abs=0.005)

@@ -16,6 +16,8 @@ _NARROWEST = 1e-6
 """Of a stride. A bracket this narrow holds a jump of the profile, not a crossing."""
 _NARROWEST_IF_ROUGH = 2e-2
 """The same where a state collapses or searches stall, as the steps taken then move the place by more than this."""
+_JUMP = 0.5
+"""Of the root deviance. No smooth profile changes so much over that width."""
 _RETRY_AFTER = 3
 """So many points in a row inside a bracket cast doubt on its far end, which was reached by a longer step."""
 _MOST_GEARING = 10
@@ -56,9 +58,8 @@ class Path(ProfilePoints):
             self.level_until[own], self.is_level[own] = earlier.level_until[theirs], earlier.is_level[theirs]
             # A side that was open or constrained inside a narrower interval is so inside this one.
             self.found[own] = earlier.found[theirs]
-            self._stalls[own] = earlier._stalls[theirs]
             # So is one whose branch ended.
-            is_narrow = (earlier.far - earlier.near)[_AIM, theirs] <= self._narrowest[own]
+            is_narrow = (earlier.far - earlier.near)[_AIM, theirs] <= earlier._narrowest[theirs]
             has_ended = is_narrow & ~(earlier.far[_ROOT, theirs] < wanted[own]) & self.geometry.keeps_to_branch
             is_settled = np.isnan(earlier.far[_AIM, theirs]) | has_ended
             self._unsettled = np.setdiff1d(self._unsettled, own[is_settled])
@@ -80,7 +81,8 @@ class Path(ProfilePoints):
 
     @property
     def _narrowest(self) -> Floats:
-        is_rough = (self._stalls >= MOST_STALLS) | self.geometry.keeps_to_branch
+        is_jump = ~(self.far[_ROOT] - self.near[_ROOT] < _JUMP)
+        is_rough = (self._stalls >= MOST_STALLS) | (is_jump & self.geometry.keeps_to_branch)
         return np.asarray(self.stride * np.where(is_rough, _NARROWEST_IF_ROUGH, _NARROWEST))
 
     @property

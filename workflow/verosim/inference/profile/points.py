@@ -20,7 +20,7 @@ _TOLERANCE = 1e-6
 _SOFTENING, _SOFT_TOLERANCE = 1 / 300, 1e-2
 """A penalty so much softer brings a search to within about a stride of its aim, and need not converge."""
 MOST_STALLS = 3
-"""After so many on one side, it is the likelihood that is rough there, and further fresh searches are a waste."""
+"""After so many in a row, it is the likelihood that is rough there, and further fresh searches are a waste."""
 LEVEL_ROOT = 1e-2
 """A root deviance that is as good as none."""
 _VISIBLE_SD = 2.5
@@ -80,7 +80,9 @@ class ProfilePoints:
                 starts = self.maxima.start[active[stuck]]
                 best.improve(stuck, self._from_scattered_starts(active[stuck], aim[stuck], starts))
         elif not is_obstructed:
-            self._stalls[active] += best.ending == Ending.STALLED
+            # A stall far outside, as past the end of a parameter's range, says nothing of where the limit lies.
+            is_near = best.value > top - (wanted + 1) ** 2 / 2
+            self._stalls[active] = (self._stalls[active] + is_near) * (best.ending == Ending.STALLED)
         # A long step may fall into a peak that does not count, such as a collapsed state's.
         best.value[self.sides.model.is_spurious(best.theta, self.sides.members[self.which[active]])] = -np.inf
         position, root = self._settled(active, aim, best)
