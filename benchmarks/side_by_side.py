@@ -17,7 +17,7 @@ from tables import TABLES
 HERE = Path(__file__).resolve().parent
 R_PACKAGES = {"bbmle", "fitdistrplus", "stats", "glmmTMB", "MASS", "lme4", "depmixS4", "rstanarm"}
 OURS = {"verosim", "default"}
-SEED = 21
+SEED = 22
 REPORT = """
 datasets: {steps: {path: report.csv}}
 analyses:

@@ -1,6 +1,7 @@
 """Draw an analysis's figures and save them as SVG and PNG, the same bytes every time."""
 
 import warnings
+import zlib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -29,8 +30,8 @@ from verosim.wording.words import Words
 MAX_VECTOR_POINTS = 400
 RASTER_DPI = 170
 PRINT_DPI = 300
-# Most of the time that a PNG takes is its compression.
-QUICK_PNG = {"compress_level": 3}
+# Most of the time that a PNG takes is its compression. A figure is mostly runs of one colour.
+QUICK_PNG = {"compress_level": 3, "compress_type": zlib.Z_RLE}
 POINTS_PER_INCH = 72
 SHORT_LABEL = 4
 

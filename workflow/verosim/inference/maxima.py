@@ -1,6 +1,6 @@
 """A maximum as profiles and standard errors see it: its curvature, and the directions in which it is a boundary."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Maxima:
 
     @staticmethod
     def of(model: Model, optimum: Optimum, members: Integers, kept_signs: Floats) -> "Maxima":
-        hessian = np.nan_to_num(optimum.hessian, posinf=0, neginf=0)
+        hessian = np.where(np.isfinite(optimum.hessian), optimum.hessian, 0)
         curvature, is_asymptote = Curvature.of(hessian), optimum.ending == Ending.ASYMPTOTE
         covariance = pinned = curvature.inverse()
         pinning, is_separated = np.zeros(hessian.shape), np.zeros(len(members), bool)
@@ -79,8 +79,7 @@ class Maxima:
         return np.asarray(self.ending == Ending.PEAK)
 
     def take(self, index: Integers) -> "Maxima":
-        arrays = (getattr(self, each.name) for each in fields(self))
-        return Maxima(*(each if each.ndim == 3 and len(each) == 1 else each[index] for each in arrays))
+        return Maxima(*(each if each.ndim == 3 and len(each) == 1 else each[index] for each in vars(self).values()))
 
     def solve(self, vectors: Floats) -> Floats:
         return _times(self.pinned_covariance, vectors)

@@ -61,11 +61,11 @@ class Optimum:
         )
 
     def take(self, index: Integers) -> "Optimum":
-        return Optimum(*(getattr(self, each.name)[index] for each in fields(self)))
+        return Optimum(*(each[index] for each in vars(self).values()))
 
     def put(self, index: Integers, other: "Optimum") -> None:
-        for each in fields(self):
-            getattr(self, each.name)[index] = getattr(other, each.name)
+        for name, each in vars(self).items():
+            each[index] = getattr(other, name)
 
     def best_of(self, count: int) -> "Optimum":
         """Where these are several tries at each of `count` functions, one whole round after another."""

@@ -35,6 +35,8 @@ from verosim.study.model_settings import ModelSettings
 
 _PILOT_ROWS = 4000
 """Of a sample five times as large or more, so many rows show where to start."""
+_SECOND_PILOT, _PILOT_TOLERANCE, _PILOT_STEPS = 25, 0.1, 5
+"""Of a very large one, one row in so many then brings the start near enough to save a pass over them all."""
 _FLOAT_RESOLUTION = 27.0
 """The log of a density, in units of the value itself, that only a spread of a few rounding errors gives."""
 _COLLAPSED_CURVATURE = 1e20
@@ -169,7 +171,12 @@ class Independent(Regression):
         points = np.where((found.ending == Ending.PEAK)[:, None], found.theta, np.concatenate(starts))
         highest = np.unique(-np.round(found.value, 3), return_index=True)[1][:3]
         # The peak of the user's own start stays first, as it decides between peaks of equal height.
-        return [points[[place]] for place in dict.fromkeys([0] * self.structure.is_nonlinear + highest.tolist())]
+        points = points[list(dict.fromkeys([0] * self.structure.is_nonlinear + highest.tolist()))]
+        if (more := self.distinct.width // _SECOND_PILOT) > 4 * _PILOT_ROWS and (found.ending == Ending.PEAK).all():
+            larger = renumbered(self._likelihood(self.distinct.thinned(more)), np.repeat(members, len(points)))
+            found = climb(larger, points, Obstacles(), _PILOT_TOLERANCE, iterations=_PILOT_STEPS)
+            points = np.where((found.ending == Ending.PEAK)[:, None], found.theta, points)
+        return list(points[:, None])
 
     def scattered(self, start: Floats, round_number: int = 0) -> list[Floats]:
         return scattered(self.structure, start, round_number)
