@@ -16,8 +16,8 @@ from verosim.tables.schema import Schema
 
 MAX_PROFILES = 12
 _ROOTS, _FEW_ROOTS = np.array([0.3, 0.9, 1.45, 2.4, 3.0]), np.array([0.8, 3.0])
-_COSTLY, _MANY_COEFFICIENTS = 2500, 40
-"""Past so many rows and nodes, or so many coefficients, a profile is traced at the few roots of the deviance."""
+_COSTLY, _MANY_COEFFICIENTS, _MANY_EFFECTS = 2500, 40, 2
+"""Past so many rows and nodes, coefficients or random effects, a profile is traced at the few roots of the deviance."""
 _NEAR_BOUNDARY = 0.15
 """A maximum on a boundary cannot be drawn, so its curve starts from this root."""
 _ROOT_TOLERANCE = 0.05
@@ -36,8 +36,9 @@ def is_large(fits: Fits) -> bool:
 def around_maximum(fits: Fits) -> list[tuple[type[Schema], dict[str, Any]]]:
     model, structure = fits.model, regression(fits.model).structure
     shown, centre = min(len(model.coefficients), MAX_PROFILES), fits.free[0]
-    is_costly = not is_large(fits) and (model.geometry.work > _COSTLY or len(model.coefficients) > _MANY_COEFFICIENTS)
-    roots = _FEW_ROOTS if is_costly else _ROOTS
+    is_costly = model.geometry.work > _COSTLY or len(model.coefficients) > _MANY_COEFFICIENTS
+    is_costly |= len(model.geometry.log_sds) > _MANY_EFFECTS
+    roots = _FEW_ROOTS if is_costly and not is_large(fits) else _ROOTS
     roots = roots if fits.maxima.is_peak[0] else np.append(_NEAR_BOUNDARY, roots)
     places = np.repeat(np.arange(shown), len(roots))
     target = model.coefficients.target(0 * places, places)
