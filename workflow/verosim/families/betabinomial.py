@@ -16,12 +16,11 @@ from verosim.families.binomial import Binomial
 from verosim.families.outline import Outline
 from verosim.families.support import COUNTS
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import log_beta_tails, log_ratio, rising_remainder
+from verosim.numerics.special import LOG_UNDERFLOW, log_beta_tails, log_ratio, rising_remainder
 
 MAX_SUMMED_TRIALS = 5000
 """Past it, tails come from a quadrature, which is less exact far out."""
 _NODES = 48
-_LOG_UNDERFLOW = -600.0
 _CELLS = 1 << 18
 """The size of the largest table of tails held at once."""
 _BINOMIAL = Binomial()
@@ -138,7 +137,7 @@ def _distinct_columns(matrix: Floats) -> tuple[Floats, Integers]:
 def _log_cumsum(logs: Floats) -> Floats:
     """Along rows of logs of at most 0. Only a row with a term that would underflow needs the slow way."""
     sums = np.log(np.cumsum(np.exp(logs), axis=1))
-    is_deep = ((logs < _LOG_UNDERFLOW) & (logs > -np.inf)).any(axis=1)
+    is_deep = ((logs < LOG_UNDERFLOW) & (logs > -np.inf)).any(axis=1)
     sums[is_deep] = np.logaddexp.accumulate(logs[is_deep], axis=1)
     return np.asarray(sums)
 

@@ -80,6 +80,11 @@ def wrapped(angle: Floats) -> Floats:
     return np.asarray(angle - TURN * np.ceil(angle / TURN - 0.5))
 
 
+def turns_to_wrap(angle: Floats) -> Floats:
+    """The whole turns, in radians, that wrap an estimate. Its limits are moved by the same."""
+    return wrapped(angle) - angle
+
+
 REAL = Support(-np.inf, np.inf)
 POSITIVE = Support(0, np.inf)
 NON_NEGATIVE = Support(0, np.inf, includes_lower=True)

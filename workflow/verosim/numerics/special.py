@@ -33,7 +33,7 @@ _LOG_GAMMA_REMAINDER_SERIES = special.zeta(_ORDERS + 2) / (_ORDERS + 2)
 
 _UNDERFLOW = 1e-250
 """A tail this small is about to underflow, and is computed as a logarithm from a continued fraction."""
-_LOG_UNDERFLOW = -600.0
+LOG_UNDERFLOW = -600.0
 _FRACTION_DEPTHS = np.arange(1.0, 31)[:, None]
 """That far out, thirty terms give every digit."""
 _NEARLY_ONE = 0.999
@@ -244,7 +244,7 @@ def log_gamma_tails(a: Floats, log_x: Floats) -> tuple[Floats, Floats]:
     is_lower = np.asarray(tail < _NEARLY_ONE)
     tail[~is_lower] = special.gammaincc(a[~is_lower], x[~is_lower])
     smaller = np.asarray(np.log(tail))
-    if (is_tiny := log_x < _LOG_UNDERFLOW).any():
+    if (is_tiny := log_x < LOG_UNDERFLOW).any():
         # The first term of DLMF 8.7.1 has every digit.
         smaller[is_tiny], is_lower[is_tiny] = a[is_tiny] * log_x[is_tiny] - special.gammaln(a[is_tiny] + 1), True
     if (deep := (tail < _UNDERFLOW) & ~is_tiny).any():

@@ -74,9 +74,8 @@ class Path(ProfilePoints):
             if not len(active := np.union1d(passed, self._change_branch(np.setdiff1d(crossed, passed)))):
                 break
         is_endless = self._is_endless
-        has_overflowed = (
-            np.abs(self.inside - self.maxima.theta).max(axis=1) > _NEAR_OVERFLOW
-        ) & self.geometry.is_nonlinear
+        travelled = np.abs(self.inside - self.maxima.theta).max(axis=1)
+        has_overflowed = (travelled > _NEAR_OVERFLOW) & self.geometry.is_nonlinear
         return np.where(is_endless | has_overflowed, np.inf, self.found), self.is_level | is_endless
 
     @property

@@ -8,7 +8,7 @@ import pandas as pd
 
 from verosim.arrays import Floats
 from verosim.errors import InputError
-from verosim.families.support import wrapped
+from verosim.families.support import turns_to_wrap, wrapped
 from verosim.inference.derived import spellings
 from verosim.inference.estimation import estimate
 from verosim.inference.posterior.assignment import places_named, prior_of
@@ -125,7 +125,7 @@ class Tabulator:
         rows = defaultdict(list)
         for answer, column in asked.columns():
             at = size + column
-            turns = _turns(summary.median[at]) if asked.is_angle(answer) else 0.0
+            turns = float(turns_to_wrap(summary.median[at])) if asked.is_angle(answer) else 0.0
             row: dict[str, Any] = answer.labels | {"estimate": summary.median[at] + turns, "ess": summary.ess[at]}
             row |= {"lower": summary.lower[at] + turns, "upper": summary.upper[at] + turns}
             if answer.against is None:
@@ -166,11 +166,6 @@ class Tabulator:
         if self.is_drawn:
             band = dict(zip(("replicated", "lower", "upper"), found.band, strict=True))
             self._add(schema.Replicates, {"share": found.shares, "observed": found.observed} | band)
-
-
-def _turns(angle: float) -> float:
-    """What brings it between -π and π."""
-    return float(wrapped(np.asarray(angle)) - angle)
 
 
 def _check_baselines(model: Regression, whole: Regression, keys: list[str]) -> None:

@@ -11,17 +11,18 @@ from scipy import special
 
 from verosim.arrays import Flags, Floats
 from verosim.datasets.sample import Sample
-from verosim.families.support import wrapped
+from verosim.families.support import turns_to_wrap
 from verosim.inference.bootstrap import percentile_limits
 from verosim.inference.intervals import PROFILED_WORK, coefficient_intervals, interval, with_profiles
 from verosim.inference.posterior.angles import periodic_places
+from verosim.inference.targets import joined
 from verosim.kinds.states.fitting import Fitted
 from verosim.language.labels import label_of
 from verosim.models.quantities import Mean, Points, Quantile, Quantity
 from verosim.models.states.emission import Emission
 from verosim.models.states.model import Role
 from verosim.models.states.paths import most_likely_path
-from verosim.models.states.targets import Chance, StandardDeviation, listed, log_odds
+from verosim.models.states.targets import Chance, StandardDeviation, log_odds
 from verosim.numerics.objective import linear_target
 
 LIMITS = ["estimate", "lower", "upper"]
@@ -75,7 +76,7 @@ def _periodic(emission: Emission) -> Flags:
 @np.errstate(invalid="ignore")
 def _turned(table: pd.DataFrame, is_angle: Any) -> pd.DataFrame:
     """Directions from -π to π, with their limits moved alike."""
-    turns = np.where(is_angle, np.nan_to_num(wrapped(table["estimate"].to_numpy()) - table["estimate"]), 0)
+    turns = np.where(is_angle, np.nan_to_num(turns_to_wrap(table["estimate"].to_numpy())), 0)
     return table.assign(**{name: table[name] + turns for name in table if name.endswith(tuple(LIMITS))})
 
 
@@ -145,7 +146,8 @@ class Answers:
         for batch in (wanted[first : first + size] for first in range(0, len(wanted), size)):
             targets = [self.model.focused(response, state).target(each, points, _ONLY) for state, _, each in batch]
             members = np.zeros(len(batch), np.intp)
-            found = interval(self.fitted.about(response), members, listed(targets), self.level, self.profiled)
+            target = joined(targets, [1] * len(targets))
+            found = interval(self.fitted.about(response), members, target, self.level, self.profiled)
             for (state, name, quantity), linked in zip(batch, found.T, strict=True):
                 with np.errstate(all="ignore"):
                     natural = quantity.natural(family, linked)

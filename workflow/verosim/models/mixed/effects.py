@@ -90,7 +90,7 @@ def terms_of(structure: Structure, settings: ModelSettings, sample: Sample, unit
     for asked, factor, design, columns in sorted(found, key=lambda each: (-sizes[each[1]], each[1].name)):
         predictor, unit = structure.predictors[asked.predictor], units[structure.slices[asked.predictor].start]
         names = [predictor.unknown] if predictor.unknown else design.terms[columns]
-        scaling = unit * _rotation(design.matrix[:, columns], Rows.of(sample), predictor.parameter, factor)
+        scaling = unit * _rotation(design.matrix[:, columns], sample, predictor.parameter, factor)
         place = sum(len(each.names) for each in terms)
         terms.append(Term(predictor.parameter, asked.predictor, factor, names, design, columns, scaling, place))
     _refuse_repeats(terms)
@@ -122,8 +122,8 @@ def _factor(labels: pd.DataFrame, columns: tuple[str, ...]) -> Factor:
     return Factor(name, clusters, list(map(":".join, zip(*parts, strict=True))))
 
 
-def _rotation(matrix: Floats, rows: Rows, parameter: str, factor: Factor) -> Floats:
-    rotation, is_dependent = orthogonalise(matrix, rows)
+def _rotation(matrix: Floats, sample: Sample, parameter: str, factor: Factor) -> Floats:
+    rotation, is_dependent = orthogonalise(matrix, Rows.of(sample))
     if is_dependent.any() or not np.isfinite(matrix).all():
         text = (
             f"a random slope by {factor.name} is constant, repeats another, or is not finite in some rows. Change it."

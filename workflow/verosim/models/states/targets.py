@@ -48,19 +48,6 @@ def embedded(target: Target, at: slice) -> Target:
     return whole
 
 
-def listed(targets: Sequence[Target]) -> Target:
-    """The target whose function i is the only function of `targets[i]`."""
-
-    def each(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
-        found = Evaluation(np.empty(len(theta)), np.empty(theta.shape), np.empty((*theta.shape, theta.shape[1])))
-        for number in np.unique(which):
-            at = np.flatnonzero(which == number)
-            found.value[at], found.gradient[at], found.hessian[at] = targets[number](theta[at], 0 * at, order=order)
-        return found
-
-    return each
-
-
 def log_odds(composition: Composition, wanted: Sequence[Chance], inputs: Floats) -> Target:
     """The logit of each chance. `inputs` are switching's, by term and column."""
     switching, size = composition.switching, len(composition.switching.moves)

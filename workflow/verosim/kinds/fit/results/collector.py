@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from verosim.families.support import wrapped
+from verosim.families.support import turns_to_wrap
 from verosim.tables.schema import Schema
 
 INTERVAL = ("estimate", "lower", "upper")
@@ -59,5 +59,5 @@ def interval_columns(found: Any) -> dict[str, Any]:
 
 def within_half_a_turn(angles: dict[str, Any]) -> dict[str, Any]:
     """Estimates from -π to π, with their limits moved alike."""
-    turns = wrapped(angles["estimate"]) - angles["estimate"]
+    turns = turns_to_wrap(angles["estimate"])
     return angles | {name: angles[name] + turns for name in INTERVAL}
