@@ -12,8 +12,6 @@ import numpy as np
 from verosim.arrays import Floats, Integers
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
-from verosim.models.mixed.model import Mixed
-from verosim.models.mixed.normal import NormalMarginal
 from verosim.numerics import differences
 
 _DEPENDENT = 1e-12
@@ -22,20 +20,18 @@ _DEPENDENT = 1e-12
 @lru_cache(maxsize=2)
 def restricted(fits: Fits) -> Fits | None:
     """The REML fits of a model that has them, unless one fails."""
-    model = fits.model.restricted() if isinstance(fits.model, Mixed) and len(fits.usable) else None
+    model = fits.model.restricted() if len(fits.usable) else None
     found = None if model is None else estimate(model)
     return replace(found, dependence=fits.dependence) if found and np.isin(fits.usable, found.usable).all() else None
 
 
 def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floats, Floats]:
     """Of a REML fit's targets, each of a member: their variances and their degrees of freedom."""
-    objective = fits.model.objective
-    assert isinstance(objective, NormalMarginal)
-    means, (distinct, which) = len(objective.xx), np.unique(members, return_inverse=True)
+    means, (distinct, which) = _count_of_means(fits), np.unique(members, return_inverse=True)
     theta = fits.maxima.theta[distinct]
     places = np.arange(means, theta.shape[1])
     points = np.concatenate([theta, differences.shifted(theta, places, central=True)])
-    covariances = objective.mean_covariance(points).reshape(-1, len(theta), means, means)
+    covariances = fits.model.mean_covariance(points).reshape(-1, len(theta), means, means)
     of_means, of_variances = gradient[:, :means], gradient[:, means:]
     found = np.stack([_quadratic(each, which, of_means) for each in covariances])
     slopes = differences.slopes(found[0], found[1:], places).T
@@ -54,12 +50,11 @@ def joint_covariance(fits: Fits, members: Integers, gradients: Floats) -> tuple[
     These come from the degrees of freedom of independent combinations (Fai and Cornelius, Journal of Statistical
     Computation and Simulation 54, 1996).
     """
-    objective, (count, width, size) = fits.model.objective, gradients.shape
-    assert isinstance(objective, NormalMarginal)
-    means, (distinct, which) = len(objective.xx), np.unique(members, return_inverse=True)
+    count, width, size = gradients.shape
+    means, (distinct, which) = _count_of_means(fits), np.unique(members, return_inverse=True)
     covariance = fits.maxima.covariance[distinct]
     covariance[:, :means], covariance[:, :, :means] = 0, 0
-    covariance[:, :means, :means] = objective.mean_covariance(fits.maxima.theta[distinct])
+    covariance[:, :means, :means] = fits.model.mean_covariance(fits.maxima.theta[distinct])
     values, vectors = np.linalg.eigh(np.nan_to_num(gradients @ covariance[which] @ gradients.swapaxes(1, 2)))
     apart = (vectors.swapaxes(1, 2) @ gradients).reshape(-1, size)
     variances, degrees = (each.reshape(count, width) for each in satterthwaite(fits, np.repeat(members, width), apart))
@@ -68,6 +63,11 @@ def joint_covariance(fits: Fits, members: Integers, gradients: Floats) -> tuple[
     least = np.where(is_real, degrees, np.inf).min(axis=1)
     pooled = np.where(least > 2, 2 + is_real.sum(axis=1) / inverse_excess, least)
     return (vectors * np.nan_to_num(variances)[:, None, :]) @ vectors.swapaxes(1, 2), pooled
+
+
+def _count_of_means(fits: Fits) -> int:
+    """The coordinates of the mean come first."""
+    return fits.model.mean_covariance(fits.maxima.theta[:1]).shape[-1]
 
 
 def _quadratic(matrices: Floats, which: Integers, vectors: Floats) -> Floats:

@@ -1,11 +1,20 @@
-"""From settings to the model that they describe."""
+"""From settings to the model that they describe. It is the one place that knows which sorts of model there are."""
 
 from collections.abc import Sequence
+
+import pandas as pd
 
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
+from verosim.models.description import Description
+from verosim.models.independent.describing import description_of
+from verosim.models.independent.inputs import Covariates
 from verosim.models.independent.model import Independent
+from verosim.models.independent.screening import check_records
+from verosim.models.independent.structure import Structure
+from verosim.models.mixed.checking import checked_design, relative_work
+from verosim.models.mixed.describing import with_random_effects
 from verosim.models.mixed.model import Mixed
 from verosim.models.regression import Regression
 from verosim.study.model_settings import ModelSettings
@@ -19,3 +28,29 @@ def model_of(
         assert groups is None or len(groups) == 1, "groups with random effects are fitted one at a time"
         return Mixed.of(sample, family, settings)
     return Independent.of(sample, family, settings, groups)
+
+
+class Blueprint:
+    """What can be known of a model without any search. Making one raises whatever is wrong with the model.
+
+    Laid over all groups' rows, a model has every term that it has in any group.
+    """
+
+    def __init__(self, sample: Sample, family: Family, settings: ModelSettings) -> None:
+        self._structure = structure = Structure.of(family, settings, sample.covariates)
+        Covariates.of(structure, sample.covariates, None)
+        self.description: Description = description_of(structure)
+        self.relative_work = 1.0
+        """About how many times a refit's work is that of independent rows."""
+        if settings.cluster_columns():
+            design = checked_design(structure, settings, sample)
+            self.description = with_random_effects(self.description, structure, design.terms)
+            self.relative_work = relative_work(structure, settings, sample, design)
+
+    @staticmethod
+    def check_response(sample: Sample, family: Family) -> None:
+        check_records(sample, family)
+
+    def check_points(self, frame: pd.DataFrame) -> None:
+        """Raises if the model has no value at some row of covariates."""
+        Covariates.of(self._structure, frame, None, new=True)

@@ -7,14 +7,16 @@ their coefficients' names and are fitted side by side. An ordinary fit is a batc
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.families.base import Family
 from verosim.models.coefficients import Coefficients
+from verosim.models.description import Description
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
@@ -54,11 +56,32 @@ def chi_square_cutoff(level: float, degrees: int = 1) -> float:
     return float(special.chdtri(degrees, 1 - level))
 
 
-def student_cutoff(level: float, units: Floats, degrees: Floats) -> Floats:
+def student_cutoff(level: float | Floats, units: Floats, degrees: Floats) -> Floats:
     """m log(1 + t² / d): the deviance at the end of the t interval of a regression on m units, with d to spare."""
     degrees = np.maximum(degrees, 1)
     t = special.stdtrit(degrees, (1 + level) / 2)
-    return np.asarray(np.maximum(units, degrees + 1) * np.log1p(t**2 / degrees))
+    with np.errstate(invalid="ignore"):
+        return np.where(np.isinf(degrees), t**2, np.maximum(units, degrees + 1) * np.log1p(t**2 / degrees))
+
+
+class Reference(NamedTuple):
+    """The regression whose deviance each target's is taken to follow. Intervals and p-values both come from it.
+
+    Infinite degrees give the chi-square.
+    """
+
+    units: Floats
+    degrees: Floats
+
+    def cutoffs(self, level: float | Floats) -> Floats:
+        return student_cutoff(level, self.units, self.degrees)
+
+    @np.errstate(invalid="ignore")
+    def p_values(self, deviance: Floats, constraints: Integers | int = 1) -> Floats:
+        degrees = np.maximum(self.degrees, 1)
+        ratio = np.expm1(deviance / np.maximum(self.units, degrees + 1)) * degrees / constraints
+        exact = special.fdtrc(constraints, degrees, ratio)
+        return np.where(np.isinf(degrees), special.chdtrc(constraints, deviance), exact)
 
 
 class Model(ABC):
@@ -69,6 +92,10 @@ class Model(ABC):
     """The members that cannot be fitted, whatever the coefficients."""
     starts: list[Floats]
     """Points to search from. The first is well inside the parameter space, and is the user's where there is one."""
+
+    @property
+    def description(self) -> Description:
+        raise NotImplementedError
 
     # The likelihood.
 
@@ -168,9 +195,25 @@ class Model(ABC):
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
         """The quantity on its link scale: a function for each member and point, in that order."""
 
-    @abstractmethod
+    def formula_weights(self, parameter: str, frame: pd.DataFrame) -> Floats:
+        """For a parameter with a formula: the weights of the coefficients in it, at each row of covariates."""
+        raise NotImplementedError
+
+    def reference(self, members: Integers, gradient: Floats) -> Reference:
+        """For targets of these gradients."""
+        return Reference(self.counts[members], (self.counts - np.maximum(self.sizes - 1, 1))[members])
+
     def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
-        """The deviance at which the reported interval ends, for targets of these gradients."""
+        """The deviance at which the model's own interval ends."""
+        return self.reference(members, gradient).cutoffs(level)
+
+    def restricted(self) -> Self | None:
+        """The same model with the restricted (REML) likelihood, if that is the one to report."""
+        return None
+
+    def mean_covariance(self, theta: Floats) -> Floats:
+        """Of a restricted model: the covariance of the mean's coordinates, given the variances at each point."""
+        raise NotImplementedError
 
     @property
     def interval_methods(self) -> list[IntervalMethod]:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,19 @@ from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
 from verosim.language.labels import label_of
+from verosim.models.description import Description
+from verosim.models.independent import describing
 from verosim.models.independent.structure import Structure
 from verosim.models.interface import Model
+from verosim.models.nesting import Nesting
 from verosim.models.quantities import Points
 from verosim.models.recording import Recorder
 from verosim.models.rows import Rows
+from verosim.models.spans import measures
+from verosim.numerics.objective import Target
 
 Integration = Literal["", "exact", "quadrature", "laplace"]
+CLUSTER_COLUMNS = ["parameter", "factor", "level", "term", "estimate", "se"]
 
 
 class Regression(Model):
@@ -40,6 +46,34 @@ class Regression(Model):
     @property
     def family(self) -> Family:
         return self.structure.family
+
+    @cached_property
+    def description(self) -> Description:
+        return describing.description_of(self.structure)
+
+    def formula_weights(self, parameter: str, frame: pd.DataFrame) -> Floats:
+        return describing.formula_weights(self.structure, parameter, frame, len(self.coefficients))
+
+    @property
+    def has_proportional_hazards(self) -> bool:
+        return describing.has_proportional_hazards(self.structure)
+
+    def log_hazard_ratios(self, changes: Target, members: Integers) -> Target:
+        """Where hazards are proportional: those of some changes in the first parameter's formula."""
+        return describing.log_hazard_ratios(self.structure, self.coefficients, changes, members)
+
+    @property
+    def measures(self) -> Any:
+        """For each member, what its likelihood is made of. Only models of one measure can be ranked together."""
+        return np.broadcast_to(measures(self.distinct, self.family), self.members)
+
+    def nesting(self, rows: Integers | slice = slice(None)) -> Nesting:
+        """What tells whether it lies within another model. It keeps these rows, which must be enough to tell."""
+        return Nesting.of(self.structure.at_rows(rows), self.coefficients.names)
+
+    def cluster_effects(self, theta: Floats) -> dict[str, Any]:
+        """The CLUSTER_COLUMNS of a table: each random effect's conditional mode in each cluster, if there are any."""
+        return {}
 
     @property
     def integration(self) -> Integration:

@@ -21,7 +21,7 @@ from verosim.models.independent.likelihood import Likelihood
 from verosim.models.independent.starts import scattered, starting_points, typical_values
 from verosim.models.independent.structure import Structure
 from verosim.models.independent.targets import target_of
-from verosim.models.interface import Geometry, IntervalMethod
+from verosim.models.interface import Geometry, IntervalMethod, Reference
 from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
 from verosim.models.regression import Regression
@@ -221,8 +221,8 @@ class Independent(Regression):
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
         return target_of(self.structure, self.basis, quantity, points, members)
 
-    def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
-        return np.asarray(small_sample.cutoffs(self.structure, self.distinct, self.sizes, level)[members])
+    def reference(self, members: Integers, gradient: Floats) -> Reference:
+        return Reference(*(each[members] for each in small_sample.reference(self.structure, self.distinct, self.sizes)))
 
     @cached_property
     def interval_methods(self) -> list[IntervalMethod]:

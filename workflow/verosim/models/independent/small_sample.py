@@ -6,12 +6,12 @@ from statsmodels.stats.proportion import proportion_confint
 
 from verosim.arrays import Floats, Integers
 from verosim.models.independent.structure import Structure
-from verosim.models.interface import IntervalMethod, chi_square_cutoff, student_cutoff
+from verosim.models.interface import IntervalMethod, Reference
 from verosim.models.rows import Rows
 
 
-def cutoffs(structure: Structure, rows: Rows, sizes: Integers, level: float) -> Floats:
-    """Student's cut-off for each member, which has `sizes` coefficients.
+def reference(structure: Structure, rows: Rows, sizes: Integers) -> Reference:
+    """For each member, which has `sizes` coefficients.
 
     Its units are rows if two or more of the family's parameters are estimated, and otherwise trials. A model with
     neither estimates no spread and keeps the chi-square cut-off.
@@ -21,8 +21,8 @@ def cutoffs(structure: Structure, rows: Rows, sizes: Integers, level: float) -> 
     elif structure.family.has_trials:
         units = (rows.weights * rows.trials_or_one).sum(axis=1)
     else:
-        return np.full(len(sizes), chi_square_cutoff(level))
-    return student_cutoff(level, units, units - np.maximum(sizes - 1, 1))
+        units = np.full(1, np.inf)
+    return Reference(np.broadcast_to(units, len(sizes)), units - np.maximum(sizes - 1, 1))
 
 
 def is_normal_linear(structure: Structure) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
 from verosim.language.labels import label_of
 from verosim.models.coefficients import Name, Range
+from verosim.models.description import Form
 from verosim.models.independent.expressions import Curve, Rewriter
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS, Link
@@ -54,12 +55,15 @@ class Predictor:
     """For each term of a formula, the variables whose product it is."""
     factors: tuple[str, ...] = ()
     """Those of the formula's variables that are labels."""
+    by: str | None = None
+    levels: tuple[str, ...] = ("",)
+    """Of the column `by`, for each of which an unknown has a value."""
 
 
 @dataclass(frozen=True)
 class Rule:
     parameter: Parameter
-    form: Literal["constant", "fixed", "formula", "expression"]
+    form: Form
     link: Link
     definition: str = ""
     predictor: int = -1
@@ -285,8 +289,9 @@ def _unknown(
         return Predictor(parameter, [name], allowed, unknown=name, start=start, unit=unit)
     design = Design(Formula(f"~ 0 + C(`{settings.by}`)"), covariates)
     prefix = len(Formula(f"~ C(`{settings.by}`)").variables[0].name)
+    terms, levels = [name + term[prefix:] for term in design.terms], tuple(parts[0].level for parts in design.parts)
     return Predictor(
-        parameter, [name + term[prefix:] for term in design.terms], allowed, design.matrix, design.at, name, start, unit
+        parameter, terms, allowed, design.matrix, design.at, name, start, unit, by=settings.by, levels=levels
     )
 
 

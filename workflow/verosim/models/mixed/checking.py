@@ -1,11 +1,8 @@
 """What can be known of a mixed model without any search: its faults, and how much work it is."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError
 from verosim.models.independent.structure import Structure
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.effects import terms_of
@@ -26,15 +23,11 @@ def checked_design(structure: Structure, settings: ModelSettings, sample: Sample
     return design
 
 
-def relative_work(structure: Structure, settings: ModelSettings, sample: Sample) -> float:
+def relative_work(structure: Structure, settings: ModelSettings, sample: Sample, design: RandomDesign) -> float:
     """About how many times a refit's work is that of the same model without its random effects."""
-    if settings.cluster_columns():
-        with suppress(InputError):
-            design = checked_design(structure, settings, sample)
-            width, size = design.widths[0], structure.size + len(design.predictors) ** 2
-            if is_exact(structure, design, Rows.of(sample)):
-                return 2 * len(design.predictors)
-            if settings.integration == "laplace" or len(design.factors) > 1 or width > 3:
-                return _GRADIENT_PASSES * size
-            return float(2 * _USUAL_NODES**width)
-    return 1.0
+    width, size = design.widths[0], structure.size + len(design.predictors) ** 2
+    if is_exact(structure, design, Rows.of(sample)):
+        return 2 * len(design.predictors)
+    if settings.integration == "laplace" or len(design.factors) > 1 or width > 3:
+        return _GRADIENT_PASSES * size
+    return float(2 * _USUAL_NODES**width)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,16 +11,18 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
+from verosim.models.description import Description
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
 from verosim.models.independent.small_sample import is_normal_linear
 from verosim.models.independent.structure import Structure
-from verosim.models.interface import Geometry, IntervalMethod, student_cutoff
+from verosim.models.interface import Geometry, IntervalMethod, Reference
 from verosim.models.mixed import integration
 from verosim.models.mixed.averaged import averaged_target
 from verosim.models.mixed.conditional import Conditional
 from verosim.models.mixed.covariance import Covariance, MixedCoefficients
 from verosim.models.mixed.degrees import Stratum, strata
+from verosim.models.mixed.describing import effect_columns, with_random_effects
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.effects import terms_of
 from verosim.models.mixed.identification import unidentified
@@ -40,6 +42,7 @@ from verosim.numerics.quadrature import gauss_hermite
 from verosim.study.model_settings import ModelSettings
 
 _ONLY = np.zeros(1, np.intp)
+_USUAL_LEVEL = 0.95
 _LAPLACE_NOISE = 1e-8
 """Its gradient's third derivatives are differences."""
 _NORMAL_NOISE = 1e-12
@@ -230,12 +233,27 @@ class Mixed(Regression):
     def strata(self) -> list[Stratum]:
         return list(strata(self.fixed, self.design, self.coefficients.covariance).values())
 
-    def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
-        found = self.fixed.cutoffs(level, 0 * members, gradient)
-        for each in self.strata:
-            own = student_cutoff(level, np.asarray(each.contrasts), np.asarray(each.degrees))
-            found = np.where(each.carries(gradient), np.maximum(found, own), found)
+    def reference(self, members: Integers, gradient: Floats) -> Reference:
+        """That of the rows, or of the clusters that a target rests on, whichever gives the wider interval."""
+        found = self.fixed.reference(0 * members, gradient)
+        for stratum in self.strata:
+            own = Reference(np.asarray(stratum.contrasts), np.asarray(stratum.degrees))
+            is_wider = stratum.carries(gradient) & (own.cutoffs(_USUAL_LEVEL) > found.cutoffs(_USUAL_LEVEL))
+            found = Reference(
+                np.where(is_wider, own.units, found.units), np.where(is_wider, own.degrees, found.degrees)
+            )
         return found
+
+    def mean_covariance(self, theta: Floats) -> Floats:
+        assert isinstance(self.objective, NormalMarginal)
+        return self.objective.mean_covariance(theta)
+
+    @cached_property
+    def description(self) -> Description:
+        return with_random_effects(self.fixed.description, self.structure, self.design.terms)
+
+    def cluster_effects(self, theta: Floats) -> dict[str, Any]:
+        return effect_columns(self.conditional(theta))
 
     @property
     def interval_methods(self) -> list[IntervalMethod]:

@@ -163,7 +163,7 @@ class Worker:
         fits = self._allowing_for_sequences(name, fits)
         for factor, count in model.cluster_counts.items():
             self.add(schema.Clusters, group=self.groups, model=name, factor=factor, count=count)
-        self._fitted[name] = Contender.of(fits.model, fits.logliks, self._witnesses)
+        self._fitted[name] = Contender.of(regression(fits.model), fits.logliks, self._witnesses)
         self._add_models(
             name,
             fits.diagnoses,

@@ -13,8 +13,8 @@ from verosim.inference.predictions import Questions
 from verosim.kinds.fit.results.effects import step_for
 from verosim.kinds.fit.results.remedies import Remedies
 from verosim.kinds.interface import Context
+from verosim.models.build import Blueprint
 from verosim.models.independent.structure import Structure
-from verosim.models.mixed.checking import relative_work
 from verosim.study.fit import FitSettings
 from verosim.study.model_settings import ModelSettings
 
@@ -82,7 +82,7 @@ class Workload:
     def _integrals(self) -> list[float]:
         """What random effects multiply each model's work by."""
         return [
-            relative_work(self._structure(name), model, self.sample) if model.cluster_columns() else 1.0
+            Blueprint(self.sample, self.families[name], model).relative_work if model.cluster_columns() else 1.0
             for name, model in self.models.items()
         ]
 
