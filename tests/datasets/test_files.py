@@ -198,7 +198,7 @@ def test_another_encoding_can_be_named(frame_of):
         (bytes(range(256)), "a.csv", "not text"),
         (CLEAN, "a.xlsx", "set format: text"),
         (CLEAN, "a.parquet", "cannot be read as Parquet"),
-        (CLEAN, "a.rds", "export"),
+        (CLEAN, "a.rds", "saveRDS"),
         (None, "absent.csv", "cannot be read"),
     ],
     ids=lambda value: str(value)[:20],

@@ -9,17 +9,54 @@ import pandas as pd
 
 from verosim.api.arguments import settings_from
 from verosim.datasets import read as reader
-from verosim.datasets.frames import FAULTS
+from verosim.datasets.frames import FAULTS, OWN_FRAME
+from verosim.datasets.sources import origin_of
+from verosim.datasets.steps.shaping import shape, with_origin
+from verosim.datasets.track import with_record
+from verosim.errors import InputError, Problem
+from verosim.language.labels import label_of
 from verosim.study.dataset import Dataset
 
 
-def read(path: str | os.PathLike[str], **keys: Any) -> pd.DataFrame:
-    """A text file, workbook or Parquet file as a frame of numbers and labels, indexed by the file's lines.
+def read(path: str | os.PathLike[str] | pd.DataFrame, **keys: Any) -> pd.DataFrame:
+    """A file, or several, as a frame of numbers and labels, indexed by the file's lines.
 
-    `keys` say how to read it (`sheet`, `skip_lines`, `factors`, `track`...). A column that cannot be read is left
-    empty with a warning, and a fit that uses it is refused.
+    `keys` say how to read and shape it (`sheet`, `factors`, `dates`, `steps`...). A frame in place of `path` stands
+    for `from`, and a join's `with` is a frame or a path. A column that cannot be read is left empty with a warning,
+    and a fit that uses it is refused.
     """
-    frame = reader.read(settings_from(Dataset, {"path": os.fspath(path), **keys}), Path(path).expanduser())
+    others: dict[str, pd.DataFrame] = {}
+    if isinstance(keys.get("steps"), list):
+        keys["steps"] = [_with_named_table(step, others) for step in keys["steps"]]
+    if isinstance(path, pd.DataFrame):
+        dataset = settings_from(Dataset, {"from": OWN_FRAME, **keys})
+        frame = _to_shape(path, "the frame")
+    else:
+        dataset = settings_from(Dataset, {"path": os.fspath(path), **keys})
+        frame = reader.read(dataset, Path(path).expanduser())
+    if dataset.is_shaped:
+        frame, _ = shape(with_origin(frame, origin_of(Path(dataset.path or "").name, dataset.sheet)), dataset, others)
     for name, faults in frame.attrs.get(FAULTS, {}).items():
         warnings.warn(f"The column {name} is left empty: {' '.join(faults)}", stacklevel=2)
-    return frame
+    return with_record(frame)
+
+
+def _with_named_table(step: Any, others: dict[str, pd.DataFrame]) -> Any:
+    """The step as config.yaml would have it. The table that it joins goes into `others`."""
+    match step:
+        case {"join": {"with": pd.DataFrame() as other} as join}:
+            name = "the joined frame" + (f" {len(others) + 1}" if others else "")
+        case {"join": {"with": str() | os.PathLike() as file} as join}:
+            name = os.fspath(file)
+            try:
+                other = reader.read(Dataset(path=name), Path(name).expanduser())
+            except InputError as error:
+                raise InputError(*(Problem("steps", f"in {name}, {each.text}") for each in error.problems)) from None
+        case _:
+            return step
+    others[name] = _to_shape(other, Path(name).name)
+    return {**step, "join": {**join, "with": name}}
+
+
+def _to_shape(frame: pd.DataFrame, origin: str) -> pd.DataFrame:
+    return with_origin(frame.rename(columns=label_of), origin)

@@ -5,7 +5,9 @@ from verosim.runner import fetching, session
 
 def check() -> None:
     study = session.open_study({})
-    sizes, unavailable, problems = session.examine(study, study.datasets)
+    sizes, previews, unavailable, problems = session.examine(study, study.datasets)
+    for preview in previews:
+        print(preview)
     if problems:
         session.fail(problems)
     for name, size in sizes.items():

@@ -81,14 +81,27 @@ def only_labels(settings: DataAnalysis) -> set[str]:
         for name, value in point.items()
         if not isinstance(value, str)
     }
-    for _, text, _ in _definitions(settings):
+    for _, expression in number_expressions(settings):
+        as_numbers |= set(expression.names) - expression.matched_names()
+    return settings.label_covariates() - as_numbers
+
+
+def number_expressions(settings: DataAnalysis) -> Iterator[tuple[str, Expression]]:
+    """All that the models compute from columns, each with its key."""
+    for key, text, _ in _definitions(settings):
         if is_formula(text):
             parts = [formula := Formula(text), *(each.effects for each in formula.random)]
-            expressions = [each.argument for part in parts for each in part.variables if each.transform != "C"]
+            yield from ((key, each.argument) for part in parts for each in part.variables if each.transform != "C")
         else:
-            expressions = [Expression(text)]
-        as_numbers.update(*(set(each.names) - each.matched_names() for each in expressions))
-    return settings.label_covariates() - as_numbers
+            yield key, Expression(text)
+
+
+def check_dates(rows: Rows, settings: DataAnalysis, dates: Collection[str]) -> None:
+    """Once dates are numbers, nothing else would stop `month(dose)`. A curve may use a date as it likes."""
+    for key, expression in number_expressions(settings):
+        with rows.checking(key):
+            if set(expression.names) <= rows.columns.keys():
+                expression.is_date(dates)
 
 
 def with_constants(settings: Settings, columns: Iterable[object]) -> Settings:

@@ -1,6 +1,7 @@
 """A data set as a frame of numbers and labels, and the exact copy of it that analyses load."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import reduce
@@ -15,36 +16,100 @@ import pyarrow.compute as pc
 from verosim.datasets.codes import spellings_of
 from verosim.datasets.columns import Column, Reading
 from verosim.datasets.doubts import refuse_doubtful_lines
-from verosim.datasets.frames import FAULTS, SPELLINGS, as_array
+from verosim.datasets.factors import THE_REST
+from verosim.datasets.frames import FAULTS, LABELS, SPELLINGS, Notes, frame_of, time_stamps, with_factors, with_notes
 from verosim.datasets.numerals import Evidence
-from verosim.datasets.places import find_name
-from verosim.datasets.sources import table_of
+from verosim.datasets.patterns import is_pattern
+from verosim.datasets.places import has_origins
+from verosim.datasets.settling import Unsettled, names_after, present
+from verosim.datasets.sources import parts_of, table_of
+from verosim.datasets.stacking import stacked
 from verosim.datasets.table import Table
-from verosim.datasets.track import track_columns
+from verosim.datasets.track import track_inputs
 from verosim.errors import InputError, Problem
 from verosim.language.labels import quoted
-from verosim.study.dataset import Dataset
+from verosim.study.dataset import ALL_SHEETS, Dataset
 
-_INDEX = ""
-"""No column has this name."""
+_INDEX = " "
+"""No column's name starts with it."""
+_BY_PART = ("skip_lines", "keep_lines")
 
 
 def read(dataset: Dataset, path: Path | None) -> pd.DataFrame:
-    """The index gives each row's line. A column that cannot be read is left empty, with its faults in `attrs`."""
-    table = table_of(dataset, path)
+    """Before any steps. The index gives each row's line. A column that cannot be read is left empty, with its faults
+    in `attrs`.
+    """
+    if path and (is_pattern(path) or dataset.sheet == ALL_SHEETS):
+        frame = _stack(dataset, path)
+    else:
+        if by_part := [key for key in _BY_PART if isinstance(getattr(dataset, key), dict)]:
+            raise InputError(Problem(by_part[0], "takes a plain list, such as [2, 41], where there is one table."))
+        frame = _frame_of(table_of(dataset, path), dataset)
+    return frame if dataset.steps else Unsettled(dataset, frame.columns).applied(frame, is_last=True)
+
+
+def _stack(dataset: Dataset, path: Path) -> pd.DataFrame:
+    parts = parts_of(dataset, path)
+    listed = {name: key for key in _BY_PART if isinstance(lines := getattr(dataset, key), dict) for name in lines}
+    for name, key in listed.items():
+        if name not in (known := [part.name for part in parts]):
+            raise InputError(Problem(key, f'the stack has no table "{name}". It has {quoted(known)}.'))
+    frames = {}
+    for part in parts:
+        changes = {key: lines.get(part.name) for key in _BY_PART if isinstance(lines := getattr(dataset, key), dict)}
+        own = dataset.model_copy(update=changes | {"sheet": part.sheet})
+        try:
+            table = table_of(own, part.path)
+            frames[part.origin] = _frame_of(table, own.model_copy(update={"factors": _levels_in(table, own)}))
+        except InputError as error:
+            # A plain list would take those lines out of every table.
+            advice = rf'\1: {{"{part.name}": \2}}'
+            texts = [
+                (key, re.sub(r"(skip_lines|keep_lines): (\[[\d, ]+\])", advice, text)) for key, text in error.problems
+            ]
+            raise InputError(*(Problem(key, f"in {part.origin}, {text}") for key, text in texts)) from None
+    tags = {"file": [part.file for part in parts]} if is_pattern(path) else {}
+    tags |= {"sheet": [str(part.sheet) for part in parts]} if any(part.is_one_of_sheets for part in parts) else {}
+    frame = stacked(frames, tags, dataset) if tags else frames[parts[0].origin]
+    usable = [name for name in frame if name not in frame.attrs.get(FAULTS, {})]
+    return with_factors(frame, {name: dataset.factors[name] for name in present(dataset.factors, usable)}, dataset)
+
+
+def _levels_in(table: Table, dataset: Dataset) -> dict[str, list[str]]:
+    """`factors` for one table of a stack, which need not hold every level that is listed beside `...`."""
+
+    def is_held(level: str) -> bool:
+        return any(
+            not isinstance(cells, np.ndarray) and pc.any(pc.equal(cells, level)).as_py() for cells in table.cells
+        )
+
+    return {
+        name: [level for level in levels if THE_REST not in levels or level == THE_REST or is_held(level)]
+        for name, levels in dataset.factors.items()
+        if name not in ("file", "sheet") or name in table.names
+    }
+
+
+def _frame_of(table: Table, dataset: Dataset) -> pd.DataFrame:
     if not len(table.lines):
         raise InputError(f"there are no rows under the names {quoted(table.names)}. Check the file.")
     names, faults = _own_names(table)
-    names, factors = _apply_settings(names, table, dataset)
-    dataset = dataset.model_copy(update={"factors": factors})
+    renamed, listed = names_after(list(names.values()), dataset, factors_may_follow=bool(dataset.steps))
+    names = {place: renamed[name] for place, name in names.items()}
+    declared = {names[place]: levels for place, levels in table.levels.items() if place in names}
+    dataset = dataset.model_copy(update={"factors": declared | listed})
 
-    readings = {name: Reading(name, table.cells[place], table.lines, dataset) for place, name in names.items()}
+    stamps = {
+        name: time_stamps(table.cells[place], dataset) for place, name in names.items() if name not in dataset.factors
+    }
+    columns: dict[str, Column] = {name: column for name, column in stamps.items() if column is not None}
+    unread = {place: name for place, name in names.items() if name not in columns}
+    readings = {name: Reading(name, table.cells[place], table.lines, dataset) for place, name in unread.items()}
     evidence = reduce(or_, (reading.evidence for reading in readings.values()), Evidence())
 
-    faults = {name: texts for name, texts in faults.items() if name not in readings}
-    columns: dict[str, Column] = {}
+    faults = {name: texts for name, texts in faults.items() if name not in names.values()}
     words, spellings = [], {}
-    for place, name in names.items():
+    for place, name in unread.items():
         # Each column's text is let go as soon as it has been read.
         reading, cells, table.cells[place] = readings.pop(name), table.cells[place], np.zeros(0)
         try:
@@ -59,48 +124,54 @@ def read(dataset: Dataset, path: Path | None) -> pd.DataFrame:
                 spellings[name] = list(found)
     # Arrow would keep the memory of the text, on top of what the fit then needs.
     pa.default_memory_pool().release_unused()
+    columns = {name: columns[name] for name in names.values() if name in columns}
     refuse_doubtful_lines(table, columns, words, dataset)
 
-    empty = pd.arrays.ArrowExtensionArray(pa.nulls(len(table.lines)))
-    ordered = {name: as_array(columns.get(name, empty)) for name in (*names.values(), *faults)}
-    frame = _with_faults(pd.DataFrame(ordered, index=table.lines, copy=False), {FAULTS: faults, SPELLINGS: spellings})
-    return frame if dataset.track is None else frame.assign(**track_columns(frame, dataset.track))
+    notes: Notes = {FAULTS: faults, SPELLINGS: spellings, LABELS: {name: [] for name in listed}}
+    return frame_of({name: columns.get(name) for name in (*names.values(), *faults)}, table.lines, notes)
 
 
 def save(frame: pd.DataFrame, path: Path) -> None:
-    columns = {_INDEX: frame.index.to_numpy()} | {name: pa.array(values) for name, values in frame.items()}
-    notes = {"index": json.dumps(frame.index.name), "faults": json.dumps(frame.attrs)}
-    table = pa.table(columns, metadata=notes)
+    index = frame.index
+    codes = index.codes if has_origins(index) else [index.to_numpy()]
+    # Origins are listed, and lines are counted.
+    levels = (
+        [list(level) if level.dtype == "str" else len(level) for level in index.levels] if has_origins(index) else None
+    )
+    columns = {f"{_INDEX}{place}": own for place, own in enumerate(codes)}
+    columns |= {name: pa.array(values.array, from_pandas=True) for name, values in frame.items()}
+    table = pa.table(columns, metadata={"index": json.dumps([index.names, levels]), "faults": json.dumps(frame.attrs)})
     with pa.ipc.new_file(str(path), table.schema) as file:
         file.write_table(table)
 
 
 def column_names(path: Path) -> list[str]:
     with pa.OSFile(str(path)) as file:
-        return [name for name in pa.ipc.open_file(file).schema.names if name != _INDEX]
+        return [name for name in pa.ipc.open_file(file).schema.names if not name.startswith(_INDEX)]
 
 
 def load(path: Path, columns: Iterable[str] | None = None) -> pd.DataFrame:
-    names = column_names(path)
-    wanted = set(names if columns is None else columns)
-    fields = [0, *(place + 1 for place, name in enumerate(names) if name in wanted)]
+    """A track's positions come with its steps."""
     with pa.OSFile(str(path)) as file:
+        schema = pa.ipc.open_file(file).schema
+        (nouns, levels), notes = json.loads(schema.metadata[b"index"]), json.loads(schema.metadata[b"faults"])
+        wanted = set(schema.names if columns is None else columns)
+        wanted |= set(present(schema.names, track_inputs(notes, wanted)))
+        fields = [place for place, name in enumerate(schema.names) if place < len(nouns) or name in wanted]
         table = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(included_fields=fields)).read_all()
-    notes = table.schema.metadata
-    frame = table.drop_columns([_INDEX]).to_pandas(types_mapper=_own_type, split_blocks=True, use_threads=False)
-    frame.index = pd.Index(table[_INDEX].to_numpy(), name=json.loads(notes[b"index"]))
-    return _with_faults(frame, json.loads(notes[b"faults"]))
+    codes = [column.to_numpy() for column in table.columns[: len(nouns)]]
+    table = table.drop_columns(table.column_names[: len(nouns)])
+    frame = table.to_pandas(types_mapper=_own_type, split_blocks=True, use_threads=False)
+    if levels is None:
+        frame.index = pd.Index(codes[0], name=nouns[0])
+    else:
+        levels = [pd.RangeIndex(level) if isinstance(level, int) else level for level in levels]
+        frame.index = pd.MultiIndex(levels, codes, names=nouns, verify_integrity=False)
+    return with_notes(frame, notes)
 
 
 def _own_type(kind: pa.DataType) -> pd.ArrowDtype | None:
     return pd.ArrowDtype(kind) if pa.types.is_struct(kind) or pa.types.is_null(kind) else None
-
-
-def _with_faults(frame: pd.DataFrame, faults: dict[str, dict[str, list[str]]]) -> pd.DataFrame:
-    for kind, by_column in faults.items():
-        if own := {name: texts for name, texts in by_column.items() if name in frame}:
-            frame.attrs[kind] = own
-    return frame
 
 
 def _own_names(table: Table) -> tuple[dict[int, str], dict[str, list[str]]]:
@@ -122,32 +193,3 @@ def _own_names(table: Table) -> tuple[dict[int, str], dict[str, list[str]]]:
         name: [f'{len(own)} columns are named "{name}". Use {quoted(own)}, or change their names in the file.']
         for name, own in shared.items()
     }
-
-
-def _apply_settings(
-    names: dict[int, str], table: Table, dataset: Dataset
-) -> tuple[dict[int, str], dict[str, list[str]]]:
-    """The names after `rename`, and `factors` under exactly those names."""
-    problems: list[Problem] = []
-
-    def matched(key: str, wanted: Iterable[str]) -> dict[str, str]:
-        found = {}
-        for name in wanted:
-            try:
-                found[str(find_name(name, names.values(), "the table"))] = name
-            except InputError as error:
-                problems.extend(error.under(key).problems)
-        return found
-
-    renamed = {old: dataset.rename[given] for old, given in matched("rename", dataset.rename).items()}
-    names = {place: renamed.get(name, name) for place, name in names.items()}
-    problems += [
-        Problem("rename", f'two columns would be named "{name}". Choose another name.')
-        for name, count in Counter(names.values()).items()
-        if count > 1
-    ]
-    factors = {names[place]: levels for place, levels in table.levels.items() if place in names}
-    factors |= {name: dataset.factors[given] for name, given in matched("factors", dataset.factors).items()}
-    if problems:
-        raise InputError(*problems)
-    return names, factors

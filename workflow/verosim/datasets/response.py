@@ -12,6 +12,7 @@ from verosim.datasets.factors import as_factor
 from verosim.datasets.numerals import ABOVE, BELOW, EXACT
 from verosim.datasets.rows import Rows
 from verosim.errors import InputError, suggestion
+from verosim.language.dates import look_like_dates
 from verosim.language.evaluation import as_numbers
 from verosim.language.expressions import Expression
 from verosim.language.labels import FALSE, TRUE, label_of, number_of, quoted
@@ -54,6 +55,8 @@ def column_response(rows: Rows, name: str, censored: Flags | None, as_ranks: boo
         remedy += (
             ", or for the ordinal family list them all in order under factors." if len(values.categories) > 2 else "."
         )
+        if look_like_dates(values):
+            remedy = f"For the days between two dates, write {name} - start; for the season, day_of_year({name})."
         values = values.codes + 1.0 if as_ranks else as_numbers(values, name, remedy)
     rows.refuse_infinite(name, values)
     if censored is not None:

@@ -1,7 +1,8 @@
 """The columns that an analysis asks for, narrowed to its rows, with the faults found in them so far."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,40 @@ import pandas as pd
 from verosim.arrays import Flags, Floats
 from verosim.datasets.codes import Spellings, as_typed
 from verosim.datasets.columns import Column, Limits
-from verosim.datasets.frames import column_in, spellings_in
+from verosim.datasets.factors import as_factor
+from verosim.datasets.frames import LABELS, column_in, spellings_in
 from verosim.datasets.places import LINE, find_name, place_of
 from verosim.errors import InputError, Problem
-from verosim.language.evaluation import as_numbers
-from verosim.language.expressions import Expression
-from verosim.language.labels import label_of
+from verosim.language.dates import Dates, LabelError, as_dates, dates_of, look_like_dates
+from verosim.language.evaluation import as_numbers, evaluate_term
+from verosim.language.expressions import MISSING, Expression
+from verosim.language.labels import FALSE, TRUE, folded, label_of
+from verosim.language.syntax import tokens_of
 from verosim.study.choice import MAX_COUNT
 
 _LABEL = " If it is a label, put it in quotes."
+_MAY_BE_COMPUTED = ("response", "trials", "exposure", "weights")
+_CONSTANTS = {MISSING: np.nan, "pi": np.pi}
+
+
+def expression_in(text: str, key: str, available: Collection[object]) -> Expression | None:
+    """None where the text is to be taken for a column's name: it is one, or it speaks of no column that there is."""
+    known = {folded(label_of(name)) for name in available} if key in _MAY_BE_COMPUTED else set()
+    if folded(text) in known or not any(folded(token.text.strip("`")) in known for token in tokens_of(text)):
+        return None
+    return Expression(text)
+
+
+def columns_of(expression: Expression, available: Collection[object]) -> list[str]:
+    known = {folded(label_of(name)) for name in available}
+    return [name for name in expression.names if name not in _CONSTANTS or folded(name) in known]
+
+
+def as_date_labels(column: Floats | pd.Categorical) -> pd.Categorical:
+    """20240131 gets the hyphens that make it a date."""
+    labels = as_factor(column) if isinstance(column, np.ndarray) else column
+    written = labels.categories.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
+    return labels.rename_categories(written) if written.is_unique else labels
 
 
 class _AlreadyReportedError(Exception):
@@ -32,19 +58,43 @@ class Rows:
         """Of the rows that are kept, in the frame."""
         self.problems: list[Problem] = []
         self.columns: dict[str, Column] = {}
+        self.factors: set[str] = set()
+        """The columns that `factors` lists."""
         self._spellings: dict[str, Spellings] = {}
+        self._computed: set[str] = set()
         available = frame.columns.tolist()
-        misread = " If those are not its columns, set header or delimiter." if self.lines.name == LINE else ""
         for name, key in needed.items():
-            try:
-                found = find_name(name, available, owner, remedy=_LABEL if key in ("where", "censored") else misread)
-            except InputError as error:
-                self.problems += error.under(key).problems
-                continue
+            expression = None
             with self.checking(key):
-                self.columns[name] = column_in(frame, found)
-                if name in as_labels and isinstance(numbers := self.columns[name], np.ndarray):
-                    self._spellings[name] = spellings_in(frame, found, numbers)
+                expression = expression_in(name, key, available)
+                for column in columns_of(expression, available) if expression else [name]:
+                    is_label = column in (expression.matched_names() if expression else as_labels)
+                    self._load(frame, available, column, key, is_label)
+                if expression:
+                    self._add(name, expression)
+
+    def _load(self, frame: pd.DataFrame, available: list[object], name: str, key: str, is_label: bool) -> None:
+        misread = " If those are not its columns, set header or delimiter." if self.lines.name == LINE else ""
+        try:
+            found = find_name(name, available, self.owner, remedy=_LABEL if key in ("where", "censored") else misread)
+        except InputError as error:
+            self.problems += error.under(key).problems
+            return
+        self.columns[name] = column_in(frame, found)
+        if found in frame.attrs.get(LABELS, {}):
+            self.factors.add(name)
+        if is_label and isinstance(numbers := self.columns[name], np.ndarray):
+            self._spellings[name] = spellings_in(frame, found, numbers)
+
+    def _add(self, name: str, expression: Expression) -> None:
+        """Infinity marks what is undefined, which matters only in the rows that are then chosen."""
+        column, is_undefined = self.computed(expression)
+        if isinstance(column, np.ndarray):
+            column = np.where(is_undefined, np.inf, column)
+        elif is_undefined.any():
+            self.refuse_undefined(name, expression, is_undefined)
+        self.columns[name] = column
+        self._computed.add(name)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -106,14 +156,85 @@ class Rows:
             self.refuse_infinite(name, values)
         return np.asarray(values)
 
-    def condition(self, text: str) -> Floats:
+    def condition(self, expression: Expression) -> Floats:
         """1, 0 or NaN for each row."""
-        expression = Expression(text)
-        values = {name: self.exact(name) for name in expression.names}
-        expression.check_labels(values)
-        return np.asarray(expression.holds(values))
+        values = self._operands(expression)
+        with self.placing(expression.names):
+            expression.is_date({name for name, column in values.items() if look_like_dates(column)})
+            expression.check_labels(values)
+            return np.broadcast_to(expression.holds(values), len(self))
+
+    def computed(self, expression: Expression) -> tuple[Floats | pd.Categorical, Flags]:
+        """Its value in each row, and the rows in which it is undefined though nothing that it needs is missing."""
+        values = self._operands(expression)
+        with self.placing(expression.names):
+            is_date = expression.is_date({name for name, column in values.items() if look_like_dates(column)})
+            expression.check_labels(values)
+            value = self._for_each_row(evaluate_term(expression.tree, values))
+            # A gap that the expression asks for is no fault, so the test is made with a number in its place.
+            is_asked = MISSING in values and MISSING not in self.columns
+            tested = self._for_each_row(evaluate_term(expression.tree, values | {MISSING: 1.0})) if is_asked else value
+        is_undefined = np.asarray(pd.isna(tested))
+        for name in expression.names if is_undefined.any() else ():
+            is_undefined &= ~self.absent(name)
+        if isinstance(value, np.ndarray):
+            is_undefined |= np.isinf(value)
+            if expression.is_condition:
+                value = pd.Categorical.from_codes(np.nan_to_num(value, nan=-1).astype(np.int8), [FALSE, TRUE])
+            elif is_date:
+                value = as_dates(value)
+        return value, is_undefined
+
+    def dates(self, name: str, order: str | None = None) -> Dates:
+        with self.placing([name]):
+            return dates_of(as_date_labels(self.exact(name)), order)
+
+    def _operands(self, expression: Expression) -> dict[str, Any]:
+        pasted = expression.pasted_names()
+        return {
+            name: _CONSTANTS[name]
+            if name in _CONSTANTS and name not in self.columns
+            else self.labels(name)
+            if name in pasted
+            else self.exact(name)
+            for name in expression.names
+        }
+
+    def _for_each_row(self, value: Any) -> Floats | pd.Categorical:
+        value = pd.Categorical([value]) if isinstance(value, str) else value
+        if np.ndim(value) and len(value) == len(self):
+            return value
+        return value.repeat(len(self)) if isinstance(value, pd.Categorical) else np.full(len(self), value)
+
+    @contextmanager
+    def placing(self, names: Iterable[str]) -> Iterator[None]:
+        """Says where a faulty label is."""
+        try:
+            yield
+        except LabelError as error:
+            for name in filter(self.columns.__contains__, names):
+                labels = as_date_labels(self.exact(name))
+                if error.label in labels.categories:
+                    place = place_of(np.asarray(labels == error.label), self.lines)
+                    cause = error.cause.replace("COLUMN", name)
+                    raise InputError(f'{name} is "{error.label}" {place}, which {cause}') from None
+            raise
+
+    def refuse_undefined(self, name: str, expression: Expression, is_undefined: Flags) -> None:
+        if is_undefined.any():
+            row = int(is_undefined.argmax())
+            cells = [
+                f"{each} is {label_of(self.exact(each)[row])}" for each in expression.names if each in self.columns
+            ]
+            hint = " A label needs just one number for number( )." if "number(" in expression.text else ""
+            raise InputError(
+                f"{name} is not a finite number {place_of(is_undefined, self.lines)}, where {' and '.join(cells)}."
+                f"{hint} Correct the cell, leave such rows out first, or give them a value or NA with if_else."
+            )
 
     def refuse_infinite(self, name: str, values: Floats) -> None:
+        if name in self._computed:
+            self.refuse_undefined(name, Expression(name), np.isinf(values))
         self.refuse(np.isinf(values), f"{name} is infinite", "Correct the cell, or empty it if the value is unknown.")
 
     def refuse(self, faulty: Flags, fault: str, remedy: str, values: Floats | None = None) -> None:

@@ -39,6 +39,12 @@ class Sample:
     sequences: Sequences | None = None
     lines: Integers | None = None
     """Each row's line in the file, for messages."""
+    files: np.ndarray | None = None
+    """Each row's file, in a stacked or shaped table."""
+    dates: frozenset[str] = frozenset()
+    """The covariates that are dates, held as days from 1970. `language.dates` turns them back."""
+    notices: tuple[str, ...] = ()
+    """What `verosim check` says of the way in which the rows were read."""
     response: str = "response"
     response_labels: tuple[str, ...] = ()
     """For a response of ordered labels, those that the values 1, 2, 3... stand for."""
@@ -48,6 +54,11 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.lower)
+
+    def line_of(self, row: int) -> int | str:
+        """What follows the word "line" in a message, in any language: `7`, or `7 (north.csv)`."""
+        line = int(row + 1 if self.lines is None else self.lines[row])
+        return line if self.files is None else f"{line} ({self.files[row]})"
 
     def censoring_counts(self) -> dict[str, int]:
         """Of all rows, of the censored ones, and of those among them with no upper limit. Weights count."""

@@ -1,7 +1,8 @@
 """From a table and an analysis's settings to its sample, with every fault reported at once."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.clusters import likely_clusters, spare_columns
-from verosim.datasets.definitions import check_definitions, cluster_columns, only_labels
+from verosim.datasets.definitions import check_dates, check_definitions, cluster_columns, only_labels, plain_terms
 from verosim.datasets.factors import as_factor
 from verosim.datasets.frames import OWN_FRAME, with_factors
 from verosim.datasets.joint import select_joint
-from verosim.datasets.places import find_name
+from verosim.datasets.places import find_name, lines_and_files
 from verosim.datasets.response import (
     Response,
     check_censored,
@@ -23,12 +24,14 @@ from verosim.datasets.response import (
     ordered_labels,
     success_response,
 )
-from verosim.datasets.rows import Rows
+from verosim.datasets.rows import Rows, columns_of, expression_in
 from verosim.datasets.sample import Sample
 from verosim.datasets.sequences import SequenceReader, sequence_columns
+from verosim.datasets.track import MEASURES, followed, track_of
 from verosim.errors import InputError, Problem
+from verosim.language.dates import look_like_dates
 from verosim.language.expressions import Expression
-from verosim.language.labels import quoted
+from verosim.language.labels import folded, quoted
 from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
 from verosim.study.modelled import ModelledAnalysis
 from verosim.study.states import StatesSettings
@@ -40,6 +43,10 @@ MAX_LEVELS = 1_000
 
 
 def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
+    if frame is not None and _uses_track(frame, settings):
+        frame, notice = followed(frame, settings)
+        sample = select(frame, settings)
+        return replace(sample, notices=(*sample.notices, notice)) if notice else sample
     if isinstance(settings, StatesSettings) and frame is not None:
         return select_joint(frame, settings, select)
     if settings.observed:
@@ -79,9 +86,13 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         with rows.checking("by"):
             found["groups"], found["group_names"] = _groups(rows, settings.by)
     values = {}
+    written_as_dates = {name for name in covariates if look_like_dates(rows.columns.get(name))}
+    dates = frozenset(written_as_dates - labels - rows.factors)
+    if not problems:
+        check_dates(rows, settings, written_as_dates)
     for name, key in covariates.items():
         with rows.checking(key):
-            values[name] = _covariate(rows, name, name in labels)
+            values[name] = rows.dates(name).clock if name in dates else _covariate(rows, name, name in labels)
     clusters = _spare_clusters(frame, rows, settings) if settings.seeks_clusters else {}
     for name, key in _clusters(settings).items():
         with rows.checking(key):
@@ -99,13 +110,16 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     rows.stop_at_faults()
 
     assert response
+    found["lines"], found["files"] = lines_and_files(rows.lines)
+    trends = sorted(dates & plain_terms(settings))
     return Sample(
         *response,
         **found,
         rounded_to=settings.rounded_to,
         covariates=pd.DataFrame(values, index=pd.RangeIndex(len(rows)), copy=False),
         labels=pd.DataFrame(clusters, index=pd.RangeIndex(len(rows)), copy=False),
-        lines=rows.lines.to_numpy() if rows.lines.dtype.kind in "iu" else None,
+        dates=dates,
+        notices=tuple(f"{name} is a date, and is fitted as a trend. For labels, write C({name})." for name in trends),
         response=_response_name(settings),
         rows_read=len(frame),
         rows_unselected=unselected,
@@ -117,10 +131,29 @@ def columns_needed(settings: DataAnalysis, available: Iterable[str]) -> list[str
     """The columns to load for `select`: all of them if one is unknown, so that its message can suggest another."""
     available = list(available)
     with suppress(InputError):
-        needed = {find_name(name, available, "") for name in _columns(settings, _covariates(settings)[0])}
+        needed = {
+            find_name(name, available, "") for name in _inputs(_columns(settings, _covariates(settings)[0]), available)
+        }
         needed |= set(spare_columns(available, ())) if settings.seeks_clusters else set()
         return [name for name in available if name in needed]
     return available
+
+
+def _inputs(named: dict[str, str], available: Collection[object]) -> list[str]:
+    """These columns, with those of an expression in its place."""
+    inputs = []
+    for name, key in named.items():
+        expression = expression_in(name, "response" if key.startswith("responses.") else key, available)
+        inputs += columns_of(expression, available) if expression else [name]
+    return inputs
+
+
+def _uses_track(frame: pd.DataFrame, settings: DataAnalysis) -> bool:
+    with suppress(InputError):
+        if track_of(frame):
+            inputs = _inputs(_columns(settings, _covariates(settings)[0]), frame.columns)
+            return not set(MEASURES).isdisjoint(map(folded, inputs))
+    return False
 
 
 def _covariates(settings: DataAnalysis) -> tuple[dict[str, str], tuple[Problem, ...]]:
@@ -140,8 +173,10 @@ def _clusters(settings: DataAnalysis) -> dict[str, str]:
 def _spare_clusters(frame: pd.DataFrame, rows: Rows, settings: DataAnalysis) -> dict[str, pd.Categorical]:
     """Any column but those that say what was recorded, and those already after a bar."""
     recording = {name: key for name, key in _columns(settings, {}).items() if key != "where" and key != "within"}
-    names = spare_columns(frame.columns, recording.keys() | _clusters(settings).keys())
-    return likely_clusters(frame, names, rows.positions)
+    with suppress(InputError):
+        names = spare_columns(frame.columns, {*_inputs(recording, frame.columns), *_clusters(settings)})
+        return likely_clusters(frame, names, rows.positions)
+    return {}
 
 
 def _required(settings: DataAnalysis, covariates: dict[str, str]) -> list[tuple[str, str]]:
@@ -188,7 +223,7 @@ def _choose(rows: Rows, settings: DataAnalysis, covariates: dict[str, str]) -> t
     if settings.where:
         meets = None
         with rows.checking("where"):
-            meets = rows.condition(settings.where)
+            meets = rows.condition(Expression(settings.where))
         if meets is None:
             # Which rows count is unknown, so faults found in them might be false.
             raise InputError(*rows.problems)
@@ -196,7 +231,7 @@ def _choose(rows: Rows, settings: DataAnalysis, covariates: dict[str, str]) -> t
     censored = None
     if settings.censored:
         with rows.checking("censored"):
-            meets = rows.condition(settings.censored)
+            meets = rows.condition(Expression(settings.censored))
             censored, gaps[settings.censored] = meets == 1, np.isnan(meets)
     if settings.weights and isinstance(weights := rows.columns.get(settings.weights), np.ndarray):
         unselected |= weights == 0

@@ -1,5 +1,6 @@
 """Each row's sequence, and its place in that sequence's order."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -9,8 +10,10 @@ import pandas as pd
 from verosim.arrays import Floats, Integers
 from verosim.datasets.factors import as_factor
 from verosim.datasets.places import place_of
-from verosim.datasets.rows import Rows
+from verosim.datasets.rows import Rows, as_date_labels
 from verosim.errors import InputError
+from verosim.language.dates import Dates, dates_of, look_like_dates, moments_of
+from verosim.language.evaluation import as_numbers
 from verosim.language.labels import label_of, number_of, quoted
 from verosim.study.sequence import Sequenced
 
@@ -18,8 +21,9 @@ TimeUnit = Literal["rows", "numbers", "days", "months"]
 
 _POSITION = "\0position"
 """The name of a column that no table has."""
-_YEAR_FIRST = r"\d{4}[-/.]\d\d?(?:[-/.]\d\d?(?:[ T].+)?)?"
-_ZONE = r":\d\d(?:\.\d+)? ?(?:Z|[+-]\d\d(?::?\d\d)?)$"
+_YEAR_AND_MONTH = r"\d{4}[-/.](0?[1-9]|1[0-2])"
+_PACKED_DATES = (1800_00_00, 2200_00_00)
+"""Numbers between these are dates, as 20240131 is, if every one of them makes a date."""
 
 
 @dataclass(frozen=True)
@@ -100,28 +104,34 @@ class SequenceReader:
 def _times(rows: Rows, name: str) -> tuple[Floats, TimeUnit]:
     rows.refuse(rows.absent(name), f"{name} is empty", "Give each row its place, or leave those rows out with where.")
     column = rows.exact(name)
-    if isinstance(column, np.ndarray):
-        return rows.numbers(name), "numbers"
-    column = column.remove_unused_categories()
-    labels = column.categories
-    if all(number_of(label) is not None for label in labels):
-        return np.array([number_of(label) for label in labels])[column.codes], "numbers"
+    if isinstance(column, pd.Categorical) and look_like_dates(column):
+        with rows.placing([name]):
+            return _of_dates(dates_of(column))
+    if isinstance(column, pd.Categorical):
+        column = column.remove_unused_categories()
+        if column.categories.str.fullmatch(_YEAR_AND_MONTH).all():
+            return _of_dates(dates_of(column.rename_categories(column.categories + "-01")))
+        if (unread := np.array([number_of(label) is None for label in column.categories])[column.codes]).any():
+            raise InputError(
+                f"{name} is neither a number nor a date {place_of(unread, rows.lines)}, with "
+                f"{quoted([column[unread.argmax()]])}. Write dates as 2024-05-31 or 2024-05-31 14:30, or use "
+                "order: true if the file is in order."
+            )
+        numbers = as_numbers(column, name, "")
+    else:
+        numbers = rows.numbers(name)
+    if ((numbers > _PACKED_DATES[0]) & (numbers < _PACKED_DATES[1])).all():
+        with suppress(InputError):
+            return _of_dates(dates_of(as_date_labels(numbers)))
+    return numbers, "numbers"
 
-    written = labels.where(labels.str.fullmatch(_YEAR_FIRST)).str.replace(r" ?UTC$", "Z", regex=True)
-    moments = pd.to_datetime(written, format="ISO8601", utc=True, errors="coerce")
-    if (unread := np.asarray(moments.isna())[column.codes]).any():
-        raise InputError(
-            f"{name} is neither a number nor a date with the year first {place_of(unread, rows.lines)}, with "
-            f"{quoted([column[unread.argmax()]])}. Write dates as 2024-05-31 or 2024-05-31 14:30, or use order: true "
-            "if the file is in order."
-        )
-    if (zoned := np.asarray(written.str.contains(_ZONE))).any():
-        remedy = "Give a time zone in every row, or in none."
-        rows.refuse(~zoned[column.codes], f"{name} lacks the time zone that other rows have", remedy)
+
+def _of_dates(dates: Dates) -> tuple[Floats, TimeUnit]:
+    moments = moments_of(dates.clock)
     same_day = (moments.day == moments.day[0]).all() or moments.is_month_end.all()
-    if len(moments) > 1 and same_day and (moments.time == moments.time[0]).all():
-        return np.asarray(12.0 * (moments.year - 1970) + moments.month - 1)[column.codes], "months"
-    return np.asarray((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1))[column.codes], "days"
+    if same_day and np.ptp(dates.clock) and np.ptp(moments - moments.normalize()) == pd.Timedelta(0):
+        return np.asarray(12.0 * (moments.year - 1970) + moments.month - 1), "months"
+    return dates.instants, "days"
 
 
 def _refuse_ties(rows: Rows, sequences: Sequences, name: str, within: list[str]) -> None:

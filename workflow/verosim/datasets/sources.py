@@ -1,41 +1,87 @@
 """The table of a data set, from wherever it is kept."""
 
 import pkgutil
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 
 from verosim.datasets.columns import MISSING, cells_of
+from verosim.datasets.foreign import read_r, read_statistical
+from verosim.datasets.patterns import files_of, is_pattern
 from verosim.datasets.table import Table, check_size, table_in
 from verosim.errors import InputError, Problem, suggestion
 from verosim.language.labels import label_of, tidy
-from verosim.study.dataset import Dataset
+from verosim.study.dataset import ALL_SHEETS, Dataset
 
 MAX_FILE_BYTES = 2_000_000_000
+MAX_FILES = 10_000
 
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
     **dict.fromkeys((".csv", ".tsv", ".txt"), "text"),
+    **dict.fromkeys((".sav", ".zsav", ".por"), "spss"),
+    **dict.fromkeys((".sas7bdat", ".xpt"), "sas"),
+    **dict.fromkeys((".rds", ".rdata", ".rda"), "r"),
+    ".dta": "stata",
 }
-_UNREADABLE = (
-    ".zip",
-    ".gz",
-    ".bz2",
-    ".xz",
-    ".7z",
-    ".rds",
-    ".rdata",
-    ".rda",
-    ".sav",
-    ".dta",
-    ".numbers",
-    ".pdf",
-    ".json",
-)
+_UNREADABLE = (".zip", ".gz", ".bz2", ".xz", ".7z", ".numbers", ".pdf", ".json")
+
+
+class Part(NamedTuple):
+    """One table of a stack."""
+
+    file: str
+    path: Path
+    sheet: str | None
+    is_one_of_sheets: bool
+    name: str
+    """What tells it from the others."""
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.file, self.sheet)
+
+
+def origin_of(file: str, sheet: str | None) -> str:
+    """As messages name a table."""
+    return file if sheet is None else f"{file} [{sheet}]"
+
+
+def parts_of(dataset: Dataset, path: Path) -> list[Part]:
+    files = files_of(path)
+    if not files:
+        raise InputError(Problem("path", f'there is no file like "{dataset.path}". Check the folder and the name.'))
+    check_files(files)
+    parts = []
+    for name, file in files.items():
+        sheets = _sheets(file, dataset) if dataset.sheet == ALL_SHEETS else [dataset.sheet]
+        are_several = sheets != [dataset.sheet]
+        for sheet in sheets:
+            own = name if not are_several else origin_of(name, sheet) if is_pattern(path) else str(sheet)
+            parts.append(Part(name, file, sheet, are_several, own))
+    return parts
+
+
+def check_files(files: Mapping[str, Path]) -> None:
+    size = sum(file.stat().st_size for file in files.values())
+    if len(files) > MAX_FILES or size > MAX_FILE_BYTES:
+        owner = f"{next(iter(files))} has" if len(files) == 1 else f"the {len(files):,} files have"
+        limits = "the limit is" if len(files) == 1 else f"the limits are {MAX_FILES:,} files and"
+        raise InputError(f"{owner} {size:,} bytes, and {limits} {MAX_FILE_BYTES:,}. Keep only what you need.")
+
+
+def _sheets(path: Path, dataset: Dataset) -> Sequence[str | None]:
+    from verosim.datasets.workbook import table_sheets
+
+    if _format_of(path, dataset) != "workbook":
+        raise InputError(Problem("sheet", f"{path.name} is not a workbook. Remove sheet, or set format: workbook."))
+    return table_sheets(path) or [ALL_SHEETS]
 
 
 def table_of(dataset: Dataset, path: Path | None) -> Table:
@@ -51,15 +97,14 @@ def table_of(dataset: Dataset, path: Path | None) -> Table:
 
 
 def _from_file(path: Path, dataset: Dataset) -> Table:
-    if (size := path.stat().st_size) > MAX_FILE_BYTES:
-        raise InputError(
-            f"{path.name} has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}. Keep only the columns that you need."
-        )
-    if dataset.format is None and path.suffix.lower() in _UNREADABLE:
-        raise InputError(f"{path.suffix} files are not read. Unpack or export {path.name} as CSV, xlsx or Parquet.")
-    kind = dataset.format or _FORMATS.get(path.suffix.lower()) or _format_of_contents(path)
+    check_files({path.name: path})
+    kind = _format_of(path, dataset)
+    if kind == "r":
+        return _from_frame(read_r(path, dataset.sheet))
     if dataset.sheet is not None and kind != "workbook":
         raise InputError(Problem("sheet", f"{path.name} is not a workbook. Remove sheet, or set format: workbook."))
+    if kind in ("spss", "stata", "sas"):
+        return _from_frame(read_statistical(path, kind))
     if kind == "parquet":
         return _from_frame(_parquet(path))
     if kind == "workbook":
@@ -69,6 +114,12 @@ def _from_file(path: Path, dataset: Dataset) -> Table:
     from verosim.datasets.delimited import read_delimited
 
     return table_in(read_delimited(path, dataset), dataset)
+
+
+def _format_of(path: Path, dataset: Dataset) -> str:
+    if dataset.format is None and path.suffix.lower() in _UNREADABLE:
+        raise InputError(f"{path.suffix} files are not read. Unpack or export {path.name} as CSV, xlsx or Parquet.")
+    return dataset.format or _FORMATS.get(path.suffix.lower()) or _format_of_contents(path)
 
 
 def _format_of_contents(path: Path) -> str:

@@ -13,8 +13,9 @@ from scipy import special
 
 from verosim.arrays import Floats
 from verosim.errors import InputError, suggestion
-from verosim.language.dates import date_ranks
-from verosim.language.functions import BINARY, UNARY, members
+from verosim.language.dates import dates_of, look_like_dates, moments_of
+from verosim.language.functions import BINARY, OF_DATES, UNARY, breaks, members
+from verosim.language.labelling import chosen, classes, number_in, pasted
 from verosim.language.labels import FALSE, TRUE, label_of, number_of, quoted
 from verosim.language.syntax import column_of
 from verosim.numerics.jet import lambert_w
@@ -36,6 +37,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(np if hasattr(np, own) else special, own) for name, own in (UNARY | BINARY).items()},
     "lambertW": lambert_w,
     "pi": lambda: np.float64(np.pi),
+    "radians": lambda degrees: degrees * (np.pi / 180),
+    "round": lambda value, digits=0: np.round(_known(value) * 10.0 ** _known(digits)) / 10.0**digits,
 }
 _TRUTH = {TRUE: 1.0, FALSE: 0.0}
 _LARGEST_EXACT = 2**53
@@ -73,13 +76,13 @@ def check_labels(equalities: Iterable[tuple[str, list[ast.expr]]], values: Any) 
         if name in values and isinstance(column := _as_operand(values[name]), pd.Categorical):
             for other in others:
                 if isinstance(other, ast.Constant):
-                    _check_label(name, _labels_in(column), _value(other, values))
+                    _check_label(name, column, _value(other, values))
 
 
-def _check_label(name: str, known: list[str], wanted: str | float) -> None:
-    label = label_of(wanted)
-    if ranks := date_ranks(known, [label]):
-        found = [label] if any(ranks[each] == ranks[label] for each in known) else []
+def _check_label(name: str, column: pd.Categorical, wanted: str | float) -> None:
+    known, label = _labels_in(column), label_of(wanted)
+    if label not in known and look_like_dates(label) and look_like_dates(column):
+        found = [label] if np.any(operator.eq(*_as_times(column, label))) else []
     else:
         found = [each for each in known if _same(each, wanted)]
     if not found:
@@ -119,9 +122,62 @@ def _value(node: ast.expr, values: Any) -> Any:
             return _value(argument, values)
         case ast.Call(func=ast.Name(id="is_missing"), args=[argument]):
             return pd.isna(_value(argument, values)) * np.float64(1)
+        case ast.Call(func=ast.Name(id=name), args=[argument]) if name in OF_DATES:
+            days = _known(_on_the_clock(_value(argument, values)))
+            return np.asarray(getattr(moments_of(days), OF_DATES[name]), float).reshape(np.shape(days))[()]
+        case ast.Call(func=ast.Name(id="number"), args=[argument]):
+            value = _value(argument, values)
+            return _each_label(value, number_in) if isinstance(value, str | pd.Categorical) else value
+        case ast.Call(func=ast.Name(id="cut"), args=[argument, listed]):
+            return classes(_known(_number(argument, values)), breaks(listed))
+        case ast.Call(func=ast.Name(id="paste"), args=arguments, keywords=keywords):
+            between = ast.literal_eval(keywords[0].value) if keywords else " "
+            return pasted([_value(argument, values) for argument in arguments], between)
+        case ast.Call(func=ast.Name(id="if_else"), args=[condition, *options]):
+            return _if_else(_truth(condition, values), options, values)
         case ast.Call(func=ast.Name(id=name), args=arguments):
             return _FUNCTIONS[name](*[_number(argument, values) for argument in arguments])
     raise AssertionError(f"Expression let through {ast.dump(node)}")
+
+
+def _if_else(holds: Floats, options: list[ast.expr], values: Any) -> Any:
+    given = [_value(option, values) for option in options]
+    if any(isinstance(value, str | pd.Categorical) and not look_like_dates(value) for value in given):
+        return chosen(holds, *given)
+    one, other = map(_on_the_clock, given)
+    if isinstance(one, np.ndarray | float) and isinstance(other, np.ndarray | float):
+        return np.where(np.isnan(holds), np.nan, np.where(holds == 1, one, other))
+    return holds * one + (1 - holds) * other
+
+
+def _known(value: Any) -> Any:
+    if not isinstance(value, np.ndarray | float | int):
+        raise InputError(
+            "a coefficient cannot be rounded or be part of a comparison, as the likelihood would jump. "
+            "For a bend at an unknown point, write max(x - point, 0)."
+        )
+    return value
+
+
+def _on_the_clock(dates: Any) -> Any:
+    return dates_of(dates).clock if isinstance(dates, str | pd.Categorical) else dates
+
+
+def _is_in_doubt(dates: Any) -> bool:
+    """Such dates can still be matched as they are spelled."""
+    try:
+        dates_of(dates)
+    except InputError:
+        return True
+    return False
+
+
+def _as_times(one: Any, other: Any) -> tuple[Any, Any]:
+    """If a side gives no times, whole days are compared."""
+    written = [_labels_in(side) for side in (one, other) if isinstance(side, str | pd.Categorical)]
+    one, other = _on_the_clock(one), _on_the_clock(other)
+    has_times = all(any(":" in label for label in labels) for labels in written)
+    return (one, other) if has_times else (np.floor(_known(one)), np.floor(_known(other)))
 
 
 def _as_operand(value: Any) -> Any:
@@ -139,7 +195,9 @@ def _number(node: ast.expr, values: Any) -> Any:
 def _as_number(value: Any, node: ast.expr) -> Any:
     if not isinstance(value, str | pd.Categorical):
         return value
-    remedy = 'Compare labels with ==, != or in, as in (site == "north"). Dates have an order if written year first.'
+    if look_like_dates(value):
+        return dates_of(value).instants
+    remedy = 'Compare labels with ==, != or in, as in (site == "north"), or take the number in one with number( ).'
     return as_numbers(value, ast.unparse(node), remedy)
 
 
@@ -186,23 +244,17 @@ def _same(label: object, wanted: object) -> bool:
 def _compare(left: ast.expr, sign: ast.cmpop, right: ast.expr, values: Any) -> Any:
     one, other, holds = _value(left, values), _value(right, values), _OPERATORS[type(sign)]
     is_equality = isinstance(sign, ast.Eq | ast.NotEq)
-    if isinstance(one, pd.Categorical | str) and isinstance(other, pd.Categorical | str):
-        sides = _labels_in(one), _labels_in(other)
-        ranks = date_ranks(*sides)
-        if ranks is None and is_equality:
-            ranks = {label: float(place) for place, label in enumerate({*sides[0], *sides[1]})}
-        if ranks is not None:
-            one, other = _each_label(one, ranks.__getitem__), _each_label(other, ranks.__getitem__)
+    labelled = [side for side in (one, other) if isinstance(side, pd.Categorical | str)]
+    if labelled and all(map(look_like_dates, labelled)) and not (is_equality and any(map(_is_in_doubt, labelled))):
+        one, other = _as_times(one, other)
+    elif is_equality and len(labelled) == 2:
+        places = {label: float(place) for place, label in enumerate({*_labels_in(one), *_labels_in(other)})}
+        one, other = _each_label(one, places.__getitem__), _each_label(other, places.__getitem__)
     elif is_equality:
         for labels, wanted in ((one, other), (other, one)):
             if isinstance(labels, pd.Categorical | str) and isinstance(wanted, float):
                 return _each_label(labels, lambda label, wanted=wanted: holds(_same(label, wanted), True))  # type: ignore[misc]
-    one, other = _as_number(one, left), _as_number(other, right)
-    if not all(isinstance(side, np.ndarray | float) for side in (one, other)):
-        raise InputError(
-            "a coefficient cannot be part of a comparison, as the likelihood would jump. "
-            "For a bend at an unknown point, write max(x - point, 0)."
-        )
+    one, other = _known(_as_number(one, left)), _known(_as_number(other, right))
     return np.where(np.isnan(one) | np.isnan(other), np.nan, holds(one, other))
 
 

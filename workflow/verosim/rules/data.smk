@@ -22,12 +22,54 @@ rule read:
     log:
         layout.LOGS / "read/{dataset}.log",
     wildcard_constraints:
-        dataset=one_of(study.datasets),
+        dataset=one_of(name for name, dataset in study.datasets.items() if not dataset.source),
     threads: 1
     resources:
         mem_mb=plan.memory_to_read,
     run:
         run_job("reading:job", log, study, wildcards.dataset)
+
+
+rule shape:
+    """Take a data set through its steps."""
+    input:
+        plan.shape_inputs,
+    output:
+        layout.shaped_file("{dataset}"),
+        layout.history_file("{dataset}"),
+        layout.shaping_record("{dataset}"),
+    log:
+        layout.LOGS / "shape/{dataset}.log",
+    wildcard_constraints:
+        dataset=one_of(study.datasets),
+    threads: 1
+    resources:
+        mem_mb=plan.memory_to_read,
+    run:
+        run_job("shaping:job", log, study, wildcards.dataset)
+
+
+rule datasets:
+    """Each data set's finished table, in results/_datasets/. The site does not get them."""
+    input:
+        plan.saved_tables,
+
+
+rule save:
+    """A finished table as CSV, with the line that each row came from."""
+    input:
+        plan.table_of,
+    output:
+        layout.saved_table("{dataset}"),
+    log:
+        layout.LOGS / "save/{dataset}.log",
+    wildcard_constraints:
+        dataset=one_of(study.datasets),
+    threads: 1
+    resources:
+        mem_mb=plan.memory_to_read,
+    run:
+        run_job("shaping:save_job", log, study, wildcards.dataset)
 
 
 checkpoint check:

@@ -1,4 +1,4 @@
-# download → read → check → an analysis of some kind → draw → pages → render → publish
+# download → read → shape → check → an analysis of some kind → draw → pages → render → publish
 import gc
 
 # Snakemake's modules stay to the end. Searching them for garbage takes a fifth of a run with nothing to do.

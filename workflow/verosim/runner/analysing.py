@@ -11,7 +11,7 @@ from verosim.datasets.select import columns_needed, select
 from verosim.kinds.interface import Context
 from verosim.kinds.registry import kind_of
 from verosim.runner.clearing import remove_results
-from verosim.runner.layout import FRAMES, RESULTS, Size, frame_file
+from verosim.runner.layout import FRAMES, RESULTS, Size, table_file
 from verosim.study.choice import DataAnalysis
 from verosim.study.load import located
 from verosim.study.model import AnySettings, Study
@@ -27,7 +27,8 @@ def check(study: Study, name: str, frames: Path) -> Size:
         kind.analyser().validate(settings, sample, context)
         divider = kind.divider()
         parts = divider.count_parts(settings, sample, context) if divider and sample else 1
-    return Size(rows=len(sample) if sample else 0, parts=parts, notices=notices(sample, settings))
+    said = (*notices(sample, settings), *(sample.notices if sample else ()))
+    return Size(rows=len(sample) if sample else 0, parts=parts, notices=said)
 
 
 def part_job(study: Study, name: str, part: int, parts: int, output: str) -> None:
@@ -57,7 +58,7 @@ def _prepare(study: Study, name: str, frames: Path) -> tuple[AnySettings, Sample
     settings = study.analyses[name]
     sample = None
     if isinstance(settings, DataAnalysis) and settings.data is not None:
-        file = frame_file(settings.data, frames)
+        file = table_file(settings.data, study.datasets[settings.data], frames)
         settings = with_constants(settings, column_names(file))
         sample = select(load(file, columns_needed(settings, column_names(file))), settings)
     elif isinstance(settings, DataAnalysis) and settings.observed is not None:

@@ -59,7 +59,7 @@ def job(study: Study, names: list[str]) -> None:
     for name in names:
         print(f"{name}:", *fetched.problems.get(name, [fetched.unavailable.get(name, "fetched")]))
     for analysis in study.analyses:
-        if study.dataset_of(analysis) in fetched.unavailable:
+        if study.dataset_of(analysis) in study.made_from(fetched.unavailable):
             remove_results(analysis)
     write_if_changed(FETCHED, json.dumps(fetched))
 
@@ -78,7 +78,7 @@ def last_outcome(names: list[str]) -> Fetched:
 def left_out_notice(study: Study, unavailable: dict[str, str]) -> str:
     lines = []
     for name, reason in unavailable.items():
-        analyses = [each for each in study.analyses if study.dataset_of(each) == name]
+        analyses = [each for each in study.analyses if study.dataset_of(each) in study.made_from([name])]
         lines.append(f"Left out {', '.join(analyses) or 'nothing'}, as the data set {name} is unavailable: {reason}")
     return "\n".join(lines)
 

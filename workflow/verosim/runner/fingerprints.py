@@ -3,12 +3,14 @@
 import json
 import os
 import platform
+from collections.abc import Callable
 from functools import cache
 from hashlib import file_digest, sha256
 from importlib.metadata import version
 from pathlib import Path, PurePath
 from typing import Literal
 
+from verosim.datasets.patterns import files_of, is_pattern
 from verosim.runner.layout import CHECKSUMS, write_if_changed
 from verosim.runner.own_code import with_imports
 from verosim.study.dataset import Dataset
@@ -31,7 +33,17 @@ IN_A_KIND: dict[Stage, tuple[str, ...]] = {
     "draw": ("figures", "report", "phrases", ".toml"),
 }
 LIBRARIES: dict[Stage, tuple[str, ...]] = {
-    "read": ("numpy", "pandas", "pyarrow", "charset-normalizer", "clevercsv", "python-calamine", "statsmodels"),
+    "read": (
+        "numpy",
+        "pandas",
+        "pyarrow",
+        "charset-normalizer",
+        "clevercsv",
+        "python-calamine",
+        "statsmodels",
+        "pyreadstat",
+        "rdata",
+    ),
     "analyse": ("scipy", "formulaic", "arviz-stats"),
     "draw": ("matplotlib", "seaborn", "babel"),
     "write": ("jinja2",),
@@ -40,6 +52,7 @@ NO_BEARING = ("commands", "scaffold", "cli.py", "__main__.py")
 
 WORDING = {"title", "description", "caveat", "labels", "page"}
 NOT_READ = {"credit", "publish", "optional"}
+AFTER_READING = {"steps", "dates", "track"}
 
 
 def digest(*values: object) -> str:
@@ -56,7 +69,17 @@ def checksum(path: Path) -> str | None:
 
 
 def reading_digest(dataset: Dataset, file_checksum: str | None) -> str:
-    return digest(dataset.model_dump(exclude=NOT_READ), file_checksum, software("read"))
+    later = AFTER_READING if dataset.steps else set()
+    return digest(dataset.model_dump(exclude=NOT_READ | later), file_checksum, software("read"))
+
+
+def shaping_digest(dataset: Dataset, inputs: list[str]) -> str:
+    return digest(dataset.model_dump(exclude=NOT_READ), inputs)
+
+
+def data_checksum(path: Path, of: Callable[[Path], str | None] = checksum) -> str | None:
+    """Of a file, or of the names and contents of all that a pattern stands for."""
+    return digest([(name, of(file)) for name, file in files_of(path).items()]) if is_pattern(path) else of(path)
 
 
 def analysis_digest(study: Study, name: str, data_digest: str | None) -> str:

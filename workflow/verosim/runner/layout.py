@@ -4,9 +4,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from verosim.datasets.addresses import file_name
+from verosim.datasets.patterns import folder_of
 from verosim.study.dataset import Dataset
+from verosim.study.model import Study
 
 RESULTS = Path("results")
+SAVED = RESULTS / "_datasets"
+"""No analysis has this name."""
 LOGS = Path("logs")
 REPORTS = Path("reports")
 SITE = REPORTS / "_site"
@@ -51,11 +55,40 @@ def data_file(name: str, dataset: Dataset) -> Path | None:
 def source_copy(name: str, dataset: Dataset) -> Path | None:
     """The bytes that were read."""
     file = data_file(name, dataset)
-    return SOURCES / name / file.name if file else None
+    return SOURCES / name / file.relative_to(folder_of(file)) if file else None
 
 
 def frame_file(dataset: str, frames: Path = FRAMES) -> Path:
     return frames / f"{dataset}.parquet"
+
+
+def shaped_file(dataset: str, frames: Path = FRAMES) -> Path:
+    return frames / "shaped" / f"{dataset}.parquet"
+
+
+def history_file(dataset: str, frames: Path = FRAMES) -> Path:
+    """What each of its steps counted."""
+    return frames / "shaped" / f"{dataset}.json"
+
+
+def table_file(name: str, dataset: Dataset, frames: Path = FRAMES) -> Path:
+    """The finished table, after any steps."""
+    return (shaped_file if dataset.is_shaped else frame_file)(name, frames)
+
+
+def table_record(name: str, dataset: Dataset) -> Path:
+    return (shaping_record if dataset.is_shaped else reading_record)(name)
+
+
+def shaping_inputs(study: Study, name: str) -> list[tuple[Path, Path]]:
+    """The tables from which its steps start, each with its record."""
+    own = [] if study.datasets[name].source else [(frame_file(name), reading_record(name))]
+    others = {other: study.datasets[other] for other in study.datasets[name].needs}
+    return [*own, *((table_file(*other), table_record(*other)) for other in others.items())]
+
+
+def saved_table(dataset: str) -> Path:
+    return SAVED / f"{dataset}.csv"
 
 
 def figures_folder(analysis: str) -> Path:
@@ -64,6 +97,10 @@ def figures_folder(analysis: str) -> Path:
 
 def reading_record(dataset: str) -> Path:
     return RECORDS / "read" / f"{dataset}.json"
+
+
+def shaping_record(dataset: str) -> Path:
+    return RECORDS / "shape" / f"{dataset}.json"
 
 
 def analysis_record(analysis: str) -> Path:

@@ -11,11 +11,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from verosim.datasets.patterns import files_of, is_pattern
 from verosim.kinds.registry import kind_of
 from verosim.runner import fetching, layout, records
 from verosim.runner.build import Build
 from verosim.runner.fetching import Fetched
-from verosim.runner.fingerprints import Checksums, analysis_digest, digest, reading_digest
+from verosim.runner.fingerprints import (
+    Checksums,
+    analysis_digest,
+    data_checksum,
+    digest,
+    reading_digest,
+    shaping_digest,
+)
 from verosim.runner.layout import Size
 from verosim.study.model import Study
 from verosim.tables import STORED
@@ -50,11 +58,15 @@ class Plan:
     @cached_property
     def available(self) -> list[str]:
         """The analyses that do not lack their data."""
-        return [name for name in self.study.analyses if self.study.dataset_of(name) not in self.fetched.lacking]
+        return [name for name in self.study.analyses if self.study.dataset_of(name) not in self._lacking]
 
     @cached_property
     def readable(self) -> list[str]:
-        return [name for name in self.study.datasets_in_use() if name not in self.fetched.lacking]
+        return [name for name in self.study.datasets_in_use() if name not in self._lacking]
+
+    @cached_property
+    def _lacking(self) -> list[str]:
+        return self.study.made_from(self.fetched.lacking)
 
     @cached_property
     def digests(self) -> dict[str, str]:
@@ -70,13 +82,18 @@ class Plan:
         if data is None:
             return analysis_digest(self.study, name, None)
         # The bytes that were read count, and not those in the file now: it may have been saved since.
-        record = records.read(layout.reading_record(data)) if self.build.runs_jobs else None
-        return analysis_digest(self.study, name, record.made_from if record else self._to_read(data))
+        record = records.read(layout.table_record(data, self.study.datasets[data])) if self.build.runs_jobs else None
+        return analysis_digest(self.study, name, record.made_from if record else self._to_make(data))
+
+    def _to_make(self, name: str) -> str:
+        dataset = self.study.datasets[name]
+        own = [] if dataset.source else [self._to_read(name)]
+        return shaping_digest(dataset, [*own, *map(self._to_make, dataset.needs)]) if dataset.is_shaped else own[0]
 
     def _to_read(self, name: str) -> str:
         dataset = self.study.datasets[name]
         file = layout.data_file(name, dataset)
-        return reading_digest(dataset, self.checksums.of(file) if file else None)
+        return reading_digest(dataset, data_checksum(file, self.checksums.of) if file else None)
 
     def download_inputs(self, _: Any) -> list[Path]:
         if self.wanted:
@@ -89,10 +106,28 @@ class Plan:
         outputs = layout.frame_file(name), layout.SOURCES / name
         self.build.require(layout.reading_record(name), self._to_read(name), outputs)
         file = layout.data_file(name, self.study.datasets[name])
-        return [file] if file and self.build.has_rule_for(file) else []
+        files = [] if file is None else files_of(file).values() if is_pattern(file) else [file]
+        return [file for file in files if self.build.has_rule_for(file)]
+
+    def shape_inputs(self, wildcards: Any) -> list[Path]:
+        name = wildcards.dataset
+        outputs = layout.shaped_file(name), layout.history_file(name)
+        self.build.require(layout.shaping_record(name), self._to_make(name), outputs)
+        return [table for table, _ in layout.shaping_inputs(self.study, name)]
+
+    def table_of(self, wildcards: Any) -> Path:
+        return self._table_file(wildcards.dataset)
+
+    def _table_file(self, name: str) -> Path:
+        return layout.table_file(name, self.study.datasets[name])
+
+    def saved_tables(self, _: Any) -> list[Path]:
+        """Also of the data sets that no analysis uses yet, unless they would have to be downloaded."""
+        idle = [name for name, each in self.study.datasets.items() if each.url and name not in self.readable]
+        return [layout.saved_table(name) for name in self.study.datasets if name not in self.study.made_from(idle)]
 
     def check_inputs(self, _: Any) -> list[Path]:
-        frames = [layout.frame_file(name) for name in self.readable]
+        frames = [self._table_file(name) for name in self.readable]
         self.build.require(layout.CHECK_RECORD, self._to_check(), [layout.CHECKED])
         if self.fetched.problems or not _checked_sizes().keys() >= set(self.available):
             self.build.force(layout.CHECK_RECORD)
@@ -109,7 +144,7 @@ class Plan:
         if name not in self.digests:
             raise ValueError(fetching.left_out_notice(self.study, self.fetched.unavailable))
         data = self.study.dataset_of(name)
-        return [layout.frame_file(data)] if data else []
+        return [self._table_file(data)] if data else []
 
     def analysis_inputs(self, wildcards: Any) -> list[Path]:
         frames, name = self.data_of(wildcards), wildcards.analysis
@@ -152,8 +187,10 @@ class Plan:
         return attempt * (BASE_MB + MB_PER_MILLION_ROWS * self._size_of(wildcards.analysis).rows // 10**6)
 
     def _memory_for(self, dataset: str) -> int:
-        file = layout.data_file(dataset, self.study.datasets[dataset])
-        size = file.stat().st_size if file and file.exists() else 0
+        paths = filter(
+            None, (layout.data_file(name, self.study.datasets[name]) for name in self.study.lineage(dataset))
+        )
+        size = sum(file.stat().st_size for path in paths for file in files_of(path).values())
         return BASE_MB + MB_PER_MB_OF_FILE * size // 10**6
 
     def _size_of(self, name: str) -> Size:

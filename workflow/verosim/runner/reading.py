@@ -6,11 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from verosim.datasets.addresses import redacted
+from verosim.datasets.patterns import files_of
 from verosim.datasets.read import read, save
-from verosim.datasets.sources import MAX_FILE_BYTES
+from verosim.datasets.sources import check_files
 from verosim.errors import InputError, Problem
 from verosim.runner import layout, records
-from verosim.runner.fingerprints import checksum, reading_digest
+from verosim.runner.fingerprints import data_checksum, reading_digest
 from verosim.study.dataset import Dataset
 from verosim.study.load import located
 from verosim.study.model import Study
@@ -32,7 +33,7 @@ def job(study: Study, name: str) -> None:
         frame_file.touch()
         records.write(layout.reading_record(name), "", problems=error.problems)
     else:
-        records.write(layout.reading_record(name), reading_digest(dataset, checksum(copy) if copy else None))
+        records.write(layout.reading_record(name), reading_digest(dataset, data_checksum(copy) if copy else None))
 
 
 def read_in_place(study: Study, name: str) -> pd.DataFrame:
@@ -42,7 +43,7 @@ def read_in_place(study: Study, name: str) -> pd.DataFrame:
 
 def _source(name: str, dataset: Dataset) -> Path | None:
     file = layout.data_file(name, dataset)
-    if file and not file.is_file():
+    if file and not files_of(file):
         remedy = "Put it there, or correct the path, which starts from the folder of config.yaml."
         remedy += " If a rule of yours makes it, use verosim run."
         raise InputError(Problem("path", f'there is no file "{dataset.path or file}". {remedy}'))
@@ -51,12 +52,17 @@ def _source(name: str, dataset: Dataset) -> Path | None:
 
 def _copy_source(name: str, dataset: Dataset) -> Path | None:
     file, copy = _source(name, dataset), layout.source_copy(name, dataset)
-    if file is None or copy is None or file.stat().st_size > MAX_FILE_BYTES:
-        return file  # the reader refuses a file that is too large, and sooner than it could be copied
-    try:
-        stream = file.open("rb")
-    except OSError as error:
-        raise InputError(f"{file} cannot be read ({error.strerror}). Check the file and its name.") from None
-    with stream, copy.open("wb") as target:
-        shutil.copyfileobj(stream, target)
+    if file is None or copy is None:
+        return None
+    files = files_of(file)
+    check_files(files)
+    for relative, source in files.items():
+        try:
+            stream = source.open("rb")
+        except OSError as error:
+            raise InputError(f"{source} cannot be read ({error.strerror}). Check the file and its name.") from None
+        target = layout.SOURCES / name / relative
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with stream, target.open("wb") as written:
+            shutil.copyfileobj(stream, written)
     return copy

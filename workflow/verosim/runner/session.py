@@ -23,6 +23,7 @@ from verosim.study.model import Study
 
 class Examination(NamedTuple):
     sizes: dict[str, Size]
+    previews: list[str]
     unavailable: dict[str, str]
     problems: list[Problem]
 
@@ -59,7 +60,7 @@ def open_study(overrides: Mapping[str, Any], downloads: bool = True) -> Study:
 
 
 def _data_in_the_way(study: Study) -> list[Problem]:
-    rewritten = [layout.SITE, *(layout.RESULTS / name for name in study.analyses)]
+    rewritten = [layout.SITE, layout.SAVED, *(layout.RESULTS / name for name in study.analyses)]
     files = {name: layout.data_file(name, each) for name, each in study.datasets.items() if each.path}
     return [
         Problem(place(f"datasets.{name}.path"), f"a build rewrites {folder}/. Move the file to data/.")
@@ -78,9 +79,9 @@ def examine(study: Study, datasets: dict[str, Dataset], downloads: bool = True) 
         _hold_study()
     fetched = fetching.fetch(study, wanted if downloads else [])
     lacking = fetched.lacking if downloads else wanted
-    sizes, problems = diagnose(study, [name for name in datasets if name not in lacking])
+    sizes, previews, problems = diagnose(study, [name for name in datasets if name not in lacking])
     failed = [problem for found in fetched.problems.values() for problem in found]
-    return Examination(sizes, fetched.unavailable, failed + problems)
+    return Examination(sizes, previews, fetched.unavailable, failed + problems)
 
 
 def succeed(plan: Plan) -> None:

@@ -3,11 +3,13 @@
 import json
 import shutil
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
+from verosim.datasets.frames import as_written
+from verosim.datasets.read import load
 from verosim.site import contents, front_matter, manuscript, provenance
 from verosim.site.configuration import quarto_configuration
 from verosim.site.literal import hide
@@ -40,6 +42,7 @@ class Materials:
     """What the analysis's kind has to say about it."""
     unavailable: Collection[str] = ()
     """The optional data sets that could not be had."""
+    made: Mapping[str, provenance.Made] = field(default_factory=dict)
 
 
 def write_project(study: Study, language: str, materials: Materials, project: Path) -> None:
@@ -51,16 +54,11 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
 
     data_of = {name: study.dataset_of(name) or "" for name in study.analyses}
     left_out = {name: data for name, data in data_of.items() if data in materials.unavailable}
-    sources = {
-        name: provenance.source(name, dataset, materials.data_files.get(name), words)
-        for name, dataset in study.datasets_in_use().items()
-        if name not in materials.unavailable
-    }
+    at_hand = [name for name in study.datasets_in_use() if name not in materials.unavailable]
+    sources = provenance.sources(study, at_hand, materials.data_files, materials.made, words)
     for source in sources.values():
         if source.published:
-            _offer_data(
-                study.datasets[source.name], materials.data_files.get(source.name), project / "data" / source.published
-            )
+            _offer_data(study.datasets[source.name], source.name, materials, project / "data" / source.published)
 
     facts = provenance.build_facts(study.seed, words)
     analyses = {}
@@ -122,9 +120,12 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
     _write_json(project / FINDINGS, findings)
 
 
-def _offer_data(dataset: Dataset, file: Path | None, target: Path) -> None:
+def _offer_data(dataset: Dataset, name: str, materials: Materials, target: Path) -> None:
+    """After steps it is the finished table, since the file holds rows and columns that they leave out."""
     target.parent.mkdir(exist_ok=True)
-    if file is None:
+    if made := materials.made.get(name):
+        store.write_csv(as_written(load(made.file)), target)
+    elif (file := materials.data_files.get(name)) is None:
         store.write_csv(pd.DataFrame(dataset.columns, dtype=object), target)
     else:
         shutil.copyfile(file, target)

@@ -2,19 +2,24 @@
 
 import hashlib
 import platform
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from babel.dates import format_date
 
 from verosim.datasets.addresses import redacted
+from verosim.datasets.patterns import files_of, is_pattern
 from verosim.study.base import Analysis
-from verosim.study.dataset import Dataset
+from verosim.study.dataset import ALL_SHEETS, Dataset
+from verosim.study.model import Study
 from verosim.tables.schema import RowCounts
 from verosim.wording.report import Report
+from verosim.wording.steps import steps_in_words
 from verosim.wording.words import Words
 
 LIBRARIES = ("verosim", "statsmodels", "SciPy", "NumPy", "pandas", "formulaic")
@@ -29,15 +34,50 @@ class Source:
     public: bool
     published: str
     """The data file's name in the site; empty unless the data set has `publish: true`."""
+    steps: tuple[str, ...] = ()
+    earlier: tuple["Source", ...] = ()
+    """The data sets that it is made from, first to last."""
 
 
-def source(name: str, dataset: Dataset, file: Path | None, words: Words) -> Source:
-    checksum = ""
-    if file is not None:
-        with file.open("rb") as stream:
-            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
-    published = f"{name}{file.suffix if file else '.csv'}" if dataset.publish and (file or dataset.columns) else ""
-    return Source(name, origin(dataset, words), words.text(dataset.credit), checksum, dataset.publish, published)
+class Made(NamedTuple):
+    """A table that was stacked or shaped."""
+
+    file: Path
+    history: Sequence[Mapping[str, Any]]
+
+
+def sources(
+    study: Study, names: Iterable[str], files: Mapping[str, Path], made: Mapping[str, Made], words: Words
+) -> dict[str, Source]:
+    alone = {name: source(name, study.datasets[name], files.get(name), words, made.get(name)) for name in names}
+    return {
+        name: replace(own, earlier=tuple(alone[each] for each in study.lineage(name)[:-1]))
+        for name, own in alone.items()
+    }
+
+
+def source(name: str, dataset: Dataset, file: Path | None, words: Words, made: Made | None = None) -> Source:
+    said, checksum = origin(dataset, words), ""
+    if file and is_pattern(file):
+        # As sha256sum would give for its own list of these files.
+        listing = [f"{_checksum(each)}  {relative}\n" for relative, each in files_of(file).items()]
+        said, checksum = (
+            words("steps.stack", pattern=said, count=len(listing)),
+            hashlib.sha256("".join(listing).encode()).hexdigest(),
+        )
+    elif file:
+        checksum = _checksum(file)
+    if dataset.sheet == ALL_SHEETS:
+        said = words("steps.sheets", origin=said)
+    suffix = file.suffix if file and not made else ".csv"
+    published = f"{name}{suffix}" if dataset.publish and (file or made or dataset.columns) else ""
+    steps = steps_in_words(dataset.steps, made.history, words) if made else ()
+    return Source(name, said, words.text(dataset.credit), checksum, dataset.publish, published, steps)
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def origin(dataset: Dataset, words: Words) -> str:
@@ -51,6 +91,8 @@ def origin(dataset: Dataset, words: Words) -> str:
         )
     if dataset.path:
         return Path(dataset.path).name
+    if dataset.source:
+        return words("steps.source", name=dataset.source)
     if dataset.statsmodels:
         return words("common.source.statsmodels", name=dataset.statsmodels)
     return words("common.source.inline")

@@ -5,12 +5,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
-from verosim.language.labels import label_of
+from verosim.language.labels import TRUE, label_of
 from verosim.study.base import Settings, Text
 from verosim.study.choice import Label, Labels, as_list
+from verosim.study.steps import MAX_STEPS, Step
 
-_SOURCES = ("path", "url", "columns", "statsmodels")
+_SOURCES = ("path", "url", "columns", "statsmodels", "source")
+ALL_SHEETS = "all"
 _NEEDS = {
+    **dict.fromkeys(("missing", "limits", "decimal"), _SOURCES[:-1]),
     **dict.fromkeys(("sha256", "optional"), ("url",)),
     **dict.fromkeys(
         ("format", "sheet", "encoding", "delimiter", "header", "skip_lines", "keep_lines"), ("path", "url")
@@ -48,7 +51,14 @@ class Track(Settings):
     lat: Label | None = None
     """The latitude."""
     within: Label | None = None
-    """The column that tells one path from another. Each path is in the file's order."""
+    """The column that tells one path from another."""
+    order: Label | None = None
+    """The column of times, or true for the file's order. By default the `order` of each analysis."""
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Each with its key."""
+        return {name: key for key, name in self if name and (key, name) != ("order", TRUE)}
 
     @model_validator(mode="after")
     def _one_pair(self) -> Self:
@@ -58,10 +68,10 @@ class Track(Settings):
 
 
 class Dataset(Settings):
-    """A table, from exactly one of `path`, `url`, `columns` and `statsmodels`."""
+    """A table, from exactly one of `path`, `url`, `columns`, `statsmodels` and `from`."""
 
     path: Annotated[str, Field(min_length=1)] | None = None
-    """A file, relative to the study: delimited text, a workbook or Parquet."""
+    """A file, relative to the study: text, a workbook, Parquet, SPSS, Stata, SAS or R. With `*`, several, stacked."""
     url: str | None = None
     """The address of such a file. Without `sha256` it is live data, fetched again on each run."""
     sha256: str | None = None
@@ -72,11 +82,15 @@ class Dataset(Settings):
     """The values themselves, one list a column."""
     statsmodels: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")] | None = None
     """The name of a data set that statsmodels ships, such as `strikes`."""
+    source: str | None = Field(default=None, alias="from")
+    """The name of another data set."""
+    steps: Annotated[list[Step], Field(max_length=MAX_STEPS)] = []
+    """What to do with the table, in order."""
 
     credit: Text | None = None
     """Who collected the data; shown on each page that uses them."""
     publish: bool = False
-    """True offers the data file for download on the site."""
+    """True offers the data file for download on the site; after steps or stacking, the finished table instead."""
 
     rename: dict[Label, Label] = {}
     """New names for columns, as `{old: new}`. Every other key uses the new names."""
@@ -84,6 +98,8 @@ class Dataset(Settings):
     """Columns of labels, each with its levels, baseline first. `...` stands for the rest, and `[]` for all."""
     missing: Labels | None = None
     """Further spellings of a missing value, such as `[-999, ND]`."""
+    limits: dict[Label, Label] = {}
+    """Words that stand for a value beyond what can be measured, as `{OVER: ">65000", ND: "<0.5"}`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where a cell such as `1,234` can be read both ways."""
     similar_labels: Literal["distinct", "merge"] | None = None
@@ -91,23 +107,39 @@ class Dataset(Settings):
 
     `merge` also takes codes such as `01` and `1`, or `1.1` and `1.10`, for one number.
     """
+    dates: dict[Label, Literal["day first", "month first", "year first"]] = {}
+    """How the dates of a column are written, where its own cells do not settle it."""
     track: Track | None = None
     """Adds the columns `step`, the distance to the next position, and `turn`, the change of heading in radians."""
 
-    format: Literal["text", "workbook", "parquet"] | None = None
+    format: Literal["text", "workbook", "parquet", "spss", "stata", "sas", "r"] | None = None
     """The kind of file, where its name misleads."""
     sheet: Label | None = None
-    """The sheet of a workbook that has several tables."""
+    """The sheet of a workbook that has several tables, or `all` to stack them. In an R file, the data frame."""
     header: PositiveInt | None = None
     """The line that holds the columns' names, where it is not found by itself."""
-    skip_lines: Lines | None = None
-    """Lines that are not data, such as units or totals."""
-    keep_lines: Lines | Literal["all"] | None = None
+    skip_lines: Lines | dict[Label, Lines] | None = None
+    """Lines that are not data, such as units or totals. In a stack, they may be listed by file or sheet."""
+    keep_lines: Lines | Literal["all"] | dict[Label, Lines] | None = None
     """Lines that are data, though they look like totals, notes or names, or lack their last cells."""
     delimiter: Literal[",", ";", "\t", "|", " "] | None = None
     """What separates the cells of a text file, where it is not found by itself."""
     encoding: str | None = None
     """The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252, such as `cp1250`."""
+
+    @property
+    def needs(self) -> list[str]:
+        """The other data sets that it is made from."""
+        joined = [step.join.other for step in self.steps if step.join]
+        return list(dict.fromkeys([self.source, *joined] if self.source else joined))
+
+    @property
+    def is_shaped(self) -> bool:
+        return bool(self.steps or self.source)
+
+    @property
+    def is_stack(self) -> bool:
+        return "*" in (self.path or "") or self.sheet == ALL_SHEETS
 
     @field_validator("url")
     @classmethod
@@ -146,8 +178,8 @@ class Dataset(Settings):
     def _one_source(self) -> Self:
         sources = [key for key in _SOURCES if getattr(self, key) is not None]
         if len(sources) != 1:
-            found = f", not {' and '.join(sources)}" if sources else ""
-            raise ValueError(f"give exactly one of path, url, columns and statsmodels{found}.")
+            found = f", not {' and '.join(sources).replace('source', 'from')}" if sources else ""
+            raise ValueError(f"give exactly one of path, url, columns, statsmodels and from{found}.")
         if idle := [key for key, needs in _NEEDS.items() if getattr(self, key) and sources[0] not in needs]:
             raise ValueError(" ".join(f"{key} goes only with {' or '.join(_NEEDS[key])}. Remove it." for key in idle))
         return self

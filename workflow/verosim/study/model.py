@@ -1,6 +1,7 @@
 """The whole of config.yaml."""
 
 import re
+from collections.abc import Collection, Iterator
 from hashlib import sha256
 from typing import Annotated, Literal, Self, get_args
 
@@ -10,7 +11,7 @@ from verosim.errors import Problem, suggestion
 from verosim.study.approximation import ApproximationSettings
 from verosim.study.base import Language, Settings, Text
 from verosim.study.choice import DataAnalysis
-from verosim.study.dataset import Dataset
+from verosim.study.dataset import Dataset, Track
 from verosim.study.distribution import DistributionSettings
 from verosim.study.fit import FitSettings
 from verosim.study.likelihood import LikelihoodSettings
@@ -76,24 +77,60 @@ class Study(Settings):
     def _tracks_give_coordinates(self) -> Self:
         for name, settings in self.analyses.items():
             if isinstance(settings, StatesSettings) and not settings.coordinates and settings.data in self.datasets:
-                self.analyses[name] = settings.model_copy(update={"coordinates": self.datasets[settings.data].track})
+                self.analyses[name] = settings.model_copy(update={"coordinates": self._track_of(settings.data)})
         return self
+
+    def _track_of(self, name: str) -> Track | None:
+        """Its own or that of its source, while its rows are still the positions."""
+        for source in reversed(self.lineage(name)):
+            if source == name:
+                dataset = self.datasets[name]
+                if any(step.summarise or step.wider for step in dataset.steps):
+                    break
+                if dataset.track:
+                    return dataset.track
+                name = dataset.source or ""
+        return None
 
     def dataset_of(self, analysis: str) -> str | None:
         settings = self.analyses[analysis]
         return settings.data if isinstance(settings, DataAnalysis) else None
 
     def datasets_in_use(self) -> dict[str, Dataset]:
-        used = set(map(self.dataset_of, self.analyses))
+        used = {source for name in filter(None, map(self.dataset_of, self.analyses)) for source in self.lineage(name)}
         return {name: dataset for name, dataset in self.datasets.items() if name in used}
+
+    def lineage(self, name: str) -> list[str]:
+        """This data set and all that it is made from, each after those that it needs. Unknown ones are left out."""
+        seen: set[str] = set()
+
+        def visit(name: str) -> Iterator[str]:
+            if name in self.datasets and name not in seen:
+                seen.add(name)
+                for other in self.datasets[name].needs:
+                    yield from visit(other)
+                yield name
+
+        return list(visit(name))
+
+    def made_from(self, sources: Collection[str]) -> list[str]:
+        """These data sets, and those that need any of them."""
+        return [name for name in self.datasets if any(source in sources for source in self.lineage(name))]
 
     def seed_of(self, analysis: str) -> int:
         """Depends on no other analysis, so adding or moving one changes no result."""
         return int.from_bytes(sha256(f"{self.seed}:{analysis}".encode()).digest()[:4])
 
     def linking_problems(self, declared: set[str]) -> list[Problem]:
-        """Analyses that name none of the declared data sets, and names that clash."""
+        """What names none of the declared data sets, data sets that need themselves, and names that clash."""
         problems = []
+        for name, dataset in self.datasets.items():
+            for other in dataset.needs:
+                key = f"datasets.{name}.{'from' if other == dataset.source else 'steps'}"
+                if other not in declared:
+                    problems.append(Problem(key, f'there is no data set "{other}".{suggestion(other, declared)}'))
+                elif name in self.lineage(other):
+                    problems.append(Problem(key, f'"{other}" is made from {name} in its turn. Name another data set.'))
         for name, settings in self.analyses.items():
             data = self.dataset_of(name)
             if data is not None and data not in declared:

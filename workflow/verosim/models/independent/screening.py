@@ -119,7 +119,7 @@ def faults(sample: Sample, structure: Structure, rows: Rows, distinct: Rows) -> 
 
 def _place(sample: Sample, rows: Rows, member: int, is_bad: Flags) -> dict[str, str | int]:
     first = rows.source[member, is_bad.argmax()]
-    return {"count": int(is_bad.sum()), "line": int(first + 1 if sample.lines is None else sample.lines[first])}
+    return {"count": int(is_bad.sum()), "line": sample.line_of(first)}
 
 
 def _outside(sample: Sample, family: Family, rows: Rows, member: int, is_bad: Flags) -> Diagnosis:

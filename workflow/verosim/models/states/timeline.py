@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verosim.arrays import Flags, Floats, Integers
+from verosim.arrays import Flags, Integers
 from verosim.datasets.sample import Sample
+from verosim.datasets.schedule import Schedule
 from verosim.errors import InputError, Problem
 
 MAX_SLOTS = 2_000_000
 MAX_SLOTS_PER_ROW = 20
-_JITTER = 0.02
-"""The share of the interval by which a step may miss a multiple of it, as a logger's clock or a rounded time does."""
 _STRETCH = 100
 """The length of each of an excerpt's stretches."""
 
@@ -36,9 +35,14 @@ class Timeline:
         is_first = np.append(True, np.diff(sample.sequences.numbers) != 0)
         lengths, interval = np.ones(len(sample)), 1.0
         if is_regular and not is_first.all():
-            steps = np.diff(sample.sequences.times)[~is_first[1:]]
-            interval = 1.0 if sample.sequences.unit == "rows" else float(np.median(steps[steps < 1.5 * steps.min()]))
-            lengths[~is_first] = _multiples(sample, steps, interval, np.flatnonzero(~is_first))
+            schedule = Schedule.of(sample.sequences)
+            if slips := schedule.slips(sample.line_of):
+                remedy = (
+                    "A Markov chain needs multiples of one interval. Correct those times, leave those rows out with "
+                    "where or skip_lines, or use order: true to count each row as one step."
+                )
+                raise InputError(Problem("order", f"{slips[0].lower()}{slips[1:]} {remedy}"))
+            lengths[~is_first], interval = schedule.multiples[~is_first], schedule.interval
         _check_length(lengths.sum(), len(sample))
         slots = np.cumsum(lengths.astype(np.intp)) - 1
         is_start = np.zeros(slots[-1] + 1, bool)
@@ -55,31 +59,12 @@ class Timeline:
         return Timeline(places[self.slots], self.rows[kept], is_start, self.interval)
 
 
-def _multiples(sample: Sample, steps: Floats, interval: float, rows: Integers) -> Floats:
-    multiples = np.round(steps / interval)
-    if (is_off := np.abs(steps / interval - multiples) > _JITTER).any():
-        assert sample.sequences
-        unit = {"days": " days", "months": " months"}.get(sample.sequences.unit, "")
-
-        def step(place: np.intp) -> str:
-            line = "" if sample.lines is None else f" (to line {sample.lines[rows[place]]})"
-            return f"{steps[place]:.4g}{unit}{line}"
-
-        text = (
-            f"a Markov chain needs steps that are multiples of one interval. The shortest is {step(steps.argmin())}, "
-            f"and {is_off.sum():,} are no multiple of it, such as {step(is_off.argmax())}. Round the times to a "
-            "regular grid, or use order: true to count each row as one step."
-        )
-        raise InputError(Problem("order", text))
-    return np.asarray(multiples)
-
-
 def _check_length(slots: float, rows: int) -> None:
     if rows > MAX_SLOTS:
         raise InputError(f"there are {rows:,} rows, and the limit for states is {MAX_SLOTS:,}. Choose some with where.")
     if slots > min(MAX_SLOTS, MAX_SLOTS_PER_ROW * rows):
         text = (
-            f"counted in the shortest step, the {rows:,} rows and their gaps make {slots:,.0f} steps. The limits are "
+            f"counted in the usual step, the {rows:,} rows and their gaps make {slots:,.0f} steps. The limits are "
             f"{MAX_SLOTS_PER_ROW} for each row and {MAX_SLOTS:,} in all. Round the times to a regular grid, or start "
             "a new sequence after each long gap with within."
         )
