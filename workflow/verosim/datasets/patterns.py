@@ -1,4 +1,4 @@
-"""A path with `*`, which stands for several files. It imports little, since planning needs it."""
+"""The files that a path stands for: several, if it has a `*`. This imports little, since planning needs it."""
 
 import glob
 from itertools import takewhile
@@ -24,3 +24,16 @@ def files_of(path: Path) -> dict[str, Path]:
     folder = folder_of(path)
     files = {file.relative_to(folder).as_posix(): file for file in found if file.is_file() and file.name[:2] != "~$"}
     return {name: files[name] for name in sorted(files, key=label_order)}
+
+
+def catalogue_of(file: Path) -> Path | None:
+    """SAS keeps the labels of a file's values in another, beside it."""
+    beside = (file.with_suffix(".sas7bcat"), file.with_name("formats.sas7bcat"))
+    return next(filter(Path.is_file, beside), None) if file.suffix.lower() == ".sas7bdat" else None
+
+
+def files_read(path: Path) -> dict[str, Path]:
+    """`files_of`, and their catalogues."""
+    files = files_of(path)
+    catalogues = filter(None, map(catalogue_of, files.values()))
+    return files | {file.relative_to(folder_of(path)).as_posix(): file for file in catalogues}

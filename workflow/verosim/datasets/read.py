@@ -60,19 +60,25 @@ def _stack(dataset: Dataset, path: Path) -> pd.DataFrame:
         own = dataset.model_copy(update=changes | {"sheet": part.sheet})
         try:
             table = table_of(own, part.path)
-            frames[part.origin] = _frame_of(table, own.model_copy(update={"factors": _levels_in(table, own)}))
+            frame = _frame_of(table, own.model_copy(update={"factors": _levels_in(table, own)}))
         except InputError as error:
-            # A plain list would take those lines out of every table.
-            advice = rf'\1: {{"{part.name}": \2}}'
-            texts = [
-                (key, re.sub(r"(skip_lines|keep_lines): (\[[\d, ]+\])", advice, text)) for key, text in error.problems
-            ]
-            raise InputError(*(Problem(key, f"in {part.origin}, {text}") for key, text in texts)) from None
+            said = (Problem(key, f"in {part.origin}, {_by_table(text, part.name)}") for key, text in error.problems)
+            raise InputError(*said) from None
+        for texts in frame.attrs.get(FAULTS, {}).values():
+            texts[:] = [_by_table(text, part.name) for text in texts]
+        frames[part.origin] = frame
     tags = {"file": [part.file for part in parts]} if is_pattern(path) else {}
     tags |= {"sheet": [str(part.sheet) for part in parts]} if any(part.is_one_of_sheets for part in parts) else {}
     frame = stacked(frames, tags, dataset) if tags else frames[parts[0].origin]
     usable = [name for name in frame if name not in frame.attrs.get(FAULTS, {})]
     return with_factors(frame, {name: dataset.factors[name] for name in present(dataset.factors, usable)}, dataset)
+
+
+def _by_table(advice: str, name: str) -> str:
+    """A plain list of lines would take them out of every table."""
+    return re.sub(
+        rf"({'|'.join(_BY_PART)})(?:: (\[[\d, ]+\]))?", lambda key: f'{key[1]}: {{"{name}": {key[2] or "[…]"}}}', advice
+    )
 
 
 def _levels_in(table: Table, dataset: Dataset) -> dict[str, list[str]]:
@@ -127,7 +133,7 @@ def _frame_of(table: Table, dataset: Dataset) -> pd.DataFrame:
     columns = {name: columns[name] for name in names.values() if name in columns}
     refuse_doubtful_lines(table, columns, words, dataset)
 
-    notes: Notes = {FAULTS: faults, SPELLINGS: spellings, LABELS: {name: [] for name in listed}}
+    notes: Notes = {FAULTS: faults, SPELLINGS: spellings, LABELS: {name: [] for name in dataset.factors}}
     return frame_of({name: columns.get(name) for name in (*names.values(), *faults)}, table.lines, notes)
 
 

@@ -100,11 +100,11 @@ def _from_file(path: Path, dataset: Dataset) -> Table:
     check_files({path.name: path})
     kind = _format_of(path, dataset)
     if kind == "r":
-        return _from_frame(read_r(path, dataset.sheet))
+        return _from_frame(read_r(path, dataset.sheet, dataset.missing))
     if dataset.sheet is not None and kind != "workbook":
         raise InputError(Problem("sheet", f"{path.name} is not a workbook. Remove sheet, or set format: workbook."))
     if kind in ("spss", "stata", "sas"):
-        return _from_frame(read_statistical(path, kind))
+        return _from_frame(read_statistical(path, kind, dataset.missing))
     if kind == "parquet":
         return _from_frame(_parquet(path))
     if kind == "workbook":

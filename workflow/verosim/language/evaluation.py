@@ -144,10 +144,8 @@ def _if_else(holds: Floats, options: list[ast.expr], values: Any) -> Any:
     given = [_value(option, values) for option in options]
     if any(isinstance(value, str | pd.Categorical) and not look_like_dates(value) for value in given):
         return chosen(holds, *given)
-    one, other = map(_on_the_clock, given)
-    if isinstance(one, np.ndarray | float) and isinstance(other, np.ndarray | float):
-        return np.where(np.isnan(holds), np.nan, np.where(holds == 1, one, other))
-    return holds * one + (1 - holds) * other
+    one, other = (_known(_on_the_clock(value)) for value in given)
+    return np.where(np.isnan(holds), np.nan, np.where(holds == 1, one, other))
 
 
 def _known(value: Any) -> Any:

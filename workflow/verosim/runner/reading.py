@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from verosim.datasets.addresses import redacted
-from verosim.datasets.patterns import files_of
+from verosim.datasets.patterns import files_of, files_read
 from verosim.datasets.read import read, save
 from verosim.datasets.sources import check_files
 from verosim.errors import InputError, Problem
@@ -54,7 +54,7 @@ def _copy_source(name: str, dataset: Dataset) -> Path | None:
     file, copy = _source(name, dataset), layout.source_copy(name, dataset)
     if file is None or copy is None:
         return None
-    files = files_of(file)
+    files = files_read(file)
     check_files(files)
     for relative, source in files.items():
         try:

@@ -35,13 +35,13 @@ def join(frame: pd.DataFrame, other: pd.DataFrame, step: Join, dataset: Dataset)
         rows_with(frame, step.by, step.by) as own,
         rows_with(other, step.by.values(), step.by.values(), step.other) as theirs,
     ):
-        matches, repeats = _matches(own, theirs, step, _likeness if dataset.similar_labels == "merge" else str)
-    if repeats.any():
+        matches, firsts = _matches(own, theirs, step, _likeness if dataset.similar_labels == "merge" else str)
+    if (repeats := (firsts >= 0) & (firsts != np.arange(len(other)))).any():
         key = cells_in(theirs, step.by.values(), int(repeats.argmax()))
         raise InputError(
-            f"{step.other} repeats a key {place_of(repeats, other.index)}, with {key}, "
-            "so the join would multiply rows. Remove the repeats, add the column that tells them apart to by, "
-            "or summarise that table first."
+            f"{step.other} repeats a key {place_of(repeats, other.index)}: {key} is also on "
+            f"{line_in(other.index, int(firsts[repeats.argmax()]))}. The join would multiply rows. Remove the repeats, "
+            "add the column that tells them apart to by, or summarise that table first."
         )
     if (is_unmatched := matches < 0).any():
         _check_unmatched(own, theirs, is_unmatched, step, dataset)
@@ -63,8 +63,8 @@ def _likeness(label: str) -> str:
     return re.sub(r"(?<=\D) | (?=\D)", "", folded(label)).rstrip(".") if number is None else label_of(number)
 
 
-def _matches(own: Rows, theirs: Rows, step: Join, spelling: Callable[[str], str]) -> tuple[Integers, Flags]:
-    """Each row's match, or -1; and which of the other rows repeat a key. A missing key matches nothing."""
+def _matches(own: Rows, theirs: Rows, step: Join, spelling: Callable[[str], str]) -> tuple[Integers, Integers]:
+    """For each row here, and for each there, the first row there with its key, or -1. A missing key has none."""
     here, there = np.zeros(len(own), np.int64), np.zeros(len(theirs), np.int64)
     for place, (name, other) in enumerate(step.by.items()):
         codes, other_codes = _common_codes(own, name, theirs, other, spelling)
@@ -77,8 +77,9 @@ def _matches(own: Rows, theirs: Rows, step: Join, spelling: Callable[[str], str]
             )
         here, there = codes, other_codes
     rows = np.full(there.max(initial=0) + 2, -1)
-    rows[there[there >= 0]] = np.flatnonzero(there >= 0)
-    return rows[here], pd.Index(there).duplicated() & (there >= 0)
+    is_first = ~pd.Index(there).duplicated() & (there >= 0)
+    rows[there[is_first]] = np.flatnonzero(is_first)
+    return rows[here], rows[there]
 
 
 def _common_codes(
