@@ -28,7 +28,7 @@ class Summary:
         page, words = self.page, self._words
         warnings = [f"{words('common.warnings')}:", *page.warnings] if page.warnings else []
         notes = [f"{words('common.notes')}:", *self._notes] if self._notes else []
-        paragraphs = [self._heading, *warnings, page.finding, *page.details, *notes]
+        paragraphs = [self._heading, *warnings, page.finding, page.basis, *page.details, *notes]
         return "\n\n".join([*map(_wrapped, filter(None, paragraphs)), *map(self._table_text, self._main)])
 
     def _repr_html_(self) -> str:

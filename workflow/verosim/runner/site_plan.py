@@ -8,7 +8,7 @@ from verosim.errors import InputError
 from verosim.runner import layout, records
 from verosim.runner.fingerprints import checksum, digest, software
 from verosim.runner.plan import Plan
-from verosim.site.citations import cited_pieces, language_files
+from verosim.site.citations import MAIN_FIGURE, cited_pieces, language_files
 from verosim.site.installation import find_quarto
 from verosim.site.quarto import OUTPUT
 from verosim.tables import STORED
@@ -30,7 +30,8 @@ class SitePlan:
 
     def figures_of(self, name: str) -> list[str] | None:
         """None for all. An analysis without a page needs only those that written pages include."""
-        return None if self._study.analyses[name].page else self._cited.get(name, [])
+        cited = self._cited.get(name, [])
+        return None if self._study.analyses[name].page or MAIN_FIGURE in cited else cited
 
     def figures(self, _: Any) -> list[Path]:
         return [layout.drawing_record(name) for name in self._plan.digests if self.figures_of(name) != []]

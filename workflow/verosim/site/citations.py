@@ -8,6 +8,8 @@ from urllib.parse import unquote
 
 PAGE_SUFFIXES = (".qmd", ".md")
 VARIABLES = "_variables.yml"
+MAIN_FIGURE = "figure"
+"""The piece that stands for the chart of an analysis's finding, whatever its name."""
 SITE_FOLDERS = "_site*"
 # A third brace is Quarto's way to show a shortcode without running it.
 CITATION = re.compile(

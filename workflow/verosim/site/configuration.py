@@ -9,6 +9,8 @@ from verosim.site.publishing import TWIN
 from verosim.site.quarto import OUTPUT
 from verosim.wording.words import Words
 
+SCRIPTS = ("navigation.js", "twin.js")
+
 
 def quarto_configuration(
     title: str,
@@ -36,7 +38,7 @@ def quarto_configuration(
             "type": "website",
             "output-dir": OUTPUT,
             # A font's licence goes wherever the font does.
-            "resources": ["assets/fonts/*.txt", "assets/twin.js"],
+            "resources": ["assets/fonts/*.txt", "assets/*.js"],
             "render": ["index.qmd", *(entry.path for each in sections for entry in each.entries), *drafts],
         },
         "lang": words.language,
@@ -56,7 +58,7 @@ def quarto_configuration(
                 "theme": "default",
                 "html-math-method": "mathml",
                 "css": ["assets/site.css", "assets/fonts/math.css"],
-                "include-in-header": [{"text": '<script defer src="/assets/twin.js"></script>'}] if twins else [],
+                "include-in-header": [{"text": f'<script defer src="/assets/{name}"></script>'} for name in SCRIPTS],
                 "toc": True,
                 "toc-depth": 2,
                 # Quarto would otherwise parse each table again, in a process of its own.

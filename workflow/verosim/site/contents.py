@@ -18,6 +18,7 @@ class Entry:
     title: Markup
     summary: Markup
     has_warnings: bool = False
+    figure: Markup = Markup()
 
 
 @dataclass(frozen=True)
@@ -48,4 +49,5 @@ def sections(analyses: Mapping[str, Presentation], written: Sequence[WrittenPage
 
 def _analysis_entry(name: str, analysis: Presentation) -> Entry:
     stem, page = f"{ANALYSES}/{name}", analysis.page
-    return Entry(f"{stem}.qmd", f"{stem}.html", hide(analysis.report.title), hide(page.finding), bool(page.warnings))
+    title, finding = hide(analysis.report.title), hide(page.finding)
+    return Entry(f"{stem}.qmd", f"{stem}.html", title, finding, bool(page.warnings), analysis.main_figure)

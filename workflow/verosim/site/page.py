@@ -37,9 +37,9 @@ class Page:
     finding: str
     """One sentence: it opens the page and stands for it on the home page."""
     details: Sequence[str] = ()
-    """Further paragraphs of the finding."""
+    """Further paragraphs of the finding, after its figure."""
     warnings: Sequence[str] = ()
-    """What undermines the finding. Shown before it, and flagged on the home page."""
+    """What undermines the finding. Announced above it, given in full after its figure, and flagged on the home page."""
     notes: Sequence[str] = ()
     """Lesser limits, shown after it with the analysis's `caveat`."""
     methods: str = ""
@@ -49,3 +49,11 @@ class Page:
     """What the kind's template needs to know to arrange the page."""
     variables: Mapping[str, str | float] = field(default_factory=dict)
     """For `var`, besides the finding and the cells of the result tables."""
+    basis: str = ""
+    """The plain line below the finding: which model speaks and why, and what rows were lost."""
+    figure: str = ""
+    """The name of the finding's chart. It follows the finding, and the kind's template does not show it again."""
+    references: Sequence[str] = ()
+    """The works that the methods cite."""
+    software: str = ""
+    """How the numbers were computed, for the provenance."""

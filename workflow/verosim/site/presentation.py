@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from verosim.errors import InputError, suggestion
 from verosim.figures.chart import WIDTH, Drawn, read_index
+from verosim.site.citations import MAIN_FIGURE
 from verosim.site.markup import fill
 from verosim.site.page import MAX_TABLE_ROWS, Page, Table, Widget
 from verosim.site.provenance import Source, rows_used
@@ -19,7 +20,7 @@ from verosim.tables.store import write_csv
 from verosim.wording.report import Report
 
 ANALYSES = "analyses"
-SHARED_PIECES = ("finding", "warnings", "methods", "provenance")
+SHARED_PIECES = ("finding", "headline", MAIN_FIGURE, "warnings", "methods", "provenance")
 PIXELS_PER_INCH = 96
 
 
@@ -49,24 +50,32 @@ class Presentation:
     def names(self) -> list[str]:
         return [*self.page.pieces, *self.figures, *SHARED_PIECES]
 
+    @property
+    def main_figure(self) -> Markup:
+        """The finding's chart, or else the first. Never a widget."""
+        name = self.page.figure if self.page.figure in self.figures else next(iter(self.figures), "")
+        return self._figure(name) if name else Markup()
+
     def whole_page(self) -> str:
-        return self._fill(f"{self.report.settings.form}.qmd.j2")
+        figure = self._piece(self.page.figure) if self.page.figure in self.figures else ""
+        return self._fill(f"{self.report.settings.form}.qmd.j2", show=self._show, has=self._has, figure=figure)
 
     def include(self, name: str) -> Markup:
         if name not in self.names:
             hint = suggestion(name, self.names) or f" It has: {', '.join(sorted(set(self.names)))}."
             raise InputError(f'{self.report.name} has no figure or table "{name}".{hint}')
-        return self.show(name)
+        return Markup("\n{}\n").format(self._piece(name))
 
-    def has(self, *names: str) -> bool:
+    def _has(self, *names: str) -> bool:
         return bool(self._matching(names))
 
     def _matching(self, names: tuple[str, ...]) -> list[str]:
-        return [each for name in names for each in dict.fromkeys(self.names) if fnmatchcase(each, name)]
+        rest = [each for each in dict.fromkeys(self.names) if each != self.page.figure]
+        return [each for name in names for each in rest if fnmatchcase(each, name)]
 
-    def show(self, *names: str) -> Markup:
+    def _show(self, *names: str) -> Markup:
         """These pieces and figures, skipping any that this analysis lacks. `name-*` stands for all that start so."""
-        return Markup("").join(Markup("\n{}\n").format(self._piece(name)) for name in self._matching(names))
+        return Markup("").join(map(self.include, self._matching(names)))
 
     def _piece(self, name: str) -> Markup:
         match self.page.pieces.get(name):
@@ -79,6 +88,8 @@ class Presentation:
                 return self._fill(template, **values, figure=self._figure(name) if name in self.figures else "")
         if name in self.figures:
             return self._figure(name)
+        if name == MAIN_FIGURE:
+            return self.main_figure
         return self._provenance() if name == "provenance" else self._fill(f"pieces/{name}.qmd.j2")
 
     def _figure(self, name: str) -> Markup:
@@ -111,5 +122,4 @@ class Presentation:
         return Markup(f"/{address}")
 
     def _fill(self, template: str, /, **values: object) -> Markup:
-        shared = {"report": self.report, "page": self.page, "show": self.show, "has": self.has}
-        return fill(template, self.report.words, **shared | values)
+        return fill(template, self.report.words, **{"report": self.report, "page": self.page} | values)

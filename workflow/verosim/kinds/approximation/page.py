@@ -54,6 +54,7 @@ def page(report: Approximation) -> Page:
         methods=words("approximation.methods") + (" " + words("approximation.methods_estimated")) * estimated,
         pieces=_pieces(report, summary, chances),
         variables=variables,
+        figure="event-1",
     )
 
 

@@ -53,7 +53,8 @@ def page(report: Distribution) -> Page:
         means = {"least": moments.expected.min(), "most": moments.expected.max()}
         finding, details = words("distribution.finding.gallery", count=len(moments), family=family, **means), []
     events = event_variables(words, settings.events)
-    return Page(finding, details, methods=words("distribution.methods", family=family), pieces=pieces, variables=events)
+    methods = words("distribution.methods", family=family)
+    return Page(finding, details, methods=methods, pieces=pieces, variables=events, figure="gallery")
 
 
 def _cdf(report: Distribution, cdf: pd.DataFrame, values: str) -> Piece:

@@ -32,6 +32,7 @@ def page(report: Likelihood) -> Page:
         methods=words("likelihood.methods", family=family, level=report.confidence),
         pieces=_pieces(report, names),
         variables=_variables(report, best[best.group == optima.group.iloc[0]], names),
+        figure="likelihood" if len(parameter_columns(report.table(schema.Curves))) == 1 else "surface",
     )
 
 

@@ -43,6 +43,7 @@ def page(report: Posterior) -> Page:
         methods=" ".join(methods),
         pieces=_pieces(report, report.table(schema.Posteriors)),
         variables={"failures": first["size"] - first["count"], **event_variables(words, settings.events)},
+        figure="update-1",
     )
 
 

@@ -42,4 +42,5 @@ def page(report: Report[SimulationSettings]) -> Page:
         methods=words("simulation.methods", repeats=settings.repeats),
         pieces=pieces,
         variables={"best": best.p.iloc[0], "machines": len(settings.p)},
+        figure="machines",
     )
