@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from verosim.site import glossary
 from verosim.site.contents import Section
 from verosim.site.literal import hide
 from verosim.site.publishing import TWIN
 from verosim.site.quarto import OUTPUT
 from verosim.wording.words import Words
 
-SCRIPTS = ("navigation.js", "twin.js")
+SCRIPTS = ("navigation.js", "search.js", "twin.js")
 
 
 def quarto_configuration(
@@ -28,6 +29,9 @@ def quarto_configuration(
         for name, links in [*menu, (words("common.manuscript.title"), manuscripts)]
         if links
     ]
+    home = {"href": "index.qmd", "text": words("common.home")}
+    terms = {"href": glossary.SOURCE, "text": words("glossary.title")}
+    pages = [entry.path for each in sections for entry in each.entries]
     twins = [
         {"text": Words(other)("common.language"), "href": TWIN + other}
         for other in languages
@@ -39,7 +43,7 @@ def quarto_configuration(
             "output-dir": OUTPUT,
             # A font's licence goes wherever the font does.
             "resources": ["assets/fonts/*.txt", "assets/*.js"],
-            "render": ["index.qmd", *(entry.path for each in sections for entry in each.entries), *drafts],
+            "render": ["index.qmd", *pages, glossary.SOURCE, *drafts],
         },
         "lang": words.language,
         "execute": {"enabled": False},
@@ -49,7 +53,7 @@ def quarto_configuration(
             "favicon": "assets/icon.svg",
             "search": {"location": "navbar", "type": "overlay"},
             "navbar": {"right": twins, "collapse": False},
-            "sidebar": {"contents": [{"href": "index.qmd", "text": words("common.home")}, *contents]},
+            "sidebar": {"contents": [home, *contents, terms]},
             "bread-crumbs": False,
         },
         "format": {

@@ -18,7 +18,7 @@ class Entry:
     title: Markup
     summary: Markup
     has_warnings: bool = False
-    figure: Markup = Markup()
+    figure: str = ""
 
 
 @dataclass(frozen=True)

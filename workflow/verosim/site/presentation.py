@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from verosim.errors import InputError, suggestion
 from verosim.figures.chart import WIDTH, Drawn, read_index
+from verosim.site import glossary
 from verosim.site.citations import MAIN_FIGURE
 from verosim.site.markup import fill
 from verosim.site.page import MAX_TABLE_ROWS, Page, Table, Widget
@@ -36,7 +37,8 @@ class Presentation:
 
     @cached_property
     def page(self) -> Page:
-        return self.write_page(self.report)
+        """With its terms flagged for the glossary."""
+        return self.write_page(replace(self.report, words=glossary.FlaggingWords(self.report.words.language)))
 
     @cached_property
     def figures(self) -> dict[str, Drawn]:
@@ -58,7 +60,8 @@ class Presentation:
 
     def whole_page(self) -> str:
         figure = self._piece(self.page.figure) if self.page.figure in self.figures else ""
-        return self._fill(f"{self.report.settings.form}.qmd.j2", show=self._show, has=self._has, figure=figure)
+        values = {"show": self._show, "has": self._has, "figure": figure, "plain": glossary.plain}
+        return glossary.linked(self._fill(f"{self.report.settings.form}.qmd.j2", **values), self.report.words)
 
     def include(self, name: str) -> Markup:
         if name not in self.names:

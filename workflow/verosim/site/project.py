@@ -10,7 +10,7 @@ import pandas as pd
 
 from verosim.datasets.frames import as_written
 from verosim.datasets.read import load
-from verosim.site import contents, front_matter, manuscript, provenance
+from verosim.site import contents, front_matter, glossary, manuscript, provenance
 from verosim.site.configuration import quarto_configuration
 from verosim.site.literal import hide
 from verosim.site.markup import fill
@@ -76,7 +76,7 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
     manuscripts = {
         name: words(f"common.manuscript.{each}") for each, name in manuscript.FILES.items() if each in study.formats
     }
-    reserved = ("_quarto.yml", ANALYSES, *manuscripts)
+    reserved = ("_quarto.yml", ANALYSES, glossary.SOURCE, *manuscripts)
     written = copy_written(materials.reports, project, Citable(analyses, left_out, words), reserved)
     introductions = [page for page in written if page.path in (HOME, "index.md")]
     sections = contents.sections(shown, [page for page in written if page not in introductions], words)
@@ -99,7 +99,8 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
     home = fill(
         "home.qmd.j2", words, header=front_matter.for_quarto(fields), study=study, sources=sources.values(), **values
     )
-    (project / HOME).write_text(home, encoding="utf-8")
+    (project / HOME).write_text(glossary.linked(home, words), encoding="utf-8")
+    (project / glossary.SOURCE).write_text(glossary.page(words), encoding="utf-8")
     Outline(
         pages=[HOME_PAGE, *(entry.output for each in sections for entry in each.entries)],
         written={page.output: page.path for page in written},
@@ -114,7 +115,11 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
         quarto_configuration(title, sections, drafts, manuscripts, study.languages, available, words),
     )
     findings = {
-        name: {"title": each.report.title, "finding": each.page.finding, "warnings": list(each.page.warnings)}
+        name: {
+            "title": each.report.title,
+            "finding": glossary.plain(each.page.finding),
+            "warnings": list(map(glossary.plain, each.page.warnings)),
+        }
         for name, each in shown.items()
     }
     _write_json(project / FINDINGS, findings)

@@ -1,22 +1,20 @@
 """Run Quarto on one language's project."""
 
-import json
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from html import escape
 from pathlib import Path
 
 import platformdirs
 
 from verosim.errors import InputError
+from verosim.site import search
 from verosim.site.installation import HOW_TO_GET, environment, find_quarto
 from verosim.site.literal import reveal, reveal_text
 
 OUTPUT = "_output"
-SEARCH_INDEX = "search.json"
 OLDEST = (1, 5)
 CACHE_VARIABLE = {"darwin": "HOME", "win32": "LOCALAPPDATA"}.get(sys.platform, "XDG_CACHE_HOME")
 COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
@@ -31,8 +29,7 @@ def render(project: Path) -> str:
     printed = run(["render"], project, "render the pages")
     for page in (project / OUTPUT).rglob("*.html"):
         page.write_text(reveal(page.read_text(encoding="utf-8")), encoding="utf-8")
-    if (index := project / OUTPUT / SEARCH_INDEX).exists():
-        _reveal_search_index(index)
+    search.write_index(project / OUTPUT)
     return printed
 
 
@@ -71,12 +68,3 @@ def _caches(private: str) -> dict[str, str]:
     Deno's cache of compiled code stays shared: it saves time, and Deno does without it when it is locked.
     """
     return {CACHE_VARIABLE: private, "DENO_DIR": platformdirs.user_cache_dir("deno")}
-
-
-def _reveal_search_index(index: Path) -> None:
-    """The search box shows an entry's `text` as HTML, and the rest as plain text."""
-    entries = json.loads(index.read_bytes())
-    for entry in entries:
-        entry["text"] = reveal_text(entry["text"], lambda mark: escape(mark, quote=False))
-    revealed = reveal_text(json.dumps(entries, ensure_ascii=False), lambda mark: json.dumps(mark)[1:-1])
-    index.write_text(revealed, encoding="utf-8")

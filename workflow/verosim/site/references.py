@@ -10,11 +10,13 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from verosim.errors import InputError, Problem, suggestion
+from verosim.site import glossary
 from verosim.site.citations import PAGE_SUFFIXES, language_files
 from verosim.site.links import Links, local_target, main_part
 from verosim.site.outline import HOME_PAGE, Outline
 from verosim.site.quarto import OUTPUT
 
+GLOSSARY = glossary.SOURCE.replace(".qmd", ".html")
 SHARED = "_shared"
 """In a project: the files outside the language's folder that its pages link to."""
 UNRESOLVED = re.compile(r"\?@([^\s<]+)</(?:strong|span)>")
@@ -94,10 +96,11 @@ class _Checker:
             pages = (Path(each).with_suffix(".qmd").as_posix() for each in self._outline.pages)
             return missing + (suggestion(path, pages) if path.endswith(".qmd") else "")
         # The sections of an analysis's page, and of a page that lacks its data, come and go with the data.
-        elif path in self._outline.written and not self._outline.left_out:
+        elif path == GLOSSARY or (path in self._outline.written and not self._outline.left_out):
             anchors = self._links(path).anchors
             if anchor not in (*anchors, *ALWAYS_THERE) and not anchor.startswith(UNCHECKED_ANCHORS):
-                return f'"#{anchor}" names nothing in {self._outline.written[path]}.{suggestion(anchor, anchors)}'
+                source = self._outline.written.get(path, glossary.SOURCE)
+                return f'"#{anchor}" names nothing in {source}.{suggestion(anchor, anchors)}'
         return None
 
     def _share(self, path: str) -> None:

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from ruamel.yaml.error import YAMLError
 
 from verosim.errors import InputError, Problem, suggestion
-from verosim.site import cells, front_matter
+from verosim.site import cells, front_matter, glossary
 from verosim.site.citations import CITATION, PAGE_SUFFIXES, VARIABLES, is_page, language_files
 from verosim.site.literal import hide
 from verosim.site.markup import fill
@@ -138,7 +138,8 @@ def _filled(text: str, place: str, citable: Citable, variables: set[str]) -> tup
                 other = "" if found["piece"] else f", and no such entry in {VARIABLES}"
                 raise InputError(f'there is no analysis "{analysis}"{other}.{hint}')
             cited = citable.analyses[analysis]
-            return cited.include(name) if found["piece"] else hide(cite(cited.report, cited.page, name))
+            value = cited.include(name) if found["piece"] else hide(cite(cited.report, cited.page, name))
+            return glossary.plain(value)
         except InputError as error:
             if found["variable"] not in variables:
                 line = text.count("\n", 0, found.start()) + 1

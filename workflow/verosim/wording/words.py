@@ -37,12 +37,19 @@ def _entry(key: str) -> dict[str, Any]:
 class Words(Numbers):
     def __call__(self, key: str, /, **values: object) -> str:
         """The entry `file.section.name` with its `{fields}` filled. `count` chooses among plural forms."""
+        sentence = self.unfilled(key, values.get("count"))
+        return sentence.format_map({name: self.shown(value) for name, value in values.items()})
+
+    def unfilled(self, key: str, count: Any = None) -> str:
         if not self.has(key):
             raise KeyError(f"{key} is not in the {self.language} catalogue")
         sentence: str | dict[str, str] = _entry(key)[self.language]
         if isinstance(sentence, dict):
-            sentence = sentence.get(self.locale.plural_form(values["count"]), sentence["other"])  # type: ignore[arg-type]
-        return sentence.format_map({name: self.shown(value) for name, value in values.items()})
+            return sentence.get(self.locale.plural_form(count), sentence["other"])
+        return sentence
+
+    def keys_under(self, key: str) -> list[str]:
+        return list(_entry(key))
 
     def has(self, key: str) -> bool:
         return self.language in _entry(key)
