@@ -20,15 +20,19 @@ class Silent(SimpleHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def visit(study):
-    """Opens a page on a phone, from a sub-path. It must load whole, from that host alone, and fit the screen."""
+def browser():
     chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def visit(study, browser):
+    """Opens a page on a phone, from a sub-path. It must load whole, from that host alone, and fit the screen."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Silent, directory=study.path))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     root, faults = f"http://127.0.0.1:{server.server_port}/reports/_site/", []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
-        page.set_viewport_size({"width": 390, "height": 800})
+    with browser.new_page(viewport={"width": 390, "height": 800}) as page:
         page.route(
             lambda url: not url.startswith(root), lambda route: (faults.append(route.request.url), route.abort())
         )

@@ -97,7 +97,15 @@ def study(new_study, quarto):
 def test_text_stays_text_in_every_part_of_a_page(visit, language):
     page = visit(f"{language}/analyses/índex.html")
     assert page.title().startswith(HOSTILE)
-    for selector in ("h1.title", ".navbar-title", ".quarto-include-in-search-index > p", ".notice", ".details", ".facts", ".chart figcaption"):
+    for selector in (
+        "h1.title",
+        ".navbar-title",
+        ".quarto-include-in-search-index > p",
+        ".notice",
+        ".details",
+        ".facts",
+        ".chart figcaption",
+    ):
         assert HOSTILE in page.locator(selector).last.text_content() + page.locator(selector).first.text_content()
     assert HOSTILE in page.locator("#quarto-sidebar").text_content()
     assert LEVEL in page.locator(".finding").text_content()

@@ -135,7 +135,9 @@ def test_both_languages_have_every_page(pages):
     shown = [
         name for name, each in config["analyses"].items() if each.get("page", True) and each.get("data") not in absent
     ]
-    expected = {f"{name}.html" for name in ("index", *LESSONS, *(f"analyses/{name}" for name in shown))}
+    expected = {
+        f"{name}.html" for name in ("index", "verosim-glossary", *LESSONS, *(f"analyses/{name}" for name in shown))
+    }
     assert set(pages["en"]) == set(pages["es"]) == expected
 
 
@@ -157,7 +159,10 @@ def test_links_lead_somewhere_and_to_the_twin(site, pages):
 
 def test_images_load_and_are_described(pages):
     images = [image for _, shown in every(pages) for image in shown["images"]]
-    assert [name for name, shown in every(pages) if not shown["images"]] == ["en/index.html", "es/index.html"]
+    assert [name for name, shown in every(pages) if not shown["images"]] == [
+        "en/verosim-glossary.html",
+        "es/verosim-glossary.html",
+    ]
     assert [image for image in images if not (image["width"] and image["alt"])] == []
 
 

@@ -13,6 +13,12 @@
     section.replaceChildren(fold);
   }
 
+  // A reload, as by `verosim preview`, keeps what was unfolded, so that the browser can keep the reader's place.
+  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  const folds = [...document.querySelectorAll("main details")];
+  if (isReload) history.state?.unfolded?.forEach((isOpen, place) => folds[place]?.toggleAttribute("open", isOpen));
+  addEventListener("toggle", () => history.replaceState({ unfolded: folds.map((fold) => fold.open) }, ""), true);
+
   function unfoldAround(element) {
     for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   }
@@ -27,7 +33,7 @@
   }
 
   addEventListener("load", () => {
-    unfoldTarget(location.hash);
+    if (!isReload) unfoldTarget(location.hash);
     // Added this late to run after Quarto's own, which allows for the header a second time.
     addEventListener("hashchange", () => unfoldTarget(location.hash));
   });

@@ -5,56 +5,59 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
 
+from verosim.commands.preview.faults import faults_in
+from verosim.commands.preview.server import HOST, PreviewServer, Status
 from verosim.errors import InputError
 from verosim.runner import layout
 from verosim.runner.own_code import with_imports
 from verosim.site.citations import written_files
 from verosim.study.load import CONFIG, load
 
-HOST = "127.0.0.1"
 SECONDS_BETWEEN_LOOKS = 0.5
 RUN = (sys.executable, "-P", "-m", "verosim", "run")
-
-
-class SiteHandler(SimpleHTTPRequestHandler):
-    def end_headers(self) -> None:
-        self.send_header("Cache-Control", "no-store")  # or a reload may show the last build's figures
-        super().end_headers()
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Requests would bury the builds' messages."""
 
 
 def preview(port: int) -> None:
     if not CONFIG.exists():
         sys.exit(f"There is no {CONFIG} here. Go to a study's folder, or run `verosim init FOLDER`.")
     try:
-        server = ThreadingHTTPServer((HOST, port), partial(SiteHandler, directory=layout.SITE.absolute()))
+        server = PreviewServer(port, layout.SITE.absolute())
     except OSError as error:
         sys.exit(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.")
     address = f"http://{HOST}:{server.server_port}/"
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with suppress(KeyboardInterrupt):
         print(f"The site is at {address} until you press Ctrl+C.", flush=True)
-        _keep_building(address)
+        _keep_building(server)
 
 
-def _keep_building(address: str) -> None:
+def _keep_building(server: PreviewServer) -> None:
     built, last_seen = None, _stamps()
     while True:
         seen = _stamps()
+        if seen != built:
+            server.status = Status("building")
         if seen == last_seen != built:  # a file that is still changing is still being saved
             built = seen
-            failed = subprocess.run(RUN, stdout=subprocess.DEVNULL).returncode
-            outcome = "The build failed, so the site is unchanged." if failed else f"Up to date: reload {address}"
+            server.status = _build()
+            outcome = (
+                "The build failed, so the site is unchanged." if server.status.state == "failed" else "Up to date."
+            )
             print(f"{outcome}\nWatching for changes.", flush=True)
         last_seen = seen
         time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _build() -> Status:
+    """What the build says goes to the terminal as well."""
+    said = []
+    with subprocess.Popen(RUN, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace") as run:
+        for line in run.stderr or ():
+            print(line, end="", file=sys.stderr, flush=True)
+            said.append(line.rstrip())
+    return Status("failed", faults_in(said)) if run.returncode else Status("current")
 
 
 def _stamps() -> dict[Path, tuple[int, int, int]]:
