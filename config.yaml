@@ -482,3 +482,18 @@ analyses:
     priors: {loose: {mean: 0.75, sd: 0.15}, firm: {mean: 0.75, sd: 0.05}}
     events: ["p > 0.8"]
     labels: {loose: {en: loose, es: amplia}, firm: {en: firm, es: firme}}
+
+  # ---- Lesson 5: from a binomial to a headline ----
+  removal_steps:  # the models that `removal` improves on, with their own intervals
+    kind: fit
+    page: false
+    data: quintral
+    response: Removidos
+    trials: Frutos
+    checks: false
+    models:
+      forest: {family: binomial, p: ~ bosque}
+      spread_forest: {family: betabinomial, p: ~ bosque}
+    derived:
+      odds_continuous: exp(Intercept)
+      odds_fragmented: "exp(Intercept + `bosque[T.f]`)"

@@ -20,7 +20,7 @@ from verosim.kinds.fit import schema
 from verosim.tables import store
 
 LANGUAGES = ("en", "es")
-LESSONS = ("likelihood", "proportions", "searches", "posteriors")
+LESSONS = ("likelihood", "proportions", "searches", "posteriors", "quintral")
 SUB_PATH = "some/course"
 PHONE = {"width": 390, "height": 800}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -159,10 +159,8 @@ def test_links_lead_somewhere_and_to_the_twin(site, pages):
 
 def test_images_load_and_are_described(pages):
     images = [image for _, shown in every(pages) for image in shown["images"]]
-    assert [name for name, shown in every(pages) if not shown["images"]] == [
-        "en/verosim-glossary.html",
-        "es/verosim-glossary.html",
-    ]
+    bare = {name[3:] for name, shown in every(pages) if not shown["images"]}
+    assert bare == {"verosim-glossary.html"} | (set() if HAS_FIELD_DATA else {"quintral.html"})
     assert [image for image in images if not (image["width"] and image["alt"])] == []
 
 
