@@ -1,5 +1,7 @@
 """Ordinary tables, and the same with summary rows. Run this file to measure how often each is stopped."""
 
+import json
+import re
 import sys
 from collections import Counter
 
@@ -40,12 +42,37 @@ def ordinary(rng):
     return frame.mask(rng.random(frame.shape) < 0.04) if rng.random() < 0.3 else frame
 
 
+def small(rng):
+    """From 3 to 10 rows of small whole numbers, where coincidences are commonest."""
+    n = int(rng.integers(3, 11))
+    labels = [
+        {},
+        {"site": [f"p{row}" for row in range(n)]},
+        {"site": np.sort(rng.choice(["a", "b", "c"], n))},
+        {"site": rng.permutation(["Ana", "Ben", "Luis", "Eva", "Kim", "Sol", "Leo", "Paz", "Ivo", "Noa"])[:n]},
+    ]
+    return pd.DataFrame(labels[rng.integers(len(labels))] | counts(rng, n))
+
+
+def misleading(rng):
+    """Treatments and places that are called like statistics, with 1 to 4 rows each, in runs or in turn."""
+    levels = [["none", "partial", "total"], ["alta", "baja", "media"], ["NW", "N", "SE"], ["min", "mid", "max"]]
+    site = (np.repeat, np.tile)[rng.integers(2)](levels[rng.integers(4)], rng.integers(1, 5))
+    return pd.DataFrame({"site": site} | counts(rng, len(site)))
+
+
+def counts(rng, n):
+    return {f"y{place}": rng.poisson(rng.choice([1, 3, 8]), n).astype(float) for place in range(rng.integers(1, 4))}
+
+
 def summary(rows, statistic, label):
     row = rows.filter(regex="^y").agg(statistic).round(2).to_frame().T
-    return row.assign(site=label) if "site" in rows else row
+    return row.assign(**{name: label for name in rows.columns.intersection(["site", "species", "tag"])[:1]})
 
 
 def with_foot(frame, **labels):
+    if frame.columns.intersection(["site", "species", "tag"]).empty:
+        return None
     return pd.concat([frame.assign(added=False), *(summary(frame, *each) for each in labels.items())])
 
 
@@ -55,8 +82,12 @@ def with_groups(frame, statistic, label):
     return pd.concat(parts) if parts else None
 
 
-# In Finnish, which no list of words here knows.
+# The long words are Finnish, which no list of names here knows.
 SUMMARIES = {
+    "Min": lambda frame: with_foot(frame, min="Min"),
+    "SE": lambda frame: with_foot(frame, sem="SE"),
+    "Media, DE, n": lambda frame: with_foot(frame, mean="Media", std="DE", count="n"),
+    "Subtotal": lambda frame: with_groups(frame, "sum", "Subtotal"),
     "total": lambda frame: with_foot(frame, sum="Yhteensä"),
     "unlabelled total": lambda frame: with_foot(frame, sum=None),
     "mean": lambda frame: with_foot(frame, mean="Keskiarvo"),
@@ -67,31 +98,36 @@ SUMMARIES = {
 
 
 def doubted(frame):
-    """The rows, from 0, that the reader would ask about."""
+    """The rows, from 0, that the reader would advise leaving out, and all that it would ask about."""
     table = Table(list(frame), [], pd.RangeIndex(len(frame)), below_empty_line=np.zeros(len(frame), bool))
     is_number = pd.api.types.is_numeric_dtype
     columns = {name: each.to_numpy(float) if is_number(each) else pd.Categorical(each) for name, each in frame.items()}
     try:
         refuse_doubtful_lines(table, columns, [], Dataset(path="simulated"))
     except InputError as error:
-        return [int(line) for line in str(error).partition("skip_lines: [")[2].partition("]")[0].split(",")]
-    return []
+        lists = {each.key: json.loads(re.search(r"skip_lines: (\[.*?\])", each.text)[1]) for each in error.problems}
+        return set(lists.get("skip_lines", ())), set().union(*lists.values())
+    return set(), set()
 
 
-def outcomes(count, seed, kind=None):
+def outcomes(count, seed, kind=None, tables=ordinary):
     rng, found = np.random.default_rng(seed), Counter()
     while found.total() < count:
-        frame, added = ordinary(rng), []
+        frame, added = tables(rng), set()
         if kind:
             if (frame := SUMMARIES[kind](frame)) is None:
                 continue
-            added = np.flatnonzero(frame.pop("added").isna()).tolist()
-        rows = doubted(frame)
-        found["right" if rows == added else "other lines" if rows else "missed"] += 1
+            added = set(np.flatnonzero(frame.pop("added").isna()).tolist())
+        advised, asked = doubted(frame)
+        if advised - added:
+            found["takes an observation for a summary"] += 1
+        else:
+            found["right" if asked == added else "asks about an observation" if asked - added else "misses"] += 1
     return found
 
 
 if __name__ == "__main__":
-    print("ordinary", outcomes(int(sys.argv[1]), seed=2024))
+    for tables in (ordinary, small, misleading):
+        print(tables.__name__, outcomes(int(sys.argv[1]), seed=2024, tables=tables))
     for kind in SUMMARIES:
         print(kind, outcomes(int(sys.argv[1]) // 20, seed=2024, kind=kind))

@@ -1,6 +1,7 @@
 """Cells to columns: numbers, numbers with limits such as `<0.5`, or labels. Whatever is in doubt is an error."""
 
 import datetime
+import json
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,10 +21,16 @@ from verosim.study.dataset import Dataset
 
 MAX_LABELS = 200_000
 
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "#N/D", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
+MISSING: tuple[str, ...] = ("", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
+# A spreadsheet's "not available" in several languages, and what SPSS exports to one for a missing value.
+MISSING += ("#N/A", "#N/D", "#NV", "#N/B", "#NULL!", "#¡NULO!", "#NULO!", "#NUL!")
 # Among numbers these are gaps too. Among labels, "None" may be a treatment, "Na" sodium and "-" a test's result.
 _PLACEHOLDERS = r"[-–—.?_]+|n\.a\.?|s/d|missing"
 _GAPS = rf"(?i)^({_PLACEHOLDERS}|na|n/a|nan|null|none|nil)$"
+# #DIV/0!, #¿NOMBRE?, LibreOffice's Err:502, and a number too wide for its column.
+_ERROR = r"^(#[¡¿]?\p{Lu}[\p{Lu}/0_ ]*[!?]|Err:\d{3}|#{3,})$"
+_TOO_HIGH = r"(?i)^(>.*|.*>|over.*|ovr.*|ol|sat|satura.*|tntc|tmtc|hi|high|above.*|[au]loq|alq|undetermined|no c[tq]|incontables?)$"
+_TOO_LOW = r"(?i)^(<.*|.*<|under.*|undetect.*|lo|low|below.*|b?l?lo[dq]|b[dl][lq]|bld|n\.?d\.?|not? detect.*|tr|tra[cz][ea]s?)$"
 UNCALCULATED = "\x01uncalculated"
 """Stands for a workbook's formula that has no stored value."""
 _AMOUNT = r"[+-]?\d[\d.,]*"
@@ -132,11 +139,12 @@ class Reading:
         values = np.where(signs == EXACT, self._without_sentinels(np.where(signs == EXACT, values, np.nan)), values)
         return Limits(values, signs) if signs.any() else values
 
-    def words(self) -> Flags:
-        """The rows that hold a word among numbers."""
-        is_mixed = self._numbers is None and self._is_numeric
-        rows: Flags = self._words[self._codes] if is_mixed else np.zeros(len(self._lines), bool)
-        return rows
+    def words(self) -> pd.Categorical:
+        """The cells that hold a word among numbers. The others are missing."""
+        if self._numbers is not None or not self._is_numeric:
+            return pd.Categorical.from_codes(np.full(len(self._lines), -1, np.int8), [])
+        codes, words = pd.factorize(pc.if_else(self._words, self._texts, None).to_pandas())
+        return pd.Categorical.from_codes(codes[self._codes], words)
 
     def _plain_numbers(self, cells: pa.ChunkedArray) -> Floats | None:
         """The common case, without a pattern match for each cell: the first cells show plain numbers."""
@@ -164,7 +172,7 @@ class Reading:
         self._is_numeric = False
         if self._listed is not None or len(cells) < len(self._lines):
             return
-        self._numerals = Numerals(self._texts)
+        self._numerals = Numerals(self._with_limits())
         numbers = self._numerals.is_number & ~self._absent
         self._words = ~numbers & ~self._absent
         self._words[self._words] = ~matches(self._texts.filter(self._words), _GAPS)
@@ -179,6 +187,14 @@ class Reading:
         if self._is_numeric:
             self.evidence = self._numerals.evidence
 
+    def _with_limits(self) -> pa.Array:
+        """In a column with no number of its own, a word such as "low" is a label."""
+        texts = self._texts
+        if self._dataset.limits and Numerals(texts).is_number.any():
+            for word, limit in self._dataset.limits.items():
+                texts = pc.if_else(pc.equal(texts, word), STORED + limit, texts)
+        return texts
+
     def _first(self, chosen: Flags) -> str:
         """The start of a message about the cells that hold the chosen texts."""
         rows = chosen[self._codes]
@@ -189,11 +205,31 @@ class Reading:
         places = np.flatnonzero(self._words)
         groups = [*places[: _MOST_REPORTED - 1, None], places[_MOST_REPORTED - 1 :]]
         return [
-            f"{self._first(np.isin(np.arange(len(self._words)), group))}, among numbers. Correct it, or on the "
-            f"data set list it in missing or its line in skip_lines. For labels, set factors: {{{self._name}: []}}."
+            f"{self._first(np.isin(np.arange(len(self._words)), group))}, among numbers. {self._remedy(group[0])}"
             for group in groups
             if len(group)
         ]
+
+    def _remedy(self, place: int) -> str:
+        word = self._texts[place : place + 1]
+        as_missing = self._as_missing(word[0].as_py())
+        is_high = matches(word, _TOO_HIGH)[0]
+        if not (is_high or matches(word, _TOO_LOW)[0]):
+            return (
+                f"Correct it, or if the value is unknown, set {as_missing} on the data set. "
+                f"For labels, set factors: {{{self._name}: []}}."
+            )
+        values = self._numerals.values({mark: self._dataset.decimal or "." for mark in ".,"})[~self._absent]
+        bound = label_of(float(np.nanmax(values) if is_high else np.nanmin(values)))
+        limits = self._dataset.limits | {word[0].as_py(): (">" if is_high else "<") + bound}
+        return (
+            f"If it means too {'high' if is_high else 'low'} to measure, it is a censored value, and leaving it out "
+            f"would bias the results: set limits: {json.dumps(limits, ensure_ascii=False)} on the data set, with the "
+            f"method's own limit in place of {bound}. If nothing was measured, set {as_missing}."
+        )
+
+    def _as_missing(self, text: str) -> str:
+        return f"missing: {json.dumps([*(self._dataset.missing or ()), text], ensure_ascii=False)}"
 
     def _decimal_mark(self, seen: str, elsewhere: Evidence, point_is_usual: bool) -> str | None:
         if self._dataset.decimal:
@@ -237,10 +273,11 @@ class Reading:
     def _check_labels(self, labels: list[str | None]) -> None:
         unlisted = ~self._absent & ~np.asarray(pc.is_in(self._texts, pa.array(self._listed or [], pa.string())))
         gaps = matches(self._texts, f"(?i)^({_PLACEHOLDERS})$") & unlisted
-        if gaps.any() and "+" not in labels:
-            gap = labels[gaps.argmax()]
+        gaps = (gaps & ("+" not in labels)) | (matches(self._texts, _ERROR) & unlisted)
+        if gaps.any():
+            gap = str(labels[gaps.argmax()])
             raise InputError(
-                f'{self._first(gaps)}. If that is a missing value, set missing: ["{gap}"] on the '
+                f"{self._first(gaps)}. If that is a missing value, set {self._as_missing(gap)} on the "
                 f'data set; if it is a label, factors: {{{self._name}: [..., "{gap}"]}}.'
             )
         amounts = matches(self._texts, _WITH_UNIT) & unlisted

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import charset_normalizer
 import clevercsv
+from clevercsv.dialect import SimpleDialect
 
 from verosim.datasets.table import Sheet
 from verosim.errors import InputError, Problem
@@ -45,10 +46,11 @@ def read_delimited(path: Path, dataset: Dataset) -> Sheet:
     sample = "".join(text.readlines(_SAMPLE))[: 2 * _SAMPLE]
     text.seek(0)
     dialect = clevercsv.Sniffer().sniff(sample, [dataset.delimiter] if dataset.delimiter else _DELIMITERS)
-    if dialect is None:
+    if dialect is None and dataset.delimiter is None:
         raise InputError(
-            Problem("delimiter", f'what separates the cells of {path.name} is unclear. Set it, as in ";".')
+            Problem("delimiter", f'what separates the cells of {path.name} is unclear. Set it, as in delimiter: ",".')
         )
+    dialect = dialect or SimpleDialect(dataset.delimiter, '"', "")
     delimiter = dataset.delimiter or dialect.delimiter or "\t"
     reader = csv.reader(
         text,

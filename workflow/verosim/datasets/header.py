@@ -17,7 +17,7 @@ def numbers_among(rows: list[list[str]]) -> set[str]:
     return {cell for cell, number in zip(cells, is_number, strict=True) if number}
 
 
-def find_header(rows: list[list[str]]) -> int:
+def find_header(rows: list[list[str]], lines: list[int]) -> int:
     """The place, among a file's first rows, of the first that has words over the most columns of the table."""
     filled = [place for place, row in enumerate(rows) if any(row)]
     if not filled:
@@ -43,8 +43,8 @@ def find_header(rows: list[list[str]]) -> int:
     most = max(merits.values())
     if not most[0]:
         raise InputError(
-            f"line {filled[0] + 1} holds numbers where the columns' names should be. Add a line of names above it, "
-            f"or set header: {filled[0] + 1} if they are the names."
+            f"line {lines[filled[0]]} holds numbers where the columns' names should be. Add a line of names above it, "
+            f"or set header: {lines[filled[0]]} if they are the names."
         )
     best = [place for place, each in merits.items() if each == most]
     # Where rows of data look the same as the header, so does any title, and the first is the only fair choice.

@@ -1,73 +1,62 @@
-"""The shape of a table: which rows look unlike the rest, whatever their numbers."""
-
-from collections.abc import Iterator
-from math import sqrt
+"""The three ways in which a row can stand apart from a table's observations: its label, a gap, or a number."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.numerals import matches
 
-_SUMMARY_WORD = r"(?i)\b((sub-?)?total(s|es)?|suma?|mean|average|median?a?|promedio|st\.? ?dev)\b"
-# How often an ordinary table's last row has each trait, roughly.
-_ODD_LABEL = 0.0004
-_ODD_GAP = 0.05
-_ODDEST = 0.0004
-"""However odd a row looks, its numbers must still show something."""
-_MOST_COLUMNS = 24
+_SAMPLE = 1_000
+_MOST_DECIMALS = 6
 
 
 class Shape:
-    def __init__(self, labels: list[pd.Categorical], numbers: list[Floats], words: list[Flags], lines: pd.Index):
-        """`words` marks, for each column of numbers that could not be read, its cells that hold words."""
-        self.size = len(lines)
-        self.labels = [each for each in labels if len(each.categories)][:_MOST_COLUMNS]
-        self.breaks: Integers = np.flatnonzero(np.diff(lines) > 1) + 1
-        """The rows that follow an empty or skipped line."""
-        self._odd_labels = self._rare([*words, *(odd for each in self.labels for odd in _odd_labels(each))])
-        self._gaps = self._rare([np.isnan(each) for each in numbers[:_MOST_COLUMNS]])
+    def __init__(self, labels: list[pd.Categorical], numbers: list[Floats], words: list[pd.Categorical], size: int):
+        """`words` are those found among numbers. A column that is mostly empty holds remarks, and tells nothing."""
+        self.size, self.texts = size, [*words, *labels]
+        self.labels = [column for column in labels if 2 * column.notna().sum() > size]
+        self.numbers = [column for column in numbers if 2 * np.isfinite(column).sum() > size]
+        self.forms = [_forms(column) for column in self.labels]
+        self.odd_label, self.gap, self.odd_number = np.zeros((3, size), bool)
+        for odd in (*map(_odd_labels, self.forms), *map(pd.notna, words)):
+            self.odd_label |= odd
+        for column in self.numbers:
+            self.gap |= np.isnan(column)
+            self.odd_number |= _odd_numbers(column)
+        self.apart = self.odd_label.astype(np.int8) + self.gap + self.odd_number
 
-    def _rare(self, traits: list[Flags]) -> list[Flags]:
-        return [trait for trait in traits if 0 < trait.sum() <= 0.6 * self.size]
+    def called(self, pattern: str) -> Flags:
+        """The rows with a label that matches, unless others have it too and it is not odd, as a treatment's is not."""
+        found = np.zeros(self.size, bool)
+        for column in self.texts:
+            for code in np.flatnonzero(matches(pa.array(column.categories, pa.string()), f"(?i){pattern}"))[:_SAMPLE]:
+                rows = column.codes == code
+                found |= rows if rows.sum() == 1 else rows & self.odd_label[rows].all()
+        return found
 
-    def ordinariness(self, rows: Integers) -> float:
-        """Below 1 if all these rows are odd: they have a label of their own or none, or gaps where others have none."""
-        rate = 1.0
-        if np.any([trait[rows] for trait in self._odd_labels], axis=0).all():
-            rate *= _ODD_LABEL
-        if any(trait[rows].all() and trait.sum() == len(rows) for trait in self._gaps):
-            rate *= _ODD_GAP
-        rate = max(rate, _ODDEST)
-        # Somewhere within a table, an odd row is much less of a surprise than at its ends.
-        return rate if rows[0] == 0 or rows[-1] == self.size - 1 else sqrt(rate)
-
-    def sets_of_rows(self) -> Iterator[Integers]:
-        """Rows that may each close a group: those with one odd trait or one label, and the last of each run."""
-        yield from map(np.flatnonzero, (*self._odd_labels, *self._gaps))
-        ends = [self.breaks - 1]
-        for labels in self.labels:
-            ends.append(np.flatnonzero(np.diff(labels.codes)))
-            if labels.codes[-1] >= 0 and (rows := np.flatnonzero(labels.codes == labels.codes[-1]))[0] > 1:
-                yield rows
-        yield from (np.append(rows, self.size - 1) for rows in ends if 0 < 3 * len(rows) < self.size)
-
-    def has_known_label(self, rows: Integers) -> bool:
-        """Whether one of these rows has a label that a row above them has too."""
-        return any(
-            np.isin(each.codes[rows][each.codes[rows] >= 0], each.codes[: rows[0]]).any() for each in self.labels
-        )
+    def shares_labels(self, rows: Integers) -> bool:
+        return any(np.isin(np.delete(forms, rows), forms[rows][forms[rows] >= 0]).any() for forms in self.forms)
 
 
-def _odd_labels(labels: pd.Categorical) -> Iterator[Flags]:
-    counts = np.bincount(labels.codes.astype(np.intp) + 1, minlength=len(labels.categories) + 1)
-    # A column that is mostly empty holds remarks, and any row may have one.
-    if 2 * counts[0] < len(labels):
-        yield labels.codes < 0
-        yield np.append(counts[1:] == 1, False)[labels.codes]
-        # In a sorted column, a label that only ever comes between the runs of the others.
-        repeats = labels.codes[1:] == labels.codes[:-1]
-        if 3 * repeats.sum() > len(repeats):
-            yield ~np.isin(labels.codes, pd.unique(labels.codes[1:][repeats]))
-    yield np.append(matches(pa.array(labels.categories), _SUMMARY_WORD), False)[labels.codes]
+def _forms(labels: pd.Categorical) -> Integers:
+    """Each row's code, or -1. Labels that differ only in their digits, as p9 and p10 do, get the same."""
+    forms = pc.replace_substring_regex(pa.array(labels.categories, pa.string()), r"\d+", "0")
+    return np.append(pc.dictionary_encode(forms).indices, np.int32(-1))[labels.codes]
+
+
+def _odd_labels(forms: Integers) -> Flags:
+    """None; one of its own, where most are shared; or one that only comes between the runs of the others."""
+    alone = np.bincount(forms + 1)[forms + 1] == 1
+    repeated = forms[1:][forms[1:] == forms[:-1]]
+    between = ~np.isin(forms, pd.unique(repeated)) & (3 * len(repeated) >= len(forms) - 1)
+    return np.asarray((forms < 0) | (alone & (2 * alone.sum() < len(forms))) | between)
+
+
+def _odd_numbers(values: Floats) -> Flags:
+    """More than twice any other, or with more decimals than most."""
+    sizes, sample = np.abs(values), values[np.isfinite(values)][:_SAMPLE]
+    is_outsize = sizes > 2 * np.fmax.reduce(np.delete(sizes, np.nanargmax(sizes)), initial=1)
+    usual = next((digits for digits in range(_MOST_DECIMALS) if (sample.round(digits) == sample).mean() > 0.5), None)
+    return np.asarray(is_outsize if usual is None else is_outsize | (np.abs(values.round(usual) - values) > 0))

@@ -1,178 +1,96 @@
-"""Rows that sum up other rows, told by their arithmetic, so in any language.
+"""Rows whose numbers are exactly a statistic of other rows, to the last digit shown.
 
-Ordinary rows also equal a sum or a mean now and then, as in 1, 2, 3. So only rows in a telling place are tried (the
-foot, the top, or a set that shares an odd shape), and each match is weighed by the chance of such a coincidence.
+An observation can be that too, as 3 is in 1, 2, 3. So a row must show further signs: the statistic's name, numbers that
+few observations would hit by chance, or the ways in which it stands apart.
 """
 
+from collections.abc import Callable, Iterator
 from decimal import Decimal
-from math import comb, gcd, pi, prod, sqrt
 
 import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.shape import Shape
 
-_COINCIDENCE = 1e-4
-"""Matches that are less likely than this are no accident. It keeps false alarms to a few tables in a thousand."""
-_LEAST_SHARE = 0.6
-"""Of a set of rows among the data, so many must match: subtotals come after every group."""
-_FOOT = 10
-_MOST_TRIED = 12
-"""Rows of a set, and columns: more would add time and no certainty."""
-_MOST_CHECKED = 500
-"""The later rows of a set of summaries are taken on trust."""
-_SAMPLE = 1_000
-_DIGITS = 10
+STATISTICS: dict[str, tuple[Callable[[Floats], float], str]] = {
+    "sum": (np.sum, "(sub-?)?total(s|es)?|suma?"),
+    "mean": (np.mean, "mean|average|avg|media|promedio"),
+    "standard deviation": (lambda x: x.std(ddof=1), r"s\.?d|d\.?[est]|std?\.? ?(dev)?|deviation|desv\pL*"),
+    "standard error": (lambda x: x.std(ddof=1) / len(x) ** 0.5, r"s\.?e\.?m?|e\.?e|error"),
+    "variance": (lambda x: x.var(ddof=1), "var(iance|ianza)?"),
+    "count": (len, "n|count|recuento|cuenta|conteo|contar"),
+    "minimum": (np.min, "m[ií]n(imum|imo|ima)?"),
+    "maximum": (np.max, "m[aá]x(imum|imo|ima)?"),
+    "median": (np.median, "mediana?"),
+}
+_SMALL, _COMMON = 20, 0.05
+"""A smaller whole number is often hit by chance, as is one that more than this share of its column holds."""
+_SEARCHED = 2_000_000
+"""The search within a table ends once it has gone through so many rows in vain."""
 
 
-class _Numbers:
-    """A column, with running sums that give any block's statistics at once."""
+def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
+    """The rows that sum up others, each with how; and those that only look so, such as a total that is out of date."""
+    named = {name: shape.called(rf"(^|\PL)({words})(\PL|$)") for name, (_, words) in STATISTICS.items()}
+    is_odd = np.any([shape.apart, *named.values()], axis=0)
+    is_foot = np.logical_and.accumulate(is_odd[::-1])[::-1]
+    ends_block = is_foot.copy()
+    for labels in shape.labels:
+        ends_block[1:-1] |= shape.odd_label[1:-1] & (labels.codes[:-2] != labels.codes[2:])
+    tried = np.flatnonzero(is_odd & (ends_block | (shape.apart > 1))).tolist()
 
-    def __init__(self, values: Floats) -> None:
-        self.values = values
-        known = np.isfinite(values)
-        self._sample = values[known][:: max(known.sum() // _SAMPLE, 1)]
-        self._centre = float(np.median(self._sample))
-        self._spread = float(np.median(np.abs(self._sample - self._centre)))
-        self._quantum = max(10.0 ** (Decimal(np.abs(self._sample).max()).adjusted() - _DIGITS), 1e-300)
-        self._quanta = np.rint(self._sample / self._quantum).astype(np.int64)
-        centred = np.where(known, values - self._centre, 0)
-        self._running = [np.concatenate([[0], np.cumsum(each)]) for each in (known, centred, centred**2)]
+    found, is_data, searched = dict[int, str](), np.ones(shape.size, bool), 0
+    for row in [*tried, 0] if shape.apart[0] else tried:
+        if searched > _SEARCHED and 0 < row < shape.size - len(STATISTICS):
+            continue
+        for block in _blocks(row, is_data, shape, lines):
+            for name, sharp in _statistics(row, block, shape):
+                has_name = named[name][row] and (is_foot[row] or shape.odd_label[row])
+                goes_on = row - 1 in found and shape.odd_label[row]
+                is_proven = sharp and sharp + shape.apart[row] + (ends_block[row] or not row) > 2
+                if is_data[row] and (has_name or is_proven or goes_on):
+                    found[row] = f"is the {name} of {len(block):,} rows, lines {lines[block[0]]} to {lines[block[-1]]}"
+                    is_data[row] = False
+        searched += shape.size * is_data[row]
 
-    def chance(self, row: int, block: range, without: Integers, in_company: bool) -> float | None:
-        """How likely an ordinary cell is to match a statistic of the block as this one does. None if it does not.
-
-        A sum or a mean may stand alone. An sd, a standard error or a count is looked for only `in_company` of those.
-        """
-        count, total, squares = (
-            float(each[block.stop] - each[block.start] - (each[without + 1] - each[without]).sum())
-            for each in self._running
-        )
-        if not (count and np.isfinite(squares)):
-            return None
-        mean, sd = self._centre + total / count, sqrt(max(squares - total * total / count, 0) / max(count - 1, 1))
-        value = float(self.values[row])
-        statistics = np.array([mean * count, mean, *((sd, sd / sqrt(count), count) if in_company else ())])
-        error = np.abs(statistics - value).min()
-        last_digit = 10.0 ** min(int(Decimal(f"{value:.{_DIGITS}g}").as_tuple().exponent), 0)
-        if not error <= last_digit / 2 + self._quantum:
-            return None
-        if count == 1 or abs(value) <= self._quantum:
-            return 1
-        # A match is only as sharp as the grid of the column's values, or as the rounding that it needs.
-        step = int(np.gcd.reduce(self._quanta[self._sample != value]))
-        finer_step = max(gcd(step, round(min(abs(value) / self._quantum, 1e18))), 1)
-        width = self._quantum * finer_step
-        width = width if error <= self._quantum else max(width, last_digit)
-        spreads = ((mean, sd), (self._centre, self._spread))
-        density = max(_density(value - centre, max(spread, width)) for centre, spread in spreads)
-        if finer_step < step:
-            # Few ordinary cells are the only ones off the grid, as 2.37 is among counts.
-            density /= sqrt(len(self._sample))
-        repeats = ((self._sample == value).sum() - 1) / len(self._sample)
-        return min(max(len(statistics) * width * density, float(repeats)), 1)
+    alike = shape.called(r"^(mean|average|median?a?|promedio|suma?|(grand? |sub-?)?total(s|es)?( general)?):?$")
+    alike = (alike & is_foot & ((shape.apart > 0) | (shape.size > 5))) | (named["sum"] & (shape.apart > 1))
+    for forms in shape.forms:
+        subtotals = forms[~is_data & ~is_foot]
+        alike |= shape.odd_label & ends_block & np.isin(forms, subtotals) & (np.isin(forms, subtotals).mean() <= 0.5)
+    return found, alike
 
 
-def _density(distance: float, scale: float) -> float:
-    """Cauchy's, whose long tails allow for skewed data."""
-    return 1 / (pi * (scale + distance * distance / scale))
+def _blocks(row: int, is_data: Flags, shape: Shape, lines: Integers) -> Iterator[Integers]:
+    """What a row may sum up: the rest of the table, the unbroken lines just above it, or the rows of one label."""
+    above = np.flatnonzero(is_data[:row]) if row else np.flatnonzero(is_data[1:]) + 1
+    blocks = [above, above[~shape.odd_label[above]]]
+    if row and len(above):
+        blocks.append(np.split(above, np.flatnonzero(np.diff(lines[above]) > 1)[-1:] + 1)[-1])
+        blocks += [above[labels.codes[above] == labels.codes[at]] for labels in shape.labels for at in (row, above[-1])]
+    yield from {(len(block), block[0]): block for block in blocks if len(block) > 1}.values()
 
 
-def summary_rows(numbers: list[Floats], shape: Shape) -> Flags:
-    with np.errstate(all="ignore"):
-        columns = [_Numbers(values) for values in numbers[-_MOST_TRIED:] if np.isfinite(values).sum() > 2]
-        found = np.zeros(shape.size, bool)
-        tried = [rows for rows in shape.sets_of_rows() if _chance_of_groups(rows, columns, shape) < _COINCIDENCE]
-        if tried:
-            rows = min(tried, key=lambda rows: _chance_of_groups(rows, columns, shape))
-            found[_closing_groups(rows[:_MOST_CHECKED], columns, shape)[0]] = True
-            found[rows[_MOST_CHECKED:]] = True
-        for labels in shape.labels:
-            found[_summaries_by_label(labels.codes, columns, shape)] = True
-        if not found[-1]:
-            feet = [np.arange(start, shape.size) for start in range(max(shape.size - _FOOT, 2), shape.size)]
-            chances = [_chance_of_foot(foot, columns, shape, np.flatnonzero(found[: foot[0]])) for foot in feet]
-            if chances and min(chances) < _COINCIDENCE:
-                found[feet[int(np.argmin(chances))]] = True
-        top = _matches(0, range(1, shape.size), np.flatnonzero(found[1:]) + 1, columns)
-        found[0] |= bool(top) and _jointly([top]) * shape.ordinariness(np.array([0])) < _COINCIDENCE
-    return found
+def _statistics(row: int, block: Integers, shape: Shape) -> Iterator[tuple[str, int]]:
+    """Those that most of the row's numbers are, each with how many of them an observation would seldom hit."""
+    cells = [
+        (column, column[block][np.isfinite(column[block])]) for column in shape.numbers if np.isfinite(column[row])
+    ]
+    # A number that the whole block has, such as its year, counts neither way.
+    cells = [(column, values) for column, values in cells if len(values) > 1 and (values != column[row]).any()]
+    for name, (statistic, _) in STATISTICS.items():
+        equal = [column for column, values in cells if _rounds_to(statistic(values), column[row])]
+        if 2 * len(equal) > len(cells):
+            is_a_value = name in ("minimum", "maximum", "median")
+            yield name, 0 if is_a_value else sum(_is_sharp(column[row], column, name) for column in equal)
 
 
-Matches = dict[tuple[int, float], float]
-"""The chance of each matching cell, by column and value: a design that repeats 10, 20, 30 counts only once."""
+def _is_sharp(value: float, column: Floats, statistic: str) -> bool:
+    is_outsize = statistic == "sum" and (2 * np.abs(column) >= abs(value)).sum() == 1
+    is_rare = (column == value).sum() - 1 <= _COMMON * len(column)
+    return bool(is_rare and (value % 1 or abs(value) >= _SMALL or is_outsize))
 
 
-def _matches(row: int, block: range, without: Integers, columns: list[_Numbers], in_company: bool = False) -> Matches:
-    """Empty unless half of the row's numbers match."""
-    filled = {place: column for place, column in enumerate(columns) if np.isfinite(column.values[row])}
-    found = {
-        (place, float(column.values[row])): chance
-        for place, column in filled.items()
-        if (chance := column.chance(row, block, without, in_company)) is not None
-    }
-    if 2 * len(found) < len(filled) or not found:
-        return {}
-    # Any of the columns might have been the ones to match.
-    return {cell: min(chance * comb(len(filled), len(found)) ** (1 / len(found)), 1) for cell, chance in found.items()}
-
-
-def _jointly(rows: list[Matches]) -> float:
-    """Any of the rows might have been the ones to match."""
-    cells = {cell: chance for row in rows for cell, chance in row.items()}
-    return comb(len(rows), sum(map(bool, rows))) * prod(cells.values())
-
-
-def _chance_of_foot(foot: Integers, columns: list[_Numbers], shape: Shape, without: Integers) -> float:
-    """Rows such as the least and the greatest match nothing here, and go with those that do."""
-    block = range(int(foot[0]))
-    matches = [_matches(row, block, without, columns) for row in foot]
-    if not any(matches):
-        return 1
-    matches = [found or _matches(row, block, without, columns, True) for row, found in zip(foot, matches, strict=True)]
-    # A longer foot is one of more that were tried.
-    return len(foot) * _jointly(matches) * shape.ordinariness(foot)
-
-
-def _summaries_by_label(codes: Integers, columns: list[_Numbers], shape: Shape) -> Integers:
-    """The last rows, if they have one label each and sum up the rows above that have it."""
-    start = len(codes) - 1
-    while start > max(len(codes) - _MOST_CHECKED, 0) and codes[start - 1] not in codes[start:]:
-        start -= 1
-    foot, matches = np.arange(start, len(codes)), []
-    for row in foot[::-1][:_MOST_TRIED].tolist():
-        matches.append(_matches(row, range(start), np.flatnonzero(codes[:start] != codes[row]), columns))
-        if not matches[-1]:
-            return foot[:0]
-    return foot if len(foot) > 1 and _jointly(matches) * shape.ordinariness(foot) < _COINCIDENCE else foot[:0]
-
-
-def _chance_of_groups(rows: Integers, columns: list[_Numbers], shape: Shape) -> float:
-    closing, matches = _closing_groups(rows[:_MOST_TRIED], columns, shape)
-    return (
-        _jointly(matches) * shape.ordinariness(rows)
-        if sum(map(bool, matches)) and len(closing) >= _LEAST_SHARE * len(matches)
-        else 1
-    )
-
-
-def _closing_groups(rows: Integers, columns: list[_Numbers], shape: Shape) -> tuple[list[int], list[Matches]]:
-    """Those of the rows that sum up the group above them or all that is above, and each row's matches."""
-    closing: list[int] = []
-    matches: list[Matches] = []
-    group = range(0)
-    for row in rows.tolist():
-        # Rows such as a group's sd follow its mean, and share its block.
-        follows = bool(closing) and closing[-1] == row - 1
-        group = group if follows else range(closing[-1] + 1 if closing else 0, row)
-        # An empty or skipped line may end a group too.
-        after_break = int(shape.breaks[: np.searchsorted(shape.breaks, group.stop)][-1:].max(initial=group.start))
-        blocks = dict.fromkeys([group, range(after_break, group.stop), range(row)])
-        tried = (
-            _matches(row, block, np.array([at for at in closing if at in block], int), columns, follows)
-            for block in blocks
-        )
-        matches.append(min(filter(None, tried), key=lambda found: prod(found.values()), default={}))
-        if matches[-1] or follows:
-            closing.append(row)
-    return closing, matches
+def _rounds_to(exact: float, shown: float) -> bool:
+    last_digit = 10.0 ** min(int(Decimal(f"{shown:.10g}").as_tuple().exponent), 0)
+    return abs(exact - shown) <= last_digit / 2 + abs(shown) * 1e-10

@@ -36,8 +36,8 @@ class Sheet:
     """None for a workbook."""
     starts_quoted: bool = False
     """Whether the rows' first cells are in quotes."""
-    summary_lines: frozenset[int] = frozenset()
-    """The lines in which a workbook's formula sums up its own column."""
+    formula_lines: dict[int, list[int]] = field(default_factory=dict)
+    """For each column of a workbook, by place, the lines in which a formula covers a range of that column."""
 
 
 @dataclass
@@ -51,8 +51,8 @@ class Table:
     """The factors that the file itself declares, by place."""
     below_empty_line: Flags | None = None
     """None for a source that has no lines, and so holds nothing but data."""
-    doubts: dict[str, Flags] = field(default_factory=dict)
-    """The rows that the file itself casts doubt on, by the reason."""
+    formula_lines: list[int] = field(default_factory=list)
+    short_lines: list[int] = field(default_factory=list)
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -73,7 +73,8 @@ def table_in(sheet: Sheet, dataset: Dataset) -> Table:
     probe = [[] if line in skipped else [cell.strip() for cell in row] for row, line in zip(top, starts, strict=False)]
 
     if dataset.header is None:
-        place = find_header(probe)
+        read = [place for place in range(len(top)) if starts[place] not in skipped]
+        place = read[find_header([probe[place] for place in read], [starts[place] for place in read])]
     elif dataset.header in starts[:-1] and any(probe[starts.index(dataset.header)]):
         place = starts.index(dataset.header)
     else:
@@ -101,19 +102,23 @@ def table_in(sheet: Sheet, dataset: Dataset) -> Table:
         table.cells, table.lines = [pc.filter(cells, is_data) for cells in table.cells], table.lines[is_data]
     # An empty line still sets a row apart when the rows between them are skipped.
     table.below_empty_line = np.diff(np.cumsum(below_empty)[is_data], prepend=0) > 0
-    table.doubts = {
-        "a formula sums up other rows": table.lines.isin(sheet.summary_lines),
-        "the row has too few cells, so they may be under the wrong names (an empty cell needs its separator)": (
-            _short_rows(table, lengths[is_data]) & (sheet.delimiter is not None)
-        ),
-    }
+    for place, lines in sheet.formula_lines.items():
+        # A column of such formulas is a running figure, and a column that is mostly empty is a note beside the table.
+        if 2 * len(lines) <= len(table.lines) and _is_mostly_filled(table.cells[place]):
+            table.formula_lines += lines
+    if sheet.delimiter is not None:
+        table.short_lines = table.lines[_short_rows(table, lengths[is_data])].tolist()
     return table
+
+
+def _is_mostly_filled(cells: pa.ChunkedArray) -> bool:
+    return bool(2 * np.count_nonzero(pc.not_equal(cells, "")) > len(cells))
 
 
 def _short_rows(table: Table, lengths: Integers) -> Flags:
     """Many programs leave off the empty cells that end a row, so a column that is mostly empty may be lacking."""
     for column in range(len(table.names), int(lengths.min(initial=len(table.names))), -1):
-        if 2 * pc.sum(pc.not_equal(table.cells[column - 1], "")).as_py() > len(lengths):
+        if _is_mostly_filled(table.cells[column - 1]):
             return lengths < column
     return np.zeros(len(lengths), bool)
 

@@ -53,7 +53,7 @@ def read_workbook(path: Path, dataset: Dataset) -> Sheet:
     return Sheet(
         ([cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row] for row in rows),
         len(rows),
-        summary_lines=frozenset(row + 1 for row in markup.summary_rows),
+        formula_lines=markup.formula_lines,
     )
 
 
@@ -66,6 +66,12 @@ def is_workbook(path: Path) -> bool:
             return True
     except InputError:
         return False
+
+
+def table_sheets(path: Path) -> list[str]:
+    """What `sheet: all` stands for."""
+    with _opened(path) as book:
+        return ["all"] if "all" in book.sheet_names else _tables(book)
 
 
 def _chosen(book: CalamineWorkbook, path: Path, wanted: str | None) -> str:

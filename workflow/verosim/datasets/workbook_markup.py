@@ -22,15 +22,16 @@ Place = tuple[int, int]
 @dataclass
 class Markup:
     uncalculated: list[Place] = field(default_factory=list)
-    summary_rows: set[int] = field(default_factory=set)
+    formula_lines: dict[int, list[int]] = field(default_factory=dict)
     merged: list[tuple[Place, Place]] = field(default_factory=list)
 
     def note_formula(self, place: Place, formula: str, has_value: bool) -> None:
         if not has_value:
             self.uncalculated.append(place)
-        for letters, first, last in _RANGE.findall(formula):
-            if column_number(letters.encode()) - 1 == place[1] and first != last:
-                self.summary_rows.add(place[0])
+        row, column = place
+        ranges = [letters for letters, first, last in _RANGE.findall(formula) if first != last]
+        if any(column_number(letters.encode()) - 1 == column for letters in ranges):
+            self.formula_lines.setdefault(column, []).append(row + 1)
 
 
 def markup_of(path: Path, sheet: str) -> Markup:
