@@ -18,6 +18,8 @@ ROWS = [
     ["south", 3, 13.7],
 ]
 NAMES = ["site", "dose", "mass"]
+MASSES = [row[2] for row in ROWS]
+TOTALS = {"north": 37.3, "east": 60.8, "south": 39.6}
 MEAN = 15.3
 
 
@@ -76,7 +78,24 @@ DOUBTFUL = {
     "formula.xlsx": (replaced(TRIMMED, b"</f><v />", b"</f><v>15</v>"), [11]),
     "second_header.xlsx": (book([*NAMES, None], [None, None, 1, 2], *([*row, 5] for row in ROWS)), [2]),
     "merged_header.xlsx": (book(NAMES, [None, None, 2024], *ROWS, merged=["A1:A2"]), [2]),
-    "short_row.csv": (text([*NAMES, "n"], *([*row, 7] for row in ROWS), ["south", 13.1, 7]), [11]),
     "block.csv": (text(NAMES, *ROWS, [], ["Scale", None, 0.1], ["Blank", 0, 0.4]), [12, 13]),
-    "several.csv": (text(NAMES, ["north", 8.8], *ROWS, [None, None, 137.7]), [2, 12]),
+    "spread.csv": (
+        text(*TAGGED, ["Min", 9.8], ["Max", 22.9], ["SD", 4.3], ["SE", 1.43], ["Count", 9]),
+        [11, 12, 13, 14, 15],
+    ),
+    "minimum.csv": (text(NAMES, *ROWS, ["Mínimo", 1, 9.8]), [11]),
+    "spanish.csv": (text(*TAGGED, ["Media", 15.3], ["Desv. típica", 4.28], ["CV", 28]), [11, 12, 13]),
+    "numbered_plots.csv": (text(["plot", "mass"], *enumerate(MASSES), ["Max", 22.9]), [11]),
+    "stale_total.csv": (text(NAMES, *ROWS, ["Grand Total", None, 124]), [11]),
+    "appended.csv": (text(NAMES, *ROWS[:8], ["Total", None, 124], ROWS[8]), [10]),
+    "totals_in_turn.csv": (
+        text(
+            ["site", "tree", "mass"],
+            *after_groups(*([site, "Total", total] for site, total in TOTALS.items()))[1:],
+        ),
+        [5, 9, 13],
+    ),
+    "pasted.csv": (text(NAMES, *ROWS[:4], NAMES, *ROWS[4:]), [6]),
+    "units.csv": (text(NAMES, [None, "mg/l", "g"], *ROWS), [2]),
+    "survey.csv": (text(NAMES, ["Where?", "dose", "How heavy?"], ["{id: 1}", "{id: 2}", "{id: 3}"], *ROWS), [2, 3]),
 }

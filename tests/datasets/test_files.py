@@ -138,8 +138,7 @@ def test_settings_say_what_is_not_data(frame_of):
 
 def test_no_row_of_data_is_taken_for_a_title_or_a_comment(frame_of):
     assert frame_of("plot,y\n# 1,5\n# old plot,6\n").y.tolist() == [5, 6]
-    pasted = frame_of("x,y\n\n1,2\n3,4\nx,y\n5,6\n", skip_lines=[])
-    assert '"y" on line 5' in pasted.attrs[FAULTS]["y"][0]
+    assert frame_of("x,y\n\n1,2\n3,4\nx,y\n5,6\n", skip_lines=[5]).y.tolist() == [2, 4, 6]
 
 
 def test_rows_below_an_empty_line_are_data_unless_they_are_notes(frame_of):
@@ -178,10 +177,10 @@ def test_another_encoding_can_be_named(frame_of):
     [
         (CLEAN + "Total,22,1235.75\n", "a.csv", r"skip_lines: \[5\]"),
         ("site,y\na,1\nSubtotal,1\nb,2\nSubtotal,2\nb,3\n", "a.csv", r"skip_lines: \[3, 5\]"),
-        (CLEAN + "Promedio,7.3,618\nn,3,2\n", "a.csv", "lines 5, 6: "),
-        ("site,y\nTotal,30\n" + "a,1\n" * 30, "a.csv", "line 2: "),
-        ("site,y\n" + "a,1\n" * 30 + "TOTAL,30\n" + "b,1\n" * 30, "a.csv", "line 32: "),
-        (CLEAN + "Total seeds,22,1235.75\n", "a.csv", "line 5: "),
+        (CLEAN + "Promedio,7.3,618\nn,3,2\n", "a.csv", r"skip_lines: \[5, 6\]"),
+        ("site,y\nTotal,30\n" + "a,1\n" * 30, "a.csv", "Line 2 is the sum"),
+        ("site,y\n" + "a,1\n" * 30 + "TOTAL,30\n" + "b,1\n" * 30, "a.csv", "Line 32 is the sum"),
+        (CLEAN + "Total seeds,22,1235.75\n", "a.csv", "Line 5 is the sum"),
         (CLEAN.replace("Peña", "Peña\0"), "a.csv", "NUL bytes"),
         ("y\tx\n1.5\t2\twet\n2.5\t5\tdry\n", "a.tsv", "do not match the 2 names"),
         ("y\tx\n7\t2\t1\n4\t5\t\n", "a.tsv", "do not match the 2 names"),

@@ -192,7 +192,7 @@ class Reading:
         texts = self._texts
         if self._dataset.limits and Numerals(texts).is_number.any():
             for word, limit in self._dataset.limits.items():
-                texts = pc.if_else(pc.equal(texts, word), STORED + limit, texts)
+                texts = pc.if_else(pc.equal(texts, word), limit, texts)
         return texts
 
     def _first(self, chosen: Flags) -> str:

@@ -83,7 +83,8 @@ def _set_off(table: Table, proven: Iterable[int], shape: Shape) -> Flags:
     found = np.zeros(shape.size, bool)
     lacks_names = len(set(filter(None, table.names[1:]))) < len(shape.forms) + len(shape.numbers) - 1
     lacks_label = any(np.flatnonzero(forms < 0).tolist() == [0] for forms in shape.forms)
-    found[0] = lacks_label and (lacks_names or shape.apart[0] == 3)
+    has_name = shape.size > 2 and shape.odd_label[0] and any(column[0] in table.names for column in shape.labels)
+    found[0] = has_name or (lacks_label and (lacks_names or shape.apart[0] == 3))
     # In a table of one column, an empty line is a missing value.
     starts = {*np.flatnonzero(table.below_empty_line & np.bool_(len(table.names) > 1)), *(row + 1 for row in proven)}
     for start in starts & {*range(max(shape.size - FOOT, shape.size // 2 + 1), shape.size)}:

@@ -55,8 +55,8 @@ class Numerals:
         if matches(texts, "[<>≤≥−–\\x00]").any():
             stored = matches(texts, "^\\x00")
             for sign, code in _SIGNS.items():
-                self.signs[matches(texts, f"^\\x00?{sign}")] = code
-            texts = pc.replace_substring_regex(texts, "^\\x00?(([<>]=?|≤|≥)\\s*)?", "", max_replacements=1)
+                self.signs[matches(texts, f"^{sign}")] = code
+            texts = pc.replace_substring_regex(texts, "^(\\x00|([<>]=?|≤|≥)\\s*)", "", max_replacements=1)
             texts = pc.replace_substring_regex(texts, "[−–]", "-")
         else:
             stored = np.zeros(len(texts), bool)

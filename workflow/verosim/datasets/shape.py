@@ -28,12 +28,10 @@ class Shape:
         self.apart = self.odd_label.astype(np.int8) + self.gap + self.odd_number
 
     def called(self, pattern: str) -> Flags:
-        """The rows with a label that matches, unless others have it too and it is not odd, as a treatment's is not."""
         found = np.zeros(self.size, bool)
         for column in self.texts:
-            for code in np.flatnonzero(matches(pa.array(column.categories, pa.string()), f"(?i){pattern}"))[:_SAMPLE]:
-                rows = column.codes == code
-                found |= rows if rows.sum() == 1 else rows & self.odd_label[rows].all()
+            if (is_match := matches(pa.array(column.categories, pa.string()), f"(?i){pattern}")).any():
+                found |= np.append(is_match, False)[column.codes]
         return found
 
     def shares_labels(self, rows: Integers) -> bool:

@@ -23,42 +23,52 @@ STATISTICS: dict[str, tuple[Callable[[Floats], float], str]] = {
     "maximum": (np.max, "m[aá]x(imum|imo|ima)?"),
     "median": (np.median, "mediana?"),
 }
+_PLAIN_NAME = r"^(mean|average|median?a?|promedio|suma?|(grand? |sub-?)?total(s|es)?( general)?):?$"
+_FEW_ROWS = 5
+"""So small a table may have one row for each treatment, of which one is called total."""
 _SMALL, _COMMON = 20, 0.05
 """A smaller whole number is often hit by chance, as is one that more than this share of its column holds."""
 _SEARCHED = 2_000_000
-"""The search within a table ends once it has gone through so many rows in vain."""
+"""Once so many rows have been gone through in vain, only the table's ends are tried."""
 
 
 def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
     """The rows that sum up others, each with how; and those that only look so, such as a total that is out of date."""
     named = {name: shape.called(rf"(^|\PL)({words})(\PL|$)") for name, (_, words) in STATISTICS.items()}
-    is_odd = np.any([shape.apart, *named.values()], axis=0)
-    is_foot = np.logical_and.accumulate(is_odd[::-1])[::-1]
-    ends_block = is_foot.copy()
+    is_named = np.any(list(named.values()), axis=0)
+    is_foot = np.logical_and.accumulate((is_named | (shape.apart > 0))[::-1])[::-1]
+    is_end = is_foot | shape.odd_number
+    is_end[0] = shape.apart[0]
     for labels in shape.labels:
-        ends_block[1:-1] |= shape.odd_label[1:-1] & (labels.codes[:-2] != labels.codes[2:])
-    tried = np.flatnonzero(is_odd & (ends_block | (shape.apart > 1))).tolist()
+        is_end[1:-1] |= shape.odd_label[1:-1] & (labels.codes[:-2] != labels.codes[2:])
+    tried = np.union1d(np.flatnonzero(is_named | is_end | (shape.apart > 1)), [shape.size - 1])
 
-    found, is_data, searched = dict[int, str](), np.ones(shape.size, bool), 0
-    for row in [*tried, 0] if shape.apart[0] else tried:
+    found, searched = dict[int, str](), 0
+    is_summary, is_proven, is_sharp = np.zeros((3, shape.size), bool)
+    # A total at the top comes last, as it leaves out the subtotals.
+    for row in np.roll(tried, -int(tried[0] == 0)).tolist():
         if searched > _SEARCHED and 0 < row < shape.size - len(STATISTICS):
             continue
-        for block in _blocks(row, is_data, shape, lines):
+        for block in _blocks(row, ~is_summary, shape, lines):
             for name, sharp in _statistics(row, block, shape):
-                has_name = named[name][row] and (is_foot[row] or shape.odd_label[row])
-                goes_on = row - 1 in found and shape.odd_label[row]
-                is_proven = sharp and sharp + shape.apart[row] + (ends_block[row] or not row) > 2
-                if is_data[row] and (has_name or is_proven or goes_on):
+                goes_on = is_summary[row - 1] and (shape.odd_label[row] or (sharp and row == shape.size - 1))
+                is_proven[row] |= goes_on or (sharp > 0 and sharp + shape.apart[row] + is_end[row] > 2)
+                if named[name][row] or (is_proven[row] and row not in found):
                     found[row] = f"is the {name} of {len(block):,} rows, lines {lines[block[0]]} to {lines[block[-1]]}"
-                    is_data[row] = False
-        searched += shape.size * is_data[row]
+                    is_summary[row], is_sharp[row] = True, sharp > 0
+        searched += shape.size * (row not in found)
 
-    alike = shape.called(r"^(mean|average|median?a?|promedio|suma?|(grand? |sub-?)?total(s|es)?( general)?):?$")
-    alike = (alike & is_foot & ((shape.apart > 0) | (shape.size > 5))) | (named["sum"] & (shape.apart > 1))
-    for forms in shape.forms:
-        subtotals = forms[~is_data & ~is_foot]
-        alike |= shape.odd_label & ends_block & np.isin(forms, subtotals) & (np.isin(forms, subtotals).mean() <= 0.5)
-    return found, alike
+    alike = (named["sum"] & (shape.apart > 1)) | shape.called(r"\bsub-?total")
+    for name, rows in named.items():
+        # Of a treatment called total, a row may add up by chance, but most do not.
+        adds_up = is_summary[rows].sum() > max(rows.sum() * 2 / 3, 1)
+        adds_up &= name == "sum" or is_sharp[rows].any() or shape.odd_label[rows].all()
+        is_own = rows & is_foot & (rows.sum() == 1) & ((shape.apart > 0) | (shape.size > _FEW_ROWS))
+        is_proven |= is_summary & rows & (adds_up | is_own | (shape.odd_label & is_end & (rows.sum() == 1)))
+        alike |= (rows & adds_up) | (is_own & shape.called(_PLAIN_NAME))
+    if (subtotals := is_proven & shape.odd_label & ~is_foot).any():
+        alike |= np.all([shape.odd_label, *(np.isin(forms, forms[subtotals]) for forms in shape.forms)], axis=0)
+    return {row: how for row, how in found.items() if is_proven[row]}, alike
 
 
 def _blocks(row: int, is_data: Flags, shape: Shape, lines: Integers) -> Iterator[Integers]:
@@ -79,16 +89,17 @@ def _statistics(row: int, block: Integers, shape: Shape) -> Iterator[tuple[str, 
     # A number that the whole block has, such as its year, counts neither way.
     cells = [(column, values) for column, values in cells if len(values) > 1 and (values != column[row]).any()]
     for name, (statistic, _) in STATISTICS.items():
-        equal = [column for column, values in cells if _rounds_to(statistic(values), column[row])]
+        equal = [(column, values) for column, values in cells if _rounds_to(statistic(values), column[row])]
         if 2 * len(equal) > len(cells):
-            is_a_value = name in ("minimum", "maximum", "median")
-            yield name, 0 if is_a_value else sum(_is_sharp(column[row], column, name) for column in equal)
+            # Some one of so many statistics often fits, so the others need their name, or to follow a summary.
+            can_prove = name in ("sum", "mean") or (name == "standard deviation" and shape.odd_number[row])
+            yield name, sum(can_prove and _is_sharp(column[row], column, values, name) for column, values in equal)
 
 
-def _is_sharp(value: float, column: Floats, statistic: str) -> bool:
-    is_outsize = statistic == "sum" and (2 * np.abs(column) >= abs(value)).sum() == 1
+def _is_sharp(value: float, column: Floats, summed: Floats, statistic: str) -> bool:
     is_rare = (column == value).sum() - 1 <= _COMMON * len(column)
-    return bool(is_rare and (value % 1 or abs(value) >= _SMALL or is_outsize))
+    is_outsize = statistic == "sum" and abs(value) > 2 * np.abs(summed).max()
+    return bool(is_outsize or (is_rare and (value % 1 or abs(value) >= _SMALL)))
 
 
 def _rounds_to(exact: float, shown: float) -> bool:
