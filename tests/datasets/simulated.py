@@ -67,7 +67,7 @@ def counts(rng, n):
 
 def summary(rows, statistic, label):
     row = rows.filter(regex="^y").agg(statistic).round(2).to_frame().T
-    return row.assign(**{name: label for name in rows.columns.intersection(["site", "species", "tag"])[:1]})
+    return row.assign(**dict.fromkeys(rows.columns.intersection(["site", "species", "tag"])[:1], label))
 
 
 def with_foot(frame, **labels):

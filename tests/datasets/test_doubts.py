@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 import verosim
+import yaml
 from datasets import simulated
 from datasets.doubtful import DOUBTFUL, MEAN, NAMES, ROWS, SUBTOTALS, book, merged_ods, replaced, text
 from verosim.datasets.frames import FAULTS

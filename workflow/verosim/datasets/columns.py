@@ -29,8 +29,9 @@ _PLACEHOLDERS = r"[-–—.?_]+|n\.a\.?|s/d|missing"
 _GAPS = rf"(?i)^({_PLACEHOLDERS}|na|n/a|nan|null|none|nil)$"
 # #DIV/0!, #¿NOMBRE?, LibreOffice's Err:502, and a number too wide for its column.
 _ERROR = r"^(#[¡¿]?\p{Lu}[\p{Lu}/0_ ]*[!?]|Err:\d{3}|#{3,})$"
-_TOO_HIGH = r"(?i)^(>.*|.*>|over.*|ovr.*|ol|sat|satura.*|tntc|tmtc|hi|high|above.*|[au]loq|alq|undetermined|no c[tq]|incontables?)$"
-_TOO_LOW = r"(?i)^(<.*|.*<|under.*|undetect.*|lo|low|below.*|b?l?lo[dq]|b[dl][lq]|bld|n\.?d\.?|not? detect.*|tr|tra[cz][ea]s?)$"
+# What plate readers, assays and colony counts write past their range.
+_TOO_HIGH = r"(?i)^(>|ove?r|ol$|sat$|satura|t[nm]tc|hi(gh)?$|above|[au]lo?q|undetermined|no c[tq]|incontable)|>$"
+_TOO_LOW = r"(?i)^(<|under|undetect|low?$|below|b?l?lo[dq]|b[dl][dlq]$|n\.?d\.?$|not? detect|tr$|tra[cz][ea])|<$"
 UNCALCULATED = "\x01uncalculated"
 """Stands for a workbook's formula that has no stored value."""
 _AMOUNT = r"[+-]?\d[\d.,]*"
@@ -219,7 +220,7 @@ class Reading:
                 f"Correct it, or if the value is unknown, set {as_missing} on the data set. "
                 f"For labels, set factors: {{{self._name}: []}}."
             )
-        values = self._numerals.values({mark: self._dataset.decimal or "." for mark in ".,"})[~self._absent]
+        values = self._numerals.values(dict.fromkeys(".,", self._dataset.decimal or "."))[~self._absent]
         bound = label_of(float(np.nanmax(values) if is_high else np.nanmin(values)))
         limits = self._dataset.limits | {word[0].as_py(): (">" if is_high else "<") + bound}
         return (
