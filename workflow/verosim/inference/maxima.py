@@ -38,6 +38,8 @@ class Maxima:
     pinned_covariance: Floats
     kept_signs: Floats
     """See `Peaks`."""
+    kept_orders: Integers
+    """See `EqualPeaks.kept_orders`."""
     aliased: Flags
     is_provisional: Flags
     """Whether a profile that finds a higher point should raise `HigherPointError` at once."""
@@ -70,6 +72,7 @@ class Maxima:
             pinning,
             pinned,
             kept_signs.copy(),
+            np.zeros((len(members), 0, 2), np.intp),
             np.broadcast_to(model.coefficients.aliased, model.starts[0].shape)[members],
             np.zeros(len(members), bool),
         )
@@ -95,10 +98,6 @@ class Maxima:
         """Whether a target depends on what no row bears on, as the mean of an empty cell does."""
         size = np.abs(gradient)
         return np.asarray((size * self.aliased).max(axis=1, initial=0) > _ESTIMABLE * size.max(axis=1, initial=0))
-
-    def is_rival(self, theta: Floats) -> Flags:
-        """Whether each point lies on the side of a peak that was set aside."""
-        return np.asarray((theta * self.kept_signs < 0).any(axis=1))
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

@@ -8,15 +8,15 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.fits import Fits
 from verosim.inference.maxima import Maxima
-from verosim.inference.peaks import Peaks, outcomes, search
+from verosim.inference.peaks import Peaks, is_overflowing, outcomes, search
 from verosim.inference.profile.coefficients import coefficient_limits, profile_ends
-from verosim.inference.profile.limits import Limits
+from verosim.inference.profile.limits import FAR_FROM_START, Limits
 from verosim.inference.profile.sides import HigherPointError
 from verosim.models.diagnosis import Diagnosis
+from verosim.models.equal_peaks import EqualPeaks, with_others_fitted
 from verosim.models.interface import Model
 from verosim.numerics.curvature import Curvature
-from verosim.numerics.newton import climb
-from verosim.numerics.objective import Objective, Obstacles, holding, renumbered
+from verosim.numerics.objective import Objective, renumbered
 from verosim.numerics.optimum import SAME_HEIGHT, Ending, Optimum
 
 USUAL_LEVEL = 0.95
@@ -24,7 +24,6 @@ _MOST_RESTARTS = 5
 _FURTHER_ROUNDS = 3
 """Of scattered starts, for an expression whose first round found no peak."""
 _VAGUE_VARIANCE = 4.0
-_ROUGH, _ROUGH_ITERATIONS = 1e-2, 25
 _SAME_ASYMPTOTE = 0.01
 """A restart that gains less has only gone further along the same asymptote."""
 _CERTAIN = -1e-7
@@ -56,7 +55,9 @@ def maximise(
         return work.fits(free, {})
     level = level or USUAL_LEVEL
     found = work.verified(level)
-    return work.fits(_determined(found, work.usable, model), {level: profile_ends(model, work.usable, found)})
+    return work.fits(
+        _determined(found, work.usable, model, work.maxima), {level: profile_ends(model, work.usable, found)}
+    )
 
 
 class _Maximisation:
@@ -90,13 +91,9 @@ class _Maximisation:
         return self.model.refined(self.optimum.theta[0]) if np.isfinite(self.optimum.value[0]) else None
 
     def _with_linear_fitted(self, members: Integers, starts: list[Floats]) -> list[Floats]:
-        """Otherwise a search spends a curve's shape on making up for its level, and loses the shape it was to try."""
         is_curved = np.isin(np.arange(len(self.model.coefficients)), self.model.geometry.curved)
-        objective = holding(renumbered(self.objective, np.tile(members, len(starts))), is_curved)
-        found = climb(
-            objective, np.concatenate(starts), Obstacles(), _ROUGH, iterations=_ROUGH_ITERATIONS, value_only=True
-        )
-        return np.split(found.theta, len(starts))
+        objective = renumbered(self.objective, np.tile(members, len(starts)))
+        return np.split(with_others_fitted(objective, np.concatenate(starts), is_curved), len(starts))
 
     def verified(self, level: float) -> Limits:
         """Profiles every coefficient, and searches again from any higher point, until the maxima stand."""
@@ -113,9 +110,7 @@ class _Maximisation:
                 self._conclude()
                 continue
             members = np.repeat(self.usable, size)
-            # An arbitrary coefficient is only a boundary if some other one explains it, or every row is certain.
-            is_explained = np.bincount(members, np.isinf(found.estimate) & ~found.is_arbitrary, len(self.everyone)) > 0
-            confounded = np.flatnonzero(found.is_arbitrary & ~(is_explained | self._is_certain)[members])
+            confounded = np.flatnonzero(found.is_arbitrary & ~self._is_on_boundary(found)[members])
             # Each member's first higher point: from a later one, far out on an asymptote, a search sees only a ridge.
             higher = dict(found.higher if self.model.geometry.is_nonlinear else reversed(found.higher))
             if not (higher and self._restart(higher, is_last=restarts >= _MOST_RESTARTS)):
@@ -126,6 +121,20 @@ class _Maximisation:
                     members[each]: Diagnosis("confounded", {"terms": [names[each % size]]}) for each in confounded
                 }
             self._conclude()
+
+    def _is_on_boundary(self, found: Limits) -> Flags:
+        """By member: whether coefficients that may take any value are explained by a limit, and not by confounding.
+
+        Some other coefficient is then infinite, or rows are certain that any one of several limits would make so.
+        """
+        shape = len(self.usable), len(self.model.coefficients)
+        estimates, is_arbitrary = (each.reshape(shape) for each in (found.estimate, found.is_arbitrary))
+        is_explained = self._is_certain
+        is_explained[self.usable] |= (np.isinf(estimates) & ~is_arbitrary).any(axis=1)
+        for place in np.flatnonzero(is_arbitrary.any(axis=1) & ~is_explained[self.usable]):
+            member = self.usable[place]
+            is_explained[member] = self.model.member(member).is_separated(estimates[place], self.optimum.theta[member])
+        return is_explained
 
     def _restart(self, points: dict[int, Floats], is_last: bool) -> bool:
         """False if nothing higher came of it: the point was rounding, or a rival that is set aside."""
@@ -148,6 +157,11 @@ class _Maximisation:
         self.optimum.put(members, peaks.optimum)
         is_still_kept = self.kept_signs[members] * peaks.optimum.theta > 0
         self.kept_signs[members] = np.where(is_still_kept, self.kept_signs[members], peaks.kept_signs)
+        for member, theta in zip(members.tolist(), peaks.optimum.theta, strict=True):
+            if (note := self.notes.get(member)) and note.reason == "sign_changed":
+                places = list(map(self.model.coefficients.names.index, note.details["terms"]))
+                if (theta * self.model.starts[0][member] > 0)[places].any():
+                    del self.notes[member]
         self.notes |= peaks.notes
 
     def _conclude(self) -> None:
@@ -156,6 +170,9 @@ class _Maximisation:
             self.outcome[member] = fault.reason
         self.usable = np.flatnonzero((self.outcome == "") | (self.outcome == "boundary"))
         self.maxima = Maxima.of(self.model, self.optimum, self.everyone, self.kept_signs)
+        if self.model.geometry.exchanges:
+            orders = EqualPeaks(self.model, self.objective, self.optimum, self.everyone).kept_orders()
+            self.maxima = replace(self.maxima, kept_orders=orders)
 
     @property
     def _is_certain(self) -> Flags:
@@ -172,15 +189,19 @@ class _Maximisation:
         return Fits(self.model, self.maxima, free, logliks, diagnoses, notes, profiled)
 
     def _diagnosis(self, member: int, free: Floats) -> Diagnosis:
-        outcome = self.outcome[member]
+        outcome, theta, names = self.outcome[member], self.optimum.theta[member], self.model.coefficients.names
+        if outcome in ("confounded", "no_maximum") and self.model.geometry.is_nonlinear:
+            places = np.flatnonzero(is_overflowing(self.model, theta[None], np.array([member])))
+            if len(places):
+                return Diagnosis("overflow", {"terms": [names[place] for place in places]})
         if member in self.faults or outcome not in ("boundary", "confounded"):
             return self.faults.get(member) or Diagnosis(outcome)
         if outcome == "confounded":
             flattest = Curvature.of(self.optimum.hessian[member : member + 1]).directions[0, :, 0]
-            return Diagnosis(outcome, {"terms": [self.model.coefficients.names[np.abs(flattest).argmax()]]})
+            return Diagnosis(outcome, {"terms": [names[np.abs(flattest).argmax()]]})
         if self.optimum.ending[member] == Ending.CONSTRAINT:
             return self.model.constraint_diagnosis()
-        return self.model.limit_diagnosis(free, self.optimum.theta[member])
+        return self.model.member(member).limit_diagnosis(free, theta)
 
 
 def _estimable(model: Model, maxima: Maxima, members: Integers) -> Floats:
@@ -191,12 +212,22 @@ def _estimable(model: Model, maxima: Maxima, members: Integers) -> Floats:
     return free
 
 
-def _determined(found: Limits, usable: Integers, model: Model) -> Floats:
-    """The free coefficients as their profiles show them."""
+def _determined(found: Limits, usable: Integers, model: Model, maxima: Maxima) -> Floats:
+    """The free coefficients as their profiles show them.
+
+    Where any one of several limits would do, as for counts that are all zero, the first that the search went towards
+    is reported. None is needed beside a definite limit, unless that is only a spread's and leaves a term unexplained.
+    """
     free: Floats = np.full(model.starts[0].shape, np.nan)
     estimate, is_arbitrary = (each.reshape(len(usable), free.shape[1]) for each in (found.estimate, found.is_arbitrary))
-    # Where any one of several limits would do, as for counts that are all zero, the first is the one reported.
-    has_limit = (np.isinf(estimate) & ~is_arbitrary).any(axis=1, keepdims=True)
-    is_first = is_arbitrary & (is_arbitrary.cumsum(axis=1) == 1) & ~has_limit
+    jacobian, way = model.coefficients.jacobian(maxima.theta[usable], usable), (maxima.theta - maxima.start)[usable]
+    has_gone = np.abs(np.vecdot(jacobian, way[:, None])) > FAR_FROM_START * np.linalg.norm(jacobian, axis=2)
+    is_term = np.array([bool(name.term) for name in model.coefficients.names], bool)
+    is_term[min(model.geometry.log_sds, default=len(is_term)) :] = False
+    is_needless = (np.isinf(estimate) & ~is_arbitrary).any(axis=1, keepdims=True) & ~(is_term & has_gone)
+    is_needless |= (np.isinf(estimate) & ~is_arbitrary & is_term).any(axis=1, keepdims=True)
+    is_candidate = np.isinf(estimate) & is_arbitrary & ~is_needless
+    is_candidate &= has_gone | ~(is_candidate & has_gone).any(axis=1, keepdims=True)
+    is_first = is_candidate & (is_candidate.cumsum(axis=1) == 1)
     free[usable] = np.where(is_arbitrary & ~is_first, np.nan, estimate)
     return free

@@ -7,6 +7,7 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.models.diagnosis import Diagnosis
+from verosim.models.equal_peaks import EQUAL_HEIGHT, EqualPeaks
 from verosim.models.interface import Model
 from verosim.numerics.newton import TOLERANCE, climb, probe_flat_directions
 from verosim.numerics.objective import Objective, renumbered
@@ -14,10 +15,9 @@ from verosim.numerics.optimum import SAME_HEIGHT, Ending, Optimum
 
 CLEARLY_HIGHER = 3.0
 """A peak must be this much higher to overrule the signs of the user's starts: a likelihood ratio of 20."""
+_NEAR_OVERFLOW = 1e280
 _BEYOND_DIGITS = 25.0
 """A search that stalls so far from the start, a factor of 1e11, owes any gain to an expression's rounding."""
-_EQUAL_HEIGHT = 1e-4
-"""Peaks that differ by less are mirror images of each other."""
 
 
 @dataclass
@@ -47,6 +47,8 @@ def search(
         every = np.tile(members, rounds)
         is_rounding = (tries.ending == Ending.STALLED) & model.geometry.is_nonlinear
         is_rounding &= np.abs(tries.theta - model.starts[0][every]).max(axis=1, initial=0) > _BEYOND_DIGITS
+        if is_rounding.any():
+            is_rounding &= ~is_overflowing(model, tries.theta, every).any(axis=1)
         is_spurious = (model.is_spurious(tries.theta, every) | is_rounding).reshape(rounds, -1)
         tries.value[(is_spurious & ~is_spurious.all(axis=0)).ravel()] = -np.inf
     best = tries.best_of(len(members))
@@ -56,9 +58,19 @@ def search(
     probe_flat_directions(each_start, best, obstacles)
     peaks = Peaks(best, np.zeros(best.theta.shape), {})
     if model.geometry.is_nonlinear and len(tries.value) > len(members):
+        equal_peaks = EqualPeaks(model, objective, best, members)
+        equal_peaks.move_to_nearest()
         for place, member in enumerate(members):
             _respect_starts(model, tries.take(np.arange(place, len(tries.value), len(members))), peaks, place, member)
+        equal_peaks.move_to_nearest()
+        peaks.kept_signs *= peaks.kept_signs * best.theta > 0
     return peaks
+
+
+def is_overflowing(model: Model, theta: Floats, members: Integers) -> Flags:
+    """By point and coefficient: whether it is near the end of the range of floats, where a search must stall."""
+    sizes = np.abs(model.coefficients.reported(model.coefficients.free(theta, members)))
+    return (sizes > _NEAR_OVERFLOW) | ((sizes > 0) & (sizes < 1 / _NEAR_OVERFLOW))
 
 
 def _respect_starts(model: Model, tries: Optimum, peaks: Peaks, place: int, member: int) -> None:
@@ -70,11 +82,11 @@ def _respect_starts(model: Model, tries: Optimum, peaks: Peaks, place: int, memb
     is_flipped: Flags = tries.theta * signs < 0
     flipped_at_highest: Flags = highest.theta[0] * signs < 0
     gap = highest.value[0] - tries.value
-    is_equal = (gap < _EQUAL_HEIGHT) & (tries.ending == highest.ending[0])
+    is_equal = (gap < EQUAL_HEIGHT) & (tries.ending == highest.ending[0])
     is_peak = (tries.ending == Ending.PEAK) | (tries.ending == Ending.CONSTRAINT) | is_equal
     has_fewer_flips = (is_flipped <= flipped_at_highest).all(axis=1) & (is_flipped != flipped_at_highest).any(axis=1)
     if (is_closer := has_fewer_flips & is_peak & (gap < CLEARLY_HIGHER)).any():
-        is_candidate = is_closer & (gap < gap[is_closer].min() + _EQUAL_HEIGHT)
+        is_candidate = is_closer & (gap < gap[is_closer].min() + EQUAL_HEIGHT)
     else:
         is_candidate = is_equal & (
             (tries.ending == Ending.PEAK) | (gap < SAME_HEIGHT) & (tries.ending == Ending.ASYMPTOTE)
@@ -85,12 +97,12 @@ def _respect_starts(model: Model, tries: Optimum, peaks: Peaks, place: int, memb
         chosen = tries.take(np.lexsort([distance, is_flipped.sum(axis=1), ~is_candidate])[:1])
         peaks.optimum.put(index, chosen)
     # Rivals at least as high, which profiles must not cross over to.
-    is_rival = is_peak & (tries.value > chosen.value[0] - _EQUAL_HEIGHT)
+    is_rival = is_peak & (tries.value > chosen.value[0] - EQUAL_HEIGHT)
     is_kept = (is_flipped[is_rival].any(axis=0) | flipped_at_highest) & ~(chosen.theta[0] * signs < 0)
     peaks.kept_signs[place] = signs * is_kept
 
     names = model.coefficients.names
-    if (gain := highest.value[0] - chosen.value[0]) > _EQUAL_HEIGHT:
+    if (gain := highest.value[0] - chosen.value[0]) > EQUAL_HEIGHT:
         terms = [names[each] for each in np.flatnonzero(is_kept & flipped_at_highest)]
         peaks.notes[member] = Diagnosis("higher_peak", {"terms": terms, "gain": float(f"{gain:.3g}")})
     elif (is_lower := has_fewer_flips & (tries.ending <= Ending.CONSTRAINT) & (gap >= CLEARLY_HIGHER)).any():

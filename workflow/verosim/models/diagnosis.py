@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from verosim.models.coefficients import Name
+
 _CATALOGUE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 STATUS_OF = {"": "ok"} | {reason: status for status in ("ok", "boundary", "failed") for reason in _CATALOGUE[status]}
 
@@ -24,7 +26,9 @@ class Diagnosis:
         if not self.reason:
             return ""
         lists = {name: self.details.get(name, []) for name in ("parameters", "values", "cells")}
-        lists["terms"] = [term or parameter for parameter, term in self.details.get("terms", [])]
+        # A term at its limit may stand in several formulas.
+        names = [Name(*name) for name in self.details.get("terms", [])]
+        lists["terms"] = [str(name) if lists["values"] else name.term or name.parameter for name in names]
         joined = {name: ", ".join(values) for name, values in lists.items()}
         sentence = _CATALOGUE[self.status][self.reason]["en"]
         if isinstance(sentence, dict):

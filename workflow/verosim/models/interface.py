@@ -46,10 +46,18 @@ class Geometry:
     """Whether a profile must follow its own peak, since a fresh search may end with the model's parts swapped."""
     log_sds: tuple[int, ...] = ()
     """The coordinates that go to -inf as random effects vanish. They come back smoothly, with no second peak."""
-    curved: tuple[int, ...] = ()
-    """The coordinates of the unknowns in which an expression is not linear."""
+    curved_unknowns: tuple[tuple[int, ...], ...] = ()
+    """The coordinates of each unknown in which an expression is not linear."""
+    phases: tuple[tuple[int, ...], ...] = ()
+    """The same for each unknown that adds to an angle."""
+    exchanges: tuple[tuple[tuple[int, int], ...], ...] = ()
+    """For each two parts of an expression that look alike, the pairs of coordinates that would change places."""
     signed: tuple[int, ...] = ()
     """The coordinates whose sign the user chose, by giving a start."""
+
+    @property
+    def curved(self) -> list[int]:
+        return [place for unknown in self.curved_unknowns for place in unknown]
 
 
 def chi_square_cutoff(level: float, degrees: int = 1) -> float:
@@ -171,19 +179,27 @@ class Model(ABC):
         """Each point as it is reported, where others are the same model with its parts in another order."""
         return theta
 
+    def periods(self, values: Floats) -> Floats:
+        """Of the geometry's phases, at each row of reported coefficients. NaN for the other coefficients."""
+        return np.full(values.shape, np.nan)
+
+    def is_separated(self, free: Floats, theta: Floats) -> bool:
+        """For a batch of one: whether infinite coefficients of a formula make some rows certain."""
+        return False
+
     def constraint_diagnosis(self) -> Diagnosis:
         """What it means that a search ended against one of the geometry's obstacles."""
         return Diagnosis("corner")
 
     def limit_diagnosis(self, free: Floats, theta: Floats) -> Diagnosis:
-        """What it means that one member's search ended on an asymptote, with these free coefficients infinite."""
+        """What it means that a batch of one ended on an asymptote, with these free coefficients infinite."""
         if not (gone := np.isinf(free)).any():
             return Diagnosis()
         terms = [self.coefficients.names[place] for place in np.flatnonzero(gone)]
-        if self.geometry.separable and gone[self.geometry.separable].any():
-            return Diagnosis("separation", {"terms": terms})
         values = [f"{each:g}" for each in self.coefficients.reported(free)[gone]]
-        return Diagnosis("limit", {"terms": terms, "values": values})
+        return Diagnosis(
+            "separation" if self.is_separated(free, theta) else "limit", {"terms": terms, "values": values}
+        )
 
     def notes(self, member: int) -> list[Diagnosis]:
         """What a reader should know of this member's fit, whatever its coefficients."""

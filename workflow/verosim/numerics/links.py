@@ -20,6 +20,8 @@ _LARGEST_LOG_HAZARD = 300.0
 """The square of a larger hazard, which second derivatives hold, would overflow."""
 _NEGLIGIBLE_LOG_HAZARD = -40.0
 """Below it, 1 - exp(-hazard) is the hazard to the last digit."""
+_WIDE = 700.0
+"""e to this power is about the largest float, and its reciprocal about the smallest."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,22 @@ LOG = Link("log", 0, np.inf, np.log, np.exp, _exp_slopes)
 LOGIT = _probability_link("logit", special.logit, _logistic_tails)
 SINH = Link("sinh", -np.inf, np.inf, np.arcsinh, np.sinh, _sinh_slopes)
 """Even near zero and logarithmic far from it, so that a search can cross zero and also reach infinity."""
+
+
+def _wide_arcsinh(y: Floats) -> Floats:
+    return np.asarray(np.sign(y) * (np.log(np.abs(y) + np.hypot(y, 2 * np.exp(-_WIDE))) - np.log(2) + _WIDE))
+
+
+def _wide_sinh(x: Floats) -> Floats:
+    return np.asarray(np.exp(x - _WIDE) - np.exp(-x - _WIDE))
+
+
+def _wide_sinh_slopes(x: Floats) -> tuple[Floats, Floats]:
+    return np.exp(x - _WIDE) + np.exp(-x - _WIDE), _wide_sinh(x)
+
+
+WIDE_SINH = Link("sinh", -np.inf, np.inf, _wide_arcsinh, _wide_sinh, _wide_sinh_slopes)
+"""The same, logarithmic over nearly the whole range of floats."""
 
 LINKS = {
     link.name: link

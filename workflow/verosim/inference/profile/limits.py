@@ -24,7 +24,7 @@ _MANY_ROWS = 2000
 """With fewer, a coefficient can jump from its limit to a second peak, which only a fresh search finds."""
 _NO_DEVIANCE = 1e-4
 _SURELY_FAR = 10.0
-_FAR_FROM_START = 3.0
+FAR_FROM_START = 3.0
 """In coordinates. An unlimited target that has moved less may lie on a plateau with two ends."""
 
 
@@ -62,9 +62,18 @@ def limits(
             result.ends[number][:, requests] = profiles.ends(np.sqrt(cutoff[sides.requests])).reshape(2, -1)
         runs_off = (profiles.runs_off * sides.signs).reshape(2, -1).sum(axis=0)
         result.estimate[requests] = np.where(runs_off, np.copysign(np.inf, runs_off), profiles.origin[len(requests) :])
-        result.is_arbitrary[requests] = profiles.is_level.reshape(2, -1).any(axis=0)
+        result.is_arbitrary[requests] = profiles.is_arbitrary
         result.higher.extend(sides.higher)
     return result
+
+
+def _joins_parts(sides: Sides) -> Flags:
+    """Whether each target rests on several parameters of a family with extra zeros, as its overall mean does."""
+    if sides.maxima.is_peak.all() or not any(parameter.part for parameter in sides.model.family.parameters):
+        return np.zeros(len(sides.members), bool)
+    parameters = np.array([name.parameter for name in sides.model.coefficients.names])
+    rests_on = [sides.gradient[:, parameters == name].any(axis=1) for name in set(parameters)]
+    return np.asarray(np.sum(rests_on, axis=0) > 1)
 
 
 class _Profiles:
@@ -76,13 +85,15 @@ class _Profiles:
         self.origin = np.where(maxima.is_inestimable(sides.gradient), np.nan, sides.origin)
         self.is_fixed = ~(np.isfinite(self.origin) & (sides.variance > 0))
         travel = (sides.origin - sides.at_start) / sides.unit
-        self.runs_off = sides.is_unlimited & (travel > _FAR_FROM_START) & ~self.is_fixed
+        self.runs_off = sides.is_unlimited & (travel > FAR_FROM_START) & ~self.is_fixed
         # An expression's unknown may be far from its start and yet on a plateau with two ends, as a step's place is.
         self.runs_off &= (not geometry.is_nonlinear) | (travel > _SURELY_FAR)
         self.may_run_off = sides.is_unlimited & (travel > 0)
-        self.has_travelled = travel > _FAR_FROM_START
+        self.has_travelled = travel > FAR_FROM_START
         self.is_level = np.zeros(len(travel), bool)
         stays = maxima.outward.any(axis=1) & maxima.pinning.any(axis=(1, 2)) & (geometry.work > _MANY_ROWS)
+        self.joins_parts = _joins_parts(sides)
+        stays |= self.joins_parts & maxima.pinning.any(axis=(1, 2))
         if log_sds := list(geometry.log_sds):
             stays = maxima.outward[:, log_sds].any(axis=1) & ~maxima.outward[:, : log_sds[0]].any(axis=1)
         is_plain = ~sides.is_unlimited & ~self.is_fixed & (not geometry.is_nonlinear)
@@ -93,6 +104,18 @@ class _Profiles:
             self._look_for_openings(edge)
         self.path: Path | None = None
         self.solver = DirectSolver(sides, (maxima.is_regular | stays) & is_plain)
+
+    @property
+    def is_arbitrary(self) -> Flags:
+        """By request: whether the profile is level on some side, so that the estimate says nothing.
+
+        The mean of a level of zeros is 0 however large its other values would be. Ever rarer and larger ones keep its
+        profile level upwards, but that only leaves its interval open.
+        """
+        is_level, joins_parts, is_unlimited = (
+            flags.reshape(2, -1) for flags in (self.is_level, self.joins_parts, self.sides.is_unlimited)
+        )
+        return np.where(joins_parts[0], (is_level & is_unlimited).all(axis=0), is_level.any(axis=0))
 
     def _look_for_openings(self, which: Integers) -> None:
         if not len(which):

@@ -127,7 +127,7 @@ class ProfilePoints:
         """A search from far off does not count if it ends on the side of a peak that was set aside."""
         # Under a soft penalty it would slide back to the maximum, and so to the branch that is already known.
         found = self._climb(active, aim, start, obstacles, iterations)
-        is_rival = self.maxima.take(active).is_rival(found.theta)
+        is_rival = self.sides.is_rival(found.theta, self.which[active])
         found.value[is_rival], found.ending[is_rival] = -np.inf, Ending.IMPOSSIBLE
         return found
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.maxima import Maxima
 from verosim.models.interface import Model
 from verosim.numerics.objective import Evaluation, Target, renumbered
@@ -46,12 +46,22 @@ class Sides:
         sign = self.signs[which]
         return Evaluation(value * sign, gradient * sign[:, None], hessian * sign[:, None, None])
 
+    def is_rival(self, theta: Floats, which: Integers) -> Flags:
+        """Whether each point lies on the side of a peak that was set aside."""
+        maxima, coefficients = self.maxima.take(which), self.model.coefficients
+        is_rival = (theta * maxima.kept_signs < 0).any(axis=1)
+        if maxima.kept_orders.any():
+            values = coefficients.reported(coefficients.free(theta, self.members[which]))
+            ordered = np.take_along_axis(values[:, None], maxima.kept_orders, axis=2)
+            is_rival |= (ordered[..., 0] < ordered[..., 1]).any(axis=1)
+        return np.asarray(is_rival)
+
     def note_higher(self, which: Integers, theta: Floats, value: Floats) -> None:
         top = self.maxima.value[which]
         margin = np.where(self.maxima.is_peak[which], _HIGHER_THAN_PEAK, _HIGHER_THAN_SUPREMUM)
         is_higher = value > top + margin + 1e-10 * np.abs(top) + 2 * self.model.geometry.obstacles.noise
         if is_higher.any():
-            places = np.flatnonzero(is_higher & ~self.maxima.take(which).is_rival(theta))
+            places = np.flatnonzero(is_higher & ~self.is_rival(theta, which))
             places = places[~self.model.is_spurious(theta[places], self.members[which[places]])]
             self.higher += [(int(self.members[which[place]]), theta[place].copy()) for place in places]
             if len(places) and self.maxima.is_provisional.all():

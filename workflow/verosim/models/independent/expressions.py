@@ -98,6 +98,11 @@ class Rewriter:
                 return ast.BinOp(self._rewritten(left, text, soften), sign, self._rewritten(right, text, soften))
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
                 return ast.UnaryOp(sign, self._rewritten(operand, text, soften))
+            case ast.Call(func=ast.Name("if_else"), args=[condition, one, other]):
+                fails = ast.UnaryOp(ast.Not(), condition)
+                holds = ast.UnaryOp(ast.Not(), fails)
+                blend = ast.BinOp(ast.BinOp(holds, ast.Mult(), one), ast.Add(), ast.BinOp(fails, ast.Mult(), other))
+                return self._rewritten(blend, text, soften)
             case ast.Call(func=ast.Name(id=name), args=arguments) if name != "is_missing":
                 call = _call(name, *(self._rewritten(each, text, soften) for each in arguments))
                 if soften and (name in BINARY or UNARY.get(name) == "absolute"):

@@ -18,8 +18,9 @@ from verosim.models.independent.basis import Basis, orthogonalise
 from verosim.models.independent.blocks import blocks_of
 from verosim.models.independent.inputs import Covariates
 from verosim.models.independent.likelihood import Likelihood
-from verosim.models.independent.starts import scattered, starting_points, typical_values
+from verosim.models.independent.starts import relocated, rescaled, scattered, starting_points, typical_values
 from verosim.models.independent.structure import Structure
+from verosim.models.independent.symmetries import Unknowns
 from verosim.models.independent.targets import target_of
 from verosim.models.interface import Geometry, IntervalMethod, Reference
 from verosim.models.predictive import Predictive
@@ -27,7 +28,6 @@ from verosim.models.quantities import Points, Quantity
 from verosim.models.regression import Regression
 from verosim.models.rows import CHUNK, Rows
 from verosim.models.spans import measures
-from verosim.numerics.jet import Jet
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles, Target, renumbered
 from verosim.numerics.optimum import Ending, Optimum
@@ -42,6 +42,8 @@ _FLOAT_RESOLUTION = 27.0
 _COLLAPSED_CURVATURE = 1e20
 _COLLAPSED_GAIN = 10.0
 """In one row's log-density: that row's spread is 20,000 times smaller than the data's."""
+_CERTAIN, _UNCERTAIN = 1e-6, 1e-3
+"""A row whose term and gradient are this near 0 has probability 1. One that was so at the start says nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +78,8 @@ class Independent(Regression):
         for number, (predictor, at) in enumerate(zip(structure.predictors, structure.slices, strict=True)):
             if predictor.matrix is not None and not predictor.unknown:
                 rotations[number], aliased[:, at] = orthogonalise(predictor.matrix, distinct)
-        faults = screening.confounded(structure, aliased, distinct) | screening.faults(
-            sample, structure, rows, distinct
-        )
+        faults = screening.only_zeros(structure, aliased, distinct) | screening.confounded(structure, aliased, distinct)
+        faults |= screening.faults(sample, structure, rows, distinct)
         starts, units = starting_points(structure, _pilot(distinct), covariates, rotations)
         basis = Basis(rotations, units, aliased)
         starts = [np.where(aliased, 0.0, each) for each in starts]
@@ -100,7 +101,7 @@ class Independent(Regression):
 
     @cached_property
     def geometry(self) -> Geometry:
-        structure = self.structure
+        structure, unknowns = self.structure, self.unknowns
         has_several_starts = len(self.starts) > 1 and bool(structure.columns)
         return Geometry(
             self.objective.width,
@@ -109,7 +110,9 @@ class Independent(Regression):
             may_have_peaks=self._has_formula_on_spread or has_several_starts or structure.is_nonlinear,
             separable=structure.separable,
             is_curved_at_boundaries=self.family.has_regular_limits,
-            curved=self._curved if structure.is_nonlinear else (),
+            curved_unknowns=tuple(unknowns.places[name] for name in unknowns.curved),
+            phases=tuple(unknowns.places[name] for name in unknowns.phases),
+            exchanges=unknowns.exchanges,
             signed=tuple(
                 place
                 for predictor, at in zip(structure.predictors, structure.slices, strict=True)
@@ -118,20 +121,12 @@ class Independent(Regression):
             ),
         )
 
-    @property
-    def _curved(self) -> tuple[int, ...]:
-        structure = self.structure
-        unknowns = {
-            each.unknown: Jet.variable(np.full(1, 1.3 + n), n)
-            for n, each in enumerate(structure.predictors)
-            if each.unknown
-        }
-        known = dict.fromkeys([*structure.inputs, *(each.name for each in self.family.parameters)], np.full(1, 2.0))
-        bends = [rule.curve.evaluate(known | unknowns, 0.0).second for rule in structure.rules if rule.curve]
-        curved = {one for each in bends for (one, other), bend in each.items() if one == other and np.any(bend)}
-        return tuple(
-            place for n in sorted(curved) for place in range(structure.slices[n].start, structure.slices[n].stop)
-        )
+    @cached_property
+    def unknowns(self) -> Unknowns:
+        return Unknowns(self.structure)
+
+    def periods(self, values: Floats) -> Floats:
+        return self.unknowns.periods(values)
 
     @property
     def _has_formula_on_spread(self) -> bool:
@@ -179,7 +174,10 @@ class Independent(Regression):
         return list(points[:, None])
 
     def scattered(self, start: Floats, round_number: int = 0) -> list[Floats]:
-        return scattered(self.structure, start, round_number)
+        starts = scattered(self.structure, start, round_number)
+        if round_number == 1:
+            starts += rescaled(self.unknowns, start) + relocated(self.unknowns, self.covariates, start)
+        return starts
 
     def is_unbounded(self, optimum: Optimum, members: Integers) -> Flags:
         if self.family.discrete or not self.structure.size:
@@ -204,6 +202,14 @@ class Independent(Regression):
         values, weights = typical_values(self.distinct, self.family), self.distinct.weights
         spread = np.sqrt(average((values - average(values, weights)) ** 2, weights))[:, 0]
         return np.where(spread > 1e-15 * np.abs(values).max(axis=1), spread, np.nan)
+
+    def is_separated(self, free: Floats, theta: Floats) -> bool:
+        formulas = [self.structure.slices[rule.predictor] for rule in self.structure.rules if rule.form == "formula"]
+        if not any(np.isinf(free[at]).any() for at in formulas):
+            return False
+        (values, slopes), at_start = self.contributions(theta), self.contributions(self.starts[0][0])[0]
+        is_certain = np.maximum(np.abs(values), np.abs(slopes).max(axis=1)) < _CERTAIN
+        return bool((is_certain & (np.abs(at_start) > _UNCERTAIN)).any())
 
     def constraint_diagnosis(self) -> Diagnosis:
         if self.structure.obstacles.corners:

@@ -1,6 +1,7 @@
 """What rules a model out, or a part of it, before any search."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
@@ -61,6 +62,25 @@ def confounded(structure: Structure, aliased: Flags, rows: Rows) -> dict[int, Di
         for member in np.flatnonzero(is_dependent.any(axis=1)):
             term = predictor.terms[numeric[is_dependent[member].argmax()]]
             found.setdefault(int(member), Diagnosis("confounded", {"terms": [(predictor.parameter, term)]}))
+    return found
+
+
+def only_zeros(structure: Structure, aliased: Flags, rows: Rows) -> dict[int, Diagnosis]:
+    """By member. Zeros say nothing of the values above a hurdle, so a level of them needs a term in `zero`."""
+    found: dict[int, Diagnosis] = {}
+    lead, last = structure.rules[0], structure.rules[-1]
+    if lead.parameter.part != "positive" or lead.formula is None:
+        return found
+    predictor, is_positive = structure.predictors[lead.predictor], rows.upper > 0
+    assert predictor.matrix is not None
+    positive = replace(rows, weights=rows.weights * (is_positive | ~is_positive.any(axis=1, keepdims=True)))
+    is_lost = orthogonalise(predictor.matrix, positive)[1] & ~aliased[:, structure.slices[lead.predictor]]
+    columns = {variable.name: set(variable.argument.names) for variable in lead.formula.variables}
+    for member, place in np.argwhere(is_lost):
+        names = {name for part in predictor.parts[place] for name in columns[part.name]}
+        if last.form != "expression" and names.isdisjoint(last.formula.names if last.formula else ()):
+            details = {"parameters": [predictor.parameter], "columns": " + ".join(sorted(names))}
+            found.setdefault(int(member), Diagnosis("only_zeros", details))
     return found
 
 

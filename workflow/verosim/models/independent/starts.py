@@ -7,6 +7,7 @@ from verosim.families.base import Eta, Family, average
 from verosim.models.coefficients import SINH
 from verosim.models.independent.inputs import Covariates, Inputs
 from verosim.models.independent.structure import Structure
+from verosim.models.independent.symmetries import Unknowns
 from verosim.models.rows import Rows
 from verosim.models.spans import Spans, ceiling_of, floor_of
 from verosim.numerics.jet import Jet
@@ -14,6 +15,9 @@ from verosim.numerics.links import LINKS
 
 _SCATTERED_STARTS = 24
 _NUDGE = 0.01
+_RESCALINGS = 10.0 ** np.array([-9, -7, -5, -4, -3, -2, 2, 3, 4, 5, 7, 9])
+_LOCATIONS = np.linspace(0.05, 0.95, 10)
+"""Quantiles of a covariate."""
 
 
 def typical_values(rows: Rows, family: Family) -> Floats:
@@ -129,3 +133,33 @@ def scattered(structure: Structure, start: Floats, round_number: int = 0) -> lis
                 other[:, at] = allowed.free(given * np.exp(change) * rng.choice([1, 1, 1, -1]))
         starts.append(other)
     return starts
+
+
+def rescaled(unknowns: Unknowns, start: Floats) -> list[Floats]:
+    """For a start in the wrong units, where an exponential overflows or vanishes: all curved unknowns, then each."""
+    given = {each.unknown: each.range.value(np.asarray(each.start)) or 1.0 for each in unknowns.structure.predictors}
+    choices = dict.fromkeys([tuple(unknowns.curved), *((name,) for name in unknowns.curved)])
+    return [
+        _with_values(unknowns, start, {name: given[name] * factor for name in names})
+        for names in choices
+        for factor in _RESCALINGS
+    ]
+
+
+def relocated(unknowns: Unknowns, covariates: Covariates, start: Floats) -> list[Floats]:
+    """For a peak or a bend that starts away from the data's: with its place moved along the covariate."""
+    return [
+        _with_values(unknowns, start, {name: value})
+        for name, covariate in dict(unknowns.locations).items()
+        for value in np.quantile(covariates.values[covariate], _LOCATIONS)
+    ]
+
+
+def _with_values(unknowns: Unknowns, start: Floats, values: dict[str, float]) -> Floats:
+    """A value outside its unknown's limits gives NaN, from which no search goes anywhere."""
+    start = start.copy()
+    for predictor in unknowns.structure.predictors:
+        if predictor.unknown in values:
+            free = predictor.range.free(np.asarray(values[predictor.unknown]))
+            start[:, unknowns.places[predictor.unknown]] = free / predictor.unit
+    return start

@@ -26,7 +26,7 @@ from verosim.models.coefficients import Name, Range
 from verosim.models.description import Form
 from verosim.models.independent.expressions import Curve, Rewriter
 from verosim.numerics.jet import Jet
-from verosim.numerics.links import LINKS, Link
+from verosim.numerics.links import LINKS, WIDE_SINH, Link
 from verosim.numerics.objective import Obstacles
 from verosim.study.model_settings import Coefficient, ModelSettings, is_formula
 
@@ -34,8 +34,6 @@ MAX_MODEL_COEFFICIENTS = 1_000
 _EDGE = 1e-100
 """A parameter this near 0 is taken to be at it, since its logarithm's derivatives would overflow."""
 _EDGE_ON_LINK = 230.0
-_AMPLITUDE_WIDTH = 1e-100
-"""An amplitude is searched on a logarithmic scale down to this share of its start."""
 
 
 @dataclass(frozen=True)
@@ -275,9 +273,9 @@ def _unknown(
 ) -> Predictor:
     settings = given if isinstance(given, Coefficient) else Coefficient(start=given)
     unit = 1.0
+    allowed = Range.between(settings.min, settings.max, settings.start)
     if is_amplitude and settings.min is None and settings.max is None:
-        settings = settings.model_copy(update={"start": settings.start or 1.0})
-    allowed = Range.between(settings.min, settings.max, settings.start * (_AMPLITUDE_WIDTH if is_amplitude else 1))
+        allowed, settings = Range(WIDE_SINH), settings.model_copy(update={"start": settings.start or 1.0})
     if settings.random and settings.min is None and settings.max is None:
         # Its random effects add to it on its own scale.
         allowed, unit = Range(), abs(settings.start) or 1.0

@@ -214,6 +214,9 @@ class Mixed(Regression):
         travel = np.abs(optimum.theta - self.starts[0][members])[:, spreads].max(axis=1, initial=0)
         return np.asarray(self.has_densities[members] & (optimum.ending > Ending.FLAT) & (travel > -_COLLAPSED_SD))
 
+    def is_separated(self, free: Floats, theta: Floats) -> bool:
+        return self.fixed.is_separated(free[: self.structure.size], theta[: self.structure.size])
+
     def constraint_diagnosis(self) -> Diagnosis:
         return self.fixed.constraint_diagnosis()
 

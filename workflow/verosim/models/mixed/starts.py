@@ -3,6 +3,7 @@
 import numpy as np
 
 from verosim.arrays import Floats
+from verosim.models.equal_peaks import EqualPeaks
 from verosim.models.independent.model import Independent
 from verosim.models.mixed.covariance import Covariance
 from verosim.numerics.newton import climb
@@ -27,6 +28,7 @@ def first_start(fixed: Independent, covariance: Covariance) -> Floats:
             fixed.objective if fixed.structure.is_nonlinear else fixed.pilot, np.zeros(len(starts), int)
         )
         best = climb(objective, starts, fixed.geometry.obstacles, _ROUGH).best_of(1)
+        EqualPeaks(fixed, fixed.objective, best, np.zeros(1, int)).move_to_nearest()
         start = best.theta if best.ending[0] == Ending.PEAK else start
     sds = [
         _UNKNOWN_SD if fixed.structure.predictors[each.predictor].unknown else _USUAL_SD
