@@ -41,11 +41,12 @@ class _AtPoints:
 
     model: Likelihood
     table: Any
+    exposure: Any
     exog: None = None
     data: None = None
 
     def predict(self, params: Floats, exog: None, which: str) -> Floats:
-        return self.model.predict(params, self.table, which)
+        return self.model.predict(params, self.table, which, self.exposure)
 
 
 class Results(GenericLikelihoodModelResults):  # type: ignore[misc]
@@ -73,6 +74,7 @@ class Results(GenericLikelihoodModelResults):  # type: ignore[misc]
     @property
     def _outer_scores(self) -> Floats:
         frequencies = self.model.source.frequencies
+        self.model.check_units()
         return np.asarray((self.score_obsv.T / (1 if frequencies is None else frequencies)) @ self.score_obsv)
 
     def predict(self, exog: Any = None, transform: bool = True, **options: Any) -> Any:
@@ -80,16 +82,24 @@ class Results(GenericLikelihoodModelResults):  # type: ignore[misc]
         means = self.model.predict(self.params, exog, **options)
         return pd.Series(means, exog.index) if isinstance(exog, pd.DataFrame) else means
 
-    def get_prediction(self, exog: Any = None, which: str = "mean", **options: Any) -> Any:
+    def get_prediction(self, exog: Any = None, which: str = "mean", exposure: Any = None, **options: Any) -> Any:
         """The means with the delta method's standard errors."""
         bound = copy(self)
-        bound.model = _AtPoints(self.model, exog)
+        bound.model = _AtPoints(self.model, exog, exposure)
         return get_prediction_delta(bound, None, which, pred_kwds={}, **options)
 
-    def bootstrap(self, nrep: int = 100, rng: int = 1, **ignored: Any) -> tuple[Floats, Floats, Floats]:
-        """Parametric. statsmodels' own would resample the response and leave trials and censoring behind."""
+    def bootstrap(
+        self, nrep: int = 100, method: str = "nm", disp: int = 0, store: int = 1, rng: Any = None
+    ) -> tuple[Floats, Floats, Floats]:
+        """Parametric, and by our optimiser whatever the `method`.
+
+        statsmodels' own would resample the response and leave trials and censoring behind.
+        """
         fits = self.mle_retvals.get("fits") or estimate(self.model.source)
-        draws = refit_table(fits, 0, nrep, rng).query("status != 'failed'").drop(columns="status").to_numpy()
+        seed = int(rng if isinstance(rng, int | np.integer) else np.random.default_rng(rng).integers(2**63))
+        draws = refit_table(fits, 0, nrep, seed).query("status != 'failed'").drop(columns="status").to_numpy()
+        if store:
+            self.bootstrap_results = draws
         return draws.mean(axis=0), draws.std(axis=0), draws
 
 
@@ -98,6 +108,8 @@ class MaximumLikelihood(Likelihood):
 
     def fit(self, start_params: Any = None, method: str = METHOD, disp: bool = False, **options: Any) -> Any:
         """As statsmodels documents it. Its own optimisers start at our maximum, unless they are given a start."""
+        if (kind := options.get("cov_type", "nonrobust").lower()) != "nonrobust":
+            options["cov_kwds"] = self.sandwich_options(kind, options.get("cov_kwds") or {})
         if method != METHOD:
             if start_params is None:
                 start_params = self.fit().params

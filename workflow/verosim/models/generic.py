@@ -1,19 +1,23 @@
 """Any model of one data set, as statsmodels' GenericLikelihoodModel with an analytic score and Hessian."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from statsmodels.base.model import GenericLikelihoodModel
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
+from verosim.errors import InputError
 from verosim.families.distribution import finite
 from verosim.models.interface import Model
 from verosim.models.quantities import Mean
 from verosim.numerics.objective import Evaluation
 
 _ONLY = np.zeros(1, np.intp)
+_LARGEST_UNIT = 0.5
+"""Of the rows. The score of a larger unit is mostly that of the others, reversed."""
 
 
 @dataclass(frozen=True)
@@ -83,14 +87,53 @@ class Likelihood(GenericLikelihoodModel):  # type: ignore[misc]
         return np.asarray(self.source.contributions(theta[0])[1] @ np.linalg.inv(self._params_at(theta).gradient))
 
     @np.errstate(all="ignore")
-    def predict(self, params: Any, exog: Any = None, which: str = "mean") -> Floats:
-        """The mean at each row that was fitted, or at each row of a table of covariates."""
+    def predict(self, params: Any, exog: Any = None, which: str = "mean", exposure: Any = None) -> Floats:
+        """The mean at each row that was fitted, or at each row of a table of covariates and their exposure."""
         if which != "mean":
             raise ValueError('which must be "mean". For quantiles and events, use the fit\'s own predict.')
         source, points = self.source, self.source.points(exog)
+        if exposure is not None:
+            if not source.family.takes_exposure:
+                raise InputError(f"exposure multiplies the mean of a count, and {source.family.name} has none.")
+            points = replace(points, exposure=np.broadcast_to(np.asarray(exposure, float), len(points)))
         theta = np.broadcast_to(self.coordinates(params), (len(points), self.nparams))
         linked = source.target(Mean(), points, _ONLY)(theta, np.arange(len(points)), order=0).value
         return Mean().natural(source.family, linked)
+
+    def sandwich_options(self, kind: str, options: dict[str, Any]) -> dict[str, Any]:
+        """statsmodels wants `groups` for each row of `score_obs`, which is a unit. Users have them for each row."""
+        units = self.source.unit_of_rows
+        if kind.startswith("hac") and (units != np.arange(len(units))).any():
+            raise InputError(
+                f'this model\'s scores are not those of the table\'s rows, as "{kind}" needs. Use "cluster".'
+            )
+        if not kind.startswith("cluster") or "groups" not in options:
+            self.check_units()
+            return options
+        labels = pd.DataFrame(np.asarray(options["groups"]))
+        if len(labels) != len(units) or labels.isna().any(axis=None):
+            raise InputError(f"groups needs a label for each of the {len(units):,} rows that were fitted.")
+        by_unit = np.zeros((units.max() + 1, labels.shape[1]), np.intp)
+        for column, name in zip(by_unit.T, labels, strict=True):
+            column[units] = groups = labels[name].factorize()[0]
+            if (column[units] != groups).any():
+                raise InputError("groups parts rows that share a random effect. Each group must hold whole clusters.")
+            self.check_units(groups)
+        return options | {"groups": by_unit[:, 0] if labels.shape[1] == 1 else by_unit}
+
+    def check_units(self, groups: Integers | None = None) -> None:
+        """The scores add up to 0, so a sandwich needs more units than coefficients, and no dominant one."""
+        sizes, needed = np.bincount(self.source.unit_of_rows if groups is None else groups), self.source.sizes[0] + 1
+        if groups is None and self.source.frequencies is not None:
+            count, largest = int(self.source.frequencies.sum()), 0.0
+        else:
+            count, largest = len(sizes), sizes.max() / sizes.sum()
+        if count < needed or largest > _LARGEST_UNIT:
+            raise InputError(
+                f"a sandwich needs at least {needed} independent units, none with most of the rows, and here "
+                f"there {'is' if count == 1 else 'are'} {count:,}. Rows that random effects link, as crossed ones "
+                "link all, are one unit. Use the fit's own intervals, or its bootstrap."
+            )
 
     def _params_at(self, theta: Floats) -> Evaluation:
         """Each of `params` as a function of the coordinates."""

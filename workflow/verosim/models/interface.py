@@ -259,6 +259,11 @@ class Model(ABC):
         """At one point: each independent unit's share of the log-likelihood, and of its gradient."""
 
     @property
+    def unit_of_rows(self) -> Integers:
+        """For each row that was fitted, in the table's order, the place of its unit among those."""
+        return np.arange(len(self.response[1]))
+
+    @property
     def frequencies(self) -> Floats | None:
         """How often each of those units occurred, if not once."""
         return None

@@ -309,6 +309,10 @@ class Mixed(Regression):
             linear[predictor] = linear[predictor] + loading[source] * effect[:, clusters[source[0]]]
         return [each.value for each in inputs.parameters(self.structure, linear)]
 
+    @property
+    def unit_of_rows(self) -> Integers:
+        return self.design.components
+
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
         """Of each cluster, or of each set of clusters that crossing links."""
         places = np.arange(len(theta))
