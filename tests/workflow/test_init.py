@@ -1,7 +1,14 @@
 import re
+from pathlib import PurePosixPath, PureWindowsPath
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
+import yaml
+from verosim.commands.draft import Request, draft
+from verosim.commands.init import cd_command
+from verosim.errors import InputError
 from verosim.study.load import load
 from workflow.studies import contents, estimate
 
@@ -115,3 +122,82 @@ def test_nothing_is_overwritten(new_study):
     assert own.items() <= written.items()
     assert "never overwrites" in home.verosim("init", ".", fails=True)
     assert contents(home.path) == written
+
+
+def trial():
+    """Four numbered blocks of a 2 × 3 factorial."""
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(
+        [(block, variety, rate) for block in (1, 2, 3, 4) for variety in "AB" for rate in (0, 50, 100)],
+        columns=["Block", "variety", "N rate"],
+    )
+    frame["Yield (t/ha)"] = (30 + 3 * frame.Block + frame["N rate"] / 10 + rng.normal(0, 2, len(frame))).round()
+    return frame.assign(
+        before=rng.normal(5, 1, len(frame)).round(1),
+        aphids=rng.poisson(2, len(frame)),
+        n_seeds=rng.poisson(200, len(frame)),
+        toxin=rng.lognormal(0, 1.5, len(frame)).round(4),
+        dead=rng.integers(0, 2, len(frame)),
+    )
+
+
+def drafted(folder, formula=None, response=None):
+    trial().to_csv(folder / "trial.csv", index=False)
+    config = yaml.safe_load(draft(Request(folder / "trial.csv", response, formula, None, None, []), "t", "p").config)
+    [analysis] = config["analyses"].values()
+    return config["datasets"]["trial"] | analysis
+
+
+def test_a_formula_s_first_run_answers_it(new_study):
+    home = new_study(files={"trial.csv": trial().to_csv(index=False)})
+    home.verosim("init", ".", "--data", "trial.csv", "--formula", "yield (t/ha) ~ variety + N rate + (1 | block)")
+    home.run("tables")
+    [slope] = [row for row in home.table("yield_t_ha", "estimates") if row["term"] == "N rate"]
+    # The design is balanced, so the slope is that of least squares.
+    assert float(slope["estimate"]) == pytest.approx(np.polyfit(trial()["N rate"], trial()["Yield (t/ha)"], 1)[0])
+
+
+@pytest.mark.parametrize(
+    ("formula", "models", "keys"),
+    [
+        ("'Yield (t/ha)' ~ block + variety", ["normal"], {"factors": {"Block": []}, "focus": "variety"}),
+        ("`Yield (t/ha)` - before ~ variety", ["normal"], {"response": "`Yield (t/ha)` - before"}),
+        ("aphids ~ variety", ["poisson", "negbinomial"], {}),
+        ("n_seeds ~ variety", ["poisson", "negbinomial"], {}),
+        ("toxin ~ variety", ["gamma"], {}),
+        ("dead ~ N rate", ["bernoulli"], {}),
+        ("cbind(aphids, n_seeds) ~ variety", ["binomial", "betabinomial"], {"trials": "aphids + n_seeds"}),
+        ("Surv(before, dead) ~ variety", ["weibull"], {"censored": "dead == 0"}),
+    ],
+)
+def test_the_family_follows_the_response(tmp_path, formula, models, keys):
+    analysis = drafted(tmp_path, formula)
+    assert list(analysis["models"]) == models
+    assert keys.items() <= analysis.items()
+
+
+@pytest.mark.parametrize(("response", "is_count"), [("Yield (t/ha)", False), ("aphids", True), ("n_seeds", True)])
+def test_counts_and_measurements_are_never_mixed(tmp_path, response, is_count):
+    models = drafted(tmp_path, response=response)["models"]
+    assert ("poisson" in models, "normal" in models) == (is_count, not is_count)
+
+
+@pytest.mark.parametrize(
+    ("formula", "told"),
+    [
+        ("aphids", "one ~"),
+        ("~ variety", "give the response"),
+        ("aphids ~ variety + (1 | blok)", '--formula: .*Did you mean "Block"'),
+        ("aphids ~ aphids", "both sides"),
+        ("Surv(before, variety) ~ 1", "which rows had the event"),
+    ],
+)
+def test_a_formula_s_faults(tmp_path, formula, told):
+    with pytest.raises(InputError, match=told):
+        drafted(tmp_path, formula)
+
+
+def test_cd_is_quoted_for_the_system_s_shell():
+    assert cd_command(PurePosixPath("my study")) == "cd 'my study'"
+    assert cd_command(PureWindowsPath("trials/R&D 1")) == r'cd "trials\R&D 1"'
+    assert cd_command(PureWindowsPath("D:/study")) == r'cd /d "D:\study"'

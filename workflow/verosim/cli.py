@@ -33,7 +33,10 @@ def options(show_version: Annotated[bool, typer.Option("--version", help="Print 
 def init(
     folder: Annotated[Path, typer.Argument(help="Where to write the study.")],
     data: Annotated[Path | None, typer.Option(help="Your table. It is copied into the study.")] = None,
-    response: Annotated[str | None, typer.Option(help="The column to explain.")] = None,
+    formula: Annotated[
+        str | None, typer.Option(help='Your question, such as "yield ~ variety * nitrogen + (1 | block)".')
+    ] = None,
+    response: Annotated[str | None, typer.Option(help="The column to explain, if no formula names it.")] = None,
     trials: Annotated[str | None, typer.Option(help="The column of totals, if the response counts successes.")] = None,
     success: Annotated[str | None, typer.Option(help="The label that counts as 1, if the response has two.")] = None,
     setting: Annotated[
@@ -46,9 +49,9 @@ def init(
     from verosim.commands.draft import Request
     from verosim.commands.init import init
 
-    table = Request(data, response, trials, success, setting or []) if data and response else None
-    if table is None and any((data, response, trials, success, setting)):
-        raise typer.BadParameter("to start from your own table, give both --data FILE and --response COLUMN.")
+    table = Request(data, response, formula, trials, success, setting or []) if data and (response or formula) else None
+    if table is None and any((data, formula, response, trials, success, setting)):
+        raise typer.BadParameter("to start from your own table, give --data FILE, and --formula or --response.")
     init(folder, table, github)
 
 

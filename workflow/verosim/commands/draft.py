@@ -1,11 +1,11 @@
 """A first config.yaml for a user's table."""
 
 import json
-import keyword
 import re
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 from jinja2 import Environment
@@ -13,17 +13,26 @@ from pydantic import ValidationError
 
 from verosim import families
 from verosim.commands import SCAFFOLD
+from verosim.commands.guess import are_numbered_labels, comparable_families, is_block, usual_families
+from verosim.commands.question import Question, question_in, term
 from verosim.datasets.clusters import is_named_like_clusters, likely_clusters
-from verosim.datasets.notices import likely_codes, likely_status
+from verosim.datasets.definitions import plain_terms
+from verosim.datasets.notices import likely_codes, likely_status, notices
 from verosim.datasets.places import find_name
 from verosim.datasets.read import read
+from verosim.datasets.rows import expression_in
 from verosim.datasets.select import select
 from verosim.errors import InputError, Problem
+from verosim.kinds.fit.analysis import validate
+from verosim.kinds.interface import Context
 from verosim.study import strict_yaml
 from verosim.study.dataset import Dataset
 from verosim.study.explain import explain
 from verosim.study.fit import FitSettings
 from verosim.study.model import MAX_NAME
+from verosim.study.model_settings import ModelSettings
+
+Keys = TypeVar("Keys", Dataset, FitSettings)
 
 MAX_SUGGESTIONS = 12
 MAX_LEVELS = 30
@@ -34,7 +43,8 @@ MAX_TREATMENTS = 12
 @dataclass(frozen=True)
 class Request:
     data: Path
-    response: str
+    response: str | None
+    formula: str | None
     trials: str | None
     success: str | None
     reading: list[str]
@@ -54,23 +64,42 @@ class Status(NamedTuple):
 
 class Draft(NamedTuple):
     config: str
-    notice: str
-    """What the user should look at before the first run, if anything."""
+    notices: list[str]
+    """What the user should look at before the first run."""
 
 
 def draft(request: Request, title: str, path: str) -> Draft:
     """`path` is where the study will find the file. Raises the faults that the first run would meet."""
     reading = _reading(request.reading)
-    frame = _read(request.data, reading)
+    frame = read(_dataset(request.data, reading), request.data)
     dataset = _name(request.data.stem, "data")
-    settings = _settings(request, frame, dataset)
-    suited = families.suited(select(frame, settings))
+    try:
+        asked = question_in(request.formula, request.response, frame) if request.formula else None
+    except InputError as error:
+        raise error.under("--formula") from None
+    question = asked or Question(str(request.response))
+    settings = _settings(request, question, frame, dataset)
+    sample = select(frame, settings)
+    suited, remark = comparable_families(sample, settings.response in frame)
     if not suited:
         raise InputError(Problem("response", f"no built-in family suits {settings.response}. Check its values."))
+    told = [remark] if remark else []
+    if question.formula:
+        chosen = usual_families(sample, suited, are_times=bool(settings.censored))
+        settings = settings.model_copy(update={"models": {name: _model(name, question.formula) for name in chosen}})
+        settings, remarks = _answering(settings, frame, request.data, reading)
+        told += remarks
+    used = {settings.response, settings.trials, *(_column(name, frame) for name in settings.covariates())}
+    others = [name for name in frame.columns if name not in used]
+    status = None if settings.trials or settings.success or settings.censored else _status(frame[others])
+    if status:
+        told.append(
+            f"{status.column} may say which rows are censored. If {settings.response} is a time to an event, choose a "
+            "censored line in config.yaml: until then, every row counts as an event."
+        )
     # A family with no room for extra spread would credit that spread to any covariate.
     suggested = next((name for name in suited if len(families.BUILT_IN[name].parameters) > 1), suited[0])
-    others = [name for name in frame.columns if name not in (settings.response, settings.trials)]
-    status = None if settings.trials or settings.success else _status(frame[others])
+    others = [] if question.formula else others
     clusters = _clusters(frame, others)
     # The number of a site or a subject measures nothing.
     measured = [
@@ -89,19 +118,42 @@ def draft(request: Request, title: str, path: str) -> Draft:
         analysis=_name(str(settings.response), "response"),
         settings=settings,
         status=status,
-        families=suited,
+        models={name: _model(name, question.formula).parameters for name in (*settings.models, *suited)},
+        remark=remark,
         suggested=suggested,
         parameter=families.BUILT_IN[suggested].parameters[0].name,
         covariates=list(covariates.values())[:MAX_SUGGESTIONS],
         clusters=list({each.model: each for each in clusters.values()}.values())[:MAX_SUGGESTIONS],
     )
-    if status is None:
-        return Draft(config, "")
-    return Draft(
-        config,
-        f"{status.column} may say which rows are censored. If {settings.response} is a time to an event, choose a "
-        "censored line in config.yaml: until then, every row counts as an event.",
-    )
+    return Draft(config, told)
+
+
+def _model(family: str, formula: str | None) -> ModelSettings:
+    parameters = {families.BUILT_IN[family].parameters[0].name: formula} if formula else {}
+    return ModelSettings.model_validate({"family": family} | parameters)
+
+
+def _answering(
+    settings: FitSettings, frame: pd.DataFrame, file: Path, reading: dict[str, Any]
+) -> tuple[FitSettings, list[str]]:
+    """Checks the formula, and keeps the finding off its blocks. Adds its numbered labels to `reading`'s factors."""
+    try:
+        select(frame, settings)
+        terms = [_column(name, frame) for name in sorted(plain_terms(settings))]
+        if numbered := [name for name in terms if are_numbered_labels(name, frame[name])]:
+            reading["factors"] = _dataset(file, reading).factors | {name: [] for name in numbered}
+            frame = read(_dataset(file, reading), file)
+        covariates = list(settings.covariates())
+        if settings.response in (_column(name, frame) for name in covariates):
+            raise InputError(f"{settings.response} is on both sides of the ~. Remove it from the terms.")
+        if any(map(is_block, covariates)):
+            settings = settings.model_copy(update={"focus": next(filterfalse(is_block, covariates), None)})
+        sample = select(frame, settings)
+        validate(settings, sample, Context())
+    except InputError as error:
+        raise InputError(*dict.fromkeys(Problem("--formula", each.text) for each in error.problems)) from None
+    told = [f"{name} is taken for labels. For a trend, remove it from factors in config.yaml." for name in numbered]
+    return settings, [*told, *notices(sample, settings)]
 
 
 def _reading(pairs: list[str]) -> dict[str, Any]:
@@ -126,28 +178,33 @@ def _value(text: str) -> Any:
     return "\t" if text == r"\t" else text  # a tab is hard to type in a shell
 
 
-def _read(file: Path, reading: dict[str, Any]) -> pd.DataFrame:
-    keys = {"path": str(file)} | reading
+def _dataset(file: Path, reading: dict[str, Any]) -> Dataset:
+    return _validated(Dataset, {"path": str(file)} | reading)
+
+
+def _validated(kind: type[Keys], keys: dict[str, Any]) -> Keys:
     try:
-        return read(Dataset.model_validate(keys), file)
+        return kind.model_validate(keys)
     except ValidationError as error:
-        raise InputError(*(each for fault in explain(error, keys, Dataset) for each in fault.problems)) from None
+        raise InputError(*(each for fault in explain(error, keys, kind) for each in fault.problems)) from None
 
 
-def _settings(request: Request, frame: pd.DataFrame, dataset: str) -> FitSettings:
-    response = str(find_name(request.response, frame.columns, dataset))
-    trials = str(find_name(request.trials, frame.columns, dataset)) if request.trials else None
-    if request.success and trials:
-        raise InputError("--success is for one trial a row, and --trials for counts out of a total. Give only one.")
-    success = request.success
-    column = frame[response]
-    if not (success or trials) and isinstance(column.dtype, pd.CategoricalDtype) and len(column.cat.categories) == 2:
+def _column(text: str, frame: pd.DataFrame) -> str:
+    """The table's own spelling of a name. An expression stays as it is."""
+    is_expression = expression_in(text, "response", frame.columns)
+    return text if is_expression else str(find_name(text, frame.columns, "the table"))
+
+
+def _settings(request: Request, question: Question, frame: pd.DataFrame, dataset: str) -> FitSettings:
+    response, trials, success = _column(question.response, frame), question.trials or request.trials, request.success
+    if sum(map(bool, (success, request.trials, question.trials or question.censored))) > 1:
+        raise InputError("--success, --trials, cbind() and Surv() are for different responses. Give only one.")
+    column = frame.get(response, pd.Series())
+    if not (success or trials or question.censored) and column.dtype == "category" and len(column.cat.categories) == 2:
         success = column.cat.categories[1]
-    return FitSettings(data=dataset, response=response, trials=trials, success=success or None)
-
-
-def _term(name: str) -> str:
-    return name if name.isidentifier() and not keyword.iskeyword(name) else f"`{name}`"
+    trials = _column(trials, frame) if trials else None
+    keys = {"response": response, "trials": trials, "success": success or None, "censored": question.censored}
+    return _validated(FitSettings, {"data": dataset} | keys)
 
 
 def _status(frame: pd.DataFrame) -> Status | None:
@@ -155,7 +212,7 @@ def _status(frame: pd.DataFrame) -> Status | None:
         return None
     name, values = found
     codes = [value if frame[name].dtype == float else json.dumps(value, ensure_ascii=False) for value in values]
-    return Status(name, [f"{_term(name)} == {code}" for code in codes])
+    return Status(name, [f"{term(name)} == {code}" for code in codes])
 
 
 def _covariate(name: str, column: pd.Series) -> Covariate | None:
@@ -163,21 +220,23 @@ def _covariate(name: str, column: pd.Series) -> Covariate | None:
     distinct = column.nunique() if column.dtype == float or column.dtype == "category" else 0
     if distinct < 2 or "`" in name:
         return None
-    term = _term(name)
+    spelled = term(name)
     model = _name(f"by_{name}", "by")
     repeats = distinct <= column.count() / 2
     if column.dtype == "category":
-        return Covariate(model, f"~ {term}", f"  # {distinct} labels") if repeats and distinct <= MAX_LEVELS else None
+        return (
+            Covariate(model, f"~ {spelled}", f"  # {distinct} labels") if repeats and distinct <= MAX_LEVELS else None
+        )
     if likely_codes(column.to_numpy()):
-        return Covariate(model, f"~ C({term})", f"  # {distinct} whole numbers, likely a factor; for a trend, drop C()")
-    return Covariate(model, f"~ {term}", "")
+        return Covariate(model, f"~ C({spelled})", f"  # {distinct} codes, it seems; for a trend, drop C()")
+    return Covariate(model, f"~ {spelled}", "")
 
 
 def _clusters(frame: pd.DataFrame, names: list[str]) -> dict[str, Covariate]:
     """A model with a random intercept for each column that looks like a site or a subject."""
     counts = {name: len(labels.categories) for name, labels in likely_clusters(frame, names).items()}
     return {
-        name: Covariate(_name(f"within_{name}", "within"), f"~ 1 + (1 | {_term(name)})", f"  # {count} clusters")
+        name: Covariate(_name(f"within_{name}", "within"), f"~ 1 + (1 | {term(name)})", f"  # {count} clusters")
         for name, count in counts.items()
         if "`" not in name and (is_named_like_clusters(name) or count > MAX_TREATMENTS)
     }

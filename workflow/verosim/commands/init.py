@@ -7,7 +7,7 @@ import shutil
 import sys
 import sysconfig
 from importlib.metadata import distribution, version
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 from urllib.parse import urlsplit
 
 from verosim.commands import SCAFFOLD
@@ -45,7 +45,14 @@ def init(folder: Path, table: Request | None, github: bool) -> None:
         sys.exit(f"{error.filename or folder} cannot be written ({error.strerror}). Choose another folder.")
     if github and not _origin():
         print("Add a line to requirements.txt that says where GitHub can get verosim: verosim @ git+ADDRESS@COMMIT")
-    print(f"Next: cd {shlex.quote(str(folder))} && verosim run")
+    print(f"Next: {cd_command(folder)} && verosim run")
+
+
+def cd_command(folder: PurePath) -> str:
+    if not isinstance(folder, PureWindowsPath):
+        return f"cd {shlex.quote(str(folder))}"
+    # cmd.exe knows only double quotes, and stays on its drive without /d.
+    return f'cd /d "{folder}"' if folder.drive else f'cd "{folder}"'
 
 
 def _study_files(folder: Path, table: Request | None) -> Files:
@@ -74,11 +81,11 @@ def _draft(table: Request, title: str, path: str) -> str:
     if not table.data.is_file():
         sys.exit(f'--data: there is no file "{table.data}".')
     try:
-        config, notice = draft(table, title, path)
+        config, notices = draft(table, title, path)
     except InputError as error:
         lines = [f"{table.data}{', ' if each.key else ': '}{each}" for each in error.problems]
         sys.exit("\n".join([*lines, "Nothing was written. To give the data set a setting, add --set KEY=VALUE."]))
-    if notice:
+    for notice in notices:
         print(notice)
     return config
 

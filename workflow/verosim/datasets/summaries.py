@@ -93,13 +93,17 @@ def _statistics(row: int, block: Integers, shape: Shape) -> Iterator[tuple[str, 
         if 2 * len(equal) > len(cells):
             # Some one of so many statistics often fits, so the others need their name, or to follow a summary.
             can_prove = name in ("sum", "mean") or (name == "standard deviation" and shape.odd_number[row])
-            yield name, sum(can_prove and _is_sharp(column[row], column, values, name) for column, values in equal)
+            # A small sum is sharp too if it stands well above its parts, and in a row unlike theirs.
+            is_total = name == "sum" and (shape.odd_label[row] or shape.gap[row])
+            sharp = [
+                _is_rare(column[row], column) or (is_total and column[row] > 2 * values.max())
+                for column, values in equal
+            ]
+            yield name, sum(sharp) if can_prove else 0
 
 
-def _is_sharp(value: float, column: Floats, summed: Floats, statistic: str) -> bool:
-    is_rare = (column == value).sum() - 1 <= _COMMON * len(column)
-    is_outsize = statistic == "sum" and abs(value) > 2 * np.abs(summed).max()
-    return bool(is_outsize or (is_rare and (value % 1 or abs(value) >= _SMALL)))
+def _is_rare(value: float, column: Floats) -> bool:
+    return bool((value % 1 or abs(value) >= _SMALL) and (column == value).sum() - 1 <= _COMMON * len(column))
 
 
 def _rounds_to(exact: float, shown: float) -> bool:
