@@ -144,7 +144,7 @@ def _answering(
             reading["factors"] = _dataset(file, reading).factors | {name: [] for name in numbered}
             frame = read(_dataset(file, reading), file)
         covariates = list(settings.covariates())
-        if settings.response in (_column(name, frame) for name in covariates):
+        if str(settings.response) in (_column(name, frame) for name in covariates):
             raise InputError(f"{settings.response} is on both sides of the ~. Remove it from the terms.")
         if any(map(is_block, covariates)):
             settings = settings.model_copy(update={"focus": next(filterfalse(is_block, covariates), None)})

@@ -86,7 +86,9 @@ def _set_off(table: Table, proven: Iterable[int], shape: Shape) -> Flags:
     has_name = shape.size > 2 and shape.odd_label[0] and any(column[0] in table.names for column in shape.labels)
     found[0] = has_name or (lacks_label and (lacks_names or shape.apart[0] == 3))
     # In a table of one column, an empty line is a missing value.
-    starts = {*np.flatnonzero(table.below_empty_line & np.bool_(len(table.names) > 1)), *(row + 1 for row in proven)}
+    starts = {row + 1 for row in proven} | {
+        *np.flatnonzero(np.asarray(table.below_empty_line) & (len(table.names) > 1))
+    }
     for start in starts & {*range(max(shape.size - FOOT, shape.size // 2 + 1), shape.size)}:
         rows = np.arange(start, shape.size)
         # Where empty lines part all the groups, the last group is no stranger.

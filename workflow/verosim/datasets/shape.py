@@ -41,7 +41,7 @@ class Shape:
 def _forms(labels: pd.Categorical) -> Integers:
     """Each row's code, or -1. Labels that differ only in their digits, as p9 and p10 do, get the same."""
     forms = pc.replace_substring_regex(pa.array(labels.categories, pa.string()), r"\d+", "0")
-    return np.append(pc.dictionary_encode(forms).indices, np.int32(-1))[labels.codes]
+    return np.asarray(np.append(pc.dictionary_encode(forms).indices, np.int32(-1))[labels.codes])
 
 
 def _odd_labels(forms: Integers) -> Flags:

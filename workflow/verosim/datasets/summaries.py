@@ -24,8 +24,8 @@ STATISTICS: dict[str, tuple[Callable[[Floats], float], str]] = {
     "median": (np.median, "mediana?"),
 }
 _PLAIN_NAME = r"^(mean|average|median?a?|promedio|suma?|(grand? |sub-?)?total(s|es)?( general)?):?$"
-_FEW_ROWS = 5
-"""So small a table may have one row for each treatment, of which one is called total."""
+_FEW_ROWS = 3
+"""So small a table may have one row for each treatment, such as none, partial and total."""
 _SMALL, _COMMON = 20, 0.05
 """A smaller whole number is often hit by chance, as is one that more than this share of its column holds."""
 _SEARCHED = 2_000_000
@@ -59,13 +59,14 @@ def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
         searched += shape.size * (row not in found)
 
     alike = (named["sum"] & (shape.apart > 1)) | shape.called(r"\bsub-?total")
+    is_plain = shape.called(_PLAIN_NAME) & ((shape.apart > 0) | (shape.size > 2 * _FEW_ROWS))
     for name, rows in named.items():
         # Of a treatment called total, a row may add up by chance, but most do not.
         adds_up = is_summary[rows].sum() > max(rows.sum() * 2 / 3, 1)
         adds_up &= name == "sum" or is_sharp[rows].any() or shape.odd_label[rows].all()
-        is_own = rows & is_foot & (rows.sum() == 1) & ((shape.apart > 0) | (shape.size > _FEW_ROWS))
+        is_own = rows & is_foot & (rows.sum() == 1) & (is_sharp | (shape.apart > 0) | (shape.size > _FEW_ROWS))
         is_proven |= is_summary & rows & (adds_up | is_own | (shape.odd_label & is_end & (rows.sum() == 1)))
-        alike |= (rows & adds_up) | (is_own & shape.called(_PLAIN_NAME))
+        alike |= (rows & adds_up) | (is_own & is_plain)
     if (subtotals := is_proven & shape.odd_label & ~is_foot).any():
         alike |= np.all([shape.odd_label, *(np.isin(forms, forms[subtotals]) for forms in shape.forms)], axis=0)
     return {row: how for row, how in found.items() if is_proven[row]}, alike
