@@ -37,7 +37,7 @@ def averaged_target(
     requests, loadings = Requests(structure, fixed.basis, points, 0 * members), design.loadings_at(points.frame)
     units = np.pad(fixed.basis.units, ((0, 0), (0, len(covariance))), constant_values=1)
     varying = [] if isinstance(quantity, Mean) and quantity.typical else sorted(set(design.predictors))
-    if isinstance(quantity, Mean) and varying == [0] and _is_linear_in_mean(fixed):
+    if isinstance(quantity, Mean) and varying == [0] and is_linear_in_mean(fixed):
         varying = []
 
     def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
@@ -55,7 +55,7 @@ def averaged_target(
     return target
 
 
-def _is_linear_in_mean(fixed: Independent) -> bool:
+def is_linear_in_mean(fixed: Independent) -> bool:
     """Whether the first predictor is the mean itself, so that its random effects average to nothing."""
     rule = fixed.structure.rules[0]
     return rule.form == "formula" and rule.link.name == "identity" and rule.parameter.equals == "mean"

@@ -32,7 +32,8 @@ class Covariance:
     @cached_property
     def entries(self) -> Integers:
         """The row and the column of Λ for each coordinate: a term's diagonal, then what lies below it."""
-        return np.array([(t.place + row, t.place + column) for t in self.terms for row, column in _entries(t)]).T
+        entries = [(t.place + row, t.place + column) for t in self.terms for row, column in _entries(t)]
+        return np.array(entries, np.intp).reshape(-1, 2).T
 
     @cached_property
     def is_diagonal(self) -> Floats:

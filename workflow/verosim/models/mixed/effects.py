@@ -26,10 +26,14 @@ MAX_EFFECTS = 12
 class Factor:
     """One way of sorting the rows into clusters."""
 
-    name: str
+    columns: tuple[str, ...]
     clusters: Integers
     """Of each row of the sample."""
     levels: list[str]
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +80,7 @@ def terms_of(structure: Structure, settings: ModelSettings, sample: Sample, unit
         parameter = structure.predictors[asked.predictor].parameter
         try:
             if (key := frozenset(asked.columns)) not in factors:
-                factors[key] = _factor(sample.labels, asked.columns)
+                factors[key] = _replicated(factor_of(sample.labels, asked.columns))
             design = Design(asked.effects, sample.covariates)
         except InputError as error:
             raise error.under(parameter) from None
@@ -110,16 +114,22 @@ def _asked(structure: Structure, settings: ModelSettings) -> list[_Asked]:
     return asked
 
 
-def _factor(labels: pd.DataFrame, columns: tuple[str, ...]) -> Factor:
-    name, (clusters, count) = ":".join(columns), dense_ranks(cluster_codes(labels[columns[0]]))
+def factor_of(labels: pd.DataFrame, columns: tuple[str, ...]) -> Factor:
+    clusters, count = dense_ranks(cluster_codes(labels[columns[0]]))
     for codes in (cluster_codes(labels[column]) for column in columns[1:]):
         clusters, count = dense_ranks(clusters * (codes.max() + 1) + codes)
-    if count < 2:
-        raise InputError(f"{name} has one level in these rows, and a random effect needs at least two. Remove it.")
     examples = np.empty(count, np.intp)
     examples[clusters] = np.arange(len(clusters))
     parts = [labels[column].iloc[examples].to_numpy(object, na_value="") for column in columns]
-    return Factor(name, clusters, list(map(":".join, zip(*parts, strict=True))))
+    return Factor(columns, clusters, list(map(":".join, zip(*parts, strict=True))))
+
+
+def _replicated(factor: Factor) -> Factor:
+    if len(factor.levels) < 2:
+        raise InputError(
+            f"{factor.name} has one level in these rows, and a random effect needs at least two. Remove it."
+        )
+    return factor
 
 
 def _rotation(matrix: Floats, sample: Sample, parameter: str, factor: Factor) -> Floats:

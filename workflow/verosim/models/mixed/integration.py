@@ -1,6 +1,7 @@
 """How many quadrature nodes a mixed model needs, and how many it can afford."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 
@@ -25,7 +26,12 @@ _MOST_UNSPLIT_VALUES = 10**7
 """The same in one component, which is held in memory all at once."""
 
 
-def is_exact(structure: Structure, design: RandomDesign, rows: Rows) -> bool:
+class _Varying(Protocol):
+    @property
+    def predictors(self) -> list[int]: ...
+
+
+def is_exact(structure: Structure, design: _Varying, rows: Rows) -> bool:
     """Whether the rows are normal given the effects, and these add to their mean: Laplace's integral is then exact."""
     lead = structure.rules[0]
     is_additive = lead.is_direct and set(design.predictors) == {lead.predictor} and not structure.is_nonlinear
