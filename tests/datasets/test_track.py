@@ -1,8 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
+import verosim
 from verosim.datasets.read import read
+from verosim.datasets.schedule import Schedule
+from verosim.datasets.select import select
+from verosim.datasets.sequences import Sequences
 from verosim.errors import InputError
 from verosim.study.dataset import Dataset
+from verosim.study.fit import FitSettings
 
 nan, pi = np.nan, np.pi
 
@@ -49,3 +55,72 @@ def test_a_single_position():
 def test_faults(track, more, message):
     with pytest.raises(InputError, match=message):
         tracked(track, e=[1, 2], n=[1, 200], **more)
+
+
+def walk(hours):
+    """Eastwards at one unit an hour, with fixes that come up to three minutes late."""
+    late = np.random.default_rng(1).integers(0, 180, len(hours))
+    at = pd.Timestamp("2024-03-01") + pd.to_timedelta(3600 * np.array(hours) + late, "s")
+    return pd.DataFrame({"at": at, "e": np.array(hours, float), "n": 0.0, "ok": "yes"})
+
+
+def steps_of(frame, steps=(), **keys):
+    frame = verosim.read(frame, track={"x": "e", "y": "n"}, steps=list(steps))
+    return select(frame, FitSettings(response="step", **keys))
+
+
+def test_steps_follow_order_gaps_and_where():
+    frame = walk([hour for hour in range(72) if 5 <= hour % 24 < 20])
+    frame.loc[7, ["n", "ok"]] = 50, "no"
+    for found in (
+        steps_of(frame.sample(frac=1, random_state=1), order="at", where='ok == "yes" and step > 0'),
+        steps_of(frame, [{"filter": 'ok == "yes"'}], order="at"),
+    ):
+        assert found.lower.tolist() == [1] * (3 * 14 - 2)
+        assert "is 1 hour" in found.notices[0]
+
+
+def test_in_the_order_of_the_file_a_row_left_out_leaves_a_gap():
+    frame = walk(range(6)).assign(n=[0, 0, 50, 0, 0, 0])
+    assert steps_of(frame, where="n < 9").lower.tolist() == [1] * 3
+    assert steps_of(frame, [{"filter": "n < 9"}]).lower.tolist() == [1] * 3
+
+
+def test_a_condition_on_the_step_keeps_its_position():
+    assert steps_of(walk(range(5)).assign(e=[0, 1, 1, 3, 6]), order="at", where="step > 0").lower.tolist() == [1, 2, 3]
+
+
+def test_steps_that_use_the_track_need_its_order():
+    frame, metres = walk([0, 2, 1, 3, 9]), [{"compute": {"metres": "1000 * step"}}]
+    with pytest.raises(InputError, match="In track, set order"):
+        steps_of(frame, metres)
+    found = verosim.read(frame, track={"x": "e", "y": "n", "order": "at"}, steps=metres)
+    np.testing.assert_equal(found["metres"].to_numpy(), [1000, 1000, 1000, nan, nan])
+
+
+def test_the_users_own_changes_stay():
+    frame = verosim.read(walk([0, 1, 2, 9, 10]), track={"x": "e", "y": "n"})
+    frame["step"] *= 1000
+    assert select(frame, FitSettings(response="step", order="at")).lower.tolist() == [1000] * 3
+
+
+@pytest.mark.parametrize(
+    ("times", "interval", "off"),
+    [
+        ([0, 2, 4, 5, 8, 10, 12], 2, [3]),
+        ([1, 2, 4, 6, 8, 10], 2, [0]),
+        ([0, 2, 4, 4.1, 6, 8, 11], 2, [3, 6]),
+        ([0, 1, 2, 3, 40.5, 41.5], 1, []),
+        (np.cumsum([1] * 6 + [2] * 9), 1, []),
+    ],
+)
+def test_the_schedule(times, interval, off):
+    schedule = Schedule.of(Sequences(np.zeros(len(times), int), np.array(times, float), "numbers", ("",)))
+    assert (schedule.interval, np.flatnonzero(schedule.is_off).tolist()) == (interval, off)
+
+
+def test_a_chain_names_the_line_that_is_off_its_schedule():
+    frame = pd.DataFrame({"at": pd.date_range("2024-01-01", periods=30, freq="2h"), "y": np.sin(np.arange(30))})
+    frame.loc[11, "at"] -= pd.Timedelta(minutes=30)
+    with pytest.raises(InputError, match=r"usually 2 hours apart, but line 11 is off .* 90 minutes from"):
+        verosim.states(frame, order="at", responses={"y": {"family": "normal"}}, states=2)

@@ -7,6 +7,7 @@ import pytest
 from fit.pages import fitted, said
 from ruamel.yaml import YAML
 from verosim.datasets.read import read
+from verosim.datasets.steps.shaping import shape, with_origin
 from verosim.study.model import Study
 
 TEXT = (Path(__file__).parents[2] / "docs/recipes.md").read_text(encoding="utf-8")
@@ -15,8 +16,10 @@ RECIPES = re.findall(r"^```yaml\n(.*?)^```\n\n((?:> [^\n]*\n)+)", TEXT, re.MULTI
 
 def finding_of(config):
     study = Study.model_validate(YAML(typ="safe").load(config))
-    (dataset,), (settings,) = study.datasets.values(), study.analyses.values()
-    return said(fitted(settings, read(dataset, None))).finding
+    (settings,) = study.analyses.values()
+    tables = {name: with_origin(read(dataset, None), name) for name, dataset in study.datasets.items()}
+    frame, _ = shape(tables[settings.data], study.datasets[settings.data], tables)
+    return said(fitted(settings, frame)).finding
 
 
 @pytest.mark.parametrize("number", range(TEXT.count("\n## ")))

@@ -51,7 +51,7 @@ pathlib.Path("reached").touch()
 while pathlib.Path("hold").exists():
     time.sleep(0.02)
 {OWN_FAMILY}"""
-JOB = re.compile(r"^(?:download|read|check|fit|fit_part|draw|pages|render|publish)(?: [\w-]+)*$", re.MULTILINE)
+JOB = re.compile(r"^(?:download|read|shape|check|fit|fit_part|draw|pages|render|publish)(?: [\w-]+)*$", re.MULTILINE)
 
 
 def add_snakefile(study):
