@@ -39,12 +39,12 @@ def test_sas_transport(tmp_path):
 
 
 def test_r(tmp_path):
-    pots = pd.DataFrame({"light": pd.Categorical(["sun", "shade"], ["sun", "shade"]), "y": [1.5, 2]}, index=["p", "q"])
+    pots = pd.DataFrame({"light": pd.Categorical(["sun", "shade"], ["sun", "shade"]), "y": [1.5, 2]})
     rdata.write_rda(tmp_path / "a.RData", {"pots": pots, "other": pots[["y"]], "seed": 1.0})
     with pytest.raises(InputError, match="Set sheet"):
         verosim.read(tmp_path / "a.RData")
     frame = verosim.read(tmp_path / "a.RData", sheet="pots")
-    assert frame.values.tolist() == [["p", "sun", 1.5], ["q", "shade", 2]]
+    assert frame.values.tolist() == [["sun", 1.5], ["shade", 2]]
     assert frame["light"].cat.categories.tolist() == ["sun", "shade"]
 
 

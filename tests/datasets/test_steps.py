@@ -6,7 +6,10 @@ import pytest
 import verosim
 from verosim.datasets.frames import as_written
 from verosim.datasets.read import load, save
+from verosim.datasets.select import select
 from verosim.errors import InputError
+from verosim.language.expressions import without_codes
+from verosim.study.fit import FitSettings
 
 POTS = "pot,bench,week 1,week 2\n007,B1,1.5,3\n008,B2,0,4\n009,B2,,6\n"
 BENCHES = "bench,light,area\nB2,shade,-1\nB1,sun,2\nB9,sun,3\n"
@@ -198,3 +201,21 @@ def test_expressions_in_place_of_columns():
     assert mean(response="log(eaten)", where="eaten > 0", family="normal") == pytest.approx(np.log(2))
     with pytest.raises(InputError, match="not a finite number on row 1, where eaten is 0"):
         mean(response="log(eaten)", family="normal")
+
+
+def test_rows_lost_are_counted_by_column():
+    frame = pd.DataFrame({"a": [1, nan, nan, 4, 5, nan], "b": [1, 2, nan, 4, 5, 6], "age": [9, 9, 9, nan, 9, 1]})
+    sample = select(frame, FitSettings(response="a - b", where="age > 5"))
+    assert (sample.rows_incomplete, sample.missing) == (3, {"a": 2, "b": 1, "age": 1})
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("id %in% c(1042, 7) | -5 == code & x^2 > 1", "id in … or (… == code and x ** 2 > 1)"),
+        ("sum(if_else(`the name` != 'Ann', x, 0))", "sum(if_else(`the name` != …, x, 0))"),
+        ("x^2 > 1", "x^2 > 1"),
+    ],
+)
+def test_private_codes_are_hidden(text, shown):
+    assert without_codes(text) == shown

@@ -53,6 +53,8 @@ def test_a_stack_its_provenance_and_what_it_publishes(new_study, monkeypatch):
     files = {"logs": layout.source_copy("logs", settings.datasets["logs"])}
     means = provenance.sources(settings, settings.datasets, files, made, Words("es"))["means"]
     assert [(each.origin, each.credit) for each in means.earlier] == [("*.csv, 3 archivos apilados", "The station")]
+    assert "site != …" in means.earlier[0].steps[0]
+    assert not [file for file in pages.rglob("*.qmd") if "secret" in file.read_text(encoding="utf-8")]
     assert means.steps[0].endswith("Datos faltantes de y que se omitieron: 1. Filas: entran 5, salen 3.")
 
 

@@ -61,7 +61,8 @@ class Rows:
         self.factors: set[str] = set()
         """The columns that `factors` lists."""
         self._spellings: dict[str, Spellings] = {}
-        self._computed: set[str] = set()
+        self.inputs: dict[str, tuple[str, ...]] = {}
+        """The columns of each expression and condition so far, by its text."""
         available = frame.columns.tolist()
         for name, key in needed.items():
             expression = None
@@ -94,7 +95,7 @@ class Rows:
         elif is_undefined.any():
             self.refuse_undefined(name, expression, is_undefined)
         self.columns[name] = column
-        self._computed.add(name)
+        self.inputs[name] = expression.names
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -158,7 +159,7 @@ class Rows:
 
     def condition(self, expression: Expression) -> Floats:
         """1, 0 or NaN for each row."""
-        values = self._operands(expression)
+        values, self.inputs[expression.text] = self._operands(expression), expression.names
         with self.placing(expression.names):
             expression.is_date({name for name, column in values.items() if look_like_dates(column)})
             expression.check_labels(values)
@@ -233,7 +234,7 @@ class Rows:
             )
 
     def refuse_infinite(self, name: str, values: Floats) -> None:
-        if name in self._computed:
+        if name in self.inputs:
             self.refuse_undefined(name, Expression(name), np.isinf(values))
         self.refuse(np.isinf(values), f"{name} is infinite", "Correct the cell, or empty it if the value is unknown.")
 

@@ -51,6 +51,8 @@ class Sample:
     rows_read: int = 0
     rows_unselected: int = 0
     rows_incomplete: int = 0
+    missing: dict[str, int] = field(default_factory=dict)
+    """Of those incomplete rows, how many lack each column, most first. A row may lack several."""
 
     def __len__(self) -> int:
         return len(self.lower)

@@ -1,5 +1,6 @@
 """From a table and an analysis's settings to its sample, with every fault reported at once."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -71,7 +72,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         check_definitions(rows, settings)
         labels = only_labels(settings)
     sequences = SequenceReader(rows, settings, settings.by)
-    unselected, incomplete, censored = _choose(rows, settings, covariates)
+    left_out, censored = _choose(rows, settings, covariates)
 
     found: dict[str, Any] = {"sequences": sequences.read()}
     for key, (check, name) in {
@@ -122,8 +123,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         notices=tuple(f"{name} is a date, and is fitted as a trend. For labels, write C({name})." for name in trends),
         response=_response_name(settings),
         rows_read=len(frame),
-        rows_unselected=unselected,
-        rows_incomplete=incomplete,
+        **left_out,
     )
 
 
@@ -214,8 +214,8 @@ def _used_as_labels(settings: DataAnalysis) -> set[str]:
     )
 
 
-def _choose(rows: Rows, settings: DataAnalysis, covariates: dict[str, str]) -> tuple[int, int, Flags | None]:
-    """Keeps the chosen, complete rows. Returns the counts left out for each reason, and the censored rows."""
+def _choose(rows: Rows, settings: DataAnalysis, covariates: dict[str, str]) -> tuple[dict[str, Any], Flags | None]:
+    """Keeps the chosen, complete rows. Returns the sample's counts of those left out, and the censored rows."""
     unselected = np.zeros(len(rows), bool)
     gaps = {name: rows.absent(name) for name, _ in _required(settings, covariates)}
     if isinstance(settings.response, Interval):
@@ -242,9 +242,24 @@ def _choose(rows: Rows, settings: DataAnalysis, covariates: dict[str, str]) -> t
     if not kept.any():
         rows.problems.append(_nothing_left(rows, settings, unselected, gaps))
         rows.stop_at_faults()
+    left_out = {
+        "rows_unselected": int(unselected.sum()),
+        "rows_incomplete": int((~kept & ~unselected).sum()),
+        "missing": _missing(rows, {name: gap & ~unselected for name, gap in gaps.items()}),
+    }
     rows.keep(kept)
-    left_out = int(unselected.sum())
-    return left_out, len(kept) - len(rows) - left_out, None if censored is None else censored[kept]
+    return left_out, None if censored is None else censored[kept]
+
+
+def _missing(rows: Rows, gaps: dict[str, Flags]) -> dict[str, int]:
+    """A gap in an expression or a condition is put down to its columns."""
+    lacking: dict[str, Flags] = {}
+    for name, gap in gaps.items():
+        parts = {column: gap & rows.absent(column) for column in rows.inputs.get(name, ())} or {name: gap}
+        for column, flags in parts.items():
+            lacking[column] = lacking.get(column, False) | flags
+    counts = Counter({name: int(flags.sum()) for name, flags in lacking.items()})
+    return {name: count for name, count in counts.most_common() if count}
 
 
 def _nothing_left(rows: Rows, settings: DataAnalysis, unselected: Flags, gaps: dict[str, Flags]) -> Problem:

@@ -162,3 +162,22 @@ class Expression:
             f'"{self.text}" may hold only columns, numbers (with a decimal point), quoted labels, arithmetic, '
             "comparisons and functions such as log."
         )
+
+
+def without_codes(text: str) -> str:
+    """For a page about private data: `patient != …`. A label or a code that is tested for may name a person."""
+    tree = parse(tokens_of(text), text)
+    tests = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Compare) and not all(isinstance(sign, _ORDERING) for sign in node.ops)
+    ]
+
+    def hidden(side: ast.expr) -> ast.expr:
+        is_list = isinstance(side, ast.Call) and ast.unparse(side.func) == "c"
+        has_column = not is_list and any(isinstance(node, ast.Name) for node in ast.walk(side))
+        return side if has_column else ast.Name("…")
+
+    for test in tests:
+        test.left, *test.comparators = map(hidden, [test.left, *test.comparators])
+    return ast.unparse(tree) if tests else text

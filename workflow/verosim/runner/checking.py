@@ -66,7 +66,7 @@ def diagnose(study: Study, datasets: Collection[str]) -> tuple[dict[str, Size], 
 def _preview(study: Study, name: str, frames: Path) -> str:
     dataset = study.datasets[name]
     frame = load(layout.table_file(name, dataset, frames))
-    steps = steps_in_words(dataset.steps, shaping.history_of(study, name, frames), Words("en"))
+    steps = steps_in_words(dataset.steps, shaping.history_of(study, name, frames), Words("en"), is_public=True)
     rows = as_written(frame.head(FIRST_ROWS)).to_string(
         index=False, na_rep="NA", max_cols=FIRST_COLUMNS, float_format="{:.10g}".format
     )

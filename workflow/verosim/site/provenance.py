@@ -49,29 +49,30 @@ class Made(NamedTuple):
 def sources(
     study: Study, names: Iterable[str], files: Mapping[str, Path], made: Mapping[str, Made], words: Words
 ) -> dict[str, Source]:
-    alone = {name: source(name, study.datasets[name], files.get(name), words, made.get(name)) for name in names}
+    alone = {name: source(study, name, files.get(name), words, made.get(name)) for name in names}
     return {
         name: replace(own, earlier=tuple(alone[each] for each in study.lineage(name)[:-1]))
         for name, own in alone.items()
     }
 
 
-def source(name: str, dataset: Dataset, file: Path | None, words: Words, made: Made | None = None) -> Source:
+def source(study: Study, name: str, file: Path | None, words: Words, made: Made | None) -> Source:
+    dataset = study.datasets[name]
     said, checksum = origin(dataset, words), ""
     if file and is_pattern(file):
         # As sha256sum would give for its own list of these files.
         listing = [f"{_checksum(each)}  {relative}\n" for relative, each in files_of(file).items()]
-        said, checksum = (
-            words("steps.stack", pattern=said, count=len(listing)),
-            hashlib.sha256("".join(listing).encode()).hexdigest(),
-        )
+        said = words("steps.stack", pattern=said, count=len(listing))
+        checksum = hashlib.sha256("".join(listing).encode()).hexdigest()
     elif file:
         checksum = _checksum(file)
     if dataset.sheet == ALL_SHEETS:
         said = words("steps.sheets", origin=said)
     suffix = file.suffix if file and not made else ".csv"
     published = f"{name}{suffix}" if dataset.publish and (file or made or dataset.columns) else ""
-    steps = steps_in_words(dataset.steps, made.history, words) if made else ()
+    # Its own `publish` does not count: that offers the finished table, without those whom a filter left out.
+    has_public_input = dataset.source is not None and all(study.datasets[other].publish for other in dataset.needs)
+    steps = steps_in_words(dataset.steps, made.history, words, has_public_input) if made else ()
     return Source(name, said, words.text(dataset.credit), checksum, dataset.publish, published, steps)
 
 
