@@ -124,3 +124,11 @@ def test_a_chain_names_the_line_that_is_off_its_schedule():
     frame.loc[11, "at"] -= pd.Timedelta(minutes=30)
     with pytest.raises(InputError, match=r"usually 2 hours apart, but line 11 is off .* 90 minutes from"):
         verosim.states(frame, order="at", responses={"y": {"family": "normal"}}, states=2)
+
+
+def test_no_step_joins_two_files(tmp_path):
+    for name, start in (("a", 0), ("b", 100)):
+        (tmp_path / f"{name}.csv").write_text(f"e,n\n{start},0\n{start + 1},0\n")
+    np.testing.assert_equal(
+        verosim.read(tmp_path / "*.csv", track={"x": "e", "y": "n"})["step"].to_numpy(), [1, nan, 1, nan]
+    )

@@ -66,7 +66,7 @@ def read_r(path: Path, wanted: str | None, missing: list[str] | None) -> pd.Data
     """The data frame of an .rds or .RData file. The library only parses it: no code in the file is run."""
     import rdata
 
-    classes = {
+    classes: dict[str | bytes, Any] = {
         **rdata.conversion.DEFAULT_CLASS_MAP,
         "data.frame": _r_frame,
         "Date": lambda days, _: moments_of(_r_numbers(days)).array,

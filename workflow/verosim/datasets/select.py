@@ -72,9 +72,9 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         check_definitions(rows, settings)
         labels = only_labels(settings)
     sequences = SequenceReader(rows, settings, settings.by)
-    left_out, censored = _choose(rows, settings, covariates)
+    found, censored = _choose(rows, settings, covariates)
 
-    found: dict[str, Any] = {"sequences": sequences.read()}
+    found["sequences"] = sequences.read()
     for key, (check, name) in {
         "trials": (_trials, settings.trials),
         "weights": (_weights, settings.weights),
@@ -93,7 +93,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         check_dates(rows, settings, written_as_dates)
     for name, key in covariates.items():
         with rows.checking(key):
-            values[name] = rows.dates(name).clock if name in dates else _covariate(rows, name, name in labels)
+            values[name] = _days(rows, name) if name in dates else _covariate(rows, name, name in labels)
     clusters = _spare_clusters(frame, rows, settings) if settings.seeks_clusters else {}
     for name, key in _clusters(settings).items():
         with rows.checking(key):
@@ -123,7 +123,6 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         notices=tuple(f"{name} is a date, and is fitted as a trend. For labels, write C({name})." for name in trends),
         response=_response_name(settings),
         rows_read=len(frame),
-        **left_out,
     )
 
 
@@ -366,6 +365,13 @@ def _covariate(rows: Rows, name: str, as_labels: bool) -> Floats | pd.Categorica
             f"for a covariate is {MAX_LEVELS:,}. Use a column of numbers, or fit each group apart with by."
         )
     return factor
+
+
+def _days(rows: Rows, name: str) -> Floats:
+    try:
+        return rows.dates(name).clock
+    except InputError as error:
+        raise InputError(f"{error} If they are labels and no dates, write C({name}).") from None
 
 
 def _groups(rows: Rows, by: list[str]) -> tuple[Integers, tuple[str, ...]]:

@@ -155,6 +155,8 @@ def _moves(frame: pd.DataFrame, track: Track, sequenced: Sequenced, kept: Flags,
     schedule = Schedule.of(sequences.take(sorting))
     length, leaving, arriving = (_on_sphere if track.lat else _on_plane)(east[sorting], north[sorting])
     length[schedule.multiples[1:] != 1] = np.nan
+    if not sequenced.order_column and (files := lines_and_files(rows.lines)[1]) is not None:
+        length[files[sorting[1:]] != files[sorting[:-1]]] = np.nan  # the next file may be another animal's
     change = np.where((length[1:] > 0) & (length[:-1] > 0), leaving[1:] - arriving[:-1], np.nan)
     step[rows.positions[sorting[:-1]]] = length
     turn[rows.positions[sorting[1:-1]]] = np.pi - (np.pi - change) % (2 * np.pi)

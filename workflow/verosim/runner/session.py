@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 from filelock import BaseFileLock, FileLock, Timeout
 from snakemake.logging import logger
 
+from verosim.datasets.patterns import files_of
 from verosim.errors import InputError, Problem
 from verosim.runner import failures, fetching, layout, workers
 from verosim.runner.build import Build
@@ -66,7 +67,7 @@ def _data_in_the_way(study: Study) -> list[Problem]:
         Problem(place(f"datasets.{name}.path"), f"a build rewrites {folder}/. Move the file to data/.")
         for name, file in files.items()
         for folder in rewritten
-        if file and file.resolve().is_relative_to(folder.resolve())
+        if file and any(each.resolve().is_relative_to(folder.resolve()) for each in (file, *files_of(file).values()))
     ]
 
 
