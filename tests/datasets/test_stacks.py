@@ -36,10 +36,12 @@ def test_labels_are_compared_between_files(stack):
 
 
 def test_advice_to_skip_a_line_leaves_the_other_files_whole(stack):
-    texts = "g,y\na,1\nb,2\nc,5\nd,9\n", "g,y\na,1\nb,2.5\nc,7\nTotal,10.5\n"
-    with pytest.raises(InputError, match=r'skip_lines: {"log 10\.csv": \[5\]}'):
+    rows = "g,y\na,1\nb,2\nc,5\nd,9\ne,4\nf,7\n"
+    texts = rows + "g,3\n", rows + "Total,28\n"
+    with pytest.raises(InputError, match=r'skip_lines: {"log 10\.csv": \[8\]}'):
         stack(*texts)
-    assert stack(*texts, skip_lines={"log 10.csv": [5]})["y"].tolist() == [1, 2, 5, 9, 1, 2.5, 7]
+    assert stack(*texts, skip_lines={"log 10.csv": [8]})["y"].sum() == 28 + 3 + 28
+    assert stack(*texts, skip_lines={"log 10.csv": [8], "*": [2]})["y"].sum() == 27 + 3 + 28
 
 
 def test_all_sheets(tmp_path):

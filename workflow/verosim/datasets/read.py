@@ -52,11 +52,15 @@ def _stack(dataset: Dataset, path: Path) -> pd.DataFrame:
     parts = parts_of(dataset, path)
     listed = {name: key for key in _BY_PART if isinstance(lines := getattr(dataset, key), dict) for name in lines}
     for name, key in listed.items():
-        if name not in (known := [part.name for part in parts]):
+        if name not in (known := [part.name for part in parts]) and name != "*":
             raise InputError(Problem(key, f'the stack has no table "{name}". It has {quoted(known)}.'))
     frames = {}
     for part in parts:
-        changes = {key: lines.get(part.name) for key in _BY_PART if isinstance(lines := getattr(dataset, key), dict)}
+        changes = {
+            key: lines.get(part.name, lines.get("*"))
+            for key in _BY_PART
+            if isinstance(lines := getattr(dataset, key), dict)
+        }
         own = dataset.model_copy(update=changes | {"sheet": part.sheet})
         try:
             table = table_of(own, part.path)
