@@ -91,6 +91,11 @@ def test_compute(shaped, text, expected):
     assert cells(shaped({"compute": {"new": text}}), "new") == expected
 
 
+def test_a_number_is_no_column_without_backticks(shaped):
+    found = shaped({"compute": {"year": 2019, "copy": "`2019`"}}, pots="site,2019\na,<3\nb,5\n", header=1)
+    assert (cells(found, "year"), cells(found, "copy")) == ([2019, 2019], ["<3", "5"])
+
+
 def test_summaries_use_the_old_columns_and_a_sum_of_nothing_is_missing(shaped):
     summaries = {"height": "mean(height)", "spread": "sd(height)", "share": "count(height > 1) / count()"}
     found = shaped(LONGER, {"summarise": {"by": "bench", **summaries}})

@@ -9,7 +9,7 @@ import pandas as pd
 
 from verosim.api.arguments import settings_from
 from verosim.datasets import read as reader
-from verosim.datasets.frames import FAULTS, OWN_FRAME
+from verosim.datasets.frames import FAULTS, OWN_FRAME, with_notes
 from verosim.datasets.sources import origin_of
 from verosim.datasets.steps.shaping import shape, with_origin
 from verosim.datasets.track import with_record
@@ -59,4 +59,4 @@ def _with_named_table(step: Any, others: dict[str, pd.DataFrame]) -> Any:
 
 
 def _to_shape(frame: pd.DataFrame, origin: str) -> pd.DataFrame:
-    return with_origin(frame.rename(columns=label_of), origin)
+    return with_origin(with_notes(frame.rename(columns=label_of), frame.attrs), origin)

@@ -11,6 +11,7 @@ from verosim.datasets.frames import FAULTS, LABELS, SPELLINGS, column_in, frame_
 from verosim.datasets.places import in_file, origins
 from verosim.datasets.table import check_size
 from verosim.errors import InputError
+from verosim.language.dates import look_like_dates
 from verosim.language.labelling import coded
 from verosim.language.labels import folded, quoted
 from verosim.study.dataset import Dataset
@@ -51,6 +52,10 @@ def joined_up(
     first, *others = factors.values()
     is_shared = not filled and all(first.categories.equals(other.categories) for other in others)
     listed = list(first.categories) if is_shared else []
+    if not is_shared and not filled and all(map(look_like_dates, factors.values())):
+        # Time stamps are too many to compare one by one, and have no near spellings to find.
+        places, levels = pd.factorize(pd.Index(labels, dtype="str"), sort=True)
+        return pd.Categorical.from_codes(places[together(codes)], levels)
     factor = make_factor(name, labels, together(codes), lines, listed, dataset.similar_labels)
     return factor.set_ordered(is_shared and first.ordered)
 

@@ -27,8 +27,9 @@ MEASURES = ("step", "turn")
 
 class Moves(NamedTuple):
     measures: dict[str, Floats]
-    notice: str
-    """On the schedule, where there are times."""
+    has_times: bool = False
+    notice: str = ""
+    """On their schedule."""
 
 
 def with_track(frame: pd.DataFrame, track: Track) -> pd.DataFrame:
@@ -101,7 +102,7 @@ def _between(
     for name, texts in frame.attrs[TRACK].items():
         if name in frame:
             values = moves.measures[name]
-            if not moves.notice or _is_edited(frame[name].to_numpy(), texts):
+            if not moves.has_times or _is_edited(frame[name].to_numpy(), texts):
                 values = np.where(np.isnan(values), np.nan, frame[name].to_numpy())
             frame = with_column(frame, name, values, {TRACK: texts})
     return frame, moves.notice
@@ -149,7 +150,7 @@ def _moves(frame: pd.DataFrame, track: Track, sequenced: Sequenced, kept: Flags,
     rows.stop_at_faults()
     step, turn = np.full((2, len(frame)), np.nan)
     if sequences is None:
-        return Moves({"step": step, "turn": turn}, "")
+        return Moves({"step": step, "turn": turn})
 
     sorting = sequences.sorting()
     schedule = Schedule.of(sequences.take(sorting))
@@ -160,7 +161,8 @@ def _moves(frame: pd.DataFrame, track: Track, sequenced: Sequenced, kept: Flags,
     change = np.where((length[1:] > 0) & (length[:-1] > 0), leaving[1:] - arriving[:-1], np.nan)
     step[rows.positions[sorting[:-1]]] = length
     turn[rows.positions[sorting[1:-1]]] = np.pi - (np.pi - change) % (2 * np.pi)
-    return Moves({"step": step, "turn": turn}, _notice(schedule, rows.lines[sorting]) if sequenced.order_column else "")
+    has_times = sequenced.order_column is not None
+    return Moves({"step": step, "turn": turn}, has_times, _notice(schedule, rows.lines[sorting]) if has_times else "")
 
 
 def _notice(schedule: Schedule, index: pd.Index) -> str:

@@ -1,19 +1,19 @@
 """A data set's steps, one after the other."""
 
+import ast
 from collections.abc import Mapping
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from verosim.datasets.frames import FAULTS, LABELS, SPELLINGS, with_column, with_notes
-from verosim.datasets.places import find_name, has_origins, in_file, origins
+from verosim.datasets.places import has_origins, in_file, origins
 from verosim.datasets.rows import Rows, columns_of
 from verosim.datasets.settling import Unsettled, names_after, present
 from verosim.datasets.steps.grouping import summarise
 from verosim.datasets.steps.joining import join
 from verosim.datasets.steps.pivoting import longer, wider
-from verosim.datasets.steps.shared import TABLE, Counts, rows_with
+from verosim.datasets.steps.shared import TABLE, Counts, found_in, rows_with
 from verosim.datasets.track import MEASURES, narrowed, track_of, without_track
 from verosim.errors import InputError
 from verosim.language.expressions import Expression
@@ -40,13 +40,7 @@ def shape(
     """Also gives what each step did. All frames are `with_origin`, and `others` are those to join."""
     unsettled = Unsettled(dataset, frame.columns if dataset.source is None else ())
     if dataset.source is not None and dataset.rename:
-        names, _ = names_after(frame.columns, dataset, factors_may_follow=True)
-        notes = {
-            kind: {names.get(name, name): texts for name, texts in own.items()} for kind, own in frame.attrs.items()
-        }
-        frame = with_notes(
-            _final_moves(frame, bool(present(dataset.rename, _track_columns(frame)))).rename(columns=names), notes
-        )
+        frame = _renamed(frame, dataset)
     done = []
     for number, step in enumerate(dataset.steps):
         frame, before = unsettled.applied(frame), len(frame)
@@ -56,6 +50,13 @@ def shape(
             raise error.under(f"steps.{number}.{step.action}") from None
         done.append({"before": before, "after": len(frame)} | counts)
     return unsettled.applied(frame, is_last=True), done
+
+
+def _renamed(frame: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
+    frame = _final_moves(frame, bool(present(dataset.rename, _track_columns(frame))))
+    names, _ = names_after(frame.columns, dataset, factors_may_follow=True)
+    notes = {kind: {names[name]: texts for name, texts in own.items()} for kind, own in frame.attrs.items()}
+    return with_notes(frame.rename(columns=names), notes)
 
 
 def _take(
@@ -81,8 +82,8 @@ def _take(
 def _compute(frame: pd.DataFrame, name: str, expression: Expression) -> pd.DataFrame:
     names = columns_of(expression, frame.columns)
     frame = _final_moves(frame, _reads_moves(expression) or name in _track_columns(frame))
-    with suppress(InputError):
-        copied = find_name(expression.text.strip("`"), frame.columns, TABLE)
+    if names and isinstance(expression.tree, ast.Name):
+        (copied,) = found_in(frame, names)
         notes = {
             kind: own[copied] for kind in (FAULTS, SPELLINGS, LABELS) if copied in (own := frame.attrs.get(kind, {}))
         }
