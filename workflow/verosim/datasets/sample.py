@@ -46,6 +46,8 @@ class Sample:
     notices: tuple[str, ...] = ()
     """What `verosim check` says of the way in which the rows were read."""
     response: str = "response"
+    exposure_name: str = ""
+    """The column or expression that gives the exposure."""
     response_labels: tuple[str, ...] = ()
     """For a response of ordered labels, those that the values 1, 2, 3... stand for."""
     rows_read: int = 0

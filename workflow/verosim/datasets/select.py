@@ -122,6 +122,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         dates=dates,
         notices=tuple(f"{name} is a date, and is fitted as a trend. For labels, write C({name})." for name in trends),
         response=_response_name(settings),
+        exposure_name=settings.exposure or "",
         rows_read=len(frame),
     )
 

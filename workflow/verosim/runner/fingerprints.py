@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path, PurePath
 from typing import Literal
 
-from verosim.datasets.patterns import files_of, is_pattern
+from verosim.datasets.patterns import files_read
 from verosim.runner.layout import CHECKSUMS, write_if_changed
 from verosim.runner.own_code import with_imports
 from verosim.study.dataset import Dataset
@@ -77,9 +77,9 @@ def shaping_digest(dataset: Dataset, inputs: list[str]) -> str:
     return digest(dataset.model_dump(exclude=NOT_READ), inputs)
 
 
-def data_checksum(path: Path, of: Callable[[Path], str | None] = checksum) -> str | None:
-    """Of a file, or of the names and contents of all that a pattern stands for."""
-    return digest([(name, of(file)) for name, file in files_of(path).items()]) if is_pattern(path) else of(path)
+def data_checksum(path: Path, of: Callable[[Path], str | None] = checksum) -> str:
+    """Of the names and contents of all the files that a path stands for."""
+    return digest([(name, of(file)) for name, file in files_read(path).items()])
 
 
 def analysis_digest(study: Study, name: str, data_digest: str | None) -> str:
