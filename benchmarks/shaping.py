@@ -73,9 +73,8 @@ def main(rows):
         )
         np.testing.assert_allclose(ours[["height", "pots"]], theirs[["height", "pots"]])
         ratios.append(clock / plain_clock)
-        print(
-            f"| {rows:,} | {benches:,} | {clock:.2f} s | {plain_clock:.2f} s | {ratios[-1]:.2f} | {cpu / plain_cpu:.2f} |"
-        )
+        times = f"{clock:.2f} s | {plain_clock:.2f} s | {ratios[-1]:.2f} | {cpu / plain_cpu:.2f}"
+        print(f"| {rows:,} | {benches:,} | {times} |")
     return int(max(ratios) > GOAL)
 
 
