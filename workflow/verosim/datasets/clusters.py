@@ -10,13 +10,17 @@ import pandas as pd
 from verosim.arrays import Floats, Integers
 from verosim.datasets.factors import as_factor
 from verosim.datasets.frames import column_in
+from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.language.labels import folded
+from verosim.numerics.ranks import dense_ranks
 
 MOST_SPARE_COLUMNS = 100
 """Of a wider table, only the first are read in case they hold clusters."""
 LEAST_CLUSTERS = 3
 """Two labels are a comparison, and say nothing of a spread among clusters."""
+MOST_CLUSTERS_A_ROW = 2 / 3
+"""With more, a label names little but its own row."""
 _CLUSTER_NAME = re.compile(
     r"(?:^|[^a-z])id|id$|site|plot|block|subject|patient|person|animal|individual|nest|litter|brood|herd|batch|group"
     r"|cluster|school|class|cage|tank|transect|station|^rep$|replica|year|sitio|parcela|bloque|sujeto|paciente|individuo|nido|camada"
@@ -24,9 +28,8 @@ _CLUSTER_NAME = re.compile(
 )
 _EVEN_SIZES = 2.5
 """Numbered clusters are of like size, whereas a count's values pile up: the largest is within this of the mean."""
-_MOSTLY_CONSECUTIVE = 0.8
-_LEAST_UNNAMED = 6
-"""Fewer numbers are more often doses or ratings."""
+_FULL_ENDS = 0.7
+"""A measurement is rare at its extremes, whereas the first and last quarter of the codes have this share of the mean."""
 
 
 def spare_columns(available: Iterable[object], used: Iterable[object]) -> list[object]:
@@ -44,7 +47,7 @@ def likely_clusters(
             column = column_in(frame, name)
             if isinstance(column, pd.Categorical) or (isinstance(column, np.ndarray) and _are_codes(column, str(name))):
                 labels = as_factor(column[rows])
-                if LEAST_CLUSTERS <= len(labels.categories) <= 2 / 3 * labels.notna().sum():
+                if LEAST_CLUSTERS <= len(labels.categories) <= MOST_CLUSTERS_A_ROW * labels.notna().sum():
                     found[str(name)] = labels
     return found
 
@@ -60,13 +63,25 @@ def is_named_like_clusters(name: str) -> bool:
     return bool(_CLUSTER_NAME.search(folded(name)))
 
 
+def are_classes_of(labels: pd.Categorical, sample: Sample) -> bool:
+    """Whether the labels only name ranges of the response, as small, medium and large do, or recode its values."""
+    values = np.where(np.isfinite(sample.lower), sample.lower, sample.upper)
+    ranges = pd.Series(values).groupby(labels, observed=True).agg(["min", "max"]).sort_values("min").to_numpy()
+    if (ranges[1:, 0] <= ranges[:-1, 1]).any():
+        return False
+    # Very distinct clusters do not overlap either, but they leave wide gaps between them.
+    return bool((ranges[:, 1] - ranges[:, 0] + (values == np.floor(values)).all()).sum() >= np.ptp(ranges) / 2)
+
+
 def _are_codes(values: Floats, name: str) -> bool:
-    """Whole numbers that are named like a site or a subject, or that count units of like size from 0 or 1."""
+    """Whole numbers that are named like a site or a subject, or that sort the rows into units of like size."""
     if (values > np.floor(values)).any() or not len(known := values[np.isfinite(values)]):
         return False
     if is_named_like_clusters(name):
         return True
-    if known.min() not in (0, 1) or not _LEAST_UNNAMED <= np.ptp(known) + 1 <= len(known):
-        return False
-    sizes = np.bincount(known.astype(np.intp))[int(known.min()) :]
-    return bool((sizes > 0).mean() >= _MOSTLY_CONSECUTIVE and sizes.max() <= _EVEN_SIZES * sizes.mean())
+    sizes = np.bincount(dense_ranks(known)[0])
+    outer = -(-len(sizes) // 4)
+    ends = (sizes[:outer].mean() + sizes[-outer:].mean()) / 2
+    return bool(
+        sizes.max() <= _EVEN_SIZES * sizes.mean() and ends >= _FULL_ENDS * sizes.mean() and np.median(sizes) > 1
+    )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sequences import Sequences
+from verosim.datasets.surroundings import Surroundings
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class Sample:
     """Columns named as the settings name them: float64, or categorical with the baseline first."""
     labels: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Categorical columns that sort the rows into clusters, or might. Only those that no model uses can have gaps."""
+    locations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Times and coordinates at which neighbours might be alike: float64, with gaps."""
+    surroundings: Surroundings = field(default_factory=Surroundings)
     groups: Integers | None = None
     """Each row's position in `group_names`; every group has rows."""
     group_names: tuple[str, ...] = ("",)
@@ -76,7 +80,8 @@ class Sample:
         taken: dict[str, Any] = {name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)}
         if self.upper is self.lower:
             taken["upper"] = taken["lower"]
-        taken |= {name: values[name].iloc[rows] for name in ("covariates", "labels") if len(values[name].columns)}
+        frames = ("covariates", "labels", "locations")
+        taken |= {name: values[name].iloc[rows] for name in frames if len(values[name].columns)}
         if self.sequences:
             taken["sequences"] = self.sequences.take(rows)
         return replace(self, groups=None, group_names=("",), **taken)

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
-from verosim.datasets.clusters import likely_clusters, spare_columns
+from verosim.datasets.clusters import spare_columns
 from verosim.datasets.definitions import check_dates, check_definitions, cluster_columns, only_labels, plain_terms
 from verosim.datasets.factors import as_factor
 from verosim.datasets.frames import OWN_FRAME, with_factors
 from verosim.datasets.joint import select_joint
+from verosim.datasets.neighbourhood import with_surroundings
 from verosim.datasets.places import find_name, lines_and_files
 from verosim.datasets.response import (
     Response,
@@ -34,6 +35,7 @@ from verosim.language.dates import look_like_dates
 from verosim.language.expressions import Expression
 from verosim.language.labels import folded, quoted
 from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
+from verosim.study.clustered import Clustered
 from verosim.study.modelled import ModelledAnalysis
 from verosim.study.states import StatesSettings
 
@@ -94,7 +96,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     for name, key in covariates.items():
         with rows.checking(key):
             values[name] = _days(rows, name) if name in dates else _covariate(rows, name, name in labels)
-    clusters = _spare_clusters(frame, rows, settings) if settings.seeks_clusters else {}
+    clusters = {}
     for name, key in _clusters(settings).items():
         with rows.checking(key):
             clusters[name] = as_factor(rows.labels(name))
@@ -113,7 +115,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     assert response
     found["lines"], found["files"] = lines_and_files(rows.lines)
     trends = sorted(dates & plain_terms(settings))
-    return Sample(
+    sample = Sample(
         *response,
         **found,
         rounded_to=settings.rounded_to,
@@ -125,6 +127,10 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         exposure_name=settings.exposure or "",
         rows_read=len(frame),
     )
+    if settings.seeks_clusters:
+        sample = with_surroundings(sample, frame, rows, _spare(frame, settings), settings)
+        rows.stop_at_faults()
+    return sample
 
 
 def columns_needed(settings: DataAnalysis, available: Iterable[str]) -> list[str]:
@@ -170,13 +176,11 @@ def _clusters(settings: DataAnalysis) -> dict[str, str]:
     return {}
 
 
-def _spare_clusters(frame: pd.DataFrame, rows: Rows, settings: DataAnalysis) -> dict[str, pd.Categorical]:
-    """Any column but those that say what was recorded, and those already after a bar."""
-    recording = {name: key for name, key in _columns(settings, {}).items() if key != "where" and key != "within"}
-    with suppress(InputError):
-        names = spare_columns(frame.columns, {*_inputs(recording, frame.columns), *_clusters(settings)})
-        return likely_clusters(frame, names, rows.positions)
-    return {}
+def _spare(frame: pd.DataFrame, settings: DataAnalysis) -> list[object]:
+    """Any column but those that say what was recorded or in which order, and those after a bar."""
+    recording = {name: key for name, key in _columns(settings, {}).items() if key != "where"}
+    names = [*_inputs(recording, frame.columns), *_clusters(settings)]
+    return spare_columns(frame.columns, [find_name(name, frame.columns, "") for name in names])
 
 
 def _required(settings: DataAnalysis, covariates: dict[str, str]) -> list[tuple[str, str]]:
@@ -200,6 +204,8 @@ def _columns(settings: DataAnalysis, covariates: dict[str, str]) -> dict[str, st
     for key in ("where", "censored"):
         if condition := getattr(settings, key):
             named += [(name, key) for name in Expression(condition).names]
+    if isinstance(settings, Clustered):
+        named += settings.declared_columns()
     columns: dict[str, str] = {}
     for name, key in named:
         columns.setdefault(name, key)
@@ -209,6 +215,7 @@ def _columns(settings: DataAnalysis, covariates: dict[str, str]) -> dict[str, st
 def _used_as_labels(settings: DataAnalysis) -> set[str]:
     conditions = [Expression(text) for text in (settings.where, settings.censored) if text]
     within = [name for name, key in sequence_columns(settings) if key == "within"]
+    within += settings.clusters if isinstance(settings, Clustered) else []
     return {*settings.by, *within, *_clusters(settings), *settings.label_covariates()}.union(
         *(each.matched_names() for each in conditions)
     )

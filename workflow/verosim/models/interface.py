@@ -20,6 +20,7 @@ from verosim.models.description import Description
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
+from verosim.models.scores import Scores
 from verosim.numerics.objective import Objective, Obstacles, Target
 from verosim.numerics.optimum import Optimum
 
@@ -257,6 +258,10 @@ class Model(ABC):
     @abstractmethod
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
         """At one point: each independent unit's share of the log-likelihood, and of its gradient."""
+
+    def scores(self, theta: Floats) -> Scores | None:
+        """At a point for each member, for intervals that assume less than the model. Without them, none is widened."""
+        return None
 
     @property
     def unit_of_rows(self) -> Integers:

@@ -18,6 +18,7 @@ from verosim.models.independent.basis import Basis, orthogonalise
 from verosim.models.independent.blocks import blocks_of
 from verosim.models.independent.inputs import Covariates
 from verosim.models.independent.likelihood import Likelihood
+from verosim.models.independent.scores import scores_of
 from verosim.models.independent.starts import relocated, rescaled, scattered, starting_points, typical_values
 from verosim.models.independent.structure import Structure
 from verosim.models.independent.symmetries import Unknowns
@@ -27,6 +28,7 @@ from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
 from verosim.models.regression import Regression
 from verosim.models.rows import CHUNK, Rows
+from verosim.models.scores import Scores
 from verosim.models.spans import measures
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles, Target, renumbered
@@ -267,6 +269,11 @@ class Independent(Regression):
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
         values, slopes = self._likelihood(self.rows, merges=False).by_row(theta[None], self.rows.source[0])
         return values[0], slopes[0]
+
+    def scores(self, theta: Floats) -> Scores:
+        inputs = self.covariates.inputs(self.rows.source, self.basis.rotations)
+        etas = inputs.etas(self.structure, theta * self.basis.units, derivatives=True)
+        return scores_of(self, self.rows, inputs, self.basis, etas)
 
     @property
     def frequencies(self) -> Floats | None:

@@ -29,11 +29,13 @@ from verosim.models.mixed.identification import unidentified
 from verosim.models.mixed.integration import is_exact
 from verosim.models.mixed.marginal import Marginal
 from verosim.models.mixed.normal import NormalMarginal
+from verosim.models.mixed.scores import mixed_scores
 from verosim.models.mixed.starts import first_start, scattered
 from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
 from verosim.models.regression import Integration, Regression
 from verosim.models.rows import Rows
+from verosim.models.scores import Scores
 from verosim.numerics import differences
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Objective, Obstacles, Target
@@ -312,6 +314,9 @@ class Mixed(Regression):
     @property
     def unit_of_rows(self) -> Integers:
         return self.design.components
+
+    def scores(self, theta: Floats) -> Scores | None:
+        return mixed_scores(self.marginal, self.design, self.rows, theta)
 
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
         """Of each cluster, or of each set of clusters that crossing links."""

@@ -1,0 +1,254 @@
+"""Every way in which a batch's noise may differ from what its model assumes, each with its evidence and its variance."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial, reduce
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.clusters import LEAST_CLUSTERS, MOST_CLUSTERS_A_ROW, cluster_codes
+from verosim.inference.robust.correlation import Correlation
+from verosim.inference.robust.evidence import IGNORED, LEAST_DEGREES, Test, Totals, overdispersion, unequal_spread
+from verosim.inference.robust.neighbours import Line
+from verosim.inference.robust.residuals import Partition, Residuals
+from verosim.inference.robust.sandwich import Sandwich, Variance
+from verosim.numerics.ranks import dense_ranks
+from verosim.numerics.sums import shared_within
+
+Cause = Literal["", "spread", "dispersion", "clusters", "slopes", "serial", "spatial"]
+Estimator = Callable[[Integers, Floats, Floats], Variance]
+"""From sets of targets: their members, their directions and their variances under the model."""
+
+_SHARED_LABELS = 0.05
+"""The p-value at which a label is taken to mean the same cluster in every level of a factor."""
+_MOST_DOSES = 12
+"""A number with no more values can be a treatment, within which clusters are numbered."""
+_PROBE = 1000
+_LEAST_PLACES = 8
+_LESSER_TEST = 4
+"""The factor on the p-value of a test that only backs up another."""
+_MOST_CELLS = 128
+"""Of a fitted correlation, whose work grows with their cube. Further neighbours are pooled."""
+_MANY_BLOCKS = 16
+"""With fewer, their sandwich is too noisy to use unless it differs itself from the fitted correlation's variance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    """Arrays have an entry for each member."""
+
+    cause: Cause
+    columns: tuple[str, ...]
+    """Those that it is about. Of clusters, any after the first are the factors within which they are numbered."""
+    estimator: Estimator
+    applies: Flags
+    test: Test
+    """Of the residuals as a whole. Its p-value allows for the other suspects of its kind."""
+    tries: Floats | float = np.inf
+    """Where a target's own excess of variance is evidence too, the factor on that p-value."""
+    after: tuple["Suspect", ...] = ()
+    """Those whose variance it must exceed for that."""
+    is_settled: bool = True
+    """False for an undeclared column, which might be a consequence of the response."""
+    is_declared: Flags | bool = False
+    """Whether it is allowed for without evidence."""
+
+    @property
+    def name(self) -> str:
+        return (":" if self.cause == "clusters" else ", ").join(self.columns)
+
+
+class Suspects:
+    """`most` is the number of units past which some stand for all in a sandwich's small-sample terms."""
+
+    def __init__(self, residuals: Residuals, most: float) -> None:
+        self.residuals, self._most, self._scores = residuals, most, residuals.scores
+        self._sample, members = self._scores.sample, len(self._scores.counts)
+        self._everywhere, self._no_test = np.ones(members, bool), Test(np.full(members, np.nan), np.ones(members))
+        self._has_residuals = self._scores.shifts is not None
+        self.rows = Suspect(
+            "spread", (), _lazily(partial(Sandwich.of_rows, residuals, most)), self._everywhere, self._no_test
+        )
+        self.all = [*self._of_rows(), *self._of_effects(), *self._of_labels(), *self._of_lines()]
+
+    def _of_rows(self) -> Iterator[Suspect]:
+        residuals, columns = self.residuals, self._scores.columns
+        if not self._has_residuals:
+            return
+        applies = residuals.dispersion[1] > LEAST_DEGREES
+        if self._scores.has_fixed_spread:
+            yield Suspect("dispersion", (), self._dispersed, applies, overdispersion(residuals))
+        for name in columns:
+            test = unequal_spread(residuals, self._sample.covariates[name])
+            yield Suspect("spread", (name,), self.rows.estimator, applies, _among(test, len(columns)))
+
+    def _dispersed(self, members: Integers, directions: Floats, total: Floats) -> Variance:
+        """Quasi-likelihood's."""
+        ratio, degrees = (each[members] for each in self.residuals.dispersion)
+        share = self.rows.estimator(members, directions, total).share if self._scores.effects else np.ones(len(members))
+        return Variance(ratio * share * total, share, degrees)
+
+    def _of_effects(self) -> Iterator[Suspect]:
+        """The model's own clusters have an intercept, so only a target's own variance can show what else differs."""
+        for name, clusters, _ in self._scores.effects:
+            partition = self.residuals.partition(clusters)
+            applies = partition.clusters >= LEAST_CLUSTERS
+            yield Suspect(
+                "slopes", (name,), self._sandwich(partition), applies, self._no_test, len(self._scores.effects)
+            )
+
+    def _of_labels(self) -> Iterator[Suspect]:
+        sample, around = self._sample, self._sample.surroundings
+        labels = {name: cluster_codes(sample.labels[name]) for name in around.candidates}
+        if around.within and sample.sequences:
+            labels[around.within] = dense_ranks(sample.sequences.numbers)[0]
+        columns = {
+            name: self._numberings(name, codes)
+            for name, codes in labels.items()
+            if name not in self._scores.columns
+            and not any(_are_same(codes, each.clusters) for each in self._scores.effects)
+        }
+        tries = np.maximum(sum(each.is_usable * 1.0 for numberings in columns.values() for each in numberings), 1)
+        for name, (whole, *finer) in columns.items():
+            is_declared, is_settled = name in around.declared, name in (*around.declared, around.within)
+            own_tries, is_whole, after = 1.0 if is_declared else tries, self._everywhere, []
+            best = np.argmin([each.test.p_value for each in finer], axis=0) if finer else 0
+            for number, each in enumerate(finer):
+                applies = each.is_usable & (best == number)
+                if whole.totals and each.totals:
+                    applies &= ~whole.is_usable | (whole.totals.beyond(each.totals) > _SHARED_LABELS)
+                is_whole = is_whole & ~applies
+                test, sandwich = _among(each.test, own_tries), self._sandwich(each.partition)
+                after.append(
+                    Suspect("clusters", each.columns, sandwich, applies, test, own_tries, (), is_settled, is_declared)
+                )
+            yield from after
+            test = _among(whole.test._replace(p_value=np.where(is_whole, whole.test.p_value, 1)), own_tries)
+            yield Suspect(
+                "clusters",
+                whole.columns,
+                self._sandwich(whole.partition),
+                whole.is_usable,
+                test,
+                own_tries,
+                tuple(after),
+                is_settled,
+                is_whole & is_declared,
+            )
+
+    def _numberings(self, name: str, codes: Integers) -> list["_Clusters"]:
+        """A column's labels as they stand, then as numbered afresh within each of the model's treatments."""
+        found = [self._clusters((name,), codes)]
+        for columns, levels in self._treatments.items():
+            cells = self._clusters((name, *columns), codes * (levels.max() + 1) + levels)
+            found.append(
+                cells._replace(is_usable=cells.is_usable & (cells.partition.clusters > found[0].partition.clusters))
+            )
+        return found[:1] + [each for each in found[1:] if each.is_usable.any()]
+
+    @cached_property
+    def _treatments(self) -> dict[tuple[str, ...], Integers]:
+        """The levels of each of the model's factors, and of all together."""
+        found = {}
+        for name in self._scores.columns if self._has_residuals else ():
+            column = self._sample.covariates[name]
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                found[name,] = cluster_codes(column)
+            elif column[:_PROBE].nunique() <= _MOST_DOSES and column.nunique() <= _MOST_DOSES:
+                found[name,] = dense_ranks(column.to_numpy())[0]
+        if len(found) > 1:
+            joint = reduce(lambda left, right: dense_ranks(left * (right.max() + 1) + right)[0], found.values())
+            found[sum(found, ())] = joint
+        return found
+
+    def _clusters(self, columns: tuple[str, ...], codes: Integers) -> "_Clusters":
+        return self._judged(columns, self.residuals.partition(codes))
+
+    def _judged(self, columns: tuple[str, ...], partition: Partition) -> "_Clusters":
+        count = partition.clusters
+        is_usable = (count >= LEAST_CLUSTERS) & (count <= MOST_CLUSTERS_A_ROW * partition.counts.sum(axis=1))
+        if not self._has_residuals or not is_usable.any():
+            return _Clusters(columns, partition, None, is_usable, self._no_test)
+        totals = Totals.of(self.residuals, partition)
+        is_usable &= totals.dispersion[1] > LEAST_DEGREES
+        statistic, p_value = totals.alike()
+        return _Clusters(columns, partition, totals, is_usable, Test(statistic, np.where(is_usable, p_value, 1)))
+
+    def _of_lines(self) -> Iterator[Suspect]:
+        residuals, around = self.residuals, self._sample.surroundings
+        lines = [(each.columns, Line.of_axis(residuals, each)) for each in around.axes]
+        if self._sample.sequences and self._has_residuals:
+            lines.append(((around.order,), Line.of_sequences(residuals)))
+        tries = np.maximum(sum(1.0 * (line.places.clusters >= _LEAST_PLACES) for _, line in lines), 1)
+        for columns, line in lines:
+            # A time of the row's own, such as its year of death, can be a consequence of the response.
+            is_settled = len(columns) > 1 or columns[0] in (around.order, *self._scores.columns, *around.declared)
+            yield from (replace(each, is_settled=is_settled) for each in self._of_line(columns, line, tries))
+
+    def _of_line(self, columns: tuple[str, ...], line: Line, tries: Floats) -> Iterator[Suspect]:
+        """A fitted correlation, which is precise but knows only the first predictor, then sandwiches over neighbours."""
+        cause: Cause = "serial" if len(columns) == 1 else "spatial"
+        count = line.places.clusters
+        if not (applies := count >= _LEAST_PLACES).any():
+            return
+        places, blocks = self._judged(columns, line.places), self._judged(columns, line.runs(np.sqrt(count)))
+        test, after = self._no_test, ()
+        if self._has_residuals:
+            test = (places.totals or Totals.of(self.residuals, line.places)).neighbours_alike(line.is_linked)
+            # The last two see weak correlation that reaches far, and rows that share a place.
+            least = np.min(
+                [test.p_value, _LESSER_TEST * blocks.test.p_value, _LESSER_TEST * places.test.p_value], axis=0
+            )
+            test = _among(test._replace(p_value=least), tries)
+            is_wanted = applies & (test.p_value < IGNORED)
+            after = (Suspect(cause, columns, self._correlation(line, is_wanted), is_wanted, test),)
+        yield from after
+        for each in (places, blocks):
+            own = test._replace(p_value=np.where(each.partition.clusters >= _MANY_BLOCKS, test.p_value, 1))
+            sandwich = self._sandwich(each.partition)
+            yield Suspect(cause, columns, sandwich, applies & each.is_usable, own, _LESSER_TEST * tries, after)
+
+    def _correlation(self, line: Line, is_wanted: Flags) -> Estimator:
+        @cache
+        def fitted() -> Correlation | None:
+            cells = line.runs(np.ceil(line.places.clusters / _MOST_CELLS))
+            # So many sequences are left to the sandwich over them.
+            if cells.width > 2 * _MOST_CELLS:
+                return None
+            return Correlation.of(Totals.of(self.residuals, cells), line.centres(cells), is_wanted)
+
+        def estimator(members: Integers, directions: Floats, total: Floats) -> Variance:
+            found = fitted()
+            return (
+                found.variance(members, directions, total) if found else Variance(0 * total, 0 * total, np.inf * total)
+            )
+
+        return estimator
+
+    def _sandwich(self, partition: Partition) -> Estimator:
+        return _lazily(partial(Sandwich.of_clusters, self.residuals, partition, self._most))
+
+
+class _Clusters(NamedTuple):
+    columns: tuple[str, ...]
+    partition: Partition
+    totals: Totals | None
+    is_usable: Flags
+    test: Test
+
+
+def _lazily(make: Callable[[], Sandwich]) -> Estimator:
+    made = cache(make)
+    return lambda members, directions, total: made().variance(members, directions)
+
+
+def _among(test: Test, tries: Floats | float) -> Test:
+    """By Šidák's correction."""
+    return test._replace(p_value=-np.expm1(tries * np.log1p(-np.minimum(test.p_value, 1))))
+
+
+def _are_same(one: Integers, other: Integers) -> bool:
+    return bool(one.max() == other.max()) and shared_within(other, one) is not None

@@ -1,0 +1,169 @@
+"""The one rule by which an interval allows for noise that the model does not.
+
+Each suspect has a variance that would be right if it were guilty. A target's variance, and its degrees of freedom, move
+from the model's towards those as the evidence grows, and the widest interval stands. To wait for a significant test
+would cover too little, and to allow for every suspect in full would cost well-behaved data too much power.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats, Integers
+from verosim.inference.fits import Fits
+from verosim.inference.robust.evidence import LEAST_DEGREES, excess_chance, weight_of
+from verosim.inference.robust.residuals import Residuals
+from verosim.inference.robust.sandwich import times
+from verosim.inference.robust.suspects import Suspect, Suspects
+from verosim.policy import Policy
+
+_NEGLIGIBLE = 1.03
+"""An interval that is short by no more than this factor covers 94.3% for 95%, and stays the model's own."""
+_DEPENDENT = 1e-10
+
+
+class Margin(NamedTuple):
+    """An entry for each target."""
+
+    error: Floats
+    """The half-width of the widest interval that the data call for, on the target's own scale; 0 where none is."""
+    degrees: Floats
+    cause: np.ndarray
+    column: np.ndarray
+    """Joined by ":" where clusters are numbered within a factor, and by ", " for coordinates."""
+    settled: Floats
+    """As `error`, without any undeclared column that might be a consequence of the response."""
+
+
+class Allowance(NamedTuple):
+    """For one suspect, with an entry for each set of targets."""
+
+    suspect: Suspect
+    weight: Floats
+    factor: Floats
+    """On the variance that the information gives."""
+    degrees: Floats
+    evenness: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Widening:
+    """Of maximum-likelihood fits. Nothing is computed until it is asked for."""
+
+    fits: Fits
+    policy: Policy
+
+    @staticmethod
+    def of(fits: Fits, policy: Policy | None = None) -> "Widening":
+        return Widening(fits, policy or Policy())
+
+    @cached_property
+    def _covariance(self) -> Floats:
+        return np.nan_to_num(self.fits.maxima.covariance, posinf=0, neginf=0)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def suspects(self) -> Suspects | None:
+        scores = self.fits.model.scores(self.fits.maxima.theta) if len(self.fits.usable) else None
+        if scores is None or not scores.predictors:
+            return None
+        return Suspects(Residuals.of(scores, self._covariance), 5000)
+
+    @np.errstate(all="ignore")
+    def margin(self, members: Integers, gradient: Floats, level: float) -> Margin:
+        gradients, count = np.nan_to_num(gradient, posinf=0, neginf=0)[:, None], len(members)
+        factor, degrees = self._own(members, gradients)
+        least = _NEGLIGIBLE * special.stdtrit(degrees, (1 + level) / 2) * np.sqrt(factor)
+        widest, settled = np.zeros((2, count))
+        degrees, (cause, column) = np.full(count, np.inf), np.full((2, count), "", object)
+        for suspect, weight, factor, own_degrees, _ in self._allowances(members, gradients):
+            width = special.stdtrit(own_degrees, (1 + level) / 2) * np.sqrt(factor)
+            width = np.where((weight > 0) & (width > least), width, 0)
+            is_wider = width > widest
+            widest[is_wider], degrees[is_wider] = width[is_wider], own_degrees[is_wider]
+            cause[is_wider], column[is_wider] = suspect.cause, suspect.name
+            settled = np.maximum(settled, width * suspect.is_settled)
+        error = np.nan_to_num(np.sqrt(_summed(gradients, self._covariance, members)))
+        return Margin(widest * error, degrees, cause.astype(str), column.astype(str), settled * error)
+
+    @np.errstate(all="ignore")
+    def joint_p(self, members: Integers, gradients: Floats, estimates: Floats) -> Floats:
+        """That each set of targets is all 0, by Rao and Scott's correction of Wald's F; NaN if nothing is allowed for.
+
+        `gradients` are (sets, width, coordinates), and a set's rows may be dependent or zero.
+        """
+        gradients = np.nan_to_num(gradients, posinf=0, neginf=0)
+        covariance = times(gradients, self._covariance, members) @ gradients.mT
+        scales = np.nan_to_num(np.linalg.diagonal(covariance) ** -0.5, posinf=0)
+        sizes, axes = np.linalg.eigh(covariance * scales[:, None] * scales[:, :, None])
+        whitening = (axes * np.where(sizes > _DEPENDENT, sizes**-0.5, 0)[:, None]).mT * scales[:, None]
+        rank, gradients = (sizes > _DEPENDENT).sum(axis=1), whitening @ gradients
+        ratio = (np.vecdot(whitening, np.nan_to_num(estimates)[:, None]) ** 2).sum(axis=1) / rank
+        factor, degrees = self._own(members, gradients)
+        least, found = _f_tail(rank, degrees, ratio / factor / _NEGLIGIBLE**2), np.full(len(members), np.nan)
+        for _, weight, factor, degrees, evenness in self._allowances(members, gradients):
+            p_value = _f_tail(np.maximum(rank * evenness, 1), degrees, ratio / factor)
+            found = np.fmax(found, np.where((weight > 0) & (p_value > least), p_value, np.nan))
+        return found
+
+    def _own(self, members: Integers, gradients: Floats) -> tuple[Floats, Floats]:
+        """The factor on the information's variance, and the degrees of freedom, of the model's own interval."""
+        count, width, size = gradients.shape
+        reference = self.fits.model.reference(np.repeat(members, width), gradients.reshape(-1, size))
+        units, degrees = (np.broadcast_to(each, count * width).reshape(count, width) for each in reference)
+        degrees = np.maximum(degrees, 1)
+        return np.fmax(units / degrees, 1).max(axis=1), degrees.min(axis=1)
+
+    def _allowances(self, members: Integers, gradients: Floats) -> Iterator[Allowance]:
+        if not len(members) or not (suspects := self.suspects):
+            return
+        residuals, (own_factor, own_degrees) = suspects.residuals, self._own(members, gradients)
+        directions = times(gradients, residuals.turn, members)
+        total, scored = (_summed(gradients, each, members) for each in (self._covariance, residuals.scored_covariance))
+        is_usable = np.isin(members, self.fits.usable) & (scored > 0)
+        factors: dict[Suspect, Floats] = {}
+
+        def part(suspect: Suspect, at: Integers) -> tuple[Floats, Floats, Floats, Floats | float]:
+            value, share, degrees, evenness = suspect.estimator(members[at], directions[at], scored[at])
+            return value / (share * scored[at]), share * np.minimum(scored / total, 1)[at], degrees, evenness
+
+        for suspect in suspects.all:
+            weight = np.maximum(weight_of(suspect.test.p_value), suspect.is_declared)[members]
+            tries = np.broadcast_to(suspect.tries, suspect.applies.shape)[members]
+            at = np.flatnonzero(is_usable & suspect.applies[members] & ((weight > 0) | np.isfinite(tries)))
+            if not len(at):
+                continue
+            ratio, share, degrees, evenness = part(suspect, at)
+            if np.isfinite(tries).any():
+                usual = np.max([own_factor, *(factors.get(each, own_factor) for each in suspect.after)], axis=0)[at]
+                if residuals.scores.shifts is not None:
+                    usual = np.fmax(usual, part(suspects.rows, at)[0])
+                weight[at] = np.maximum(weight[at], weight_of(tries[at] * excess_chance(ratio / usual, degrees)))
+            is_known = np.isfinite(ratio) & (degrees > LEAST_DEGREES) & (share > _DEPENDENT)
+            found = Allowance(suspect, 0 * weight, own_factor.copy(), own_degrees.copy(), np.ones(len(members)))
+            ratio, share, degrees, evenness = (
+                np.broadcast_to(each, len(at))[is_known] for each in (ratio, share, degrees, evenness)
+            )
+            at = at[is_known]
+            found.weight[at] = weight = weight[at]
+            factor = own_factor[at] + share * (ratio - own_factor[at])
+            # Its degrees of freedom count as far as its part of the variance does.
+            weighed = weight * np.minimum(share * ratio / factor, 1)
+            found.factor[at] += weight * (factor - own_factor[at])
+            found.degrees[at] = 1 / (weighed / np.maximum(degrees, 1) + (1 - weighed) / own_degrees[at])
+            found.evenness[at] += weighed * (evenness - 1)
+            factors[suspect] = found.factor
+            yield found
+
+
+def _summed(gradients: Floats, covariances: Floats, members: Integers) -> Floats:
+    """The variances of each set's targets."""
+    return np.asarray(np.vecdot(times(gradients, covariances, members), gradients).sum(axis=1))
+
+
+def _f_tail(above: Floats, below: Floats, ratio: Floats) -> Floats:
+    return np.where(np.isinf(below), special.chdtrc(above, above * ratio), special.fdtrc(above, below, ratio))

@@ -1,0 +1,100 @@
+"""A fit as a weighted regression of its rows' scores, from which variances that assume less than the model are made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from verosim.arrays import Floats, Integers
+from verosim.datasets.sample import Sample
+
+
+class Predictor(NamedTuple):
+    """One of the family's parameters, on its link scale. An entry's score is its slope times its design."""
+
+    places: Integers
+    """The coordinates that it depends on."""
+    design: Floats
+    """Its derivatives by those: (members, places, entries)."""
+    slopes: Floats
+    """Of each entry's log-likelihood by it."""
+    curvatures: Floats
+    """Minus the second derivative, and never negative. Under the model, it is the slope's variance on average."""
+
+
+class Effects(NamedTuple):
+    """Those of one factor, which stand as further entries after the rows."""
+
+    name: str
+    clusters: Integers
+    """Of each row of the sample."""
+    entries: slice
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Entries are what the model takes to be independent: rows, or units of rows. Arrays are (members, entries)."""
+
+    sample: Sample
+    source: Integers
+    """A row of the sample that has the entry's labels, time and place."""
+    counts: Floats
+    """How often it occurred: 0 for padding."""
+    predictors: list[Predictor]
+    """The first is the one that a random effect would be added to."""
+    columns: Sequence[str]
+    """The covariates of the model."""
+    shifts: Floats | None
+    """The design that an intercept has, or would have, in the first predictor. None if an entry has no residual."""
+    has_fixed_spread: bool = False
+    """Whether the family ties its variance to its mean, so that the data can vary more than it allows."""
+    effects: Sequence[Effects] = ()
+    absorbed: Floats | float = 0.0
+    """The leverage that random effects have on each entry."""
+
+    @staticmethod
+    def of_gradients(sample: Sample, source: Integers, gradients: Floats, columns: Sequence[str]) -> "Scores":
+        """For a batch of one that knows only each entry's gradient, whose square then stands for its information."""
+        ones = np.ones((1, len(source)))
+        whole = Predictor(np.arange(gradients.shape[1]), gradients.T[None], ones, ones)
+        return Scores(sample, source[None], ones, [whole], columns, None)
+
+    def with_effects(
+        self, loadings: sparse.csc_array, factors: Sequence[tuple[str, Integers, int]], absorbed: Floats
+    ) -> "Scores":
+        """From the scores of a batch of one at the modes of its random effects, those with the effects integrated out.
+
+        `loadings` has what each independent standard normal effect adds to each row's first predictor. `factors` has
+        each one's name, the cluster of each row of the sample, and its number of effects, which go cluster by cluster.
+        The effects become entries, as in Henderson's mixed-model equations, and the design becomes what they cannot
+        imitate. Summed over a cluster, the entries then give its marginal score and information.
+        """
+        (places, design, slopes, curvatures), counts, size = self.predictors[0], self.counts[0], loadings.shape[1]
+        columns = np.vstack([design[0], np.ones(len(counts))]).T
+        weighted = (loadings * (counts * curvatures[0])[:, None]).T
+        precision = sparse.csc_array(weighted @ loadings + sparse.eye_array(size))
+        solver = splu(precision, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+        imitation = solver.solve(weighted @ columns)
+        left = np.vstack([columns - loadings @ imitation, imitation]).T
+        modes = loadings.T @ (counts * slopes[0])
+
+        sources, effects, first = [self.source[0]], [], len(counts)
+        for name, clusters, width in factors:
+            sources.append(np.repeat(np.unique(clusters, return_index=True)[1], width))
+            effects.append(Effects(name, clusters, slice(first, first := first + len(sources[-1]))))
+
+        def extended(rows: Floats, added: Floats | float) -> Floats:
+            return np.append(rows, np.broadcast_to(added, size))[None]
+
+        return replace(
+            self,
+            source=np.concatenate(sources)[None],
+            counts=extended(counts, 1),
+            predictors=[Predictor(places, left[None, :-1], extended(slopes, modes), extended(curvatures, 1))],
+            shifts=left[None, -1],
+            effects=effects,
+            absorbed=extended(absorbed, 0),
+        )
