@@ -29,7 +29,7 @@ _CLUSTER_NAME = re.compile(
 _EVEN_SIZES = 2.5
 """Numbered clusters are of like size, whereas a count's values pile up: the largest is within this of the mean."""
 _FULL_ENDS = 0.7
-"""A measurement is rare at its extremes, whereas the first and last quarter of the codes have this share of the mean."""
+"""A measurement is rare at its extremes, whereas the outer quarters of the codes have this share of the mean size."""
 
 
 def spare_columns(available: Iterable[object], used: Iterable[object]) -> list[object]:

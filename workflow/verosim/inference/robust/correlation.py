@@ -1,12 +1,14 @@
 """The variance of the user's own estimator, if residuals are correlated as share × exp(-distance / range).
 
-Share and range are weighed over a grid by their restricted likelihood. The variance is the geometric mean over that
-grid, and its degrees of freedom are those of a chi-square that is as uncertain.
+Share and range are weighed over a grid by their restricted likelihood, times a prior that is about even in the
+correlation of two neighbours. Without it the long ranges, which no data can tell apart, would take most of the weight.
+The variance is the geometric mean over the grid, with the degrees of freedom of a chi-square that is as uncertain.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from verosim.arrays import Flags, Floats, Integers
@@ -68,7 +70,8 @@ class Correlation:
             explained = np.vecdot(pull, np.linalg.solve(precision, pull[..., None])[..., 0])
             squares.append((y**2 / variances).sum(axis=2) - explained)
             determinants = np.log(variances).sum(axis=2) + np.linalg.slogdet(precision)[1]
-            logliks.append(-(determinants + degrees * np.log(squares[-1])) / 2)
+            prior = -np.log(reach + ranges[0] / _SHORTEST)[which]
+            logliks.append(prior - (determinants + degrees * np.log(squares[-1])) / 2)
         scales = np.moveaxis(np.array(squares) * unit / degrees, 2, 0)
         weights = special.softmax(np.moveaxis(np.array(logliks), 2, 0), axis=(1, 2))
         numbers = np.maximum(np.cumsum(is_wanted) - 1, 0)
@@ -100,6 +103,7 @@ def _distances(layouts: Floats) -> tuple[Floats, Floats]:
     distances = np.linalg.norm(positions[..., None] - positions[:, :, None], axis=1)
     extent = distances.max(axis=(1, 2), initial=0, where=is_related)
     distances = np.where(is_related & ~is_self, distances, np.inf)
-    nearest = np.ma.median(np.ma.masked_invalid(distances.min(axis=2)), axis=1).filled(1)
+    gaps = distances.min(axis=2)
+    nearest = pd.DataFrame(np.where(np.isfinite(gaps) & (gaps > 0), gaps, np.nan)).median(axis=1).fillna(1).to_numpy()
     ranges = np.geomspace(_SHORTEST * nearest, np.maximum(_LONGEST * extent, 4 * nearest), _RANGES)
     return np.where(is_self, 0, distances), ranges

@@ -1,4 +1,4 @@
-"""Score tests of what a model assumes of its noise. Their p-values are in closed form, so no random number moves them."""
+"""Score tests of what a model assumes of its noise. Their p-values are in closed form: no seed moves them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,7 +96,7 @@ class Totals:
     @cached_property
     def variances(self) -> Floats:
         """Of the scores under the model, once it has been fitted."""
-        return np.maximum(self.information - np.vecdot(self.overlaps, self.overlaps), 0)
+        return np.asarray(np.maximum(self.information - np.vecdot(self.overlaps, self.overlaps), 0))
 
     @cached_property
     def dispersion(self) -> tuple[Floats, Floats]:

@@ -39,7 +39,7 @@ class Line:
     def of_axis(residuals: Residuals, axis: Axis) -> "Line":
         scores = residuals.scores
         positions = _positions(scores.sample, axis)
-        is_known = np.isfinite(positions).all(axis=0)
+        is_known = np.isfinite(positions.sum(axis=0))
         positions = np.where(
             is_known, positions - positions.min(axis=1, keepdims=True, initial=np.inf, where=is_known), 0
         )

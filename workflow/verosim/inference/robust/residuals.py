@@ -58,6 +58,10 @@ class Residuals:
         return self.predictors[0]
 
     @cached_property
+    def leverages(self) -> Floats:
+        return np.asarray(sum(each.leverages for each in self.predictors))
+
+    @cached_property
     def row_counts(self) -> Floats:
         """0 for a random effect."""
         counts = np.array(self.scores.counts)

@@ -57,7 +57,7 @@ class Sandwich:
         counts, predictors = residuals.row_counts, residuals.predictors
         scores = np.concatenate([each.design * each.slopes[:, None] for each in predictors], axis=1)
         meat = (scores * counts[:, None]) @ scores.mT
-        kept, weights = _thinned(counts, sum(each.leverages for each in predictors), scores.mT, most)
+        kept, weights = _thinned(counts, residuals.leverages, scores.mT, most)
         scores, axes = scores[:, :, kept].mT, []
         stretched = scores.copy()
         for each in predictors:
@@ -70,7 +70,7 @@ class Sandwich:
     def of_clusters(residuals: Residuals, partition: Partition, most: float) -> "Sandwich":
         predictors = residuals.predictors
         scores = np.concatenate([partition.design_sums(each.design, each.slopes) for each in predictors], axis=2)
-        meat, leverages = scores.mT @ scores, partition.sums(sum(each.leverages for each in predictors))
+        meat, leverages = scores.mT @ scores, partition.sums(residuals.leverages)
         kept, weights = _thinned(1.0 * (partition.sizes > 0), leverages, scores, most / _CLUSTER_COST)
         scores, axes = scores[:, kept], [_decomposed(each, partition, kept) for each in predictors]
         stretched = scores.copy()

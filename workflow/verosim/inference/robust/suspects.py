@@ -1,4 +1,4 @@
-"""Every way in which a batch's noise may differ from what its model assumes, each with its evidence and its variance."""
+"""The ways in which a batch's noise may differ from what its model assumes, each with its evidence and variance."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -152,7 +152,7 @@ class Suspects:
     @cached_property
     def _treatments(self) -> dict[tuple[str, ...], Integers]:
         """The levels of each of the model's factors, and of all together."""
-        found = {}
+        found: dict[tuple[str, ...], Integers] = {}
         for name in self._scores.columns if self._has_residuals else ():
             column = self._sample.covariates[name]
             if isinstance(column.dtype, pd.CategoricalDtype):
@@ -189,13 +189,14 @@ class Suspects:
             yield from (replace(each, is_settled=is_settled) for each in self._of_line(columns, line, tries))
 
     def _of_line(self, columns: tuple[str, ...], line: Line, tries: Floats) -> Iterator[Suspect]:
-        """A fitted correlation, which is precise but knows only the first predictor, then sandwiches over neighbours."""
+        """A fitted correlation, which is precise but knows only the first predictor, then sandwiches."""
         cause: Cause = "serial" if len(columns) == 1 else "spatial"
         count = line.places.clusters
         if not (applies := count >= _LEAST_PLACES).any():
             return
         places, blocks = self._judged(columns, line.places), self._judged(columns, line.runs(np.sqrt(count)))
-        test, after = self._no_test, ()
+        test = self._no_test
+        after: tuple[Suspect, ...] = ()
         if self._has_residuals:
             test = (places.totals or Totals.of(self.residuals, line.places)).neighbours_alike(line.is_linked)
             # The last two see weak correlation that reaches far, and rows that share a place.

@@ -19,7 +19,6 @@ from verosim.inference.robust.evidence import LEAST_DEGREES, excess_chance, weig
 from verosim.inference.robust.residuals import Residuals
 from verosim.inference.robust.sandwich import times
 from verosim.inference.robust.suspects import Suspect, Suspects
-from verosim.policy import Policy
 
 _NEGLIGIBLE = 1.03
 """An interval that is short by no more than this factor covers 94.3% for 95%, and stays the model's own."""
@@ -55,11 +54,10 @@ class Widening:
     """Of maximum-likelihood fits. Nothing is computed until it is asked for."""
 
     fits: Fits
-    policy: Policy
 
     @staticmethod
-    def of(fits: Fits, policy: Policy | None = None) -> "Widening":
-        return Widening(fits, policy or Policy())
+    def of(fits: Fits) -> "Widening":
+        return Widening(fits)
 
     @cached_property
     def _covariance(self) -> Floats:
@@ -110,6 +108,7 @@ class Widening:
             found = np.fmax(found, np.where((weight > 0) & (p_value > least), p_value, np.nan))
         return found
 
+    @np.errstate(invalid="ignore")
     def _own(self, members: Integers, gradients: Floats) -> tuple[Floats, Floats]:
         """The factor on the information's variance, and the degrees of freedom, of the model's own interval."""
         count, width, size = gradients.shape
@@ -166,4 +165,5 @@ def _summed(gradients: Floats, covariances: Floats, members: Integers) -> Floats
 
 
 def _f_tail(above: Floats, below: Floats, ratio: Floats) -> Floats:
-    return np.where(np.isinf(below), special.chdtrc(above, above * ratio), special.fdtrc(above, below, ratio))
+    exact: Floats = special.fdtrc(above, below, ratio)
+    return np.where(np.isinf(below), special.chdtrc(above, above * ratio), exact)
