@@ -1,5 +1,6 @@
 """statsmodels makes every reported fit, and its results behave as its documentation says."""
 
+import inspect
 import pickle
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import verosim
-from statsmodels.base.model import GenericLikelihoodModel
+from statsmodels.base.model import GenericLikelihoodModel, ResultMixin
 from verosim.models.generic import Likelihood
 
 
@@ -102,3 +103,51 @@ def test_reading_a_fit_changes_nothing(table):
     before = pickle.dumps((fit.fits.maxima, fit.fits.free, fit.loglik))
     fit.intervals(0.999), fit.bootstrap(5), fit.checks(39), fit.predict([{"x": 1}]), fit.results.summary()
     assert pickle.dumps((fit.fits.maxima, fit.fits.free, fit.loglik)) == before
+
+
+def test_a_sandwich_needs_enough_independent_units(table):
+    crossed = poisson(table.assign(day=np.arange(60) % 6), mean="~ x + (1 | site) + (1 | day)").results
+    with pytest.raises(verosim.InputError, match="there is 1"):
+        crossed.model.fit(cov_type="HC0")
+    with pytest.raises(verosim.InputError, match="there is 1"):
+        _ = crossed.bsejhj
+    with pytest.raises(verosim.InputError, match="there are 2"):
+        poisson(table).results.model.fit(cov_type="cluster", cov_kwds={"groups": table["half"]})
+
+
+def test_a_mixed_model_takes_groups_and_gives_means_by_row(table):
+    shuffled = table.sample(frac=1, random_state=0)
+    results = poisson(shuffled, mean="~ x + (1 | site)").results
+    np.testing.assert_allclose(results.predict(), results.predict(shuffled))
+    assert results.model.endog.tolist() == shuffled["y"].tolist()
+    pairs = {"groups": shuffled["site"] // 2, "use_correction": False}
+    # Each pair of sites by hand, from fits that hold its rows alone.
+    scores = np.array(
+        [
+            poisson(rows, mean="~ x + (1 | site)").results.model.score(results.params)
+            for _, rows in shuffled.groupby(pairs["groups"])
+        ]
+    )
+    wanted = np.sqrt(np.diag(results.cov_params() @ scores.T @ scores @ results.cov_params()))
+    np.testing.assert_allclose(results.model.fit(cov_type="cluster", cov_kwds=pairs).bse, wanted, 1e-3)
+    with pytest.raises(verosim.InputError, match="whole clusters"):
+        results.model.fit(cov_type="cluster", cov_kwds={"groups": shuffled["w"]})
+
+
+@pytest.mark.parametrize(("exposure", "factor"), [("w", 1), ("2 * w", 2)])
+def test_predictions_honour_exposure(table, exposure, factor):
+    results, wanted = poisson(table, exposure=exposure).results, glm(table, exposure=factor * table["w"]).fit()
+    np.testing.assert_allclose(results.predict(table), wanted.fittedvalues, 1e-6)
+    np.testing.assert_allclose(results.get_prediction(table).se, wanted.get_prediction().se, 1e-4)
+    np.testing.assert_allclose(results.predict(table[["x"]], exposure=factor * table["w"]), wanted.fittedvalues, 1e-6)
+
+
+def test_bootstrap_has_statsmodels_signature(table):
+    results = poisson(table).results
+    ours, theirs = (inspect.signature(owner.bootstrap).parameters for owner in (type(results), ResultMixin))
+    assert [(name, each.default) for name, each in ours.items()] == [
+        (name, each.default) for name, each in theirs.items()
+    ]
+    draws = results.bootstrap(5, "nm", 0, 1, np.random.default_rng(1))[2]
+    np.testing.assert_array_equal(draws, results.bootstrap_results)
+    np.testing.assert_array_equal(draws, results.bootstrap(5, rng=np.random.default_rng(1))[2])

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
+from verosim.datasets.rows import columns_of, expression_in
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
@@ -94,7 +95,8 @@ class Regression(Model):
     @property
     def response(self) -> tuple[str, Floats]:
         lower, upper = self.rows.lower, self.rows.upper
-        return self.sample.response, (lower if lower is upper else np.where(np.isfinite(lower), lower, upper))[0]
+        values = lower if lower is upper else np.where(np.isfinite(lower), lower, upper)
+        return self.sample.response, values[0, np.argsort(self.rows.source[0], kind="stable")]
 
     @cached_property
     def recorder(self) -> Recorder:
@@ -106,19 +108,24 @@ class Regression(Model):
 
     def points(self, covariates: Mapping[str, object] | None = None) -> Points:
         if covariates is None:
-            own = self.sample.take(self.rows.source[0])
+            own = self.sample.take(np.sort(self.rows.source[0]))
             return Points(own.covariates.reset_index(drop=True).reindex(range(len(own))), own.trials, own.exposure)
         frame = pd.DataFrame(covariates)
         if missing := [name for name in self.structure.columns if name not in frame]:
             raise InputError(f"give a column for {', '.join(missing)}, which the model needs for its predictions.")
         for name in frame.columns.intersection(self.sample.covariates.select_dtypes("category").columns):
             frame[name] = pd.Categorical(frame[name].map(label_of))
-        return Points(
-            frame,
-            exposure=frame["exposure"].to_numpy(float)
-            if self.sample.exposure is not None and "exposure" in frame
-            else None,
-        )
+        return Points(frame, exposure=self._exposure_in(frame))
+
+    def _exposure_in(self, frame: pd.DataFrame) -> Floats | None:
+        """From the columns that gave the fit's, or else one called `exposure`. Without either, it is one unit."""
+        if self.sample.exposure is None:
+            return None
+        expression = expression_in(self.sample.exposure_name, "exposure", frame.columns)
+        if expression and set(columns_of(expression, frame.columns)) <= set(frame.columns):
+            return np.asarray(expression.evaluate(frame), float)
+        names = [name for name in (self.sample.exposure_name, "exposure") if name in frame]
+        return frame[names[0]].to_numpy(float) if names else None
 
 
 def regression(model: Model) -> Regression:
