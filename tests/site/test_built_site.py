@@ -114,6 +114,14 @@ def test_text_stays_text_in_every_part_of_a_page(visit, language):
     assert HOSTILE in visit(f"{language}/index.html").locator(".entry-title").all_text_contents()
 
 
+def test_a_term_leads_to_its_entry_in_the_pages_language(visit):
+    page = visit("es/analyses/índex.html")
+    targets = page.locator("a.term").evaluate_all("links => links.map((link) => link.hash)")
+    assert len(targets) == len(set(targets)) > 3
+    page.locator("a.term[href$='#confidence-interval']").dispatch_event("click")
+    expect(page.locator("section:target h2")).to_have_text("Intervalo de confianza (IC)")
+
+
 def test_text_stays_text_in_figures(study):
     figure = ElementTree.parse(study.site / "es/analyses/índex/means.svg")
     assert {LEVEL, COLUMN} <= {each.text for each in figure.iter("{http://www.w3.org/2000/svg}text")}
@@ -175,7 +183,7 @@ def test_search_finds_a_section_in_the_pages_language(visit, language, word):
     page = visit(f"{language}/lesson.html")
     page.locator("#quarto-search button").click()
     page.locator(".aa-Input").fill(word)
-    result = page.locator(".search-result-link").first
+    result = page.locator(".search-result-link[href*='/analyses/']").first
     assert result.locator(".search-result-title").text_content() == HOSTILE
     result.click()
     page.wait_for_url(f"**/{language}/analyses/*ndex.html*#provenance")
@@ -185,8 +193,8 @@ def test_text_stays_text_in_search_results(visit):
     page = visit("en/index.html")
     page.locator("#quarto-search button").click()
     page.locator(".aa-Input").fill("src=x")
-    expect(page.locator(".search-result-text", has_text="src=x").first).to_contain_text("<img src=x> *a*")
-    assert page.locator(".search-result-text img").count() == 0
+    expect(page.locator(".search-result-text", has_text="src=x").first).to_contain_text(COLUMN)
+    assert page.locator(".search-result-text :is(img, i, b)").count() == 0
 
 
 def test_the_open_menu_fits_a_phone(visit):

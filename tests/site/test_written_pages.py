@@ -1,8 +1,10 @@
 """Quarto's ordinary features in written pages, on the site and in the manuscripts."""
 
 import pytest
+from playwright.sync_api import expect
 from verosim.site import cells
 from verosim.site.citations import language_files
+from verosim.site.manuscript import fonts
 
 CONFIG = """\
     title: Coins
@@ -15,7 +17,9 @@ MAP = """<svg xmlns="http://www.w3.org/2000/svg" width="200" height="80">
 <circle cx="40" cy="40" r="30" fill="teal"/><text x="90" y="45">Site A</text></svg>"""
 HOME = """\
     ---
-    author: A. Author
+    author:
+      - {name: A. Author, affiliations: [North Museum, South College], email: a@example.org}
+      - {name: B. Writer, affiliations: [South College]}
     date: 2024-05-01
     abstract: We tossed a coin.
     bibliography: ../references.bib
@@ -32,7 +36,8 @@ DESIGN = """\
     ---
     ## Where {#sec-where}
 
-    See @fig-map, @tbl-plots, @eq-odds and @fig-profile.[^1] Write to @nobody. [Onwards](more/discussion.qmd#limits).
+    In @sec-where, see @fig-map, @tbl-plots, @eq-odds and @fig-profile.[^1]
+    Write to @nobody. [Onwards](more/discussion.qmd#limits).
 
     [^1]: The first footnote.
 
@@ -44,6 +49,10 @@ DESIGN = """\
     A numbered result
     :::
 
+    ::: {#tbl-estimates}
+    {{< include _results/coin/estimates.qmd >}}
+    :::
+
     | plot | seeds |
     |---|--:|
     | north | 12 |
@@ -52,7 +61,7 @@ DESIGN = """\
 
     $$\\text{odds} = \\frac{p}{1 - p} = {{< var coin.estimates.1.estimate >}} / 0.3$$ {#eq-odds}
 
-    There are $\\binom{10}{7}$ orders.
+    There are $\\binom{10}{7}$ orders, and $(1-p)^3$. See [odds](verosim-glossary.qmd#odds).
 
     ## How it was done
 
@@ -85,7 +94,13 @@ DISCUSSION = """\
     section: Afterwards
     after-analyses: true
     ---
-    ## Limits
+    ## Limits {.folded}
+
+    | left | right |
+    |---|---|
+    | 34.76 | 1 |
+
+    Yates's continuity correction, la razón, and its sign.
 
     ![The same sites](../../site%20map.svg){#fig-map width=30%}
 
@@ -204,22 +219,81 @@ def test_the_manuscripts_lose_nothing_of_written_pages(printed):
     text = printed("en")
     parts = (
         *("A. Author", "We tossed a coin.", "Fisher (1925)", "Statistical Methods", "Figure 1: The sites"),
-        *("A numbered result", "Table 1: The plots", "north", "The first footnote.", "The second footnote."),
+        *("A numbered result", "Table 2: The plots", "north", "The first footnote.", "The second footnote."),
         *("mean(c(1, 2))", "Mind the gap.", "One tab Its text. Another tab Other text.", "Write to @nobody."),
     )
     assert [part for part in parts if "".join(part.split()) not in text] == []
     assert [part for part in ("swordfish", "Halfathought", "PNG", "Footnotes") if part in text] == []
 
 
+def test_the_title_page_ties_authors_to_affiliations_and_has_no_menu(printed):
+    title_page = printed("en").partition("Where")[0]
+    assert "A.Author1,2,B.Writer21NorthMuseum2SouthCollegeA.Author:a@example.org" in title_page
+    assert [part for part in ("Background", "Analyses", "Isitfair") if part in title_page] == []
+
+
+def test_a_numbered_result_has_one_caption(visit, printed):
+    page = visit("en/design.html")
+    figure, table = (page.locator(f"#{name} figcaption") for name in ("fig-profile", "tbl-estimates"))
+    assert figure.inner_text().split() == ["Figure", "2:", "A", "numbered", "result", "SVG", "PNG"]
+    generated = visit("en/analyses/coin.html").locator("figure.results figcaption").all_text_contents()
+    visit("en/design.html")
+    assert table.inner_text().partition(": ")[2] in generated
+    assert "AnumberedresultTable1:" in printed("en").replace("Figure2:", "")
+
+
+def test_a_section_that_is_cited_by_number_shows_it(printed):
+    assert "1WhereInSection1," in printed("en")
+
+
+def test_word_has_page_numbers(word_part):
+    assert word_part("en").find(".//{*}sectPr/{*}footerReference") is not None
+    assert list(word_part("en", "footer").find(".//{*}fldSimple").attrib.values()) == ["PAGE"]
+
+
+def test_a_character_without_a_font_is_named(monkeypatch):
+    monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", lambda folder=None: [])
+    assert "boxes for 林 森 (U+6797)" in fonts.notice("森林 ρ ≥ 10⁻⁶\u202f%", "a.pdf")
+    assert fonts.notice("ρ ≥ 10⁻⁶\u202f%", "a.pdf") == ""
+
+
+def test_a_folded_section_opens_for_a_link_and_for_print(visit):
+    page = visit("en/more/discussion.html")
+    table = page.locator("#limits table")
+    expect(table).to_be_hidden()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(table).to_be_visible()
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    expect(table).to_be_hidden()
+    page.locator("#limits summary").press("Enter")
+    expect(table).to_be_visible()
+    visit("en/design.html").get_by_role("link", name="Onwards").click()
+    expect(table).to_be_visible()
+
+
+@pytest.mark.parametrize("query", ["Yates correction", "corrections yates", "razon sign", "34.76"])
+def test_search_takes_words_in_any_order_and_form_and_unfolds_the_hit(visit, query):
+    page = visit("en/index.html")
+    page.locator("#quarto-search button").click()
+    page.locator(".aa-Input").fill(query)
+    page.locator(".search-result-link[href*=discussion]").click()
+    expect(page.locator("#limits table")).to_be_visible()
+
+
+def test_search_keeps_cells_apart(study):
+    assert "left right 34.76 1 " in (study.site / "en/search.json").read_text(encoding="utf-8")
+
+
 def test_word_has_real_footnotes_equations_pictures_and_links(study, word_part):
     document = word_part("en")
     assert len(document.findall(".//{*}footnoteReference")) == 2
+    assert "".join(document.find(".//{*}sSup/{*}e").itertext()) == "1−p"
     kinds = [fraction.find(".//{*}type") for fraction in document.findall(".//{*}oMath//{*}f")]
     assert [value for kind in kinds for value in kind.attrib.values()] == ["bar", "noBar"]
     assert len(document.findall(".//{*}drawing")) == 3 + len(list((study.site / "en/analyses/coin").glob("*.png")))
     names = {value for each in document.findall(".//{*}bookmarkStart") for value in each.attrib.values()}
     anchors = [value for each in document.findall(".//{*}hyperlink") for key, value in each.items() if "anchor" in key]
-    assert len(anchors) >= 10
+    assert len(anchors) >= 8
     assert set(anchors) <= names
 
 

@@ -226,11 +226,60 @@ def test_the_launch_figure_is_drawn_at_the_plan(study, pages):
 
 @pytest.mark.skipif(not HAS_FIELD_DATA, reason="needs the quintral data")
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_the_last_lesson_ends_with_the_finding_for_the_quintral(site, language):
+def test_the_fourth_lesson_ends_with_the_finding_for_the_quintral(site, language):
     with site.open(f"{language}/analyses/removal_by_forest.html") as page:
         finding = page.locator(".finding").inner_text()
         page.goto(f"{site.address}{language}/posteriors.html")
         assert page.locator(".finding").last.inner_text() == finding
+
+
+@pytest.mark.skipif(not HAS_FIELD_DATA, reason="needs the quintral data")
+def test_the_fifth_lessons_interval_widens_at_each_step(site):
+    with site.open("en/quintral.html") as page:
+        cells = page.locator("#patches-are-clusters td:last-child").all_inner_texts()
+    binomial, plants, patches = (np.diff([number(end) for end in cell.split(" to ")]) for cell in cells)
+    assert binomial < plants < patches
+
+
+def test_the_finding_and_its_figure_share_the_first_screen(site):
+    with site.open("es/analyses/free_throws.html") as page:
+        page.set_viewport_size({"width": 1366, "height": 768})
+        expect(page.locator(".main-figure img")).to_be_in_viewport(ratio=1)
+        assert page.locator("img[src$='update-1.svg']").count() == 1
+        page.goto(f"{site.address}es/index.html")
+        assert page.locator(".entry:has([href$='free_throws.html']) img[src$='update-1.svg']").count() == 1
+
+
+def test_search_ranks_what_defines_a_word_above_what_uses_it(site):
+    with site.open("en/index.html") as page:
+        page.locator("#quarto-search button").click()
+        page.locator(".aa-Input").fill("likelihood")
+        expect(page.locator(".search-result-title").first).to_be_visible()
+        assert set(page.locator(".search-result-title").all_inner_texts()[:2]) == {
+            "1. What a likelihood is",
+            "Glossary",
+        }
+
+
+def test_the_header_never_covers_what_has_the_focus(site):
+    covered = """async () => {
+      await new Promise(requestAnimationFrame);
+      return document.activeElement.getBoundingClientRect().top < document.getElementById("quarto-header").offsetHeight;
+    }"""
+    with site.open("en/analyses/free_throws.html") as page:
+        page.locator("main a").last.focus()
+        while page.evaluate("document.activeElement.closest('main') !== null"):
+            assert not page.evaluate(covered)
+            page.keyboard.press("Shift+Tab")
+
+
+def test_a_widgets_plot_keeps_its_colours_in_high_contrast(site):
+    with site.open("en/analyses/free_throws.html", forced_colors="active", color_scheme="dark") as page:
+        expect(page.locator(".widget svg")).to_have_css("background-color", "rgb(255, 255, 255)")
+        strokes = page.locator(".widget polyline").evaluate_all(
+            "all => all.map((each) => getComputedStyle(each).stroke)"
+        )
+        assert len(set(strokes) - {"rgb(255, 255, 255)"}) == 3
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

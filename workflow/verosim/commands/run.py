@@ -15,6 +15,7 @@ from snakemake.logging import logger
 from verosim.commands import SCAFFOLD
 from verosim.commands.progress import QuietDisplay
 from verosim.runner import failures, layout
+from verosim.site.outline import NOTICE
 
 PROFILE = Path("profiles/default")
 EXIT_INTERRUPTED = 130
@@ -73,4 +74,7 @@ def _tell_outcome(built_site: bool) -> None:
         return
     for page in json.loads(layout.PUBLISHED.read_bytes()).values():
         print(page["title"], f"  {page['finding']}", *(f"  ! {each}" for each in page["warnings"]), "", sep="\n")
+    for language in sorted(layout.SITE.iterdir()):
+        if (notice := layout.project(language.name) / NOTICE).exists():
+            print(notice.read_text(encoding="utf-8"), end="", file=sys.stderr)
     print(f"The site is at {layout.SITE.absolute() / 'index.html'}\nSee it with: verosim preview")

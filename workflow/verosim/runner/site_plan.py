@@ -74,7 +74,9 @@ class SitePlan:
 
     def _drawing(self, name: str) -> str:
         wording = self._study.analyses[name].labels, self._study.languages
-        return digest(self._plan.digests.get(name), wording, self.figures_of(name), software("draw"))
+        dataset = self._study.datasets.get(self._study.dataset_of(name) or "")
+        is_public = dataset and dataset.publish  # only then may a figure name its clusters
+        return digest(self._plan.digests.get(name), wording, is_public, self.figures_of(name), software("draw"))
 
     @cached_property
     def _writing(self) -> dict[str, str]:

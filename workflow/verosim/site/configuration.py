@@ -63,6 +63,7 @@ def quarto_configuration(
                 "html-math-method": "mathml",
                 "css": ["assets/site.css", "assets/fonts/math.css"],
                 "include-in-header": [{"text": f'<script defer src="/assets/{name}"></script>'} for name in SCRIPTS],
+                "template-partials": ["assets/title-metadata.html"],
                 "toc": True,
                 "toc-depth": 2,
                 # Quarto would otherwise parse each table again, in a process of its own.

@@ -6,6 +6,8 @@ from pathlib import Path
 
 OUTLINE = "_outline.json"
 HOME_PAGE = "index.html"
+NOTICE = "_notice.txt"
+"""In a project that has made a PDF: what its author should know of it, if anything."""
 
 
 @dataclass(frozen=True)

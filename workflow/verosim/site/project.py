@@ -83,7 +83,7 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
     title = words.text(study.title) or words("common.untitled")
     missing = {
         data: {
-            "origin": provenance.origin(study.datasets[data], words),
+            "origin": provenance.origin(study.datasets[_first_lacking(study, data, materials)], words),
             "analyses": [
                 words.text(study.analyses[name].title) or name
                 for name in left_out
@@ -123,6 +123,11 @@ def write_project(study: Study, language: str, materials: Materials, project: Pa
         for name, each in shown.items()
     }
     _write_json(project / FINDINGS, findings)
+
+
+def _first_lacking(study: Study, data: str, materials: Materials) -> str:
+    """A shaped data set is unavailable because one that it is made from is."""
+    return next(name for name in study.lineage(data) if name in materials.unavailable)
 
 
 def _offer_data(dataset: Dataset, name: str, materials: Materials, target: Path) -> None:

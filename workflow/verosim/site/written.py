@@ -12,13 +12,15 @@ from markupsafe import Markup
 from ruamel.yaml.error import YAMLError
 
 from verosim.errors import InputError, Problem, suggestion
-from verosim.site import cells, front_matter, glossary
+from verosim.site import cells, floats, front_matter, glossary
 from verosim.site.citations import CITATION, PAGE_SUFFIXES, VARIABLES, is_page, language_files
 from verosim.site.literal import hide
 from verosim.site.markup import fill
 from verosim.site.presentation import Presentation
 from verosim.site.variables import cite
 from verosim.wording.words import Words
+
+SECTION_REFERENCE = re.compile(r"(?<![\w\\`])@[Ss]ec-\w")
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,9 @@ def _filled(text: str, place: str, citable: Citable, variables: set[str]) -> tup
         raise InputError(*problems)
     fields, body = front_matter.split(filled)
     body = cells.as_listings(body, fields, citable.words("common.cell_not_run"))
+    body = floats.with_one_caption(body)
+    if SECTION_REFERENCE.search(body):  # it will read "Section 2"
+        fields = {"number-sections": True} | fields
     if lacking:
         body = f"\n{fill('pieces/page_lacks_data.qmd.j2', citable.words, datasets=list(lacking))}\n{body}"
     return fields, body

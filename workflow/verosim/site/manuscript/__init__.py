@@ -7,7 +7,6 @@ import json
 import re
 import shutil
 from html import escape, unescape
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -15,19 +14,21 @@ from urllib.parse import unquote
 from verosim.site import quarto
 from verosim.site.links import Links, local_target, main_part
 from verosim.site.literal import TEX
+from verosim.site.manuscript import fonts
 from verosim.site.manuscript.word import restyle
-from verosim.site.outline import Outline
+from verosim.site.outline import NOTICE, Outline
 from verosim.wording.words import Words
 
 FILES = {"pdf": "manuscript.pdf", "docx": "manuscript.docx"}
 WORK = "_manuscript"
 HERE = Path(__file__).parent
 PAGES = "pages.json"
-FIGURE_FONTS = "matplotlib/mpl-data/fonts/ttf"
 PRINT_DPI = 300
 FORMULA = re.compile(r"<math\b(?P<attributes>[^>]*)>.*?</math>", re.DOTALL)
 NOT_PRINTED = re.compile(r"<(script|style)\b.*?</\1>", re.DOTALL)
 FORM = re.compile(r"<form\b.*?</form>", re.DOTALL)
+# Pandoc keeps no class of a paragraph.
+SUBTITLE = re.compile(r'<p class="subtitle\b.*?</p>', re.DOTALL)
 FOOTNOTES_HEADING = re.compile(r'(role="doc-endnotes"[^>]*>)\s*<h2\b.*?</h2>')
 # Pandoc would skip the title block, and run a summary into the text that it folds.
 RETAGGED = {
@@ -35,8 +36,8 @@ RETAGGED = {
     "</header>": "</div>",
     "<main": "<div",
     "</main>": "</div>",
-    "<summary>": "<p><strong>",
-    "</summary>": "</strong></p>",
+    "<summary>": "<h4>",
+    "</summary>": "</h4>",
 }
 
 
@@ -51,6 +52,9 @@ def write(project: Path, outline: Outline, words: Words) -> None:
     if FILES["pdf"] in outline.manuscripts:
         _pandoc(work, pages, words, "typst", "manuscript.typ", template="template.typ")
         _typst(work, "manuscript.typ", FILES["pdf"], "make the PDF")
+        texts = [page["html"] for page in pages] + [each.read_text("utf-8", "replace") for each in work.glob("*.svg")]
+        notice = fonts.notice(unescape("".join(texts)), f"{words.language}/{FILES['pdf']}")
+        (project / NOTICE).write_text(notice, encoding="utf-8")
     if FILES["docx"] in outline.manuscripts:
         _pandoc(work, pages, words, "docx", FILES["docx"])
         restyle(work / FILES["docx"])
@@ -62,6 +66,7 @@ def _page(project: Path, page: str, words: Words, with_pictures: bool) -> dict[s
     html = NOT_PRINTED.sub("", main_part(project / quarto.OUTPUT / page))
     html = FORMULA.sub(_as_tex, html)
     html = FOOTNOTES_HEADING.sub(r"\1", html)
+    html = SUBTITLE.sub(r'<div class="subtitle">\g<0></div>', html)
     html = FORM.sub(f"<p><em>{escape(words('common.manuscript.interactive'))}</em></p>", html)
     for old, new in RETAGGED.items():
         html = html.replace(old, new)
@@ -110,5 +115,4 @@ def _pandoc(work: Path, pages: list[dict[str, Any]], words: Words, to: str, outp
 
 
 def _typst(work: Path, source: str, output: str, purpose: str, *options: str) -> None:
-    fonts = str(distribution("matplotlib").locate_file(FIGURE_FONTS))
-    print(quarto.run(["typst", "compile", "--font-path", fonts, *options, source, output], work, purpose))
+    print(quarto.run(["typst", "compile", "--font-path", str(fonts.BUNDLED), *options, source, output], work, purpose))

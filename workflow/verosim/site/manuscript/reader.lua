@@ -8,7 +8,25 @@ local INCHES_PER = { [""] = 1 / 96, px = 1 / 96, ["in"] = 1, cm = 1 / 2.54, mm =
 local ROWS_KEPT_TOGETHER = 15
 -- In characters.
 local WIDEST_COLUMN, COLUMN_MARGIN = 30, 4
-local STYLE_OF_CLASS = { { "alarm", "Warning" }, { "finding", "Finding" }, { "notice", "Notice" }, { "callout", "Notice" } }
+-- The first that an element has decides.
+local STYLE_OF_CLASS = {
+  { "alarm", "Warning" },
+  { "finding", "Finding" },
+  { "notice", "Notice" },
+  { "callout", "Notice" },
+  { "subtitle", "Subtitle" },
+  { "authors", "Author" },
+  { "affiliations", "Affiliation" },
+  { "dateline", "Date" },
+  { "abstract", "Abstract" },
+  { "keywords", "Abstract" },
+  { "works", "Bibliography" },
+  { "csl-entry", "Bibliography" },
+}
+local NEW_PAGE = {
+  typst = pandoc.RawBlock("typst", "#pagebreak(weak: true)"),
+  docx = pandoc.RawBlock("openxml", '<w:p><w:pPr><w:pageBreakBefore/><w:spacing w:after="0"/></w:pPr></w:p>'),
+}
 
 local format
 
@@ -48,12 +66,24 @@ local function tabs_in_turn(tabset)
 end
 
 local function is_label(class)
-  return class == "callout-title-container" or class == "quarto-title-meta-heading" or class == "block-title"
+  return class == "callout-title-container" or class == "block-title"
+end
+
+local function narrowed(chart)
+  return chart.content:walk({
+    Image = function(image)
+      image.attributes.width = in_inches(math.min(CHART_WIDTH, tonumber(image.attributes.width:match("[%d.]+"))))
+      return image
+    end,
+  })
 end
 
 local function div(element)
-  if has(element, "screen-only") then
+  -- A page's description is for the site's menu.
+  if has(element, "screen-only") or has(element, "description") then
     return {}
+  elseif has(element, "chart") then
+    return narrowed(element)
   elseif element.classes:find_if(is_label) then
     return in_bold(element.content)
   elseif has(element, "panel-tabset") then
@@ -66,11 +96,21 @@ local function div(element)
   end
 end
 
+-- In `(1-p)^2`, TeX raises only the closing bracket, which LibreOffice cannot show.
+local function with_whole_bases(tex)
+  return (tex:gsub("(%b())([%^_]?)", function(brackets, script)
+    local inner = "(" .. with_whole_bases(brackets:sub(2, -2)) .. ")"
+    local is_sized = brackets:find("\\%a*right%s*%)$") or brackets:find("\\[Bb]ig+r?%s*%)$")
+    return ((script == "" or is_sized) and inner or "\\left" .. inner:sub(1, -2) .. "\\right)") .. script
+  end))
+end
+
 local function span(element)
   if has(element, "screen-only") or has(element, "screen-reader-only") then
     return {}
   elseif element.attributes.tex then
-    return pandoc.Math(element.attributes.math, element.attributes.tex)
+    local tex = element.attributes.tex
+    return pandoc.Math(element.attributes.math, format == "docx" and with_whole_bases(tex) or tex)
   end
 end
 
@@ -106,7 +146,9 @@ local function aligned_table(grid)
   if format == "docx" then
     size_columns(grid)
   end
-  for _, row in ipairs(rows_of(grid)) do
+  local rows = rows_of(grid)
+  for position, row in ipairs(rows) do
+    local keeps_with_next = #rows <= ROWS_KEPT_TOGETHER and position < #rows
     for column, cell in ipairs(row.cells) do
       local given = cell.alignment ~= "AlignDefault" and cell.alignment or grid.colspecs[column][1]
       cell.alignment = has(cell, "number") and "AlignRight" or given ~= "AlignDefault" and given or "AlignLeft"
@@ -114,7 +156,7 @@ local function aligned_table(grid)
         cell.contents = { pandoc.Plain(pandoc.Emph(pandoc.utils.blocks_to_inlines(cell.contents))) }
       end
       if format == "docx" then
-        cell.contents = styled("Table Text", cell.contents)
+        cell.contents = styled(keeps_with_next and "Unbroken Table Text" or "Table Text", cell.contents)
       end
     end
   end
@@ -138,7 +180,7 @@ end
 
 -- HTML wraps both tables and images in a figure. Word and Typst give a table a caption of its own.
 local function figure(element)
-  local content, caption = without_wrappers(element.content), element.caption.long
+  local content, caption = without_wrappers(has(element, "chart") and narrowed(element) or element.content), element.caption.long
   local first, blocks = content[1], nil
   if first and first.t == "Table" and #first.caption.long == 0 then
     first.caption.long = caption
@@ -146,13 +188,7 @@ local function figure(element)
     blocks = pandoc.Blocks({ first }) .. (#content > 0 and styled("Table Note", content) or {})
     blocks = on_one_page(first, blocks)
   elseif #content == 1 and (first.t == "Plain" or first.t == "Para") then
-    local inlines = has(element, "chart") and first.content:walk({
-      Image = function(image)
-        image.attributes.width = in_inches(math.min(CHART_WIDTH, tonumber(image.attributes.width:match("[%d.]+"))))
-        return image
-      end,
-    }) or first.content
-    blocks = { pandoc.Figure(pandoc.Plain(inlines), { long = caption }) }
+    blocks = { pandoc.Figure(pandoc.Plain(first.content), { long = caption }) }
   else
     blocks = content .. styled("Image Caption", caption)
   end
@@ -257,7 +293,20 @@ function Reader(input)
       return {}
     end
   end
-  local blocks = pandoc.Blocks(pandoc.List(site.pages):map(read_page)):walk({ Header = take_title })
+  -- The home page's list of data sets belongs at the end.
+  local credits = pandoc.Blocks({})
+  local function take_credits(section)
+    if has(section, "credits") then
+      section.content[1].level = 1
+      credits:insert(section)
+      return {}
+    end
+  end
+  local blocks = pandoc.Blocks({})
+  for position, page in ipairs(site.pages) do
+    blocks:extend(position == 1 and { read_page(page) } or { NEW_PAGE[format], read_page(page) })
+  end
+  blocks = blocks:walk({ Header = take_title, Div = take_credits }) .. credits
   local document = pandoc.Pandoc(linked(blocks), { title = title, lang = site.language })
   return format == "typst" and document:walk({ Str = as_typed }) or document
 end

@@ -27,6 +27,15 @@
   "Finding": marked.with(rgb("#0072b2")),
   "Warning": marked.with(rgb("#b84f00")),
   "Notice": marked.with(rgb("#d0d4d9")),
+  "Subtitle": body => block(width: 100%, below: 1.6em, align(center, text(size: 13pt, body))),
+  "Author": body => block(width: 100%, align(center, text(size: 11.5pt, body))),
+  "Affiliation": body => block(width: 100%, align(center, text(size: 9pt, body))),
+  "Date": body => block(width: 100%, align(center, body)),
+  "Abstract": body => block(spacing: 1.6em, inset: (x: 2.5em), text(size: 9.5pt, body)),
+  "Bibliography": body => {
+    set par(hanging-indent: 1.5em)
+    text(size: 9.5pt, body)
+  },
   "Unbroken": block.with(width: 100%, breakable: false),
   "Table Note": body => block(above: 0.6em, text(size: 8.5pt, body)),
   "Image Caption": body => block(text(size: 9.5pt, body)),

@@ -124,6 +124,8 @@ var Widget = (() => {
 
     svg.replaceChildren();
     svg.setAttribute("height", HEIGHT);
+    // A browser that darkens pages by force repaints backgrounds, but neither shapes nor their text.
+    add("path", { fill: "#fff", d: `M0,0H${width}V${HEIGHT}H0Z` });
     const rough = Math.max((right - left) / (width / 60), leastStep);
     const step = [1, 2, 5, 10].map((each) => each * 10 ** Math.floor(Math.log10(rough))).find((each) => each >= rough);
     const firstTick = Math.ceil(left / step);
