@@ -138,7 +138,8 @@ def test_a_mixed_model_takes_groups_and_gives_means_by_row(table):
 def test_predictions_honour_exposure(table, exposure, factor):
     results, wanted = poisson(table, exposure=exposure).results, glm(table, exposure=factor * table["w"]).fit()
     np.testing.assert_allclose(results.predict(table), wanted.fittedvalues, 1e-6)
-    np.testing.assert_allclose(results.get_prediction(table).se, wanted.get_prediction().se, 1e-4)
+    at_rows = wanted.get_prediction(wanted.model.exog, exposure=factor * table["w"].to_numpy())
+    np.testing.assert_allclose(results.get_prediction(table).se, at_rows.se, 1e-4)
     np.testing.assert_allclose(results.predict(table[["x"]], exposure=factor * table["w"]), wanted.fittedvalues, 1e-6)
 
 
