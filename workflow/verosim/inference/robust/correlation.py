@@ -2,7 +2,7 @@
 
 Share and range are weighed over a grid by their restricted likelihood, times a prior that is about even in the
 correlation of two neighbours. Without it the long ranges, which no data can tell apart, would take most of the weight.
-The variance is the geometric mean over the grid, with the degrees of freedom of a chi-square that is as uncertain.
+The mixture of normal errors over the grid is then matched by a Student's t.
 """
 
 from dataclasses import dataclass
@@ -45,8 +45,7 @@ class Correlation:
         """`centres` has each cell's sequence, then its position."""
         scores, information, overlaps = (each[is_wanted] for each in (cells.scores, cells.information, cells.overlaps))
         is_real, count = information > 0, (information > 0).sum(axis=1)
-        # Observed information is noisy, and a cell's own effect would even it out too, so it is drawn to its mean.
-        spreads = np.sqrt((information + (information.sum(axis=1) / count)[:, None]) / 2)
+        spreads = _spreads(scores, information)
         inverse = np.where(is_real, 1 / information, 0)
         _, sizes, turn = np.linalg.svd(overlaps * np.sqrt(inverse)[:, :, None], full_matrices=False)
         design, values = overlaps @ turn.mT * (spreads * inverse)[:, :, None], scores / spreads
@@ -90,9 +89,18 @@ class Correlation:
         weights = of_members(self.weights, members)
         mean = (weights * logs).sum(axis=(1, 2))
         spread = (weights * (logs - mean[:, None, None]) ** 2).sum(axis=(1, 2))
-        value = np.exp(mean) - rest
-        degrees = 1 / (spread / 2 + (value / np.exp(mean)) ** 2 / self.degrees[members])
-        return Variance(value, 1 - rest / total, degrees)
+        variance = 1 / (weights * np.exp(-logs)).sum(axis=(1, 2))
+        spread += 2 * (1 - rest / variance) ** 2 / self.degrees[members]
+        # The logarithm of a chi-square on d degrees has a variance of about 2 / d + 2 / d².
+        return Variance(variance - rest, 1 - rest / total, (1 + np.sqrt(1 + 2 * spread)) / spread)
+
+
+def _spreads(scores: Floats, information: Floats) -> Floats:
+    """Of the cells' scores, up to a factor. The observed information of a skewed family rises with the score, so that
+    part is taken out. The rest is drawn halfway to its mean, as a cell's own effect would even it out."""
+    mean = information.sum(axis=1, keepdims=True) / (information > 0).sum(axis=1, keepdims=True)
+    slope = np.vecdot(information, scores) / np.vecdot(scores, scores)
+    return np.asarray(np.sqrt((np.maximum(information - slope[:, None] * scores, 0) + mean) / 2))
 
 
 def _distances(layouts: Floats) -> tuple[Floats, Floats]:

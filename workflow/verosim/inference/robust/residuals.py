@@ -88,6 +88,13 @@ class Residuals:
         spread = np.vecdot(counts, (variances * stretch(self.lead.leverages)) ** 2)
         return np.vecdot(counts, squares) / total, total**2 / spread
 
+    def is_effect(self, directions: Floats) -> Flags:
+        """False for a set of targets that is mostly about a constant spread or shape. That may well differ between
+        clusters which have no effect of their own."""
+        squares = (directions**2).sum(axis=1)
+        constant = [each.at.start for each in self.predictors[1:] if each.at.stop == each.at.start + 1]
+        return np.asarray(2 * squares[:, constant].sum(axis=1) < squares.sum(axis=1))
+
     def partition(self, values: Integers | Floats) -> "Partition":
         """By a value for each row of the sample, where a negative one is missing. A random effect goes with its rows
         if they stay together, and is otherwise left out."""

@@ -141,7 +141,9 @@ class Widening:
                 usual = np.max([own_factor, *(factors.get(each, own_factor) for each in suspect.after)], axis=0)[at]
                 if residuals.scores.shifts is not None:
                     usual = np.fmax(usual, part(suspects.rows, at)[0])
-                weight[at] = np.maximum(weight[at], weight_of(tries[at] * excess_chance(ratio / usual, degrees)))
+                chance = tries[at] * excess_chance(ratio / usual, degrees)
+                is_heard = residuals.is_effect(directions[at]) | (suspect.cause in ("serial", "spatial"))
+                weight[at] = np.maximum(weight[at], weight_of(chance) * is_heard)
             is_known = np.isfinite(ratio) & (degrees > LEAST_DEGREES) & (share > _DEPENDENT)
             found = Allowance(suspect, 0 * weight, own_factor.copy(), own_degrees.copy(), np.ones(len(members)))
             ratio, share, degrees, evenness = (
