@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -49,8 +49,8 @@ class Scores:
     """The covariates of the model."""
     shifts: Floats | None
     """The design that an intercept has, or would have, in the first predictor. None if an entry has no residual."""
-    has_fixed_spread: bool = False
-    """Whether the family ties its variance to its mean, so that the data can vary more than it allows."""
+    spread: Literal["free", "tied", "binary"] = "free"
+    """Whether the family estimates its variance, ties it to the mean, or has two outcomes and so no other choice."""
     effects: Sequence[Effects] = ()
     absorbed: Floats | float = 0.0
     """The leverage that random effects have on each entry."""

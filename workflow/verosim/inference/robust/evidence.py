@@ -8,13 +8,19 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from verosim.arrays import Flags, Floats
+from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.robust.residuals import Partition, Residuals
+from verosim.inference.robust.sandwich import times
 
 IGNORED, HEEDED = 0.2, 0.02
 """The p-values at which an allowance starts, and at which it is whole. benchmarks/calibration.py measures the trade."""
 LEAST_DEGREES = 0.5
 """With fewer, the model's own terms have used up the clusters."""
+NOTABLE_INFLATION = 1.2
+"""Of a variance: an interval that ignores it is a tenth too narrow."""
+_CLEAR = 0.05
+_LAG_WEIGHTS = 0.6 ** np.arange(4)
+"""The most powerful against a correlation that falls by this factor at each step, under any amount of other noise."""
 
 
 class Test(NamedTuple):
@@ -104,33 +110,60 @@ class Totals:
         total = self.variances.sum(axis=1)
         return np.vecdot(self.scores, self.scores) / total, total**2 / np.vecdot(self.variances, self.information)
 
-    def alike(self) -> Test:
-        """An analysis of variance. The statistic is the correlation of two rows of one cluster."""
+    @cached_property
+    def _squares(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """An analysis of variance: the sum of squares between the clusters and its degrees, then those within."""
         (between, degrees), (overall, most) = self.dispersion, self.residuals.dispersion
         # Rows of very uneven information can leave fewer degrees than their clusters have.
         within = np.maximum(
             most - degrees, degrees * (self.partition.sizes.sum(axis=1) / self.partition.clusters - 1) / 2
         )
-        share = np.minimum(between / overall * degrees / (degrees + within), 1)
-        p_value = np.where(degrees > LEAST_DEGREES, special.betaincc(degrees / 2, within / 2, share), 1)
-        ratio, sizes = share / degrees / np.maximum((1 - share) / within, 1e-300), self.partition.sizes
-        return _test(np.maximum((ratio - 1) / (ratio - 1 + np.vecdot(sizes, sizes) / sizes.sum(axis=1)), 0), p_value)
+        return between * degrees, degrees, np.maximum(overall * (degrees + within) - between * degrees, 1e-300), within
 
-    def beyond(self, finer: "Totals") -> Floats:
-        """The p-value of these clusters' differing more than the finer ones within them explain."""
-        (own, degrees), (every, all_degrees) = self.dispersion, finer.dispersion
-        share = np.minimum(own * degrees / (every * all_degrees), 1)
-        return np.asarray(np.nan_to_num(special.betaincc(degrees / 2, (all_degrees - degrees) / 2, share)))
+    def alike(self) -> Test:
+        """The statistic is the correlation of two rows of one cluster."""
+        (between, degrees, within, spare), sizes = self._squares, self.partition.sizes
+        ratio = between / degrees / (within / spare)
+        correlation = np.maximum((ratio - 1) / (ratio - 1 + np.vecdot(sizes, sizes) / sizes.sum(axis=1)), 0)
+        return _test(correlation, np.where(degrees > LEAST_DEGREES, special.fdtrc(degrees, spare, ratio), 1))
 
-    def neighbours_alike(self, is_linked: Flags) -> Test:
-        """The correlation of each cluster with the next, where they are linked, against its mean and variance under the
-        model (as in Durbin and Watson's test, and Moran's)."""
+    def relevance(self, members: Integers, directions: Floats) -> Floats:
+        """From 0 to 1: how far the clusters' own intercepts would add to each set's variance. A comparison that is made
+        within every cluster loses nothing to them."""
+        (between, degrees, within, spare), lead = self._squares, directions[:, :, self.residuals.lead.at]
+        share = np.vecdot(times(lead, self._between, members), lead).sum(axis=1) / (directions**2).sum(axis=(1, 2))
+        overall = (between + within) / (degrees + spare)
+        inflation = ((between / degrees)[members] * share + (within / spare)[members] * (1 - share)) / overall[members]
+        return np.asarray(np.clip((inflation - 1) / (NOTABLE_INFLATION - 1), 0, 1))
 
-        def lagged(values: Floats) -> Floats:
-            return np.asarray(np.vecdot(values[:, 1:] * is_linked, values[:, :-1]))
+    @cached_property
+    def _between(self) -> Floats:
+        """The first predictor's information that lies between the clusters."""
+        return np.asarray(self.overlaps.mT @ np.nan_to_num(self.overlaps / self.information[:, :, None]))
 
+    def are_shared(self, cells: "Totals") -> Flags:
+        """Whether a label means one cluster in all of its `cells`, as a block does, and is not used afresh in each.
+
+        It does if the labels clearly differ more than their cells explain, or more clearly than cells differ at all.
+        """
+        (own, degrees, _, _), (every, all_degrees, within, spare) = self._squares, cells._squares
+        rest, others = np.maximum(every - own, 1e-300) / (all_degrees - degrees), all_degrees - degrees
+        of_cells = special.fdtrc(others, spare, rest / (within / spare))
+        return np.asarray(~(special.fdtrc(degrees, others, own / degrees / rest) > np.maximum(of_cells, _CLEAR)))
+
+    def neighbours_alike(self, sequences: Floats) -> Test:
+        """The correlation of each cluster with the next few of its sequence, against its mean and variance under the
+        model (as in Durbin and Watson's test, and Moran's). The statistic is that with the very next."""
         scale, degrees = self.dispersion
-        bias = np.vecdot(np.vecdot(self.overlaps[:, 1:], self.overlaps[:, :-1]), 1.0 * is_linked)
-        excess = lagged(self.scores) / scale + bias
-        variance = np.maximum(lagged(self.variances), lagged(self.information) * degrees / (degrees + 6))
-        return _test(excess / lagged(np.sqrt(self.information)), special.ndtr(-excess / np.sqrt(variance)))
+        excesses, variances, sizes = [], [], []
+        for lag in range(1, len(_LAG_WEIGHTS) + 1):
+            is_linked = sequences[:, lag:] == sequences[:, :-lag]
+            scores, fitted, left, whole, size = (
+                np.einsum("mc,mc...,mc...->m...", is_linked, each[:, lag:], each[:, :-lag])
+                for each in (self.scores, self.overlaps, self.variances, self.information, np.sqrt(self.information))
+            )
+            excesses.append(scores / scale + fitted.sum(axis=1))
+            variances.append(np.maximum(left, whole * degrees / (degrees + 6)))
+            sizes.append(size)
+        z = _LAG_WEIGHTS @ np.array(excesses) / np.sqrt(_LAG_WEIGHTS**2 @ np.array(variances))
+        return _test(excesses[0] / sizes[0], np.where(degrees > LEAST_DEGREES, special.ndtr(-z), 1))

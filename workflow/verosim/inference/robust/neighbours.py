@@ -55,14 +55,14 @@ class Line:
         return found
 
     @cached_property
-    def is_linked(self) -> Flags:
-        """Whether each place and the next are of one sequence."""
-        return np.asarray(np.diff(self.places.sums(self.sequences[self.source]) / self.places.sizes) < 0.5)
+    def owners(self) -> Floats:
+        """The sequence of each place."""
+        return np.round(self.places.sums(self.sequences[self.source]) / self.places.sizes)
 
     def runs(self, lengths: Floats) -> Partition:
         """Each sequence cut evenly into runs of at most so many places, in each member."""
         steps = np.arange(self.places.width)
-        is_first = np.pad(~self.is_linked, ((0, 0), (1, 0)), constant_values=True)
+        is_first = np.diff(np.nan_to_num(self.owners, nan=-1), prepend=-2) != 0
         is_last = np.roll(is_first, -1, axis=1)
         starts = np.maximum.accumulate(steps * is_first, axis=1)
         sizes = np.minimum.accumulate(np.where(is_last, steps, len(steps))[:, ::-1], axis=1)[:, ::-1] + 1 - starts

@@ -22,8 +22,6 @@ Cause = Literal["", "spread", "dispersion", "clusters", "slopes", "serial", "spa
 Estimator = Callable[[Integers, Floats, Floats], Variance]
 """From sets of targets: their members, their directions and their variances under the model."""
 
-_SHARED_LABELS = 0.05
-"""The p-value at which a label is taken to mean the same cluster in every level of a factor."""
 _MOST_DOSES = 12
 """A number with no more values can be a treatment, within which clusters are numbered."""
 _PROBE = 1000
@@ -32,8 +30,8 @@ _LESSER_TEST = 4
 """The factor on the p-value of a test that only backs up another."""
 _MOST_CELLS = 128
 """Of a fitted correlation, whose work grows with their cube. Further neighbours are pooled."""
-_MANY_BLOCKS = 16
-"""With fewer, their sandwich is too noisy to use unless it differs itself from the fitted correlation's variance."""
+_LEAST_BLOCKS, _MANY_BLOCKS = 7, 16
+"""Between these, their sandwich is so noisy that it counts only if it clearly exceeds the fitted correlation's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +49,8 @@ class Suspect:
     """Where a target's own excess of variance is evidence too, the factor on that p-value."""
     after: tuple["Suspect", ...] = ()
     """Those whose variance it must exceed for that."""
+    totals: Totals | None = None
+    """Of clusters, whose test counts only for the targets that their intercepts bear on."""
     is_settled: bool = True
     """False for an undeclared column, which might be a consequence of the response."""
     is_declared: Flags | bool = False
@@ -76,10 +76,10 @@ class Suspects:
 
     def _of_rows(self) -> Iterator[Suspect]:
         residuals, columns = self.residuals, self._scores.columns
-        if not self._has_residuals:
+        if not self._has_residuals or self._scores.spread == "binary":
             return
         applies = residuals.dispersion[1] > LEAST_DEGREES
-        if self._scores.has_fixed_spread:
+        if self._scores.spread == "tied":
             yield Suspect("dispersion", (), self._dispersed, applies, overdispersion(residuals))
         for name in columns:
             test = unequal_spread(residuals, self._sample.covariates[name])
@@ -111,33 +111,34 @@ class Suspects:
             if name not in self._scores.columns
             and not any(_are_same(codes, each.clusters) for each in self._scores.effects)
         }
-        tries = np.maximum(sum(each.is_usable * 1.0 for numberings in columns.values() for each in numberings), 1)
+        tries = np.maximum(sum(each.is_usable * 1.0 for numberings in columns.values() for each in numberings), 2)
         for name, (whole, *finer) in columns.items():
-            is_declared, is_settled = name in around.declared, name in (*around.declared, around.within)
-            own_tries, is_whole, after = 1.0 if is_declared else tries, self._everywhere, []
             best = np.argmin([each.test.p_value for each in finer], axis=0) if finer else 0
+            after, is_whole = [], self._everywhere
             for number, each in enumerate(finer):
                 applies = each.is_usable & (best == number)
                 if whole.totals and each.totals:
-                    applies &= ~whole.is_usable | (whole.totals.beyond(each.totals) > _SHARED_LABELS)
+                    applies &= ~(whole.is_usable & whole.totals.are_shared(each.totals))
+                after.append(self._of_clusters(each._replace(is_usable=applies), applies, tries))
                 is_whole = is_whole & ~applies
-                test, sandwich = _among(each.test, own_tries), self._sandwich(each.partition)
-                after.append(
-                    Suspect("clusters", each.columns, sandwich, applies, test, own_tries, (), is_settled, is_declared)
-                )
             yield from after
-            test = _among(whole.test._replace(p_value=np.where(is_whole, whole.test.p_value, 1)), own_tries)
-            yield Suspect(
-                "clusters",
-                whole.columns,
-                self._sandwich(whole.partition),
-                whole.is_usable,
-                test,
-                own_tries,
-                tuple(after),
-                is_settled,
-                is_whole & is_declared,
-            )
+            yield replace(self._of_clusters(whole, is_whole, tries), after=tuple(after))
+
+    def _of_clusters(self, clusters: "_Clusters", is_chosen: Flags, tries: Floats) -> Suspect:
+        """Only the chosen reading of a column has its test, or its declaration, count."""
+        around, name = self._sample.surroundings, clusters.columns[0]
+        test = clusters.test._replace(p_value=np.where(is_chosen, clusters.test.p_value, 1))
+        return Suspect(
+            "clusters",
+            clusters.columns,
+            self._sandwich(clusters.partition),
+            clusters.is_usable,
+            _among(test, tries),
+            tries=2 * tries if self._has_residuals else tries,
+            totals=clusters.totals,
+            is_settled=name in (*around.declared, around.within),
+            is_declared=is_chosen & (name in around.declared),
+        )
 
     def _numberings(self, name: str, codes: Integers) -> list["_Clusters"]:
         """A column's labels as they stand, then as numbered afresh within each of the model's treatments."""
@@ -198,7 +199,7 @@ class Suspects:
         test = self._no_test
         after: tuple[Suspect, ...] = ()
         if self._has_residuals:
-            test = (places.totals or Totals.of(self.residuals, line.places)).neighbours_alike(line.is_linked)
+            test = (places.totals or Totals.of(self.residuals, line.places)).neighbours_alike(line.owners)
             # The last two see weak correlation that reaches far, and rows that share a place.
             least = np.min(
                 [test.p_value, _LESSER_TEST * blocks.test.p_value, _LESSER_TEST * places.test.p_value], axis=0
@@ -210,7 +211,15 @@ class Suspects:
         for each in (places, blocks):
             own = test._replace(p_value=np.where(each.partition.clusters >= _MANY_BLOCKS, test.p_value, 1))
             sandwich = self._sandwich(each.partition)
-            yield Suspect(cause, columns, sandwich, applies & each.is_usable, own, _LESSER_TEST * tries, after)
+            yield Suspect(
+                cause,
+                columns,
+                sandwich,
+                applies & each.is_usable & (each.partition.clusters >= _LEAST_BLOCKS),
+                own,
+                _LESSER_TEST * tries,
+                after,
+            )
 
     def _correlation(self, line: Line, is_wanted: Flags) -> Estimator:
         @cache

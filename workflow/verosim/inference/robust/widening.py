@@ -131,7 +131,10 @@ class Widening:
             return value / (share * scored[at]), share * np.minimum(scored / total, 1)[at], degrees, evenness
 
         for suspect in suspects.all:
-            weight = np.maximum(weight_of(suspect.test.p_value), suspect.is_declared)[members]
+            weight = weight_of(suspect.test.p_value)[members]
+            if suspect.totals and weight.any():
+                weight *= np.nan_to_num(suspect.totals.relevance(members, directions))
+            weight = np.maximum(weight, np.broadcast_to(suspect.is_declared, suspect.applies.shape)[members])
             tries = np.broadcast_to(suspect.tries, suspect.applies.shape)[members]
             at = np.flatnonzero(is_usable & suspect.applies[members] & ((weight > 0) | np.isfinite(tries)))
             if not len(at):

@@ -37,7 +37,8 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
         design = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
         design *= basis.units[:, np.concatenate(places), None]
         predictors.append(Predictor(np.concatenate(places), design, slope, np.maximum(curvature, 0)))
-    has_fixed_spread = structure.family.discrete or len(predictors) == 1
+    family = structure.family
+    is_binary = (family.has_trials and rows.trials_or_one.max() == 1) or len(family.support.levels or ()) == 2
     return Scores(
         model.sample,
         np.broadcast_to(rows.source, shape),
@@ -45,7 +46,7 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
         predictors,
         structure.columns,
         np.broadcast_to(1.0, shape),
-        has_fixed_spread,
+        "binary" if is_binary else "tied" if family.discrete or len(predictors) == 1 else "free",
     )
 
 
