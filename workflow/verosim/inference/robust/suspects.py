@@ -112,7 +112,7 @@ class Suspects:
             and not any(_are_same(codes, each.clusters) for each in self._scores.effects)
         }
         tries = np.maximum(sum(each.is_usable * 1.0 for numberings in columns.values() for each in numberings), 2)
-        for name, (whole, *finer) in columns.items():
+        for whole, *finer in columns.values():
             best = np.argmin([each.test.p_value for each in finer], axis=0) if finer else 0
             after, is_whole = [], self._everywhere
             for number, each in enumerate(finer):
