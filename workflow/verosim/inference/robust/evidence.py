@@ -144,7 +144,7 @@ class Totals:
     def are_shared(self, cells: "Totals") -> Flags:
         """Whether a label means one cluster in all of its `cells`, as a block does, and is not used afresh in each.
 
-        It does if the labels clearly differ more than their cells explain, or much more clearly than cells differ at all.
+        It does if the labels clearly differ more than their cells explain, or more clearly than cells differ at all.
         """
         (own, degrees, _, _), (every, all_degrees, within, spare) = self._squares, cells._squares
         rest, others = np.maximum(every - own, 1e-300) / (all_degrees - degrees), all_degrees - degrees
