@@ -490,6 +490,7 @@ analyses:
     data: quintral
     response: Removidos
     trials: Frutos
+    intervals: model
     checks: false
     models:
       forest: {family: binomial, p: ~ bosque}

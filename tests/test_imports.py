@@ -9,7 +9,17 @@ import verosim
 PACKAGE = Path(verosim.__file__).parent
 # Each may import those before it. The names of one string may import each other, as long as no module is in a cycle.
 LAYERS = [
-    *("arrays errors", "numerics", "language", "study", "datasets", "families", "models", "inference"),
+    *(
+        "arrays errors policy",
+        "numerics",
+        "language",
+        "study",
+        "datasets",
+        "families",
+        "models",
+        "inference",
+        "answers",
+    ),
     *("tables wording figures site", "kinds", "rules runner commands api cli __main__"),
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}

@@ -29,13 +29,14 @@ RESPONSES = {
     "count": {"family": "poisson", "mean": "~ x"},
 }
 MODELS = [(1, "~ 1"), (2, "independent"), (3, "independent"), (2, "~ 1"), (3, "~ 1"), (2, "~ x"), (3, "~ x")]
+MODELS += [(2, "~ 1, estimated"), (3, "~ x, estimated")]
 ONLY = np.zeros(1, int)
 # Padding among draws holds values that a family refuses, which the engine ignores in silence.
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
 def model_at(states, switching, table=TABLE):
-    models = {"m": {"states": states, "switching": switching}}
+    models = {"m": {"states": states} | dict(zip(["switching", "initial"], switching.split(", "), strict=False))}
     settings = StatesSettings(responses=RESPONSES, within="id", order="day", models=models)
     model = Candidates(settings, select(table, settings)).models["m"]
     return model, model.starts[0] + np.random.default_rng(states).normal(0, 0.5, model.starts[0].shape)
@@ -67,6 +68,9 @@ def all_paths(model, theta):
         chances = np.array([[emitted(row, k) for k in states] for _, row in rows.iterrows()])
         paths = np.array(list(product(range(len(states)), repeat=len(rows))))
         joint = np.linalg.matrix_power(matrices[0], 5000)[0, paths[:, 0]]
+        if model.composition.switching.estimates_initial:
+            joint = special.softmax([value.get((k, "", "initial against 1", "Intercept"), 0) for k in states])
+            joint = joint[paths[:, 0]]
         for t in range(len(rows)):
             joint = joint * chances[t, paths[:, t]] * (matrices[t][paths[:, t - 1], paths[:, t]] if t else 1)
         yield paths, joint

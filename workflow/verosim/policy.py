@@ -9,20 +9,29 @@ from dataclasses import dataclass, fields
 from typing import Literal
 
 Effort = Literal["usual", "full"]
+Intervals = Literal["robust", "model"]
 
 
 @dataclass(frozen=True)
 class Policy:
-    profiled_work: float = 1e7
-    """Intervals × rows × coefficients of one table, in one group, that are profiled: under a second."""
-    profiled_band_points: float = 0
-    """Of a figure's band. The eye cannot tell the delta method's from a profile's."""
+    profiled_asked_work: float = 2e6
+    """Intervals × rows of what was asked for, or heads a page, that are profiled. Past it the delta method agrees."""
+    profiled_table_work: float = 1e7
+    """Intervals × rows × coefficients of one of the other tables, in one group, that are profiled: under a second."""
+    profiled_asides: float = 0
+    """Intervals that no sentence quotes: a figure's band, or those of a state model that the page is not about."""
     close_calls: float = 10
-    """Past `profiled_work`, so many comparisons of a table that are near the cut-off are profiled all the same."""
+    """Past those budgets, so many comparisons of a table that are near the cut-off are profiled all the same."""
     refitted_work: float = 2e8
     """Terms × rows × coefficients of the term tests that are likelihood ratios. With more rows, Wald's agree."""
     check_work: float = 4e6
     """Rows × refits that calibrate the checks, over all the models and groups of an analysis: a few seconds."""
+    refits_on_ridges: float = 39
+    """For the checks of a state model that the data barely determine, whose refits creep."""
+    drawn_likelihood_work: float = 3e6
+    """Points × rows of the figures of a likelihood. Past it they are left out, and never drawn as parabolas."""
+    advised_rows: float = 1e5
+    """Up to so many, a change that might cure a failed check is fitted, to see whether to advise it."""
     averaged_work: float = 3e8
     """Levels × rows × coefficients of one factor's margins: some seconds."""
     averaged_rows_per_draw: float = 1e5
@@ -31,7 +40,10 @@ class Policy:
     """Rows of one table of means, effects or pairs, in one group: the pairs of 100 levels."""
     drawn_comparisons: float = 100
     """The same in a posterior, which works out each at every draw."""
+    widens: bool = True
+    """No budget, but the other choice of how far answers go: false for `intervals: model`."""
 
     @staticmethod
-    def of(effort: Effort | None) -> "Policy":
-        return Policy(*(math.inf for _ in fields(Policy))) if effort == "full" else Policy()
+    def of(effort: Effort | None, intervals: Intervals | None = None) -> "Policy":
+        budgets = [each.name for each in fields(Policy) if each.type is float] if effort == "full" else []
+        return Policy(**dict.fromkeys(budgets, math.inf), widens=intervals != "model")

@@ -9,6 +9,8 @@ from verosim.api.analysis import Analysis
 from verosim.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from verosim.api.figures import Figures
     from verosim.api.summary import Summary
     from verosim.tables.result import Result
@@ -23,6 +25,8 @@ class Displayed:
     """Nothing is worked out until it is shown. Jinja and Matplotlib wait too: they take longer to load than a fit."""
 
     _analysis: Analysis
+    _tables: Result | None = None
+    """All but those that only figures need, if they have been made."""
     _MAIN_TABLES: ClassVar[tuple[str, ...]]
     """The page's tables that are shown at once. A notebook folds the others away."""
 
@@ -34,7 +38,11 @@ class Displayed:
     @property
     def finding(self) -> str:
         """The sentence that opens the page."""
-        return self.describe().page.finding
+        from verosim.api.reporting import report_of
+        from verosim.kinds.registry import kind_of
+
+        report = report_of(self._analysis, self._tables or self._result, "en")
+        return kind_of(report.settings).page(report).finding
 
     def describe(self, language: str = "en") -> Summary:
         """The page's warnings, finding and tables, to print or to display."""
@@ -73,9 +81,17 @@ class Displayed:
             return None
 
 
+class WithFindings(Displayed):
+    @property
+    def findings(self) -> pd.DataFrame:
+        """The rows of findings.csv. The first is the headline."""
+        return self._result.tables["findings"]
+
+
 class Tables(Displayed):
     """For a frozen dataclass whose fields are an analysis's tables, and nothing else."""
 
-    def of(self, analysis: Analysis) -> Self:
+    def of(self, analysis: Analysis, tables: Result | None = None) -> Self:
+        object.__setattr__(self, "_tables", tables)
         object.__setattr__(self, "_analysis", analysis)
         return self

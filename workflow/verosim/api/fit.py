@@ -3,33 +3,37 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from verosim.answers import means
+from verosim.answers.derived import check_derived, derived
+from verosim.answers.estimands import Estimands
+from verosim.answers.likelihood import LikelihoodEngine
+from verosim.answers.predictions import Questions, predictions
+from verosim.answers.reference_grid import ReferenceGrid
+from verosim.answers.solving import check_solve, solved
 from verosim.api.analysis import Analysis
-from verosim.api.display import Displayed, fit_heading
+from verosim.api.display import WithFindings, fit_heading
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError, Problem, suggestion
-from verosim.inference import bootstrap, checks, pairwise, predictions, surface
-from verosim.inference.cluster_effects import CLUSTER_COLUMNS, cluster_effects
-from verosim.inference.derived import check_derived, derived
-from verosim.inference.derived_intervals import derived_table
+from verosim.errors import InputError, suggestion
+from verosim.inference import bootstrap, checks, surface
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
-from verosim.inference.intervals import coefficient_intervals
-from verosim.inference.margins import factors_in
-from verosim.inference.reference_grid import ReferenceGrid
-from verosim.inference.restricted import restricted
-from verosim.inference.solving import check_solve, solved
+from verosim.inference.grouping import factors_of
+from verosim.inference.intervals import check_level, coefficient_intervals
 from verosim.inference.terms import term_tests
 from verosim.kinds.fit import schema
+from verosim.kinds.fit.results.workload import Workload
+from verosim.kinds.modelled.publishing import TOPICS, of_topic
 from verosim.models.diagnosis import Diagnosis
-from verosim.models.regression import regression
+from verosim.models.regression import CLUSTER_COLUMNS, Regression
 from verosim.tables.schema import Schema
+
+_NO_PLACE = {"group": "", "model": "", "prior": ""}
 
 
 def coefficient_table(
@@ -38,25 +42,40 @@ def coefficient_table(
     names = fits.model.coefficients.names * len(members)
     columns: dict[str, Any] = {"parameter": [each.parameter for each in names], "term": [each.term for each in names]}
     columns |= {"estimate": fits.estimates[members].ravel(), "se": fits.standard_errors[members].ravel()}
-    if small_sample and (reml := restricted(fits)):
-        columns["reml"] = reml.estimates[members].ravel()
-    if level is not None:
-        lower, upper = coefficient_intervals(fits, level, small_sample)[:, members]
+    if level is not None and small_sample:
+        columns |= _reported(fits, members, level)
+    elif level is not None:
+        lower, upper = coefficient_intervals(fits, level, small_sample=False)[:, members]
         columns |= {"lower": lower.ravel(), "upper": upper.ravel()}
     return pd.DataFrame(columns, copy=False)
 
 
+def _reported(fits: Fits, members: Integers, level: float) -> dict[str, Floats]:
+    """The limits that pages give, after REML's estimates if the limits belong to those."""
+    check_level(level)
+    is_usable = np.isin(members, fits.usable)
+    engine, found = LikelihoodEngine(fits, level, members[is_usable]), {}
+    answers = engine.coefficients()
+    wanted = {"reml": "estimate"} if engine.reported is not fits else {}
+    for name, own in (wanted | {"lower": "lower", "upper": "upper"}).items():
+        found[name] = np.full(len(members) * len(fits.model.coefficients), np.nan)
+        found[name][np.repeat(is_usable, len(fits.model.coefficients))] = answers[own]
+    return found
+
+
 def _table(table: type[Schema], pieces: Iterable[dict[str, Any]]) -> pd.DataFrame:
     """With the columns of the workflow's table, apart from the group and the model."""
-    frames = [pd.DataFrame(each).drop(columns="member").assign(group="", model="") for each in pieces]
-    return table.of(pd.concat(frames) if frames else None).frame.drop(columns=["group", "model"])
+    frames = [pd.DataFrame(each).assign(**_NO_PLACE) for each in pieces]
+    rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    rows = of_topic(rows, TOPICS[table.NAME]) if frames and table.NAME in TOPICS else rows
+    return table.selected(rows).frame.drop(columns=["group", "model"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Displayed):
+class Fit(WithFindings):
     """A view of one member of a batch, so that a group's fit costs nothing more. Reading it changes nothing."""
 
-    fits: Fits
+    fits: Fits[Regression]
     _asked: Analysis
     """The whole call, with all its groups."""
     member: int = 0
@@ -119,7 +138,7 @@ class Fit(Displayed):
     def random_effects(self) -> pd.DataFrame:
         """Each cluster's most likely effects given its data, with their standard errors."""
         self._require_maximum()
-        return pd.DataFrame(cluster_effects(self.fits), columns=CLUSTER_COLUMNS)
+        return pd.DataFrame(self.fits.model.cluster_effects(self.fits.maxima.theta), columns=CLUSTER_COLUMNS)
 
     def covariance(self) -> Floats:
         """Of the estimates, from the observed information; NaN for those on a boundary."""
@@ -138,12 +157,7 @@ class Fit(Displayed):
         """Goodness of fit. By default, with as many refits as the workflow would make."""
         self._require_maximum()
         if refits is None:
-            refits = checks.affordable_refits(
-                self._sample(),
-                [self.fits.model.family],
-                sizes=[self.k],
-                integrals=[self.fits.model.geometry.work / self.n] if regression(self.fits.model).integration else [],
-            )
+            refits = Workload(self._analysis.settings, self._sample(), self._asked.context).refits
         bootstrap.check_size(self.n, refits)
         found = checks.run_checks(self.fits, self.member, refits, seed, level)
         return pd.DataFrame([vars(each) for each in found], columns=checks.COLUMNS)
@@ -158,66 +172,72 @@ class Fit(Displayed):
     ) -> pd.DataFrame:
         """The mean, quantiles and chances of events at each point: a list of dicts, or a frame, of covariates."""
         listed = points.to_dict("records") if isinstance(points, pd.DataFrame) else list(points)
-        questions = predictions.Questions(listed, quantiles, events, restricted_means)
-        return _table(schema.Predictions, [predictions.predict(self.fits, self._members(level), questions, level)])
+        questions = Questions(listed, quantiles, events, restricted_means)
+        return self._answered(schema.Predictions, predictions(self.fits.model, self._members, questions), level)
 
     def terms(self) -> pd.DataFrame:
         """A test for each term, respecting marginality."""
-        return _table(schema.Terms, term_tests(self.fits, self._members()))
+        return _table(schema.Terms, term_tests(self.fits, self._members))
 
     def margins(self, *factors: str, level: float = 0.95) -> pd.DataFrame:
         """The mean at each level of these factors, or of all, averaged over the rows."""
-        found = [pairwise.margin_table(self.fits, self._grid, cells, level) for cells in self._levels(factors, level)]
-        return _table(schema.Margins, found)
+        wanted = [means.margins(self.fits.model, self._grid, cells) for cells in self._levels(factors)]
+        return self._answered(schema.Margins, wanted, level)
 
     def pairs(self, *factors: str, level: float = 0.95) -> pd.DataFrame:
         """All pairs of those margins, with intervals that hold together for each factor and measure."""
-        found = (pairwise.pair_tables(self.fits, self._grid, cells, level) for cells in self._levels(factors, level))
-        return _table(schema.Pairs, chain.from_iterable(found))
+        model, wanted = self.fits.model, list[Estimands]()
+        for cells in self._levels(factors):
+            wanted += means.pairs(model, means.margins(model, self._grid, cells), cells, only_with_first=False)
+        return self._answered(schema.Pairs, wanted, level)
 
     def derived(self, expressions: Mapping[str, str] | None = None, level: float = 0.95, **more: str) -> pd.DataFrame:
         """Expressions of the coefficients, by name: `fit.derived(ed10="e * (1/9)^(1/b)")`."""
-        model, wanted, members = self.fits.model, {**(expressions or {}), **more}, self._members(level)
+        model, wanted = self.fits.model, {**(expressions or {}), **more}
         check_derived(wanted, [model.coefficients.names])
-        found = (derived(model, name, text, members) for name, text in wanted.items())
-        return _table(schema.Derived, (derived_table(self.fits, each, level) for each in found if each))
+        return self._answered(schema.Derived, (derived(model, *each, self._members) for each in wanted.items()), level)
 
     def solve(self, covariate: str, mean: float | Sequence[float], level: float = 0.95) -> pd.DataFrame:
         """The covariate's value that gives each mean."""
-        model, members, means = regression(self.fits.model), self._members(level), np.ravel(mean).tolist()
-        check_solve(covariate, means, self._grid.numbers, [model.family])
-        found = (solved(model, self._grid, covariate, each, members) for each in means)
-        return _table(schema.Derived, (derived_table(self.fits, each, level) for each in found if each))
+        model, goals = self.fits.model, np.ravel(mean).tolist()
+        check_solve(covariate, goals, self._grid.numbers, [model.family])
+        wanted = (solved(model, self._grid, covariate, each, self._members) for each in goals)
+        return self._answered(schema.Derived, wanted, level)
+
+    def _answered(self, table: type[Schema], wanted: Iterable[Estimands | None], level: float) -> pd.DataFrame:
+        check_level(level)
+        return _table(table, LikelihoodEngine(self.fits, level, self._members).answer(list(filter(None, wanted))))
 
     @cached_property
     def _grid(self) -> ReferenceGrid:
-        return ReferenceGrid.of(regression(self.fits.model))
+        model = self.fits.model
+        by_member = zip(*np.broadcast_arrays(model.rows.source, model.rows.weights), strict=True)
+        rows = [source[weights > 0] for source, weights in by_member]
+        return ReferenceGrid(model.sample, factors_of(model.sample, list(self._asked.settings.models.values())), rows)
 
-    def _levels(self, factors: Sequence[str], level: float) -> list[pd.DataFrame]:
-        members, known = self._members(level), factors_in(regression(self.fits.model), self._grid)
+    def _levels(self, factors: Sequence[str]) -> list[pd.DataFrame]:
+        description = self.fits.model.description
+        known = [name for name in description.covariates if name in self._grid.factors and description.has_mean]
         if unknown := [name for name in factors if name not in known]:
             raise InputError(f'the model has no means by a factor "{unknown[0]}".{suggestion(unknown[0], known)}')
-        return [self._grid.cells([name], members) for name in factors or known]
+        return [self._grid.cells([name], self._members) for name in factors or known]
 
-    def _members(self, level: float = 0.95) -> Integers:
-        """This one, once it is known that it can give intervals at that level."""
+    @property
+    def _members(self) -> Integers:
+        """This one, once it is known to have a maximum."""
         self._require_maximum()
-        if not 0 < level < 1:
-            raise InputError(Problem("level", "must lie between 0 and 1, such as 0.95."))
         return np.array([self.member])
 
     def surface(self, **axes: Any) -> Floats:
         """Log-likelihoods over a grid, an axis for each parameter in the order named. Others stay as estimated."""
-        rules = regression(self.fits.model).structure.rules
-        if any(rule.form not in ("constant", "fixed") for rule in rules):
+        definitions = self.fits.model.description.definitions
+        if any(each.form not in ("constant", "fixed") for each in definitions):
             raise InputError("a surface needs constant parameters, without formulas or expressions.")
-        estimates = self.fits.estimates[self.member]
-        held = {
-            rule.parameter.name: rule.value if rule.form == "fixed" else estimates[rule.predictor] for rule in rules
-        }
+        estimates = dict(zip(self.names, self.fits.estimates[self.member], strict=True))
+        held = {each.name: estimates.get(each.name, each.value) for each in definitions}
         grid = np.meshgrid(*(np.asarray(each, float) for each in axes.values()), indexing="ij", sparse=True)
         return surface.log_likelihood(self._sample(), self.fits.model.family, held | dict(zip(axes, grid, strict=True)))
 
     def _sample(self) -> Sample:
-        model = regression(self.fits.model)
+        model = self.fits.model
         return model.sample if model.members == 1 else model.sample.take(model.rows.member(self.member).source[0])

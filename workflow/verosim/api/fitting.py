@@ -1,7 +1,7 @@
 """`verosim.fit` and `verosim.compare`. Their keywords are the keys of config.yaml."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,33 +10,36 @@ import pandas as pd
 from verosim import families
 from verosim.api.analysis import Analysis, context_of, sample_of
 from verosim.api.arguments import settings_from
-from verosim.api.display import Displayed, Tables
+from verosim.api.display import Tables, WithFindings
 from verosim.api.fit import Fit, coefficient_table
 from verosim.datasets.definitions import with_constants
 from verosim.datasets.select import with_factors
 from verosim.errors import InputError
 from verosim.families.custom import Adapted
-from verosim.inference.cutoffs import allowing_for_sequences
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.inference.grouping import buckets
-from verosim.inference.independence import SERIAL
-from verosim.kinds.fit import analysis
+from verosim.kinds.fit.analysis import FitPlan
+from verosim.kinds.splitting import carry_out
 from verosim.models.build import model_of
-from verosim.models.regression import Regression, regression
+from verosim.models.regression import Regression
 from verosim.study.choice import DataAnalysis
 from verosim.study.fit import FitSettings
+from verosim.study.questioned import Answered
 from verosim.study.sequence import Sequenced
 
 Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
+_OF_THE_ANALYSIS = {*DataAnalysis.model_fields, *Sequenced.model_fields, *Answered.model_fields}
 
 
-class GroupFits(Displayed, Mapping[str, Fit]):
+class GroupFits(WithFindings, Mapping[str, Fit]):
     """A fit for each group, by its name. The tables join all groups."""
 
     _MAIN_TABLES = ("estimates",)
 
-    def __init__(self, names: Sequence[str], batches: list[tuple[list[int], Fits]], analysis: Analysis) -> None:
+    def __init__(
+        self, names: Sequence[str], batches: list[tuple[list[int], Fits[Regression]]], analysis: Analysis
+    ) -> None:
         self._analysis = analysis
         self._names, self._batches = np.array(names, object), batches
         places = {group: (fits, member) for groups, fits in batches for member, group in enumerate(groups)}
@@ -63,7 +66,7 @@ class GroupFits(Displayed, Mapping[str, Fit]):
         for groups, fits in self._batches:
             size = len(fits.model.coefficients)
             table = coefficient_table(fits, np.arange(len(groups)), level, small_sample)
-            table["baseline"] = regression(fits.model).baselines * len(groups)
+            table["baseline"] = fits.model.baselines * len(groups)
             table.insert(0, "group", np.repeat(groups, size))
             parts.append(table.assign(status=np.repeat([each.status for each in fits.diagnoses], size)))
         joined = pd.concat(parts).sort_values("group", kind="stable", ignore_index=True)
@@ -75,7 +78,7 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
 
     `keys` choose the data (`response`, `trials`, `where`...) and define the model (`scale="~ ID"`, `links`...).
     """
-    chosen = {name: keys.pop(name) for name in list(keys) if name in DataAnalysis.model_fields | Sequenced.model_fields}
+    chosen = {name: keys.pop(name) for name in list(keys) if name in _OF_THE_ANALYSIS}
     found = families.find(family) if isinstance(family, str) else Adapted(family)
     try:
         settings = settings_from(FitSettings, chosen | {"models": {"model": {"family": found.name, **keys}}})
@@ -86,23 +89,15 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
         raise InputError(
             *(each._replace(key=each.key.removeprefix("models.model.")) for each in error.problems)
         ) from None
-    asked = Analysis(settings.model_copy(update={"models": {found.name: model}}), sample, family=found)
+    context = replace(context_of(), families={found.name: found})
+    asked = Analysis(settings.model_copy(update={"models": {found.name: model}}), sample, context)
     if not settings.by:
-        return Fit(_fitted(model_of(sample, found, model), asked), asked)
+        return Fit(replace(estimate(model_of(sample, found, model)), policy=settings.policy), asked)
     batches = []
     for bucket in buckets(sample, [model]):
         own, rows = bucket.of(sample)
-        batches.append((bucket.groups, _fitted(model_of(own, found, model, rows), asked)))
+        batches.append((bucket.groups, replace(estimate(model_of(own, found, model, rows)), policy=settings.policy)))
     return GroupFits(sample.group_names, batches, asked)
-
-
-def _fitted(model: Regression, asked: Analysis) -> Fits:
-    """Declared sequences are checked at once, since the intervals depend on the verdict."""
-    fits = estimate(model)
-    if not (model.sample.sequences and len(fits.usable)):
-        return fits
-    checks = Fit(fits, asked).checks()
-    return allowing_for_sequences(fits) if ((checks["check"] == SERIAL) & (checks["verdict"] == "fail")).any() else fits
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,6 +106,7 @@ class Comparison(Tables):
 
     _MAIN_TABLES = ("ranking", "estimates")
 
+    findings: pd.DataFrame
     models: pd.DataFrame
     estimates: pd.DataFrame
     effects: pd.DataFrame
@@ -134,10 +130,10 @@ def compare(
     frame = _as_frame(frame, factors)
     settings = with_constants(settings, () if frame is None else frame.columns)
     sample = sample_of(frame, settings)
-    analysis.validate(settings, sample, context)
-    return Comparison(**analysis.run(settings, sample, context, for_pages=False).tables).of(
-        Analysis(settings, sample, context)
-    )
+    plan = FitPlan(settings, sample, context, for_pages=False)
+    plan.check()
+    result = carry_out(plan)
+    return Comparison(**result.tables).of(Analysis(settings, sample, context), result)
 
 
 def _as_frame(frame: Any, factors: Factors) -> pd.DataFrame | None:

@@ -7,13 +7,14 @@ import pandas as pd
 
 from verosim.api.analysis import Analysis, sample_of
 from verosim.api.arguments import settings_from
-from verosim.api.display import Displayed, fit_heading
+from verosim.api.display import WithFindings, fit_heading
 from verosim.arrays import Floats
 from verosim.datasets.definitions import with_constants
 from verosim.datasets.select import with_factors
 from verosim.errors import InputError
 from verosim.inference import bootstrap
-from verosim.kinds.states.answers import Answers, estimates
+from verosim.inference.intervals import check_level
+from verosim.kinds.states.answers import StateAnswers, point_estimates
 from verosim.kinds.states.fitting import Candidates, Fitted
 from verosim.kinds.states.refits import Refitter, usual_refits
 from verosim.models.states.search import Tally
@@ -24,13 +25,13 @@ _OF_ANALYSES = ("models", "focus", "bootstrap", "checks")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StatesFit(Displayed):
+class StatesFit(WithFindings):
     """One mixture or hidden Markov model, fitted. Reading it changes nothing."""
 
     _fitted: Fitted
     _index: pd.Index
     _analysis: Analysis
-    _answers: dict[float, Answers] = field(default_factory=dict)
+    _answers: dict[float, StateAnswers] = field(default_factory=dict)
 
     _MAIN_TABLES = ("summaries", "transitions")
 
@@ -74,11 +75,11 @@ class StatesFit(Displayed):
         return self._with_maximum().fits.results
 
     def estimates(self) -> pd.DataFrame:
-        return estimates(self._fitted, None)
+        return point_estimates(self._fitted)
 
     def intervals(self, level: float = 0.95, small_sample: bool = False) -> pd.DataFrame:
         """Profile limits at the chi-square cut-off or, with `small_sample`, the limits that pages report."""
-        table = estimates(self._fitted, level)
+        table = self._at(level).estimates()
         table = table if small_sample else table.assign(lower=table["profile_lower"], upper=table["profile_upper"])
         return table.loc[:, :"upper"]
 
@@ -109,7 +110,7 @@ class StatesFit(Displayed):
     def checks(self, refits: int | None = None, seed: int = 1, level: float = 0.95) -> pd.DataFrame:
         """Goodness of fit, on one-step-ahead residuals. By default, with as many refits as the workflow would make."""
         refitter = Refitter.of(self._with_maximum(), seed)
-        refits = usual_refits(self._fitted) if refits is None else refits
+        refits = usual_refits(self._fitted, self._analysis.settings.policy) if refits is None else refits
         bootstrap.check_size(self.n, refits)
         return refitter.checks(
             list(refitter.blocks(refits).values()), level, self._analysis.settings.declares_sequences
@@ -120,11 +121,10 @@ class StatesFit(Displayed):
             raise InputError(self.message)
         return self._fitted
 
-    def _at(self, level: float) -> Answers:
-        if not 0 < level < 1:
-            raise InputError("level must lie between 0 and 1, such as 0.95.")
+    def _at(self, level: float) -> StateAnswers:
+        check_level(level)
         if level not in self._answers:
-            self._answers[level] = Answers(self._with_maximum(), level)
+            self._answers[level] = StateAnswers(self._with_maximum(), level, self._analysis.settings.policy)
         return self._answers[level]
 
 

@@ -30,6 +30,7 @@ class Posterior(Tables):
 class SampledPosterior(Tables):
     _MAIN_TABLES = ("coefficients",)
 
+    findings: pd.DataFrame
     models: pd.DataFrame
     coefficients: pd.DataFrame
     priors: pd.DataFrame
@@ -64,9 +65,16 @@ def posterior(
     if not settings.models:
         return Posterior(**kind_of(settings).analyser().run(settings, sample, context).tables).of(asked)
     # Here, as the conjugate form should not wait for the samplers' libraries to load.
-    from verosim.kinds.sampled_posterior.analysis import tables_and_draws
+    from verosim.kinds.sampled_posterior.analysis import PosteriorPlan
 
-    return SampledPosterior(**tables_and_draws(settings, sample, context)).of(asked)
+    plan = PosteriorPlan(settings, sample, context, for_pages=False)
+    plan.check()
+    done = [plan.do(task) for task in plan.tasks]
+    result = plan.finish(done)
+    draws = pd.concat(
+        [pd.DataFrame(columns=["group", "model", "prior"]), *(each.draws for each in done)], ignore_index=True
+    )
+    return SampledPosterior(**result.tables, draws=draws).of(asked, result)
 
 
 def approximate(frame: pd.DataFrame | None = None, *, level: float = 0.95, **keys: Any) -> Approximation:

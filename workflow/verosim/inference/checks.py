@@ -14,11 +14,10 @@ from verosim.inference.independence import SERIAL, Independence
 from verosim.inference.lack_of_fit import TREND, LackOfFit
 from verosim.models.predictive import Predictive, Residuals
 from verosim.models.rows import Rows
+from verosim.policy import Policy
 
 CHECK_REFITS = 199
 LEAST_CHECK_REFITS = 39
-CHECK_BUDGET = 4_000_000
-"""Rows × refits, over all the models and groups of an analysis."""
 _CUBES_A_ROW = 200
 """Decomposing a refit's Hessians costs as much as one row for so many of the cube of their size."""
 _CENSORED_ROW = 12
@@ -30,24 +29,30 @@ _TWO_SIDED = ("dispersion", "serial")
 
 
 def affordable_refits(
-    sample: Sample, families: list[Family], groups: int = 1, sizes: Sequence[int] = (), integrals: Sequence[float] = ()
+    sample: Sample, families: list[Family], sizes: Sequence[int], integrals: Sequence[float], policy: Policy
 ) -> int:
     """`sizes` are the models' numbers of coefficients, and `integrals` what random effects multiply their work by."""
+    groups = len(sample.group_names)
     rows = len(sample) if sample.weights is None else sample.weights.sum()
     trials = 1.0 if sample.trials is None else float(sample.trials.max())
     censored = _CENSORED_ROW * float(np.mean(sample.lower != sample.upper))
     per_row = sum(
         (family.tail_cost(trials) + censored * family.has_costly_tails) * each
-        for family, each in zip(families, integrals or [1] * len(families), strict=True)
+        for family, each in zip(families, integrals, strict=True)
     ) + sum((size // 40) ** 2 for size in sizes)
     # However small, a group's refits cost about as much as those of 50 rows.
     cost = max(rows, 50 * groups) * per_row + groups * sum(size**3 // _CUBES_A_ROW for size in sizes)
-    refits = min(int(CHECK_BUDGET / cost), CHECK_REFITS)
-    if refits < LEAST_CHECK_REFITS:
+    if not refits_within(cost, policy):
         return 0
     # What else makes a row slow shortens the checks, but never leaves them without p-values.
-    slowness = np.mean([_slowness(sample, family) for family in families])
-    return int(np.clip(CHECK_BUDGET / (cost * slowness), LEAST_CHECK_REFITS, CHECK_REFITS))
+    slowness = float(np.mean([_slowness(sample, family) for family in families]))
+    return refits_within(cost * slowness, policy) or LEAST_CHECK_REFITS
+
+
+def refits_within(cost: float, policy: Policy) -> int:
+    """Of so many rows' work each. None, if they would be too few for a p-value."""
+    refits = int(min(policy.check_work / cost, CHECK_REFITS))
+    return refits if refits >= LEAST_CHECK_REFITS else 0
 
 
 def _slowness(sample: Sample, family: Family) -> float:

@@ -1,9 +1,8 @@
-"""Models against each other: information criteria, and likelihood-ratio tests of those that nest."""
+"""Likelihood-ratio tests of models that nest."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from verosim.arrays import Floats, Integers
@@ -12,27 +11,6 @@ from verosim.models.regression import Regression
 
 _NO_GAIN = 1e-6
 """A smaller deviance is the optimiser's rounding."""
-
-
-@np.errstate(all="ignore")
-def ranking(models: pd.DataFrame, has_trials: bool) -> pd.DataFrame:
-    """Adds the criteria to a table of group, measure, n, k and loglik. Each group and measure is ranked apart."""
-    n, k, deviance = models["n"], models["k"], -2 * models["loglik"]
-    aic = deviance + 2 * k
-    aicc = (aic + 2 * k * (k + 1) / (n - k - 1)).where(n > k + 1)
-    is_small = ((n <= k + 1) & aic.notna()).groupby(models["group"]).transform("any") | has_trials
-    score, rivals = aic.where(is_small, aicc), [models["group"], models["measure"]]
-    delta = score - score.groupby(rivals).transform("min")
-    odds = np.exp(-delta / 2)
-    return models.assign(
-        aic=aic,
-        aicc=aicc,
-        bic=deviance + k * np.log(n),
-        delta=delta,
-        weight=odds / odds.groupby(rivals).transform("sum"),
-        criterion=np.where(is_small, "aic", "aicc"),
-        rank=delta.round(6).groupby(rivals).rank(method="first"),
-    )
 
 
 @dataclass(frozen=True)

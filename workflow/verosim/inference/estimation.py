@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -21,17 +21,18 @@ from verosim.numerics.objective import Evaluation, Objective
 
 METHOD = "verosim"
 """The name under which statsmodels knows our optimiser."""
+_Model = TypeVar("_Model", bound=Model)
 
 
-def estimate(model: Model, level: float | None = None) -> Fits:
+def estimate(model: _Model, level: float | None = None) -> Fits[_Model]:
     """One data set is fitted by statsmodels. Several are fitted side by side, by the same optimiser and objective.
 
     With a `level`, the coefficients' intervals are made at once, and verify each maximum.
     """
     if model.members > 1:
-        return maximise(model, level)
+        return cast(Fits[_Model], maximise(model, level))
     results = MaximumLikelihood(model).fit(level=level, warn_convergence=False)
-    fits: Fits = results.mle_retvals["fits"]
+    fits: Fits[_Model] = results.mle_retvals["fits"]
     return replace(fits, results=results)
 
 

@@ -1,24 +1,27 @@
 """The fits of one model to each of its members: a result that nothing changes once it is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
+from typing_extensions import TypeVar
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.maxima import UNLIMITED_VARIANCE, Maxima
-from verosim.inference.serial import Dependence
 from verosim.models.diagnosis import Diagnosis
-from verosim.models.interface import IntervalMethod, Model
+from verosim.models.interface import Model
 from verosim.numerics.optimum import Ending
+from verosim.policy import Policy
+
+AnyModel = TypeVar("AnyModel", bound=Model, default=Model, covariant=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Fits:
+class Fits(Generic[AnyModel]):
     """Arrays are by member, then coefficient."""
 
-    model: Model
+    model: AnyModel
     maxima: Maxima
     free: Floats
     """The free coefficients: infinite on a boundary, and NaN if the fit failed or every value is as likely."""
@@ -30,12 +33,8 @@ class Fits:
     """By level, the limits that verifying the maximum gave: see `profile_ends`."""
     results: Any = None
     """statsmodels' results, for a batch of one."""
-    dependence: Dependence | None = None
-    """Of a batch of one whose intervals allow for correlated neighbours."""
-
-    @property
-    def interval_methods(self) -> list[IntervalMethod]:
-        return ["serial"] if self.dependence else self.model.interval_methods
+    policy: Policy = field(default_factory=Policy)
+    """How far its answers go."""
 
     @cached_property
     def usable(self) -> Integers:

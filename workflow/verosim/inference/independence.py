@@ -123,7 +123,7 @@ def _between_clusters(scores: Floats, clusters: Integers) -> tuple[Floats, Float
 def _unused_labels(model: Regression, fitted: Predictive) -> dict[str, Integers]:
     """The clusters of each column that repeats among these rows, and that is neither in the model nor the response."""
     source, found = fitted.rows.source[0], {}
-    used = {*model.structure.columns, *(name for each in model.cluster_counts for name in each.split(":"))}
+    used = {*model.description.columns, *(name for each in model.cluster_counts for name in each.split(":"))}
     for name, column in model.sample.labels.items():
         codes = cluster_codes(column)
         count = len(pd.unique(codes[source]))

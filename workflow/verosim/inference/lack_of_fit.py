@@ -13,7 +13,6 @@ from scipy import special
 from verosim.arrays import Floats, Integers
 from verosim.models.interface import Model
 from verosim.models.predictive import Predictive, Residuals
-from verosim.models.regression import Regression
 
 TREND = "trend"
 """The check against the fitted values. That against a covariate is `trend: dose`."""
@@ -34,16 +33,14 @@ class LackOfFit:
         self.is_pearson = family.has_moments and rows.above is None and rows.below is None
         self.is_pearson &= bool((rows.lower == rows.upper).all())
         self._along: dict[str, Floats | None] = {}
-        if not isinstance(model, Regression) or not model.structure.columns or self.classes < 3:
+        if not model.trend_covariates or self.classes < 3:
             return
         if not (self.is_pearson or family.has_tails) or family.support.circular:
             return
-        structure, covariates = model.structure, model.sample.covariates
-        labels = {name for rule in structure.rules if rule.formula for name in rule.formula.matched_names()}
-        if len(structure.columns) > 1 and np.shape(fitted.eta[0])[-1] > 1:
+        if len(model.trend_covariates) > 1 and np.shape(fitted.eta[0])[-1] > 1:
             self._along[TREND] = None
-        for name, values in zip(structure.columns, model.keys, strict=False):
-            if name not in labels and covariates[name].dtype.kind == "f" and _has_three(values[rows.source[0]]):
+        for name, values in model.trend_covariates.items():
+            if values is not None and _has_three(values[rows.source[0]]):
                 self._along[f"{TREND}: {name}"] = values
 
     @property

@@ -22,7 +22,7 @@ def restricted(fits: Fits) -> Fits | None:
     """The REML fits of a model that has them, unless one fails."""
     model = fits.model.restricted() if len(fits.usable) else None
     found = None if model is None else estimate(model)
-    return replace(found, dependence=fits.dependence) if found and np.isin(fits.usable, found.usable).all() else None
+    return replace(found, policy=fits.policy) if found and np.isin(fits.usable, found.usable).all() else None
 
 
 def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floats, Floats]:
@@ -38,10 +38,7 @@ def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floa
     uncertainty = fits.maxima.covariance[distinct][:, means:, means:]
     variance = found[0] + _quadratic(uncertainty, which, of_variances)
     degrees = np.maximum(2 * variance**2 / _quadratic(uncertainty, which, slopes), 1)
-    if not fits.dependence:
-        return variance, degrees
-    factor, most = fits.dependence.inflation(gradient)
-    return variance * factor, np.minimum(degrees, most)
+    return variance, degrees
 
 
 def joint_covariance(fits: Fits, members: Integers, gradients: Floats) -> tuple[Floats, Floats]:
@@ -67,7 +64,7 @@ def joint_covariance(fits: Fits, members: Integers, gradients: Floats) -> tuple[
 
 def _count_of_means(fits: Fits) -> int:
     """The coordinates of the mean come first."""
-    return fits.model.mean_covariance(fits.maxima.theta[:1]).shape[-1]
+    return len(fits.model.mean_covariance(fits.maxima.theta[:1])[0])
 
 
 def _quadratic(matrices: Floats, which: Integers, vectors: Floats) -> Floats:

@@ -4,92 +4,73 @@ A term is dropped from the model that already lacks every interaction which hold
 on the fitted objective, so whatever else the model has stays as it is.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats, Integers
-from verosim.inference.cutoffs import deviance_p_value
 from verosim.inference.fits import Fits
+from verosim.inference.robust.widening import Widening
 from verosim.inference.sampling import sampling
-from verosim.models.regression import Regression, regression
+from verosim.models.description import Term
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Evaluation, linear_target, renumbered
 from verosim.numerics.optimum import Ending
 
 _RANK_TOLERANCE = 1e-11
 """Of constraints scaled to length 1. What is left of a dependent one is rounding."""
-_REFITTED_WORK = 2e8
-"""Terms × rows × coefficients past which Wald's statistic stands in. With so many rows the two agree."""
 _NO_GAIN = 1e-6
-
-
-@dataclass(frozen=True)
-class Term:
-    parameter: str
-    variables: tuple[str, ...]
-    """Of a formula; or an expression's coefficient that has a value for each level."""
-    weights: Floats
-    """The term is absent when each of these combinations of the coefficients is 0."""
-
-
-def terms_of(model: Regression) -> Iterator[list[Term]]:
-    """Those of each formula, and each coefficient with `by`."""
-    unit = np.eye(len(model.coefficients))
-    for predictor, at in zip(model.structure.predictors, model.structure.slices, strict=True):
-        own, places = unit[at], dict[tuple[str, ...], list[int]]()
-        if predictor.unknown and len(own) > 1:
-            yield [Term(predictor.parameter, (predictor.unknown,), own[1:] - own[0])]
-        for place, parts in enumerate(predictor.parts):
-            places.setdefault(tuple(part.name for part in parts), []).append(place)
-        # Without an intercept, the first factor has a column for every level. It is absent when they are equal.
-        level_wise = [each for each in places if len(each) == 1 and each[0] in predictor.factors][: () not in places]
-        level_wise = [each for each in level_wise if "[T." not in predictor.terms[places[each][0]]]
-        yield [
-            Term(predictor.parameter, names, own[rows[1:]] - own[rows[0]] if names in level_wise else own[rows])
-            for names, rows in places.items()
-            if names
-        ]
 
 
 @np.errstate(all="ignore")
 def term_tests(fits: Fits, members: Integers) -> list[dict[str, Any]]:
     """Columns of a table, for each term. One that the other terms already give has no statistic."""
-    return list(_tests(fits, members))
+    model, terms = fits.model, fits.model.description.terms
+    work = len(terms) * model.geometry.work * len(model.coefficients)
+    can_refit = work <= fits.policy.refitted_work or not fits.maxima.is_peak[members].all()
+    widening = Widening.of(fits) if fits.policy.widens and terms else None
+    return [_test(fits, members, term, can_refit, widening) for term in terms]
 
 
-def _tests(fits: Fits, members: Integers) -> Iterator[dict[str, Any]]:
-    model = regression(fits.model)
-    formulas = list(terms_of(model))
-    work = sum(map(len, formulas)) * model.geometry.work * len(model.coefficients)
-    can_refit = work <= _REFITTED_WORK or not fits.maxima.is_peak[members].all()
-    for terms in formulas:
-        for term in terms:
-            higher = [each.weights for each in terms if set(term.variables) < set(each.variables)]
-            before, after = (_constrained(fits, members, each) for each in (higher, [*higher, term.weights]))
-            df = np.trace(after - before, axis1=1, axis2=2).round().astype(int)
-            statistic, degrees = _wald(fits, members, before, after - before, df)
-            is_f = np.isfinite(degrees)
-            if can_refit and len(at := np.flatnonzero(~is_f & (df > 0))):
-                top = _highest(fits, members[at], before[at]) if higher else fits.maxima.value[members[at]]
-                gain = 2 * (top - _highest(fits, members[at], after[at]))
-                statistic[at] = np.where(np.isfinite(gain), gain * (gain > _NO_GAIN), np.nan)
-            statistic = np.where(df > 0, statistic / np.where(is_f, df, 1), np.nan)
-            yield {
-                "member": members,
-                "parameter": term.parameter,
-                "term": ":".join(term.variables),
-                "statistic": statistic,
-                "df": df,
-                "p_value": np.where(
-                    is_f, special.fdtrc(df, degrees, statistic), deviance_p_value(fits, statistic, df, after - before)
-                ),
-                "test": np.where(is_f, "f", "lr" if can_refit else "wald").astype(object),
-                "df_residual": np.where(is_f, degrees, np.nan),
-            }
+def _test(fits: Fits, members: Integers, term: Term, can_refit: bool, widening: Widening | None) -> dict[str, Any]:
+    higher = [
+        each.weights
+        for each in fits.model.description.terms
+        if each.parameter == term.parameter and set(term.variables) < set(each.variables)
+    ]
+    before, after = (_constrained(fits, members, each) for each in (higher, [*higher, term.weights]))
+    df = np.trace(after - before, axis1=1, axis2=2).round().astype(int)
+    gradients = _added_constraints(fits, members, before, after - before, df)
+    known = sampling(fits, members, linear_target(gradients.reshape(-1, before.shape[1])), gradients.shape[1])
+    statistic = np.einsum("mi,mij,mj->m", known.estimate, _inverse(known.covariance), known.estimate)
+    is_f = np.isfinite(known.degrees)
+    if can_refit and len(at := np.flatnonzero(~is_f & (df > 0))):
+        top = _highest(fits, members[at], before[at]) if higher else fits.maxima.value[members[at]]
+        gain = 2 * (top - _highest(fits, members[at], after[at]))
+        statistic[at] = np.where(np.isfinite(gain), gain * (gain > _NO_GAIN), np.nan)
+    statistic = np.where(df > 0, statistic / np.where(is_f, df, 1), np.nan)
+    own = np.where(is_f, special.fdtrc(df, known.degrees, statistic), _p_value(fits, members, statistic, df, gradients))
+    widened = widening.joint_p(members, gradients, known.estimate) if widening else own
+    test = np.where(is_f, "f", "lr" if can_refit else "wald").astype(object)
+    return {
+        "member": members,
+        "parameter": term.parameter,
+        "term": term.name,
+        "statistic": statistic,
+        "df": df,
+        "p_value": np.where(widened > own, widened, own),
+        "test": test,
+        "df_residual": np.where(is_f, known.degrees, np.nan),
+        "model_p_value": own,
+        "method": np.where(widened > own, "robust", test),
+    }
+
+
+def _p_value(fits: Fits, members: Integers, deviance: Floats, df: Integers, gradients: Floats) -> Floats:
+    """By the most cautious reference of any constraint. With one constraint, it agrees with that one's interval."""
+    references = [fits.model.reference(members, each) for each in gradients.swapaxes(0, 1)]
+    return np.asarray(np.max([each.p_values(deviance, df) for each in references], axis=0))
 
 
 def _constrained(fits: Fits, members: Integers, weights: list[Floats]) -> Floats:
@@ -98,6 +79,7 @@ def _constrained(fits: Fits, members: Integers, weights: list[Floats]) -> Floats
     if not sum(map(len, weights)):
         return np.zeros((len(members), size, size))
     stacked = np.concatenate(weights)
+    stacked = np.pad(stacked, [(0, 0), (0, size - stacked.shape[1])])
     owners = np.repeat(members, len(stacked))
     target = fits.model.coefficients.combination(owners, np.tile(stacked, (len(members), 1)))
     rows = target(fits.maxima.theta[owners], np.arange(len(owners)), order=1).gradient.reshape(len(members), -1, size)
@@ -114,15 +96,14 @@ def _projection(rows: Floats) -> Floats:
     return np.asarray(kept.swapaxes(1, 2) @ kept)
 
 
-def _wald(fits: Fits, members: Integers, before: Floats, added: Floats, df: Integers) -> tuple[Floats, Floats]:
-    """Wald's statistic of the added constraints, given the earlier ones, and its residual degrees of freedom."""
+def _added_constraints(fits: Fits, members: Integers, before: Floats, added: Floats, df: Integers) -> Floats:
+    """By member, constraint and coordinate: the added ones, given the earlier ones."""
     size, width = added.shape[1], max(int(df.max()), 1)
     rows = np.linalg.eigh(added)[1].swapaxes(1, 2)[:, -width:] @ added
     if before.any():
         covariance = sampling(fits, members, linear_target(np.tile(np.eye(size), (len(members), 1))), size).covariance
         rows = rows - rows @ covariance @ before @ _inverse(before @ covariance @ before)
-    known = sampling(fits, members, linear_target(rows.reshape(-1, size)), width)
-    return np.einsum("mi,mij,mj->m", known.estimate, _inverse(known.covariance), known.estimate), known.degrees
+    return np.asarray(rows)
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
@@ -15,6 +16,7 @@ from verosim.tables.schema import Published, Schema
 # The rules read the registry, and a run with nothing to do must not import pandas.
 if TYPE_CHECKING:
     from verosim.datasets.sample import Sample
+    from verosim.families.base import Family
     from verosim.tables.result import Result
     from verosim.wording.report import Report
 
@@ -31,6 +33,8 @@ class Context:
     level: float = 0.95
     folder: Path = Path()
     """Where a user's family file is looked for."""
+    families: Mapping[str, Family] = field(default_factory=dict)
+    """Those that were given in Python as classes, by name."""
 
 
 class Analyser(Protocol[Settings_contra]):
@@ -61,7 +65,7 @@ class Kind(ABC, Generic[Settings]):
     """
 
     settings: type[Settings]
-    schemas: list[type[Schema]]
+    schemas: Sequence[type[Schema]]
 
     @property
     def tables(self) -> list[str]:

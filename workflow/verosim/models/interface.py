@@ -24,7 +24,7 @@ from verosim.models.scores import Scores
 from verosim.numerics.objective import Objective, Obstacles, Target
 from verosim.numerics.optimum import Optimum
 
-IntervalMethod = Literal["exact", "t", "profile", "satterthwaite", "clusters", "serial"]
+IntervalMethod = Literal["exact", "t", "profile", "satterthwaite", "clusters"]
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def student_cutoff(level: float | Floats, units: Floats, degrees: Floats) -> Flo
     degrees = np.maximum(degrees, 1)
     t = special.stdtrit(degrees, (1 + level) / 2)
     with np.errstate(invalid="ignore"):
-        return np.where(np.isinf(degrees), t**2, np.maximum(units, degrees + 1) * np.log1p(t**2 / degrees))
+        return np.asarray(np.where(np.isinf(degrees), t**2, np.maximum(units, degrees + 1) * np.log1p(t**2 / degrees)))
 
 
 class Reference(NamedTuple):
@@ -90,7 +90,7 @@ class Reference(NamedTuple):
         degrees = np.maximum(self.degrees, 1)
         ratio = np.expm1(deviance / np.maximum(self.units, degrees + 1)) * degrees / constraints
         exact = special.fdtrc(constraints, degrees, ratio)
-        return np.where(np.isinf(degrees), special.chdtrc(constraints, deviance), exact)
+        return np.asarray(np.where(np.isinf(degrees), special.chdtrc(constraints, deviance), exact))
 
 
 class Model(ABC):
@@ -103,8 +103,8 @@ class Model(ABC):
     """Points to search from. The first is well inside the parameter space, and is the user's where there is one."""
 
     @property
-    def description(self) -> Description:
-        raise NotImplementedError
+    @abstractmethod
+    def description(self) -> Description: ...
 
     # The likelihood.
 
@@ -212,8 +212,16 @@ class Model(ABC):
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
         """The quantity on its link scale: a function for each member and point, in that order."""
 
+    @abstractmethod
     def formula_weights(self, parameter: str, frame: pd.DataFrame) -> Floats:
         """For a parameter with a formula: the weights of the coefficients in it, at each row of covariates."""
+
+    @property
+    def has_proportional_hazards(self) -> bool:
+        return False
+
+    def log_hazard_ratios(self, changes: Target, members: Integers) -> Target:
+        """Where hazards are proportional: those of some changes in the first parameter's formula."""
         raise NotImplementedError
 
     def reference(self, members: Integers, gradient: Floats) -> Reference:
@@ -254,6 +262,11 @@ class Model(ABC):
     @abstractmethod
     def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
         """Each observation beside the distribution that it should follow, independently of the others."""
+
+    @property
+    def trend_covariates(self) -> dict[str, Floats | None]:
+        """What a check of trend looks along: each covariate's value in each row, or None for labels."""
+        return {}
 
     @abstractmethod
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:

@@ -60,8 +60,17 @@ class Regression(Model):
         return describing.has_proportional_hazards(self.structure)
 
     def log_hazard_ratios(self, changes: Target, members: Integers) -> Target:
-        """Where hazards are proportional: those of some changes in the first parameter's formula."""
         return describing.log_hazard_ratios(self.structure, self.coefficients, changes, members)
+
+    @cached_property
+    def trend_covariates(self) -> dict[str, Floats | None]:
+        formulas = [rule.formula for rule in self.structure.rules if rule.formula]
+        labels = {name for formula in formulas for name in formula.matched_names()}
+        columns = {name: self.sample.covariates[name] for name in self.description.covariates}
+        return {
+            name: column.to_numpy() if name not in labels and column.dtype.kind == "f" else None
+            for name, column in columns.items()
+        }
 
     @property
     def measures(self) -> Any:
@@ -126,8 +135,3 @@ class Regression(Model):
             return np.asarray(expression.evaluate(frame), float)
         names = [name for name in (self.sample.exposure_name, "exposure") if name in frame]
         return frame[names[0]].to_numpy(float) if names else None
-
-
-def regression(model: Model) -> Regression:
-    assert isinstance(model, Regression)
-    return model

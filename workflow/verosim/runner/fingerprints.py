@@ -23,7 +23,7 @@ Stage = Literal["read", "analyse", "draw", "write"]
 # A stage depends on its own entries and those of every earlier stage. A folder not listed belongs to the first.
 FOLDERS: dict[Stage, tuple[str, ...]] = {
     "read": (),
-    "analyse": ("numerics", "families", "models", "inference", "tables", "kinds", "api"),
+    "analyse": ("numerics", "families", "models", "inference", "answers", "tables", "kinds", "api"),
     "draw": ("figures", "wording"),
     "write": ("site",),
 }

@@ -8,7 +8,7 @@ from pydantic import Field, FiniteFloat, PositiveInt, field_validator, model_val
 from verosim.study.base import Settings
 from verosim.study.choice import DataAnalysis
 from verosim.study.distribution import OfOneFamily
-from verosim.study.fit import MAX_POINTS
+from verosim.study.questioned import MAX_POINTS
 
 MAX_GRID_POINTS = 1_000_000
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from verosim.errors import Problem, suggestion
+from verosim.policy import Effort, Intervals
 from verosim.study.approximation import ApproximationSettings
 from verosim.study.base import Language, Settings, Text
 from verosim.study.choice import DataAnalysis
@@ -16,6 +17,7 @@ from verosim.study.distribution import DistributionSettings
 from verosim.study.fit import FitSettings
 from verosim.study.likelihood import LikelihoodSettings
 from verosim.study.posterior import PosteriorSettings
+from verosim.study.questioned import Answered
 from verosim.study.simulation import SimulationSettings
 from verosim.study.states import StatesSettings
 
@@ -64,6 +66,10 @@ class Study(Settings):
     """Each analysis derives its own random stream from this and its name."""
     level: Annotated[float, Field(gt=0, lt=1)] = 0.95
     """The level of every interval."""
+    effort: Effort = "usual"
+    """`full` lifts every budget that trades exactness for time."""
+    intervals: Intervals = "robust"
+    """`model` keeps each model's own intervals, even where the data contradict what it assumes of their noise."""
     mirrors: list[str] = []
     """Folders searched by file name before the network. The checksum still applies."""
     require_all_data: bool = False
@@ -91,6 +97,14 @@ class Study(Settings):
                     return dataset.track
                 name = dataset.source or ""
         return None
+
+    @model_validator(mode="after")
+    def _analyses_inherit(self) -> Self:
+        for name, settings in self.analyses.items():
+            if isinstance(settings, Answered):
+                unset = {key: getattr(self, key) for key in Answered.model_fields if getattr(settings, key) is None}
+                self.analyses[name] = settings.model_copy(update=unset)
+        return self
 
     def dataset_of(self, analysis: str) -> str | None:
         settings = self.analyses[analysis]

@@ -8,14 +8,23 @@ from verosim.errors import InputError, Problem
 from verosim.language.priors import Distribution, parse_prior
 from verosim.study.approximation import Trials
 from verosim.study.base import Settings
-from verosim.study.fit import MAX_POINTS, Solve
 from verosim.study.model_settings import ModelSettings
-from verosim.study.modelled import ModelledAnalysis
+from verosim.study.questioned import Questioned
 
 DEFAULT_PRIOR = "default"
 """The name of the prior when none is given."""
 MAX_PRIORS = 20
-_SAMPLED_KEYS = ("predict", "quantiles", "restricted_means", "derived", "solve", "focus", "checks")
+_SAMPLED_KEYS = (
+    "predict",
+    "quantiles",
+    "restricted_means",
+    "derived",
+    "solve",
+    "effects_at",
+    "focus",
+    "axes",
+    "checks",
+)
 
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 
@@ -50,7 +59,7 @@ def _a_distribution(text: Any) -> Any:
     return text
 
 
-class PosteriorSettings(ModelledAnalysis):
+class PosteriorSettings(Questioned):
     """Update priors with the data: those of any `models`, or the conjugate prior of one `family`."""
 
     kind: Literal["posterior"] = "posterior"
@@ -67,18 +76,6 @@ class PosteriorSettings(ModelledAnalysis):
     n: Trials | None = None
     """With `family`: the trials (for a Poisson, the exposure) of the new observation to predict. By default, a
     typical row's."""
-    predict: Annotated[list[dict[str, float | str]], Field(max_length=MAX_POINTS)] = []
-    """With `models`: values of the covariates (and of `trials` or `exposure`) at which to predict."""
-    quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = []
-    """With `models`: quantiles of a new observation at those points."""
-    restricted_means: list[Annotated[FiniteFloat, Field(gt=0)]] = []
-    """With `models`: limits at which to cut a new observation off before taking its mean."""
-    derived: dict[str, str] = {}
-    """With `models`: expressions of coefficients, by name."""
-    solve: Solve | None = None
-    """With `models`: where the mean reaches chosen levels, such as `{for: dose, mean: [0.5, 0.9]}`."""
-    focus: str | None = None
-    """With `models`: the covariate, coefficient, derived quantity or prediction that the finding is about."""
     checks: bool = True
     """With `models`: false skips the posterior predictive check."""
 

@@ -12,6 +12,7 @@ from verosim.study.choice import Condition, DataAnalysis, Label
 from verosim.study.dataset import Track
 from verosim.study.fit import MAX_REFITS
 from verosim.study.model_settings import ModelSettings, is_formula
+from verosim.study.questioned import Answered
 from verosim.study.sequence import Sequenced
 
 MAX_STATES = 6
@@ -84,6 +85,8 @@ class StatesModel(Settings):
     """The number of states."""
     switching: Annotated[str, AfterValidator(_switching)] = CONSTANT
     """`independent` for a finite mixture, or a formula for the log-odds of each switch against staying."""
+    initial: Literal["stationary", "estimated"] | None = None
+    """Where a chain's sequences start. By default stationary, unless the data clearly contradict that."""
     starts: Annotated[StrictInt, Field(ge=1, le=MAX_STARTS)] | None = None
     """How many automatic starts to search from, if not the usual number."""
 
@@ -91,6 +94,8 @@ class StatesModel(Settings):
     def _one_state_never_switches(self) -> Self:
         if self.states == 1 and self.switching not in (INDEPENDENT, CONSTANT):
             raise ValueError("one state has nothing to switch to. Remove switching, or add a state.")
+        if self.initial and not self.is_chain:
+            raise ValueError("only a Markov chain of several states has a start. Remove initial.")
         return self
 
     @property
@@ -103,7 +108,7 @@ class StatesModel(Settings):
         return Formula(self.switching) if self.is_chain and self.switching != CONSTANT else None
 
 
-class StatesSettings(Sequenced, DataAnalysis):
+class StatesSettings(Sequenced, DataAnalysis, Answered):
     """Mixtures and hidden Markov models: each row comes from one of a few unseen states."""
 
     kind: Literal["states"] = "states"

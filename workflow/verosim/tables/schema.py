@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from types import ModuleType, NoneType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -63,6 +64,17 @@ class Schema:
             if is_checked and pd.api.types.is_numeric_dtype(frame[name]) != (column.type in NUMBERS):
                 raise TypeError(f"{cls.NAME}.{name} holds {frame[name].dtype}, not {column.type.__name__}")
         return Filled(cls, frame.reindex(columns=list(columns)).reset_index(drop=True))
+
+    @classmethod
+    def selected(cls, frame: pd.DataFrame) -> Filled:
+        """As `of`, from a frame that has further columns. Those that start with `x:` are its `Several`."""
+        several = [name for name in frame if name.startswith("x:")]
+        return cls.of(frame[[name for name in cls._columns(several) if name in frame]], several)
+
+    @classmethod
+    @cache
+    def columns(cls) -> list[str]:
+        return list(cls._columns(()))
 
     @classmethod
     def _columns(cls, several: Sequence[str]) -> dict[str, Column]:

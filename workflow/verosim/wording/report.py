@@ -21,6 +21,8 @@ class Report(Generic[Kind_co]):
     result: Result
     level: float
     words: Words
+    is_public: bool = False
+    """Whether figures may name single sequences and clusters: on a site, only with `publish: true` on the data set."""
 
     def table(self, schema: type[Schema], /) -> pd.DataFrame:
         return self.result.table(schema)

@@ -9,19 +9,16 @@ from verosim.arrays import Floats, Integers
 from verosim.families.circular import resultant
 from verosim.families.support import wrapped
 from verosim.models.interface import Model
-from verosim.models.regression import regression
 
 
 def periodic_places(model: Model) -> Integers:
     """The terms of an angle's formula whose column is only 0, 1 or -1: the intercept, and those of factors."""
-    own, places = regression(model), list[int]()
-    for rule in own.structure.rules:
-        if rule.parameter.is_angle and rule.formula and rule.is_direct:
-            at = own.structure.predictors[rule.predictor].at
-            assert at
-            is_indicator = np.isin(at(own.sample.covariates), (-1, 0, 1)).all(axis=0)
-            places += list(own.structure.slices[rule.predictor].start + np.flatnonzero(is_indicator))
-    return np.array(places, np.intp)
+    is_periodic = np.zeros(len(model.coefficients), bool)
+    for each in model.description.definitions:
+        if each.parameter.is_angle and each.form == "formula" and each.is_direct:
+            weights = model.formula_weights(each.name, model.points().frame)
+            is_periodic |= weights.any(axis=0) & np.isin(weights, (-1, 0, 1)).all(axis=0)
+    return np.flatnonzero(is_periodic)
 
 
 def centres(angles: Floats, weights: Floats) -> Floats:

@@ -14,13 +14,14 @@ from scipy import special
 from verosim.arrays import Floats
 from verosim.models.independent.starts import typical_values
 from verosim.models.regression import Regression
+from verosim.policy import Policy
 
 _MOST_REPLICATES = 399
 _LEAST_REPLICATES = 199
 """The fewest with which a two-sided p-value can reach `_FAILS`."""
 _MOST_ROWS = 1_000_000
-_BUDGET = 1_000_000
-"""Rows × replicates × the cost of a tail."""
+_PASSES, _MODE_SEARCH = 4, 10_000
+"""What a replicate costs, in the rows of a fit's refit: for each of its own, and for finding the random effects."""
 _FAILS, _MINOR = 0.01, 0.05
 _LARGE_RATIO = 1.2
 _LARGE_DISTANCE = 0.03
@@ -49,14 +50,15 @@ class Replication:
     """The median and the two limits of the replicates' quantiles."""
 
 
-def replicates_for(model: Regression) -> int:
+def replicates_for(model: Regression, policy: Policy) -> int:
     """0 where replicates cannot be made."""
     rows = model.counts[0]
     if not model.can_simulate or not 3 <= rows <= _MOST_ROWS:
         return 0
     cost = rows * model.family.tail_cost(float(model.rows.trials_or_one.max()))
     # With random effects, each replicate's residuals need a search for their modes.
-    return _MOST_REPLICATES if cost * _MOST_REPLICATES <= _BUDGET and not model.integration else _LEAST_REPLICATES
+    cost += _MODE_SEARCH if model.integration else 0
+    return _MOST_REPLICATES if cost * _MOST_REPLICATES * _PASSES <= policy.check_work else _LEAST_REPLICATES
 
 
 @np.errstate(all="ignore")

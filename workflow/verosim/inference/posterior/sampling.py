@@ -70,8 +70,9 @@ class Posterior:
 
 
 class Quantities(Protocol):
-    work: int
-    """About how many values one draw takes."""
+    @property
+    def work(self) -> int:
+        """About how many values one draw takes."""
 
     def __call__(self, theta: Floats) -> Floats:
         """A row of further quantities for each row of coordinates."""

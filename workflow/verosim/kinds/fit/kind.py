@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from verosim.figures.chart import Chart
 from verosim.kinds.fit import schema
 from verosim.kinds.interface import Analyser, Divider, Kind
+from verosim.kinds.modelled.schema import Findings
 from verosim.site.page import Page
 from verosim.study.fit import FitSettings
 from verosim.tables.schema import declared_in
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 class FitKind(Kind[FitSettings]):
     settings = FitSettings
-    schemas = declared_in(schema)
+    schemas = (Findings, *declared_in(schema))
 
     def analyser(self) -> Analyser[FitSettings]:
         from verosim.kinds.fit import analysis
@@ -27,7 +28,7 @@ class FitKind(Kind[FitSettings]):
     def divider(self) -> Divider[FitSettings]:
         from verosim.kinds.fit import analysis
 
-        return analysis
+        return analysis.SPLITTER
 
     def charts(self, report: Report[FitSettings]) -> dict[str, Chart]:
         from verosim.kinds.fit.figures import charts

@@ -1,9 +1,9 @@
-"""The tables of `kind: fit`.
+"""The tables of `kind: fit`, beside those that all models share.
 
-A new one is its class here, and a call of `Collector.add`. In a run of `covariates`, the column for `dose` is `x:dose`.
+A new one is its class here, and a call of `Collector.add`.
 """
 
-from verosim.tables.schema import Published, Several, Working
+from verosim.tables.schema import Published, Working
 
 
 class Models(Published):
@@ -49,6 +49,9 @@ class Estimates(Published):
     boot_upper: float
     baseline: str
     reml: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Effects(Published):
@@ -66,6 +69,10 @@ class Effects(Published):
     step: float
     subject: str
     interacts_with: str
+    p_value: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Terms(Published):
@@ -78,6 +85,8 @@ class Terms(Published):
     p_value: float
     test: str
     df_residual: float
+    model_p_value: float
+    method: str
 
 
 class Margins(Published):
@@ -88,6 +97,9 @@ class Margins(Published):
     estimate: float
     lower: float
     upper: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Pairs(Published):
@@ -101,6 +113,9 @@ class Pairs(Published):
     estimate: float
     lower: float
     upper: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Derived(Published):
@@ -113,6 +128,9 @@ class Derived(Published):
     estimate: float
     lower: float
     upper: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Means(Published):
@@ -123,6 +141,9 @@ class Means(Published):
     estimate: float
     lower: float
     upper: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Categories(Published):
@@ -138,6 +159,9 @@ class Categories(Published):
     estimate: float
     lower: float
     upper: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Checks(Published):
@@ -170,6 +194,9 @@ class Predictions(Published):
     estimate: float
     lower: float
     upper: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Random(Published):
@@ -187,13 +214,14 @@ class Random(Published):
     se: float
 
 
-class Clusters(Working):
-    """How many each factor of a mixed model has."""
+class Baselines(Working):
+    """On their way to Estimates."""
 
     group: str
     model: str
-    factor: str
-    count: int
+    parameter: str
+    term: str
+    baseline: str
 
 
 class ClusterRanges(Working):
@@ -238,94 +266,6 @@ class ClusterObservations(Working):
     trials: float
     is_whole: bool
     """Whether all the cluster's rows are here."""
-
-
-class AddedModels(Working):
-    """Each is the model `base` with a random intercept for the `column` in which that failed the check of clusters."""
-
-    model: str
-    base: str
-    column: str
-    settings: object
-    """Its ModelSettings."""
-
-
-class RandomTerms(Working):
-    """What each sd and correlation of a mixed model is of. TermParts says what the effects are made of."""
-
-    model: str
-    parameter: str
-    term: str
-    factor: str
-    effect: str
-    other: str
-    """The second effect of a correlation."""
-
-
-class Notes(Working):
-    """What a reader should know of a fit, whatever its status. A fit may have several rows."""
-
-    group: str
-    model: str
-    diagnosis: object
-    """A Diagnosis."""
-
-
-class Omitted(Working):
-    """What a table lacks because it would be too much work."""
-
-    group: str
-    model: str
-    table: str
-    covariate: str
-
-
-class Diagnoses(Working):
-    """A row for each model that lies on a boundary or has failed."""
-
-    group: str
-    model: str
-    diagnosis: object
-    """A Diagnosis."""
-
-
-class Observations(Working):
-    group: str
-    value: float
-    side: str
-    weight: float
-    trials: float
-    cell: str
-    covariates: Several
-
-
-class Cells(Working):
-    group: str
-    cell: str
-    covariates: Several
-
-
-class Curves(Working):
-    group: str
-    model: str
-    covariate: str
-    quantity: str
-    cell: str
-    x: float
-    estimate: float
-    lower: float
-    upper: float
-
-
-class CategoryCurves(Working):
-    group: str
-    model: str
-    covariate: str
-    cell: str
-    level: str
-    value: float
-    x: float
-    estimate: float
 
 
 class Bins(Working):
@@ -411,56 +351,8 @@ class Surface(Working):
     deviance: float
 
 
-class Parameters(Working):
-    """How each model defines each parameter of its family."""
-
-    model: str
-    family: str
-    parameter: str
-    form: str
-    """constant, fixed, formula or expression."""
-    link: str
-    measure: str
-    """Of a term's effect, as in Effects."""
-    definition: str
-    value: float
-    """Of a fixed parameter."""
-
-
-class TermParts(Working):
-    """What each coefficient is made of: `dose:site[T.b]` has the parts `dose` and `site`, the second at level `b`."""
-
-    model: str
-    parameter: str
-    term: str
-    name: str
-    """A variable of a formula, or an unknown of an expression. An intercept has one part, with no name."""
-    level: str
-
-
-class Covariates(Working):
-    name: str
-    type: str
-    """factor or number."""
-    least: float
-    median: float
-    most: float
-    values: int
-    """How many different ones it has."""
-
-
-class Counts(Working):
-    """Of the rows, each as often as its weight says."""
-
-    n: int
-    censored: int
-    right_censored: int
-    zeros: int
-
-
 class Cutoffs(Working):
     """The deviances that bound an interval and a region of two parameters."""
 
-    level: float
     interval: float
     region: float

@@ -22,6 +22,7 @@ from verosim.kinds.teaching.optima import batches
 from verosim.kinds.teaching.tables import GROUPS_DRAWN, by_group
 from verosim.kinds.teaching.totals import Totals, group_sums, require_counts, row_sizes, totals
 from verosim.language.events import Event
+from verosim.policy import Policy
 from verosim.study.posterior import PosteriorSettings, Prior
 from verosim.tables.result import Result
 
@@ -154,7 +155,7 @@ def _checks(sample: Sample, form: type[Belief], context: Context) -> pd.DataFram
     # Single trials cannot be overdispersed.
     if form is Gamma or sample.trials is not None:
         family = families.BUILT_IN["poisson" if form is Gamma else "binomial"]
-        refits = affordable_refits(sample, [family], len(sample.group_names))
+        refits = affordable_refits(sample, [family], [1], [1], Policy())
         for groups, fits in batches(sample, family):
             # On a boundary, as when every count is 0, the model has no variance to compare with.
             for member in np.flatnonzero(fits.maxima.is_peak).tolist():

@@ -11,8 +11,10 @@ from matplotlib.ticker import MaxNLocator
 from verosim.figures.chart import Chart
 from verosim.figures.marks import line
 from verosim.figures.style import BLUE, COLOURS, GREY, INK, axis_labels, legend, panels, panels_height, wrapped
+from verosim.kinds.modelled.figures import curves, means
+from verosim.kinds.modelled.phrases import capital, comparison, measure, no_effect, value_name
 from verosim.kinds.sampled_posterior import schema
-from verosim.kinds.sampled_posterior.report import Sampled, Subject
+from verosim.kinds.sampled_posterior.report import Sampled
 from verosim.study.posterior import PosteriorSettings
 from verosim.wording.report import Report
 
@@ -25,19 +27,12 @@ _MARKERS = "osD^vP*X"
 
 def charts(plain: Report[PosteriorSettings]) -> dict[str, Chart]:
     report = Sampled.of(plain)
-    if not (subject := report.subject):
+    if not report.groups:
         return {}
-    found = _updates(report, subject)
-    if subject.rows["sort"].iloc[0] != "event" and len(subject.rows) > 1:
-        rows = subject.rows[
-            subject.rows.label.isin(subject.own.label[: _MOST_INTERVALS // subject.rows.prior.nunique()])
-        ]
-        caption = report.say("figure.answer" + "_by_prior" * (rows.prior.nunique() > 1))
-        caption += f" {report.say('figure.compares', mean=report.mean_name)}" * (rows["sort"].iloc[0] == "effect")
-        caption += f" {report.say('figure.first_rows')}" * (len(rows) < len(subject.rows))
-        height = 1.1 + 0.45 * rows.label.nunique() + 0.18 * len(rows)
-        found["answer"] = Chart(caption, report.say("figure.answer_alt"), partial(_draw_answer, report, rows), height)
-    if len(rows := report.rows(schema.Replicates, group=subject.group, model=subject.model, prior=subject.prior)):
+    found = means.charts(report) | curves.charts(report) | _updates(report)
+    if len(rows := report.under_each_prior.dropna(subset="lower")) > 1:
+        found["answer"] = _answer(report, rows)
+    if len(rows := report.leading(schema.Replicates)):
         caption = report.say("figure.replicates") + f" {report.say('figure.censored')}" * bool(report.settings.censored)
         found["replicates"] = Chart(
             caption, report.say("figure.replicates_alt"), partial(_draw_replicates, report, rows)
@@ -45,25 +40,43 @@ def charts(plain: Report[PosteriorSettings]) -> dict[str, Chart]:
     return found
 
 
-def _updates(report: Sampled, subject: Subject) -> dict[str, Chart]:
-    curves = subject.within(report.table(schema.Densities))
-    priors, names = curves.prior.unique(), list(dict.fromkeys(zip(curves.parameter, curves.term, strict=True)))
+def _answer(report: Sampled, every: pd.DataFrame) -> Chart:
+    rows = every[every["estimand"] < _MOST_INTERVALS // every["prior"].nunique()]
+    caption = [report.say("figure.answer_by_prior" if rows["prior"].nunique() > 1 else "figure.answer")]
+    if len(rows) < len(every):
+        caption.append(report.say("figure.first_rows"))
+    labels = [
+        comparison(report, row)
+        if row.measure
+        else ", ".join(filter(None, [value_name(report, row, long=False), report.where(row.at)]))
+        for row in rows.itertuples()
+    ]
+    draw, height = (
+        partial(_draw_answer, report, rows.assign(label=labels)),
+        1.1 + 0.45 * len(set(labels)) + 0.18 * len(rows),
+    )
+    return Chart(" ".join(caption), report.say("figure.answer_alt"), draw, height)
+
+
+def _updates(report: Sampled) -> dict[str, Chart]:
+    densities = report.leading(schema.Densities)
+    priors, names = densities.prior.unique(), list(dict.fromkeys(zip(densities.parameter, densities.term, strict=True)))
     caption = report.say("figure.update")
     if len(priors) > _MOST_PRIORS or len(names) > _PANELS * _MOST_FIGURES:
         caption += " " + report.say("figure.first_only", priors=_MOST_PRIORS, coefficients=_PANELS * _MOST_FIGURES)
     found = {}
     for number, first in enumerate(range(0, len(names), _PANELS)[:_MOST_FIGURES], 1):
         own = names[first : first + _PANELS]
-        draw = partial(_draw_update, report, curves[curves.prior.isin(priors[:_MOST_PRIORS])], own)
+        draw = partial(_draw_update, report, densities[densities.prior.isin(priors[:_MOST_PRIORS])], own)
         found[f"update-{number}"] = Chart(caption, report.say("figure.update_alt"), draw, panels_height(len(own)))
     return found
 
 
-def _draw_update(report: Sampled, curves: pd.DataFrame, names: list[tuple[str, str]], figure: Figure) -> None:
-    priors = list(curves.prior.unique())
-    titles = [report.coefficient(curves.model.iloc[0], *each) for each in names]
+def _draw_update(report: Sampled, densities: pd.DataFrame, names: list[tuple[str, str]], figure: Figure) -> None:
+    priors = list(densities.prior.unique())
+    titles = [report.term(densities.model.iloc[0], *each) for each in names]
     for axes, (parameter, term) in zip(panels(figure, titles), names, strict=True):
-        own = curves[(curves.parameter == parameter) & (curves.term == term)]
+        own = densities[(densities.parameter == parameter) & (densities.term == term)]
         for prior, curve in own.groupby("prior", sort=False):
             colour = COLOURS[priors.index(prior)]
             line(axes, curve.x, curve.before, color=colour, linestyle="--", linewidth=1.1)
@@ -94,11 +107,10 @@ def _draw_answer(report: Sampled, rows: pd.DataFrame, figure: Figure) -> None:
         axes.plot(own.estimate, y, _MARKERS[place % len(_MARKERS)], color=colour, label=report.prior(prior))
     axes.set_yticks(range(len(labels)), [wrapped(each, 20, 3) for each in labels])
     axes.set_ylim(len(labels) - 0.4, -0.6)
-    name = report.say("head.estimate")
-    if rows["sort"].iloc[0] == "effect":
-        measure = rows.measure.iloc[0]
-        axes.axvline(float(measure == "ratio"), color=GREY, linestyle=":", linewidth=1)
-        name = report.say(f"measure.{measure}").capitalize()
+    first = next(rows.itertuples())
+    name = capital(measure(report, first)) if first.measure else report.say("head.estimate")
+    if first.measure:
+        axes.axvline(no_effect(first), color=GREY, linestyle=":", linewidth=1)
     legend(figure, None if len(priors) > 1 else {})
     axis_labels(figure, name, "")
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from verosim.figures.chart import Chart
 from verosim.kinds.interface import Analyser, Divider, Kind
+from verosim.kinds.modelled.schema import Findings
 from verosim.kinds.sampled_posterior import schema
 from verosim.site.page import Page
 from verosim.study.posterior import PosteriorSettings
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 class SampledPosteriorKind(Kind[PosteriorSettings]):
     settings = PosteriorSettings
-    schemas = declared_in(schema)
+    schemas = (Findings, *declared_in(schema))
 
     def analyser(self) -> Analyser[PosteriorSettings]:
         from verosim.kinds.sampled_posterior import analysis
@@ -27,7 +28,7 @@ class SampledPosteriorKind(Kind[PosteriorSettings]):
     def divider(self) -> Divider[PosteriorSettings]:
         from verosim.kinds.sampled_posterior import analysis
 
-        return analysis
+        return analysis.SPLITTER
 
     def charts(self, report: Report[PosteriorSettings]) -> dict[str, Chart]:
         from verosim.kinds.sampled_posterior.figures import charts

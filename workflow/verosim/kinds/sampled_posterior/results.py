@@ -1,167 +1,223 @@
 """Does one task: samples a posterior, and makes its rows of every table."""
 
-from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from verosim.answers.claims import centres_compared
+from verosim.answers.derived import spellings
+from verosim.answers.draws import AtDraws, DrawsEngine
+from verosim.answers.engine import answers_to
+from verosim.answers.estimands import Estimands, Label
+from verosim.answers.questions import Survey
+from verosim.answers.reference_grid import ReferenceGrid
 from verosim.arrays import Floats
 from verosim.errors import InputError
-from verosim.families.support import turns_to_wrap, wrapped
-from verosim.inference.derived import spellings
 from verosim.inference.estimation import estimate
+from verosim.inference.fits import Fits
+from verosim.inference.intervals import coefficient_intervals
 from verosim.inference.posterior.assignment import places_named, prior_of
 from verosim.inference.posterior.priors import JointPrior
 from verosim.inference.posterior.replication import replicate, replicates_for
 from verosim.inference.posterior.sampling import LEAST_ESS, Posterior, Unverified, sample_posterior
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.answering import Recorder, add_cells
+from verosim.kinds.modelled.collector import Collector
+from verosim.kinds.modelled.observations import Values
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.densities import densities
 from verosim.kinds.sampled_posterior.events import condition_of
-from verosim.kinds.sampled_posterior.questions import Asked
 from verosim.kinds.sampled_posterior.workload import Task, Workload
 from verosim.models.diagnosis import Diagnosis
-from verosim.models.regression import Regression, regression
-from verosim.models.spans import measures
+from verosim.models.regression import Regression
 from verosim.tables.schema import Schema
 
-Part = dict[type[Schema], list[pd.DataFrame]]
+_ONLY = np.zeros(1, np.intp)
+_UNSAMPLED = {"integration": "", "method": "", "draws": 0, "ess": np.nan, "pareto_k": np.nan, "r_hat": np.nan}
+
+
+@dataclass
+class Done:
+    tables: Collector = field(default_factory=Collector)
+    draws: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Of equal weight, for a caller in Python."""
 
 
 class Tabulator:
     def __init__(self, workload: Workload, task: Task) -> None:
         self.workload, self.task, self.level, self.rng = workload, task, workload.context.level, workload.rng(task)
-        self.place = {"group": workload.sample.group_names[task.group], "model": task.model, "prior": task.prior}
         self.is_drawn = workload.for_pages and not task.group
-        self.tables: Part = {}
-        self.kept_draws = pd.DataFrame(columns=list(self.place))
-        """Of equal weight, for a caller in Python."""
+        self.done = Done()
+        self.recorder = Recorder(self.done.tables, np.array([task.group]), task.model, task.prior)
+
+    @cached_property
+    def model(self) -> Regression:
+        return self.workload.model(self.task)
+
+    @cached_property
+    def grid(self) -> ReferenceGrid:
+        return ReferenceGrid(self.model.sample, self.workload.factors)
+
+    @cached_property
+    def fits(self) -> Fits:
+        """What the data alone say."""
+        return estimate(self.model, self.level)
 
     def _add(self, table: type[Schema], data: Any) -> None:
         if len(frame := pd.DataFrame(data)):
-            self.tables.setdefault(table, []).append(frame.assign(**self.place))
-
-    def _remark(self, remark: str, details: object = None) -> None:
-        self._add(schema.Remarks, [{"remark": remark, "details": details}])
+            self.recorder.add(table, {str(name): column.to_numpy() for name, column in frame.items()}, 0)
 
     @np.errstate(all="ignore")
-    def run(self) -> Part:
-        workload = self.workload
+    def run(self) -> Done:
+        self._add_data()
         try:
-            model = workload.model(self.task)
+            faults = self.model.faults
         except InputError:
             # The whole sample has been validated, so only a group that is too small for its formula ends here.
-            self._add_model(Diagnosis("too_few"))
-            return self.tables
+            faults = {0: Diagnosis("too_few")}
         try:
-            if model.faults:
-                raise Unverified(model.faults[0])
-            given = workload.settings.coefficient_priors[self.task.prior]
-            _check_baselines(model, workload.whole(self.task.model), list(given))
-            sizes, starts = _from_fit(model, self.level)
-            prior = prior_of(model, given, sizes)
-            asked = Asked(model, workload.settings, workload.questions)
-            posterior = sample_posterior(model, prior, self.rng, self.level, asked, starts)
+            if faults:
+                raise Unverified(faults[0])
+            self._sample()
         except Unverified as error:
             self._add_model(error.diagnosis)
-            return self.tables
-        diagnostics = {
-            "ess": np.nanmin(posterior.summary.ess),
-            "pareto_k": posterior.pareto_k,
-            "r_hat": posterior.r_hat,
-        }
-        self._add_model(
-            Diagnosis(),
-            integration=regression(posterior.model).integration,
-            method=posterior.method,
-            draws=len(posterior.theta),
-            **diagnostics,
+        return self.done
+
+    def _add_data(self) -> None:
+        """Once for each group, by its first task."""
+        workload, task = self.workload, self.task
+        if task[1:3] == workload.tasks[0][1:3]:
+            sample = workload.sample.take(workload.group_rows[task.group])
+            grid = ReferenceGrid(sample, workload.factors)
+            add_cells(self.done.tables, self.recorder.groups, grid)
+            if self.is_drawn:
+                observations = Values(sample, workload.values.supports).observations(grid)
+                self.done.tables.add(shared.Observations, observations, group=task.group)
+
+    def _sample(self) -> None:
+        workload, model = self.workload, self.model
+        given = workload.settings.coefficient_priors[self.task.prior]
+        if workload.sample.groups is not None:
+            _check_baselines(model, workload.wholes[self.task.model], list(given))
+        sizes, starts = self._from_fit()
+        prior = prior_of(model, given, sizes)
+        affordable = workload.affordable(len(model.sample))
+        survey = Survey(model, self.grid, _ONLY, affordable, workload.steps, workload.settings.effects_at)
+        centres = [each for each in survey.cell_means(model) if self._is_wanted(each)]
+        wanted = [*workload.asked.estimands(model, self.grid, _ONLY), *survey.effects(every_measure=True)]
+        wanted += survey.margins_and_pairs()
+        # Beside covariates, the centre of each cell is only drawn, and need not hold up the sampler.
+        sampled = AtDraws(wanted if model.description.covariates else wanted + centres)
+        posterior = sample_posterior(model, prior, self.rng, self.level, sampled, starts)
+
+        found = {"integration": model.integration, "method": posterior.method, "draws": len(posterior.theta)}
+        found |= {"ess": np.nanmin(posterior.summary.ess), "pareto_k": posterior.pareto_k, "r_hat": posterior.r_hat}
+        self._add_model(Diagnosis(), **found)
+        evidence = {"log_evidence": posterior.log_evidence, "mcse": posterior.evidence_mcse}
+        self._add(schema.Evidence, [evidence | {"measure": str(model.measures[0])}])
+        self._add_coefficients(prior, posterior)
+        self._add_answers(survey, DrawsEngine(posterior, self.level, sampled, self.rng.spawn(1)[0]), wanted, centres)
+        self._add_checks(posterior)
+
+    def _is_wanted(self, centre: Estimands) -> bool:
+        if self.model.description.covariates:
+            return self.is_drawn and centre.label.quantity == self.workload.centres[self.task.model]
+        return centre.label.topic == "category" or centre.label.quantity in (
+            "mean",
+            self.workload.centres[self.task.model],
         )
-        measure = str(measures(model.distinct, model.family)[0])
-        self._add(
-            schema.Evidence,
-            [{"log_evidence": posterior.log_evidence, "mcse": posterior.evidence_mcse, "measure": measure}],
-        )
-        self._add_coefficients(model, prior, posterior)
-        self._add_probabilities(self._add_answers(asked, posterior), posterior)
-        self._add_checks(model, posterior)
-        return self.tables
+
+    def _from_fit(self) -> tuple[Floats | None, list[Floats]]:
+        """For an expression, whose starts may be rough: the size of each coefficient, and a start near the mode."""
+        if not self.model.geometry.is_nonlinear or not len(self.fits.usable):
+            return None, []
+        sizes = np.abs(self.fits.estimates[0]) + np.nan_to_num(self.fits.standard_errors[0], posinf=0)
+        return np.where(np.isfinite(sizes), sizes, 0.0), [self.fits.maxima.theta]
 
     def _add_model(self, diagnosis: Diagnosis, **found: object) -> None:
         sample, rows = self.workload.sample, self.workload.group_rows[self.task.group]
         facts = {
-            "family": self.workload.whole(self.task.model).family.name,
+            "family": self.workload.families[self.task.model].name,
             "n": len(rows) if sample.weights is None else int(sample.weights[rows].sum()),
         }
         outcome = {key: getattr(diagnosis, key) for key in ("status", "reason", "message")}
-        self._add(schema.Models, [facts | outcome | {"integration": "", "method": "", "draws": 0} | found])
-        if diagnosis.reason:
-            self._remark("failed", diagnosis)
+        self._add(schema.Models, [facts | outcome | _UNSAMPLED | found])
+        self.recorder.diagnoses([diagnosis])
 
-    def _add_coefficients(self, model: Regression, prior: JointPrior, posterior: Posterior) -> None:
+    def _add_coefficients(self, prior: JointPrior, posterior: Posterior) -> None:
+        model = self.model
         names, size = pd.DataFrame(model.coefficients.names), len(model.coefficients)
-        self._add(
-            schema.Coefficients, names.assign(**{key: each[:size] for key, each in posterior.summary._asdict().items()})
-        )
+        summary = {key: each[:size] for key, each in posterior.summary._asdict().items()}
+        self._add(schema.Coefficients, names.assign(**summary))
         stated = pd.DataFrame([_stated(prior, place) for place in range(size)])
-        lower, upper = np.quantile(posterior.prior_draws, [(1 - self.level) / 2, (1 + self.level) / 2], axis=0)
+        lower, median, upper = np.quantile(
+            posterior.prior_draws, [(1 - self.level) / 2, 0.5, (1 + self.level) / 2], axis=0
+        )
         self._add(schema.Priors, names.join(stated).assign(lower=lower, upper=upper))
+        if (is_given := (stated["source"] == "given").to_numpy()).any():
+            self._add_conflicts(names, is_given, np.stack([median, lower, upper]))
         if len(aliased := np.flatnonzero(model.coefficients.aliased[0])):
-            self._remark("aliased", [model.coefficients.names[place] for place in aliased])
-        if not self.workload.for_pages:
-            kept = posterior.values[posterior.draws.resampled(self.rng.spawn(1)[0], LEAST_ESS), :size]
-            self.kept_draws = pd.DataFrame(
-                self.place | dict(zip(map(str, model.coefficients.names), kept.T, strict=True))
-            )
-            return
-        self.tables[schema.Terms] = [names.join(_described(model)).assign(model=self.task.model)]
+            note = Diagnosis("from_prior_alone", {"terms": [model.coefficients.names[place] for place in aliased]})
+            self.recorder.diagnoses([], [[note]])
         if self.is_drawn:
             self._add(schema.Densities, densities(model, prior, posterior))
+        if not self.workload.for_pages:
+            kept = posterior.values[posterior.draws.resampled(self.rng.spawn(1)[0], LEAST_ESS), :size]
+            place = {
+                "group": self.workload.sample.group_names[self.task.group],
+                "model": self.task.model,
+                "prior": self.task.prior,
+            }
+            self.done.draws = pd.DataFrame(place | dict(zip(map(str, model.coefficients.names), kept.T, strict=True)))
 
-    def _add_answers(self, asked: Asked, posterior: Posterior) -> dict[str, Floats]:
-        """Gives the values that an event may name."""
-        size, summary = len(asked.model.coefficients), posterior.summary
-        named = {name: posterior.values[:, place] for name, place in spellings(asked.model.coefficients.names).items()}
-        rows = defaultdict(list)
-        for answer, column in asked.columns():
-            at = size + column
-            turns = float(turns_to_wrap(summary.median[at])) if asked.is_angle(answer) else 0.0
-            row: dict[str, Any] = answer.labels | {"estimate": summary.median[at] + turns, "ess": summary.ess[at]}
-            row |= {"lower": summary.lower[at] + turns, "upper": summary.upper[at] + turns}
-            if answer.against is None:
-                row["mean"] = summary.mean[at] + turns
-            else:
-                one, other = size + answer.source, size + answer.against
-                gaps = posterior.values[:, one] - posterior.values[:, other] + turns
-                if np.allclose(gaps, 0, atol=1e-12 * abs(summary.median[one])):
-                    continue  # The covariate moves only a spread.
-                row["probability"] = posterior.draws.chance(np.heaviside(gaps, 0.5))[0]
-                if answer.table is schema.Effects:
-                    ends = summary.median[[one, other]]
-                    ends = wrapped(ends) if asked.is_angle(answer) else ends
-                    row |= {"at_level": ends[0], "at_against": ends[1]}
-            if answer.table is schema.Derived:
-                named[answer.labels["quantity"]] = posterior.values[:, at]
-            rows[answer.table].append(row)
-        for table, own in rows.items():
-            self._add(table, own)
-        if asked.left_out:
-            self._remark("left_out", asked.left_out)
-        return named
+    def _add_conflicts(self, names: pd.DataFrame, is_given: Any, believed: Floats) -> None:
+        """Where the likeliest value and the prior's median lie further apart than both their spreads explain."""
+        if not len(self.fits.usable):
+            return
+        estimates, (lower, upper) = self.fits.estimates[0], coefficient_intervals(self.fits, self.level)[:, 0]
+        is_above = estimates > believed[0]
+        reach = np.hypot(
+            np.where(is_above, lower, upper) - estimates, np.where(is_above, believed[2], believed[1]) - believed[0]
+        )
+        is_apart = (lower > believed[2]) | (upper < believed[1]) | (np.abs(estimates - believed[0]) > reach)
+        self._add(schema.Conflicts, names.assign(estimate=estimates, lower=lower, upper=upper)[is_given & is_apart])
 
-    def _add_probabilities(self, named: dict[str, Floats], posterior: Posterior) -> None:
-        for text in self.workload.events.conditions:
+    def _add_answers(
+        self, survey: Survey, engine: DrawsEngine, wanted: list[Estimands], centres: list[Estimands]
+    ) -> None:
+        workload, model, recorder = self.workload, self.model, self.recorder
+        recorder.answers([engine.coefficients(workload.tested(model.coefficients.names))])
+        answered = list(zip(wanted + centres, engine.answer(wanted + centres), strict=True))
+        sides: dict[Any, dict[str, Floats]] = {}
+        for each, answers in answered:
+            if each.label.topic == "effect":
+                key = each.label.covariate, *each.label.level, *each.label.baseline, *each.label.cell
+                if key not in sides:
+                    sides[key] = centres_compared(survey, engine, each, "mean")
+                answers |= sides[key]
+        recorder.surveyed(workload, survey, engine, answered)
+        recorder.clusters(model)
+        if self.is_drawn:
+            recorder.curves(workload, model, self.grid, engine)
+        values = engine.posterior.values
+        named = {name: values[:, place] for name, place in spellings(model.coefficients.names).items()}
+        named |= {each.label.quantity: engine.values(each)[:, 0] for each in wanted if each.label.topic == "derived"}
+        for text in workload.events.conditions:
             if set((condition := condition_of(text)).names) <= named.keys():
-                probability, mcse = posterior.draws.chance(np.asarray(condition.holds(named), float))
+                probability, mcse = engine.posterior.draws.chance(np.asarray(condition.holds(named), float))
                 self._add(schema.Probabilities, [{"event": text, "probability": probability, "mcse": mcse}])
+                recorder.answers([answers_to(Label("event", text), _ONLY, estimate=probability, method="posterior")])
 
-    def _add_checks(self, model: Regression, posterior: Posterior) -> None:
+    def _add_checks(self, posterior: Posterior) -> None:
         if not self.workload.settings.checks:
             return
-        if not (count := replicates_for(model)):
-            self._remark("unchecked")
+        if not (count := replicates_for(self.model, self.workload.policy)):
+            self.recorder.diagnoses([], [[Diagnosis("unchecked")]])
             return
-        found = replicate(model, posterior.theta[posterior.draws.resampled(self.rng, count)], self.rng, self.level)
+        found = replicate(self.model, posterior.theta[posterior.draws.resampled(self.rng, count)], self.rng, self.level)
         self._add(schema.Checks, found.checks)
         if self.is_drawn:
             band = dict(zip(("replicated", "lower", "upper"), found.band, strict=True))
@@ -178,29 +234,8 @@ def _check_baselines(model: Regression, whole: Regression, keys: list[str]) -> N
                 raise Unverified(Diagnosis("other_baseline", {"terms": [name]}))
 
 
-def _from_fit(model: Regression, level: float) -> tuple[Floats | None, list[Floats]]:
-    """For an expression, whose starts may be rough: the size of each coefficient, and a start near the mode."""
-    if not model.geometry.is_nonlinear or not len((fits := estimate(model, level)).usable):
-        return None, []
-    sizes = np.abs(fits.estimates[0]) + np.nan_to_num(fits.standard_errors[0], posinf=0)
-    return np.where(np.isfinite(sizes), sizes, 0.0), [fits.maxima.theta]
-
-
 def _stated(prior: JointPrior, place: int) -> dict[str, str]:
     if marginal := prior.marginals.get(place):
         source = "standardised" if place in prior.standardised else "default" if marginal.is_default else "given"
         return {"source": source, "distribution": str(marginal.distribution)}
     return {"source": "joint", "distribution": str(prior.joint_of(place).stated)}
-
-
-def _described(model: Regression) -> pd.DataFrame:
-    links = {rule.predictor: rule.link.name for rule in model.structure.rules if rule.formula}
-    rows = [
-        {
-            "parts": [tuple(each) for each in predictor.parts[place]] if predictor.parts else None,
-            "link": links.get(number, ""),
-        }
-        for number, predictor in enumerate(model.structure.predictors)
-        for place in range(len(predictor.terms))
-    ]
-    return pd.DataFrame(rows + [{"parts": None, "link": ""}] * (len(model.coefficients) - len(rows)))

@@ -17,9 +17,9 @@ class Models(Published):
     integration: str
     method: str
     draws: int
-    ess: float | None
-    pareto_k: float | None
-    r_hat: float | None
+    ess: float
+    pareto_k: float
+    r_hat: float
 
 
 class Coefficients(Published):
@@ -79,6 +79,10 @@ class Effects(Published):
     ess: float
     at_level: float
     at_against: float
+    parameter: str
+    subject: str
+    step: float
+    method: str
 
 
 class Margins(Published):
@@ -92,6 +96,7 @@ class Margins(Published):
     upper: float
     mean: float
     ess: float
+    method: str
 
 
 class Pairs(Published):
@@ -107,6 +112,7 @@ class Pairs(Published):
     upper: float
     probability: float
     ess: float
+    method: str
 
 
 class Derived(Published):
@@ -120,6 +126,7 @@ class Derived(Published):
     upper: float
     mean: float
     ess: float
+    method: str
 
 
 class Predictions(Published):
@@ -133,6 +140,7 @@ class Predictions(Published):
     upper: float
     mean: float
     ess: float
+    method: str
 
 
 class Probabilities(Published):
@@ -183,32 +191,21 @@ class Replicates(Working):
     upper: float
 
 
-class Response(Working):
-    """One row, about the whole sample."""
+class Leading(Working):
+    """Each group's first prior that gave a posterior. The findings are from it."""
 
-    n: int
-    censored: int
-    right_censored: int
-    is_circular: bool
-    labels: object
-    """For ordered labels, those that the values 1, 2, 3... stand for."""
+    group: str
+    prior: str
 
 
-class Terms(Working):
-    model: str
-    parameter: str
-    term: str
-    parts: object
-    """The name and level of each variable whose product it is."""
-    link: str
-    """Of its formula; empty if it has none."""
-
-
-class Remarks(Working):
-    """What a page should say of a posterior: why it failed, or what it lacks."""
+class Conflicts(Working):
+    """What the data alone say of a coefficient whose given prior they contradict."""
 
     group: str
     model: str
     prior: str
-    remark: str
-    details: object
+    parameter: str
+    term: str
+    estimate: float
+    lower: float
+    upper: float

@@ -1,33 +1,38 @@
-"""The tables of one fitted model of states."""
+"""What is asked of one fitted model of states, and its tables."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from operator import itemgetter
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from verosim.answers.engine import PLAIN_LIMITS, Answers, take, within_half_a_turn
+from verosim.answers.estimands import Estimands, Functions, Label, Priority, Setting, objects
+from verosim.answers.likelihood import LikelihoodEngine
+from verosim.answers.questions import Affordable, Survey
+from verosim.answers.reference_grid import ReferenceGrid
 from verosim.arrays import Flags, Floats
 from verosim.datasets.sample import Sample
-from verosim.families.support import turns_to_wrap
+from verosim.families.support import wrapped
 from verosim.inference.bootstrap import percentile_limits
-from verosim.inference.intervals import PROFILED_WORK, coefficient_intervals, interval, with_profiles
+from verosim.inference.intervals import with_profiles
 from verosim.inference.posterior.angles import periodic_places
-from verosim.inference.targets import joined
+from verosim.kinds.modelled.laid_out import steps_of
+from verosim.kinds.modelled.publishing import of_topic
 from verosim.kinds.states.fitting import Fitted
-from verosim.language.labels import label_of
 from verosim.models.quantities import Mean, Points, Quantile, Quantity
-from verosim.models.states.emission import Emission
-from verosim.models.states.model import Role
+from verosim.models.states.model import Role, States
 from verosim.models.states.paths import most_likely_path
 from verosim.models.states.targets import Chance, StandardDeviation, log_odds
-from verosim.numerics.objective import linear_target
+from verosim.numerics.composition import joined
+from verosim.policy import Policy
 
-LIMITS = ["estimate", "lower", "upper"]
-_LOW_AND_HIGH = (0.1, 0.9)
-"""The quantiles of a numeric covariate between which its effect is given."""
+STATE = " state"
+"""The name of a `Setting` that no column can have, as their names are trimmed."""
+REPORTED = ["estimate", "lower", "upper", "model_lower", "model_upper", "method"]
 _ONLY = np.zeros(1, np.intp)
 
 
@@ -40,52 +45,45 @@ def typical_row(sample: Sample) -> pd.DataFrame:
     return pd.DataFrame(columns, index=[0])
 
 
-def varied(sample: Sample, covariate: str, values: Any) -> pd.DataFrame:
-    """The typical row, with each of these values of one covariate."""
-    return typical_row(sample).iloc[[0] * len(values)].reset_index(drop=True).assign(**{covariate: values})
+def varied(sample: Sample, values: pd.DataFrame) -> pd.DataFrame:
+    """The typical row, with each row of these values put in."""
+    typical = typical_row(sample).iloc[[0] * len(values)].reset_index(drop=True)
+    return typical.assign(**{str(name): column.array for name, column in values.items()})
 
 
-def chances(fitted: Fitted, wanted: list[Chance], inputs: Floats, level: float, profiled: bool = True) -> Floats:
-    """The estimate and two limits of each chance's logit."""
-    target = log_odds(fitted.model.composition, wanted, inputs)
-    return interval(fitted.fits, np.zeros(len(wanted), np.intp), target, level, profiled)
-
-
-def estimates(fitted: Fitted, level: float | None, refitted: list[Floats] | None = None) -> pd.DataFrame:
-    """With limits, if there is a `level`."""
-    fits, composition = fitted.fits, fitted.model.composition
-    table = pd.DataFrame(fitted.model.roles, columns=Role._fields)
-    table["estimate"], table["se"] = fits.estimates[0], fits.standard_errors[0]
-    if level is not None:
-        fits = with_profiles(fits, level)
-        table["lower"], table["upper"] = coefficient_intervals(fits, level)[:, 0]
-        table["profile_lower"], table["profile_upper"] = coefficient_intervals(fits, level, small_sample=False)[:, 0]
-        table["boot_lower"], table["boot_upper"] = percentile_limits(refitted, level) if refitted else (np.nan, np.nan)
-    is_angle = [np.tile(_periodic(each), composition.states) for each in composition.emissions]
-    return _turned(table, np.concatenate([*is_angle, np.zeros(composition.switching.size, bool)]))
-
-
-def _periodic(emission: Emission) -> Flags:
-    """Which of a state's coefficients can gain a whole turn without changing any row's direction."""
-    angles = {each.name for each in emission.family.parameters if each.is_angle}
-    is_periodic = np.array([name in angles and not term for name, term in emission.pooled.coefficients.names], bool)
-    is_periodic[periodic_places(emission.pooled)] = True
-    return is_periodic
+def _are_angles(model: States) -> Flags:
+    """Which coefficients can gain a whole turn without changing any row's direction."""
+    flags = []
+    for pooled in (each.pooled for each in model.composition.emissions):
+        own = np.array(
+            [not term and pooled.description[name].parameter.is_angle for name, term in pooled.coefficients.names], bool
+        )
+        own[periodic_places(pooled)] = True
+        flags.append(np.tile(own, model.composition.states))
+    return np.pad(found := np.concatenate(flags), (0, len(model.coefficients) - len(found)))
 
 
 @np.errstate(invalid="ignore")
-def _turned(table: pd.DataFrame, is_angle: Any) -> pd.DataFrame:
-    """Directions from -π to π, with their limits moved alike."""
-    turns = np.where(is_angle, np.nan_to_num(turns_to_wrap(table["estimate"].to_numpy())), 0)
-    return table.assign(**{name: table[name] + turns for name in table if name.endswith(tuple(LIMITS))})
+def point_estimates(fitted: Fitted) -> pd.DataFrame:
+    estimates = fitted.fits.estimates[0]
+    estimates = np.where(_are_angles(fitted.model), wrapped(estimates), estimates)
+    return pd.DataFrame(fitted.model.roles, columns=Role._fields).assign(
+        estimate=estimates, se=fitted.fits.standard_errors[0]
+    )
 
 
-class Answers:
+def _stay(logit: Floats) -> Floats:
+    """The mean number of steps in a state, from the chance of remaining."""
+    return np.asarray(1 + np.exp(logit))
+
+
+class StateAnswers:
     """Where there are covariates, these are at their typical values."""
 
-    def __init__(self, fitted: Fitted, level: float, profiled: bool = True) -> None:
-        """Unless `profiled`, the limits of means, medians and chances are the delta method's."""
-        self.fitted, self.model, self.level, self.profiled = fitted, fitted.model, level, profiled
+    def __init__(self, fitted: Fitted, level: float, policy: Policy, priority: Priority = "asked") -> None:
+        self.model, self.level, self.priority = fitted.model, level, priority
+        self.fitted = replace(fitted, fits=replace(fitted.fits, policy=policy))
+        self.engine = LikelihoodEngine(self.fitted.fits, level)
         self.switching, self.states = self.model.composition.switching, range(self.model.composition.states)
         self.theta = fitted.fits.maxima.theta[0]
 
@@ -96,111 +94,160 @@ class Answers:
             return np.asarray(self.model.objective.smoothed(self.theta[None], _ONLY)[0])
 
     @cached_property
-    def _logits(self) -> dict[Chance, Floats]:
+    def coefficients(self) -> Answers:
+        fits = with_profiles(self.fitted.fits, self.level)
+        return within_half_a_turn(LikelihoodEngine(fits, self.level).coefficients(), _are_angles(self.model))
+
+    @np.errstate(invalid="ignore")
+    def estimates(self, refitted: list[Floats] | None = None) -> pd.DataFrame:
+        found = self.coefficients
+        table = point_estimates(self.fitted).assign(**{name: found[name] for name in ("lower", "upper", *PLAIN_LIMITS)})
+        turns = np.nan_to_num(found["estimate"] - self.fitted.fits.estimates[0])
+        table["boot_lower"], table["boot_upper"] = (
+            percentile_limits(refitted, self.level) + turns if refitted else (np.nan, np.nan)
+        )
+        return table.assign(**{name: found[name] for name in REPORTED[3:]})
+
+    def chances(self, wanted: list[Chance], covariates: pd.DataFrame, priority: Priority) -> Answers:
+        """As logits."""
+        target = log_odds(self.model.composition, wanted, self.switching.inputs_at(covariates))
+        functions = Functions.of(np.zeros(len(wanted), np.intp), target)
+        return self.engine.answer([Estimands.of(Label("mean", "logit"), functions, np.asarray, priority=priority)])[0]
+
+    @cached_property
+    def _logits(self) -> dict[Chance, dict[str, Any]]:
         if len(self.states) == 1:
             return {}
         origins = [-1, *self.states] if self.switching.is_chain else [-1]
+        is_pair = len(self.states) == 2
+        wanted = [Chance(state, origin) for origin in origins for state in ([0] if is_pair else self.states)]
+        rows = pd.DataFrame(self.chances(wanted, typical_row(self.model.sample), self.priority))[REPORTED]
+        logits = dict(zip(wanted, rows.to_dict("records"), strict=True))
         # Of two states, the second's chance is the rest.
-        wanted = [
-            Chance(state, origin) for origin in origins for state in (self.states if len(self.states) > 2 else [0])
-        ]
-        found = chances(
-            self.fitted, wanted, self.switching.inputs_at(typical_row(self.model.sample)), self.level, self.profiled
-        )
-        logits = dict(zip(wanted, found.T, strict=True))
-        rest = {each._replace(state=1): -ends[[0, 2, 1]] for each, ends in logits.items() if len(self.states) == 2}
-        return logits | rest
+        opposite = dict(zip(REPORTED[:5], ("estimate", "upper", "lower", "model_upper", "model_lower"), strict=True))
+        rest = {
+            each._replace(state=1): row | {key: -row[other] for key, other in opposite.items()}
+            for each, row in logits.items()
+        }
+        return logits | rest if is_pair else logits
+
+    def _chance(self, chance: Chance, natural: Any = special.expit) -> dict[str, Any]:
+        with np.errstate(over="ignore"):
+            return {
+                key: each if key == "method" else float(natural(each)) for key, each in self._logits[chance].items()
+            }
 
     def transitions(self) -> pd.DataFrame:
         """Every row of a mixture's is its shares."""
         rows = [
-            (
-                origin + 1,
-                state + 1,
-                *special.expit(self._logits[Chance(state, origin if self.switching.is_chain else -1)]),
-            )
+            {"from": origin + 1, "to": state + 1}
+            | self._chance(Chance(state, origin if self.switching.is_chain else -1))
             for origin in self.states
             for state in self.states
             if self._logits
         ]
-        return pd.DataFrame(rows, columns=["from", "to", *LIMITS])
+        return pd.DataFrame(rows, columns=["from", "to", *REPORTED])
 
-    def summaries(self) -> pd.DataFrame:
-        rows = [row for response in range(len(self.model.composition.emissions)) for row in self._of_response(response)]
-        rows += [row for state in self.states for row in self._of_time(state)]
-        table = pd.DataFrame(sorted(rows, key=itemgetter(0)), columns=["state", "response", "quantity", *LIMITS])
-        angles = [each.name for each in self.model.composition.emissions if each.family.support.circular]
-        return _turned(table, table["response"].isin(angles).to_numpy())
+    @cached_property
+    def centres(self) -> list[Answers]:
+        """For each response and quantity, its answer in each state. The label's `term` names the response."""
+        found = []
+        for response in range(len(self.model.composition.emissions)):
+            engine = LikelihoodEngine(self.fitted.about(response), self.level)
+            found += engine.answer(list(self._of_response(response)))
+        return found
 
-    def _of_response(self, response: int) -> Iterator[tuple[Any, ...]]:
+    def _of_response(self, response: int) -> Iterator[Estimands]:
         emission = self.model.composition.emissions[response]
-        family, points = emission.family, Points(typical_row(emission.pooled.sample))
+        family, typical = emission.family, typical_row(emission.pooled.sample)
         quantities: dict[str, Quantity] = {"mean": Mean()}
         if not (family.discrete or family.support.circular or family.support.point_masses):
             quantities["median"] = Quantile(0.5)
         if not (family.discrete or family.support.circular):
             quantities["sd"] = StandardDeviation()
-        wanted = [(state, *each) for state in self.states for each in quantities.items() if each[1].applies_to(family)]
-        # Profiles are quicker side by side, but too many at once would be left to the delta method.
-        size = max(PROFILED_WORK // self.model.geometry.work, 1)
-        for batch in (wanted[first : first + size] for first in range(0, len(wanted), size)):
-            targets = [self.model.focused(response, state).target(each, points, _ONLY) for state, _, each in batch]
-            members = np.zeros(len(batch), np.intp)
-            target = joined(targets, [1] * len(targets))
-            found = interval(self.fitted.about(response), members, target, self.level, self.profiled)
-            for (state, name, quantity), linked in zip(batch, found.T, strict=True):
-                with np.errstate(all="ignore"):
-                    natural = quantity.natural(family, linked)
-                yield state + 1, emission.name, name, *natural
+        held = [Setting(name, typical.at[0, name]) for name in emission.pooled.description.covariates]
+        at = objects((Setting(STATE, state + 1), *held) for state in self.states)
+        for name, quantity in quantities.items():
+            if quantity.applies_to(family):
+                targets = [
+                    self.model.focused(response, state).target(quantity, Points(typical), _ONLY)
+                    for state in self.states
+                ]
+                yield Estimands.of(
+                    Label("mean", name, term=emission.name, at=at),
+                    Functions.of(np.zeros(len(targets), np.intp), joined(targets, [1] * len(targets))),
+                    partial(quantity.natural, family),
+                    priority=self.priority,
+                    is_angle=family.support.circular,
+                )
 
-    def _of_time(self, state: int) -> Iterator[tuple[Any, ...]]:
-        if len(self.states) == 1:
-            return
-        long_run = special.expit(self._logits[Chance(state)])
+    def summaries(self) -> pd.DataFrame:
+        rows = [
+            {"state": state + 1, "response": each["term"][0], "quantity": each["quantity"][0]}
+            | {key: each[key][state] for key in REPORTED}
+            for each in self.centres
+            for state in self.states
+        ]
+        for state in self.states if len(self.states) > 1 else ():
+            rows += [
+                {"state": state + 1, "response": "", "quantity": name} | each
+                for name, each in self._of_time(state).items()
+            ]
+        table = pd.DataFrame(rows, columns=["state", "response", "quantity", *REPORTED])
+        return table.sort_values("state", kind="stable", ignore_index=True)
+
+    def _of_time(self, state: int) -> dict[str, dict[str, Any]]:
+        long_run = self._chance(Chance(state))
         if not self.switching.is_chain:
-            yield state + 1, "", "share", *long_run
-            return
-        yield state + 1, "", "share", self.smoothed[state, self.model.is_observed].mean(), np.nan, np.nan
-        yield state + 1, "", "long_run", *long_run
-        with np.errstate(over="ignore"):
-            yield state + 1, "", "stay", *(1 + np.exp(self._logits[Chance(state, state)]))
+            return {"share": long_run}
+        share = {"estimate": self.smoothed[state, self.model.is_observed].mean(), "method": ""}
+        return {"share": share, "long_run": long_run, "stay": self._chance(Chance(state, state), _stay)}
+
+    @cached_property
+    def switching_effects(self) -> list[Answers]:
+        """For each covariate and move, with the chances of that move at the two values compared."""
+        sample, policy = self.model.sample, self.fitted.fits.policy
+        factors = list(sample.covariates.select_dtypes("category"))
+        affordable = Affordable(policy.comparisons, policy.averaged_work)
+        survey = Survey(self.model, ReferenceGrid(sample, factors), _ONLY, affordable, steps_of(sample, factors))
+        wanted = [replace(each, priority="asked") for each in survey.effects()]
+        return [
+            found | self._chances_compared(each) for each, found in zip(wanted, self.engine.answer(wanted), strict=True)
+        ]
+
+    def _move(self, parameter: str) -> tuple[int, int]:
+        return self.switching.moves[[each.name for each in self.model.description.definitions].index(parameter)]
+
+    def _chances_compared(self, effect: Estimands) -> dict[str, Floats]:
+        theta, (origin, state) = (
+            self.theta[None, self.model.composition.of_switching],
+            self._move(effect.label.parameter),
+        )
+        inputs = (self.switching.inputs_at(varied(self.model.sample, cells)) for cells in effect.corners)
+        chances = (self.switching.matrices(theta, each)[0, origin, state] for each in inputs)
+        return dict(zip(("at_level", "at_baseline"), chances, strict=True))
 
     def effects(self) -> pd.DataFrame:
-        """A covariate in an interaction has no one effect, and so no row."""
-        sample, composition, parts = self.model.sample, self.model.composition, []
-        for covariate in self.switching.lone_covariates:
-            column = sample.covariates[covariate]
-            if column.dtype == "category":
-                values = pd.Categorical(column.cat.categories, dtype=column.dtype)
-            else:
-                values = _contrasted(column)
-            inputs, moves = self.switching.inputs_at(varied(sample, covariate, values)), self.switching.moves
-            matrices = self.switching.matrices(self.theta[None, composition.of_switching], inputs)[0]
-            directions = np.zeros(((len(values) - 1) * len(moves), composition.size))
-            changes = inputs.T[1:] - inputs.T[0]
-            directions[:, composition.of_switching] = np.concatenate(
-                [np.kron(np.eye(len(moves)), each) for each in changes]
-            )
-            found = interval(
-                self.fitted.fits, np.zeros(len(directions), np.intp), linear_target(directions), self.level
-            )
-            rows = [
-                (
-                    covariate,
-                    label_of(values[n]),
-                    label_of(values[0]),
-                    i + 1,
-                    j + 1,
-                    matrices[i, j, n],
-                    matrices[i, j, 0],
-                )
-                for n in range(1, len(values))
-                for i, j in moves
-            ]
-            with np.errstate(over="ignore"):
-                parts += [(*row, *ends) for row, ends in zip(rows, np.exp(found.T), strict=True)]
-        names = ["covariate", "level", "baseline", "from", "to", "chance", "baseline_chance", *LIMITS]
-        return pd.DataFrame(parts, columns=names)
+        columns = ["covariate", "level", "baseline", "from", "to", "chance", "baseline_chance", *REPORTED[:3]]
+        columns += ["step", "within", "p_value", *REPORTED[3:]]
+        if not self.switching_effects:
+            return pd.DataFrame(columns=columns)
+        answers = pd.concat(map(pd.DataFrame, self.switching_effects), ignore_index=True)
+        # Even a slope has the two values at which its chances are given.
+        rows = of_topic(answers.assign(step=np.nan), "effect").assign(step=answers["step"])
+        origins, states = np.array([self._move(each) for each in rows["parameter"]]).T + 1
+        return rows.assign(
+            **{"from": origins}, to=states, chance=rows["at_level"], baseline_chance=rows["at_baseline"]
+        )[columns]
+
+    def claims(self) -> Iterator[Answers]:
+        """For each covariate its clearest effect, with Bonferroni's p-value among its effects on all the moves."""
+        for covariate in self.model.description.covariates:
+            if own := [each for each in self.switching_effects if each["covariate"][0] == covariate]:
+                every = {name: np.concatenate([each[name] for each in own]) for name in own[0]}
+                found = take(every, np.nan_to_num(every["p_value"], nan=2).argmin(keepdims=True))
+                adjusted = np.minimum(found["p_value"] * len(every["member"]), 1)
+                yield found | {"topic": objects(["claim"]), "quantity": objects(["switch"]), "p_adjusted": adjusted}
 
     def states_by_row(self) -> pd.DataFrame:
         """In the order of the sequences. `step` counts from 1 in each, gaps included."""
@@ -216,11 +263,3 @@ class Answers:
             "state": path[timeline.slots] + 1,
         }
         return pd.DataFrame(columns | {f"p{each + 1}": self.smoothed[each, timeline.slots] for each in self.states})
-
-
-def _contrasted(column: "pd.Series[float]") -> Any:
-    """A low and a high value that occur, rounded for quoting where that keeps them well apart."""
-    low, high = (column.quantile(share, "lower" if share < 0.5 else "higher") for share in _LOW_AND_HIGH)
-    low, high = (low, high) if low < high else (column.min(), column.max())
-    rounded = np.round([low, high], 1 - int(np.floor(np.log10(high - low))))
-    return np.clip(rounded, column.min(), column.max())

@@ -26,8 +26,9 @@ from verosim.figures.style import (
     percent_axis,
     wrapped,
 )
+from verosim.kinds.modelled.phrases import sentences
 from verosim.kinds.states import schema
-from verosim.kinds.states.report import StatesReport, sentences
+from verosim.kinds.states.report import StatesReport
 from verosim.study.states import StatesSettings
 from verosim.wording.report import Report
 
@@ -83,7 +84,7 @@ def _angle_ticks(axis: Any) -> None:
 
 def _draw_distribution(report: StatesReport, response: Any, figure: Figure) -> None:
     words, axes = report.words, figure.subplots()
-    bins, expected = (report.rows(each, response=response.response) for each in (schema.Histograms, schema.Expected))
+    bins, expected = (report.own(each, response=response.response) for each in (schema.Histograms, schema.Expected))
     widths = bins["right"] - bins["left"]
     bars: dict[str, Any] = {"color": PALE, "edgecolor": "white", "linewidth": 0.5, "align": "edge"}
     axes.bar(bins["left"], bins["height"], widths, label=words("states.figure.observed"), **bars)
@@ -129,7 +130,7 @@ def _draw_switching(report: StatesReport, rows: pd.DataFrame, figure: Figure) ->
 
 def _by_sequence(report: StatesReport, figure: Figure, columns: int, **sharing: Any) -> list[tuple[Axes, pd.DataFrame]]:
     names, parts = zip(*report.table(schema.Decoded).groupby("sequence", sort=False), strict=True)
-    return list(zip(panels(figure, list(map(report.label, names)), columns, **sharing), parts, strict=True))
+    return list(zip(panels(figure, report.sequence_names(names), columns, **sharing), parts, strict=True))
 
 
 def _draw_states(report: StatesReport, axes: Axes, rows: pd.DataFrame, x: str, y: str) -> None:

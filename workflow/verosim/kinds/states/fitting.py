@@ -1,6 +1,5 @@
 """From settings to each model's fit. The work is in pieces that any job may do, with the same result."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -18,6 +17,7 @@ from verosim.kinds.interface import Context
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
 from verosim.models.states import search
+from verosim.models.states.initial import contradicts_stationary
 from verosim.models.states.model import States
 from verosim.models.states.switching import Switching
 from verosim.models.states.timeline import Timeline
@@ -62,6 +62,8 @@ class Candidates:
     settings: StatesSettings
     sample: JointSample
     context: Context = field(default_factory=Context)
+    _as_written: dict[str, Fitted] = field(default_factory=dict, init=False)
+    _contradictions: dict[str, bool] = field(default_factory=dict, init=False)
 
     @staticmethod
     def of(settings: StatesSettings, sample: Sample | None, context: Context) -> "Candidates":
@@ -103,7 +105,30 @@ class Candidates:
 
     def fit(self, name: str, done: dict[int, search.Round] | None = None) -> Fitted:
         """`done` has the rounds of starts that have been searched already. It gains the others."""
-        model, done = self.models[name], {} if done is None else done
+        as_written = self.as_written(name, done)
+        if any(self._contradicts_stationary(other) for other in self._sharing_a_start(name)):
+            return self._fitted(name, self.models[name].with_estimated_initial(), {})
+        return as_written
+
+    def as_written(self, name: str, done: dict[int, search.Round] | None = None) -> Fitted:
+        """With a stationary start, unless the user asked for another."""
+        if name not in self._as_written:
+            self._as_written[name] = self._fitted(name, self.models[name], {} if done is None else done)
+        return self._as_written[name]
+
+    def _sharing_a_start(self, name: str) -> list[str]:
+        """Chains of as many states leave the default together, so that their tests are of switching alone."""
+        models = self.settings.fitted_models
+        by_default = [other for other, model in models.items() if model.is_chain and model.initial is None]
+        return [other for other in by_default if name in by_default and models[other].states == models[name].states]
+
+    def _contradicts_stationary(self, name: str) -> bool:
+        if name not in self._contradictions:
+            fitted = self.as_written(name)
+            self._contradictions[name] = contradicts_stationary(fitted.model, fitted.fits.maxima.theta)
+        return self._contradictions[name]
+
+    def _fitted(self, name: str, model: States, done: dict[int, search.Round]) -> Fitted:
         if (
             model.composition.states > 1
             and sum(each.rows.width for each in model.composition.emissions) <= model.composition.size + 1
@@ -119,10 +144,6 @@ class Candidates:
         if model.composition.states > 1 and (reason := _REASONS_AMONG_STATES.get(fits.diagnoses[0].reason)):
             fits = replace(fits, diagnoses=[Diagnosis(reason)])
         return Fitted(fits, tally)
-
-    def seed(self, name: str) -> int:
-        """From the model's name, so that adding a model changes no other's draws."""
-        return int.from_bytes(hashlib.sha256(repr((self.context.seed, name)).encode()).digest()[:8])
 
     def refuse_sorted_rows(self) -> None:
         """A chain would take a file that is sorted by its response for states that never change."""

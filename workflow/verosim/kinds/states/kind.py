@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from verosim.figures.chart import Chart
 from verosim.kinds.interface import Analyser, Divider, Kind
+from verosim.kinds.modelled.schema import Findings
 from verosim.kinds.states import schema
 from verosim.site.page import Page
 from verosim.study.states import StatesSettings
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 class StatesKind(Kind[StatesSettings]):
     settings = StatesSettings
-    schemas = declared_in(schema)
+    schemas = (Findings, *declared_in(schema))
 
     def analyser(self) -> Analyser[StatesSettings]:
         from verosim.kinds.states import analysis
@@ -27,7 +28,7 @@ class StatesKind(Kind[StatesSettings]):
     def divider(self) -> Divider[StatesSettings]:
         from verosim.kinds.states import analysis
 
-        return analysis
+        return analysis.SPLITTER
 
     def charts(self, report: Report[StatesSettings]) -> dict[str, Chart]:
         from verosim.kinds.states.figures import charts

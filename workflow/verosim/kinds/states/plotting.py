@@ -11,7 +11,7 @@ from verosim.datasets.sample import Sample
 from verosim.families.probability import log_tails
 from verosim.families.support import wrapped
 from verosim.kinds.states import schema
-from verosim.kinds.states.answers import LIMITS, Answers, chances, typical_row, varied
+from verosim.kinds.states.answers import REPORTED, StateAnswers, typical_row, varied
 from verosim.kinds.states.refits import Refitter
 from verosim.language.labels import label_of
 from verosim.models.states.emission import Emission
@@ -34,7 +34,7 @@ _KM_PER_DEGREE = 111.195
 
 
 @np.errstate(all="ignore")
-def working_tables(answers: Answers, decoded: pd.DataFrame, refitter: Refitter, on_sphere: bool) -> list[Filled]:
+def working_tables(answers: StateAnswers, decoded: pd.DataFrame, refitter: Refitter, on_sphere: bool) -> list[Filled]:
     emissions = answers.model.composition.emissions
     responses = [
         {
@@ -96,7 +96,7 @@ def _histogram(emission: Emission, edges: Floats) -> pd.DataFrame:
     return pd.DataFrame({"response": emission.name, "left": edges[:-1], "right": edges[1:], "height": shares})
 
 
-def _expected(answers: Answers, response: int, edges: Floats) -> Iterator[dict[str, object]]:
+def _expected(answers: StateAnswers, response: int, edges: Floats) -> Iterator[dict[str, object]]:
     model, emission = answers.model, answers.model.composition.emissions[response]
     if not emission.family.has_tails:
         return
@@ -117,10 +117,12 @@ def _expected(answers: Answers, response: int, edges: Floats) -> Iterator[dict[s
             yield {"response": emission.name, "state": state + 1, "x": x, "height": height}
 
 
-def _typical(answers: Answers) -> Iterator[dict[str, object]]:
+def _typical(answers: StateAnswers) -> Iterator[dict[str, object]]:
     model = answers.model
     owners: list[tuple[str, Sample, list[str]]] = [("", model.sample, answers.switching.covariates)]
-    owners += [(each.name, each.pooled.sample, each.pooled.structure.columns) for each in model.composition.emissions]
+    owners += [
+        (each.name, each.pooled.sample, each.pooled.description.covariates) for each in model.composition.emissions
+    ]
     for response, sample, covariates in owners:
         for covariate in covariates:
             value = typical_row(sample).at[0, covariate]
@@ -128,7 +130,7 @@ def _typical(answers: Answers) -> Iterator[dict[str, object]]:
             yield {"response": response, "covariate": covariate, "number": number, "level": level}
 
 
-def _switches(answers: Answers) -> Iterator[dict[str, object]]:
+def _switches(answers: StateAnswers) -> Iterator[dict[str, object]]:
     sample, switching = answers.model.sample, answers.switching
     for covariate in switching.covariates:
         column = sample.covariates[covariate]
@@ -139,16 +141,16 @@ def _switches(answers: Answers) -> Iterator[dict[str, object]]:
         else:
             values = np.linspace(column.min(), column.max(), _CURVE_POINTS)
         wanted = [Chance(state, origin, n) for origin, state in switching.moves for n in range(len(values))]
-        inputs = switching.inputs_at(varied(sample, covariate, values))
-        found = special.expit(chances(answers.fitted, wanted, inputs, answers.level, profiled=False))
+        logits = answers.chances(wanted, varied(sample, pd.DataFrame({covariate: values})), "aside")
+        found = special.expit([logits[key] for key in REPORTED[:3]])
         for (state, origin, n), ends in zip(wanted, found.T, strict=True):
             place = {"x": float(n if is_factor else values[n]), "level": label_of(values[n]) if is_factor else ""}
             move = {"covariate": covariate, "from": origin + 1, "to": state + 1}
             place["is_cut"] = is_factor and len(column.cat.categories) > MOST_LEVELS
-            yield move | place | dict(zip(LIMITS, ends, strict=True))
+            yield move | place | dict(zip(REPORTED[:3], ends, strict=True))
 
 
-def _first_sequences(answers: Answers, decoded: pd.DataFrame, on_sphere: bool) -> pd.DataFrame:
+def _first_sequences(answers: StateAnswers, decoded: pd.DataFrame, on_sphere: bool) -> pd.DataFrame:
     sample, first = answers.model.sample, answers.model.composition.emissions[0]
     values = np.full(len(sample), np.nan)
     values[first.joint_rows] = _values(first)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from verosim.arrays import Floats
 from verosim.inference.bootstrap import Bootstrap
-from verosim.inference.checks import CHECK_REFITS, LEAST_CHECK_REFITS, Checker, Observed, judge
+from verosim.inference.checks import Checker, Observed, judge, refits_within
 from verosim.kinds.states.fitting import Fitted
 from verosim.models.interface import Model
 from verosim.models.states.emission import Emission
@@ -16,9 +16,8 @@ from verosim.models.states.model import States
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.policy import Policy
 
-CHECK_BUDGET = 2_500_000
-"""The work of the refits that checks get by default, over all the models of an analysis: a few seconds."""
 _COLUMNS = ["check", "statistic", "p_value", "verdict", "p_adjusted", "refits"]
 _LOOSE_VARIANCE = 1.0
 """In coordinates, whose unit is a noticeable change."""
@@ -26,6 +25,8 @@ _DIFFERENCES = 5
 """How much more a rounded or censored row costs where its derivatives are numerical."""
 _ROUGH, _ROUGH_ITERATIONS = 1e-2, 12
 """A decrement that leaves a tenth of a standard error to go. A refit that needs more steps is on a ridge."""
+_ROWS_AN_EVALUATION = 1.6
+"""What a unit of `refit_work` costs, in the rows of a fit's refit."""
 _LEAST_SLOTS = 200
 """However short the data, a refit costs about as much as one of so many slots."""
 
@@ -57,16 +58,15 @@ def refit_work(model: States) -> float:
     )
 
 
-def affordable_refits(model: States, models: int = 1) -> int:
-    refits = min(int(CHECK_BUDGET / models / refit_work(model)), CHECK_REFITS)
-    return refits if refits >= LEAST_CHECK_REFITS and model.can_simulate else 0
-
-
-def usual_refits(fitted: Fitted, models: int = 1) -> int:
+def usual_refits(fitted: Fitted, policy: Policy, models: int = 1) -> int:
     """Refits of a model that the data barely determine creep along ridges, so it gets the fewest that will do."""
-    maxima, refits = fitted.fits.maxima, affordable_refits(fitted.model, models)
+    model, maxima = fitted.model, fitted.fits.maxima
+    if not model.can_simulate:
+        return 0
+    cost = models * refit_work(model) * _ROWS_AN_EVALUATION
+    refits = refits_within(cost, policy)
     is_firm = maxima.is_peak[0] and maxima.covariance[0].diagonal().max(initial=0) < _LOOSE_VARIANCE
-    return refits if is_firm or fitted.model.composition.states == 1 else min(refits, LEAST_CHECK_REFITS)
+    return refits if is_firm or model.composition.states == 1 else int(min(refits, policy.refits_on_ridges))
 
 
 class _RoughBootstrap(Bootstrap):

@@ -1,22 +1,24 @@
 """An analysis of states as its page and figures see it: about the one model that they describe."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from verosim.answers.estimands import Setting
+from verosim.kinds.modelled.advice import misfit_of
+from verosim.kinds.modelled.report.models import ModelReport
 from verosim.kinds.states import schema
-from verosim.language.labels import number_of
+from verosim.kinds.states.answers import STATE
+from verosim.kinds.states.assembly import centre_of
 from verosim.study.states import StatesSettings
 from verosim.tables.schema import Schema
-from verosim.wording.report import Report
 
 
-class StatesReport(Report[StatesSettings]):
-    @staticmethod
-    def of(report: Report[StatesSettings]) -> "StatesReport":
-        return StatesReport(**vars(report))
-
+@dataclass(frozen=True)
+class StatesReport(ModelReport[StatesSettings]):
     @cached_property
     def facts(self) -> Any:
         return self.table(schema.Facts).iloc[0]
@@ -39,7 +41,7 @@ class StatesReport(Report[StatesSettings]):
     def is_chain(self) -> bool:
         return self.settings.fitted_models[self.described.model].is_chain
 
-    def rows(self, table: type[Schema], **wanted: object) -> pd.DataFrame:
+    def own(self, table: type[Schema], **wanted: object) -> pd.DataFrame:
         """Of the described model, where the table has several."""
         frame = self.table(table)
         for column, value in ({"model": self.facts["described"]} | wanted).items():
@@ -48,21 +50,17 @@ class StatesReport(Report[StatesSettings]):
 
     def summary(self, state: int, quantity: str, response: str = "") -> Any:
         """None if there is no such row."""
-        return next(self.rows(schema.Summaries, state=state, quantity=quantity, response=response).itertuples(), None)
+        return next(self.own(schema.Summaries, state=state, quantity=quantity, response=response).itertuples(), None)
 
-    def centre(self, response: str) -> str:
-        """The quantity that stands for a response: its median if it is skewed or has no finite mean."""
-        rows = self.rows(schema.Summaries, response=response)
-        means, medians = (rows[rows["quantity"] == each]["estimate"].to_numpy() for each in ("mean", "median"))
-        is_symmetric = len(means) == len(medians) and (abs(means - medians) <= 1e-6 * abs(medians)).all()
-        return "median" if len(medians) and not is_symmetric else "mean"
+    def centre_of(self, response: str) -> str:
+        return centre_of(dict(list(self.own(schema.Summaries, response=response).groupby("quantity"))))
 
-    def quantity(self, response: str, quantity: str) -> str:
+    def summary_name(self, response: str, quantity: str) -> str:
         own = self.settings.responses[response]
         key = quantity
-        if quantity == "mean" and self.rows(schema.Responses, response=response)["is_angle"].any():
+        if quantity == "mean" and self.own(schema.Responses, response=response)["is_angle"].any():
             key = "direction"
-        elif quantity == "mean" and self.rows(schema.Responses, response=response)["is_ranked"].any():
+        elif quantity == "mean" and self.own(schema.Responses, response=response)["is_ranked"].any():
             key = "rank"
         elif quantity == "mean" and (own.trials or own.success or own.exposure):
             key = "rate" if own.exposure else "proportion"
@@ -77,16 +75,11 @@ class StatesReport(Report[StatesSettings]):
         is_named = f"state {number}" in self.settings.labels
         return self.words("states.named", name=self.state(number)) if is_named else self.state(number)
 
-    def level_of(self, covariate: str, level: str) -> str:
-        """A covariate's value in a table of effects: a label, or a number in this language."""
-        typical = self.rows(schema.Typical, response="", covariate=covariate)
-        return self.label(level) if typical["level"].iloc[0] else self.words.number(number_of(level) or 0, 6)
-
     def held(self, response: str = "", but: str = "", key: str = "states.held") -> str:
         """A sentence on the values at which the covariates of a response, or of switching, are held."""
         values = [
             f"{self.label(row.covariate)} = {self.label(row.level) if row.level else self.words.number(row.number, 4)}"
-            for row in self.rows(schema.Typical, response=response).itertuples()
+            for row in self.own(schema.Typical, response=response).itertuples()
             if row.covariate != but
         ]
         return self.words(key, values=self.words.listed(values)) if values else ""
@@ -98,10 +91,86 @@ class StatesReport(Report[StatesSettings]):
     def interval(self, row: Any, percent: bool = False) -> str:
         return self.words.interval(row.estimate, row.lower, row.upper, percent=percent)
 
+    def sequence_names(self, names: Sequence[str]) -> list[str]:
+        """They may be people's names, so they are only numbered unless the data are public."""
+        if self.is_public or not any(names):
+            return list(map(self.label, names))
+        return [self.words("states.sequence", number=number) for number in range(1, len(names) + 1)]
 
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
+    # What every model's page asks.
 
+    @cached_property
+    def chosen(self) -> pd.DataFrame:
+        return self.usable[self.usable["model"] == self.facts["described"]]
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    @cached_property
+    def contending(self) -> pd.DataFrame:
+        return self.chosen
+
+    @cached_property
+    def checks(self) -> pd.DataFrame:
+        return self.own(schema.Checks).assign(group="", column="")
+
+    @property
+    def response(self) -> str:
+        return self.words.listed(map(self.label, self.settings.responses))
+
+    def model(self, name: str) -> str:
+        return self.label(name)
+
+    @cached_property
+    def _roles(self) -> dict[tuple[str, str], Any]:
+        """A row of Estimates for each model's parameters, by the name that the description gives them."""
+        return {
+            (str(model), name.parameter): row
+            for model, rows in self.table(schema.Estimates).groupby("model")
+            for name, row in zip(self.descriptions[str(model)].names, rows.itertuples(), strict=True)
+        }
+
+    def parameter_of(self, model: str, parameter: str) -> str:
+        if not (role := self._roles.get((model, parameter))):
+            return parameter
+        state = self.state(role.state)
+        if role.response:
+            own = self.parameter(role.parameter, self.settings.responses[role.response].family)
+            return f"{state}, {self.label(role.response)}, {own}"
+        other = self.state(int(role.parameter.split()[-1]))
+        return (
+            f"{state} → {other}"
+            if role.parameter.startswith("to")
+            else self.words("states.against", state=state, other=other)
+        )
+
+    def quantity_of(self, row: Any) -> str:
+        if row.topic == "mean":
+            return self.summary_name(row.term, row.quantity)
+        role = self._roles[row.model, row.parameter]
+        return self.words(
+            "states.quantity.switch",
+            origin=self.in_text(role.state),
+            state=self.in_text(int(role.parameter.split()[-1])),
+        )
+
+    def is_share(self, row: Any) -> bool:
+        return bool(row.quantity == "switch")
+
+    def is_direction(self, row: Any) -> bool:
+        return False
+
+    def where(self, at: Sequence[Setting]) -> str:
+        states = [self.words("states.in_state", state=self.in_text(int(value))) for name, value in at if name == STATE]
+        return ", ".join(filter(None, [*states, super().where([each for each in at if each[0] != STATE])]))
+
+    def about(self, response: str, text: str) -> str:
+        return f"{self.label(response)}: {text}" if len(self.settings.responses) > 1 else text
+
+    def remedy(self, misfit: Any) -> str:
+        """Only a model that has been fitted, and is free of the misfit, is advised."""
+        checks = self.rows(schema.Checks, response=misfit.response)
+        same = checks.loc[[misfit_of(row.check, misfit.statistic) == misfit.misfit for row in checks.itertuples()]]
+        verdicts = same.groupby("model")["verdict"].agg(set)
+        for key, allowed in (("model", {"pass"}), ("slighter", {"pass", "minor"})):
+            for name in self.usable["model"]:
+                if name in verdicts and verdicts[name] <= allowed:
+                    return self.words(f"states.cure.{key}", model=self.label(name))
+        return self.words("states.cure.none") if len(self.usable) > 1 else ""

@@ -31,6 +31,7 @@ class Models(Published):
     """How much lower the next peak's log-likelihood is."""
     refits: int
     refits_failed: int
+    initial: str
 
 
 class Estimates(Published):
@@ -48,6 +49,9 @@ class Estimates(Published):
     profile_upper: float
     boot_lower: float
     boot_upper: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Transitions(Published):
@@ -57,6 +61,9 @@ class Transitions(Published):
     estimate: float
     lower: float
     upper: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Summaries(Published):
@@ -68,6 +75,9 @@ class Summaries(Published):
     estimate: float
     lower: float
     upper: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Effects(Published):
@@ -84,6 +94,13 @@ class Effects(Published):
     estimate: float
     lower: float
     upper: float
+    step: float
+    """For a straight line, the increase that the odds ratio is for. The chances are at the ends of its range."""
+    within: str
+    p_value: float
+    model_lower: float
+    model_upper: float
+    method: str
 
 
 class Checks(Published):

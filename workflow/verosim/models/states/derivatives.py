@@ -25,7 +25,7 @@ class Derivatives:
 
     def __init__(self, composition: Composition, theta: Floats, order: int) -> None:
         self.composition, self.switching, self.order = composition, composition.switching, order
-        self.of_switching, self.odds_theta = composition.of_switching, theta[:, composition.of_switching]
+        self.of_switching, self.theta = composition.of_switching, theta
         points, size = theta.shape
         self.gradient = np.zeros((points, size))
         self.hessian = np.zeros((points, size, size) if order > 1 else (points, 0, 0))
@@ -75,29 +75,29 @@ class Derivatives:
 
     def _add_initial(self, run: Filtered, present: Floats, scores: Floats | None) -> None:
         """The slots with no past: the start of each sequence, or every slot of a mixture."""
-        places, at = run.run.starts if self.switching.is_chain else slice(None), self.of_switching
-        inputs = run.run.start_inputs
+        places = run.run.starts if self.switching.is_chain else slice(None)
+        first, at, inputs = self.composition.first_state(run.run)
         if not (weights := present[..., places]).size:
             return
-        packed = self.switching.log_initial(self.odds_theta, inputs, self.order)
+        packed = first.log_initial(self.theta[:, at], inputs, self.order)
         if inputs.shape[1] == 1:
             weights = weights.sum(axis=2, keepdims=True)
-        _, slopes, bends = chances.unpacked(np.einsum("pks,kpsw->psw", weights, packed), len(self.switching.moves))
-        self._add_by_odds(slopes.swapaxes(1, 2), inputs)
+        _, slopes, bends = chances.unpacked(np.einsum("pks,kpsw->psw", weights, packed), len(first.moves))
+        self._add_by_odds(at, slopes.swapaxes(1, 2), inputs)
         if scores is not None:
             bends = np.einsum("pslm,qs,rs->plqmr", bends, inputs, inputs)
-            self.hessian[:, at, at] += bends.reshape(len(bends), self.switching.size, -1)
-            slopes = chances.unpacked(packed, len(self.switching.moves))[1]
+            self.hessian[:, at, at] += bends.reshape(len(bends), first.size, -1)
+            slopes = chances.unpacked(packed, len(first.moves))[1]
             beyond_last = np.einsum("kpsl,qs->plqks", slopes[:-1] - slopes[-1], inputs)
-            scores[:, at, :, places] = beyond_last.reshape(len(bends), self.switching.size, len(slopes) - 1, -1)
+            scores[:, at, :, places] = beyond_last.reshape(len(bends), first.size, len(slopes) - 1, -1)
 
-    def _add_by_odds(self, slopes: Floats, inputs: Floats) -> None:
+    def _add_by_odds(self, at: slice, slopes: Floats, inputs: Floats) -> None:
         summed = slopes.sum(axis=2, keepdims=True) if inputs.shape[1] == 1 else slopes
-        self.gradient[:, self.of_switching] += (summed @ inputs.T).reshape(len(slopes), -1)
+        self.gradient[:, at] += (summed @ inputs.T).reshape(len(slopes), -1)
 
     def _add_moves(self, run: Filtered) -> Floats:
         surprises = move_surprises(run, self.switching.moves)
-        self._add_by_odds(surprises, run.run.inputs)
+        self._add_by_odds(self.of_switching, surprises, run.run.inputs)
         return surprises
 
     def _add_variance(self, run: Filtered, present: Floats, scores: Floats, surprises: Floats | None) -> None:

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from verosim.arrays import Floats, Integers
+from verosim.models.rows import ONE
 from verosim.models.states import scan
 from verosim.models.states.cuts import Cuts
 from verosim.models.states.emission import Emission, Placed, Terms
@@ -39,7 +40,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Composition:
-    """The parts of a model, and where their coordinates lie: each response's state by state, then switching's."""
+    """The parts of a model, and their coordinates: each response's state by state, switching's, then the start's."""
 
     emissions: list[Emission]
     switching: Switching
@@ -50,7 +51,11 @@ class Composition:
 
     @property
     def size(self) -> int:
-        return int(self.of_switching.stop)
+        return int(self.of_initial.stop)
+
+    @property
+    def of_initial(self) -> slice:
+        return slice(self.of_switching.stop, self.of_switching.stop + self.switching.own_initial.size)
 
     @property
     def of_switching(self) -> slice:
@@ -88,6 +93,12 @@ class Composition:
         own = self.cuts.plain(theta)[:, self.of_response(response)]
         return own.reshape(len(theta), self.states, self.emissions[response].size)
 
+    def first_state(self, run: Run) -> tuple[Switching, slice, Floats]:
+        """What gives the chances of a row with no past, where its coordinates lie, and its inputs."""
+        if self.switching.estimates_initial:
+            return self.switching.own_initial, self.of_initial, ONE
+        return self.switching, self.of_switching, run.start_inputs
+
     def matrices(self, theta: Floats, run: Run) -> Floats:
         """The chance of each move into each slot, by point, state left, state entered and slot."""
         own, shape = theta[:, self.of_switching], (len(theta), self.states, self.states, len(run))
@@ -95,7 +106,8 @@ class Composition:
             return np.broadcast_to(self.switching.initial(own, run.inputs)[:, None], shape)
         matrices = np.broadcast_to(self.switching.matrices(own, run.inputs), shape).copy()
         if len(run.starts):
-            matrices[..., run.starts] = self.switching.initial(own, run.start_inputs)[:, None]
+            first, at, inputs = self.first_state(run)
+            matrices[..., run.starts] = first.initial(theta[:, at], inputs)[:, None]
         return matrices
 
 

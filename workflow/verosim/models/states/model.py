@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.joint import JointSample
@@ -13,10 +14,12 @@ from verosim.errors import InputError
 from verosim.families.base import Family
 from verosim.families.quantiles import quantile
 from verosim.models.coefficients import Coefficients, Name, Range
+from verosim.models.description import Description
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
-from verosim.models.interface import Geometry, Model, student_cutoff
+from verosim.models.interface import Geometry, Model
 from verosim.models.quantities import Points, Quantity
+from verosim.models.states import describing
 from verosim.models.states.cuts import StatesCoefficients
 from verosim.models.states.emission import Emission
 from verosim.models.states.forward import Composition
@@ -61,6 +64,8 @@ class States(Model):
     starts: list[Floats]
     peaks: tuple[Floats, ...] = ()
     """Where a search among many starts has shown that the fit should begin."""
+    has_left_stationary: bool = False
+    """Whether the start is estimated because the data contradict the default, and not because the user asked."""
     about: int = 0
     """The response that checks and predictions are about."""
     state: int | None = None
@@ -76,7 +81,9 @@ class States(Model):
                 f"it has {composition.size:,} coefficients and {len(timeline):,} steps. The limits are "
                 f"{MAX_COEFFICIENTS} coefficients, and {MAX_WORK:,} for their product. Use fewer states or terms."
             )
-        start = [np.tile(each.starts[0], switching.states) for each in pooled] + [np.zeros((1, switching.size))]
+        start = [np.tile(each.starts[0], switching.states) for each in pooled] + [
+            np.zeros((1, switching.size + switching.own_initial.size))
+        ]
         return States(sample, composition, timeline, {}, [composition.cuts.coordinates(np.hstack(start))])
 
     def excerpt(self, slots: int) -> Self:
@@ -84,6 +91,12 @@ class States(Model):
         timeline = self.timeline.excerpt(slots)
         emissions = [each.within(timeline.slots >= 0) for each in self.composition.emissions]
         return replace(self, composition=replace(self.composition, emissions=emissions), timeline=timeline)
+
+    def with_estimated_initial(self) -> Self:
+        switching = replace(self.composition.switching, estimates_initial=True)
+        starts = [np.pad(start, ((0, 0), (0, switching.own_initial.size))) for start in self.starts]
+        composition = replace(self.composition, switching=switching)
+        return replace(self, composition=composition, starts=starts, peaks=(), has_left_stationary=True)
 
     def focused(self, response: int, state: int | None = None) -> Self:
         """The same model for the checks and predictions of one response, with all that it has worked out."""
@@ -104,19 +117,21 @@ class States(Model):
             for state in range(switching.states)
             for name in emission.pooled.coefficients.names
         ]
-        return own + [
+        moves = [
             Role(origin + 1, "", f"to {other + 1}", term)
             if switching.is_chain
             else Role(other + 1, "", "against 1", term)
             for origin, other in switching.moves
             for term in switching.terms
         ]
+        initial = [Role(other + 1, "", "initial against 1", "Intercept") for _, other in switching.own_initial.moves]
+        return own + moves + initial
 
     @cached_property
     def coefficients(self) -> Coefficients:  # type: ignore[override]
         composition, matrix, ranges = (
             self.composition,
-            np.zeros((self.composition.size,) * 2),
+            np.eye(self.composition.size),
             list[tuple[slice, Range]](),
         )
         for response, emission in enumerate(composition.emissions):
@@ -131,7 +146,8 @@ class States(Model):
             for state, response, parameter, term in self.roles
         ]
         aliased = np.zeros((1, composition.size), bool)
-        return StatesCoefficients(names, [*ranges, (at, Range())], matrix[None], aliased, composition.cuts)
+        ranges.append((slice(at.start, composition.size), Range()))
+        return StatesCoefficients(names, ranges, matrix[None], aliased, composition.cuts)
 
     @cached_property
     def objective(self) -> Likelihood:
@@ -139,10 +155,11 @@ class States(Model):
 
     @cached_property
     def geometry(self) -> Geometry:
+        log_odds = slice(self.composition.of_switching.start, self.composition.size)
         return Geometry(
             _WORK_PER_VALUE * len(self.timeline) * self.composition.states * len(self.composition.emissions),
             # A switch that is never made stays so whatever the other coefficients do, as in a separation.
-            separable=self.composition.of_switching if self.composition.switching.size else None,
+            separable=log_odds if self.composition.switching.size else None,
             has_costly_hessian=self.composition.states > 1,
             keeps_to_branch=self.composition.states > 1,
         )
@@ -211,13 +228,18 @@ class States(Model):
                 for response in range(len(composition.emissions)):
                     at = composition.of_response(response)
                     theta[point, at] = theta[point, at].reshape(len(order), -1)[order].ravel()
-                theta[point, composition.of_switching] = composition.switching.relabelled(
-                    theta[point, composition.of_switching], order
-                )
+                switching, at = composition.switching, composition.of_switching
+                theta[point, at] = switching.relabelled(theta[point, at], order)
+                if switching.estimates_initial:
+                    at = composition.of_initial
+                    theta[point, at] = switching.own_initial.relabelled(theta[point, at], order)
         return theta
 
     def limit_diagnosis(self, free: Floats, theta: Floats) -> Diagnosis:
-        is_gone = np.isinf(free)
+        is_gone, initial = np.isinf(free), self.composition.of_initial
+        if is_gone[initial].any() and not is_gone[: initial.start].any():
+            return Diagnosis("never_first")
+        is_gone[initial] = False
         terms = [(str(self.coefficients.names[place]), "") for place in np.flatnonzero(is_gone)]
         if is_gone[self.composition.of_switching].any():
             return Diagnosis("rare_switch", {"terms": terms})
@@ -229,14 +251,21 @@ class States(Model):
         terms = [(str(self.coefficients.names[place]), "") for place in met]
         return Diagnosis("absent_level", {"terms": terms}) if terms else Diagnosis()
 
+    def notes(self, member: int) -> list[Diagnosis]:
+        return [Diagnosis("initial_estimated")] if self.has_left_stationary else []
+
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
         if self.state is None:
             raise InputError("each state has a mean of its own. Use the fit's summaries.")
         own = self.emission.pooled.target(quantity, points, 0 * members)
         return self.composition.cuts.target(embedded(own, self.composition.of_state(self.about, self.state)))
 
-    def cutoffs(self, level: float, members: Integers, gradient: Floats) -> Floats:
-        return student_cutoff(level, self.counts, self.counts - np.maximum(self.sizes - 1, 1))[members]
+    @cached_property
+    def description(self) -> Description:
+        return describing.description_of(self.composition, self.coefficients.names)
+
+    def formula_weights(self, parameter: str, frame: pd.DataFrame) -> Floats:
+        return describing.formula_weights(self.composition, self.coefficients.names, parameter, frame)
 
     @property
     def can_simulate(self) -> bool:
@@ -268,6 +297,12 @@ class States(Model):
         values = self.objective.log_chances(points, np.zeros(len(points), np.intp))[:, self.is_observed]
         above, below = np.split(values[1:], 2)
         return values[0], (above - below).T / (2 * _STEP)
+
+    @property
+    def unit_of_rows(self) -> Integers:
+        # A joint sample's values are the rows' places in the table.
+        slots = self.timeline.slots[np.argsort(self.sample.lower)]
+        return np.asarray((np.cumsum(self.is_observed) - 1)[slots[self.is_observed[slots]]])
 
     @property
     def response(self) -> tuple[str, Floats]:

@@ -35,7 +35,14 @@ def start_from(
     moves = chances[..., :-1] @ chances[..., 1:].swapaxes(1, 2) + 1
     if composition.switching.is_chain:
         moves += np.eye(states) * moves.sum(axis=2, keepdims=True) * np.reshape(stickiness, (-1, 1, 1))
-    return composition.cuts.coordinates(np.concatenate([*parts, composition.switching.constant(moves)], axis=1))
+    parts += [composition.switching.constant(moves), initial_from(composition, timeline, chances)]
+    return composition.cuts.coordinates(np.concatenate(parts, axis=1))
+
+
+def initial_from(composition: Composition, timeline: Timeline, chances: Floats) -> Floats:
+    """The coordinates of an estimated start, if any. Half a sequence more in each state keeps them finite."""
+    counts = chances[..., timeline.is_start].sum(axis=2) + 0.5
+    return composition.switching.own_initial.constant(counts[:, None])
 
 
 def guessed_starts(composition: Composition, timeline: Timeline, numbers: range) -> Floats:

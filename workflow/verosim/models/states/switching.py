@@ -30,11 +30,14 @@ class Switching:
     design: Design | None = None
     rotation: Floats = field(default_factory=ONE.copy)
     """From one log-odds' coordinates to its coefficients."""
+    estimates_initial: bool = False
+    """Whether a chain's first state has chances of its own, and not the stationary ones."""
 
     @staticmethod
     def of(settings: StatesModel, sample: Sample) -> "Switching":
+        estimates_initial = settings.initial == "estimated"
         if not settings.formula:
-            return Switching(settings.states, settings.is_chain)
+            return Switching(settings.states, settings.is_chain, estimates_initial=estimates_initial)
         design = Design(settings.formula, sample.covariates)
         if not (is_finite := np.isfinite(design.matrix)).all():
             term = design.terms[is_finite.all(axis=0).argmin()]
@@ -43,7 +46,7 @@ class Switching:
         if is_dependent.any():
             term = design.terms[is_dependent.argmax()]
             raise InputError(f"these data cannot tell {term} from the other terms. Remove a term.")
-        return Switching(settings.states, True, settings.formula, design, rotation[0])
+        return Switching(settings.states, True, settings.formula, design, rotation[0], estimates_initial)
 
     @cached_property
     def moves(self) -> list[tuple[int, int]]:
@@ -74,7 +77,15 @@ class Switching:
 
     def contains(self, other: "Switching") -> bool:
         """Whether the other is this one with some coefficients fixed or equal."""
+        if other.estimates_initial != self.estimates_initial and (other.estimates_initial or other.design):
+            # A stationary start that follows covariates is no special case of one set of chances.
+            return False
         return self.is_chain and self.states == other.states and set(other.terms) <= set(self.terms)
+
+    @cached_property
+    def own_initial(self) -> "Switching":
+        """The first state's own chances, which are the shares of a mixture. It has no coordinates unless estimated."""
+        return Switching(self.states if self.estimates_initial else 1, is_chain=False)
 
     def inputs(self, rows: Integers) -> Floats:
         """By term and row; one column stands for all where there are no covariates."""

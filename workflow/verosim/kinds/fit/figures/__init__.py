@@ -4,16 +4,15 @@ from verosim.figures.chart import Chart
 from verosim.kinds.fit.figures import (
     circular,
     clusters,
-    curves,
     distribution,
     level_curves,
     likelihood,
-    means,
     ordinal,
     residuals,
     trends,
 )
 from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled.figures import curves, means
 from verosim.study.fit import FitSettings
 from verosim.wording.report import Report
 

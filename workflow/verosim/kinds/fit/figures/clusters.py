@@ -13,15 +13,16 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, COLOURS, GREY, PALE, axis_labels, distinct, legend, panels
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.figures.means import GOLDEN, MAX_RANKED, MAX_ROWS
-from verosim.kinds.fit.figures.shared import (
+from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.figures.means import GOLDEN, MAX_RANKED, MAX_ROWS
+from verosim.kinds.modelled.figures.shared import (
     covariate_scale,
     data_remarks,
     response_axis_label,
     response_scale,
     scatter_data,
 )
-from verosim.kinds.fit.report import FitReport
 
 MAX_EFFECT_FIGURES = 6
 
@@ -38,7 +39,7 @@ def charts(fit: FitReport) -> dict[str, Chart]:
         for _, rows in fit.of_models(first, effects).groupby(["factor", "parameter", "term"], sort=False)
         if not _has_vanished(fit, next(rows.itertuples()))
     ]
-    remarks = [fit.words("fit_figures.one_group", group=fit.label(group)) for group in first["group"] if group]
+    remarks = [fit.words("charts.one_group", group=fit.label(group)) for group in first["group"] if group]
     found = {}
     if len(lines := fit.of_models(first, fit.table(schema.ClusterLines))):
         data = fit.of_models(first, fit.table(schema.ClusterObservations))
@@ -51,16 +52,17 @@ def charts(fit: FitReport) -> dict[str, Chart]:
 
 
 def _has_vanished(fit: FitReport, row: Any) -> bool:
-    own = {"model": row.model, "parameter": row.parameter, "factor": row.factor, "effect": row.term, "other": ""}
-    term = fit.rows(schema.RandomTerms, **own)[["model", "parameter", "term"]]
+    variances = fit.descriptions[row.model].variances
+    name = next(
+        name for name, each in variances.items() if (name.parameter, *each) == (row.parameter, row.factor, row.term, "")
+    )
     # The effects are those of the maximum-likelihood fit, so its own sd decides, and not REML's.
-    estimates = fit.result.table(schema.Estimates).merge(term)
-    return bool(estimates.loc[estimates["group"] == row.group, "estimate"].eq(0).all())
+    return bool(fit.rows(schema.Estimates, group=row.group, model=row.model, **name._asdict())["estimate"].eq(0).all())
 
 
 def _names(fit: FitReport, rows: pd.DataFrame) -> list[str] | None:
-    """None if the user never named the column: its labels may be people's names, which nobody chose to publish."""
-    if rows["model"].iloc[0] in fit.added:
+    """None unless the data are public: the labels may be people's names, as in random.csv."""
+    if not fit.is_public:
         return None
     is_crossed = ":" in rows["factor"].iloc[0]
     return [fit.label(level.replace(":", " / ") if is_crossed else level) for level in rows["level"]]
@@ -71,7 +73,7 @@ def _effects(fit: FitReport, every: pd.DataFrame, remarks: list[str]) -> Chart:
     ordered = every.sort_values("estimate", kind="stable").assign(rank=range(1, len(every) + 1))
     rows = ordered.iloc[np.unique(np.linspace(0, len(ordered) - 1, MAX_RANKED).round().astype(int))]
     names = _names(fit, rows) if len(rows) <= MAX_ROWS else None
-    measure = fit.measure_of_effects(first.model, first.parameter)
+    measure = fit.descriptions[first.model][first.parameter].effect().measure
     is_ratio = measure.endswith("ratio")
     values = rows["estimate"].to_numpy() + np.outer([0, -1, 1], fit.normal_score * rows["se"])
     estimate, lower, upper = np.exp(values) if is_ratio else values
@@ -138,13 +140,13 @@ def _over_data(fit: FitReport, lines: pd.DataFrame, data: pd.DataFrame, remarks:
             legend(figure, {fit.label(cell): Line2D([], [], color=colour) for cell, colour in colours.items()})
         axis_labels(figure, x, y)
 
-    total = fit.rows(schema.Clusters, group=first.group, model=first.model, factor=first.factor)["count"].iloc[0]
+    total = fit.rows(shared.Clusters, group=first.group, model=first.model, factor=first.factor)["count"].iloc[0]
     fields = {"factor": fit.factor(first.factor), "quantity": fit.quantity(first.quantity), "response": fit.response}
     fields |= {"covariate": fit.label(first.covariate), "factors": fit.labels(fit.factors_of(first.model))}
     applies = {
         "lines" if first.covariate else "rows": True,
         "colours": 1 < len(cells) <= len(COLOURS),
-        "own_medians": len(fit.covariates_of(first.model, "number")) > bool(first.covariate),
+        "own_medians": len(fit.numbers_of(first.model)) > bool(first.covariate),
         "some": len(clusters) < total,
         "unnamed": not any(names),
     }

@@ -9,8 +9,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from verosim.figures.chart import Chart
 from verosim.figures.style import GREY, INK, PALE, percent_axis
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.figures.shared import group_panels, listed, top_models
 from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.figures.shared import group_panels, listed, top_models
 
 MIN_ROWS = 2
 MIN_BINNED_ROWS = 10
@@ -18,7 +19,7 @@ MIN_BINNED_ROWS = 10
 
 def charts(fit: FitReport) -> dict[str, Chart]:
     found: dict[str, Chart] = {}
-    if fit.is_binary or fit.usable["n"].max() < MIN_ROWS:
+    if fit.data.is_binary or fit.usable["n"].max() < MIN_ROWS:
         return found
     if not fit.table(schema.Bins).empty and fit.usable["n"].max() >= MIN_BINNED_ROWS:
         found["distribution"] = _rootogram(fit) if fit.table(schema.Density).empty else _histogram(fit)
@@ -41,7 +42,7 @@ def _histogram(fit: FitReport) -> Chart:
             axes.set_xscale("log")
         edges = np.append(bins["left"], bins["right"].iloc[-1])
         heights = bins["observed"] / total / np.diff(np.log10(edges) if logarithmic else edges)
-        data = listed(fit.words("fit_figures.observed"))
+        data = listed(fit.words("charts.observed"))
         axes.bar(edges[:-1], heights, np.diff(edges), align="edge", color=PALE, edgecolor="white", label=data)
         peaks = [heights.max()]
         for rows, style in curves:
@@ -50,26 +51,26 @@ def _histogram(fit: FitReport) -> Chart:
             peaks.append(min(density.max(), 1.5 * heights.max()))
         axes.set_ylim(0, 1.06 * np.nanmax(peaks))
 
-    y = fit.words("fit_figures.histogram.y_log" if fit.is_skewed else "fit_figures.histogram.y")
-    remarks = [fit.words("fit_figures.histogram.log")] if fit.is_skewed else []
+    y = fit.words("charts.histogram.y_log" if fit.data.is_skewed else "charts.histogram.y")
+    remarks = [fit.words("charts.histogram.log")] if fit.data.is_skewed else []
     binned = int(fit.table(schema.Bins).groupby(["group", "model"])["observed"].sum().groupby("group").first().sum())
     total = int(
         fit.usable.drop_duplicates("group").set_index("group")["n"][fit.table(schema.Bins)["group"].unique()].sum()
     )
     remarks += [fit.words("fit_responses.masses", count=total - binned, total=total)] * (binned < total)
     return group_panels(
-        fit, fit.table(schema.Density), "fit_figures.histogram", draw, fit.response, y, remarks=remarks + _averaged(fit)
+        fit, fit.table(schema.Density), "charts.histogram", draw, fit.response, y, remarks=remarks + _averaged(fit)
     )
 
 
 def _rootogram(fit: FitReport) -> Chart:
-    shares = fit.is_proportion and fit.table(schema.Observations)["trials"].nunique() > 1
+    shares = fit.is_proportion and fit.table(shared.Observations)["trials"].nunique() > 1
 
     def draw(axes: Axes, group: str) -> None:
         ((bins, style),) = top_models(fit, fit.rows(schema.Bins, group=group), 1)
         observed, expected = np.sqrt(bins["observed"]), np.sqrt(bins["expected"])
         positions = np.arange(len(bins))
-        data = listed(fit.words("fit_figures.observed"))
+        data = listed(fit.words("charts.observed"))
         axes.bar(positions, observed, 0.88, expected - observed, color=PALE, edgecolor=GREY, linewidth=0.4, label=data)
         axes.plot(positions, expected, marker="o", markersize=3.5, **style)
         axes.axhline(0, color=INK, linewidth=0.8)
@@ -79,8 +80,8 @@ def _rootogram(fit: FitReport) -> Chart:
         axes.xaxis.set_major_locator(MaxNLocator(max(1, min(room, 12)), integer=True, min_n_ticks=1))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda position, _: names.get(round(position), "")))
 
-    x, y = fit.quantity() if shares else fit.response, fit.words("fit_figures.rootogram.y")
-    return group_panels(fit, fit.table(schema.Bins), "fit_figures.rootogram", draw, x, y)
+    x, y = fit.quantity() if shares else fit.response, fit.words("charts.rootogram.y")
+    return group_panels(fit, fit.table(schema.Bins), "charts.rootogram", draw, x, y)
 
 
 def _bin_names(fit: FitReport, bins: pd.DataFrame, shares: bool) -> list[str]:
@@ -99,17 +100,17 @@ def _cumulative(fit: FitReport) -> Chart:
     method = next((each for each in ("turnbull", "kaplan_meier") if each in methods), "empirical")
     survival = method == "kaplan_meier"
     discrete = fit.table(schema.Density).empty
-    in_classes = fit.table(schema.Observations)["side"].eq("between").any()
+    in_classes = fit.table(shared.Observations)["side"].eq("between").any()
 
     def draw(axes: Axes, group: str) -> None:
         def line(rows: pd.DataFrame, **style: object) -> None:
-            rows = rows[np.isfinite(rows["x"]) & ((rows["x"] > 0) | (not fit.is_skewed))]
+            rows = rows[np.isfinite(rows["x"]) & ((rows["x"] > 0) | (not fit.data.is_skewed))]
             height = 1 - rows["probability"] if survival else rows["probability"]
             sns.lineplot(
                 x=rows["x"].to_numpy(), y=height.to_numpy(), estimator=None, sort=False, legend=False, ax=axes, **style
             )
 
-        label = listed(fit.words(f"fit_figures.cdf.{method}"))
+        label = listed(fit.words(f"charts.cdf.{method}"))
         own = steps[steps["group"] == group]
         if in_classes:
             # Nothing is known of the curve inside an interval.
@@ -119,13 +120,13 @@ def _cumulative(fit: FitReport) -> Chart:
             line(own, drawstyle="steps-post", color=GREY, linewidth=2.6, alpha=0.8, label=label)
         for rows, style in top_models(fit, fit.rows(schema.Cdf, group=group)):
             line(rows, drawstyle="steps-post" if discrete else "default", linewidth=1.4, **style)
-        axes.set(xscale="log" if fit.is_skewed else "linear", ylim=(-0.02, 1.02))
+        axes.set(xscale="log" if fit.data.is_skewed else "linear", ylim=(-0.02, 1.02))
         percent_axis(axes.yaxis, fit.words)
 
-    y = fit.words("fit_figures.cdf.above" if survival else "fit_figures.cdf.at_most")
-    fields = {"method": fit.words(f"fit_figures.cdf.{method}"), "share": y, "remarks": _averaged(fit)}
-    return group_panels(fit, steps, "fit_figures.cdf", draw, fit.response, y, **fields)
+    y = fit.words("charts.cdf.above" if survival else "charts.cdf.at_most")
+    fields = {"method": fit.words(f"charts.cdf.{method}"), "share": y, "remarks": _averaged(fit)}
+    return group_panels(fit, steps, "charts.cdf", draw, fit.response, y, **fields)
 
 
 def _averaged(fit: FitReport) -> list[str]:
-    return [] if fit.table(schema.Covariates).empty else [fit.words("fit_figures.averaged")]
+    return [] if fit.table(shared.Covariates).empty else [fit.words("charts.averaged")]

@@ -8,13 +8,15 @@ from matplotlib.axes import Axes
 from verosim.figures.chart import Chart
 from verosim.figures.style import line_style, percent_axis
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.figures.shared import group_panels, in_parts, listed
-from verosim.kinds.fit.report import FitReport, figure_names
+from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.figures.shared import group_panels, in_parts, listed
+from verosim.kinds.modelled.report.models import figure_names
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
     fitted, found = fit.leading(schema.LevelCdf), dict[str, Chart]()
-    factors = sorted(fitted["factor"].unique(), key=lambda name: name != fit.subject.name)
+    factors = sorted(fitted["factor"].unique(), key=lambda name: name not in fit.subject)
     for name, factor in zip(figure_names("level-cdf", factors), factors, strict=True):
         own = fitted[fitted["factor"] == factor]
         found |= in_parts(name, list(own["level"].unique()), partial(_chart, fit, own), fit)
@@ -37,13 +39,13 @@ def _chart(fit: FitReport, fitted: pd.DataFrame, levels: list[str], part: list[s
                 (curve, style | {"label": listed(fit.label(level))}),
             ):
                 axes.plot(rows["x"], 1 - rows["probability"] if is_survival else rows["probability"], **look)
-        axes.set(xscale="log" if fit.is_skewed else "linear", ylim=(-0.02, 1.02))
+        axes.set(xscale="log" if fit.data.is_skewed else "linear", ylim=(-0.02, 1.02))
         percent_axis(axes.yaxis, words)
 
-    y = words("fit_figures.cdf.above" if is_survival else "fit_figures.cdf.at_most")
-    drawn, total = fitted["level"].nunique(), int(fit.rows(schema.Covariates, name=factor)["values"].iloc[0])
-    remarks = [words("fit_figures.level_cdf.averaged")] * (len(fit.covariates_of(fitted["model"].iloc[0])) > 1)
-    remarks += [words("fit_figures.curve.first", shown=drawn, total=total)] * (drawn < total) + part
-    method = words(f"fit_figures.cdf.{'kaplan_meier' if is_survival else 'turnbull'}")
+    y = words("charts.cdf.above" if is_survival else "charts.cdf.at_most")
+    drawn, total = fitted["level"].nunique(), int(fit.rows(shared.Covariates, name=factor)["values"].iloc[0])
+    remarks = [words("charts.level_cdf.averaged")] * (len(fit.covariates_of(fitted["model"].iloc[0])) > 1)
+    remarks += [words("charts.curve.first", shown=drawn, total=total)] * (drawn < total) + part
+    method = words(f"charts.cdf.{'kaplan_meier' if is_survival else 'turnbull'}")
     fields = {"factor": fit.label(factor), "model": fit.model(fitted["model"].iloc[0]), "method": method, "share": y}
-    return group_panels(fit, fitted, "fit_figures.level_cdf", draw, fit.response, y, remarks=remarks, **fields)
+    return group_panels(fit, fitted, "charts.level_cdf", draw, fit.response, y, remarks=remarks, **fields)

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, INK, RED, axis_labels, legend, panels, panels_height
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.figures.shared import WIDE_RATIO
 from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled.figures.shared import WIDE_RATIO
 
 MAX_PROFILES = 9
 CONTOURS = 8
@@ -44,20 +44,19 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
             axes.set_xscale(_scale(curve["value"]) if not term else "linear")
             if len(grid) > 1 and axes.get_xscale() == "linear":
                 axes.xaxis.set_major_locator(MaxNLocator(6 - columns, steps=[1, 2, 5, 10]))
-        axis_labels(figure, names[0] if len(names) == 1 else "", words("fit_figures.profiles.y"))
+        axis_labels(figure, names[0] if len(names) == 1 else "", words("charts.profiles.y"))
 
-    caption = [words("fit_figures.profiles.caption", model=fit.model(model), level=fit.confidence), *_group(fit, rows)]
+    caption = [words("charts.profiles.caption", model=fit.model(model), level=fit.confidence), *_group(fit, rows)]
     if fit.rows(schema.Estimates, model=model)["reml"].count():
         caption.append(words("fit_clusters.reml.profiles"))
     elif (
-        fit.rows(schema.Models, group=rows["group"].iloc[0], model=model)["intervals"]
-        .isin(["clusters", "serial"])
-        .any()
+        fit.rows(schema.Estimates, group=rows["group"].iloc[0], model=model)["method"].eq("robust").any()
+        or fit.descriptions[model].variances
     ):
         caption.append(words("fit_clusters.wider.profiles"))
     if len(curves) < len(every):
-        caption.append(words("fit_figures.profiles.first", shown=len(curves), total=len(every)))
-    alt = words("fit_figures.profiles.alt", names=words.listed(names))
+        caption.append(words("charts.profiles.first", shown=len(curves), total=len(every)))
+    alt = words("charts.profiles.alt", names=words.listed(names))
     return Chart(" ".join(caption), alt, draw, max(2.6, 0.85 * panels_height(max(2, len(curves)), columns)))
 
 
@@ -73,20 +72,20 @@ def _surface(fit: FitReport, rows: pd.DataFrame) -> Chart:
         height = np.clip(-grid.fillna(np.inf).to_numpy() / 2, 2 * levels[0], 0)
         colours = sns.color_palette("Blues", len(levels) + 2)[: len(levels)]
         filled = axes.contourf(grid.columns, grid.index, height, levels, colors=colours, extend="min")
-        figure.colorbar(filled, ax=axes, label=words("fit_figures.profiles.y"))
+        figure.colorbar(filled, ax=axes, label=words("charts.profiles.y"))
         axes.contour(grid.columns, grid.index, height, [-cutoff], colors=RED, linestyles="-", linewidths=2)
         estimates = fit.rows(schema.Estimates, group=first["group"], model=first["model"]).set_index("parameter")[
             "estimate"
         ]
         top = estimates[first["x_parameter"]], estimates[first["y_parameter"]]
         (marker,) = axes.plot(*top, "+", color=INK, markersize=10, markeredgewidth=2, scalex=False, scaley=False)
-        region = words("fit_figures.surface.region", level=fit.confidence)
-        legend(figure, {words("fit_figures.surface.maximum"): marker, region: Line2D([], [], color=RED, linewidth=2)})
+        region = words("charts.surface.region", level=fit.confidence)
+        legend(figure, {words("charts.surface.maximum"): marker, region: Line2D([], [], color=RED, linewidth=2)})
         axes.set(xlabel=x, ylabel=y, xscale=_scale(rows["x"]), yscale=_scale(rows["y"]))
 
     fields = {"model": fit.model(first["model"]), "level": fit.confidence, "x": x, "y": y}
-    caption = " ".join([words("fit_figures.surface.caption", **fields), *_group(fit, rows)])
-    return Chart(caption, words("fit_figures.surface.alt", **fields), draw, 4.0)
+    caption = " ".join([words("charts.surface.caption", **fields), *_group(fit, rows)])
+    return Chart(caption, words("charts.surface.alt", **fields), draw, 4.0)
 
 
 def _scale(values: pd.Series) -> str:
@@ -95,4 +94,4 @@ def _scale(values: pd.Series) -> str:
 
 def _group(fit: FitReport, rows: pd.DataFrame) -> list[str]:
     group = rows["group"].iloc[0]
-    return [fit.words("fit_figures.one_group", group=fit.label(group))] if group else []
+    return [fit.words("charts.one_group", group=fit.label(group))] if group else []

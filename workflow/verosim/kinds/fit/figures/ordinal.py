@@ -11,25 +11,38 @@ from matplotlib.figure import Figure
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, PALE, axis_labels, distinct, legend, panels, panels_height, percent_axis
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.figures.shared import MAX_PANELS, listed
-from verosim.kinds.fit.report import FitReport, figure_names
+from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.figures.shared import MAX_PANELS, listed
+from verosim.kinds.modelled.phrases import level_name
+from verosim.kinds.modelled.report.models import figure_names
 from verosim.wording.report import LEVEL_SEPARATOR
 
 MAX_BARS = 24
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
-    rows, curves = (_with_titles(fit, fit.leading(table)) for table in (schema.Categories, schema.CategoryCurves))
+    if (rows := _with_titles(fit, fit.leading(schema.Categories))).empty:
+        return {}
+    curves = _with_titles(fit, _curves(fit))
     covariates = list(curves["covariate"].unique())
     found = {
         name: _along(fit, curves[curves["covariate"] == covariate], covariate)
         for name, covariate in zip(figure_names("curve", covariates), covariates, strict=True)
     }
-    if (cells := rows["title"].nunique()) > 1:
+    if rows["title"].nunique() > 1:
         found["categories"] = _stacked(fit, rows)
-    elif cells and not found:
+    elif not found:
         found["categories"] = _single(fit, rows)
     return found
+
+
+def _curves(fit: FitReport) -> pd.DataFrame:
+    """Of the levels' chances, with the columns that Categories has."""
+    rows = fit.leading(shared.Curves)
+    rows = rows[~rows["quantity"].isin(["mean", "median"])]
+    rows = fit.by_own_cells(rows, fit.factors_of(fit.speaker), "covariate", "quantity", "x")
+    return rows.assign(value=rows["quantity"].astype(float), level=[level_name(fit, each) for each in rows["quantity"]])
 
 
 def _with_titles(fit: FitReport, rows: pd.DataFrame) -> pd.DataFrame:
@@ -69,7 +82,7 @@ def _single(fit: FitReport, rows: pd.DataFrame) -> Chart:
 
     def draw(figure: Figure) -> None:
         axes, places = figure.subplots(), np.arange(len(rows))
-        axes.barh(places, rows["observed"], color=PALE, label=listed(fit.words("fit_figures.observed")))
+        axes.barh(places, rows["observed"], color=PALE, label=listed(fit.words("charts.observed")))
         axes.hlines(places, rows["lower"], rows["upper"], color=BLUE)
         axes.plot(rows["estimate"], places, "o", color=BLUE, label=listed(fit.model(rows["model"].iloc[0])))
         axes.set_yticks(places, distinct([fit.label(each) for each in rows["level"]], 20))
@@ -103,7 +116,7 @@ def _stacked(fit: FitReport, rows: pd.DataFrame) -> Chart:
         legend(figure)
         axis_labels(figure, fit.words("fit_responses.share_of", response=fit.response), "")
 
-    has_numbers = any(fit.covariates_of(model, "number") for model in rows["model"].unique())
+    has_numbers = any(fit.numbers_of(model) for model in rows["model"].unique())
     remarks = [fit.words("fit_responses.stacked.observed")] * has_observed
     remarks += _remarks(fit, len(shown), len(titles), has_numbers)
     return _chart(fit, "stacked", draw, 1.2 + 0.5 * len(shown), remarks)
@@ -125,6 +138,6 @@ def _along(fit: FitReport, rows: pd.DataFrame, covariate: str) -> Chart:
         axis_labels(figure, fit.label(covariate), fit.words("fit_responses.share"))
 
     total = len(fit.leading(schema.Categories).drop_duplicates(["group", "cell"]))
-    has_others = any(len(fit.covariates_of(model, "number")) > 1 for model in rows["model"].unique())
+    has_others = any(len(fit.numbers_of(model)) > 1 for model in rows["model"].unique())
     remarks = _remarks(fit, len(shown), total, has_others)
     return _chart(fit, "along", draw, panels_height(len(shown)) + 0.3, remarks, covariate=fit.label(covariate))

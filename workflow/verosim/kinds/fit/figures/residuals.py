@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from verosim.figures.chart import Chart
 from verosim.figures.style import COLOURS, GREY
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.figures.shared import group_panels, top_models
 from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled.figures.shared import group_panels, top_models
 
 MIN_ROWS = 3
 MARKERS = "os^Dv<>p"
@@ -43,5 +43,5 @@ def _scatter(fit: FitReport, name: str, table: pd.DataFrame, x: str, y: str, mod
             axes.axhline(0, color=GREY, linewidth=0.6)
             axes.axvline(0, color=GREY, linewidth=0.6)
 
-    key = f"fit_figures.{name}"
+    key = f"charts.{name}"
     return group_panels(fit, table, key, draw, fit.words(f"{key}.x"), fit.words(f"{key}.y"))

@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, GREY, axis_labels, panels, panels_height
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.figures.shared import MAX_PANELS, covariate_scale
 from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled.figures.shared import MAX_PANELS, covariate_scale
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
@@ -20,8 +20,8 @@ def charts(fit: FitReport) -> dict[str, Chart]:
     shown = [own for _, own in every[:MAX_PANELS]]
     covariates = [own["check"].iloc[0].partition(": ")[2] for own in shown]
     fitted = words(
-        "fit_figures.trends.fitted",
-        parameter=fit.parameter(fit.rows(schema.Parameters, model=model)["parameter"].iloc[0]),
+        "charts.trends.fitted",
+        parameter=fit.parameter(fit.descriptions[model].lead.name),
     )
     names = [fit.label(each) if each else fitted for each in covariates]
 
@@ -37,10 +37,10 @@ def charts(fit: FitReport) -> dict[str, Chart]:
             axes.plot(dots["x"], dots["residual"], "o", markersize=3, markeredgewidth=0, color=GREY, alpha=0.5)
             axes.plot(means["x"], means["residual"], marker="D", markersize=4, color=BLUE)
             covariate_scale(fit, axes, covariate, dots["x"])
-        axis_labels(figure, titles[0] if len(shown) == 1 else "", words("fit_figures.trends.y"))
+        axis_labels(figure, titles[0] if len(shown) == 1 else "", words("charts.trends.y"))
 
-    caption = [words("fit_figures.trends.caption", model=fit.model(model))]
+    caption = [words("charts.trends.caption", model=fit.model(model))]
     if len(shown) < len(every):
-        caption.append(words("fit_figures.trends.first", shown=len(shown), total=len(every)))
-    alt = words("fit_figures.trends.alt", names=words.listed(dict.fromkeys(names)))
+        caption.append(words("charts.trends.first", shown=len(shown), total=len(every)))
+    alt = words("charts.trends.alt", names=words.listed(dict.fromkeys(names)))
     return {"trends": Chart(" ".join(caption), alt, draw, panels_height(len(shown)))}

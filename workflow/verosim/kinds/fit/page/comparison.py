@@ -1,87 +1,73 @@
-"""Whether the data tell the models apart."""
+"""Which model the finding comes from, and whether the data tell the models apart."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from verosim.answers.ranking import CLEAR, TIE
 from verosim.families import BUILT_IN
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import values
-from verosim.kinds.fit.page.phrases import criterion, quoted, with_interval
 from verosim.kinds.fit.report import FitReport
-
-# The usual reading of AIC differences: under 2 is a tie, and past 6 a model has a twentieth of the best one's support.
-TIE, CLEAR = 2.0, 6.0
-
-
-def no_single_winner(fit: FitReport) -> str:
-    best = {row.measure: fit.model(row.model) for row in fit.speakers.itertuples()}
-    if set(best) == {"probability", "density"}:
-        return fit.words("fit.comparison.mixed", **best)
-    return fit.words(
-        "families.incomparable",
-        models=fit.words.listed(fit.words("families.quoted", name=each) for each in best.values()),
-    )
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.phrases import sentences, with_interval
+from verosim.study.fit import AVERAGED
 
 
-def with_rival(fit: FitReport, clause: str) -> str:
-    """The finding, with the rival that it must not be read without."""
-    (best, *rest), chosen = fit.contending.itertuples(), next(fit.chosen.itertuples())
-    if values.is_averaged(fit, fit.subject):
-        return clause
-    if fit.settings.finding_from and chosen.model == best.model and best.rank > 1:
-        first = fit.model(fit.usable["model"].iloc[0])
-        return fit.words("fit_clusters.choice.named", finding=clause, model=fit.model(best.model), best=first)
-    if chosen.model != best.model:
-        fields = {
-            "best": fit.model(best.model),
-            "model": fit.model(chosen.model),
-            "subject": fit.label(fit.subject.name),
-        }
-        gap = fit.words.fixed(chosen.delta, 1)
-        key = "fit.comparison.finding_other" if chosen.Index in fit.contending.index else "fit_clusters.choice.lacking"
-        return fit.words(key, finding=clause, gap=gap, criterion=criterion(best), **fields)
-    rivals = [row for row in rest if row.delta < CLEAR]
-    subject = {fit.subject.name} if fit.subject.kind == "covariate" else set()
-    if not rivals:
-        fields = {"finding": clause, "best": fit.model(best.model)}
-        return (
-            fit.words("fit.comparison.finding_best", total=len(rest) + 1, **fields) if rest and not subject else clause
-        )
-    # A rival that does without the finding's covariate matters most.
-    rival = min(rivals, key=lambda row: subject <= set(fit.covariates_of(row.model)))
-    key = "tie" if rival.delta < TIE else "tie_and_lean" if rivals[0].delta < TIE else "lean"
-    names = {name: fit.model(row.model) for name, row in (("best", best), ("rival", rival), ("next", rivals[0]))}
-    return fit.words(f"fit.comparison.finding_{key}", finding=clause, **names)
-
-
-def paragraphs(fit: FitReport) -> list[str]:
-    best, *rest = fit.usable.itertuples()
+def why(fit: FitReport) -> str:
+    """For the line below the headline: the model, and the rival that the finding must not be read without."""
+    if fit.settings.by:
+        return sentences(*_across_groups(fit))
+    words, chosen = fit.words, next(fit.chosen.itertuples())
+    first, *rest = fit.usable[fit.usable["measure"] == chosen.measure].itertuples()
+    names = {"model": fit.model(chosen.model), "best": fit.model(first.model)}
+    if len(fit.headline) and fit.headline["model"].iloc[0] == AVERAGED != chosen.model:
+        return words("fit.comparison.averaged", total=len(rest) + 1)
+    if chosen.model != first.model and chosen.model == fit.settings.finding_from:
+        return words("fit.comparison.named", **names)
+    if chosen.model != first.model:
+        fields = {"gap": words.fixed(chosen.delta, 1), "subject": fit.factor(fit.headline["name"].iloc[0])}
+        return words("fit.comparison.other", criterion=fit.criterion, **names, **fields)
+    if len(fit.leaders) > 1:
+        rivals = fit.leaders.loc[fit.leaders["model"] != chosen.model, "model"]
+        return words("fit.comparison.apart", rivals=fit.quoted(map(fit.model, rivals)), **names)
     if not rest:
-        return [fit.words("fit.comparison.alone", model=fit.model(best.model))]
-    return [
-        " ".join([_verdict(fit, best, rest), *_overruled(fit, best), *_surface_model(fit, rest)]),
-        *_overconfident(fit, best, rest),
-    ]
+        return words("fit.comparison.alone", rows=chosen.n, **names)
+    if not (close := [row for row in rest if row.delta < CLEAR]):
+        return words("fit.comparison.under_best", total=len(rest) + 1, **names)
+    # A rival that does without the finding's covariate matters most.
+    rival = min(close, key=lambda row: set(fit.subject) <= set(fit.covariates_of(row.model)))
+    key = "under_tie" if rival.delta < TIE else "under_lean"
+    return words(f"fit.comparison.{key}", rival=fit.model(rival.model), **names)
 
 
-def across_groups(fit: FitReport) -> list[str]:
-    if len(fit.families) == 1:
-        return [fit.words("fit.comparison.alone_in_groups", model=fit.model(next(iter(fit.families))))]
+def _across_groups(fit: FitReport) -> Iterator[str]:
     words, usable = fit.words, fit.usable
-    wins = fit.leaders["model"].value_counts()
-    shares = words.listed(
-        words("fit.comparison.share", model=fit.model(name), count=count) for name, count in wins.items()
-    )
-    ties = usable.loc[usable["delta"].lt(TIE) & ~usable.index.isin(fit.leaders.index), "group"].nunique()
-    sentences = [words("fit.comparison.wins", shares=shares)]
-    if ties:
-        sentences.append(words("fit.comparison.group_ties", count=ties, total=len(fit.groups)))
-    if lacking := len(fit.chosen.index.difference(fit.speakers.index)):
-        sentences.append(words("fit.comparison.lacking", count=lacking, subject=fit.label(fit.subject.name)))
+    if len(fit.families) == 1:
+        yield words("fit.comparison.alone_in_groups", model=fit.model(fit.speaker))
+        return
+    wins = fit.leaders["model"].value_counts().items()
+    shares = (words("fit.comparison.share", model=fit.model(str(name)), count=count) for name, count in wins)
+    yield words("fit.comparison.wins", shares=words.listed(shares))
+    if ties := usable.loc[usable["delta"].lt(TIE) & ~usable.index.isin(fit.leaders.index), "group"].nunique():
+        yield words("fit.comparison.group_ties", count=ties, total=len(fit.groups))
     if (named := fit.settings.finding_from) and fit.chosen["model"].eq(named).all():
-        sentences.append(words("fit_clusters.methods.named", model=quoted(fit, [fit.model(named)])))
+        yield words("methods.named", model=fit.quoted([fit.model(named)]))
+    elif lacking := len(fit.chosen.index.difference(fit.leaders.index)):
+        yield words("fit.comparison.lacking", count=lacking, subject=fit.factor(fit.headline["name"].iloc[0]))
     if len(fit.leaders) > len(fit.groups):
-        sentences.append(words("fit.tables.ranked_apart"))
-    return [" ".join(sentences)]
+        yield words("fit.tables.ranked_apart")
+
+
+def paragraph(fit: FitReport) -> str:
+    """Above the ranking, for one group."""
+    best, *rest = fit.usable.itertuples()
+    if fit.settings.by or not rest or len(fit.leaders) > 1:
+        return ""
+    drawn = (
+        fit.words("fit.comparison.surface", model=fit.model(row.model), gap=fit.words.fixed(row.delta, 1))
+        for row in rest
+        if row.model == fit.settings.surface
+    )
+    return sentences(_verdict(fit, best, rest), *drawn)
 
 
 def _verdict(fit: FitReport, best: Any, rest: list[Any]) -> str:
@@ -91,60 +77,41 @@ def _verdict(fit: FitReport, best: Any, rest: list[Any]) -> str:
     return fit.words(
         f"fit.comparison.{key}",
         best=fit.model(best.model),
-        rivals=quoted(fit, (fit.model(row.model) for row in rivals)),
+        rivals=fit.quoted(fit.model(row.model) for row in rivals),
         count=len(rivals),
         total=len(rest) + 1,
-        criterion=criterion(best),
+        criterion=fit.criterion,
         gap=fit.words.fixed(gap, 1) if gap >= 0.1 else fit.words("fit.comparison.under", gap=0.1),
         weight=fit.words.percent(best.weight, 2),
     )
 
 
-def _overruled(fit: FitReport, best: Any) -> list[str]:
-    if best.Index in fit.contending.index or fit.settings.finding_from:
-        return []
-    chosen = next(fit.usable.loc[fit.chosen.index].itertuples())
-    fields = {"model": fit.model(chosen.model), "best": fit.model(best.model), "criterion": criterion(best)}
-    return [fit.words("fit_clusters.choice.overruled", gap=fit.words.fixed(chosen.delta, 1), **fields)]
-
-
-def _surface_model(fit: FitReport, rest: list[Any]) -> list[str]:
-    return [
-        fit.words("fit.comparison.surface", model=fit.model(row.model), gap=fit.words.fixed(row.delta, 1))
-        for row in rest
-        if row.model == fit.settings.surface
-    ]
-
-
-def _overconfident(fit: FitReport, best: Any, rest: list[Any]) -> list[str]:
+def overconfident(fit: FitReport) -> list[str]:
     """What the usual simple analysis would have claimed, where the data vary too much for it."""
+    words, (best, *rest) = fit.words, fit.usable.itertuples()
     checks = fit.rows(schema.Checks, check="dispersion", verdict="fail")
-    excess = {row.model: row.statistic for row in checks.itertuples() if row.statistic > 1}
+    excess = {row.model: words.number(row.statistic, 2, pad=True) for row in checks.itertuples() if row.statistic > 1}
     narrow = [
         row for row in rest if row.model in excess and row.family in BUILT_IN and BUILT_IN[row.family].exact_interval
     ]
-    if best.model in excess or not narrow:
+    if fit.settings.by or best.model in excess or not narrow:
         return []
-    for plain in narrow:
-        if not fit.covariates_of(plain.model) and len(
-            means := fit.rows(schema.Means, model=plain.model, quantity="mean")
-        ):
-            value = with_interval(fit, next(means.itertuples()), percent=fit.is_proportion)
-            times = fit.words.number(excess[plain.model], 2, pad=True)
-            return [fit.words("fit.comparison.pooled", model=fit.model(plain.model), value=value, times=times)]
+    for plain in (row for row in narrow if not fit.covariates_of(row.model)):
+        for mean in fit.rows(shared.Answers, model=plain.model, topic="mean", quantity="mean").head(1).itertuples():
+            value = with_interval(fit, mean._replace(lower=mean.model_lower, upper=mean.model_upper))
+            return [
+                words("fit.comparison.pooled", model=fit.model(plain.model), value=value, times=excess[plain.model])
+            ]
     winner, *losers = narrow
     contenders = {_curve(fit, row.model) for row in [best, *rest] if row.delta < CLEAR}
     for loser in losers:
         if loser.delta - winner.delta >= CLEAR and _curve(fit, loser.model) in contenders:
-            fields = {"winner": fit.model(winner.model), "loser": fit.model(loser.model), "criterion": criterion(best)}
-            gap, times = (
-                fit.words.fixed(loser.delta - winner.delta, 1),
-                fit.words.number(excess[winner.model], 2, pad=True),
-            )
-            return [fit.words("fit.comparison.vanishes", gap=gap, times=times, **fields)]
+            fields = {"winner": fit.model(winner.model), "loser": fit.model(loser.model), "criterion": fit.criterion}
+            gap = words.fixed(loser.delta - winner.delta, 1)
+            return [words("fit.comparison.vanishes", gap=gap, times=excess[winner.model], **fields)]
     return []
 
 
 def _curve(fit: FitReport, model: str) -> str:
     """How the model's mean is defined, whatever its family."""
-    return "".join(str(fit.rows(schema.Parameters, model=model)["definition"].iloc[0]).split())
+    return "".join(fit.descriptions[model].lead.text.split())

@@ -1,65 +1,83 @@
-"""Joins the findings of all tasks into the analysis's tables."""
+"""Joins what all the tasks did into the analysis's tables."""
 
 from collections import defaultdict
 
 import numpy as np
 import pandas as pd
 
+from verosim.answers.ranking import by_information
 from verosim.errors import InputError, Problem
 from verosim.inference import checks
 from verosim.inference.bootstrap import percentile_limits
-from verosim.inference.comparison import ranking
+from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.results.collector import Collector
-from verosim.kinds.fit.results.descriptions import descriptions
-from verosim.kinds.fit.results.task import Findings, Key, Refitted
+from verosim.kinds.fit.results.categories import categories
+from verosim.kinds.fit.results.task import Done, Key, Refitted
 from verosim.kinds.fit.results.workload import Workload
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.advice import advice
+from verosim.kinds.modelled.answering import GROUPED, filled, with_findings
+from verosim.kinds.modelled.collector import Collector
+from verosim.kinds.modelled.publishing import TOPICS, of_topic
+from verosim.models.interface import chi_square_cutoff
 from verosim.tables.result import Result
 from verosim.tables.schema import declared_in
 
 _MOST_CAUSES = 12
 
+Refits = dict[Key, list[Refitted]]
 
-def assemble(workload: Workload, findings: list[Findings]) -> Result:
-    """`findings` are in the order of the workload's tasks."""
-    collected = Collector()
-    refits: dict[Key, list[Refitted]] = defaultdict(list)
-    collected.extend(each.tables for each in findings)
-    for each in findings:
+
+def assemble(workload: Workload, done: list[Done]) -> Result:
+    level, collected, refits = workload.context.level, Collector(each.tables for each in done), _joined_refits(done)
+    for (group, model), observed in (pair for each in done for pair in each.observed.items()):
+        statistics = [np.empty((0, len(observed.names))), *(each.statistics for each in refits.get((group, model), []))]
+        found = checks.judge(observed, np.concatenate(statistics), level)
+        values = {name: [vars(check)[name] for check in found] for name in checks.COLUMNS}
+        collected.add(schema.Checks, values, group=group, model=model)
+
+    frames = {table: collected.frame(table) for table in (*declared_in(schema), *GROUPED)}
+    models = by_information(_with_refit_counts(frames[schema.Models], refits), workload.sample.trials is not None)
+    _require_a_model(workload, models)
+    answers = frames[shared.Answers]
+    headlines = with_findings(workload.finder(answers, models, workload.settings.finding_from), _misshapen(done))
+    frames |= {table: of_topic(answers, TOPICS[table.NAME]) for table in declared_in(schema) if table.NAME in TOPICS}
+    frames |= {
+        schema.Models: models,
+        schema.Estimates: _estimates(
+            answers, frames.pop(schema.Baselines), refits if workload.settings.bootstrap else {}, level
+        ),
+        schema.Categories: categories(workload, answers),
+        schema.Cutoffs: pd.DataFrame([{"interval": chi_square_cutoff(level), "region": chi_square_cutoff(level, 2)}]),
+        shared.Standings: models,
+        shared.Headlines: headlines,
+    }
+    if workload.for_pages:
+        frames[shared.Advice] = advice(workload, frames[schema.Checks], headlines)
+    return Result.of(*filled(frames, workload.sample.group_names), *workload.described())
+
+
+def _joined_refits(done: list[Done]) -> Refits:
+    refits: Refits = defaultdict(list)
+    for each in done:
         for key, blocks in each.refits.items():
             refits[key] += blocks
-    for blocks in refits.values():
-        blocks.sort(key=lambda block: block.number)
-    for each in findings:
-        for key, observed in each.observed.items():
-            statistics = [np.empty((0, len(observed.names))), *(block.statistics for block in refits.get(key, []))]
-            found = checks.judge(observed, np.concatenate(statistics), workload.context.level)
-            values = {name: [vars(check)[name] for check in found] for name in checks.COLUMNS}
-            collected.add(schema.Checks, values, group=key[0], model=key[1])
-
-    frames = {table: collected.frame(table) for table in declared_in(schema)}
-    models = _with_refit_counts(frames[schema.Models], refits)
-    frames[schema.Models] = ranking(models, workload.sample.trials is not None)
-    _require_a_model(workload, frames[schema.Models])
-    frames[schema.Estimates] = _with_bootstrap(
-        frames[schema.Estimates], refits if workload.settings.bootstrap else {}, workload.context.level
-    )
-    names = np.array(workload.sample.group_names, object)
-    result = Result.of(
-        *(
-            table.of(frame.assign(group=names[frame["group"].to_numpy(int)]), _covariate_columns(frame))
-            for table, frame in frames.items()
-            if "group" in frame
-        )
-    )
-    return result.including(*descriptions(workload)) if workload.for_pages else result
+    return {key: sorted(blocks, key=lambda block: block.number) for key, blocks in refits.items()}
 
 
-def _covariate_columns(frame: pd.DataFrame) -> list[str]:
-    return [name for name in frame.columns if name.startswith("x:")]
+def _misshapen(done: list[Done]) -> pd.DataFrame:
+    """By the large-sample bound alone, so that no simulation has a say in a headline."""
+    rows = [
+        (*key, name.removeprefix(f"{TREND}: "))
+        for each in done
+        for key, observed in each.observed.items()
+        for name, is_large, is_glaring in zip(observed.names, observed.is_large, observed.is_glaring, strict=True)
+        if name.startswith(f"{TREND}: ") and is_large and is_glaring
+    ]
+    return pd.DataFrame(rows, columns=["group", "model", "covariate"])
 
 
-def _with_refit_counts(models: pd.DataFrame, refits: dict[Key, list[Refitted]]) -> pd.DataFrame:
+def _with_refit_counts(models: pd.DataFrame, refits: Refits) -> pd.DataFrame:
     counts, resampling = np.zeros((3, len(models)), int), np.full(len(models), "", object)
     for row, key in enumerate(zip(models["group"], models["model"], strict=True) if refits else ()):
         if blocks := refits.get(key):
@@ -69,12 +87,19 @@ def _with_refit_counts(models: pd.DataFrame, refits: dict[Key, list[Refitted]]) 
     return models.assign(refits=counts[0], refits_failed=counts[1], refits_boundary=counts[2], resampling=resampling)
 
 
-def _with_bootstrap(estimates: pd.DataFrame, refits: dict[Key, list[Refitted]], level: float) -> pd.DataFrame:
-    ends = np.full((2, len(estimates)), np.nan)
-    if refits:
-        for key, rows in estimates.groupby(["group", "model"]).indices.items():
-            ends[:, rows] = percentile_limits((each.coefficients for each in refits[key]), level)
-    return estimates.assign(boot_lower=ends[0], boot_upper=ends[1])
+def _estimates(answers: pd.DataFrame, baselines: pd.DataFrame, refits: Refits, level: float) -> pd.DataFrame:
+    """`estimate` is by maximum likelihood, even where the interval belongs to REML's."""
+    rows = answers[answers["topic"] == "coefficient"].drop(columns="baseline")
+    if rows.empty:
+        return rows
+    rows = rows.merge(baselines, "left")
+    is_reml = (rows["method"] == "satterthwaite") | (rows["estimate"].fillna(0) != rows["likeliest"].fillna(0))
+    is_reml = is_reml.groupby([rows["group"], rows["model"]]).transform("any")
+    ends = np.full((2, len(rows)), np.nan)
+    for key, own in rows.groupby(["group", "model"]).indices.items() if refits else ():
+        ends[:, own] = percentile_limits((each.coefficients for each in refits[key]), level)
+    likeliest = {"estimate": rows["likeliest"], "se": rows["likeliest_se"], "reml": rows["estimate"].where(is_reml)}
+    return rows.assign(**likeliest, boot_lower=ends[0], boot_upper=ends[1])
 
 
 def _require_a_model(workload: Workload, models: pd.DataFrame) -> None:

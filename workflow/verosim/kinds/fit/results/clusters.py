@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from verosim.answers.means import centres
+from verosim.answers.reference_grid import ReferenceGrid, cell_names
 from verosim.arrays import Floats, Integers
 from verosim.inference.fits import Fits
-from verosim.inference.reference_grid import ReferenceGrid, cell_names
 from verosim.inference.restricted import restricted
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.results.distributions import MAX_OBSERVATIONS, Display, subsample
-from verosim.kinds.fit.results.natural import centres
+from verosim.kinds.modelled.observations import MAX_OBSERVATIONS, Values, subsample
 from verosim.models.independent.targets import Requests, linked_jet
 from verosim.models.mixed.effects import Factor
 from verosim.models.mixed.model import Mixed
@@ -31,12 +31,11 @@ Rows = Iterator[tuple[type[Schema], dict[str, Any]]]
 
 
 @np.errstate(all="ignore")
-def cluster_tables(fits: Fits, grid: ReferenceGrid, display: Display, level: float) -> list[tuple[type[Schema], Any]]:
-    """Nothing for a model without random effects, or a response without a mean or median on a line."""
-    known = centres(fits)
-    prefers_median = display.is_skewed or not display.is_exact.all() or "mean" not in known
-    name = "median" if prefers_median and "median" in known else "mean"
-    if not isinstance(fits.model, Mixed) or name not in known or display.is_circular:
+def cluster_tables(
+    fits: Fits, grid: ReferenceGrid, display: Values, name: str, level: float
+) -> list[tuple[type[Schema], Any]]:
+    """Of the centre of that `name`. Nothing for a model without random effects, or a response not on a line."""
+    if not isinstance(fits.model, Mixed) or not name or display.is_circular:
         return []
     clusters = _Clusters(restricted(fits) or fits, grid, name)
     return [*clusters.ranges(level), *(() if fits.model.family.support.levels else clusters.lines(display))]
@@ -46,7 +45,7 @@ class _Clusters:
     def __init__(self, fits: Fits, grid: ReferenceGrid, name: str) -> None:
         assert isinstance(fits.model, Mixed)
         self.model, self.design, self.theta, self.grid = fits.model, fits.model.design, fits.maxima.theta, grid
-        self.name, self.quantity = name, centres(fits)[name]
+        self.name, self.quantity = name, centres(fits.model)[name]
         self.owners = [term.factor for term in self.design.terms for _ in term.names]
         """The factor of each effect."""
 
@@ -78,7 +77,7 @@ class _Clusters:
             place = {"factor": factor.name, "quantity": self.name, "cell": cell_names(cell)}
             yield schema.ClusterRanges, place | {"low": low, "high": high}
 
-    def lines(self, display: Display) -> Rows:
+    def lines(self, display: Values) -> Rows:
         """For the first factor, whose clusters are the finest. Of many, some from the lowest to the highest."""
         sample, factor = self.model.sample, self.design.factors[0]
         modes = [each[0] for each in self.model.conditional(self.theta).effects]
@@ -102,7 +101,7 @@ class _Clusters:
             columns |= {"estimate": self._centre(frame, offsets), "typical": self._centre(frame, 0 * offsets)}
             yield schema.ClusterLines, place | columns | {"cell": cell_names(frame[self._own(self.grid.factors)])}
             part = sample.take(rows[subsample(len(rows), MAX_OBSERVATIONS // len(drawn))])
-            data = Display(part, display.supports).observations(self.grid)
+            data = Values(part, display.supports).observations(self.grid)
             data = {key: data[key] for key in ("value", "side", "weight", "trials")}
             data["cell"] = cell_names(part.covariates[own]) if (own := self._own(self.grid.factors)) else ""
             data |= {"x": part.covariates[along].to_numpy() if along else np.nan, "is_whole": len(part) == len(rows)}

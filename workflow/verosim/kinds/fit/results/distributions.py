@@ -1,7 +1,6 @@
 """The data's distribution beside the fitted one, as small tables to draw from."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,29 +9,25 @@ import pandas as pd
 from scipy import special
 
 from verosim.arrays import Flags, Floats, Integers
-from verosim.datasets.sample import Sample
-from verosim.families.circular import resultant
 from verosim.families.probability import log_probability
-from verosim.families.support import TURN, Support, just_below, wrapped
+from verosim.families.support import TURN, just_below
 from verosim.inference.fits import Fits
-from verosim.inference.reference_grid import ReferenceGrid, cell_names
 from verosim.kinds.fit import schema
+from verosim.kinds.modelled.observations import ESTIMATED_ROWS, Values, subsample
 from verosim.language.labels import label_of
 from verosim.models.predictive import Predictive, Residuals
-from verosim.models.regression import regression
+from verosim.models.regression import Regression
 from verosim.models.rows import ONE, Rows
 from verosim.models.spans import window
 from verosim.models.survival import kaplan_meier, turnbull
 from verosim.tables.schema import Schema
 
-MAX_OBSERVATIONS = 2000
 MAX_LEVEL_CURVES = 24
 _MIXED_ROWS = 300
 _LINE_POINTS = 120
 _STEPS = 400
 _MOST_BINS = 40
 _LEAST_SECTORS = 12
-_ESTIMATED_ROWS = 200_000
 
 Columns = dict[str, Any]
 
@@ -41,61 +36,8 @@ def evenly(count: int, most: int) -> Integers:
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.intp))
 
 
-def subsample(count: int, most: int) -> Integers:
-    """Drawn at random, as a fixed stride could fall in step with the rows of a design."""
-    return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
-
-
-class Display:
-    """One group's values as figures show them."""
-
-    def __init__(self, sample: Sample, supports: Sequence[Support]) -> None:
-        """`supports` are those of the models that are drawn with them."""
-        self.is_discrete, self.is_circular = all(s.discrete for s in supports), all(s.circular for s in supports)
-        self.masses = sorted({end for each in supports for end in each.point_masses})
-        if self.is_circular:
-            turns = sample.lower - wrapped(sample.lower)
-            sample = replace(sample, lower=sample.lower - turns, upper=sample.upper - turns)
-        self.sample, self.supports = sample, supports
-        self.weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-        self.is_exact = sample.lower == sample.upper
-        self.values = sample.lower
-        if not self.is_exact.all():
-            ends = np.stack([sample.lower, sample.upper])
-            self.values = np.where(np.isfinite(ends), ends, 0).sum(axis=0) / np.maximum(
-                np.isfinite(ends).sum(axis=0), 1
-            )
-        self.in_proportions = sample.trials is not None and bool(np.ptp(sample.trials))
-        self.shown = self.values
-        if sample.trials is not None and self.in_proportions:
-            self.shown = self.values / np.maximum(sample.trials, 1)
-
-    def observations(self, grid: ReferenceGrid) -> Columns:
-        picked = subsample(len(self.sample), MAX_OBSERVATIONS)
-        part = self.sample.take(picked)
-        divisor = next((each for each in (part.trials, part.exposure) if each is not None), 1.0)
-        sides = np.select(
-            [self.is_exact[picked], part.upper == np.inf, part.lower == -np.inf], ["exact", "above", "below"], "between"
-        )
-        with np.errstate(invalid="ignore"):
-            columns: Columns = {"value": self.values[picked] / divisor, "side": sides, "weight": self.weights[picked]}
-        if self.is_circular:
-            # Cut opposite the mean direction, so that a cloud of points stays whole.
-            centre = resultant(self.values, self.weights)[0]
-            columns["value"] = centre + wrapped(columns["value"] - centre)
-        columns["trials"] = np.nan if part.trials is None else part.trials
-        columns["cell"] = cell_names(part.covariates[grid.factors]) if grid.factors else ""
-        for name, column in part.covariates.items():
-            columns[f"x:{name}"] = list(map(label_of, column)) if name in grid.factors else column.to_numpy()
-        return columns
-
-    @cached_property
-    def is_skewed(self) -> bool:
-        positive = self.shown[self.shown > 0]
-        can_be_logged = self.shown.min() > 0 or (self.shown.min() == 0 and self.sample.rounded_to is not None)
-        if self.is_discrete or not can_be_logged or len(positive) < 2:
-            return False
-        return bool(positive.max() > 20 * np.median(positive[subsample(len(positive), _ESTIMATED_ROWS)]))
+class Display(Values):
+    """With their bins and cumulative curves, and those of a fit."""
 
     @cached_property
     def edges(self) -> Floats:
@@ -153,7 +95,7 @@ class Display:
         return np.linspace(last - TURN, last, count + 1)
 
     def empirical_cdf(self) -> Columns:
-        picked = subsample(len(self.sample), _ESTIMATED_ROWS)
+        picked = subsample(len(self.sample), ESTIMATED_ROWS)
         part, weights, is_exact = self.sample.take(picked), self.weights[picked], self.is_exact[picked]
         if is_exact.all() or (part.below is None and (is_exact | (part.upper == np.inf)).all()):
             # A count of at least 4 is only known to exceed 3.
@@ -181,7 +123,7 @@ class Display:
         return {"model": "", "method": method, "x": x[kept], "probability": probability[kept]}
 
     @np.errstate(all="ignore")
-    def by_level(self, fits: Fits | None, factors: list[str]) -> Iterator[Columns]:
+    def by_level(self, fits: Fits[Regression] | None, factors: list[str]) -> Iterator[Columns]:
         """For censored data, the curve of each level of each factor: the data's own, or else a fit's."""
         for factor in factors if not self.is_exact.all() else ():
             codes, levels = pd.factorize(self.sample.covariates[factor], sort=True)
@@ -197,7 +139,7 @@ class Display:
                     }
 
     @np.errstate(all="ignore")
-    def fitted(self, fits: Fits) -> list[tuple[type[Schema], Columns]]:
+    def fitted(self, fits: Fits[Regression]) -> list[tuple[type[Schema], Columns]]:
         mixture, edges, found = _Mixture(fits, self), self.edges, list[tuple[type[Schema], Columns]]()
         x = self.line
         if not fits.model.family.discrete:
@@ -236,15 +178,15 @@ class Display:
 class _Mixture:
     """The fitted distribution averaged over the rows, or over a spread of them where they are many."""
 
-    def __init__(self, fits: Fits, display: Display, chosen: Flags | None = None) -> None:
+    def __init__(self, fits: Fits[Regression], display: Display, chosen: Flags | None = None) -> None:
         """`chosen` marks the rows of the sample to average over, if not all."""
-        model, self.family, self.in_proportions = regression(fits.model), fits.model.family, display.in_proportions
+        model, self.family, self.in_proportions = fits.model, fits.model.family, display.in_proportions
         rows = model.distinct
         if chosen is not None:
             kept = chosen[rows.source[0]]
             rows = rows.map(lambda each: each[:, kept])
-        if rows.width > _ESTIMATED_ROWS:
-            rows = rows.map(lambda each: each[:, subsample(rows.width, _ESTIMATED_ROWS)])
+        if rows.width > ESTIMATED_ROWS:
+            rows = rows.map(lambda each: each[:, subsample(rows.width, ESTIMATED_ROWS)])
         # What was observed plays no part, so rows of equal covariates merge.
         nothing = np.zeros(rows.source.shape)
         above, below = rows.above, rows.below

@@ -11,53 +11,48 @@ from verosim.inference.fits import Fits
 from verosim.inference.profile.limits import limits
 from verosim.kinds.fit import schema
 from verosim.models.interface import chi_square_cutoff
-from verosim.models.regression import regression
 from verosim.tables.schema import Schema
 
 MAX_PROFILES = 12
-_ROOTS, _FEW_ROOTS = np.array([0.3, 0.9, 1.45, 2.4, 3.0]), np.array([0.8, 3.0])
-_COSTLY, _MANY_COEFFICIENTS, _MANY_EFFECTS = 2500, 40, 2
-"""Past so many rows and nodes, coefficients or random effects, a profile is traced at the few roots of the deviance."""
+_ROOTS = np.array([0.3, 0.9, 1.45, 2.4, 3.0])
+"""Of the deviance, at which each profile is traced."""
 _NEAR_BOUNDARY = 0.15
 """A maximum on a boundary cannot be drawn, so its curve starts from this root."""
 _ROOT_TOLERANCE = 0.05
 """Before a last correction along the profile's slope, which leaves less than a figure can show."""
 _GRID = 61
 _WIDE = 50
-_LARGE = 5000
-"""Distinct rows past which the log-likelihood is as good as quadratic over the range that is drawn."""
+_SURFACE_SHARE = 30
+"""A surface's point takes one value, where a profile's takes about so many, with their derivatives."""
 
 
-def is_large(fits: Fits) -> bool:
-    return fits.model.geometry.work > _LARGE and bool(fits.maxima.is_peak[0])
+def is_traceable(fits: Fits) -> bool:
+    points = min(len(fits.model.coefficients), MAX_PROFILES) * len(_ROOTS)
+    return 0 < points * fits.model.geometry.work <= fits.policy.drawn_likelihood_work
 
 
 @np.errstate(all="ignore")
 def around_maximum(fits: Fits) -> list[tuple[type[Schema], dict[str, Any]]]:
-    model, structure = fits.model, regression(fits.model).structure
+    model = fits.model
     shown, centre = min(len(model.coefficients), MAX_PROFILES), fits.free[0]
-    is_costly = model.geometry.work > _COSTLY or len(model.coefficients) > _MANY_COEFFICIENTS
-    is_costly |= len(model.geometry.log_sds) > _MANY_EFFECTS
-    roots = _FEW_ROOTS if is_costly and not is_large(fits) else _ROOTS
-    roots = roots if fits.maxima.is_peak[0] else np.append(_NEAR_BOUNDARY, roots)
+    roots = _ROOTS if fits.maxima.is_peak[0] else np.append(_NEAR_BOUNDARY, _ROOTS)
     places = np.repeat(np.arange(shown), len(roots))
     target = model.coefficients.target(0 * places, places)
-    if is_large(fits):
-        maxima = fits.maxima.take(0 * places)
-        variance = maxima.spread(target(maxima.theta, np.arange(len(places)), order=1).gradient)[0]
-        ends = centre[places] + np.outer([-1, 1], np.sqrt(variance) * np.tile(roots, shown))
-    else:
-        ends = limits(model, fits.maxima, 0 * places, target, [np.tile(roots, shown) ** 2], _ROOT_TOLERANCE).ends[0]
+    ends = limits(model, fits.maxima, 0 * places, target, [np.tile(roots, shown) ** 2], _ROOT_TOLERANCE).ends[0]
     ends = ends.reshape(2, shown, len(roots))
     # The intervals' own limits are further points, at no cost.
-    for level, known in () if is_large(fits) else fits.profiled.items():
+    for level, known in fits.profiled.items():
         if np.abs(roots - (root := np.sqrt(chi_square_cutoff(level)))).min() > 2 * _ROOT_TOLERANCE:
             place = np.searchsorted(roots, root)
             roots, ends = np.insert(roots, place, root), np.insert(ends, place, known[0, :, 0, :shown], axis=2)
     values = np.concatenate([ends[0, :, ::-1], centre[:shown, None], ends[1]], axis=1)
     found = list(_profiles(fits, np.concatenate([-roots[::-1], [0], roots]), values))
-    is_pair = len(model.coefficients) == 2 and all(rule.form in ("constant", "fixed") for rule in structure.rules)
-    if is_pair and fits.maxima.is_peak[0]:
+    is_pair = len(model.coefficients) == 2 and not model.description.columns and not model.description.parts
+    if (
+        is_pair
+        and fits.maxima.is_peak[0]
+        and _GRID**2 * model.geometry.work <= _SURFACE_SHARE * fits.policy.drawn_likelihood_work
+    ):
         found.append(_surface(fits, values))
     return found
 
@@ -81,10 +76,6 @@ def _surface(fits: Fits, values: Floats) -> tuple[type[Schema], dict[str, Any]]:
     axes = [(np.geomspace if 0 < _WIDE * low < high else np.linspace)(low, high, _GRID) for low, high in ends]
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
     theta = coefficients.coordinates(coefficients.from_reported(grid))
-    if is_large(fits):
-        offsets = theta - fits.maxima.theta
-        deviance = np.vecdot(offsets @ np.linalg.inv(fits.maxima.covariance[0]), offsets)
-    else:
-        deviance = 2 * (fits.maxima.value - fits.model.objective(theta, np.zeros(len(theta), int), order=0).value)
+    deviance = 2 * (fits.maxima.value - fits.model.objective(theta, np.zeros(len(theta), int), order=0).value)
     names = {"x_parameter": coefficients.names[0][0], "y_parameter": coefficients.names[1][0]}
     return schema.Surface, {**names, "x": grid[:, 0], "y": grid[:, 1], "deviance": deviance}

@@ -1,43 +1,43 @@
 """Does one task: fits every model to a bucket of groups, and collects what the tables need."""
 
 import json
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from verosim.answers import means
+from verosim.answers.averaging import averaged
+from verosim.answers.likelihood import LikelihoodEngine
+from verosim.answers.predictions import known_points
+from verosim.answers.questions import Survey
+from verosim.answers.ranking import by_information
+from verosim.answers.reference_grid import ReferenceGrid
 from verosim.arrays import Floats, Integers
 from verosim.errors import InputError
-from verosim.inference.averaging import averaged
 from verosim.inference.bootstrap import Bootstrap
 from verosim.inference.checks import Checker, Observed
-from verosim.inference.cluster_effects import cluster_effects
-from verosim.inference.comparison import Contender, likelihood_ratio, ranking
-from verosim.inference.cutoffs import allowing_for_sequences
+from verosim.inference.comparison import Contender, likelihood_ratio
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
-from verosim.inference.intervals import coefficient_intervals
-from verosim.inference.reference_grid import MAX_CELLS, ReferenceGrid, cell_names, most_cells, owners_of
-from verosim.inference.restricted import restricted
+from verosim.inference.terms import term_tests
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.results import categories, natural
-from verosim.kinds.fit.results.answers import answers, at_known_points
 from verosim.kinds.fit.results.clusters import cluster_tables
-from verosim.kinds.fit.results.collector import Collector
-from verosim.kinds.fit.results.distributions import Display, residual_plots, subsample
-from verosim.kinds.fit.results.landscape import around_maximum, is_large
+from verosim.kinds.fit.results.distributions import Display, residual_plots
+from verosim.kinds.fit.results.landscape import around_maximum, is_traceable
 from verosim.kinds.fit.results.workload import DRAWN_GROUPS, Task, Workload
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.answering import Recorder, add_cells
+from verosim.kinds.modelled.collector import Collector
+from verosim.kinds.modelled.observations import subsample
+from verosim.kinds.splitting import seed_of
 from verosim.models.build import model_of
 from verosim.models.diagnosis import Diagnosis
-from verosim.models.interface import Model
-from verosim.models.regression import regression
-from verosim.models.spans import measures
+from verosim.models.regression import Regression
 from verosim.study.fit import AVERAGED
-from verosim.tables.schema import Schema
 
 _WITNESSES = 100_000
 _DRAWN_RESIDUALS = 500
@@ -58,33 +58,22 @@ class Refitted:
 
 
 @dataclass
-class Findings:
+class Done:
     tables: Collector = field(default_factory=Collector)
     observed: dict[Key, Observed] = field(default_factory=dict)
     refits: dict[Key, list[Refitted]] = field(default_factory=dict)
 
-    def of_models(self, names: Collection[str]) -> "Findings":
-        """What holds of these models whatever others there are."""
-        return Findings(
-            self.tables.of_models(names, apart_from=(schema.Tests, schema.Profiles, schema.Surface)),
-            {key: each for key, each in self.observed.items() if key[1] in names},
-            {key: each for key, each in self.refits.items() if key[1] in names},
-        )
-
 
 class Worker:
-    def __init__(self, workload: Workload, task: Task, settled: pd.DataFrame | None = None) -> None:
-        """`settled` has the rows of Models that an earlier round made. Of those models only the comparisons are new."""
+    def __init__(self, workload: Workload, task: Task) -> None:
         self.workload, self.task, self.level = workload, task, workload.context.level
         self.sample, self.rows = task.bucket.of(workload.sample)
         self.groups = np.array(task.bucket.groups)
         self.is_drawn = workload.for_pages and self.groups[-1] < DRAWN_GROUPS and not task.share
-        self.settled = None if settled is None else settled[settled["group"].isin(self.groups)]
-        self.findings = Findings()
-        self.add = self.findings.tables.add
-        self._fitted: dict[str, Contender] = {}
-        self._to_average: dict[str, Fits] = {}
-        self._traces: dict[str, Callable[[], list[tuple[type[Schema], dict[str, Any]]]]] = {}
+        self.done = Done()
+        self._contenders: dict[str, Contender] = {}
+        self._kept: dict[str, Fits[Regression]] = {}
+        """Those that may be averaged, or whose likelihood may be drawn. Each holds a copy of its design."""
 
     @cached_property
     def grid(self) -> ReferenceGrid:
@@ -99,43 +88,24 @@ class Worker:
         """Rows enough to tell whether one design lies within another: some of all, and one of every cell."""
         if len(self.sample) <= _WITNESSES or len(self.workload.models) < 2:
             return slice(_WITNESSES)
-        firsts: Any = (
-            np.flatnonzero(~self.sample.covariates.duplicated(self.workload.factors)) if self.workload.factors else []
-        )
+        factors = self.workload.factors
+        firsts: Any = np.flatnonzero(~self.sample.covariates.duplicated(factors)) if factors else []
         return np.union1d(subsample(len(self.sample), _WITNESSES), firsts).astype(np.intp)
 
-    def run(self) -> Findings:
-        # One model at a time, as each holds a copy of its design.
+    def _recorder(self, name: str) -> Recorder:
+        return Recorder(self.done.tables, self.groups, name)
+
+    def run(self) -> Done:
         for name in self.workload.models:
-            if self.settled is None or (rows := self.settled[self.settled["model"] == name]).empty:
-                self._fit(name)
-            elif not (self.task.share or (rows["status"] == "failed").all()):
-                self._recall(name, rows["loglik"].to_numpy())
+            self._fit(name)
         if not self.task.share:
             self._test_nested()
             self._average()
-            self._add_cells()
+            add_cells(self.done.tables, self.groups, self.grid)
         if self.is_drawn:
             self._draw_data()
             self._draw_likelihood()
-        return self.findings
-
-    def _recall(self, name: str, logliks: Floats) -> None:
-        """A settled model is fitted again only to be averaged, or if its likelihood is to be drawn."""
-        model = model_of(self.sample, self.workload.families[name], self.workload.models[name], self.rows)
-        self._fitted[name], fitted = Contender.of(model, logliks, self._witnesses), partial(estimate, model, self.level)
-        if self.workload.settings.average:
-            self._to_average[name] = self._allowing_for_sequences(name, fitted())
-        if self._may_be_traced(name, model):
-            self._traces[name] = lambda: around_maximum(fitted())
-
-    def _allowing_for_sequences(self, name: str, fits: Fits) -> Fits:
-        is_correlated = (self.workload.sample.group_names[self.groups[0]], name) in self.workload.remedies.correlated
-        return allowing_for_sequences(fits) if is_correlated else fits
-
-    def _may_be_traced(self, name: str, model: Model) -> bool:
-        settings = self.workload.settings
-        return len(model.coefficients) > 0 and (settings.surface or settings.finding_from) in (name, None)
+        return self.done
 
     def _fit(self, name: str) -> None:
         workload = self.workload
@@ -145,96 +115,54 @@ class Worker:
             # The whole sample has been validated, so only a group that is too small for its formula ends here.
             if workload.sample.groups is None or ":" in workload.models[name].family:
                 raise
-            counts = [
-                len(rows) if self.sample.weights is None else self.sample.weights[rows].sum() for rows in self.rows
-            ]
-            failures = [Diagnosis("too_few")] * len(counts)
-            messages = [each.message for each in failures]
-            self._add_models(
-                name, failures, counts, message=messages, k=0, loglik=np.nan, measure="", intervals="", integration=""
-            )
+            self._add_failures(name)
             return
-        fits = estimate(model, self.level)
+        fits = replace(estimate(model, self.level), policy=workload.policy)
         for member in fits.usable:
             self._refit_and_check(name, fits, int(member))
         if self.task.share:
             return
-        measure = np.broadcast_to(measures(model.distinct, model.family), model.members)
-        fits = self._allowing_for_sequences(name, fits)
-        for factor, count in model.cluster_counts.items():
-            self.add(schema.Clusters, group=self.groups, model=name, factor=factor, count=count)
-        self._fitted[name] = Contender.of(regression(fits.model), fits.logliks, self._witnesses)
+        self._contenders[name] = Contender.of(fits.model, fits.logliks, self._witnesses)
+        self._recorder(name).clusters(model)
+        self._recorder(name).diagnoses(fits.diagnoses, fits.notes)
+        columns = {"k": model.sizes, "loglik": fits.logliks, "measure": model.measures}
+        columns |= {"intervals": model.interval_methods, "integration": model.integration}
         self._add_models(
-            name,
-            fits.diagnoses,
-            model.counts,
-            message=[fits.message(member) for member in range(model.members)],
-            k=model.sizes,
-            loglik=fits.logliks,
-            measure=measure,
-            intervals=fits.interval_methods,
-            integration=model.integration,
+            name, fits.diagnoses, model.counts, message=list(map(fits.message, range(model.members))), **columns
         )
-        for member, notes in enumerate(fits.notes):
-            if notes:
-                self.add(schema.Notes, group=self.groups[member], model=name, diagnosis=np.array(notes))
         if len(fits.usable):
-            self._add_estimates(name, fits)
-            self._describe(name, fits)
+            self._answer(name, fits)
 
-    def _add_models(self, name: str, diagnoses: list[Diagnosis], counts: Any, **columns: Any) -> None:
+    def _add_failures(self, name: str) -> None:
         if self.task.share:
             return
-        texts = {key: [getattr(each, key) for each in diagnoses] for key in ("status", "reason")}
-        texts["details"] = [json.dumps(each.details, ensure_ascii=False) if each.reason else "" for each in diagnoses]
-        flagged = [place for place, each in enumerate(diagnoses) if each.reason]
-        self.add(schema.Diagnoses, group=self.groups[flagged], model=name, diagnosis=np.array(diagnoses)[flagged])
-        family = self.workload.families[name].name
-        self.add(
-            schema.Models, texts | columns, group=self.groups, model=name, family=family, n=np.asarray(counts, np.int64)
-        )
+        counts = [len(rows) if self.sample.weights is None else self.sample.weights[rows].sum() for rows in self.rows]
+        failure = Diagnosis("too_few")
+        self._recorder(name).diagnoses([failure] * len(counts))
+        unknown = {"k": 0, "loglik": np.nan, "measure": "", "intervals": "", "integration": ""}
+        self._add_models(name, [failure] * len(counts), counts, message=failure.message, **unknown)
 
-    def _add_estimates(self, name: str, fits: Fits) -> None:
-        reported, profile = (coefficient_intervals(fits, self.level, small_sample) for small_sample in (True, False))
-        reml = restricted(fits)
-        numbers = {"estimate": fits.estimates, "se": fits.standard_errors, "lower": reported[0], "upper": reported[1]}
-        numbers |= {"profile_lower": profile[0], "profile_upper": profile[1]}
-        numbers["reml"] = reml.estimates if reml else np.nan * fits.estimates
-        if effects := cluster_effects(fits):
-            self.add(schema.Random, effects, group=self.groups[0], model=name)
-        names = np.array(fits.model.coefficients.names, object).reshape(-1, 2)
-        columns = {key: values[fits.usable] for key, values in numbers.items()}
-        self.add(
-            schema.Estimates,
-            columns,
-            group=self.groups[fits.usable, None],
-            model=name,
-            parameter=names[:, 0],
-            term=names[:, 1],
-            baseline=np.array(regression(fits.model).baselines, object),
-        )
+    def _add_models(self, name: str, diagnoses: list[Diagnosis], counts: Any, **columns: Any) -> None:
+        columns |= {key: [getattr(each, key) for each in diagnoses] for key in ("status", "reason")}
+        columns["details"] = [json.dumps(each.details, ensure_ascii=False) if each.reason else "" for each in diagnoses]
+        columns |= {"family": self.workload.families[name].name, "n": np.asarray(counts, np.int64)}
+        self._recorder(name).add(schema.Models, columns, slice(None))
 
     def _refit_and_check(self, name: str, fits: Fits, member: int) -> None:
         workload, group = self.workload, int(self.groups[member])
         if not (workload.settings.checks or workload.refits):
             return
-        seed = workload.seed(group, name)
+        seed = seed_of(workload.context, workload.sample.group_names[group], name)
         checker = Checker(fits, member, seed) if workload.settings.checks else None
         if checker and not self.task.share:
-            self.findings.observed[group, name] = checker.observed
-            if self.is_drawn and checker.residuals:
-                for table, columns in residual_plots(checker.residuals, checker.neighbours):
-                    self.add(table, columns, group=group, model=name)
-            if self.is_drawn and checker.names:
-                picked = subsample(checker.observed.count, _DRAWN_RESIDUALS)
-                with np.errstate(all="ignore"):
-                    for columns in checker.lack_of_fit.plots(checker.fitted, checker.residuals, picked):
-                        self.add(schema.Trends, columns, group=group, model=name)
+            self.done.observed[group, name] = checker.observed
+            if self.is_drawn:
+                self._draw_residuals(name, checker, member)
         if not (workload.settings.bootstrap or (workload.refits and checker and checker.names)):
             return
         bootstrap = Bootstrap(fits, member, seed)
         if workload.settings.bootstrap or bootstrap.model.can_simulate:
-            self.findings.refits[group, name] = [
+            self.done.refits[group, name] = [
                 Refitted(
                     number,
                     block.coefficients,
@@ -245,78 +173,88 @@ class Worker:
                 for number, block in bootstrap.blocks(workload.refits, slice(self.task.share, None, self.task.shares))
             ]
 
-    def _add_by_member(self, table: type[Schema], name: str, columns: dict[str, Any]) -> None:
-        group = self.groups[columns.pop("member")]
-        self.add(table, columns, group=group, model=name)
-
-    def _describe(self, name: str, fits: Fits) -> None:
-        settings = self.workload.settings
-        for table, columns in answers(self.workload, name, fits, lambda: self.grid):
-            self._add_by_member(table, name, columns)
-        if settings.average:
-            self._to_average[name] = fits
-        if not self.is_drawn:
-            return
-        place = {"group": self.groups[fits.usable], "model": name}
-        logged = [covariate for covariate, scale in settings.axes.items() if scale == "log"]
-        for columns in natural.curves(fits, self.grid, not self.display.is_exact.all(), logged, self.level):
-            self.add(schema.Curves, columns | place)
-        for columns in categories.along_numbers(fits, self.grid) if fits.model.family.support.levels else ():
-            self.add(schema.CategoryCurves, columns | place)
-        own = [each for each in self.grid.factors if each in regression(fits.model).structure.columns]
-        for columns in self.display.by_level(fits, own):
-            self.add(schema.LevelCdf, columns | place)
-        for drawn, columns in [*self.display.fitted(fits), *cluster_tables(fits, self.grid, self.display, self.level)]:
-            self.add(drawn, columns | place)
-        if self._may_be_traced(name, fits.model):
-            # Worth tracing only for the model that ranks first, but a large fit is quick to trace and costly to keep.
-            trace = partial(around_maximum, fits)
-            self._traces[name] = trace().copy if is_large(fits) else trace
-
-    def _average(self) -> None:
-        if not self._to_average:
-            return
-        ranked = self._ranked()
-        # Only models of one measure have weights among each other: those of the first that was fitted.
-        ranked = ranked[ranked["weight"].notna()]
-        ranked = ranked[ranked["measure"] == ranked.groupby("group")["measure"].transform("first")]
-        table = ranked.pivot(index="model", columns="group", values="weight")
-        weights = table.reindex(index=list(self._to_average), columns=self.groups).fillna(0).to_numpy()
-        answer = partial(averaged, list(self._to_average.values()), weights, level=self.level)
-        for columns in at_known_points(self.workload.questions, answer):
-            self._add_by_member(schema.Predictions, AVERAGED, columns)
+    def _answer(self, name: str, fits: Fits[Regression]) -> None:
+        workload, model, recorder = self.workload, fits.model, self._recorder(name)
+        engine = LikelihoodEngine(fits, self.level)
+        affordable = workload.affordable(len(model.coefficients))
+        survey = Survey(model, self.grid, fits.usable, affordable, workload.steps, workload.settings.effects_at)
+        recorder.answers([engine.coefficients(workload.tested(model.coefficients.names))])
+        wanted = [*workload.asked.estimands(model, self.grid, fits.usable), *survey.cell_means(model)]
+        wanted += [*survey.effects(), *survey.margins_and_pairs()]
+        recorder.surveyed(workload, survey, engine, list(zip(wanted, engine.answer(wanted), strict=True)))
+        recorder.add(schema.Baselines, _baselines(model), fits.usable[:, None])
+        for columns in term_tests(fits, fits.usable):
+            recorder.add(schema.Terms, columns)
+        if effects := model.cluster_effects(fits.maxima.theta):
+            recorder.add(schema.Random, effects, 0)
+        if workload.settings.average or (self.is_drawn and is_traceable(fits)):
+            self._kept[name] = fits
+        if self.is_drawn:
+            self._draw_fit(name, fits, engine)
 
     def _ranked(self) -> pd.DataFrame:
-        models = self.findings.tables.frame(schema.Models)
-        if self.settled is not None:
-            models = pd.concat([self.settled, models], ignore_index=True) if len(models) else self.settled
-        return ranking(models, self.sample.trials is not None)
+        return by_information(self.done.tables.frame(schema.Models), self.sample.trials is not None)
+
+    def _average(self) -> None:
+        if not (self.workload.settings.average and self._kept):
+            return
+        ranked = self._ranked().dropna(subset="weight")
+        # Only models of one measure have weights among each other: those of the first that was fitted.
+        ranked = ranked[ranked["measure"] == ranked.groupby("group")["measure"].transform("first")]
+        table = ranked.pivot(index="model", columns="group", values="weight")
+        weights = table.reindex(index=list(self._kept), columns=self.groups).fillna(0).to_numpy()
+        questions = self.workload.asked.questions
+        for fits in self._kept.values():
+            questions = questions and known_points(fits.model, questions)  # type: ignore[assignment]
+        if questions:
+            self._recorder(AVERAGED).answers(averaged(list(self._kept.values()), weights, questions, self.level))
 
     def _test_nested(self) -> None:
-        for (name, large), (against, small) in permutations(self._fitted.items(), 2):
+        for (name, large), (against, small) in permutations(self._contenders.items(), 2):
             if test := likelihood_ratio(small, large):
                 columns = {"statistic": test.statistic, "df": test.degrees, "p_value": test.p_value}
-                place = {"group": self.groups[test.members], "model": name, "against": against}
-                self.add(schema.Tests, columns | place, boundary=test.on_boundary)
+                columns |= {"against": against, "boundary": test.on_boundary}  # type: ignore[dict-item]
+                self._recorder(name).add(schema.Tests, columns, test.members)
+
+    # What only figures need. A bucket that is drawn has one group.
+
+    def _draw_residuals(self, name: str, checker: Checker, member: int) -> None:
+        if checker.residuals:
+            for table, columns in residual_plots(checker.residuals, checker.neighbours):
+                self._recorder(name).add(table, columns, member)
+        if checker.names:
+            picked = subsample(checker.observed.count, _DRAWN_RESIDUALS)
+            with np.errstate(all="ignore"):
+                for columns in checker.lack_of_fit.plots(checker.fitted, checker.residuals, picked):
+                    self._recorder(name).add(schema.Trends, columns, member)
+
+    def _draw_fit(self, name: str, fits: Fits[Regression], engine: LikelihoodEngine) -> None:
+        recorder, centre = self._recorder(name), self.workload.centres[name]
+        recorder.curves(self.workload, fits.model, self.grid, engine)
+        for columns in self.display.by_level(fits, means.own_factors(fits.model, self.grid)):
+            recorder.add(schema.LevelCdf, columns, 0)
+        for table, columns in (
+            *self.display.fitted(fits),
+            *cluster_tables(fits, self.grid, self.display, centre, self.level),
+        ):
+            recorder.add(table, columns, 0)
 
     def _draw_likelihood(self) -> None:
-        ranked = self._ranked().sort_values("rank", kind="stable")
-        if name := next((each for each in ranked["model"] if each in self._traces), None):
-            for table, columns in self._traces[name]():
-                self.add(table, columns, group=self.groups[0], model=name)
+        """Of the model that the settings name, or else of the best."""
+        settings, ranked = self.workload.settings, self._ranked().sort_values("rank", kind="stable")
+        name = settings.surface or settings.finding_from or ranked["model"].iloc[0]
+        if name in self._kept and is_traceable(self._kept[name]):
+            for table, columns in around_maximum(self._kept[name]):
+                self._recorder(name).add(table, columns, 0)
 
     def _draw_data(self) -> None:
-        group, grid = self.groups[0], self.grid
-        self.add(schema.Observations, self.display.observations(grid), group=group)
-        self.add(schema.Cdf, self.display.empirical_cdf(), group=group)
-        for columns in self.display.by_level(None, grid.factors):
-            self.add(schema.LevelCdf, columns, group=group)
+        add, group = self.done.tables.add, self.groups[0]
+        add(shared.Observations, self.display.observations(self.grid), group=group)
+        add(schema.Cdf, self.display.empirical_cdf(), group=group)
+        for columns in self.display.by_level(None, self.grid.factors):
+            add(schema.LevelCdf, columns, group=group)
 
-    def _add_cells(self) -> None:
-        if not (self.workload.for_pages and self.workload.factors):
-            return
-        cells = self.grid.cells(self.grid.factors)
-        if most_cells(cells) > MAX_CELLS:
-            cells = cells.groupby(level=0).head(MAX_CELLS)
-        levels = {f"x:{name}": cell_names(cells[[name]]) for name in self.grid.factors}
-        self.add(schema.Cells, levels, group=self.groups[owners_of(cells)], cell=cell_names(cells))
+
+def _baselines(model: Regression) -> dict[str, Any]:
+    names = np.array(model.coefficients.names, object).reshape(-1, 2)
+    return {"parameter": names[:, 0], "term": names[:, 1], "baseline": np.array(model.baselines, object)}

@@ -1,8 +1,10 @@
 """The page of `kind: posterior` with `models`."""
 
-from verosim.kinds.sampled_posterior.page import cautions
-from verosim.kinds.sampled_posterior.page.finding import findings, with_censoring
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.page import cautions, finding
+from verosim.kinds.sampled_posterior.page import priors
 from verosim.kinds.sampled_posterior.page.methods import methods
+from verosim.kinds.sampled_posterior.page.probabilities import events, probability_of_direction, why
 from verosim.kinds.sampled_posterior.page.tables import tables
 from verosim.kinds.sampled_posterior.report import Sampled
 from verosim.kinds.teaching.pieces import event_variables
@@ -13,15 +15,17 @@ from verosim.wording.report import Report
 
 def page(plain: Report[PosteriorSettings]) -> Page:
     report = Sampled.of(plain)
-    if not report.subject:
-        return Page(report.say("finding.none"), warnings=cautions.failures(report))
-    finding, *details = findings(report)
+    if not report.groups:
+        return Page(report.say("finding.none"), warnings=list(cautions.failures(report)))
+    has_picture = report.covariates_of(report.speaker) and len(report.table(shared.Observations))
     return Page(
-        with_censoring(report, finding),
-        details,
-        warnings=cautions.warnings(report, report.subject),
-        notes=cautions.notes(report, report.subject),
-        methods=methods(report, report.subject),
-        pieces=tables(report, report.subject),
+        finding.headline(report),
+        [*probability_of_direction(report), *finding.further(report), *events(report), *priors.sensitivity(report)],
+        basis=finding.basis(report, why(report)),
+        figure=finding.figure_of(report) if has_picture else "update-1",
+        warnings=[*cautions.warnings(report), *priors.warnings(report)],
+        notes=[*cautions.notes(report), *priors.notes(report)],
+        methods=methods(report),
+        pieces=tables(report),
         variables=event_variables(report.words, report.settings.events),
     )

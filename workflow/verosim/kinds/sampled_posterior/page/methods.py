@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from verosim.kinds.modelled.page.methods import definition, of_data
 from verosim.kinds.sampled_posterior import schema
-from verosim.kinds.sampled_posterior.report import Sampled, Subject
+from verosim.kinds.sampled_posterior.report import Sampled
 from verosim.language.priors import parse_prior
 
 
@@ -16,9 +17,9 @@ def distribution(report: Sampled, text: str, is_given: bool) -> str:
     return f"{report.say(f'distribution.{name}')}({report.say('separator').join(numbers)})"
 
 
-def methods(report: Sampled, subject: Subject) -> str:
-    priors, models = report.rows(schema.Priors, group=subject.group), report.rows(schema.Models, status="ok")
-    sentences = [*_models(report), *_priors(report, priors)]
+def methods(report: Sampled) -> str:
+    priors, models = report.rows(schema.Priors, group=report.groups[0]), report.rows(schema.Models, status="ok")
+    sentences = [*of_data(report), *_models(report), *_priors(report, priors)]
     if (priors.source != "given").any():
         sentences.append(report.say("methods.defaults" + "_by_group" * bool(report.settings.by)))
     if (priors.source == "joint").any():
@@ -32,21 +33,15 @@ def methods(report: Sampled, subject: Subject) -> str:
 
 
 def _models(report: Sampled) -> Iterator[str]:
-    for name, model in report.settings.models.items():
-        given = [
-            f"{key} {each}" if str(each).startswith("~") else f"{key} = {each}"
-            for key, each in model.parameters.items()
-        ]
-        given += [report.say("methods.link", parameter=key, link=link) for key, link in model.links.items()]
-        fields = {"model": report.label(name), "family": report.family(model.family), "formulas": "; ".join(given)}
-        yield report.say("methods.model" + "_with" * bool(given), **fields)
+    for model in report.families:
+        yield report.say("methods.model", model=report.label(model), family=definition(report, model))
 
 
 def _priors(report: Sampled, priors: pd.DataFrame) -> Iterator[str]:
     for (prior, model), rows in priors.groupby(["prior", "model"], sort=False):
         stated = []
         for row in rows.itertuples():
-            name = report.coefficient(row.model, row.parameter, row.term)
+            name = report.term(row.model, row.parameter, row.term)
             fields = {"distribution": distribution(report, row.distribution, row.source == "given")}
             is_whole = (rows.source[rows.parameter == row.parameter] != "given").all()
             key = "joint_rest" if row.source == "joint" and not is_whole else row.source

@@ -2,112 +2,70 @@
 
 from typing import Any
 
-import pandas as pd
-
+from verosim.kinds.modelled.page import tables as shared_tables
+from verosim.kinds.modelled.page.tabulation import Column, heading, table
+from verosim.kinds.modelled.phrases import chance
 from verosim.kinds.sampled_posterior import schema
-from verosim.kinds.sampled_posterior.page.finding import chance, limits
 from verosim.kinds.sampled_posterior.page.methods import distribution
-from verosim.kinds.sampled_posterior.report import Sampled, Subject
+from verosim.kinds.sampled_posterior.report import Sampled
 from verosim.kinds.teaching.phrases import event_text
-from verosim.kinds.teaching.pieces import Cells, tabulate
-from verosim.site.page import Piece
-from verosim.tables.schema import Schema
-from verosim.wording.numbers import MISSING
+from verosim.site.page import Piece, Table
 
 
-def tables(report: Sampled, subject: Subject) -> dict[str, Piece]:
-    say, pieces = report.say, dict[str, Piece]()
-    prior: Cells = (
-        {say("head.prior"): lambda row: report.prior(row["prior"])} if len(report.settings.priors) > 1 else {}
-    )
-    model: Cells = {say("head.model"): lambda row: report.label(row["model"])}
-    of_model = say("of_model", model=report.label(subject.model)) if len(report.settings.models) > 1 else ""
-
-    def add(name: str, rows: pd.DataFrame, labels: Cells, numbers: Cells, note: str = of_model) -> None:
-        if len(rows):
-            caption = say(f"table.{name}", mean=report.mean_name)
-            pieces[name] = tabulate(report, caption, rows, labels | prior | numbers, len(labels | prior), note)
-
-    def own(table: type[Schema], *keys: str) -> pd.DataFrame:
-        return _priors_together(report.rows(table, model=subject.model), keys)
-
-    def interval(row: Any) -> str:
-        return MISSING if pd.isna(row["estimate"]) else report.words("common.estimate", **limits(report, row))
-
-    estimate: Cells = {say("head.estimate"): interval}
-    name: Cells = {say("head.coefficient"): lambda row: report.coefficient(row["model"], row["parameter"], row["term"])}
-    measure: Cells = {say("head.measure"): lambda row: say(f"measure.{row['measure']}")}
-    greater: Cells = {
-        say("head.greater"): lambda row: MISSING if pd.isna(row["probability"]) else chance(report, row["probability"])
+def tables(report: Sampled) -> dict[str, Piece]:
+    makers = {
+        "coefficients": _coefficients,
+        "priors": _priors,
+        "probabilities": _probabilities,
+        "checks": _checks,
+        "evidence": _evidence,
     }
-    comparison: Cells = {say("head.comparison"): report.comparison}
-
-    coefficients = own(schema.Coefficients, "parameter", "term").rename(columns={"median": "estimate"})
-    moments: Cells = {report.words(f"teaching.{key}"): lambda row, key=key: row[key] for key in ("mean", "sd")}  # type: ignore[misc]
-    add(
-        "coefficients",
-        coefficients,
-        name,
-        estimate | moments,
-        " ".join([of_model, *_links(report, coefficients)]).strip(),
-    )
-    stated: Cells = {
-        say("head.distribution"): lambda row: say(
-            f"source.{row['source']}", distribution=distribution(report, row["distribution"], row["source"] == "given")
-        ),
-        say("head.before"): lambda row: report.words("common.range", lower=row["lower"], upper=row["upper"]),
-    }
-    add("priors", own(schema.Priors, "parameter", "term"), name, stated)
-    level: Cells = {say("head.level"): lambda row: f"{report.label(row['factor'])}: {report.label(row['level'])}"}
-    add("margins", own(schema.Margins, "factor", "level"), level, estimate)
-    effects, pairs = (
-        own(schema.Effects, "covariate", "within", "level", "measure"),
-        own(schema.Pairs, "factor", "against", "level", "measure"),
-    )
-    add("effects", effects, comparison | measure, estimate | greater)
-    # With two levels, the one pair is the effect.
-    pairs = pairs[pairs.groupby("factor")["level"].transform("nunique") > 1].rename(columns={"factor": "covariate"})
-    add("pairs", pairs.assign(within=""), comparison | measure, estimate | greater)
-    derived: Cells = {say("head.quantity"): lambda row: report.derived(row["quantity"], row["within"])}
-    add("derived", own(schema.Derived, "quantity", "within"), derived, estimate)
-    predicted: Cells = {say("head.quantity"): lambda row: report.prediction(row["quantity"], row["point"])}
-    add("predictions", own(schema.Predictions, "point", "quantity"), predicted, estimate)
-    event: Cells = {report.words("teaching.event"): lambda row: event_text(report.words, row["event"].replace("`", ""))}
-    probability: Cells = {report.words("teaching.probability"): next(iter(greater.values()))}
-    add("probabilities", report.table(schema.Probabilities), (model if of_model else {}) | event, probability, "")
-
-    checked: Cells = {
-        say("head.observed"): lambda row: report.words.number(row["statistic"]),
-        say("head.replicated"): lambda row: interval(row | {"estimate": row["replicated"]}),
-        say("head.p"): lambda row: report.words.p_value(row["p_value"]),
-        say("head.verdict"): lambda row: say(f"verdict.{row['verdict']}"),
-    }
-    add(
-        "checks",
-        own(schema.Checks, "check"),
-        {say("head.statistic"): lambda row: say(f"check.{row['check']}")},
-        checked,
-    )
-
-    evidence = report.table(schema.Evidence).merge(report.table(schema.Models))
-    numbers: Cells = {
-        say("head.log_evidence"): lambda row: report.words.fixed(row["log_evidence"], 2),
-        **(probability if of_model else {}),
-        say("head.ess"): lambda row: int(row["ess"]),
-    }
-    add("evidence", evidence, model, numbers, say("measures_differ") * (evidence.measure.nunique() > 1))
-    return pieces
+    return shared_tables.pieces(report) | {name: piece for name, make in makers.items() if (piece := make(report))}
 
 
-def _priors_together(rows: pd.DataFrame, keys: tuple[str, ...]) -> pd.DataFrame:
-    """With each quantity's rows under the several priors next to each other."""
-    return rows.iloc[rows.groupby(["group", *keys], sort=False).ngroup().argsort(kind="stable")]
+def _coefficients(report: Sampled) -> Table | None:
+    mean = Column(report.words("teaching.mean"), lambda row: row.mean)
+    rows = report.of_models(report.chosen, report.every("coefficient"))
+    return shared_tables.coefficients(report, "sampled.table.coefficients", rows, [mean], [])
 
 
-def _links(report: Sampled, coefficients: pd.DataFrame) -> list[str]:
-    links = {(row.parameter, report.link(row.model, row.parameter, row.term)) for row in coefficients.itertuples()}
-    return [
-        report.say("link_scale", parameter=report.parameter(parameter), link=link)
-        for parameter, link in sorted(links)
-        if link not in ("", "identity")
+def _priors(report: Sampled) -> Table | None:
+    def stated(row: Any) -> str:
+        return report.say(
+            f"source.{row.source}", distribution=distribution(report, row.distribution, row.source == "given")
+        )
+
+    names = [Column(heading(report, "coefficient"), lambda row: report.term(row.model, row.parameter, row.term))]
+    values = [
+        Column(report.say("head.distribution"), stated),
+        Column(report.say("head.before"), lambda row: report.words("common.range", lower=row.lower, upper=row.upper)),
     ]
+    return table(report, "sampled.table.priors", report.leading(schema.Priors), names, values)
+
+
+def _probabilities(report: Sampled) -> Table | None:
+    event = Column(report.words("teaching.event"), lambda row: event_text(report.words, row.event.replace("`", "")))
+    probability = Column(report.words("teaching.probability"), lambda row: chance(report, row.probability))
+    return table(report, "sampled.table.probabilities", report.table(schema.Probabilities), [event], [probability])
+
+
+def _checks(report: Sampled) -> Table | None:
+    say, words = report.say, report.words
+    values = [
+        Column(say("head.observed"), lambda row: words.number(row.statistic)),
+        Column(say("head.replicated"), lambda row: words.interval(row.replicated, row.lower, row.upper)),
+        Column("p", lambda row: words.p_value(row.p_value)),
+        Column(heading(report, "verdict"), lambda row: words(f"cautions.verdict.{row.verdict}")),
+    ]
+    names = [Column(heading(report, "check"), lambda row: say(f"check.{row.check}"))]
+    return table(report, "sampled.table.checks", report.leading(schema.Checks), names, values)
+
+
+def _evidence(report: Sampled) -> Table | None:
+    rows = report.table(schema.Evidence).merge(report.table(schema.Models))
+    values = [Column(report.say("head.log_evidence"), lambda row: report.words.fixed(row.log_evidence, 2))]
+    if len(report.families) > 1:
+        values.append(Column(report.words("teaching.probability"), lambda row: chance(report, row.probability)))
+    values.append(Column(report.say("head.ess"), lambda row: int(row.ess)))
+    notes = [report.say("measures_differ")] if rows["measure"].nunique() > 1 else []
+    return table(report, "sampled.table.evidence", rows, [], values, notes, by_model=True)

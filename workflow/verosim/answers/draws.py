@@ -1,0 +1,131 @@
+"""The engine of a posterior: every estimand is worked out at each draw. An estimate is a posterior median."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from verosim.answers.engine import Answers, answers_to, coefficient_label, within_half_a_turn
+from verosim.answers.estimands import Estimands, Functions, Label
+from verosim.answers.multiplicity import Multiplicity, Single
+from verosim.arrays import Floats, Integers
+from verosim.families.support import turns_to_wrap
+from verosim.inference.posterior.draws import Summary
+from verosim.inference.posterior.sampling import Posterior
+from verosim.models.coefficients import Name
+from verosim.numerics.jet import Jet
+
+_CHUNK_VALUES = 30_000
+_SUMMARY_WORK = 40
+"""An estimand's summary costs about as much as so many rows of a likelihood."""
+_BAND_DRAWS = 1000
+"""Enough for a figure, and for choosing among estimands."""
+
+
+@dataclass(frozen=True)
+class AtDraws:
+    """The `Quantities` of a sampler, which draws until each has enough effective draws."""
+
+    wanted: Sequence[Estimands]
+
+    @property
+    def work(self) -> int:
+        functions = {each.functions for each in self.wanted}
+        return sum(len(each) * each.rows for each in functions) + _SUMMARY_WORK * sum(map(len, self.wanted))
+
+    def __call__(self, theta: Floats) -> Floats:
+        """By draw and estimand, in natural units."""
+        known: dict[Functions, Floats] = {}
+        columns = [each.natural(_linked(each, theta, known)) for each in self.wanted]
+        return np.concatenate([np.empty((len(theta), 0)), *columns], axis=1)
+
+
+def _linked(wanted: Estimands, theta: Floats, known: dict[Functions, Floats]) -> Floats:
+    """By draw and estimand, on the estimands' own axis. `known` keeps the functions that others share."""
+    functions = wanted.functions
+    values = known.setdefault(functions, np.full((len(theta), len(functions)), np.nan))
+    pieces = np.array_split(theta, min(-(-len(theta) * functions.rows // _CHUNK_VALUES), len(theta)))
+    for number in np.unique(wanted.places):
+        if np.isnan(values[:, number]).all():
+            # A target of one function copies no design for each draw.
+            target = functions.build(np.array([number]))
+            values[:, number] = np.concatenate(
+                [target(each, np.zeros(len(each), int), order=0).value for each in pieces]
+            )
+    parts = [values[:, each] for each in wanted.places.T]
+    return Jet.of(wanted.combine(*map(Jet, parts))).value if wanted.combine else parts[0]
+
+
+class DrawsEngine:
+    def __init__(self, posterior: Posterior, level: float, sampled: AtDraws, rng: np.random.Generator) -> None:
+        """`sampled` is what the sampler was given, whose values the posterior holds."""
+        self.posterior, self.level, self.members = posterior, level, np.zeros(1, np.intp)
+        self._size = len(posterior.model.coefficients)
+        ends = self._size + np.cumsum([0, *map(len, sampled.wanted)])
+        self._columns = {each: slice(*ends[number : number + 2]) for number, each in enumerate(sampled.wanted)}
+        self._few = posterior.theta[posterior.draws.resampled(rng, _BAND_DRAWS)]
+
+    def values(self, wanted: Estimands) -> Floats:
+        """By draw and estimand, in natural units."""
+        if wanted in self._columns:
+            return self.posterior.values[:, self._columns[wanted]]
+        return AtDraws([wanted])(self.posterior.theta)
+
+    @np.errstate(all="ignore")
+    def answer(self, wanted: Sequence[Estimands]) -> list[Answers]:
+        return [self._band(each) if each.priority == "aside" else self._answer(each) for each in wanted]
+
+    def coefficients(self, tested: Collection[Name] = ()) -> Answers:
+        names, own = self.posterior.model.coefficients.names, slice(self._size)
+        summary = Summary(*(each[own] for each in self.posterior.summary))
+        found = self._compared(self.posterior.values[:, own], summary, np.zeros(self._size), Single())
+        is_tested = np.array([name in tested for name in names])
+        found = {name: np.where(is_tested, each, np.nan) for name, each in found.items()}
+        return _summarised(coefficient_label(names, 1), summary, None, se=summary.sd, **found)
+
+    def estimates(self, wanted: Estimands) -> Floats:
+        return np.asarray(self.answer([wanted])[0]["estimate"])
+
+    @np.errstate(all="ignore")
+    def screen(self, wanted: Estimands) -> tuple[Floats, Floats]:
+        lower, median, upper = np.nanquantile(_linked(wanted, self._few, {}), special.ndtr([-1, 0, 1]), axis=0)
+        return median + (turns_to_wrap(median) if wanted.is_angle else 0), (upper - lower) / 2
+
+    def _answer(self, wanted: Estimands) -> Answers:
+        values, found = self.values(wanted), {}
+        if wanted in self._columns:
+            summary = Summary(*(each[self._columns[wanted]] for each in self.posterior.summary))
+        else:
+            summary = self.posterior.draws.summary(values, self.level)
+        if wanted.is_tested:
+            null = -turns_to_wrap(summary.median) if wanted.is_angle else wanted.natural(np.zeros(len(wanted)))
+            found = self._compared(values, summary, null, wanted.multiplicity)
+        answers = _summarised(wanted.label, summary, wanted.repeats, **found)
+        return within_half_a_turn(answers) if wanted.is_angle else answers
+
+    def _compared(
+        self, values: Floats, summary: Summary, null: Floats, multiplicity: Multiplicity
+    ) -> dict[str, Floats]:
+        """The draws cannot tell two tiny probabilities apart, so the order of evidence comes from the limits."""
+        probability = [self.posterior.draws.chance(np.heaviside(each, 0.5))[0] for each in (values - null).T]
+        ends = np.stack([summary.median, np.where(summary.median > null, summary.lower, summary.upper)])
+        median, limit = np.where(null == 1, np.log(ends), ends - null)
+        strength = special.ndtri((1 + self.level) / 2) * np.abs(median / (median - limit))
+        doubt = multiplicity.adjusted(2 * special.ndtr(-strength), np.full(len(null), np.inf))
+        return {"probability": np.array(probability), "strength": strength, "p_adjusted": doubt}
+
+    def _band(self, wanted: Estimands) -> Answers:
+        shares = [0.5, (1 - self.level) / 2, (1 + self.level) / 2]
+        median, lower, upper = np.quantile(AtDraws([wanted])(self._few), shares, axis=0, method="inverted_cdf")
+        unknown = np.full(len(wanted), np.nan)
+        summary = Summary(unknown, unknown, median, lower, upper, unknown, unknown)
+        return _summarised(wanted.label, summary, wanted.repeats)
+
+
+def _summarised(label: Label, summary: Summary, repeats: Integers | None, **more: Floats) -> Answers:
+    limits = {
+        f"{kind}{side}": getattr(summary, side) for kind in ("", "model_", "settled_") for side in ("lower", "upper")
+    }
+    found = {"estimate": summary.median, "mean": summary.mean, "ess": summary.ess, "method": "posterior"}
+    return answers_to(label, np.zeros(len(summary.median), np.intp), repeats, **found, **limits, **more)

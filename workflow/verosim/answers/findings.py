@@ -1,0 +1,190 @@
+"""What an analysis found: its subjects in order, the model that speaks for each in each group, and what is clear.
+
+The candidates come in order: `focus`, what the settings ask for, the best model's claims by strength of evidence, and
+last the response as a whole. The first that some model can answer is the headline's subject. No random number has a
+say in it.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from verosim.answers.multiplicity import holm
+from verosim.language.labels import folded
+from verosim.study.fit import AVERAGED
+
+MOST_FINDINGS = 8
+_BLOCKS = re.compile(r"(block|bloque|rep|replicate|replica|repeticion)(e?s)?")
+"""A design's blocks are in a model only to be allowed for."""
+_KEYS = ["group", "model"]
+
+
+class Subject(NamedTuple):
+    topic: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Finder:
+    answers: pd.DataFrame
+    """With the columns of `schema.Answers`."""
+    standings: pd.DataFrame
+    """The group, model and rank of each model that did not fail."""
+    centres: Mapping[str, str]
+    """By model: whether the mean or the median stands for the response."""
+    level: float
+    focus: str | None = None
+    finding_from: str | None = None
+    unasked: Collection[str] = ()
+    """Predictions that are no subject unless they are the focus."""
+    tests_mean: bool = False
+    """Whether a mean of 0 would be no effect, as for a difference."""
+    leads_with_response: bool = False
+    """Whether the response comes before the covariates, as states do before what makes rows switch between them."""
+
+    def findings(self) -> pd.DataFrame:
+        """The rows of `schema.Headlines`, each group's own in order."""
+        found = list(islice(self._subjects(), MOST_FINDINGS))
+        if not found:
+            return pd.DataFrame()
+        rows = pd.concat([each.assign(position=place) for place, each in enumerate(found)], ignore_index=True)
+        null = np.where(rows["measure"].str.endswith("ratio"), 1, 0)
+        is_tested = (rows["measure"] != "") | rows["p_adjusted"].notna()
+        is_tested |= self.tests_mean & (rows["topic"] == "mean")
+        excludes = is_tested & ((rows["lower"] > null) | (rows["upper"] < null))
+        picked = rows.reindex(columns=["p_picked", "picked_from"]).fillna({"picked_from": 1})
+        is_clear = excludes & ~(picked["p_picked"] > 1 - self.level + 1e-9)
+        rows = rows.assign(**picked, is_tested=is_tested, excludes_null=excludes, clear=is_clear)
+        return rows.sort_values(["group", "position"], kind="stable")
+
+    def _subjects(self) -> Iterator[pd.DataFrame]:
+        speakers, seen = None, set[Subject]()
+        for subject in self._candidates():
+            if subject in seen or (subject.topic == "response" and seen and not self.leads_with_response):
+                continue
+            # Further claims are those of the headline's own models.
+            models = speakers if speakers is not None and subject.topic == "claim" else self._eligible
+            if len(rows := self._spoken(subject, models)):
+                seen.add(subject)
+                if speakers is None:
+                    speakers = rows[["group", "speaker"]].drop_duplicates().rename(columns={"speaker": "model"})
+                yield rows.assign(name=subject.name)
+
+    @cached_property
+    def _eligible(self) -> pd.DataFrame:
+        """In the order in which they may speak."""
+        models = self.standings.sort_values("rank", kind="stable")
+        return models.sort_values("model", key=lambda names: names != self.finding_from, kind="stable")[_KEYS]
+
+    def _candidates(self) -> Iterator[Subject]:
+        focused = self._claims.loc[[self._is_focus(each) for each in self._claims["covariates"]]]
+        if self.focus:
+            yield from self._by_evidence(focused, self._best_among(focused))
+            yield from (Subject(topic, self.focus) for topic in ("derived", "coefficient", "prediction", "event"))
+        for topic in ("derived", "prediction"):
+            names = self._of_topic(topic)["quantity"].unique()
+            yield from (Subject(topic, name) for name in names if topic == "derived" or name not in self.unasked)
+        if self.leads_with_response:
+            yield Subject("response", "")
+        yield from self._by_evidence(self._claims, self._best_among(focused if len(focused) else self._eligible))
+        yield Subject("response", "")
+
+    def _is_focus(self, covariates: frozenset[str]) -> bool:
+        """An interaction that the focus is part of counts. So does one named whole, as `a:b`."""
+        return self.focus in covariates or frozenset((self.focus or "").split(":")) == covariates
+
+    def _best_among(self, rows: pd.DataFrame) -> str:
+        """The model that is most often the first, of those that have these rows."""
+        firsts = self._eligible.merge(rows[_KEYS].drop_duplicates()).drop_duplicates("group")
+        return str(firsts["model"].value_counts(sort=False).idxmax()) if len(firsts) else ""
+
+    def _by_evidence(self, claims: pd.DataFrame, model: str) -> Iterator[Subject]:
+        """An interaction that the data support comes before its parts. With groups, the median one decides."""
+        claims = claims[claims["model"] == model]
+        typical = claims.groupby("name")[["p_picked", "strength", "order", "is_block"]].median()
+        is_supported = typical["p_picked"] < 1 - self.level
+        keys = typical.assign(
+            order=-typical["order"].where(is_supported, 1),
+            is_idle=(typical["order"] > 1) & ~is_supported & (bool(self.focus) | is_supported.any()),
+            doubt=claims.groupby("name")["p_adjusted"].median().astype(np.float32),
+            weakness=-typical["strength"].astype(np.float32),
+        )
+        for name in keys.sort_values(["is_block", "order", "is_idle", "doubt", "weakness"], kind="stable").index:
+            yield Subject("claim", str(name))
+
+    @cached_property
+    def _claims(self) -> pd.DataFrame:
+        """With `p_picked`: Holm's p-value among all the claims that could have been the headline."""
+        claims = self._of_topic("claim").dropna(subset="estimate")
+        names = [
+            (first, *(each.covariate for each in rest))
+            for first, rest in zip(claims["covariate"], claims["across"], strict=True)
+        ]
+        claims = claims.assign(
+            covariates=list(map(frozenset, names)),
+            name=[":".join(sorted(each)) for each in names],
+            order=list(map(len, names)),
+            is_block=[any(_BLOCKS.fullmatch(folded(name)) for name in each) for each in names],
+            p_picked=claims["p_adjusted"],
+            picked_from=1,
+        )
+        is_rival = ~claims["is_block"].astype(bool) & ~np.array(
+            [self._is_focus(each) for each in claims["covariates"]], bool
+        )
+        rivals = claims[is_rival].sort_values("p_adjusted", kind="stable")
+        # Choosing among models is one more way to choose a subject, unless the user has named the model.
+        count = rivals.groupby(_KEYS if self.finding_from else "group")["name"].transform("nunique")
+        steps = pd.Series(holm(rivals["p_adjusted"], rivals.groupby(_KEYS).cumcount(), count), rivals.index, float)
+        claims.loc[rivals.index, "p_picked"] = steps.groupby([rivals[key] for key in _KEYS]).cummax()
+        claims.loc[rivals.index, "picked_from"] = count
+        return claims
+
+    def _of_topic(self, topic: str) -> pd.DataFrame:
+        return self.answers[self.answers["topic"] == topic]
+
+    def _spoken(self, subject: Subject, models: pd.DataFrame) -> pd.DataFrame:
+        """The subject's rows, under each group's first model that can answer it."""
+        rows = self._about(subject)
+        known = rows.loc[rows["estimate"].notna(), _KEYS].drop_duplicates()
+        speakers = models.merge(known).drop_duplicates("group")
+        averaged = rows[rows["model"] == AVERAGED]
+        if len(averaged) and AVERAGED not in set(models["model"]) and len(models) > len(speakers):
+            return averaged.merge(speakers.rename(columns={"model": "speaker"}))
+        return rows.merge(speakers).assign(speaker=lambda found: found["model"])
+
+    def _about(self, subject: Subject) -> pd.DataFrame:
+        topic, name = subject
+        if topic == "claim":
+            return self._claims[self._claims["name"] == name].drop(columns=["covariates", "order", "is_block"])
+        if topic == "response":
+            return self._of_response()
+        rows = self._of_topic(topic)
+        if topic != "coefficient":
+            return rows[rows["quantity"] == name]
+        whole = (rows["parameter"] + ": " + rows["term"]).where(rows["term"] != "", rows["parameter"])
+        is_level = rows["term"].str.startswith(f"{name}[") & ~rows["term"].str.startswith(f"{name}[T.")
+        return rows[(whole == name) | (rows["term"] == name) | is_level]
+
+    def _of_response(self) -> pd.DataFrame:
+        """For each model, the most telling thing that it says of all rows alike."""
+        rows = self.answers[self.answers["topic"].isin(["category", "mean", "coefficient"])]
+        rows = rows[np.isfinite(rows["estimate"]) & (rows["quantity"] != "typical")]
+        rows = rows[(rows["topic"] != "category") | (rows["at"].map(len) == 0)]
+        is_centre = rows["quantity"] == rows["model"].map(self.centres)
+        is_mean = rows["topic"] == "mean"
+        merit = pd.Series(
+            np.select([rows["topic"] == "category", is_mean & is_centre, is_mean], [3, 2, 1], 0), rows.index
+        )
+        rows = rows[merit == merit.groupby([rows[key] for key in _KEYS]).transform("max")]
+        # The commonest level; or of a model that has neither a mean nor a median, its first coefficient.
+        rows = rows.sort_values(
+            "estimate", key=lambda values: -values.where(rows["topic"] == "category", 0), kind="stable"
+        )
+        is_first = ~rows.duplicated(_KEYS)
+        return rows[is_first | (rows["topic"] == "mean")].drop_duplicates([*_KEYS, "at"]).sort_index()

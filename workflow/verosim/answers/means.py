@@ -1,0 +1,215 @@
+"""A model in natural units: the centre of each cell, margins and their pairs, curves, and the chance of each level.
+
+A margin is the mean response with some covariates set to the same values in every row, averaged over the rows
+(predictive margins; Graubard and Korn, Biometrics 55, 1999). It is of one trial, or of one unit of exposure.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.answers.estimands import Estimands, Functions, Label, objects
+from verosim.answers.multiplicity import Tukey
+from verosim.answers.reference_grid import ReferenceGrid, cell_names, most_cells, owners_of, repeated
+from verosim.arrays import Floats, Integers
+from verosim.families.base import Family
+from verosim.language.events import Event
+from verosim.language.labels import label_of
+from verosim.models.interface import Model
+from verosim.models.quantities import Chance, Mean, Points, Quantile, Quantity
+from verosim.models.regression import Regression
+from verosim.numerics.composition import joined
+from verosim.numerics.jet import Jet
+from verosim.numerics.links import Link
+from verosim.numerics.objective import Target, selected
+
+MAX_CURVES = 48
+"""Against one covariate."""
+MAX_CURVED_COVARIATES = 8
+_CURVE_POINTS = 60
+_CROSSED_ROWS = 200_000
+"""A model lays every point over every member. Members are taken so many at a time that this many rows result."""
+
+
+def at_own_points(model: Model, quantity: Quantity, points: Points, owners: Integers) -> Target:
+    """Function i is the quantity at point i, under the member `owners[i]`. The owners are in rising order."""
+    members, firsts = np.unique(owners, return_index=True)
+    width = len(points.frame) // len(points)
+    step = max(int(np.sqrt(_CROSSED_ROWS * len(members) / len(points.frame))), 1)
+    edges, parts = [*firsts[::step].tolist(), len(owners)], []
+    for number, (first, last) in enumerate(pairwise(edges)):
+        own = members[number * step : (number + 1) * step]
+        shares = None if points.shares is None else points.shares[first:last]
+        frame = points.frame.iloc[first * width : last * width].reset_index(drop=True)
+        places = np.searchsorted(own, owners[first:last]) * (last - first) + np.arange(last - first)
+        parts.append(selected(model.target(quantity, Points(frame, shares=shares), own), places))
+    return joined(parts, np.diff(edges).tolist())
+
+
+def in_cells(
+    model: Model, grid: ReferenceGrid, quantity: Quantity, cells: pd.DataFrame, over: Sequence[str] = ()
+) -> Functions:
+    """The quantity on its link scale, averaged `over` these covariates, and with any others at their usual values."""
+
+    def build(wanted: Integers) -> Target:
+        own = cells.iloc[wanted]
+        return at_own_points(model, quantity, grid.averaged(own, over), owners_of(own))
+
+    return Functions(owners_of(cells), build, grid.breadth(over))
+
+
+def others_than(model: Model, names: Collection[str]) -> list[str]:
+    return [name for name in model.description.columns if name not in names]
+
+
+def own_factors(model: Model, grid: ReferenceGrid) -> list[str]:
+    return [name for name in grid.factors if name in model.description.covariates]
+
+
+def held_at(model: Model, grid: ReferenceGrid, cells: pd.DataFrame) -> Any:
+    """The settings of all the model's covariates, with those that the cells lack at their usual values."""
+    covariates = model.description.covariates
+    return grid.settings(grid.completed(cells)[[name for name in grid.factors + grid.numbers if name in covariates]])
+
+
+def centres(model: Regression) -> dict[str, Quantity]:
+    found = _centres_of(model.family)
+    if "mean" in found and model.integration:
+        return {"mean": Mean(), "typical": Mean(typical=True)} | found
+    return found
+
+
+def _centres_of(family: Family) -> dict[str, Quantity]:
+    found: dict[str, Quantity] = {"mean": Mean()} if family.has_moments else {}
+    return found | ({"median": Quantile(0.5)} if family.has_tails and family.support.has_median else {})
+
+
+def centre_of(family: Family, prefers_median: bool) -> str:
+    """What stands for the response: its median where a long or unseen tail would rule the mean. Empty for neither."""
+    is_symmetric = family.parameters[0].equals == "mean" and family.parameters[0].link == "identity"
+    order = ["median", "mean"] if prefers_median and not is_symmetric else ["mean", "median"]
+    return next((name for name in order if name in _centres_of(family)), "")
+
+
+def cell_means(model: Regression, grid: ReferenceGrid, cells: pd.DataFrame) -> Iterator[Estimands]:
+    """A row for each of these cells, which may also differ in other models' factors."""
+    own = own_factors(model, grid)
+    distinct = grid.cells(own, np.unique(owners_of(cells)))
+    known, wanted = (pd.MultiIndex.from_arrays([each.index, cell_names(each[own])]) for each in (distinct, cells))
+    repeats = known.get_indexer_for(wanted)
+    at, names = held_at(model, grid, distinct)[repeats], objects(cell_names(cells))
+    for name, quantity in centres(model).items():
+        yield Estimands.of(
+            Label("mean", name, at=at, cell=names),
+            in_cells(model, grid, quantity, distinct),
+            partial(quantity.natural, model.family),
+            priority="table" if model.description.covariates else "asked",
+            is_angle=model.family.support.circular,
+            repeats=repeats,
+        )
+
+
+def margins(model: Model, grid: ReferenceGrid, cells: pd.DataFrame) -> Estimands:
+    """At each level of one factor; or, for cells of no covariate, the mean over all rows."""
+    functions = in_cells(model, grid, Mean(), cells, others_than(model, list(cells)))
+    label = Label("margin", "mean", covariate=" / ".join(cells), level=objects(cell_names(cells)))
+    return Estimands.of(label, functions, partial(Mean().natural, model.family))
+
+
+def measures(link: Link) -> list[str]:
+    """How means with this link are compared."""
+    return ["difference", "ratio"] if link.lower == 0 else ["difference"]
+
+
+def compared(link: Link, measure: str, signs: Sequence[int] = (1, -1)) -> dict[str, Callable[..., Any]]:
+    """The `combine` and `natural` of the differences or the ratios of means that are on this link's scale."""
+
+    def on_scale(linked: Jet) -> Any:
+        if measure == "difference":
+            return link.natural(linked)
+        return linked if link.name == "log" else np.log(link.natural(linked))
+
+    def combine(*means: Jet) -> Any:
+        return sum(sign * on_scale(each) for sign, each in zip(signs, means, strict=True))
+
+    return {"combine": combine, "natural": np.asarray if measure == "difference" else np.exp}
+
+
+def pair_places(members: Integers) -> tuple[Integers, Integers]:
+    """Of every pair of one member's entries: the place of the later, and of the earlier."""
+    following = np.searchsorted(members, members, side="right") - np.arange(len(members)) - 1
+    earlier = np.repeat(np.arange(len(members)), following)
+    return earlier + 1 + np.arange(len(earlier)) - np.searchsorted(earlier, earlier), earlier
+
+
+def pairs(model: Model, of: Estimands, cells: pd.DataFrame, only_with_first: bool) -> Iterator[Estimands]:
+    """Every later margin against every earlier one, by each measure, with intervals that hold together."""
+    if only_with_first:
+        firsts = np.searchsorted(of.members, of.members)
+        later = np.flatnonzero(firsts != np.arange(len(of)))
+        earlier = firsts[later]
+    else:
+        later, earlier = pair_places(of.members)
+    link, levels = Mean().link(model.family), of.label.level
+    for measure in measures(link) if len(later) else ():
+        yield Estimands(
+            Label(
+                "pair",
+                "mean",
+                measure,
+                "mean",
+                covariate=of.label.covariate,
+                level=levels[later],
+                baseline=levels[earlier],
+            ),
+            of.functions,
+            np.stack([later, earlier], axis=1),
+            multiplicity=Tukey(most_cells(cells)),
+            is_tested=True,
+            corners=(cells.iloc[later], cells.iloc[earlier]),
+            **compared(link, measure),  # type: ignore[arg-type]
+        )
+
+
+def along(grid: ReferenceGrid, covariate: str, count: int, is_logged: bool = False) -> Floats:
+    """By member: so many values over the covariate's range. On a logarithmic axis, 0 is one of them if it occurs."""
+    least, *_, most = grid.spreads[covariate]
+    if not (is_logged and (most > 0).all()):
+        return np.linspace(least, most, count, axis=1)
+    values = np.geomspace(grid.least_positive(covariate), most, count, axis=1)
+    values[least == 0, 1:] = np.geomspace(values[least == 0, 0], most[least == 0], count - 1, axis=1)
+    values[least == 0, 0] = 0
+    return values
+
+
+def curves(
+    model: Regression, grid: ReferenceGrid, quantities: dict[str, Quantity], logged: Collection[str] = ()
+) -> Iterator[Estimands]:
+    """Of a batch of one: along each number, in each cell of its factors, with other numbers at their medians."""
+    own, cells = own_factors(model, grid), grid.cells(grid.factors)
+    cells = cells.drop_duplicates(own).head(MAX_CURVES) if own else cells.head(1)
+    for covariate in [name for name in grid.numbers if name in model.description.covariates][:MAX_CURVED_COVARIATES]:
+        x = np.tile(along(grid, covariate, _CURVE_POINTS, covariate in logged)[0], len(cells))
+        points = repeated(cells, _CURVE_POINTS)
+        for name, quantity in quantities.items():
+            yield Estimands.of(
+                Label("curve", name, covariate=covariate, level=x, cell=objects(cell_names(points))),
+                in_cells(model, grid, quantity, points.assign(**{covariate: x})),
+                partial(quantity.natural, model.family),
+                priority="aside",
+            )
+
+
+def level_chances(model: Regression) -> dict[str, Quantity]:
+    """For a response of categories: the chance of each, by its number."""
+    return {label_of(value): Chance(Event(f"Y = {value:.0f}")) for value in model.family.support.levels}
+
+
+def categories(model: Regression, grid: ReferenceGrid, cells: pd.DataFrame) -> Iterator[Estimands]:
+    for name, chance in level_chances(model).items():
+        label = Label("category", name, at=held_at(model, grid, cells), cell=objects(cell_names(cells)))
+        yield Estimands.of(label, in_cells(model, grid, chance, cells), partial(chance.natural, model.family))

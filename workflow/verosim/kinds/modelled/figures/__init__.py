@@ -1,0 +1,1 @@
+"""The figures of any model: its means and curves over the data."""

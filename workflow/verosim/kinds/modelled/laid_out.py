@@ -1,0 +1,230 @@
+"""An analysis's models laid over its sample: all that is known of them before any is fitted or sampled."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim import families
+from verosim.answers.derived import check_derived, spellings
+from verosim.answers.effects import step_for
+from verosim.answers.findings import Finder
+from verosim.answers.means import centre_of
+from verosim.answers.predictions import Questions, points_of
+from verosim.answers.questions import Asked
+from verosim.answers.restricted_mean import MOST_COUNTS
+from verosim.answers.solving import check_solve, solved_name
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError, Problem, suggestion
+from verosim.families.base import Family
+from verosim.inference.grouping import factors_of
+from verosim.kinds.interface import Context
+from verosim.kinds.modelled import schema
+from verosim.kinds.modelled.observations import Values
+from verosim.models.build import Blueprint
+from verosim.models.coefficients import Name
+from verosim.study.model_settings import ModelSettings
+from verosim.study.questioned import Questioned
+from verosim.tables.schema import Filled
+
+_DAYS_IN_A_YEAR = 365.25
+
+
+class Problems(list[Problem]):
+    """Gathers the faults of a config, so that all are reported at once."""
+
+    @contextmanager
+    def under(self, key: str = "") -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.extend((error.under(key) if key else error).problems)
+
+    def raise_any(self) -> None:
+        if self:
+            raise InputError(*dict.fromkeys(self))
+
+
+class LaidOut:
+    def __init__(self, settings: Questioned, sample: Sample, context: Context, for_pages: bool = True) -> None:
+        """Unless it is `for_pages`, the tables that only figures need are not made."""
+        self.settings, self.sample, self.context, self.for_pages = settings, sample, context, for_pages
+        self.policy = settings.policy
+        self.models = settings.models or {name: ModelSettings(family=name) for name in families.suited(sample)}
+
+    @property
+    def new_events(self) -> list[str]:
+        """Those of the settings' events that are about a new observation."""
+        return self.settings.events
+
+    @cached_property
+    def asked(self) -> Asked:
+        settings = self.settings
+        questions = Questions(settings.predict, settings.quantiles, self.new_events, settings.restricted_means)
+        return Asked(questions, settings.derived, settings.solve)
+
+    def family_of(self, model: ModelSettings) -> Family:
+        try:
+            found = self.context.families.get(model.family) or families.find(model.family, self.context.folder)
+        except InputError as error:
+            raise error.under("family") from None
+        return found.for_sample(self.sample)
+
+    @cached_property
+    def families(self) -> dict[str, Family]:
+        return {name: self.family_of(model) for name, model in self.models.items()}
+
+    @cached_property
+    def blueprints(self) -> dict[str, Blueprint]:
+        return {name: Blueprint(self.sample, self.families[name], model) for name, model in self.models.items()}
+
+    @cached_property
+    def factors(self) -> list[str]:
+        return factors_of(self.sample, list(self.models.values()))
+
+    @cached_property
+    def steps(self) -> dict[str, float]:
+        return steps_of(self.sample, self.factors)
+
+    @cached_property
+    def values(self) -> Values:
+        return Values(self.sample, [family.support for family in self.families.values()])
+
+    @cached_property
+    def centres(self) -> dict[str, str]:
+        prefers_median = self.values.is_skewed or not self.values.is_exact.all()
+        return {name: centre_of(family, prefers_median) for name, family in self.families.items()}
+
+    def tested(self, names: list[Name]) -> list[Name]:
+        """The focus, if it is a slope or a contrast among these coefficients."""
+        place = spellings(names).get(self.settings.focus or "")
+        return (
+            []
+            if place is None or not any(_is_slope(each, names[place]) for each in self.blueprints.values())
+            else [names[place]]
+        )
+
+    def finder(self, answers: pd.DataFrame, standings: pd.DataFrame, finding_from: str | None = None) -> Finder:
+        settings, sample = self.settings, self.sample
+        has_known_sd = any(
+            each.description.columns and not each.description.covariates for each in self.blueprints.values()
+        )
+        is_difference = (
+            bool(sample.lower.min() < 0 < sample.upper.max()) or "-" in sample.response.replace("`", " ").split()
+        )
+        return Finder(
+            answers,
+            standings[standings["status"] != "failed"],
+            self.centres,
+            self.context.level,
+            settings.focus,
+            finding_from,
+            unasked=["mean", "typical", *settings.events],
+            tests_mean=(has_known_sd or is_difference) and not self.values.is_circular,
+        )
+
+    def described(self) -> list[Filled]:
+        sample, values = self.sample, self.values
+        response = sample.censoring_counts() | {
+            "zeros": int(values.weights @ ((sample.lower == 0) & (sample.upper == 0))),
+            "missing": sample.missing,
+            "labels": sample.response_labels,
+            "is_binary": sample.trials is None
+            and any(f.has_trials and not f.needs_trials for f in self.families.values()),
+        }
+        response |= {name: getattr(values, name) for name in ("is_skewed", "is_discrete", "is_circular")}
+        descriptions = [
+            {"model": name, "description": blueprint.description, "centre": self.centres[name]}
+            for name, blueprint in self.blueprints.items()
+        ]
+        return [
+            schema.Descriptions.of(descriptions),
+            schema.Response.of([response]),
+            covariates_of(sample, self.factors),
+        ]
+
+    # What can be known to be wrong.
+
+    def check_models(self) -> None:
+        problems, blueprints = Problems(), {}
+        for name, model in self.models.items():
+            with problems.under(f"models.{name}"):
+                family = self.family_of(model)
+                with problems.under(f"models.{name}"):
+                    Blueprint.check_response(self.sample, family)
+                blueprints[name] = Blueprint(self.sample, family, model)
+        problems.raise_any()
+        self.blueprints = blueprints
+
+    def check_questions(self, problems: Problems) -> None:
+        settings, questions = self.settings, self.asked.questions
+        if questions:
+            with problems.under():
+                points = points_of(self.sample, questions, list(self.sample.covariates))
+                for blueprint in self.blueprints.values():
+                    with problems.under("predict"):
+                        blueprint.check_points(points.frame)
+        with problems.under():
+            check_derived(settings.derived, [each.description.names for each in self.blueprints.values()])
+        if solve := settings.solve:
+            with problems.under():
+                check_solve(solve.covariate, solve.mean, list(self.steps), list(self.families.values()))
+        if settings.focus is not None and settings.focus not in (subjects := self.subjects()):
+            text = f'there is no covariate, coefficient, derived quantity or prediction "{settings.focus}".'
+            problems.append(Problem("focus", text + suggestion(settings.focus, subjects)))
+        problems.extend(self._of_numbers("axes", settings.axes))
+        problems.extend(self._of_numbers("effects_at", settings.effects_at))
+        for name in (each for each, scale in settings.axes.items() if scale == "log" and each in self.steps):
+            if self.sample.covariates[name].min() < 0:
+                problems.append(Problem(f"axes.{name}", "a log axis cannot hold its negative values. Remove this key."))
+        if max(settings.restricted_means, default=0) > MOST_COUNTS and any(f.discrete for f in self.families.values()):
+            problems.append(Problem("restricted_means", f"for counts, a limit may be at most {MOST_COUNTS:,}."))
+
+    def subjects(self) -> list[str]:
+        """All that a focus may name."""
+        settings, questions = self.settings, self.asked.questions
+        found = [*self.sample.covariates, *settings.derived, *(questions.quantities if questions else ())]
+        found += [name for model in self.models.values() for name in model.coefficients]
+        for description in (each.description for each in self.blueprints.values()):
+            found += spellings(description.names)
+            crossed = [term.covariates for term in description.terms if len(term.covariates) > 1]
+            found += [":".join(order) for each in crossed for order in permutations(each)]
+        if solve := settings.solve:
+            found += [solved_name(solve.covariate, mean) for mean in solve.mean]
+        return found
+
+    def _of_numbers(self, key: str, given: Mapping[str, Any]) -> Iterator[Problem]:
+        for name in given.keys() - self.steps.keys():
+            yield Problem(f"{key}.{name}", f'no model has a numeric covariate "{name}".{suggestion(name, self.steps)}')
+
+
+def _is_slope(blueprint: Blueprint, name: Name) -> bool:
+    description = blueprint.description
+    return bool(description.parts.get(name)) and description[name.parameter].form == "formula"
+
+
+def steps_of(sample: Sample, factors: list[str]) -> dict[str, float]:
+    """The increase of each numeric covariate that an effect is for, the same in every group. A date's is in days."""
+    steps = {}
+    for name, column in sample.covariates.items():
+        if name in sample.dates:
+            steps[name] = _DAYS_IN_A_YEAR if np.ptp(column) > _DAYS_IN_A_YEAR else 1.0
+        elif name not in factors:
+            steps[name] = step_for(column.to_numpy())
+    return {name: step for name, step in steps.items() if name not in factors}
+
+
+def covariates_of(sample: Sample, factors: list[str]) -> Filled:
+    rows = []
+    for name, column in sample.covariates.items():
+        spread = dict.fromkeys(("least", "median", "most"), np.nan)
+        if name not in factors:
+            median = np.quantile(column.to_numpy(float), 0.5, weights=sample.weights, method="inverted_cdf")
+            spread = {"least": column.min(), "median": float(median), "most": column.max()}
+        sort = "factor" if name in factors else "date" if name in sample.dates else "number"
+        rows.append({"name": name, "type": sort, **spread, "values": column.nunique()})
+    return schema.Covariates.of(rows)

@@ -1,0 +1,1 @@
+"""The sentences and tables of any model's page. All are made from answers."""

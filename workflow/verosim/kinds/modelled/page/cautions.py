@@ -1,0 +1,163 @@
+"""What undermines or limits a finding, with what has been found to help."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.inference.lack_of_fit import TREND
+from verosim.kinds.modelled import schema
+from verosim.kinds.modelled.advice import SHAPE_CHECKS, misfit_of
+from verosim.kinds.modelled.phrases import sentences
+from verosim.kinds.modelled.report.models import AnyReport
+from verosim.models.diagnosis import Diagnosis
+
+MOST_REMARKS = 6
+GRAVE = ("separation", "sign_changed")
+"""A limit of one parameter leaves the others' estimates and intervals sound; these do not."""
+
+
+def warnings(report: AnyReport) -> list[str]:
+    failed = report.checks[report.checks["verdict"] == "fail"]
+    misfits = list(_misfits(report, failed)) if report.is_beyond_chance(failed) else []
+    return misfits + _diagnoses(report, grave=True)
+
+
+def notes(report: AnyReport) -> list[str]:
+    failed = report.checks[report.checks["verdict"] == "fail"]
+    found = [] if report.is_beyond_chance(failed) else list(_misfits(report, failed))
+    found += [*_slight_misfits(report), *_diagnoses(report, grave=False), *failures(report), *_omitted(report)]
+    if report.settings.truncated:
+        found.append(report.words("cautions.caution.truncated"))
+    return found
+
+
+# Checks.
+
+
+def _misfits(report: AnyReport, failed: pd.DataFrame) -> Iterator[str]:
+    # A mean of the wrong shape also spoils the residuals' distribution, and another family would not cure that.
+    is_along, is_trend = failed["check"].str.startswith(f"{TREND}: "), failed["check"] == TREND
+    is_echo = failed["check"].isin(SHAPE_CHECKS) & failed["group"].isin(failed.loc[is_along | is_trend, "group"])
+    failed = failed[~(is_echo | is_trend & failed["group"].isin(failed.loc[is_along, "group"]))]
+    failed = failed.assign(misfit=[misfit_of(row.check, row.statistic) for row in failed.itertuples()])
+    for _, rows in failed.groupby(["response", "misfit", "column"], sort=False):
+        row = next(rows.itertuples())
+        yield report.about(row.response, sentences(_problem(report, rows), report.remedy(row) or _advice(report, row)))
+
+
+def _key(misfit: str) -> str:
+    kind, _, covariate = misfit.partition(": ")
+    return f"cautions.misfit.{kind}" + ("_along" if covariate else "")
+
+
+def _problem(report: AnyReport, rows: pd.DataFrame) -> str:
+    words, row = report.words, next(rows.itertuples())
+    seen = {
+        "model": report.model(row.model),
+        "covariate": report.label(row.misfit.partition(": ")[2]),
+        "column": report.factor(row.column),
+        "value": words.number(row.statistic, 2, pad=True),
+        "share": words.percent(row.statistic, 2),
+    }
+    if not report.settings.by:
+        return words(f"{_key(row.misfit)}.long", **seen)
+    groups = [report.label(group) for group in rows["group"].unique()]
+    fields = {"count": len(groups), "total": len(report.groups), "groups": report.quoted(groups)}
+    return words("cautions.misfit.in_groups", problem=words(f"{_key(row.misfit)}.short", **seen), **fields)
+
+
+def _advice(report: AnyReport, row: Any) -> str:
+    """A change to the model is advised only if it has been tried. Otherwise the page says where to look."""
+    for tried in report.rows(schema.Advice, model=row.model, misfit=row.misfit).itertuples():
+        return report.words("cautions.misfit.tried", setting=tried.setting, gain=report.words.number(tried.gain, 2))
+    return report.words(f"{_key(row.misfit)}.remedy")
+
+
+def _slight_misfits(report: AnyReport) -> Iterator[str]:
+    checks = report.checks.assign(check=report.checks["check"].replace(list(SHAPE_CHECKS), "shape"))
+    grave = set(checks.loc[checks["verdict"] == "fail", "check"])
+    slight = checks[(checks["verdict"] == "minor") & ~checks["check"].isin(grave)]
+    if len(slight) and not report.settings.by:
+        names = dict.fromkeys(report.check(row.check, row.column) for row in slight.itertuples())
+        yield report.words("cautions.caution.minor", checks=report.words.listed(names))
+
+
+# Boundaries and failures.
+
+
+def explained(report: AnyReport, model: str, found: Diagnosis) -> str:
+    """Why a model lies on a boundary or has failed, and the remedy; or a note on it."""
+    words, details = report.words, found.details
+    fields = details | {"response": report.response, "family": report.family(report.families[model])}
+    fields["line"] = str(details.get("line"))
+    for name in {"terms", "parameters"} & details.keys():
+        terms = ((each, "") if isinstance(each, str) else each for each in details[name])
+        fields[name] = report.quoted(report.term(model, *each) for each in terms)
+    if "cells" in details:
+        fields["cells"] = "; ".join(details["cells"])
+    if "values" in details:
+        values = map(float, details["values"])
+        fields["values"] = words.listed(
+            words("names.undetermined") if math.isnan(v) else words.number(v) for v in values
+        )
+    if "value" in details:
+        fields["value"] = words.number(float(details["value"]), 8)
+    keys = (f"diagnosis.{section}.{found.reason}" for section in (found.status, "remark"))
+    return " ".join(words(key, **fields) for key in keys if words.has(key))
+
+
+def _diagnoses(report: AnyReport, grave: bool) -> list[str]:
+    """Of the finding's models."""
+    rows = report.leading(schema.Diagnoses)
+    rows = rows.assign(reason=[each.reason for each in rows["diagnosis"]])
+    is_worded = np.array([report.is_worded(row) for row in rows.itertuples()], bool)
+    rows = rows[(rows["reason"].isin(GRAVE) == grave) & ~is_worded]
+    found = []
+    for _, alike in rows[~rows["is_note"]].groupby(["model", "reason"], sort=False):
+        first = next(alike.itertuples())
+        key = "cautions.caution.boundary_in_groups" if report.settings.by else "cautions.caution.boundary"
+        fields = {"model": report.model(first.model), "groups": report.quoted(map(report.label, alike["group"]))}
+        found.append(report.words(key, count=len(alike), why=explained(report, first.model, first.diagnosis), **fields))
+    remarks = (
+        (f"{report.label(row.group)}: " if row.group else "") + explained(report, row.model, row.diagnosis)
+        for row in rows[rows["is_note"]].head(10 * MOST_REMARKS).itertuples()
+    )
+    return found + list(dict.fromkeys(remarks))[:MOST_REMARKS]
+
+
+def failures(report: AnyReport) -> Iterator[str]:
+    words, rows = report.words, report.result.table(schema.Diagnoses)
+    rows = rows.loc[[not row.is_note and row.diagnosis.status == "failed" for row in rows.itertuples()]]
+    rows = rows.assign(reason=[each.reason for each in rows["diagnosis"]])
+    for _, alike in list(rows.groupby(["model", "prior", "reason"], sort=False))[:MOST_REMARKS]:
+        first = next(alike.itertuples())
+        key = "cautions.caution.failed_in_groups" if report.settings.by else "cautions.caution.failed"
+        fields = {"model": report.attempt(first), "groups": report.quoted(map(report.label, alike["group"]))}
+        yield words(key, why=explained(report, first.model, first.diagnosis), **fields)
+    if report.settings.by and (lost := [each for each in rows["group"].unique() if each not in set(report.groups)]):
+        yield words("cautions.caution.lost_groups", groups=report.quoted(map(report.label, lost)), count=len(lost))
+
+
+def _omitted(report: AnyReport) -> Iterator[str]:
+    """What the tables and figures lack."""
+    words = report.words
+    for table, rows in report.leading(schema.Omitted).groupby("table", sort=False):
+        names = report.quoted(map(report.label, rows["covariate"].unique()))
+        yield words("cautions.caution.omitted", file=f"{table}.csv", covariates=names)
+    drawn = set(report.leading(schema.Curves)["covariate"])
+    if drawn and (lacking := [report.label(name) for name in report.numbers_of(report.speaker) if name not in drawn]):
+        yield words("cautions.caution.no_curves", covariates=report.quoted(lacking))
+    if len(report.headline) and (silent := len(report.groups) - report.chosen["group"].nunique()):
+        yield words(
+            "cautions.caution.silent_groups", count=silent, subject=report.factor(report.headline["name"].iloc[0])
+        )
+    focus, names = getattr(report.settings, "focus", None), report.headline["name"].head(1)
+    if (
+        focus
+        and focus not in report.families
+        and not any(set(focus.split(":")) <= set(name.split(":")) or focus == name for name in names)
+    ):
+        yield words("cautions.caution.no_focus", name=report.label(focus))

@@ -1,0 +1,154 @@
+"""One claim as a clause: what changes with what, between which values, by how much, and whether that is clear."""
+
+import json
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from verosim.kinds.modelled import phrases
+from verosim.kinds.modelled.report.models import AnyReport
+
+_FEW = 2
+"""So many other covariates are named; more are counted."""
+
+
+class Brevity(IntEnum):
+    """What a sentence gives up, in this order, to stay short. The basis and the tables still say it all."""
+
+    NOTHING = 0
+    ADJUSTMENT = 1
+    VALUES = 2
+    CONTEXT = 3
+
+
+@dataclass(frozen=True)
+class Claim:
+    report: AnyReport
+    row: Any
+    """Of Headlines."""
+    brevity: Brevity = Brevity.NOTHING
+
+    def clause(self) -> str:
+        row, say = self.row, self.say
+        if row.depends_on:
+            return self._unsettled()
+        verdict = "clear" if row.clear else "doubtful" if row.excludes_null else "unclear"
+        clause = say(f"{self.form}.{verdict}", values=self._values(), size=self.size())
+        clause = ", ".join(filter(None, [clause, self.report.where(row.at), self._others()]))
+        if verdict == "doubtful":
+            clause = say("picked" if row.picked_from > 1 else "among_many", finding=clause, count=int(row.picked_from))
+        return say("misshapen", finding=clause) if row.is_misshapen else clause
+
+    @property
+    def form(self) -> str:
+        row, report = self.row, self.report
+        known = report.covariates[row.covariate]
+        if row.across:
+            return "interaction" if len(row.across) == 1 else "joint"
+        if report.is_factor(row.covariate) or phrases.is_two_groups(report, row.covariate, row.step):
+            return "two" if known.values == 2 else "several"
+        return "turn" if row.is_turn else "number"
+
+    def say(self, key: str, **more: Any) -> str:
+        row, report, words = self.row, self.report, self.report.words
+        level, baseline = report.values(row.covariate, row.level, row.baseline)
+        side = phrases.direction(row)
+        fields = {
+            "quantity": report.quantity_of(row),
+            "covariate": report.label(row.covariate),
+            "partners": report.named(each.covariate for each in row.across),
+            "level": level,
+            "baseline": baseline,
+            "direction": words(f"findings.direction.{side}"),
+            "moves": words(f"findings.moves.{side}"),
+            "move": words(f"findings.move.{side}"),
+            "extreme": words(f"findings.extreme.{side}"),
+        }
+        return words(f"findings.{key}", **fields | more)
+
+    @property
+    def _has_values(self) -> bool:
+        return self.brevity < Brevity.VALUES and math.isfinite(self.row.at_level + self.row.at_baseline)
+
+    def _values(self) -> str:
+        """What is compared, in natural units."""
+        row, report = self.row, self.report
+        if not self._has_values or (self.form == "number" and not row.excludes_null):
+            return ""
+        if self.form != "interaction":
+            one, other = phrases.amounts(report, row.at_level, row.at_baseline, report.is_share(row))
+            return self.say(f"{self.form}.values", one=one, other=other)
+        scale, (partner,) = 100 if phrases.is_in_points(report, row) else 1, row.across
+        one, other = phrases.amounts(report, scale * row.at_level, scale * row.at_baseline, percent=False)
+        at_one, at_other = report.values(*partner)
+        fields = {"measure": phrases.measure(report, row, in_full=False), "change": self._change()}
+        return self.say("interaction.values", one=one, other=other, at_one=at_one, at_other=at_other, **fields)
+
+    def _change(self) -> str:
+        row = self.row
+        return phrases.change(self.report, row.covariate, row.level, row.baseline, row.step)
+
+    def size(self, with_interval: bool = True, in_full: bool = False) -> str:
+        """As `odds ratio 0.31, 95% CI 0.12 to 0.80`, with what the sentence leaves unsaid, or `in_full` all."""
+        row, report, words = self.row, self.report, self.report.words
+        fields = phrases.numbers(report, row)
+        if phrases.is_in_points(report, row):
+            fields["estimate"] = words("names.points", value=fields["estimate"])
+        measure = phrases.measure(report, row, in_full=False)
+        if row.across:
+            measure = words(f"findings.contrast.{'ratio' if phrases.no_effect(row) else 'difference'}")
+        size = phrases.sentences(measure, fields["estimate"], self._change() if in_full else self._extent())
+        if not (with_interval and row.lower < row.upper):
+            return size
+        return words("names.then_interval", interval=phrases.interval_name(report, row), **fields | {"estimate": size})
+
+    def _extent(self) -> str:
+        row = self.row
+        if row.across and not self._has_values:
+            changes = [self._change(), *(phrases.change(self.report, *each) for each in row.across)]
+            return " × ".join(changes) if self.brevity < Brevity.CONTEXT else ""
+        is_said = self.form in ("two", "several", "interaction") or (math.isnan(row.step) and bool(self._values()))
+        return "" if is_said else self._change()
+
+    def _others(self) -> str:
+        """The covariates that it is averaged over, or adjusted for."""
+        row, report = self.row, self.report
+        description = report.descriptions[row.model]
+        own = {row.covariate, *(each.covariate for each in row.across), *(each.name for each in row.at)}
+        others = [name for name in description.covariates if name not in own]
+        partners = [name for name in others if name in description.partners(row.covariate)]
+        said = []
+        if partners and self.brevity < Brevity.CONTEXT:
+            said.append(self._listed("averaged", partners))
+        if (adjusted := [name for name in others if name not in partners]) and self.brevity < Brevity.ADJUSTMENT:
+            said.append(self._listed("adjusted", adjusted))
+        return report.words.listed(said)
+
+    def _listed(self, key: str, names: list[str]) -> str:
+        words = self.report.words
+        listed = (
+            self.report.named(sorted(names))
+            if len(names) <= _FEW
+            else words("findings.several_covariates", count=len(names))
+        )
+        return words(f"findings.{key}", others=listed)
+
+    def _unsettled(self) -> str:
+        """Both answers, and the keys that choose between them."""
+        row, report = self.row, self.report
+        narrow = phrases.numbers(report, row._replace(lower=row.settled_lower, upper=row.settled_upper))
+        wide, column = phrases.numbers(report, row), row.depends_on.split(":")[0]
+        written = column if column.isidentifier() else json.dumps(column, ensure_ascii=False)
+        clause = self.say(f"{self.form}.doubtful", values="", size=self.size(with_interval=False))
+        if self.brevity >= Brevity.VALUES:
+            clause = self.say("brief", size=self.size(with_interval=False))
+        return self.say(
+            "unsettled",
+            finding=clause,
+            interval=phrases.interval_name(report, row),
+            wide=report.words("common.range", **wide),
+            narrow=report.words("common.range", **narrow),
+            column=report.label(column),
+            columns=f"[{written}]",
+        )

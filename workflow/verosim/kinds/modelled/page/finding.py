@@ -1,0 +1,282 @@
+"""The headline, the line below it, and the further findings. All are rows of Headlines, in words."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.kinds.modelled import phrases, schema
+from verosim.kinds.modelled.page.claims import Brevity, Claim
+from verosim.kinds.modelled.phrases import capital, with_interval
+from verosim.kinds.modelled.report.models import AnyReport
+from verosim.study.fit import AVERAGED
+
+MAX_WORDS = 40
+MAX_SPELLED_OUT = 6
+_MOST_LISTED = 2
+"""Values in one sentence. Of more, it gives the least and the greatest."""
+_TURN = 2 * np.pi
+
+
+def headline(report: AnyReport) -> str:
+    if report.headline.empty:
+        return report.words("findings.in_tables", model=report.model(report.speaker), response=report.response)
+    return _shortest(
+        lambda brevity: report.qualified(_with_changed_sign(report, _clause(report, report.headline, brevity)))
+    )
+
+
+def _shortest(clause_at: Callable[[Brevity], str]) -> str:
+    """The fullest sentence that keeps to the limit."""
+    for brevity in Brevity:
+        if len((sentence := f"{capital(clause_at(brevity))}.").split()) <= MAX_WORDS:
+            break
+    return sentence
+
+
+def _clause(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
+    first = next(rows.itertuples())
+    if first.topic != "claim":
+        return _of_values(report, rows, brevity)
+    if len(rows) > 1:
+        return _across_groups(report, rows, brevity)
+    return ", ".join(filter(None, [Claim(report, first, brevity).clause(), report.place(first, ())]))
+
+
+def _across_groups(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
+    """In how many groups the claim is clear, and its size in the clearest."""
+    words, clear = report.words, rows[rows["clear"]]
+    clearest = next(rows.sort_values(["clear", "strength"], ascending=False, kind="stable").itertuples())
+    claim, side = Claim(report, clearest, Brevity.VALUES), phrases.direction(clearest)
+    is_alike = claim.form == "number" or (claim.form == "two" and rows["baseline"].nunique() == 1)
+    opposite = sum(phrases.direction(row) != side for row in clear.itertuples()) if is_alike else 0
+    counts = {"count": len(clear) - opposite, "total": len(rows)}
+    share = words("findings.groups.all" if counts["count"] == len(rows) else "findings.groups.some", **counts)
+    if clearest.across:
+        form = "interaction" if len(clear) else "no_interaction"
+    else:
+        form = "no_group" if clear.empty else claim.form if is_alike else "any"
+    clause = claim.say(f"groups.{form}", share=share, total=len(rows))
+    if opposite:
+        clause = words("findings.groups.opposite", finding=clause, count=opposite)
+    if len(clear) and not (rows["p_adjusted"] * len(rows) < 1 - report.level).any():
+        clause = words("findings.groups.chance", finding=clause)
+    if brevity >= Brevity.CONTEXT:
+        return clause
+    size = claim.size(in_full=form in ("any", "no_group"))
+    return words("findings.groups.clearest", finding=clause, group=report.label(clearest.group), size=size)
+
+
+def _of_values(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
+    """A value, or of several the least and the greatest. What they are all held at is said once."""
+    words, known = report.words, rows.dropna(subset="estimate")
+    first = next(known.itertuples())
+    if first.topic == "mean" and report.is_direction(first) and not first.upper - first.lower < _TURN:
+        # An interval that goes all the way round rules out no direction, and so neither the uniform distribution.
+        return ", ".join(filter(None, [words("findings.no_direction", response=report.response), report.place(first)]))
+    shown = known if len(known) <= _MOST_LISTED else known.sort_values("estimate", kind="stable").iloc[[0, -1]]
+    common = tuple(each for each in first.at if all(each in at for at in known["at"]))
+    is_levelled = first.topic == "coefficient" and rows["term"].nunique() > 1
+    said: list[str] = []
+    for row in shown.itertuples():
+        where = report.place(row, [each for each in row.at if each not in common])
+        where = phrases.sentences(
+            where,
+            words("names.where.point", point=report.term(row.model, row.parameter, row.term)) if is_levelled else "",
+        )
+        value = _value(
+            report, row, "common.estimate" if said else "names.with_interval", brevity < Brevity.VALUES or not said
+        )
+        said.append(phrases.sentences(value, where))
+    name = (
+        words("findings.value.estimate", name=report.label(first.name))
+        if is_levelled
+        else phrases.value_name(report, first)
+    )
+    if len(known) > _MOST_LISTED:
+        clause = words("findings.ranges", name=name, least=said[0], most=said[1])
+    else:
+        clause = words("findings.is", name=name, values=words.listed(said))
+    held = (
+        report.where(common) if len(common) <= _MOST_LISTED or brevity < Brevity.ADJUSTMENT else words("findings.held")
+    )
+    return _with_limits(report, ", ".join(filter(None, [clause, held])), rows)
+
+
+def _value(report: AnyReport, row: Any, key: str, has_interval: bool) -> str:
+    if row.topic == "event":
+        return phrases.chance(report, row.estimate)
+    percent = True if row.topic == "prediction" and row.quantity in report.settings.events else None
+    if (
+        row.topic == "derived"
+        and report.is_date(row.covariate)
+        and np.isfinite([row.estimate, row.lower, row.upper]).all()
+    ):
+        dates = dict(
+            zip(
+                ("estimate", "lower", "upper"),
+                report.values(row.covariate, row.estimate, row.lower, row.upper),
+                strict=True,
+            )
+        )
+        return report.words(key, interval=phrases.interval_name(report), **dates)
+    return (
+        with_interval(report, row, key, percent) if has_interval else phrases.numbers(report, row, percent)["estimate"]
+    )
+
+
+def _with_limits(report: AnyReport, clause: str, rows: pd.DataFrame) -> str:
+    """What a value must not be quoted without."""
+    words, first = report.words, next(rows.itertuples())
+    if first.model == AVERAGED != first.speaker:
+        clause = words("findings.model_average", finding=clause)
+    solved = report.covariates.get(first.covariate) if first.topic == "derived" else None
+    if solved and not rows["estimate"].dropna().between(solved.least, solved.most).all():
+        least, most = report.values(first.covariate, solved.least, solved.most)
+        clause = words("findings.extrapolated", finding=clause, least=least, most=most)
+    if first.topic == "prediction" and report.data.labels and first.quantity not in report.settings.events:
+        labels = report.data.labels
+        ends = {"first": report.label(labels[0]), "last": report.label(labels[-1]), "top": len(labels)}
+        clause = words("findings.numbered", finding=clause, **ends)
+    return clause
+
+
+def _with_changed_sign(report: AnyReport, clause: str) -> str:
+    """With a slope of the other sign, a curve's `top` is its bottom. Nobody should quote the one without the other."""
+    if report.headline["topic"].iloc[0] not in ("coefficient", "derived"):
+        return clause
+    names = [
+        report.term(row.model, *term)
+        for row in report.leading(schema.Diagnoses).itertuples()
+        if row.diagnosis.reason == "sign_changed"
+        for term in row.diagnosis.details["terms"]
+    ]
+    return (
+        report.words("findings.sign_changed", finding=clause, terms=report.quoted(dict.fromkeys(names)))
+        if names
+        else clause
+    )
+
+
+def further(report: AnyReport) -> list[str]:
+    """A paragraph for what the headline sums up or leaves out, and one for the other subjects."""
+    rows = report.table(schema.Headlines)
+    others = [own for position, own in rows.groupby("position") if position]
+    paragraphs = [
+        phrases.sentences(*_beside_headline(report)),
+        phrases.sentences(*(f"{capital(_clause(report, own, Brevity.ADJUSTMENT))}." for own in others)),
+    ]
+    return list(filter(None, paragraphs))
+
+
+def _beside_headline(report: AnyReport) -> Iterator[str]:
+    rows, words = report.headline, report.words
+    if rows.empty:
+        return
+    first = next(rows.itertuples())
+    is_summed_up = len(rows) > (1 if first.topic == "claim" else _MOST_LISTED)
+    if is_summed_up and len(rows) <= MAX_SPELLED_OUT:
+        yield from (
+            f"{capital(_clause(report, rows.iloc[[place]], Brevity.ADJUSTMENT))}." for place in range(len(rows))
+        )
+    elif unknown := int(rows["estimate"].isna().sum()):
+        yield words("findings.some_unknown", count=unknown)
+    if len(rows) > 1:
+        return
+    if first.topic == "claim":
+        yield from _hazard_ratio(report, first)
+    elif first.topic == "mean" and report.is_direction(first) and first.upper - first.lower < _TURN:
+        degrees = first._replace(**{key: np.degrees(getattr(first, key)) for key in ("estimate", "lower", "upper")})
+        yield words("findings.degrees", direction=with_interval(report, degrees))
+    elif first.topic == "mean":
+        yield from _other_centre(report, first)
+
+
+def _hazard_ratio(report: AnyReport, claim: Any) -> Iterator[str]:
+    """Which readers of a survival analysis expect, where it is of the same comparison."""
+    rows = report.leading(schema.Answers, topic="effect", covariate=claim.covariate, subject="hazard")
+    for row in rows.itertuples() if report.data.censored and claim.subject != "hazard" and len(rows) == 1 else ():
+        yield report.words("findings.hazard_ratio", value=with_interval(report, row))
+
+
+def _other_centre(report: AnyReport, shown: Any) -> Iterator[str]:
+    other = "mean" if shown.quantity == "median" else "median"
+    for row in report.leading(schema.Answers, topic="mean", quantity=other).head(1).itertuples():
+        if (
+            np.isfinite(row.estimate)
+            and phrases.numbers(report, row)["estimate"] != phrases.numbers(report, shown)["estimate"]
+        ):
+            yield report.words(f"findings.also_{other}", value=with_interval(report, row))
+
+
+def unknowns(report: AnyReport) -> list[str]:
+    """The coefficients of the model's expressions, which the user chose because they mean something."""
+    description = report.descriptions[report.speaker]
+    expressions = [each.name for each in description.definitions if each.form == "expression"]
+    rows = report.leading(schema.Answers, topic="coefficient", group="")
+    told = [
+        f"{report.term(row.model, row.parameter, row.term)} = {with_interval(report, row)}"
+        for row in rows[rows["parameter"].isin(expressions)].itertuples()
+        if (row.parameter, row.term) not in description.variances
+    ]
+    is_few = 0 < len(told) <= MAX_SPELLED_OUT
+    return [report.words("findings.coefficients", coefficients=report.words.listed(told))] if is_few else []
+
+
+def basis(report: AnyReport, why: str) -> str:
+    """The line below the headline. `why` is the kind's own sentence on which model speaks, and why."""
+    return phrases.sentences(why, *_of_rows(report), *_of_interval(report))
+
+
+def _of_rows(report: AnyReport) -> Iterator[str]:
+    words, data = report.words, report.data
+    if clusters := counted_clusters(report, report.chosen):
+        yield words("findings.basis.clusters", rows=int(report.chosen["n"].sum()), clusters=clusters)
+    if data.censored:
+        # Only where every censored row is still waiting are the others events. A wrong `censored` shows at once here.
+        seen = words(
+            f"findings.basis.{'events' if data.right_censored == data.censored else 'exact'}",
+            count=data.n - data.censored,
+        )
+        yield words(
+            "findings.basis.censoring", seen=seen, censored=words("findings.basis.censored", count=data.censored)
+        )
+    if lost := report.rows_lost:
+        columns = (f"{report.label(name)} ({words.number(count)})" for name, count in data.missing.items() if count)
+        yield words("findings.basis.missing", count=lost, total=lost + report.rows_used, columns=words.listed(columns))
+
+
+def _of_interval(report: AnyReport) -> Iterator[str]:
+    words, rows = report.words, report.headline
+    for row in rows[rows["allows_for"] != ""].drop_duplicates("allows_for").itertuples():
+        cause = words(f"findings.allows_for.{row.allows_for}", column=report.factor(row.alike_in))
+        yield words("findings.basis.widened", cause=cause)
+    if len(rows) == 1 and rows["picked_from"].iloc[0] > 1:
+        key = "picked_clear" if rows["clear"].iloc[0] else "picked"
+        yield words(f"findings.basis.{key}", count=int(rows["picked_from"].iloc[0]))
+
+
+def counted_clusters(report: AnyReport, models: pd.DataFrame) -> str:
+    """As `18 clusters by subject`, over all groups; nothing without random effects."""
+    rows = report.of_models(models, report.table(schema.Clusters)).drop_duplicates(["group", "factor"])
+    counts = rows.groupby("factor", sort=False)["count"].sum()
+    return report.words.listed(
+        report.words(
+            f"findings.basis.{'later' if place else 'first'}_clusters", count=count, factor=report.factor(str(name))
+        )
+        for place, (name, count) in enumerate(counts.items())
+    )
+
+
+def figure_of(report: AnyReport) -> str:
+    """The name of the chart that pictures the headline, among those that all models share."""
+    rows = report.headline
+    about = report.subject or [*rows.loc[rows["covariate"] != "", "covariate"].head(1)]
+    curves = [
+        report.curve_names[name]
+        for name in [*about, *report.covariates_of(report.speaker)]
+        if name in report.curve_names
+    ]
+    is_of_levels = bool(about) and all(map(report.is_factor, about))
+    return curves[0] if curves and not is_of_levels else "means"

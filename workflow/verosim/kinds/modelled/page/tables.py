@@ -1,0 +1,213 @@
+"""The tables of answers. The first is the one to cite."""
+
+from typing import Any
+
+import pandas as pd
+
+from verosim.kinds.modelled import phrases, schema
+from verosim.kinds.modelled.page.tabulation import Column, contenders, estimate_columns, heading, table
+from verosim.kinds.modelled.phrases import capital
+from verosim.kinds.modelled.report.models import AnyReport
+from verosim.site.page import Piece, Table
+from verosim.study.fit import AVERAGED
+from verosim.wording.numbers import MISSING
+
+_MOST_CITED_LEVELS = 12
+_ALIKE = 0.02
+"""Two means that differ by less than this share of their interval are not worth telling apart."""
+
+
+def pieces(report: AnyReport) -> dict[str, Piece]:
+    makers = {
+        "results": results,
+        "rates": _means,
+        "effects": effects,
+        "derived": _derived,
+        "margins": _margins,
+        "pairs": _pairs,
+        "predictions": _predictions,
+    }
+    return {name: piece for name, make in makers.items() if (piece := make(report))}
+
+
+def _evidence(report: AnyReport, rows: pd.DataFrame) -> list[Column]:
+    """A fit's p-value, or a posterior's probability."""
+    words = report.words
+    if rows["p_value"].notna().any():
+        return [Column("p", lambda row: MISSING if pd.isna(row.p_value) else words.p_value(row.p_adjusted))]
+    greater = Column(
+        heading(report, "greater"),
+        lambda row: MISSING if pd.isna(row.probability) else phrases.chance(report, row.probability),
+    )
+    return [greater] if rows["probability"].notna().any() else []
+
+
+def _notes(report: AnyReport, rows: pd.DataFrame) -> list[str]:
+    applies = {
+        "no_effect": (rows["measure"] != "").any(),
+        "points": any(
+            phrases.is_in_points(report, row) for row in rows.drop_duplicates(["measure", "subject"]).itertuples()
+        ),
+        "simultaneous": rows["is_simultaneous"].any(),
+        "greater": rows["probability"].notna().any(),
+        "odds": (rows["measure"] == "odds_ratio").any()
+        and len(report.of_models(rows.drop_duplicates("model"), report.table(schema.Clusters))),
+    }
+    return [
+        report.words(f"answer_tables.note.{key}", level=report.confidence) for key, holds in applies.items() if holds
+    ]
+
+
+def results(report: AnyReport) -> Table | None:
+    """Each finding, after the values that the headline compares."""
+    rows = report.headline if report.settings.by else pd.concat([_compared(report), report.table(schema.Headlines)])
+    if rows.empty:
+        return None
+
+    def name(row: Any) -> str:
+        if row.topic == "margin":
+            return f"{capital(report.quantity_of(row))}, {report.where([(row.covariate, row.level)])}"  # type: ignore[list-item]
+        if not row.measure:
+            return ", ".join(filter(None, [capital(phrases.value_name(report, row, long=False)), report.where(row.at)]))
+        contrast = f"findings.contrast.{'ratio' if phrases.no_effect(row) else 'difference'}"
+        measure = report.words(contrast) if row.across else phrases.measure(report, row)
+        return f"{capital(measure)}: {phrases.comparison(report, row)}"
+
+    rows = rows.reset_index(drop=True)
+    numbers = [*estimate_columns(report), *_evidence(report, rows)]
+    return table(report, "results", rows, [Column(heading(report, "result"), name)], numbers, _notes(report, rows))
+
+
+def _compared(report: AnyReport) -> pd.DataFrame:
+    """The centre at each level of the headline's factor, or in each cell of its factors if the model has no more."""
+    rows = report.leading(schema.Answers, topic="margin", covariate=" / ".join(report.subject))
+    if report.centre != "mean" or rows.empty:
+        is_whole = report.subject and set(report.subject) == set(report.covariates_of(report.speaker))
+        rows = (
+            report.means_under(report.chosen)[0]
+            if is_whole and all(map(report.is_factor, report.subject))
+            else rows[:0]
+        )
+    is_told = len(report.headline) and report.headline["quantity"].iloc[0] in ("mean", "median")
+    return rows if is_told and len(rows) <= _MOST_CITED_LEVELS else rows[:0]
+
+
+def _means(report: AnyReport) -> Table | None:
+    rows, factors = report.means_under(report.mean_models)
+    if rows.empty or not (factors or report.settings.by):
+        return None
+    names = [Column(report.labels(factors), lambda row: report.label(row.cell))] if factors else []
+    notes, columns = report.if_rejected(report.mean_models), estimate_columns(report)
+    if any(report.numbers_of(model) for model in rows["model"].unique()):
+        notes.append(report.words("charts.at_medians"))
+    if (both := typical_means(report, rows)) is not None:
+        typical = Column(heading(report, "typical"), lambda row: columns[0].cell(row._replace(estimate=row.typical)))
+        rows, columns, notes = both, [*columns, typical], [*notes, report.words("answer_tables.note.typical")]
+    return table(report, "rates", rows, names, columns, notes)
+
+
+def differ(one: float, other: float, width: float) -> bool:
+    """Beside the width of an interval, as random effects with an sd of 0 still move a mean in its last digits."""
+    return bool(
+        abs(one - other) > _ALIKE * (width if width < float("inf") else abs(one)) and abs(one - other) < float("inf")
+    )
+
+
+def typical_means(report: AnyReport, means: pd.DataFrame) -> pd.DataFrame | None:
+    """These means with the column `typical`, if some cell's differs from its mean."""
+    if means.empty or (means["quantity"] != "mean").any():
+        return None
+    typical = report.means_under(means.drop_duplicates(["group", "model"]), "typical")[0]
+    rows = means.merge(typical[["group", "model", "cell", "estimate"]].rename(columns={"estimate": "typical"}), "left")
+    return rows if any(differ(row.estimate, row.typical, row.upper - row.lower) for row in rows.itertuples()) else None
+
+
+def _comparisons(report: AnyReport, key: str, rows: pd.DataFrame, notes: list[str]) -> Table | None:
+    if rows.empty:
+        return None
+    names = [Column(heading(report, "comparison"), lambda row: phrases.comparison(report, row))]
+    estimate, interval = estimate_columns(report)
+    sorts = rows.drop_duplicates(["model", "parameter", "measure", "subject"])
+    if len(measures := {phrases.measure(report, row) for row in sorts.itertuples()}) == 1:
+        estimate = estimate._replace(heading=capital(measures.pop()))
+    else:
+        names.append(Column(heading(report, "measure"), lambda row: phrases.measure(report, row)))
+    return table(report, key, rows, names, [estimate, interval, *_evidence(report, rows)], _notes(report, rows) + notes)
+
+
+def effects(report: AnyReport) -> Table | None:
+    return _comparisons(report, "effects", contenders(report, "effect"), [])
+
+
+def _pairs(report: AnyReport) -> Table | None:
+    rows = report.of_models(report.chosen, report.every("pair"))
+    is_preferred = rows["measure"] == (
+        "difference" if report.is_proportion else rows.groupby("model")["measure"].transform("max")
+    )
+    # The subject's pairs must not be cut off by those of a factor with many levels.
+    rows = rows[is_preferred].sort_values("covariate", key=lambda names: ~names.isin(report.subject), kind="stable")
+    return _comparisons(report, "pairs", rows, _averaged_over(report))
+
+
+def _margins(report: AnyReport) -> Table | None:
+    rows = report.of_models(report.chosen, report.every("margin"))
+    # With one covariate, they repeat the table of means.
+    if rows["prior"].nunique() == 1 and all(len(report.covariates_of(model)) == 1 for model in rows["model"].unique()):
+        return None
+    names = [
+        Column(heading(report, "factor"), lambda row: report.label(row.covariate)),
+        Column(heading(report, "level"), lambda row: report.label(row.level)),
+    ]
+    return table(report, "margins", rows, names, estimate_columns(report), _averaged_over(report))
+
+
+def _averaged_over(report: AnyReport) -> list[str]:
+    is_crossed = report.leading(schema.Answers, topic="effect")["cell"].ne("").any()
+    return [report.words("answer_tables.note.interacting")] if is_crossed else []
+
+
+def _derived(report: AnyReport) -> Table | None:
+    def name(row: Any) -> str:
+        return ", ".join(filter(None, [phrases.value_name(report, row, long=False), report.where(row.at)]))
+
+    names = [Column(heading(report, "quantity"), name)]
+    return table(report, "derived", contenders(report, "derived"), names, estimate_columns(report))
+
+
+def _predictions(report: AnyReport) -> Table | None:
+    rows, mixed = contenders(report, "prediction"), report.rows(schema.Answers, model=AVERAGED, method="averaged")
+    if len(mixed):
+        rows = mixed if report.settings.by else pd.concat([mixed, rows])
+    if rows.empty:
+        return None
+    rows = rows.iloc[rows.groupby(["group", "model", "cell"], sort=False).ngroup().argsort(kind="stable")]
+    points = list(rows["at"].unique())
+    common = [each for each in points[0] if len(points) > 1 and all(each in others for others in points)]
+    point = Column(heading(report, "at"), lambda row: report.where([each for each in row.at if each not in common]))
+    quantity = Column(heading(report, "quantity"), lambda row: phrases.value_name(report, row, long=False))
+    notes = [report.words("answer_tables.note.all_at", values=report.where(common))] if common else []
+    if rows["quantity"].eq("typical").any():
+        notes.append(report.words("answer_tables.note.typical"))
+    notes.append(report.words("answer_tables.note.prediction_intervals"))
+    names = [point, quantity] if any(points) else [quantity]
+    return table(report, "predictions", rows, names, estimate_columns(report), notes)
+
+
+def coefficients(report: AnyReport, key: str, rows: pd.DataFrame, more: list[Column], notes: list[str]) -> Table | None:
+    """Of these answers, with further columns and notes."""
+    if rows.empty:
+        return None
+    words, numbers = report.words, estimate_columns(report)
+    if rows["se"].count():
+        numbers.append(Column(heading(report, f"se_{report.INTERVAL}"), lambda row: words.number(row.se, 2, pad=True)))
+    links = {
+        (report.parameter_of(model, each.name), each.link): None
+        for model in rows["model"].unique()
+        for each in report.descriptions[model].definitions
+        if each.form == "formula" and each.link != "identity"
+    }
+    linked = [
+        words("answer_tables.note.link_scale", parameter=name, link=words(f"names.link.{link}")) for name, link in links
+    ]
+    names = [Column(heading(report, "coefficient"), lambda row: report.term(row.model, row.parameter, row.term))]
+    return table(report, key, rows, names, numbers + more, linked[:3] + notes)

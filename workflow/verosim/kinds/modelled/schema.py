@@ -1,0 +1,227 @@
+"""The tables that every kind of model has. In a run of `covariates`, the column for `dose` is `x:dose`."""
+
+from verosim.tables.schema import Published, Several, Working
+
+
+class Findings(Published):
+    """A row for each thing that the page states. A group's first row is its headline."""
+
+    group: str
+    model: str
+    subject: str
+    measure: str
+    at: str
+    estimate: float
+    lower: float
+    upper: float
+    p_value: float
+    clear: str
+    depends_on: str
+    level: str
+    baseline: str
+    step: float
+    at_level: float
+    at_baseline: float
+    p_adjusted: float
+    model_lower: float
+    model_upper: float
+    method: str
+
+
+class Answers(Working):
+    """Every estimate with its interval. The published tables of estimates are parts of it, and sentences its rows."""
+
+    group: str
+    model: str
+    prior: str
+    # What it is: see `Label`.
+    topic: str
+    quantity: str
+    measure: str
+    subject: str
+    parameter: str
+    term: str
+    covariate: str
+    level: object
+    baseline: object
+    step: float
+    across: object
+    at: object
+    cell: str
+    # The answer to report.
+    estimate: float
+    lower: float
+    upper: float
+    se: float
+    """Only where it belongs with the interval."""
+    p_value: float
+    p_adjusted: float
+    """For the comparisons that it was chosen from, with which its interval holds if it `is_simultaneous`."""
+    is_simultaneous: bool
+    method: str
+    strength: float
+    """About how many standard errors it lies from no effect. It orders what p-values are too small to."""
+    at_level: float
+    at_baseline: float
+    """Of a claim: the two values that it compares."""
+    is_turn: bool
+    """Whether its `level` is where a curve peaks or dips."""
+    # Where the interval is widened.
+    model_lower: float
+    model_upper: float
+    allows_for: str
+    alike_in: str
+    """The column that `allows_for` is about."""
+    depends_on: str
+    """An undeclared column without which the interval would exclude no effect, being from `settled_lower` up."""
+    settled_lower: float
+    settled_upper: float
+    # Of a fit's coefficients and derived quantities.
+    likeliest: float
+    likeliest_se: float
+    profile_lower: float
+    profile_upper: float
+    # Of a posterior.
+    probability: float
+    mean: float
+    ess: float
+
+
+class Headlines(Answers):
+    """The answers that the page states, each group's in order."""
+
+    position: int
+    """Of its subject. The headline's is 0."""
+    name: str
+    speaker: str
+    """The model behind the page's tables. It differs from `model` for predictions that average the models."""
+    is_tested: bool
+    excludes_null: bool
+    p_picked: float
+    picked_from: int
+    clear: bool
+    """Whether the interval excludes no effect, even allowing for the pick among so many claims."""
+    is_misshapen: bool
+    """Whether the model plainly misses the response's shape along the covariate."""
+
+
+class Descriptions(Working):
+    model: str
+    description: object
+    centre: str
+    """`mean` or `median`: what stands for the response."""
+
+
+class Standings(Working):
+    """How the models compare, by whatever criterion."""
+
+    group: str
+    model: str
+    family: str
+    status: str
+    reason: str
+    n: int
+    measure: str
+    delta: float
+    weight: float
+    rank: float
+    integration: str
+
+
+class Diagnoses(Working):
+    """Why a model lies on a boundary or has failed; or else, whatever its status, a note for the reader."""
+
+    group: str
+    model: str
+    prior: str
+    is_note: bool
+    diagnosis: object
+
+
+class Advice(Working):
+    """A change that answers a failed check, and that has been tried."""
+
+    model: str
+    misfit: str
+    setting: str
+    """As YAML."""
+    gain: float
+    """In units of AIC."""
+
+
+class Omitted(Working):
+    """What a table lacks because it would be too much work."""
+
+    group: str
+    model: str
+    table: str
+    covariate: str
+
+
+class Clusters(Working):
+    """How many each factor of a mixed model has."""
+
+    group: str
+    model: str
+    factor: str
+    count: int
+
+
+class Covariates(Working):
+    name: str
+    type: str
+    """factor, number or date."""
+    least: float
+    median: float
+    most: float
+    values: int
+    """How many different ones it has."""
+
+
+class Response(Working):
+    """One row, about the whole sample. Each row of the data counts as often as its weight says."""
+
+    n: int
+    censored: int
+    right_censored: int
+    zeros: int
+    missing: object
+    """By column, how many rows were left out for lacking it."""
+    is_skewed: bool
+    """Whether it spans so many powers of ten that it is drawn on a logarithmic axis."""
+    is_discrete: bool
+    is_circular: bool
+    is_binary: bool
+    labels: object
+    """For ordered labels, those that the values 1, 2, 3... stand for."""
+
+
+class Observations(Working):
+    group: str
+    value: float
+    side: str
+    weight: float
+    trials: float
+    cell: str
+    covariates: Several
+
+
+class Cells(Working):
+    group: str
+    cell: str
+    covariates: Several
+
+
+class Curves(Working):
+    group: str
+    model: str
+    prior: str
+    covariate: str
+    quantity: str
+    """`mean` or `median`, or the number of the category whose chance it is."""
+    cell: str
+    x: float
+    estimate: float
+    lower: float
+    upper: float
+    method: str
