@@ -181,6 +181,7 @@ def test_another_encoding_can_be_named(frame_of):
         ("site,y\nTotal,30\n" + "a,1\n" * 30, "a.csv", "Line 2 is the sum"),
         ("site,y\n" + "a,1\n" * 30 + "TOTAL,30\n" + "b,1\n" * 30, "a.csv", "Line 32 is the sum"),
         ("g,y\na,1.13\nb,2.57\nc,7.91\nTotal,11.61\n", "a.csv", "Line 5 is the sum"),
+        ("Q1,Q2\nDo you smoke?,Your town\n" + "Yes,Leeds\nNo,York\n" * 3, "a.csv", "Line 2 repeats"),
         (CLEAN + "Total seeds,22,1235.75\n", "a.csv", "Line 5 is the sum"),
         (CLEAN.replace("Peña", "Peña\0"), "a.csv", "NUL bytes"),
         ("y\tx\n1.5\t2\twet\n2.5\t5\tdry\n", "a.tsv", "do not match the 2 names"),

@@ -67,11 +67,14 @@ def _headings(table: Table, shape: Shape, words: list[pd.Categorical]) -> Flags:
     names = list(filter(None, table.names))
     repeats = sum((column.isin(names) for column in shape.texts), np.zeros(shape.size, np.int16))
     found = np.asarray(2 * repeats > len(names))
+    is_question = shape.called(r"\pL.*\?|^\{")
     for row in range(min(_MOST_HEADINGS, shape.size // 2)):
         # An observation's labels come again further down, as do its words for a missing value.
         texts = [column.codes for column in shape.texts if column.codes[row] >= 0]
         is_known = shape.shares_labels(np.arange(row + 1)) or any(at[row] in at[_MOST_HEADINGS:] for at in texts)
-        is_wordy = repeats[row] or (len(texts) > 1 and any(column.codes[row] >= 0 for column in words))
+        is_wordy = repeats[row] or (
+            len(texts) > 1 and (is_question[row] or any(word.codes[row] >= 0 for word in words))
+        )
         if not is_wordy or is_known or any(np.isfinite(column[row]) for column in shape.numbers):
             break
         found[row] = True

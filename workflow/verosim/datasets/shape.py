@@ -10,14 +10,16 @@ from verosim.datasets.numerals import matches
 
 _SAMPLE = 1_000
 _MOST_DECIMALS = 6
+_MOST_COLUMNS = 12
+"""Of each sort: more would add time and no certainty."""
 
 
 class Shape:
     def __init__(self, labels: list[pd.Categorical], numbers: list[Floats], words: list[pd.Categorical], size: int):
         """`words` are those found among numbers. A column that is mostly empty holds remarks, and tells nothing."""
         self.size, self.texts = size, [*words, *labels]
-        self.labels = [column for column in labels if 2 * column.notna().sum() > size]
-        self.numbers = [column for column in numbers if 2 * np.isfinite(column).sum() > size]
+        self.labels = [column for column in labels if 2 * column.notna().sum() > size][:_MOST_COLUMNS]
+        self.numbers = [column for column in numbers if 2 * np.isfinite(column).sum() > size][-_MOST_COLUMNS:]
         self.forms = [_forms(column) for column in self.labels]
         self.odd_label, self.gap, self.odd_number = np.zeros((3, size), bool)
         for odd in (*map(_odd_labels, self.forms), *map(pd.notna, words)):

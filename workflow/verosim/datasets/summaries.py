@@ -28,8 +28,8 @@ _FEW_ROWS = 3
 """So small a table may have one row for each treatment, such as none, partial and total."""
 _SMALL, _COMMON = 20, 0.05
 """A smaller whole number is often hit by chance, as is one that more than this share of its column holds."""
-_SEARCHED = 2_000_000
-"""Once so many rows have been gone through in vain, only the table's ends are tried."""
+_SEARCHED, _MOST_MISSES = 2_000_000, 200
+"""Once so many rows have been gone through, or tried, in vain, only the table's ends are tried."""
 
 
 def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
@@ -49,16 +49,17 @@ def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
     for row in np.roll(tried, -int(tried[0] == 0)).tolist():
         if searched > _SEARCHED and 0 < row < shape.size - len(STATISTICS):
             continue
+        has_name = False
         for block in _blocks(row, ~is_summary, shape, lines):
             for name, sharp in _statistics(row, block, shape):
                 goes_on = is_summary[row - 1] and (shape.odd_label[row] or (sharp and row == shape.size - 1))
                 is_proven[row] |= goes_on or (sharp > 0 and sharp + shape.apart[row] + is_end[row] > 2)
-                if named[name][row] or (is_proven[row] and row not in found):
+                if (named[name][row] and not has_name) or (is_proven[row] and row not in found):
                     found[row] = f"is the {name} of {len(block):,} rows, lines {lines[block[0]]} to {lines[block[-1]]}"
-                    is_summary[row], is_sharp[row] = True, sharp > 0
-        searched += shape.size * (row not in found)
+                    is_summary[row], is_sharp[row], has_name = True, sharp > 0, named[name][row]
+        searched += 0 if row in found else max(shape.size, _SEARCHED // _MOST_MISSES)
 
-    alike = (named["sum"] & (shape.apart > 1)) | shape.called(r"\bsub-?total")
+    alike = (named["sum"] & (shape.apart[named["sum"]] > 1).all()) | shape.called(r"\bsub-?total")
     is_plain = shape.called(_PLAIN_NAME) & ((shape.apart > 0) | (shape.size > 2 * _FEW_ROWS))
     for name, rows in named.items():
         # Of a treatment called total, a row may add up by chance, but most do not.
@@ -66,7 +67,7 @@ def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
         adds_up &= name == "sum" or is_sharp[rows].any() or shape.odd_label[rows].all()
         is_own = rows & is_foot & (rows.sum() == 1) & (is_sharp | (shape.apart > 0) | (shape.size > _FEW_ROWS))
         is_proven |= is_summary & rows & (adds_up | is_own | (shape.odd_label & is_end & (rows.sum() == 1)))
-        alike |= (rows & adds_up) | (is_own & is_plain)
+        alike |= (rows & adds_up) | (is_own & (is_plain | (shape.apart > 1)))
     if (subtotals := is_proven & shape.odd_label & ~is_foot).any():
         alike |= np.all([shape.odd_label, *(np.isin(forms, forms[subtotals]) for forms in shape.forms)], axis=0)
     return {row: how for row, how in found.items() if is_proven[row]}, alike
@@ -95,7 +96,7 @@ def _statistics(row: int, block: Integers, shape: Shape) -> Iterator[tuple[str, 
             # Some one of so many statistics often fits, so the others need their name, or to follow a summary.
             can_prove = name in ("sum", "mean") or (name == "standard deviation" and shape.odd_number[row])
             # A small sum is sharp too if it stands well above its parts, and in a row unlike theirs.
-            is_total = name == "sum" and (shape.odd_label[row] or shape.gap[row])
+            is_total = name == "sum" and (shape.odd_label[row] or shape.gap[row] or not shape.labels)
             sharp = [
                 _is_rare(column[row], column) or (is_total and column[row] > 2 * values.max())
                 for column, values in equal
