@@ -42,7 +42,8 @@ def comparable_families(sample: Sample, is_column: bool) -> tuple[list[str], str
     if not is_column:
         # A difference or a logarithm may be all positive by chance.
         return ["normal"], ""
-    if "counts" not in response.shapes or "ordinal" in suited:
+    is_rating = "ordinal" in suited and (_is_called(name, "score|puntaje") or not _is_called(name, _MEASURE))
+    if "counts" not in response.shapes or is_rating:
         return suited, ""
     is_measured = _is_called(name, _MEASURE) or response.least > _LEAST_OF_COUNTS or not response.is_exact.all()
     if _is_called(name, _COUNT) or not is_measured:
