@@ -15,6 +15,7 @@ from verosim.models.mixed.laplace import laplace_gradient, working_hessian
 from verosim.models.mixed.mode import Mode, ModeSearch
 from verosim.models.mixed.nodes import Nodes
 from verosim.models.mixed.piece import Piece
+from verosim.models.mixed.turns import Turns
 from verosim.models.rows import ONE, Rows
 from verosim.numerics import differences
 from verosim.numerics.objective import Evaluation
@@ -24,6 +25,8 @@ _VALUES = 1 << 16
 """Nodes × points × rows handled at once, so that the temporary arrays stay near the processor."""
 _PIECE_ROWS = 1 << 15
 _LEAST_PIECE_ROWS = 1 << 9
+_USUAL_IMAGES = 5
+"""Of each node, where effects wrap around a circle."""
 _LEAST_WORKING_ROWS = 200
 """With fewer, the exact Hessian is as quick, and the working one is a poor guide."""
 _LAPLACE_TOLERANCE = 1e-15
@@ -45,13 +48,19 @@ class Marginal:
         self.fixed, self.covariance, self.size = fixed, covariance, fixed.structure.size
         self.rule = gauss_hermite(nodes, design.widths[0]) if nodes > 1 else None
         self.has_analytic_hessian = nodes > 1 and len(design.factors) == 1
-        size = int(np.clip(_VALUES // self.count, _LEAST_PIECE_ROWS, _PIECE_ROWS))
+        self.turns = Turns.of(fixed.structure, design) if self.has_analytic_hessian else None
+        self._images = _USUAL_IMAGES if self.turns else 1
+        size = int(np.clip(_VALUES // self.count, _LEAST_PIECE_ROWS, _PIECE_ROWS)) // self._images
         self.pieces = [Piece(fixed, design, each) for each in _pieces(rows, design.components, size)]
         self._last_modes = [np.zeros((rows.members, piece.sparsity.size)) for piece in self.pieces]
         self.units = np.append(fixed.basis.units[0], np.ones(len(covariance)))
         self._dense: DenseHessian | None = None
         self._by_differences = np.arange(0 if self.has_analytic_hessian else self.size + len(covariance))
         """The coordinates whose rows of the Hessian are differences of the gradient."""
+        self._ceilings = np.full(len(self.units), np.inf)
+        """Of the coordinates. Past them the likelihood is level."""
+        if self.turns:
+            self._ceilings[self.size + np.flatnonzero(covariance.is_diagonal)] = self.turns.greatest_log_sds
         self._predictor_units = self.units[[each.start for each in fixed.structure.slices]]
 
     @property
@@ -80,7 +89,8 @@ class Marginal:
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
         (count, size), places = theta.shape, self._by_differences[: None if order > 1 else 0]
         value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
-        moved = np.zeros((len(places), count, size))
+        moved, is_inside = np.zeros((len(places), count, size)), theta < self._ceilings
+        theta = np.minimum(theta, self._ceilings)
         for number in range(len(self.pieces)):
             for points, search, mode in self._searches(number, theta, which, barrier):
                 integrals, nodes = self._integral(search, mode, order)
@@ -99,6 +109,8 @@ class Marginal:
                         moved[:, points] += self._moved_gradients(theta[points], search, mode, expansion)
         gradient *= self.units
         hessian *= np.outer(self.units, self.units)
+        if self.turns:
+            gradient, hessian = gradient * is_inside, hessian * is_inside[:, None] * is_inside[:, :, None]
         if len(places):
             hessian[:, places] = hessian[:, :, places] = 0
             hessian += differences.hessian_from(gradient, moved * self.units, places)
@@ -106,6 +118,7 @@ class Marginal:
 
     def by_component(self, theta: Floats) -> Floats:
         """The first member's log-likelihood, by point and component."""
+        theta = np.minimum(theta, self._ceilings)
         parts = [np.empty((len(theta), piece.sparsity.components)) for piece in self.pieces]
         for number, part in enumerate(parts):
             for points, search, mode in self._searches(number, theta, np.zeros(len(theta), int), 0.0):
@@ -126,7 +139,7 @@ class Marginal:
             points = slice(first, first + step)
             members = which[points]
             search = self._search(piece, theta[points], members, barrier)
-            mode = search.run(last[members], tolerance)
+            mode = search.run(self.turns.best_start(search) if self.turns else last[members], tolerance)
             is_found = np.isfinite(mode.log_density).all(axis=1)
             last[members[is_found]] = mode.effects[is_found]
             yield points, search, mode
@@ -134,7 +147,7 @@ class Marginal:
     def _points_at_once(self, piece: Piece) -> int:
         sparsity = piece.sparsity
         blocks, links = len(sparsity.index) * sparsity.index.size, sparsity.main_count * sparsity.rest_size
-        return max(_VALUES // (self.count * piece.width + 2 * blocks + links), 1)
+        return max(_VALUES // (self._images * self.count * piece.width + 2 * blocks + links), 1)
 
     def _search(self, piece: Piece, theta: Floats, members: Integers, barrier: float) -> ModeSearch:
         own = theta * self.units
@@ -144,7 +157,8 @@ class Marginal:
     def _integral(self, search: ModeSearch, mode: Mode, order: int) -> tuple[Floats, Nodes | None]:
         if not self.rule:
             return mode.log_density - mode.precision.log_determinant / 2, None
-        nodes, sparsity = Nodes(search, mode, self.rule, order > 0), search.sparsity
+        images = self.turns.images(search, mode) if self.turns else None
+        nodes, sparsity = Nodes(search, mode, self.rule, order > 0, images), search.sparsity
         rest = (sparsity.split(mode.effects)[1] ** 2).sum(axis=-1) + mode.precision.rest_log_determinant
         return sparsity.clusters_by_component(nodes.log_integrals) - rest / 2, nodes
 

@@ -12,6 +12,7 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.mode import Mode, ModeSearch
+from verosim.models.mixed.turns import Images
 from verosim.models.rows import ONE
 from verosim.numerics.jet import Jet
 from verosim.numerics.quadrature import Rule
@@ -21,16 +22,22 @@ from verosim.numerics.small_matrices import times
 class Nodes:
     """Arrays end in the axes (node, point, main cluster), or have rows in place of clusters."""
 
-    def __init__(self, search: ModeSearch, mode: Mode, rule: Rule, derivatives: bool) -> None:
+    def __init__(
+        self, search: ModeSearch, mode: Mode, rule: Rule, derivatives: bool, images: Images | None = None
+    ) -> None:
         self.piece, sparsity = search.piece, search.sparsity
         self.clusters, width = sparsity.rows_by_cluster, sparsity.width
-        steps = times(mode.precision.root[:, :, None], rule.nodes[:, :, None, None])
+        nodes, log_weights = rule.nodes[:, :, None, None], rule.log_weights + (rule.nodes**2).sum(axis=0) / 2
+        log_weights = log_weights[:, None, None]
+        if images and len(images.log_weights) > 1:
+            nodes, log_shares = images.nodes(rule)
+            log_weights = np.tile(log_weights, (len(images.log_weights), 1, 1)) + log_shares
+        steps = times(mode.precision.root[:, :, None], nodes)
         self.effects = sparsity.split(mode.effects)[0][:, None] + steps
         shifts = sparsity.main.spread(times(search.factor[:width, :width, None], steps))
         self.rows = self.piece.terms(
             self.piece.shifted(mode.linear, shifts), search.members, derivatives, search.barrier
         )
-        log_weights = (rule.log_weights + (rule.nodes**2).sum(axis=0) / 2)[:, None, None]
         logs = self.clusters(self.rows.value) - (self.effects**2).sum(axis=0) / 2 + log_weights
         # A far node may put a parameter out of its range, where the density is 0.
         logs = np.where(np.isnan(logs), -np.inf, logs)

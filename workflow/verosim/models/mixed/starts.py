@@ -5,6 +5,7 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.models.equal_peaks import EqualPeaks
 from verosim.models.independent.model import Independent
+from verosim.models.independent.starts import typical_values
 from verosim.models.mixed.covariance import Covariance
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import renumbered
@@ -14,6 +15,8 @@ _USUAL_SD = 0.5
 """Of an effect, in its predictor's unit."""
 _UNKNOWN_SD = 0.15
 """The same for a coefficient of an expression, whose unit is its own size."""
+_WIDE_ANGLES, _WIDEST_START = 0.8, 2.0
+"""Standard deviations of the clusters' directions, in radians."""
 _ROUGH = 1e-3
 _MOST_SCATTERED = 4
 
@@ -36,7 +39,31 @@ def first_start(fixed: Independent, covariance: Covariance) -> Floats:
         for _ in each.names
     ]
     own = np.where(covariance.is_diagonal, np.log(sds)[covariance.entries[0]], 0.0)
-    return np.append(start, own[None], axis=1)
+    start = np.append(start, own[None], axis=1)
+    lead = fixed.structure.rules[0]
+    if lead.parameter.is_angle and lead.is_direct and not fixed.faults:
+        _spread_around_circle(fixed, covariance, start)
+    return start
+
+
+def _spread_around_circle(fixed: Independent, covariance: Covariance, start: Floats) -> None:
+    """Where clusters point far apart, sets their spread and the rows' by moments.
+
+    A search from a small spread would overshoot to where the directions are uniform, and find no slope to follow back.
+    """
+    structure, rows, term = fixed.structure, fixed.rows, covariance.terms[0]
+    if term.predictor != structure.rules[0].predictor or term.names[0] != "Intercept":
+        return
+    residuals = typical_values(rows, fixed.family) - fixed.etas(start[:, : structure.size], rows.source)[0]
+    clusters, vectors = term.factor.clusters[rows.source[0]], (rows.weights * np.exp(1j * residuals))[0]
+    directions = np.arctan2(np.bincount(clusters, vectors.imag), np.bincount(clusters, vectors.real))
+    # A wrapped normal's mean vector has length exp(-sd² / 2).
+    if (sd := np.sqrt(-2 * np.log(np.abs(np.exp(1j * directions).mean())))) > _WIDE_ANGLES:
+        units = fixed.basis.units[0]
+        start[0, structure.size] = np.log(min(sd, _WIDEST_START) / units[0])
+        if structure.rules[1].form == "constant":
+            within = fixed.family.starts(residuals - directions[clusters], rows.trials_or_one, rows.weights)[0][1]
+            start[0, structure.size - 1] = within.item() / units[-1]
 
 
 def scattered(fixed: Independent, covariance: Covariance, start: Floats, round_number: int) -> list[Floats]:
