@@ -5,6 +5,8 @@ penalty method; Nocedal and Wright, Numerical Optimization, 2006, section 17.1).
 maximum is an exact point of its profile, and the penalty's slope there is the profile's.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
@@ -31,6 +33,22 @@ BRANCH_GAIN = 3e-3
 """In log-likelihood: what another branch must gain at a limit to move it."""
 
 
+class Point(NamedTuple):
+    """One on each of several profiles."""
+
+    aim: Floats
+    position: Floats
+    """Where the target settled."""
+    root: Floats
+    """Of the deviance there."""
+
+    def take(self, index: Integers | Flags) -> "Point":
+        return Point(self.aim[index], self.position[index], self.root[index])
+
+    def put(self, index: Integers, other: "Point") -> None:
+        self.aim[index], self.position[index], self.root[index] = other
+
+
 class ProfilePoints:
     """The searches on the sides `which`, whose intervals end at the root deviance `wanted`. `Path` chooses the aims."""
 
@@ -51,8 +69,8 @@ class ProfilePoints:
     def stiffness(self) -> Floats:
         return np.asarray(_STIFFNESS / self.stride**2)
 
-    def _point(self, active: Integers, aim: Floats, may_branch: Flags | bool) -> tuple[Floats, Floats, Flags]:
-        """Where the target settles, the root deviance there, and whether that is certain."""
+    def _point(self, active: Integers, aim: Floats, may_branch: Flags | bool) -> tuple[Point, Flags]:
+        """The point at each aim, and whether its search converged."""
         obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
         start, log_sds = self.inside[active], list(self.geometry.log_sds)
         start[:, log_sds] = np.maximum(start[:, log_sds], self.maxima.start[active][:, log_sds] - _VISIBLE_SD)
@@ -85,10 +103,10 @@ class ProfilePoints:
             self._stalls[active] = (self._stalls[active] + is_near) * (best.ending == Ending.STALLED)
         # A long step may fall into a peak that does not count, such as a collapsed state's.
         best.value[self.sides.model.is_spurious(best.theta, self.sides.members[self.which[active]])] = -np.inf
-        position, root = self._settled(active, aim, best)
+        _, position, root = point = self._settled(active, aim, best)
         self.level_until[active] = np.maximum(self.level_until[active], np.where(root < LEVEL_ROOT, position, -np.inf))
         self.inside[active[root < wanted]] = best.theta[root < wanted]
-        return position, root, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
+        return point, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
 
     def _may_be_trapped(self, active: Integers, theta: Floats) -> Flags:
         """Whether a fresh search could end higher.
@@ -103,11 +121,11 @@ class ProfilePoints:
         is_singular = has_correlations & (travel[:, log_sds] < -_VISIBLE_SD).any(axis=1)
         return np.asarray(is_at_limit | (is_singular & self.sides.is_of_variances[self.which[active]]))
 
-    def _settled(self, active: Integers, aim: Floats, best: Optimum) -> tuple[Floats, Floats]:
+    def _settled(self, active: Integers, aim: Floats, best: Optimum) -> Point:
         position = self.sides.target(best.theta, self.which[active], order=0).value
         value = best.value + self.stiffness[active] * (position - aim) ** 2 / 2
         self.sides.note_higher(self.which[active], best.theta, value)
-        return position, np.sqrt(2 * np.maximum(self.maxima.value[active] - value, 0))
+        return Point(aim, position, np.sqrt(2 * np.maximum(self.maxima.value[active] - value, 0)))
 
     def _from_scattered_starts(
         self, active: Integers, aim: Floats, start: Floats, near: Floats | None = None
