@@ -1,6 +1,7 @@
 """One model fitted to one sample, as `verosim.fit` returns it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -180,16 +181,18 @@ class Fit(WithFindings):
         return _table(schema.Terms, term_tests(self.fits, self._members))
 
     def margins(self, *factors: str, level: float = 0.95) -> pd.DataFrame:
-        """The mean at each level of these factors, or of all, averaged over the rows."""
-        wanted = [means.margins(self.fits.model, self._grid, cells) for cells in self._levels(factors)]
-        return self._answered(schema.Margins, wanted, level)
+        """The mean at each level of these factors, or of all, averaged over the rows, with its letters."""
+        return self._answered(schema.Margins, self._margins_and_pairs(factors), level)
 
     def pairs(self, *factors: str, level: float = 0.95) -> pd.DataFrame:
         """All pairs of those margins, with intervals that hold together for each factor and measure."""
-        model, wanted = self.fits.model, list[Estimands]()
+        return self._answered(schema.Pairs, self._margins_and_pairs(factors, every_pair=True), level)
+
+    def _margins_and_pairs(self, factors: Sequence[str], every_pair: bool = False) -> Iterator[Estimands]:
         for cells in self._levels(factors):
-            wanted += means.pairs(model, means.margins(model, self._grid, cells), cells, only_with_first=False)
-        return self._answered(schema.Pairs, wanted, level)
+            yield (margins := means.margins(self.fits.model, self._grid, cells))
+            if every_pair or math.comb(len(cells), 2) <= self.fits.policy.comparisons:
+                yield from means.pairs(self.fits.model, margins, cells, only_with_first=False)
 
     def derived(self, expressions: Mapping[str, str] | None = None, level: float = 0.95, **more: str) -> pd.DataFrame:
         """Expressions of the coefficients, by name: `fit.derived(ed10="e * (1/9)^(1/b)")`."""

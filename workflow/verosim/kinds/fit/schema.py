@@ -100,6 +100,7 @@ class Margins(Published):
     model_lower: float
     model_upper: float
     method: str
+    letters: str
 
 
 class Pairs(Published):

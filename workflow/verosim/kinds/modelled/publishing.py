@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from verosim.answers.letters import letters
 from verosim.kinds.modelled import schema
 from verosim.language.labels import label_of
 from verosim.tables.schema import Filled
@@ -26,6 +27,8 @@ def of_topic(answers: pd.DataFrame, topic: str) -> pd.DataFrame:
     rows = answers[answers["topic"] == topic]
     if topic == "prediction":
         rows = _by_point(rows)
+    if topic == "margin":
+        rows = rows.assign(letters=letters(answers).reindex(rows.index, fill_value=""))
     is_slope = rows["step"].notna()
     level, baseline = (_each_distinct(rows[name], _value_text).where(~is_slope, "") for name in ("level", "baseline"))
     aliases = {"factor": rows["covariate"], "against": baseline, "within": rows["cell"], "point": rows["cell"]}

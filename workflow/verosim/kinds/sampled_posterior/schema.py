@@ -97,6 +97,7 @@ class Margins(Published):
     mean: float
     ess: float
     method: str
+    letters: str
 
 
 class Pairs(Published):

@@ -75,7 +75,8 @@ def results(report: AnyReport) -> Table | None:
 
     rows = rows.reset_index(drop=True)
     numbers = [*estimate_columns(report), *_evidence(report, rows)]
-    return table(report, "results", rows, [Column(heading(report, "result"), name)], numbers, _notes(report, rows))
+    notes = _notes(report, rows)
+    return table(report, "results", rows, [Column(heading(report, "result"), name)], numbers, notes)
 
 
 def _compared(report: AnyReport) -> pd.DataFrame:
