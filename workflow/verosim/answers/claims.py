@@ -7,7 +7,8 @@
 | a curve | its highest point against its lowest, with Scheffé's interval where the data chose those points |
 | an interaction | the clearest change in an effect, with an interval that holds for all such changes |
 
-Where an average needs a cell that has no rows, the claim is the clearest comparison within any cell.
+What cannot be estimated hides nothing. Where an average needs a cell that has no rows, the claim is the clearest
+comparison within any cell. Where a level has only zeros, and so no limit to its mean, it is of the chance of a zero.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,7 @@ from verosim.answers.estimands import Change, Estimands, Functions, Label, objec
 from verosim.answers.multiplicity import Multiplicity, Scheffe, Single, Tukey
 from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import most_cells, owners_of, repeated
-from verosim.answers.scales import Contrast, OnFormula, OnMean, Scale, is_quotable, scales_of
+from verosim.answers.scales import AVERAGES, Contrast, OnFormula, OnMean, Scale, is_quotable, scales_of
 from verosim.arrays import Floats, Integers
 from verosim.models.quantities import Mean, Quantile
 from verosim.numerics.links import LOGIT
@@ -79,6 +80,9 @@ class Claims:
             return
         is_factor = covariate in self.survey.grid.factors
         found = list(self._of_factor(covariate, scale) if is_factor else self._of_number(covariate, scale))
+        if is_factor and len(emptied := self._with_a_level_of_zeros(covariate)):
+            found = [take(each, np.flatnonzero(~np.isin(each["member"], emptied))) for each in found]
+            found += self._of_zeros(covariate, emptied)
         yield from found
         answered = np.concatenate([[], *(each["member"][~np.isnan(each["estimate"])] for each in found)])
         if scale.partners(covariate) and len(lacking := np.setdiff1d(self.engine.members, answered)):
@@ -93,6 +97,19 @@ class Claims:
             yield from self._clearest_pair(factor, differences)
         elif most_cells(cells) > 1 and (contrast := self._all_pairs(factor, self._members)):
             yield from self._clearest(scale, contrast, Tukey(most_cells(cells)))
+
+    def _with_a_level_of_zeros(self, factor: str) -> Integers:
+        """The members in which it tells nothing of how large other values would be, as under a hurdle."""
+        if not (known := self._known("margin", factor, "", "")):
+            return np.empty(0, np.intp)
+        margins = known[1]
+        return np.unique(margins["member"][(margins["estimate"] == 0) & (margins["upper"] == np.inf)])
+
+    def _of_zeros(self, factor: str, members: Integers) -> Iterator[Answers]:
+        model, grid = self.survey.model, self.survey.grid
+        if contrast := self._all_pairs(factor, grid.cells([], members)):
+            scale = OnMean(model, grid, "difference", "zeros")
+            yield from self._clearest(scale, contrast, Tukey(most_cells(grid.cells([factor]))))
 
     def _clearest_pair(self, factor: str, differences: Answered) -> Iterator[Answers]:
         """As a ratio, unless the means are proportions, or one of them is 0."""
@@ -126,7 +143,7 @@ class Claims:
         # The turn comes first, a peak before a dip; or else the later end.
         leads = np.where(is_turn, (high > 0) & (high < _SEARCHED_POINTS - 1), high > low)
         level, baseline = np.take_along_axis(x, np.where(leads, [high, low], [low, high]).T, axis=1).T
-        if self._is_of_means(scale):
+        if self._is_of_means(scale) and isinstance(scale, OnFormula):
             scale = OnMean(survey.model, survey.grid, "difference")
         if ways == 1 and is_turn.any():
             ways = max(sum(len(each.crossings) for each in survey.model.description.using(number)), 2)
@@ -256,10 +273,10 @@ class Claims:
 
 
 def centres_compared(survey: Survey, engine: Engine, wanted: Estimands, quantity: str) -> dict[str, Floats]:
-    """The response at each of a comparison's two values. Only a mean can be averaged over other covariates."""
+    """The response at each of a comparison's two values. A median cannot be averaged over other covariates."""
     model, cells = survey.model, wanted.corners[0]
-    centre = Mean() if quantity == "mean" else Quantile(0.5)
-    is_averaged = quantity == "mean" and model.description.has_mean and survey.can_average(cells)
+    centre = AVERAGES.get(quantity, Quantile(0.5))
+    is_averaged = quantity in AVERAGES and model.description.has_mean and survey.can_average(cells)
     is_alone = quantity in ("mean", "median") and set(model.description.covariates) <= set(cells)
     if not ((is_averaged or is_alone) and centre.applies_to(model.family)):
         return {}

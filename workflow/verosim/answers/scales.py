@@ -11,13 +11,16 @@ from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.means import compared, in_cells, measures, others_than
 from verosim.answers.reference_grid import ReferenceGrid, cell_names, owners_of
 from verosim.arrays import Floats, Integers
+from verosim.language.events import Event
 from verosim.models.description import Definition
 from verosim.models.interface import Model
-from verosim.models.quantities import Mean
+from verosim.models.quantities import Chance, Mean, Quantity
 from verosim.numerics.objective import Target
 
-WHOLE = ("distribution", "mean", "median", "order")
+WHOLE = ("distribution", "mean", "median", "order", "zeros")
 """The subjects of an effect that are about the whole response."""
+AVERAGES: dict[str, Quantity] = {"mean": Mean(), "zeros": Chance(Event("Y = 0"))}
+"""By subject, what can be averaged over the rows."""
 
 
 @dataclass(frozen=True)
@@ -102,19 +105,20 @@ class OnMean:
     grid: ReferenceGrid
     measure: str
     subject: str = "mean"
+    """Or `zeros`, for the chance of a zero."""
 
     def partners(self, covariate: str) -> set[str]:
         return self.model.description.partners(covariate)
 
     def estimands(self, contrast: Contrast) -> Estimands:
-        cells, places = _distinct(contrast.corners)
+        (cells, places), quantity = _distinct(contrast.corners), AVERAGES[self.subject]
         return Estimands(
             replace(contrast.label, measure=self.measure, subject=self.subject),
-            in_cells(self.model, self.grid, Mean(), cells, others_than(self.model, list(cells))),
+            in_cells(self.model, self.grid, quantity, cells, others_than(self.model, list(cells))),
             places,
             is_tested=True,
             corners=contrast.corners,
-            **compared(Mean().link(self.model.family), self.measure, contrast.signs),  # type: ignore[arg-type]
+            **compared(quantity.link(self.model.family), self.measure, contrast.signs),  # type: ignore[arg-type]
         )
 
 

@@ -129,8 +129,12 @@ class LaidOut:
 
     def described(self) -> list[Filled]:
         sample, values = self.sample, self.values
+        units = next((each for each in (sample.trials, sample.exposure) if each is not None), 1)
+        per_unit = np.stack([sample.lower, sample.upper]) / units
         response = sample.censoring_counts() | {
             "zeros": int(values.weights @ ((sample.lower == 0) & (sample.upper == 0))),
+            "least": per_unit.min(),
+            "most": per_unit.max(),
             "missing": sample.missing,
             "labels": sample.response_labels,
             "is_binary": sample.trials is None

@@ -185,6 +185,9 @@ class Response(Working):
     censored: int
     right_censored: int
     zeros: int
+    least: float
+    most: float
+    """Of the recorded values, for one trial or one unit of exposure."""
     missing: object
     """By column, how many rows were left out for lacking it."""
     is_skewed: bool

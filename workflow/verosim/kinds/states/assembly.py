@@ -103,6 +103,7 @@ def _shared_tables(
     ]
     counts = [each.sample.censoring_counts() for each in sample.responses.values()]
     response = max(counts, key=lambda each: each["censored"]) | {"zeros": 0, "missing": sample.missing, "labels": ()}
+    response |= {"least": -np.inf, "most": np.inf}
     response |= dict.fromkeys(("is_skewed", "is_discrete", "is_circular", "is_binary"), False)
     return [
         *filled(frames, [""]),

@@ -11,6 +11,8 @@ from verosim.kinds.modelled.report.models import AnyReport
 
 _FEW = 2
 """So many other covariates are named; more are counted."""
+_SLACK = 0.1
+"""Of the response's range: so far beyond it, the end of a fitted line is still fair to quote."""
 
 
 class Brevity(IntEnum):
@@ -69,7 +71,17 @@ class Claim:
 
     @property
     def _has_values(self) -> bool:
-        return self.brevity < Brevity.VALUES and math.isfinite(self.row.at_level + self.row.at_baseline)
+        is_known = math.isfinite(self.row.at_level + self.row.at_baseline)
+        return self.brevity < Brevity.VALUES and is_known and not self._is_extrapolated
+
+    @property
+    def _is_extrapolated(self) -> bool:
+        """With other covariates held still, a line's ends may lie where no response has ever been."""
+        row, data = self.row, self.report.data
+        if self.form != "number" or math.isnan(row.step) or row.quantity not in ("mean", "median") or data.labels:
+            return False
+        slack = _SLACK * (data.most - data.least)
+        return not all(data.least - slack <= each <= data.most + slack for each in (row.at_level, row.at_baseline))
 
     def _values(self) -> str:
         """What is compared, in natural units."""
@@ -109,6 +121,8 @@ class Claim:
             changes = [self._change(), *(phrases.change(self.report, *each) for each in row.across)]
             return " × ".join(changes) if self.brevity < Brevity.CONTEXT else ""
         is_said = self.form in ("two", "several", "interaction") or (math.isnan(row.step) and bool(self._values()))
+        if not is_said and math.isnan(row.step):
+            return self.say("extent")
         return "" if is_said else self._change()
 
     def _others(self) -> str:

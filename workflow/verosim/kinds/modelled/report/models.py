@@ -218,7 +218,7 @@ class ModelReport(Names[Settings_co]):
     def is_share(self, row: Any) -> bool:
         """Whether an answer's values are proportions, which read best as percentages."""
         is_mean = (row.quantity or row.subject) in ("mean", "typical") and row.topic not in ("prediction", "derived")
-        return row.topic == "category" or bool(self.is_proportion and is_mean)
+        return row.topic == "category" or row.subject == "zeros" or bool(self.is_proportion and is_mean)
 
     def place(self, row: Any, at: Any = None) -> str:
         """An answer's group, and the values at which it is held."""
