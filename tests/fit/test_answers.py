@@ -1,5 +1,7 @@
 """Terms, margins, pairs, derived quantities and averages, against textbook formulas and plain refits."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,8 @@ import verosim
 from scipy import integrate, optimize, special, stats
 from statsmodels.stats.anova import anova_lm
 from verosim.errors import InputError
-from verosim.inference import sampling, studentized_range, terms
+from verosim.inference import studentized_range
+from verosim.policy import Policy
 
 ENDS = ["estimate", "lower", "upper"]
 CURVE = {"family": "normal", "mean": "top / (1 + (dose / e)^b)", "coefficients": {"top": 9, "e": 2, "b": 1}}
@@ -32,6 +35,10 @@ def table():
     return pd.DataFrame({"a": a, "b": b, "x": x, "dose": dose, "n": 10, **columns})
 
 
+def within(fit, **budgets):
+    return replace(fit, fits=replace(fit.fits, policy=Policy(**budgets, widens=False)))
+
+
 @pytest.mark.parametrize(("means", "degrees"), [(2, 1), (3, 4), (5, 30), (40, 200), (4, np.inf)])
 def test_the_studentized_range_is_scipys(means, degrees):
     ranges = np.array([0.5, 3, 6.5])
@@ -40,9 +47,8 @@ def test_the_studentized_range_is_scipys(means, degrees):
 
 
 @pytest.mark.parametrize("work", [np.inf, 0])
-def test_pairs_of_a_normal_model_are_tukeys_whether_or_not_they_are_profiled(table, monkeypatch, work):
-    monkeypatch.setattr(sampling, "_PROFILED_WORK", work)
-    found = verosim.fit(table, response="y", family="normal", mean="~ a").pairs()
+def test_pairs_of_a_normal_model_are_tukeys_whatever_the_budget(table, work):
+    found = within(verosim.fit(table, response="y", family="normal", mean="~ a"), profiled_table_work=work).pairs()
     tukey = stats.tukey_hsd(*(rows["y"] for _, rows in table.groupby("a")))
     places, limits = np.triu_indices(4, 1)[::-1], tukey.confidence_interval()
     np.testing.assert_allclose(found[ENDS].T, [each[places] for each in (tukey.statistic, *limits)], atol=2e-4)
@@ -80,21 +86,32 @@ def test_a_terms_test_is_the_likelihood_ratio_of_two_refits(table, formula, term
     assert (found["statistic"], found["df"]) == pytest.approx((2 * (large.loglik - small.loglik), large.k - small.k))
 
 
-def test_walds_test_stands_in_where_refits_are_too_much_work(table, monkeypatch):
+def test_walds_test_stands_in_where_refits_are_too_much_work(table):
     fit = verosim.fit(table, response="count", family="poisson", mean="~ a + x")
-    monkeypatch.setattr(terms, "_REFITTED_WORK", 0)
-    found, slope = fit.terms().iloc[-1], fit.estimates().iloc[-1]
+    found, slope = within(fit, refitted_work=0).terms().iloc[-1], fit.estimates().iloc[-1]
     assert (found["test"], found["statistic"]) == ("wald", pytest.approx((slope["estimate"] / slope["se"]) ** 2))
 
 
-@pytest.mark.parametrize("work", [np.inf, 0])
-def test_a_margin_averages_the_predictions_over_the_rows(table, monkeypatch, work):
-    monkeypatch.setattr(sampling, "_PROFILED_WORK", work)
+@pytest.mark.parametrize(("work", "method"), [(np.inf, "profile"), (0, "delta")])
+def test_a_margin_averages_the_predictions_over_the_rows_and_names_its_method(table, work, method):
     fit = verosim.fit(table, response="count", family="poisson", mean="~ a * x + b", weights="n")
     glm = smf.poisson("count ~ a * x + b", table).fit(disp=False)
-    np.testing.assert_allclose(
-        fit.margins("a")["estimate"], [glm.predict(table.assign(a=each)).mean() for each in "pqrs"], 1e-6
-    )
+    found = within(fit, profiled_table_work=work).margins("a")
+    np.testing.assert_allclose(found["estimate"], [glm.predict(table.assign(a=each)).mean() for each in "pqrs"], 1e-6)
+    assert set(found["method"]) == {method}
+
+
+def test_no_budget_hides_a_level_of_zeros(table):
+    frame = table.assign(count=table["count"].where(table["a"] != "q", 0))
+    fit = verosim.fit(frame, response="count", family="poisson", mean="~ a + x")
+    pair = within(fit, profiled_table_work=0, close_calls=0).pairs().query("measure == 'ratio'").iloc[0]
+    assert (pair["level"], pair["estimate"], pair["method"]) == ("q", 0, "profile")
+    assert pair["upper"] < 0.2 and pair["p_adjusted"] < 1e-6
+
+
+def test_full_effort_lifts_every_budget():
+    lifted = vars(Policy.of("full"))
+    assert lifted.pop("widens") and set(lifted.values()) == {np.inf}
 
 
 def test_a_margin_that_needs_an_empty_cell_is_empty(table):
@@ -115,7 +132,7 @@ def test_derived_and_solved_values_have_the_profile_of_a_reparametrised_model(ta
 
 
 def test_solving_a_line_gives_fiellers_interval_for_each_level(table):
-    found = verosim.fit(table, response="y", family="normal", mean="~ x + b").solve("x", 1)
+    found = verosim.fit(table, response="y", family="normal", mean="~ x + b", intervals="model").solve("x", 1)
     line = smf.ols("y ~ x + b", table).fit()
     for row in found.itertuples():
         band = line.get_prediction(pd.DataFrame({"x": [row.lower, row.upper], "b": row.within})).conf_int()

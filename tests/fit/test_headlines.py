@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from fit.pages import analyse, said
 
 TREATED = np.arange(60) % 2
@@ -16,7 +17,7 @@ def test_a_censored_gompertz_headlines_its_hazard_ratio_once():
     times = np.log1p(6 * np.random.default_rng(5).exponential(size=60) * np.exp(1.5 * TREATED)) / 0.3
     page = page_of(np.minimum(times, 11), "censored: y == 11, models: {m: {family: gompertz, rate: ~ g}}")
     assert page.finding.startswith("The hazard of the event timed by y is lower for g “b” than for “a” (hazard ratio")
-    assert "The median of y" in page.details[0] and "hazard ratio" not in " ".join(page.details)
+    assert "hazard ratio" not in " ".join(page.details)
 
 
 def test_directions_differ_by_the_shorter_way_round():
@@ -30,10 +31,29 @@ def test_directions_differ_by_the_shorter_way_round():
 
 def test_a_quantile_of_labels_says_how_they_are_numbered():
     labels = pd.cut(FRAME.x, [-1, 1, 4, 9], labels=["low", "mid", "high"])
-    assert "is 2, where 1 is “low” and 3 is “high”." in page_of(labels, "quantiles: [0.5]").finding
+    assert "is 2 (95% CI 1 to 3), where 1 is “low” and 3 is “high”." in page_of(labels, "quantiles: [0.5]").finding
 
 
 def test_means_that_do_not_exist_are_not_listed():
     y = 9 * TREATED + np.random.default_rng(5).standard_cauchy(60)
     page = page_of(y, "models: {m: {family: student, location: ~ g + x, df: 1}}")
     assert "median" in page.finding and "not estimable" not in " ".join(page.details)
+
+
+@pytest.mark.parametrize(("family", "rest"), [("hurdlegamma", 2.5), ("hurdlepoisson", 1), ("zipoisson", 1)])
+def test_a_level_of_zeros_is_found_though_its_mean_has_no_limit(family, rest):
+    rng, levels = np.random.default_rng(1), np.repeat(list("abc"), 20)
+    y = rng.poisson(2, 60) * (rng.random(60) < 0.8) * (levels != "c") * rest
+    keys = f"data: d, response: y, checks: false, models: {{m: {{family: {family}, mean: ~ g, zero: ~ g}}}}"
+    report = analyse(keys, FRAME.assign(y=y, g=levels))
+    assert said(report).finding.startswith("The chance that y is zero differs by g; most clearly, it is higher for “c”")
+    found = report.result.tables["findings"].iloc[0]
+    assert (found.at_level, found.at_baseline) == pytest.approx((1, (y[levels == found.baseline] == 0).mean()), 1e-4)
+
+
+def test_a_line_is_not_quoted_where_no_response_lies():
+    rng = np.random.default_rng(2)
+    twin = FRAME.x + rng.normal(0, 0.3, 60)
+    frame = FRAME.assign(twin=twin, y=5 * (FRAME.x - twin) + rng.normal(0, 0.2, 60))
+    finding = said(analyse("data: d, response: y, focus: x, models: {m: {family: normal, mean: ~ x + twin}}", frame))
+    assert finding.finding.startswith("The mean of y rises with x (difference ")

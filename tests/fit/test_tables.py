@@ -68,7 +68,11 @@ def test_without_models_every_suitable_family_is_tried(y, families):
 
 def test_effects_and_means_are_in_natural_units(table):
     result = verosim.compare(
-        table, response="y", models={"a": {"family": "poisson", "mean": "~ wet * site"}}, checks=False
+        table,
+        response="y",
+        models={"a": {"family": "poisson", "mean": "~ wet * site"}},
+        checks=False,
+        intervals="model",
     )
     means = table.groupby(["wet", "site"])["y"].mean()
     np.testing.assert_allclose(result.means["estimate"], means)
@@ -99,11 +103,12 @@ def test_any_split_gives_the_same_tables(table, monkeypatch, keys):
     settings = FitSettings(response="mass", models={"a": {"family": "weibull"}}, **keys)
     arguments = settings, select(table, settings), Context()
     whole = fit.run(*arguments)
-    monkeypatch.setattr(workload, "_TASK_WORK", 1000)
-    parts = fit.count_parts(*arguments)
+    monkeypatch.setattr(workload, "JOB_WORK", 1000)
+    parts = fit.SPLITTER.count_parts(*arguments)
     assert parts > 1
-    merged = fit.merge(
-        *arguments, [pickle.loads(pickle.dumps(fit.run_part(*arguments, part, parts))) for part in range(parts)]
+    merged = fit.SPLITTER.merge(
+        *arguments,
+        [pickle.loads(pickle.dumps(fit.SPLITTER.run_part(*arguments, part, parts))) for part in range(parts)],
     )
     for name, frame in whole.tables.items():
         assert merged.tables[name].to_csv() == frame.to_csv()

@@ -42,7 +42,7 @@ def test_exposure_is_an_offset(table):
 
 
 def test_a_lone_rate_has_the_exact_interval(table):
-    fit = verosim.fit(table, response="count", family="poisson", exposure="area")
+    fit = verosim.fit(table, response="count", family="poisson", exposure="area", intervals="model")
     total = table["count"].sum()
     wanted = stats.chi2.ppf([0.025, 0.975], [2 * total, 2 * total + 2]) / 2 / table["area"].sum()
     np.testing.assert_allclose(fit.intervals(small_sample=True).loc[0, ["lower", "upper"]].to_numpy(float), wanted)

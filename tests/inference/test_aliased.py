@@ -22,7 +22,7 @@ def test_an_empty_cell_is_named_and_the_rest_is_fitted(empty):
     assert (found.status, found.k, found.loglik) == ("ok", 5, pytest.approx(cells.loglik))
     assert "No row has (a = {}, b = {})".format(*empty) in found.message
     means = found.predict([{"a": "p", "b": "v"}, dict(zip("ab", empty, strict=True))])[["estimate", "lower", "upper"]]
-    np.testing.assert_allclose(means.iloc[0], cells.predict([{"cell": "pv"}]).iloc[0, -3:].to_numpy(float), 1e-5)
+    np.testing.assert_allclose(means.iloc[0], cells.predict([{"cell": "pv"}])[means.columns].iloc[0], 1e-5)
     assert means.iloc[1].isna().all()
     is_empty = found.intervals()[["estimate", "se", "lower", "upper"]].isna()
     assert is_empty.any(axis=None)

@@ -37,7 +37,7 @@ def test_a_balanced_normal_design_gives_the_t_test_of_the_cluster_means():
 
 def test_a_comparison_between_clusters_counts_them_and_one_within_counts_rows():
     table = drawn("poisson", clusters=6, size=20)
-    found = fit(table, "poisson", "~ x + arm + (1 | site)")
+    found = fit(table, "poisson", "~ x + arm + (1 | site)", intervals="model")
     cutoff = 6 * np.log1p(stats.t.ppf(0.975, 4) ** 2 / 4)
     plain, wide = (found.intervals(each).set_index("term")[ENDS] for each in (0.95, stats.chi2.cdf(cutoff, 1)))
     np.testing.assert_allclose(reported(found).loc["x", ENDS].to_numpy(float), plain.loc["x"], 1e-4)

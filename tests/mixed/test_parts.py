@@ -15,16 +15,18 @@ def arguments(formula, refits, **size):
 
 def test_the_integral_counts_towards_a_split():
     plain, mixed = (arguments(each, 5000, clusters=30, size=30) for each in ("~ x", "~ x + (1 + x | site)"))
-    assert analysis.count_parts(*plain) == 1 < analysis.count_parts(*mixed)
+    assert analysis.SPLITTER.count_parts(*plain) == 1 < analysis.SPLITTER.count_parts(*mixed)
 
 
 def test_the_tables_do_not_depend_on_the_sharing(monkeypatch):
     given = arguments("~ x + (1 | site)", 600)
     whole = analysis.run(*given).tables
-    monkeypatch.setattr("verosim.kinds.fit.results.workload._TASK_WORK", 100_000)
-    parts = analysis.count_parts(*given)
+    monkeypatch.setattr("verosim.kinds.fit.results.workload.JOB_WORK", 100_000)
+    parts = analysis.SPLITTER.count_parts(*given)
     assert parts > 1
-    shared = analysis.merge(*given, [analysis.run_part(*given, part, parts) for part in range(parts)]).tables
+    shared = analysis.SPLITTER.merge(
+        *given, [analysis.SPLITTER.run_part(*given, part, parts) for part in range(parts)]
+    ).tables
     assert whole["estimates"]["boot_lower"].notna().all()
     for name, table in whole.items():
         pd.testing.assert_frame_equal(shared[name], table, check_exact=True)

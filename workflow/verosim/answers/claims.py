@@ -13,7 +13,7 @@ comparison within any cell. Where a level has only zeros, and so no limit to its
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,7 @@ _NOTABLE_TURN = 0.05
 """A bump or dip smaller than this share of a curve's range is not worth a sentence."""
 _QUARTILES = [1, 3]
 _ALONE = Single()
+_MEANS = ("mean", "mean")
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,14 @@ class Claims:
     engine: Engine
     tables: Sequence[Answered]
     """A claim that one of these already answers is that very answer."""
-    centre: str
+    usual_centre: str
     is_censored: bool
+
+    @cached_property
+    def centre(self) -> str:
+        """The median, if a tail is so long that there is no mean."""
+        means = [found["estimate"] for each, found in self.tables if (each.label.topic, each.label.quantity) == _MEANS]
+        return "median" if means and not np.isfinite(np.concatenate(means)).any() else self.usual_centre
 
     def __iter__(self) -> Iterator[Answers]:
         description = self.survey.model.description
