@@ -17,6 +17,7 @@ def test_a_level_of_zeros_is_certain_and_has_mean_0(family, empty):
     table, model = counts(empty), {"response": "y", "family": family, "mean": "~ site", "zero": "~ site"}
     fit, others = verosim.fit(table, **model), verosim.fit(table[table["site"] != empty], **model)
     assert (fit.fits.diagnoses[0].reason, fit.loglik) == ("separation", pytest.approx(others.loglik, abs=1e-5))
+    assert f"every row with (site = {empty})" in fit.message
     means = fit.predict([{"site": site} for site in "abc"]).query("quantity == 'mean'")
     np.testing.assert_allclose(means["estimate"], table.groupby("site")["y"].mean(), atol=1e-4)
 

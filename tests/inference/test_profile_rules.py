@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from verosim.inference.profile import bracket, outwards
 from verosim.inference.profile.points import Point
+from verosim.policy import Policy
 
 
 def point(*values):
@@ -71,4 +72,5 @@ def test_a_target_that_does_not_follow_its_aim():
 def test_only_a_rough_profile_is_narrowed_coarsely():
     smooth, jump = between((1, 1, 1.9), (2, 2, 2.1)), between((1, 1, 1), (2, 2, np.inf))
     cases = [(smooth, False, True), (jump, False, False), (jump, False, True), (smooth, True, False)]
-    assert [bracket.narrowest(*case).item() > 1e-3 for case in cases] == [False, False, True, True]
+    assert [bracket.narrowest(*case, Policy()).item() > 1e-3 for case in cases] == [False, False, True, True]
+    assert bracket.narrowest(jump, True, True, Policy.of("full")).item() < 1e-3

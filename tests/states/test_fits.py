@@ -5,7 +5,6 @@ import verosim
 from scipy import optimize, special, stats
 from states.chains import chain
 from verosim.errors import InputError
-from verosim.models.states import search
 
 NORMAL = {"y": {"family": "normal"}}
 LIMITS = ["lower", "estimate", "upper"]
@@ -84,11 +83,10 @@ def test_the_bootstrap_keeps_the_states_apart_and_agrees_with_the_errors(fit):
     assert refits.std().to_numpy() == pytest.approx(fit.estimates()["se"], rel=0.25)
 
 
-def test_an_excerpt_leads_to_the_peak_of_the_whole(monkeypatch):
+def test_an_excerpt_leads_to_the_peak_of_the_whole():
     table = two_normals(6000)
     quick = verosim.states(table, responses=NORMAL, states=2)
-    monkeypatch.setattr(search, "_WORTH_AN_EXCERPT", 100)
-    whole = verosim.states(table, responses=NORMAL, states=2, starts=4)
+    whole = verosim.states(table, responses=NORMAL, states=2, starts=4, effort="full")
     assert (quick.starts.slots, whole.starts.slots) == (1500, 6000)
     assert quick.loglik == pytest.approx(whole.loglik, abs=1e-6)
 

@@ -40,6 +40,14 @@ class Policy:
     """Rows of one table of means, effects or pairs, in one group: the pairs of 100 levels."""
     drawn_comparisons: float = 100
     """The same in a posterior, which works out each at every draw."""
+    branched_rows: float = 20_000
+    """Up to so many, each limit of an expression is tried from scattered starts. With more, no other branch is near."""
+    reopened_rows: float = 2_000
+    """Up to so many, a profile on a boundary is searched afresh for a second peak. With more, it stays on it."""
+    rough_narrowing: float = 50
+    """Parts of a standard error to which a limit is narrowed where searches stall, or a state collapses."""
+    excerpt_ratio: float = 3
+    """A state model's starts are tried on an excerpt, if the data are so many times longer than that."""
     widens: bool = True
     """No budget, but the other choice of how far answers go: false for `intervals: model`."""
 

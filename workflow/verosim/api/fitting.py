@@ -92,11 +92,11 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
     context = replace(context_of(), families={found.name: found})
     asked = Analysis(settings.model_copy(update={"models": {found.name: model}}), sample, context)
     if not settings.by:
-        return Fit(replace(estimate(model_of(sample, found, model)), policy=settings.policy), asked)
+        return Fit(estimate(model_of(sample, found, model), policy=settings.policy), asked)
     batches = []
     for bucket in buckets(sample, [model]):
         own, rows = bucket.of(sample)
-        batches.append((bucket.groups, replace(estimate(model_of(own, found, model, rows)), policy=settings.policy)))
+        batches.append((bucket.groups, estimate(model_of(own, found, model, rows), policy=settings.policy)))
     return GroupFits(sample.group_names, batches, asked)
 
 

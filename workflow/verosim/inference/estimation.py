@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,20 +18,21 @@ from verosim.inference.maximise import maximise
 from verosim.models.generic import Likelihood, Trial
 from verosim.models.interface import Model
 from verosim.numerics.objective import Evaluation, Objective
+from verosim.policy import Policy
 
 METHOD = "verosim"
 """The name under which statsmodels knows our optimiser."""
 _Model = TypeVar("_Model", bound=Model)
 
 
-def estimate(model: _Model, level: float | None = None) -> Fits[_Model]:
+def estimate(model: _Model, level: float | None = None, policy: Policy | None = None) -> Fits[_Model]:
     """One data set is fitted by statsmodels. Several are fitted side by side, by the same optimiser and objective.
 
     With a `level`, the coefficients' intervals are made at once, and verify each maximum.
     """
     if model.members > 1:
-        return cast(Fits[_Model], maximise(model, level))
-    results = MaximumLikelihood(model).fit(level=level, warn_convergence=False)
+        return maximise(model, level, policy=policy)
+    results = MaximumLikelihood(model).fit(level=level, policy=policy, warn_convergence=False)
     fits: Fits[_Model] = results.mle_retvals["fits"]
     return replace(fits, results=results)
 
@@ -146,7 +147,7 @@ class MaximumLikelihood(Likelihood):
             return objective
 
         starts = [self.coordinates(start_params)] if options.get("has_start") else []
-        fits = maximise(self.source, options.get("level"), objective_of, starts)
+        fits = maximise(self.source, options.get("level"), objective_of, starts, options.get("policy"))
         status = fits.diagnoses[0].status
         outcome = {"fopt": -fits.logliks[0] / rows, "converged": status != "failed", "status": status, "fits": fits}
         return fits.estimates[0].copy(), outcome

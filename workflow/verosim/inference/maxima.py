@@ -1,6 +1,7 @@
 """A maximum as profiles and standard errors see it: its curvature, and the directions in which it is a boundary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.models.interface import Model
 from verosim.numerics.curvature import Curvature
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.policy import Policy
 
 UNLIMITED_VARIANCE = 1e3
 """In coordinates, whose unit is a noticeable change. A larger variance beside a boundary is an infinite one."""
@@ -43,6 +45,8 @@ class Maxima:
     aliased: Flags
     is_provisional: Flags
     """Whether a profile that finds a higher point should raise `HigherPointError` at once."""
+    policy: Policy = field(default_factory=Policy)
+    """How far their profiles go."""
 
     @staticmethod
     def of(model: Model, optimum: Optimum, members: Integers, kept_signs: Floats) -> "Maxima":
@@ -82,7 +86,9 @@ class Maxima:
         return np.asarray(self.ending == Ending.PEAK)
 
     def take(self, index: Integers) -> "Maxima":
-        return Maxima(*(each if each.ndim == 3 and len(each) == 1 else each[index] for each in vars(self).values()))
+        *arrays, policy = vars(self).values()
+        taken: list[Any] = [each if each.ndim == 3 and len(each) == 1 else each[index] for each in arrays]
+        return Maxima(*[*taken, policy])
 
     def solve(self, vectors: Floats) -> Floats:
         return _times(self.pinned_covariance, vectors)

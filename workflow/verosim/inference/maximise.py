@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -18,7 +19,9 @@ from verosim.models.interface import Model
 from verosim.numerics.curvature import Curvature
 from verosim.numerics.objective import Objective, renumbered
 from verosim.numerics.optimum import SAME_HEIGHT, Ending, Optimum
+from verosim.policy import Policy
 
+_Model = TypeVar("_Model", bound=Model)
 USUAL_LEVEL = 0.95
 _MOST_RESTARTS = 5
 _FURTHER_ROUNDS = 3
@@ -32,22 +35,24 @@ _CERTAIN = -1e-7
 
 @np.errstate(all="ignore")
 def maximise(
-    model: Model,
+    model: _Model,
     level: float | None = None,
     objective_of: Callable[[Model], Objective] = lambda model: model.objective,
     starts: Sequence[Floats] = (),
-) -> Fits:
+    policy: Policy | None = None,
+) -> Fits[_Model]:
     """With a `level`, every maximum is verified by its profiles at that level; without, only the doubtful ones.
 
     `objective_of` gives another way to a model's own objective. `starts` are tried before the model's.
     """
-    work = _Maximisation(model, objective_of(model))
+    policy = policy or Policy()
+    work = _Maximisation(model, objective_of(model), policy)
     work.search(starts)
     # Too rough an integral is itself a cause of searches that stall.
     while finer := work.finer():
         # From a boundary there is no slope to follow back.
         model, near = finer, np.where(work.maxima.is_peak[:, None], work.optimum.theta, finer.starts[0])
-        work = _Maximisation(model, objective_of(model))
+        work = _Maximisation(model, objective_of(model), policy)
         work.search([near], alone=True)
     if level is None and not model.geometry.may_have_peaks and (work.optimum.ending == Ending.PEAK)[work.usable].all():
         free = np.full(model.starts[0].shape, np.nan)
@@ -60,8 +65,9 @@ def maximise(
     )
 
 
-class _Maximisation:
-    def __init__(self, model: Model, objective: Objective) -> None:
+class _Maximisation(Generic[_Model]):
+    def __init__(self, model: _Model, objective: Objective, policy: Policy) -> None:
+        self.policy = policy
         self.model, self.objective, self.everyone = model, objective, np.arange(model.members)
         self.optimum, self.kept_signs = Optimum.impossible(model.starts[0]), np.zeros(model.starts[0].shape)
         self.faults, self.notes = dict(model.faults), dict[int, Diagnosis]()
@@ -86,7 +92,7 @@ class _Maximisation:
             self._adopt(lost, search(model, self.objective, lost, starts, earlier=self.optimum.take(lost)))
         self._conclude()
 
-    def finer(self) -> Model | None:
+    def finer(self) -> _Model | None:
         """The model with a more exact integral, if one is needed where the search ended."""
         return self.model.refined(self.optimum.theta[0]) if np.isfinite(self.optimum.value[0]) else None
 
@@ -133,7 +139,8 @@ class _Maximisation:
         is_explained[self.usable] |= (np.isinf(estimates) & ~is_arbitrary).any(axis=1)
         for place in np.flatnonzero(is_arbitrary.any(axis=1) & ~is_explained[self.usable]):
             member = self.usable[place]
-            is_explained[member] = self.model.member(member).is_separated(estimates[place], self.optimum.theta[member])
+            cells = self.model.member(member).separated_cells(estimates[place], self.optimum.theta[member])
+            is_explained[member] = cells is not None
         return is_explained
 
     def _restart(self, points: dict[int, Floats], is_last: bool) -> bool:
@@ -169,7 +176,7 @@ class _Maximisation:
         for member, fault in self.faults.items():
             self.outcome[member] = fault.reason
         self.usable = np.flatnonzero((self.outcome == "") | (self.outcome == "boundary"))
-        self.maxima = Maxima.of(self.model, self.optimum, self.everyone, self.kept_signs)
+        self.maxima = replace(Maxima.of(self.model, self.optimum, self.everyone, self.kept_signs), policy=self.policy)
         if self.model.geometry.exchanges:
             orders = EqualPeaks(self.model, self.objective, self.optimum, self.everyone).kept_orders()
             self.maxima = replace(self.maxima, kept_orders=orders)
@@ -180,13 +187,13 @@ class _Maximisation:
         is_high: Flags = ~self.maxima.is_peak & (self.optimum.value > _CERTAIN)
         return is_high & ~self.model.has_densities if is_high.any() else is_high
 
-    def fits(self, free: Floats, profiled: dict[float, Floats]) -> Fits:
+    def fits(self, free: Floats, profiled: dict[float, Floats]) -> Fits[_Model]:
         diagnoses = [self._diagnosis(member, free[member]) for member in range(len(free))]
         logliks, notes = np.full(len(free), np.nan), [list[Diagnosis]() for _ in free]
         logliks[self.usable] = np.where(self._is_certain, 0.0, self.optimum.value)[self.usable]
         for member in self.usable.tolist():
             notes[member] = self.model.notes(member) + ([self.notes[member]] if member in self.notes else [])
-        return Fits(self.model, self.maxima, free, logliks, diagnoses, notes, profiled)
+        return Fits(self.model, self.maxima, free, logliks, diagnoses, notes, profiled, policy=self.policy)
 
     def _diagnosis(self, member: int, free: Floats) -> Diagnosis:
         outcome, theta, names = self.outcome[member], self.optimum.theta[member], self.model.coefficients.names

@@ -4,7 +4,6 @@ An estimate's variance depends on the estimated variances. It is taken to be a s
 spread that the delta method gives it (Giesbrecht and Burns, Biometrics 41, 1985).
 """
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -21,8 +20,8 @@ _DEPENDENT = 1e-12
 def restricted(fits: Fits) -> Fits | None:
     """The REML fits of a model that has them, unless one fails."""
     model = fits.model.restricted() if len(fits.usable) else None
-    found = None if model is None else estimate(model)
-    return replace(found, policy=fits.policy) if found and np.isin(fits.usable, found.usable).all() else None
+    found = None if model is None else estimate(model, policy=fits.policy)
+    return found if found and np.isin(fits.usable, found.usable).all() else None
 
 
 def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floats, Floats]:

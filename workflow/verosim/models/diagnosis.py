@@ -33,4 +33,6 @@ class Diagnosis:
         sentence = _CATALOGUE[self.status][self.reason]["en"]
         if isinstance(sentence, dict):
             sentence = sentence["one" if self.details["count"] == 1 else "other"]
+        if lists["cells"] and (about_cells := _CATALOGUE["remark"].get(f"{self.reason}_cells")):
+            sentence += " " + about_cells["en"]
         return str(sentence.format(**self.details | joined))

@@ -184,9 +184,17 @@ class Model(ABC):
         """Of the geometry's phases, at each row of reported coefficients. NaN for the other coefficients."""
         return np.full(values.shape, np.nan)
 
-    def is_separated(self, free: Floats, theta: Floats) -> bool:
-        """For a batch of one: whether infinite coefficients of a formula make some rows certain."""
-        return False
+    def separated_cells(self, free: Floats, theta: Floats) -> list[str] | None:
+        """For a batch of one: None unless infinite coefficients make rows certain; then any whole levels of those."""
+        return None
+
+    def vanished(self, theta: Floats, effect: int) -> list[Floats]:
+        """The points with one of the geometry's `log_sds` at next to nothing, in each way in which it can get there."""
+        return []
+
+    def uniform(self, theta: Floats) -> Floats | None:
+        """The points with the clusters' directions spread evenly around the circle, if that may be as likely."""
+        return None
 
     def constraint_diagnosis(self) -> Diagnosis:
         """What it means that a search ended against one of the geometry's obstacles."""
@@ -198,9 +206,9 @@ class Model(ABC):
             return Diagnosis()
         terms = [self.coefficients.names[place] for place in np.flatnonzero(gone)]
         values = [f"{each:g}" for each in self.coefficients.reported(free)[gone]]
-        return Diagnosis(
-            "separation" if self.is_separated(free, theta) else "limit", {"terms": terms, "values": values}
-        )
+        if (cells := self.separated_cells(free, theta)) is None:
+            return Diagnosis("limit", {"terms": terms, "values": values})
+        return Diagnosis("separation", {"terms": terms, "values": values, "cells": cells})
 
     def notes(self, member: int) -> list[Diagnosis]:
         """What a reader should know of this member's fit, whatever its coefficients."""

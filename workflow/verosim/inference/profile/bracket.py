@@ -6,13 +6,12 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats
 from verosim.inference.profile.points import Point
+from verosim.policy import Policy
 
 _NARROWEST = 1e-6
 """Of a stride. A bracket this narrow holds a jump of the profile, not a crossing."""
-_NARROWEST_IF_ROUGH = 2e-2
-"""The same where a state collapses or searches stall, as the steps taken then move the place by more than this."""
 _JUMP = 0.5
-"""Of the root deviance. No smooth profile changes so much over that width."""
+"""Of the root deviance. No smooth profile changes so much over a small part of a stride."""
 _NEWTON_STEPS = 6
 """After so many, every other step is a bisection, which bounds the work."""
 _MOST_GEARING = 10
@@ -30,10 +29,11 @@ class Bracket(NamedTuple):
         return self.far.aim - self.near.aim
 
 
-def narrowest(bracket: Bracket, has_stalled: Flags, may_jump: bool) -> Floats:
-    """The width past which narrowing is of no use."""
+def narrowest(bracket: Bracket, has_stalled: Flags, may_jump: bool, policy: Policy) -> Floats:
+    """The width past which narrowing is of no use. On a rough profile, the searches' steps move the place by more."""
+    if_rough = max(1 / policy.rough_narrowing, _NARROWEST)
     is_jump = ~(bracket.far.root - bracket.near.root < _JUMP)
-    return np.asarray(bracket.stride * np.where(has_stalled | (is_jump & may_jump), _NARROWEST_IF_ROUGH, _NARROWEST))
+    return np.asarray(bracket.stride * np.where(has_stalled | (is_jump & may_jump), if_rough, _NARROWEST))
 
 
 def shortfall(point: Point, wanted: Floats, stiffness: Floats) -> Floats:

@@ -12,16 +12,14 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.maxima import Maxima
 from verosim.inference.profile.direct import DirectSolver
+from verosim.inference.profile.openings import uniform_deviances, vanishing_deviances
 from verosim.inference.profile.path import ROOT_TOLERANCE, Path
 from verosim.inference.profile.sides import Sides
-from verosim.inference.profile.vanishing import opening_deviances
 from verosim.models.interface import Model
 from verosim.numerics.objective import Target
 
 _HESSIAN_CELLS = 16_000_000
 """Requests are taken so many at a time that their Hessians hold this many numbers."""
-_MANY_ROWS = 2000
-"""With fewer, a coefficient can jump from its limit to a second peak, which only a fresh search finds."""
 _NO_DEVIANCE = 1e-4
 _SURELY_FAR = 10.0
 FAR_FROM_START = 3.0
@@ -91,7 +89,9 @@ class _Profiles:
         self.may_run_off = sides.is_unlimited & (travel > 0)
         self.has_travelled = travel > FAR_FROM_START
         self.is_level = np.zeros(len(travel), bool)
-        stays = maxima.outward.any(axis=1) & maxima.pinning.any(axis=(1, 2)) & (geometry.work > _MANY_ROWS)
+        stays = (
+            maxima.outward.any(axis=1) & maxima.pinning.any(axis=(1, 2)) & (geometry.work > maxima.policy.reopened_rows)
+        )
         self.joins_parts = _joins_parts(sides)
         stays |= self.joins_parts & maxima.pinning.any(axis=(1, 2))
         if log_sds := list(geometry.log_sds):
@@ -102,6 +102,7 @@ class _Profiles:
         if log_sds and len(edge := np.flatnonzero(~maxima.is_peak)):
             is_plain &= maxima.is_peak | ~sides.is_of_variances
             self._look_for_openings(edge)
+        self.turns_at = uniform_deviances(sides)
         self.path: Path | None = None
         self.solver = DirectSolver(sides, (maxima.is_regular | stays) & is_plain)
 
@@ -120,7 +121,7 @@ class _Profiles:
     def _look_for_openings(self, which: Integers) -> None:
         if not len(which):
             return
-        self.opens_at[which] = opening_deviances(self.sides, which)
+        self.opens_at[which] = vanishing_deviances(self.sides, which)
         # Open at the maximum itself: on one side that is a limit, and on both the target is undetermined.
         is_free = (
             self.opens_at < _NO_DEVIANCE + 4 * self.sides.model.geometry.obstacles.noise
@@ -133,7 +134,7 @@ class _Profiles:
         found = np.where(self.is_fixed, self.origin, self.solver.solve(root))
         is_hard = ~self.solver.applies & ~self.is_fixed & ~self.runs_off
         self._look_for_openings(np.flatnonzero(is_hard & np.isnan(self.opens_at)))
-        is_open = (self.opens_at < root**2) & ~self.is_fixed
+        is_open = (np.fmin(self.opens_at, self.turns_at) < root**2) & ~self.is_fixed
         found[is_open] = np.inf
         if len(hard := np.flatnonzero(is_hard & ~is_open)):
             self.path = Path(self.sides, hard, root[hard], self.path)

@@ -32,8 +32,6 @@ _FAR_OFF = 100
 _NEAR_OVERFLOW = 400
 """A profile that multiplies an expression's unknown by e to this power is ended only by the range of floats."""
 _MOST_BRANCHES = 4
-_BRANCH_WORK = 20_000
-"""With more rows than this an interval is too narrow to reach another branch."""
 
 
 class Path(ProfilePoints):
@@ -148,7 +146,7 @@ class Path(ProfilePoints):
 
     def _narrowest(self, active: Integers) -> Floats:
         has_stalled = self._stalls[active] >= MOST_STALLS
-        return bracket.narrowest(self._bracket(active), has_stalled, self.geometry.keeps_to_branch)
+        return bracket.narrowest(self._bracket(active), has_stalled, self.geometry.keeps_to_branch, self.maxima.policy)
 
     def _narrow(self, active: Integers, tolerance: float, may_retry: bool) -> Integers:
         """Newton's method on the root deviance within the bracket, or else bisection.
@@ -193,7 +191,7 @@ class Path(ProfilePoints):
     def _change_branch(self, active: Integers) -> Integers:
         """The sides whose limit is inside the interval after all, with the other coefficients at another peak."""
         active = active[np.isfinite(self.found[active])]
-        is_scattered = self.geometry.is_nonlinear and self.geometry.work <= _BRANCH_WORK
+        is_scattered = self.geometry.is_nonlinear and self.geometry.work <= self.maxima.policy.branched_rows
         # Where there are known to be branches, the limit has been searched afresh already.
         is_doubted = self._may_be_trapped(active, self.inside[active]) & ~self._has_branches[active]
         active = active[is_doubted | is_scattered]

@@ -58,7 +58,8 @@ class StatesPlan:
         model = self.candidates.models[name]
         # The refits that checks get by default are too few to be worth a job.
         rounds, refits, work = self.candidates.rounds(name), self.settings.bootstrap, refit_work(model)
-        searched = search.searched_slots(model.composition.states, len(model.timeline)) / len(model.timeline)
+        slots = len(model.timeline)
+        searched = search.searched_slots(model.composition.states, slots, self.settings.policy) / slots
         starting = sum(map(len, rounds)) * _REFITS_PER_START * work * searched
         is_refits = refits * work > starting
         pieces = -(-refits // bootstrap.block_size(model.counts[0])) if is_refits else len(rounds)
@@ -69,7 +70,8 @@ class StatesPlan:
         candidates, name, chosen = self.candidates, task.model, slice(task.share, None, task.shares)
         if not task.is_refits:
             rounds = list(enumerate(candidates.rounds(name)))[chosen]
-            return Progress({number: search.search_round(candidates.models[name], starts) for number, starts in rounds})
+            model, policy = candidates.models[name], self.settings.policy
+            return Progress({number: search.search_round(model, starts, policy) for number, starts in rounds})
         fitted = candidates.fit(name, self._progress[name].rounds)
         blocks = (
             {}

@@ -101,7 +101,7 @@ class Candidates:
 
     def rounds(self, name: str) -> list[range]:
         settings = self.settings.fitted_models[name]
-        return search.rounds_of(settings.states, len(self.timeline), settings.starts)
+        return search.rounds_of(settings.states, len(self.timeline), self.settings.policy, settings.starts)
 
     def fit(self, name: str, done: dict[int, search.Round] | None = None) -> Fitted:
         """`done` has the rounds of starts that have been searched already. It gains the others."""
@@ -136,11 +136,11 @@ class Candidates:
             return Fitted(estimate(replace(model, faults={0: Diagnosis("few_values")})), search.Tally(0, 0, 0, 0))
         for number, starts in enumerate(self.rounds(name)):
             if number not in done:
-                done[number] = search.search_round(model, starts)
+                done[number] = search.search_round(model, starts, self.settings.policy)
         model, tally = search.at_best_peak(model, [done[number] for number in sorted(done)])
         if tally.tried and not tally.reached:
             model = replace(model, faults={0: Diagnosis("unbounded" if tally.collapsed else "impossible")})
-        fits = estimate(model)
+        fits = estimate(model, policy=self.settings.policy)
         if model.composition.states > 1 and (reason := _REASONS_AMONG_STATES.get(fits.diagnoses[0].reason)):
             fits = replace(fits, diagnoses=[Diagnosis(reason)])
         return Fitted(fits, tally)

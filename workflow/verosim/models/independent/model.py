@@ -205,13 +205,15 @@ class Independent(Regression):
         spread = np.sqrt(average((values - average(values, weights)) ** 2, weights))[:, 0]
         return np.where(spread > 1e-15 * np.abs(values).max(axis=1), spread, np.nan)
 
-    def is_separated(self, free: Floats, theta: Floats) -> bool:
+    def separated_cells(self, free: Floats, theta: Floats) -> list[str] | None:
         formulas = [self.structure.slices[rule.predictor] for rule in self.structure.rules if rule.form == "formula"]
         if not any(np.isinf(free[at]).any() for at in formulas):
-            return False
+            return None
         (values, slopes), at_start = self.contributions(theta), self.contributions(self.starts[0][0])[0]
         is_certain = np.maximum(np.abs(values), np.abs(slopes).max(axis=1)) < _CERTAIN
-        return bool((is_certain & (np.abs(at_start) > _UNCERTAIN)).any())
+        if not (is_certain & (np.abs(at_start) > _UNCERTAIN)).any():
+            return None
+        return screening.whole_levels(self.structure, self.sample.covariates, self.rows.source[0], is_certain)
 
     def constraint_diagnosis(self) -> Diagnosis:
         if self.structure.obstacles.corners:

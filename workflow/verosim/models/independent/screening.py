@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from verosim import families
-from verosim.arrays import Flags
+from verosim.arrays import Flags, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.families.base import Family
@@ -112,6 +112,17 @@ def _empty_cells(factors: dict[str, pd.Categorical]) -> list[str]:
         f"({', '.join(f'{name} = {label_of(level)}' for name, level in zip(factors, cell, strict=True))})"
         for cell in empty
     ]
+
+
+def whole_levels(structure: Structure, covariates: pd.DataFrame, source: Integers, is_chosen: Flags) -> list[str]:
+    """The levels of the formulas' factors all of whose rows, among those of `source`, are chosen."""
+    cells = []
+    for formula in filter(None, (rule.formula for rule in structure.rules)):
+        for name, labels in factor_columns(formula, covariates).items():
+            codes = labels.codes[source]
+            whole = labels.categories[np.setdiff1d(codes[is_chosen], codes[~is_chosen])]
+            cells += [f"({name} = {label_of(level)})" for level in whole]
+    return _some(list(dict.fromkeys(cells)))
 
 
 def _some(names: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -31,6 +32,7 @@ from verosim.models.mixed.marginal import Marginal
 from verosim.models.mixed.normal import NormalMarginal
 from verosim.models.mixed.scores import mixed_scores
 from verosim.models.mixed.starts import first_start, scattered
+from verosim.models.mixed.turns import angle_sizes
 from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
 from verosim.models.regression import Integration, Regression
@@ -52,6 +54,8 @@ _PILOT_ROWS, _PILOT_CLUSTERS, _LEAST_THINNING = 12_000, 300, 5
 """A sample with five times as many rows and clusters starts from the fit of so many."""
 _PILOT_TOLERANCE, _PILOT_STEPS, _PILOT_REACH = 0.1, 8, 2.0
 """That fit ends well within its own standard errors, in a few steps, and counts if it stays this near the start."""
+_WRAPPING_SD = 0.8
+"""In radians. Of narrower effects, not one in ten thousand passes half a turn."""
 _COLLAPSED_SD = -12.0
 """The logarithm of a residual spread, beside that of the same model without clusters, that only an exact fit gives."""
 
@@ -76,6 +80,8 @@ class Mixed(Regression):
     error: float = 0.0
     """Of the integral, as `refined` last measured it."""
     is_restricted: bool = False
+    is_unwrapped: bool = False
+    """Whether effects on a direction proved wide enough to wrap, which this model's integral does not allow for."""
 
     @staticmethod
     @np.errstate(all="ignore")
@@ -149,6 +155,9 @@ class Mixed(Regression):
 
     def refined(self, theta: Floats, copies: int = 1) -> Self | None:
         """For so many `copies` of these rows."""
+        is_blind = self.family.support.circular and not self.is_unwrapped and not self.marginal.turns
+        if is_blind and self._widest_angle(theta[None]) > _WRAPPING_SD:
+            return replace(self, is_unwrapped=True)
         if len(self.nodes) == 1:
             return None
 
@@ -216,8 +225,30 @@ class Mixed(Regression):
         travel = np.abs(optimum.theta - self.starts[0][members])[:, spreads].max(axis=1, initial=0)
         return np.asarray(self.has_densities[members] & (optimum.ending > Ending.FLAT) & (travel > -_COLLAPSED_SD))
 
-    def is_separated(self, free: Floats, theta: Floats) -> bool:
-        return self.fixed.is_separated(free[: self.structure.size], theta[: self.structure.size])
+    def separated_cells(self, free: Floats, theta: Floats) -> list[str] | None:
+        return self.fixed.separated_cells(free[: self.structure.size], theta[: self.structure.size])
+
+    def vanished(self, theta: Floats, effect: int) -> list[Floats]:
+        first, covariance = self.structure.size, self.coefficients.covariance
+        ways = [(effect, 1.0), *product(covariance.partners(effect), (1.0, -1.0))]
+        return [
+            np.append(theta[:, :first], covariance.vanished(theta[:, first:], effect, *way), axis=1) for way in ways
+        ]
+
+    def uniform(self, theta: Floats) -> Floats | None:
+        if not (self.family.support.circular and self.marginal.turns and self._widest_angle(theta) > _WRAPPING_SD):
+            return None
+        theta, first = theta.copy(), self.structure.size
+        # The first effect on the direction: its intercept, where it has one.
+        effect = np.flatnonzero(self.marginal.turns.sizes)[0]
+        theta[:, self.geometry.log_sds[effect]] = self.marginal.turns.greatest_log_sds[effect] + 1
+        theta[:, first:] *= self.coefficients.covariance.is_diagonal
+        return theta
+
+    def _widest_angle(self, theta: Floats) -> float:
+        """The greatest standard deviation of an effect on a direction, in radians."""
+        sds = np.linalg.norm(self.coefficients.covariance.factor(theta[:, self.structure.size :]), axis=1)
+        return float((sds.max(axis=1) * angle_sizes(self.structure, self.design)).max())
 
     def constraint_diagnosis(self) -> Diagnosis:
         return self.fixed.constraint_diagnosis()
@@ -229,7 +260,8 @@ class Mixed(Regression):
 
     def notes(self, member: int) -> list[Diagnosis]:
         inexact = [Diagnosis("inexact", {"error": float(f"{self.error:.2g}")})]
-        return self.fixed.notes(0) + inexact * (self.error > integration.NOTABLE_ERROR)
+        unwrapped = [Diagnosis("unwrapped")] if self.is_unwrapped else []
+        return self.fixed.notes(0) + (inexact if self.error > integration.NOTABLE_ERROR else []) + unwrapped
 
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
         return averaged_target(self.fixed, self.design, self.coefficients.covariance, quantity, points, members)

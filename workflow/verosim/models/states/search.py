@@ -15,13 +15,12 @@ from verosim.models.states.starts import guessed_starts, start_from
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles, renumbered
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.policy import Policy
 
 _STARTS, _MOST_STARTS = 12, 48
 """For each state past the first, and in all. Short data have more peaks and cost less, and get twice as many."""
 _EXCERPTS = (1_500, 15_000)
 """Slots for each state past the first. The longer is used if the shorter leaves the best peak in doubt."""
-_WORTH_AN_EXCERPT = 3
-"""How many times longer than an excerpt the data must be."""
 _ROWS_TO_SHOW_A_STATE = 50
 _TOLERANCE = 1e-4
 _ITERATIONS = 45
@@ -62,24 +61,24 @@ class Tally:
     """How much lower the next peak is."""
 
 
-def rounds_of(states: int, slots: int, starts: int | None = None) -> list[range]:
+def rounds_of(states: int, slots: int, policy: Policy, starts: int | None = None) -> list[range]:
     """The numbers of the starts in each round."""
-    is_long = slots > _WORTH_AN_EXCERPT * _EXCERPTS[0]
+    is_long = slots > policy.excerpt_ratio * _EXCERPTS[0]
     count = (starts or min(_STARTS * (states - 1) * (1 if is_long else 2), _MOST_STARTS)) * (states > 1)
     size = _STARTS if is_long else _MOST_STARTS
     return [range(first, min(first + size, count)) for first in range(0, count, size)]
 
 
-def searched_slots(states: int, slots: int, attempt: int = -1) -> int:
+def searched_slots(states: int, slots: int, policy: Policy, attempt: int = -1) -> int:
     """The length of the data that a round searches, by default at most."""
     excerpt = _EXCERPTS[attempt] * max(states - 1, 1)
-    return excerpt if slots > _WORTH_AN_EXCERPT * excerpt else slots
+    return excerpt if slots > policy.excerpt_ratio * excerpt else slots
 
 
 @np.errstate(all="ignore")
-def search_round(model: States, numbers: range) -> Round:
+def search_round(model: States, numbers: range, policy: Policy) -> Round:
     for attempt in range(len(_EXCERPTS)):
-        part = _part(model, searched_slots(model.composition.states, len(model.timeline), attempt))
+        part = _part(model, searched_slots(model.composition.states, len(model.timeline), policy, attempt))
         found = _climbed(part, guessed_starts(part.composition, part.timeline, numbers))
         peaks = _sound_peaks(part, found, [1] * len(numbers))
         if part is model or _is_clear(part, peaks):

@@ -1,7 +1,7 @@
 """Does one task: fits every model to a bucket of groups, and collects what the tables need."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 from typing import Any
@@ -117,7 +117,7 @@ class Worker:
                 raise
             self._add_failures(name)
             return
-        fits = replace(estimate(model, self.level), policy=workload.policy)
+        fits = estimate(model, self.level, workload.policy)
         for member in fits.usable:
             self._refit_and_check(name, fits, int(member))
         if self.task.share:

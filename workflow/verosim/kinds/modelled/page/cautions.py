@@ -105,7 +105,9 @@ def explained(report: AnyReport, model: str, found: Diagnosis) -> str:
         )
     if "value" in details:
         fields["value"] = words.number(float(details["value"]), 8)
-    keys = (f"diagnosis.{section}.{found.reason}" for section in (found.status, "remark"))
+    keys = [f"diagnosis.{section}.{found.reason}" for section in (found.status, "remark")]
+    if details.get("cells"):
+        keys.insert(1, f"diagnosis.remark.{found.reason}_cells")
     return " ".join(words(key, **fields) for key in keys if words.has(key))
 
 
