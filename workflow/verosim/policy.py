@@ -32,6 +32,8 @@ class Policy:
     """Points × rows of the figures of a likelihood. Past it they are left out, and never drawn as parabolas."""
     advised_rows: float = 1e5
     """Up to so many, a change that might cure a failed check is fitted, to see whether to advise it."""
+    robust_units: float = 5_000
+    """Rows, or a fifth as many clusters, that stand for all in the small-sample terms of a robust variance."""
     averaged_work: float = 3e8
     """Levels × rows × coefficients of one factor's margins: some seconds."""
     averaged_rows_per_draw: float = 1e5

@@ -38,7 +38,7 @@ def narrowest(bracket: Bracket, has_stalled: Flags, may_jump: bool, policy: Poli
 
 def shortfall(point: Point, wanted: Floats, stiffness: Floats) -> Floats:
     """How much further the target must go to the root `wanted`, at the slope that the penalty shows."""
-    return (wanted - point.root) * point.root / (stiffness * (point.aim - point.position))
+    return np.asarray((wanted - point.root) * point.root / (stiffness * (point.aim - point.position)))
 
 
 def is_useful(aim: Floats, bracket: Bracket, attempt: int) -> Flags:
@@ -48,13 +48,13 @@ def is_useful(aim: Floats, bracket: Bracket, attempt: int) -> Flags:
 
 def gearing(last: Point, point: Point) -> Floats:
     """Where the profile bends as sharply as the penalty, the aim must move so many times further than the target."""
-    return np.fmin(np.fmax((point.aim - last.aim) / (point.position - last.position), 1), _MOST_GEARING)
+    return np.asarray(np.fmin(np.fmax((point.aim - last.aim) / (point.position - last.position), 1), _MOST_GEARING))
 
 
 def is_held(point: Point, bracket: Bracket) -> Flags:
     """Against a jump of the profile the target stays where it is, however near to the far end it is aimed."""
     response = np.abs(point.position - bracket.near.position) / (point.aim - bracket.near.aim)
-    return (response < _HELD) & (response * (bracket.far.aim - point.aim) < _HELD**2 * bracket.stride)
+    return np.asarray((response < _HELD) & (response * (bracket.far.aim - point.aim) < _HELD**2 * bracket.stride))
 
 
 def is_pressed(bracket: Bracket) -> Flags:

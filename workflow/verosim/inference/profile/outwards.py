@@ -47,7 +47,7 @@ class Step:
 
     @cached_property
     def change(self) -> Floats:
-        return np.abs(self.point.root - self.last.root)
+        return np.asarray(np.abs(self.point.root - self.last.root))
 
     @cached_property
     def is_inside(self) -> Flags:
@@ -77,7 +77,7 @@ def reached_plateau(step: Step) -> Flags:
 def levels_off(step: Step, last_change: Floats) -> Flags:
     """The changes shrink too fast, as the steps double, ever to reach the cut-off."""
     is_settling = _SETTLING * step.change < np.minimum(last_change, step.wanted - step.point.root)
-    return is_settling & step.is_certain & (step.advance > np.maximum(step.unit, step.stride / 2))
+    return np.asarray(is_settling & step.is_certain & (step.advance > np.maximum(step.unit, step.stride / 2)))
 
 
 def approaches_pole(step: Step) -> Flags:

@@ -129,7 +129,7 @@ class Path(ProfilePoints):
             stride = self.stride
         else:
             stride = self.stride * (1.1 * self.wanted)
-        return stride * np.clip(1 - self.near.root / self.wanted, 0.1, 1)
+        return np.asarray(stride * np.clip(1 - self.near.root / self.wanted, 0.1, 1))
 
     def _least_aim(self) -> Floats:
         """On the way back from infinity, or from a variance of 0, nothing happens until near the start."""
@@ -196,7 +196,7 @@ class Path(ProfilePoints):
         is_doubted = self._may_be_trapped(active, self.inside[active]) & ~self._has_branches[active]
         active = active[is_doubted | is_scattered]
         if not len(active):
-            return active
+            return np.zeros(0, np.intp)
         aim, start = self.found[active], self.maxima.start[active]
         if is_scattered:
             best = self._from_scattered_starts(active, aim, start, self.inside[active])

@@ -72,7 +72,9 @@ class Turns:
     @property
     def greatest_log_sds(self) -> Floats:
         """By effect: the coordinate of the covariance past which nothing changes."""
-        return np.log(np.divide(UNIFORM_SD, self.sizes, out=np.full(len(self.sizes), np.inf), where=self.sizes > 0))
+        return np.asarray(
+            np.log(np.divide(UNIFORM_SD, self.sizes, out=np.full(len(self.sizes), np.inf), where=self.sizes > 0))
+        )
 
     def images(self, search: ModeSearch, mode: Mode) -> Images:
         changes, piece, points = self._changes(search.factor), search.piece, len(search.members)
