@@ -26,6 +26,7 @@ every_family = pytest.mark.parametrize("name", BUILT_IN)
 SHARES = np.array([[0.1, 0.5, 0.9]])
 STEP = 0.3
 CHANGES = {
+    "link": lambda new, old: special.ndtri(new) - special.ndtri(old),
     "difference": lambda new, old: new - old,
     "ratio": lambda new, old: np.log(new / old),
     "odds_ratio": lambda new, old: special.logit(new) - special.logit(old),

@@ -130,6 +130,11 @@ def _ordinal(y, n, location, *cuts):
     return mp.log(reached[int(y)] - reached[int(y) - 1])
 
 
+def _ordinalprobit(y, n, location, *cuts):
+    reached = [0, *(mp.ncdf(cut - location) for cut in cuts), 1]
+    return mp.log(reached[int(y)] - reached[int(y) - 1])
+
+
 def _ordbeta(y, n, mean, precision, *cuts):
     which = _ordinal(1 + (y > 0) + (y == 1), n, mp.log(mean / (1 - mean)), *cuts)
     return which + (_beta(y, n, mean, precision) if 0 < y < 1 else 0)
@@ -172,6 +177,7 @@ FORMULAS = {
     "zibinomial": _inflated(_binomial),
     "ordbeta": _ordbeta,
     "ordinal": _ordinal,
+    "ordinalprobit": _ordinalprobit,
     "vonmises": _vonmises,
     "wrappedcauchy": _wrappedcauchy,
 }
@@ -185,6 +191,7 @@ RANGES = {
     "compoisson": {"nu": (0.3, 0.6)},
     "ordbeta": {"mean": (0, 1), "precision": (2.2, 0.3), "cut0": (-1.5, 0.5), "cut1": (1.5, 0.5)},
     "ordinal": {"location": (0, 0)} | {f"cut{level}": (level - 2.5, 0.2) for level in range(1, 5)},
+    "ordinalprobit": {"location": (0, 0)} | {f"cut{level}": (level / 2 - 1.25, 0.1) for level in range(1, 5)},
     "vonmises": {"direction": (0, 1.5), "kappa": (1, 1)},
     "wrappedcauchy": {"direction": (0, 1.5), "rho": (0.7, 1)},
 }

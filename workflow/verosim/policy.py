@@ -34,6 +34,8 @@ class Policy:
     """Up to so many, a change that might cure a failed check is fitted, to see whether to advise it."""
     robust_units: float = 5_000
     """Rows, or a fifth as many clusters, that stand for all in the small-sample terms of a robust variance."""
+    listed_rows: float = 2e5
+    """Rows × models of rows.csv, which takes longer to write than the models take to fit."""
     averaged_work: float = 3e8
     """Levels × rows × coefficients of one factor's margins: some seconds."""
     averaged_rows_per_draw: float = 1e5

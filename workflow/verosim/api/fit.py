@@ -22,12 +22,15 @@ from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, suggestion
 from verosim.inference import bootstrap, checks, surface
+from verosim.inference.collinearity import with_inflation
 from verosim.inference.estimation import estimate
+from verosim.inference.explained import explained
 from verosim.inference.fits import Fits
 from verosim.inference.grouping import factors_of
 from verosim.inference.intervals import check_level, coefficient_intervals
 from verosim.inference.terms import term_tests
 from verosim.kinds.fit import schema
+from verosim.kinds.fit.results.rows import row_columns
 from verosim.kinds.fit.results.workload import Workload
 from verosim.kinds.modelled.publishing import TOPICS, of_topic
 from verosim.models.diagnosis import Diagnosis
@@ -177,8 +180,18 @@ class Fit(WithFindings):
         return self._answered(schema.Predictions, predictions(self.fits.model, self._members, questions), level)
 
     def terms(self) -> pd.DataFrame:
-        """A test for each term, respecting marginality."""
-        return _table(schema.Terms, term_tests(self.fits, self._members))
+        """A test for each term, respecting marginality, with its variance inflation factor."""
+        return _table(schema.Terms, with_inflation(self.fits, term_tests(self.fits, self._members)))
+
+    def explained(self) -> dict[str, float]:
+        """Those of `r2`, `r2_conditional`, `icc` and `i2` that apply."""
+        self._require_maximum()
+        found = {name: float(values[self.member]) for name, values in explained(self.fits).items()}
+        return {name: value for name, value in found.items() if not math.isnan(value)}
+
+    def rows(self) -> pd.DataFrame:
+        """Each row's fitted value, residual and influence."""
+        return _table(schema.Rows, [row_columns(self.fits, self._members)])
 
     def margins(self, *factors: str, level: float = 0.95) -> pd.DataFrame:
         """The mean at each level of these factors, or of all, averaged over the rows, with its letters."""

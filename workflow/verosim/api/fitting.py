@@ -119,6 +119,7 @@ class Comparison(Tables):
     pairs: pd.DataFrame
     derived: pd.DataFrame
     random: pd.DataFrame
+    rows: pd.DataFrame
     categories: pd.DataFrame
 
 

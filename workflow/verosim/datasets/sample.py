@@ -68,6 +68,11 @@ class Sample:
         line = int(row + 1 if self.lines is None else self.lines[row])
         return line if self.files is None else f"{line} ({self.files[row]})"
 
+    def places(self, rows: Integers) -> dict[str, Any]:
+        """The same as the columns `line` and `file` of a table."""
+        lines = rows + 1 if self.lines is None else self.lines[rows]
+        return {"line": lines, "file": "" if self.files is None else self.files[rows].astype(object)}
+
     def censoring_counts(self) -> dict[str, int]:
         """Of all rows, of the censored ones, and of those among them with no upper limit. Weights count."""
         weights = np.ones(len(self)) if self.weights is None else self.weights

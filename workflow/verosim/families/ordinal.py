@@ -18,22 +18,25 @@ from verosim.families.outline import Outline
 from verosim.families.quantiles import TIE
 from verosim.families.support import Support
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import log_expit, log_expits
+from verosim.numerics.links import LOGIT
 
 MAX_LEVELS = 30
 _LONGEST_RATING_SCALE = 7
 _LEAST_ROWS_A_RATING = 5
-_LOCATION = Parameter("location", moves="order", measure="odds_ratio", sign=1, has_intercept=False)
 
 
 class Ordinal(Family):
     name = "ordinal"
     default_order = 30
+    location = Parameter("location", moves="order", measure="odds_ratio", sign=1, has_intercept=False)
+    latent = LOGIT
+    """The link whose inverse is the cdf of the variable that is cut."""
 
     def __init__(self, levels: Sequence[float] = (1, 2, 3, 4, 5)) -> None:
         self.levels = np.array(levels, float)
         self.support = Support(levels[0], levels[-1], discrete=True, includes_lower=True, levels=tuple(levels))
-        self.parameters = (_LOCATION, *(Parameter(f"cut{each:.0f}", sign=-1, is_cut=True) for each in levels[:-1]))
+        cuts = (Parameter(f"cut{each:.0f}", sign=-1, is_cut=True) for each in levels[:-1])
+        self.parameters = (self.location, *cuts)
 
     def suits(self, response: Outline) -> bool:
         """Ordered labels, and numbers that look like ratings: every one from 1 to at most 7, in enough rows."""
@@ -55,7 +58,7 @@ class Ordinal(Family):
             raise InputError(Problem("family", f"{text}, and {sample.response} has {len(levels):,} different values."))
         if len(levels) < 2:
             raise InputError(Problem("family", f"{sample.response} has a single value, so there is nothing to order."))
-        return Ordinal(levels.tolist())
+        return type(self)(levels.tolist())
 
     def _place(self, y: Floats) -> Integers:
         """The number, from 0, of the last level that is at most y."""
@@ -65,38 +68,48 @@ class Ordinal(Family):
         return (self._place(y),)
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
-        jet = log_class_probability(_distance(data[0] - 1, eta, derivatives), _distance(data[0], eta, derivatives))
+        jet = self._log_class_probability(*(_distance(place, eta, derivatives) for place in (data[0] - 1, data[0])))
         is_ordered = (np.diff(np.broadcast_arrays(*eta[1:]), axis=0) >= 0).all(axis=0)
         return Jet(np.where(is_ordered, jet.value, -np.inf), jet.first, jet.second)
 
+    def _log_class_probability(self, lower: Jet, upper: Jet) -> Jet:
+        return log_class_probability(lower, upper)
+
+    def _tails(self, z: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        assert self.latent.log_tails
+        return self.latent.log_tails(z)
+
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
-        z = _distance(self._place(y), eta, False).value
-        return log_expits(z)
+        return self._tails(_distance(self._place(y), eta, False).value)[:2]
 
     def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
         z = _distance(self._place(y), eta, True)
-        return cdf_through(z, log_expit(z.value) + log_expit(-z.value), -np.tanh(z.value / 2))
+        return cdf_through(z, *self._tails(z.value)[2:])
 
     def tail_cost(self, trials: float) -> float:
         return max(1.0, len(self.levels) ** 2 / 10)
 
     def quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
-        return self._level_at(eta[0] + special.logit(q * (1 - TIE)), eta)
+        return self._level_at(eta[0] + self.latent.forward(q * (1 - TIE)), eta)
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         # E g(Y) is g at the first level, plus each rise of g times the chance of passing that cut.
-        beyond = np.stack(np.broadcast_arrays(*(special.expit(eta[0] - cut) for cut in eta[1:])), axis=-1)
+        beyond = np.stack(np.broadcast_arrays(*(self.latent.inverse(eta[0] - cut) for cut in eta[1:])), axis=-1)
         first, second = (beyond @ np.diff((self.levels - self.levels[0]) ** power) for power in (1, 2))
         return self.levels[0] + first, second - first**2
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
-        return self._level_at(eta[0] + rng.logistic(size=size), eta)
+        return self._level_at(eta[0] + self._noise(rng, size), eta)
+
+    def _noise(self, rng: np.random.Generator, size: Size) -> Floats:
+        return rng.logistic(size=size)
 
     def _level_at(self, latent: Floats, eta: Eta) -> Floats:
         return np.asarray(self.levels[sum(latent > cut for cut in eta[1:])])
 
     def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
-        cuts = starting_cuts(self._place(y), len(self.levels), weights)
+        log_odds = starting_cuts(self._place(y), len(self.levels), weights)
+        cuts = [self.latent.forward(special.expit(each)) for each in log_odds]
         return [(np.zeros_like(cuts[0]), *cuts)]
 
 

@@ -36,8 +36,10 @@ def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floa
     slopes = differences.slopes(found[0], found[1:], places).T
     uncertainty = fits.maxima.covariance[distinct][:, means:, means:]
     variance = found[0] + _quadratic(uncertainty, which, of_variances)
-    degrees = np.maximum(2 * variance**2 / _quadratic(uncertainty, which, slopes), 1)
-    return variance, degrees
+    if "knapp_hartung" in fits.model.interval_methods:
+        # The studies, less the coefficients of their mean.
+        return variance, np.maximum(fits.model.counts - (fits.model.sizes - 1), 1)[members]
+    return variance, np.maximum(2 * variance**2 / _quadratic(uncertainty, which, slopes), 1)
 
 
 def joint_covariance(fits: Fits, members: Integers, gradients: Floats) -> tuple[Floats, Floats]:

@@ -24,7 +24,7 @@ from verosim.models.scores import Scores
 from verosim.numerics.objective import Objective, Obstacles, Target
 from verosim.numerics.optimum import Optimum
 
-IntervalMethod = Literal["exact", "t", "profile", "satterthwaite", "clusters"]
+IntervalMethod = Literal["exact", "t", "profile", "satterthwaite", "knapp_hartung", "clusters"]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from verosim.families.base import Family
 from verosim.language.labels import label_of
 from verosim.models.description import Description
 from verosim.models.independent import describing
+from verosim.models.independent.small_sample import has_known_sd
 from verosim.models.independent.structure import Structure
 from verosim.models.interface import Model
 from verosim.models.nesting import Nesting
@@ -84,6 +85,17 @@ class Regression(Model):
     def cluster_effects(self, theta: Floats) -> dict[str, Any]:
         """The CLUSTER_COLUMNS of a table: each random effect's conditional mode in each cluster, if there are any."""
         return {}
+
+    def without_effects(self, theta: Floats) -> tuple[list[Floats], Floats] | None:
+        """Where random effects only add to the first parameter: `etas` without them, and the variance that they add.
+
+        Both are by point and row.
+        """
+        return None
+
+    @property
+    def has_known_sd(self) -> bool:
+        return has_known_sd(self.structure)
 
     @property
     def integration(self) -> Integration:

@@ -19,7 +19,7 @@ def coefficient_limits(
     if small_sample:
         gradient = target(maxima.theta[members], np.arange(len(members)), order=1).gradient
         # These methods make their own limits, so the second cut-off would be wasted.
-        is_exact = np.isin(model.interval_methods, ("exact", "satterthwaite"))[members]
+        is_exact = np.isin(model.interval_methods, ("exact", "satterthwaite", "knapp_hartung"))[members]
         cutoffs.append(np.where(is_exact, cutoffs[0], model.cutoffs(level, members, gradient)))
     return limits(model, maxima, members, target, cutoffs)
 

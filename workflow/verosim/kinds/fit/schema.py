@@ -32,6 +32,10 @@ class Models(Published):
     refits_boundary: int
     resampling: str
     integration: str
+    r2: float
+    r2_conditional: float
+    icc: float
+    i2: float
 
 
 class Estimates(Published):
@@ -87,6 +91,7 @@ class Terms(Published):
     df_residual: float
     model_p_value: float
     method: str
+    vif: float
 
 
 class Margins(Published):
@@ -213,6 +218,33 @@ class Random(Published):
     term: str
     estimate: float
     se: float
+
+
+class Rows(Published):
+    REVEALS_DATA = True
+
+    group: str
+    model: str
+    line: int
+    fitted: float
+    residual: float
+    influence: float
+    file: str
+    """In a stack of files."""
+
+
+class Studies(Working):
+    """The rows of a meta-analysis. Its pooled estimate and prediction interval are the means `mean` and `new_study`."""
+
+    group: str
+    model: str
+    label: str
+    cell: str
+    """Of the model's own factors."""
+    estimate: float
+    lower: float
+    upper: float
+    weight: float
 
 
 class Baselines(Working):

@@ -257,7 +257,7 @@ class StateAnswers:
             path = most_likely_path(self.model.objective, self.theta)
         firsts = np.maximum.accumulate(np.where(timeline.is_start, np.arange(len(timeline)), 0))
         columns = {
-            "line": sample.lower.astype(np.int64) if sample.lines is None else sample.lines,
+            **sample.places(np.arange(len(sample))),
             "sequence": pd.array(sample.sequences.names, "str").take(sample.sequences.numbers),
             "step": timeline.slots - firsts[timeline.slots] + 1,
             "state": path[timeline.slots] + 1,

@@ -133,6 +133,8 @@ class States(Published):
     """On the most likely path."""
     chances: Several
     """`p1`, `p2`...: of each state, given all rows."""
+    file: str
+    """In a stack of files."""
 
 
 class Facts(Working):

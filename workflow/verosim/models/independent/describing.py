@@ -47,12 +47,10 @@ def _crossings(structure: Structure, rule: Rule) -> tuple[frozenset[str], ...]:
         columns = _columns_of_variables(rule)
         terms = structure.predictors[rule.predictor].parts
         return tuple(frozenset().union(*(columns[part.name] for part in parts)) for parts in terms if parts)
-    if rule.form != "expression":
+    if rule.form != "expression" or rule.is_known:
         return ()
     names = Expression(rule.definition).names
     unknowns = [each for each in structure.predictors if each.unknown in names]
-    if not unknowns and not rule.references:
-        return ()  # Nothing in it is estimated, as with each study's known sd.
     return (frozenset([*names, *(each.by for each in unknowns if each.by)]).intersection(structure.columns),)
 
 

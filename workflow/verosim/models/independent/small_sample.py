@@ -31,6 +31,12 @@ def is_normal_linear(structure: Structure) -> bool:
     return bool(structure.family.normal_scale) and rules[0].is_direct and rules[1].form == "constant"
 
 
+def has_known_sd(structure: Structure) -> bool:
+    """Whether the response is normal with a linear mean, and each row gives its own sd, as in a meta-analysis."""
+    rules = structure.rules
+    return structure.family.normal_scale == "identity" and rules[0].is_direct and rules[1].is_known
+
+
 def methods(structure: Structure, rows: Rows) -> list[IntervalMethod]:
     method: IntervalMethod = "t" if is_normal_linear(structure) else "profile"
     if structure.family.exact_interval and structure.size == 1:

@@ -70,6 +70,8 @@ class Rule:
     curve: Curve | None = None
     references: set[str] = field(default_factory=set)
     """The other parameters that an expression uses."""
+    is_known: bool = False
+    """Whether it is an expression of columns alone, with nothing to estimate, as each study's own sd is."""
 
     @property
     def is_direct(self) -> bool:
@@ -131,7 +133,7 @@ class Structure:
 
     @cached_property
     def is_nonlinear(self) -> bool:
-        return any(rule.form == "expression" for rule in self.rules)
+        return any(rule.form == "expression" and not rule.is_known for rule in self.rules)
 
     @property
     def separable(self) -> slice | None:
@@ -255,6 +257,7 @@ class Structure:
             given,
             curve=rewriter.curve(expression, references),
             references=references,
+            is_known=not references and settings.coefficients.keys().isdisjoint(expression.names),
         )
 
 
@@ -315,7 +318,9 @@ def check_names(family: Family, settings: ModelSettings) -> None:
         if link and not is_formula(given):
             problems.append(Problem(f"links.{name}", f"a link applies to a formula. Give one, as in {name}: ~ dose."))
         elif link and LINKS[link].upper == 1 and parameter.upper != 1:
-            problems.append(Problem(f"links.{name}", f"{link} is for probabilities. Use log or identity."))
+            remedy = "The family sets the link: ordinal or ordinalprobit." if parameter.moves == "order" else ""
+            text = f"{link} is for probabilities. {remedy or 'Use log or identity.'}"
+            problems.append(Problem(f"links.{name}", text))
     for name in settings.coefficients.keys() - used:
         problems.append(Problem(f"coefficients.{name}", "no expression uses it. Remove it, or check its spelling."))
     try:

@@ -123,7 +123,15 @@ class Mixed(Regression):
     @cached_property
     def is_normal(self) -> bool:
         """Whether it is a linear mixed model in the classical sense, to which REML applies."""
-        return is_exact(self.structure, self.design, self.fixed.rows) and is_normal_linear(self.structure)
+        is_linear = is_normal_linear(self.structure) or self.has_known_sd
+        return is_linear and is_exact(self.structure, self.design, self.fixed.rows)
+
+    @cached_property
+    def _has_a_study_in_each_row(self) -> bool:
+        """Whether it is the classical meta-analysis: independent rows, each with its known sd and its own effect."""
+        is_one_effect = len(self.design.predictors) == 1 and np.ptp(self.design.loadings) == 0
+        is_each_row = len(self.design.factors[0].levels) == self.fixed.counts[0]
+        return bool(self.is_normal and self.has_known_sd and is_one_effect and is_each_row)
 
     @property
     def integration(self) -> Integration:
@@ -283,7 +291,21 @@ class Mixed(Regression):
 
     def mean_covariance(self, theta: Floats) -> Floats:
         assert isinstance(self.objective, NormalMarginal)
-        return self.objective.mean_covariance(theta)
+        covariance = self.objective.mean_covariance(theta)
+        if not (self._has_a_study_in_each_row and (parts := self.without_effects(theta))):
+            return covariance
+        # Scaled by the studies' own scatter (Knapp and Hartung, Statistics in Medicine 22, 2003).
+        (means, log_sds), between = parts
+        squares = ((self.rows.lower - means) ** 2 / (np.exp(2 * log_sds) + between)).sum(axis=1)
+        return np.asarray(covariance * (squares / (self.counts[0] - self.fixed.sizes[0]))[:, None, None])
+
+    def without_effects(self, theta: Floats) -> tuple[list[Floats], Floats] | None:
+        lead, size, source = self.structure.rules[0], self.structure.size, self.rows.source
+        if not lead.is_direct or set(self.design.predictors) != {lead.predictor}:
+            return None
+        root = self.coefficients.covariance.factor(theta[:, size:])
+        added = np.einsum("er,efp->fpr", self.design.loadings[:, source[0]], root)
+        return self.fixed.etas(theta[:, :size], source), (added**2).sum(axis=0)
 
     @cached_property
     def description(self) -> Description:
@@ -294,6 +316,8 @@ class Mixed(Regression):
 
     @property
     def interval_methods(self) -> list[IntervalMethod]:
+        if self._has_a_study_in_each_row:
+            return ["knapp_hartung"] * self.members
         return ["satterthwaite" if self.is_normal else "clusters"] * self.members
 
     def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:

@@ -3,6 +3,8 @@
 With r the residuals from the fixed effects, A = Λ / σ and H = I + A'Z'ZA, twice the log-likelihood is
 -n log 2πσ² - log |H| - r'r / σ² + s'H⁻¹s, where s = A'Z'r / σ (Bates and others, Journal of Statistical Software 67,
 2015). The restricted one (REML) also has -log |F|, where F is the information on the fixed effects.
+
+Where each row's sd is known, the rows are weighted by their precisions, and σ is 1 and no coordinate.
 """
 
 from dataclasses import dataclass, replace
@@ -56,14 +58,29 @@ class NormalMarginal:
         sparsity, count = design.sparsity(rows.source[0]), float(rows.weights.sum())
         (y,) = fixed.family.prepare(rows.lower, rows.trials_or_one)
         jacobian = average(y, rows.weights)[:, 0] if fixed.family.support.lower == 0 else np.zeros(len(y))
-        zz, zx, zy, xx, xy, yy = _cross_products(fixed, design, rows, y, sparsity.cells)
         constant = -count * (jacobian + LOG_ROOT_TWO_PI)
+        if fixed.has_known_sd:
+            log_sds = fixed.etas(fixed.starts[0], rows.source)[1]
+            constant -= (rows.weights * log_sds).sum()
+            rows = replace(rows, weights=rows.weights * np.exp(-2 * log_sds))
+        zz, zx, zy, xx, xy, yy = _cross_products(fixed, design, rows, y, sparsity.cells)
         return NormalMarginal(fixed, covariance, sparsity, count, constant, zz, zx, zy, xx, xy, yy)
 
     def restricted(self) -> Self:
         return replace(self, is_restricted=True)
 
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        found = self._differentiated(self._with_sigma(theta), which, order)
+        if self.fixed.has_known_sd:
+            kept = np.delete(np.arange(theta.shape[1] + 1), len(self.xx))
+            hessian = found.hessian[:, kept[:, None], kept] if order > 1 else found.hessian
+            found = Evaluation(found.value, found.gradient[:, kept], hessian)
+        return self.fixed.basis.pinning_aliased(found, theta, which)
+
+    def _with_sigma(self, theta: Floats) -> Floats:
+        return np.insert(theta, len(self.xx), 0, axis=1) if self.fixed.has_known_sd else theta
+
+    def _differentiated(self, theta: Floats, which: Integers, order: int) -> Evaluation:
         count, means = len(theta), len(self.xx)
         if order < 2:
             value, gradient, _ = self._evaluate(theta, which, order)
@@ -82,7 +99,7 @@ class NormalMarginal:
             else:
                 hessian[:, :means, :means] = -information[:count]
             found = Evaluation(value[:count], gradient[:count], hessian)
-        return self.fixed.basis.pinning_aliased(found, theta, which)
+        return found
 
     @cached_property
     def _dense(self) -> tuple[DenseHessian, Floats] | None:
@@ -113,7 +130,7 @@ class NormalMarginal:
 
     def mean_covariance(self, theta: Floats) -> Floats:
         """F⁻¹ at each point: the covariance of the mean's coordinates, were the variances known."""
-        information = self._evaluate(theta, np.zeros(len(theta), int), 0, len(theta))[2]
+        information = self._evaluate(self._with_sigma(theta), np.zeros(len(theta), int), 0, len(theta))[2]
         return np.linalg.inv(information + self._pinning)
 
     @property

@@ -42,7 +42,9 @@ def _models(fit: FitReport) -> Iterator[str]:
 def _inference(fit: FitReport) -> Iterator[str]:
     words, models = fit.words, fit.leading(schema.Models)
     kinds = [
-        each for each in ("exact", "t", "satterthwaite", "clusters", "profile") if each in set(models["intervals"])
+        each
+        for each in ("exact", "t", "satterthwaite", "knapp_hartung", "clusters", "profile")
+        if each in set(models["intervals"])
     ]
     for kind in kinds:
         yield words(

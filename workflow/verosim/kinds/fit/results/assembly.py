@@ -93,7 +93,9 @@ def _estimates(answers: pd.DataFrame, baselines: pd.DataFrame, refits: Refits, l
     if rows.empty:
         return rows
     rows = rows.merge(baselines, "left")
-    is_reml = (rows["method"] == "satterthwaite") | (rows["estimate"].fillna(0) != rows["likeliest"].fillna(0))
+    is_reml = rows["method"].isin(["satterthwaite", "knapp_hartung"]) | (
+        rows["estimate"].fillna(0) != rows["likeliest"].fillna(0)
+    )
     is_reml = is_reml.groupby([rows["group"], rows["model"]]).transform("any")
     ends = np.full((2, len(rows)), np.nan)
     for key, own in rows.groupby(["group", "model"]).indices.items() if refits else ():

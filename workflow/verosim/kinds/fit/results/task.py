@@ -20,14 +20,17 @@ from verosim.arrays import Floats, Integers
 from verosim.errors import InputError
 from verosim.inference.bootstrap import Bootstrap
 from verosim.inference.checks import Checker, Observed
+from verosim.inference.collinearity import with_inflation
 from verosim.inference.comparison import Contender, likelihood_ratio
 from verosim.inference.estimation import estimate
+from verosim.inference.explained import MEASURES, explained
 from verosim.inference.fits import Fits
 from verosim.inference.terms import term_tests
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.clusters import cluster_tables
 from verosim.kinds.fit.results.distributions import Display, residual_plots
 from verosim.kinds.fit.results.landscape import around_maximum, is_traceable
+from verosim.kinds.fit.results.rows import forest, new_study, row_columns
 from verosim.kinds.fit.results.workload import DRAWN_GROUPS, Task, Workload
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.answering import Recorder, add_cells
@@ -126,7 +129,7 @@ class Worker:
         self._recorder(name).clusters(model)
         self._recorder(name).diagnoses(fits.diagnoses, fits.notes)
         columns = {"k": model.sizes, "loglik": fits.logliks, "measure": model.measures}
-        columns |= {"intervals": model.interval_methods, "integration": model.integration}
+        columns |= {"intervals": model.interval_methods, "integration": model.integration} | explained(fits)
         self._add_models(
             name, fits.diagnoses, model.counts, message=list(map(fits.message, range(model.members))), **columns
         )
@@ -140,6 +143,7 @@ class Worker:
         failure = Diagnosis("too_few")
         self._recorder(name).diagnoses([failure] * len(counts))
         unknown = {"k": 0, "loglik": np.nan, "measure": "", "intervals": "", "integration": ""}
+        unknown |= dict.fromkeys(MEASURES, np.nan)
         self._add_models(name, [failure] * len(counts), counts, message=failure.message, **unknown)
 
     def _add_models(self, name: str, diagnoses: list[Diagnosis], counts: Any, **columns: Any) -> None:
@@ -181,10 +185,15 @@ class Worker:
         recorder.answers([engine.coefficients(workload.tested(model.coefficients.names))])
         wanted = [*workload.asked.estimands(model, self.grid, fits.usable), *survey.cell_means(model)]
         wanted += [*survey.effects(), *survey.margins_and_pairs()]
-        recorder.surveyed(workload, survey, engine, list(zip(wanted, engine.answer(wanted), strict=True)))
+        answered = list(zip(wanted, engine.answer(wanted), strict=True))
+        recorder.surveyed(workload, survey, engine, answered)
+        cells = (answers for each, answers in answered if each.label.topic == "mean")
+        recorder.answers(filter(None, (new_study(fits, each, self.level) for each in cells)))
         recorder.add(schema.Baselines, _baselines(model), fits.usable[:, None])
-        for columns in term_tests(fits, fits.usable):
+        for columns in with_inflation(fits, term_tests(fits, fits.usable)):
             recorder.add(schema.Terms, columns)
+        if len(workload.sample) * len(workload.models) <= workload.policy.listed_rows:
+            recorder.add(schema.Rows, row_columns(fits, fits.usable))
         if effects := model.cluster_effects(fits.maxima.theta):
             recorder.add(schema.Random, effects, 0)
         if workload.settings.average or (self.is_drawn and is_traceable(fits)):
@@ -233,6 +242,8 @@ class Worker:
         recorder.curves(self.workload, fits.model, self.grid, engine)
         for columns in self.display.by_level(fits, means.own_factors(fits.model, self.grid)):
             recorder.add(schema.LevelCdf, columns, 0)
+        for columns in forest(fits, self.grid, self.level):
+            recorder.add(schema.Studies, columns, 0)
         for table, columns in (
             *self.display.fitted(fits),
             *cluster_tables(fits, self.grid, self.display, centre, self.level),
