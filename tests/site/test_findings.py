@@ -10,6 +10,7 @@ from verosim.figures.style import distinct
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures import charts
 from verosim.kinds.fit.page import page
+from verosim.kinds.modelled.schema import Standings
 
 
 @pytest.fixture(scope="module")
@@ -36,25 +37,25 @@ def fit(data, response, models, more=""):
     return analyse(f"response: {response}, checks: false, models: {{{models}}}, {more}", data)
 
 
-def test_an_effect_that_changes_sign_is_given_at_both_ends(data):
+def test_an_effect_that_changes_sign_is_told_as_an_interaction(data):
     finding = said(fit(data, "crossing", "m: {family: normal, mean: ~ g * x}")).finding
-    assert "is higher at x = 10 and lower at x = 0" in finding
-    assert [round(float(each.replace("−", "-"))) for each in re.findall(r"(\S+) \(95%", finding)] == [-10, 10]
+    assert finding.startswith("The effect of x on the mean of crossing depends on g:")
+    slopes = re.search(r"is (\S+) at g “b” and (\S+) at “a”", finding).groups()
+    assert [round(float(each)) for each in slopes] == [2, 0]
 
 
 def test_a_focus_without_effect_stays_the_subject_and_its_model_fills_the_tables(data):
     shown = said(
         fit(data, "line", "base: {family: normal, mean: ~ x}, both: {family: normal, mean: ~ x + g}", "focus: g")
     )
-    assert shown.finding.startswith("The mean of line does not clearly differ for g “b” against “a” (difference")
-    assert re.search("under the model “both”, .* behind “base”, which does without g", shown.finding)
+    assert shown.finding.startswith("The mean of line does not clearly differ between g “b” and “a”:")
+    assert re.search("under “both”, .* behind “base”, which does without g", shown.basis)
     assert shown.pieces["terms"].caption.endswith("“both”.")
 
 
-def test_a_factor_of_several_levels_gets_its_test_and_its_pairs(data):
+def test_a_factor_of_several_levels_gets_its_clearest_pair(data):
     shown = said(fit(data, "count", "m: {family: poisson, mean: ~ g + x + site}"))
-    assert re.match(r"The mean of count differs by site \(χ² = \S+ on 3 df, .*“M”.* simultaneous 95% CI", shown.finding)
-    assert any(each.startswith("Of the 6 pairs of levels, 3 clearly differ") for each in shown.details)
+    assert re.match(r"The mean of count differs by site; .* higher for “M” .* simultaneous 95% CI", shown.finding)
     assert len(shown.pieces["pairs"].rows) == 7
 
 
@@ -94,9 +95,10 @@ def test_a_slope_beside_a_factor_is_not_that_of_the_first_level(data):
     assert finding.endswith("adjusted for site.") and "“K”" not in finding
 
 
-def test_an_empty_cell_is_called_not_estimable(data):
+def test_an_empty_cell_hides_no_other_comparison(data):
     shown = said(fit(data.query("g == 'a' or site != 'N'"), "line", "m: {family: normal, mean: ~ g * site}"))
-    assert "not estimable at 1 of the 4 levels of site" in shown.finding
+    assert re.match("The mean of line does not clearly differ between g .*, for site “[KLM]”", shown.finding)
+    assert "No row has (g = b, site = N)" in shown.notes[0]
     assert "cannot estimate" in shown.pieces["margins"].note
 
 
@@ -113,7 +115,7 @@ def test_a_line_through_a_saturating_curve_is_told_to_bend_and_not_to_change_fam
     shown = said(report)
     assert shown.warnings[0].endswith('mean: "~ bs(x, 4) + g"')
     assert not any("family" in each for each in shown.warnings)
-    assert shown.finding.endswith("misses the shape of the response along x.")
+    assert shown.finding.endswith("but the model misses the curve's shape.")
     assert "trends" in charts(report)
 
 
@@ -122,7 +124,7 @@ def test_zeros_have_their_own_bar_and_a_warning_counts_them(data):
     first, second = report.table(schema.Bins).head(2).itertuples()
     zeros = (data["clumped"] == 0).sum()
     assert (first.left, first.right, first.observed) == (0, 0, zeros) and second.right > second.left == 1
-    assert f"hold {zeros} zeros, where the model “m” expects {first.expected:.0f}." in " ".join(said(report).warnings)
+    assert f"hold {zeros / first.expected:.1f} times as many zeros" in " ".join(said(report).warnings)
 
 
 def test_thirty_groups_all_get_effects_names_and_their_own_best_model(tmp_path):
@@ -131,7 +133,7 @@ def test_thirty_groups_all_get_effects_names_and_their_own_best_model(tmp_path):
     lakes = pd.DataFrame({"lake": pd.Categorical(np.repeat(names, 20)), "x": x, "y": x + rng.normal(size=600)})
     report = fit(lakes, "y", "flat: {family: normal}, line: {family: normal, mean: ~ x}", "by: lake")
     shown = said(report)
-    assert re.search(r"rises in all 30 groups; the difference runs from 0\.\d+ \(95% CI", shown.finding)
+    assert re.search(r"rises with x in all 30 groups; the strongest case is “lake \d+” \(difference", shown.finding)
     assert shown.pieces["effects"].total == shown.pieces["rates"].total == 30
     assert shown.pieces["rates"].caption.endswith("“line”.")
     assert set(names) <= set(texts(drawn(report, tmp_path, ["means"])["means"]))
@@ -171,7 +173,7 @@ def test_censored_data_get_both_curves_for_each_level_and_hazard_ratios(data, tm
         np.interp(steps["x"], fitted["x"], fitted["probability"]), steps["probability"], atol=0.15
     )
     assert set("KLMN") <= set(texts(drawn(report, tmp_path, ["level-cdf-site"])["level-cdf-site"]))
-    assert any("hazard ratio" in each for each in said(report).details)
+    assert "hazard ratio" in [row[1] for row in said(report).pieces["effects"].rows]
 
 
 def test_a_zero_dose_is_drawn_apart_on_a_log_axis(data, tmp_path):
@@ -181,9 +183,9 @@ def test_a_zero_dose_is_drawn_apart_on_a_log_axis(data, tmp_path):
 
 def test_a_gap_shown_as_two_is_no_tie(data):
     report = fit(data, "time", "w: {family: weibull}, g: {family: gamma}")
-    models = report.table(schema.Models)
-    models.loc[models["rank"] == 2, "delta"] = 1.97
-    assert "do not rule out" in said(report).finding
+    for models in map(report.table, (schema.Models, Standings)):
+        models.loc[models["rank"] == 2, "delta"] = 1.97
+    assert "do not rule out" in said(report).basis
     assert said(report).pieces["ranking"].rows[1][1] == "2.0"
 
 

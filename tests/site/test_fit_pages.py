@@ -32,7 +32,8 @@ def field(field_data, pytestconfig):
 
 def test_removal_is_lower_in_fragments_counting_patches_and_the_pooled_rate_is_overconfident(field):
     removal = said(field("removal"))
-    assert re.search(r"lower for forest “fragmented” .* \(odds ratio 0\.25, .* 6 clusters by patch", removal.finding)
+    assert re.search(r"lower for forest “fragmented” .*: 41% against 73% \(odds ratio 0\.25, ", removal.finding)
+    assert "6 clusters by patch" in removal.basis
     assert re.search(r"59\.7% .* 6\.0 times", removal.details[-1])
     assert len(removal.pieces["rates"].rows) == 2
     assert removal.warnings == []
@@ -41,8 +42,7 @@ def test_removal_is_lower_in_fragments_counting_patches_and_the_pooled_rate_is_o
 def test_steps_are_lognormal_and_correlated_and_the_surface_is_the_weibulls(field, tmp_path):
     report = field("steps")
     steps = said(report)
-    assert "“lognormal”, the best of 5" in steps.finding
-    assert any("The intervals allow for that" in each for each in steps.notes)
+    assert "“lognormal”, the best of 5" in steps.basis and "widened for serial correlation" in steps.basis
     assert "Values were treated as rounded to 0.01" in steps.methods
     assert "región del 95\xa0%" in texts(drawn(report, tmp_path, ["surface"])["surface"])
     assert "«Weibull»" in read_index(tmp_path / "es")["surface"].caption
@@ -50,7 +50,7 @@ def test_steps_are_lognormal_and_correlated_and_the_surface_is_the_weibulls(fiel
 
 def test_pollen_does_not_establish_saturation_once_overdispersion_is_allowed_for(field):
     pollen = said(field("pollen"))
-    assert re.search("“hurdle line”, which the data do not tell apart from “hurdle saturating", pollen.finding)
+    assert re.search("“hurdle line”, which the data do not tell apart from “hurdle saturating", pollen.basis)
     assert re.search("“Poisson saturating curve” would seem to beat “Poisson line”.*no longer", pollen.details[-1])
     assert pollen.warnings == []
 
@@ -59,23 +59,21 @@ def test_a_failed_check_is_a_warning_that_names_the_family_to_try():
     warnings = said(analyse("response: y, models: {poisson: {family: poisson}}", {"y": COUNTS})).warnings
     ratio = np.var(COUNTS, ddof=1) / np.mean(COUNTS)
     assert warnings[0].startswith(f"The rows vary {ratio:.0f} times as much as the model “Poisson” allows")
-    assert warnings[0].endswith("(family: negbinomial).")
+    assert warnings[0].endswith("family: negbinomial")
 
 
 def test_a_factor_of_the_spread_alone_does_not_make_the_mean_range():
     columns = {"y": [9, 11, 9, 11, 6, 14, 6, 14], "g": list("aaaabbbb")}
     spread = said(analyse("response: y, checks: false, models: {m: {family: normal, sd: ~ g}}", columns))
-    assert re.fullmatch(
-        r"The model lets g change only “standard deviation”; the ratio of .* is 4\.0 .*", spread.finding
-    )
-    assert re.fullmatch(r"The mean of y is 10\.0 \([^)]*\)\.", spread.details[0])
+    assert re.match(r"The parameter “standard deviation” of y is higher for g “b” .* \(ratio 4\.0, ", spread.finding)
 
 
-@pytest.mark.parametrize(("sign", "other"), [(1, "for g “b”"), (-1, "falls for g “b”")])
-def test_one_group_s_trend_does_not_stand_for_an_opposite_one(sign, other):
+@pytest.mark.parametrize(("sign", "told"), [(1, "rises with x, .*averaged over g"), (-1, "depends on g: .* is −0.62")])
+def test_one_group_s_trend_does_not_stand_for_an_opposite_one(sign, told):
     columns = {"x": LINE["x"] * 2, "y": LINE["y"] + [sign * y for y in LINE["y"]], "g": list("aaaaaabbbbbb")}
-    finding = said(analyse("response: y, checks: false, models: {m: {family: normal, mean: ~ x * g}}", columns)).finding
-    assert f"the mean of y rises for g “a” and {other};" in finding
+    shown = said(analyse("response: y, checks: false, models: {m: {family: normal, mean: ~ x * g}}", columns))
+    assert re.search(told, shown.finding)
+    assert "× 10" not in " ".join(shown.details)
 
 
 def test_a_boundary_is_a_result_with_its_interval():
@@ -87,7 +85,7 @@ def test_a_boundary_is_a_result_with_its_interval():
 def test_separation_is_a_warning():
     report = analyse("response: y, models: {m: {family: bernoulli, p: ~ x}}", LINE | {"y": [0, 0, 0, 1, 1, 1]})
     assert "separates the outcomes" in said(report).warnings[-1]
-    assert "from about 0% to about 100%" in said(report).finding
+    assert "from 0% at 1 to 100% at 6" in said(report).finding
 
 
 def test_a_failed_model_is_explained_in_the_pages_language():
@@ -98,26 +96,21 @@ def test_a_failed_model_is_explained_in_the_pages_language():
 
 def test_densities_and_probabilities_have_no_single_winner():
     mixed = said(analyse("response: y, models: {p: {family: poisson}, n: {family: normal}}", {"y": COUNTS}))
-    assert mixed.finding.startswith("No single model wins: “p” ranks first among those that treat the values as counts")
+    assert mixed.basis.startswith("This is under “p”. It cannot be ranked against “n”")
     assert "best" not in mixed.variables
 
 
 @pytest.mark.parametrize(
     ("y", "told"),
     [
-        (
-            LINE["y"],
-            "rises from 4.3 to 7.4 over the observed range of x, 1 to 6 (for each increase of 1, difference 0.62,",
-        ),
-        (
-            LINE["y"][::-1],
-            "falls from 7.4 to 4.3 over the observed range of x, 1 to 6 (for each increase of 1, difference −0.62,",
-        ),
-        ([5, 7, 4, 8, 4, 7], "no clear change with x (for each increase of 1, difference 0.1, 95% CI −1.1 to 1.4)."),
+        (LINE["y"], "rises with x, from 4.33 at 1 to 7.43 at 6 (difference 0.62 for each increase of 1,"),
+        (LINE["y"][::-1], "falls with x, from 7.43 at 1 to 4.33 at 6 (difference −0.62 for each increase of 1,"),
+        ([5, 7, 4, 8, 4, 7], "no clear change with x (difference 0.1 for each increase of 1, 95% CI −1.1 to 1.4)."),
     ],
 )
 def test_a_slope_is_told_with_its_doubt(y, told):
-    assert told in said(analyse("response: y, models: {m: {family: normal, mean: ~ x}}", LINE | {"y": y})).finding
+    keys = "response: y, intervals: model, models: {m: {family: normal, mean: ~ x}}"
+    assert told in said(analyse(keys, LINE | {"y": y})).finding
 
 
 @pytest.mark.parametrize(("unit", "step"), [(1, "1"), (0.001, "0.001"), (1e6, "1,000,000")])
@@ -125,27 +118,27 @@ def test_an_effect_is_given_for_a_step_that_suits_the_covariate(unit, step):
     report = analyse(
         "response: y, models: {m: {family: normal, mean: ~ x}}", LINE | {"x": [unit * x for x in LINE["x"]]}
     )
-    assert said(report).finding.endswith(f"(for each increase of {step}, difference 0.62, 95% CI 0.27 to 0.97).")
+    assert said(report).finding.endswith(f"(difference 0.62 for each increase of {step}, 95% CI 0.27 to 0.97).")
     row = report.result.tables["effects"].iloc[0]
     assert (row["step"], row["estimate"]) == pytest.approx((unit, 0.62))
 
 
 def test_a_hump_is_not_called_a_rise():
     columns = {"x": list(range(9)), "y": [-((x - 5) ** 2) + 0.1 * (-1) ** x for x in range(9)]}
-    assert "peaks" in said(analyse('response: y, models: {m: {family: normal, mean: "~ poly(x, 2)"}}', columns)).finding
+    report = analyse('response: y, models: {m: {family: normal, mean: "~ poly(x, 2)"}}', columns)
+    assert "is highest near 5.0" in said(report).finding
 
 
 def test_the_finding_names_a_rival_that_needs_no_covariate():
     models = "a: {family: poisson, mean: ~ x}, twin: {family: poisson, mean: ~ I(2 * x)}, flat: {family: poisson}"
-    finding = said(analyse(f"response: y, models: {{{models}}}", LINE | {"y": [2, 3, 5, 4, 8, 9]})).finding
-    assert finding.endswith("“flat”; the interval does not allow for that choice.")
+    basis = said(analyse(f"response: y, models: {{{models}}}", LINE | {"y": [2, 3, 5, 4, 8, 9]})).basis
+    assert "“flat”; the interval does not allow for that choice." in basis
 
 
 def test_opposite_effects_are_not_summed_up_as_one():
     columns = {"sex": ["f", "m"] * 2, "site": list("AABB"), "k": [10, 40, 40, 10], "n": [50] * 4}
     ways = said(analyse("response: k, trials: n, models: {m: {family: binomial, p: ~ sex * site}}", columns))
-    assert "is higher for site “A” and lower for site “B”" in ways.finding
-    assert ways.details[0].startswith("For site “A”: 80% for “m” against 20% for “f” (odds ratio 16,")
+    assert "the odds ratio for “m” against “f” is 0.0625 at site “B” and 16.0 at “A”" in ways.finding
 
 
 def test_focus_puts_a_coefficient_in_the_finding():
@@ -191,8 +184,8 @@ def test_predictions_show_what_differs_between_points():
         "response: y, predict: [{x: 1.5, g: 'a, b'}, {x: 2, g: 'a, b'}], models: {m: {family: normal, mean: ~ x + g}}"
     )
     table = page(spanish(analyse(keys, columns))).pieces["predictions"]
-    assert [row[0] for row in table.rows] == ["x = 1,5", "x = 2"]
-    assert "g = a, b." in table.note
+    assert [row[0] for row in table.rows] == ["con x = 1,5", "con x = 2"]
+    assert "g = «a, b»" in table.note
 
 
 def test_a_group_without_a_model_is_named():
@@ -295,7 +288,7 @@ def test_a_citation_never_guesses(coin, citation, message):
 )
 def test_the_finding_counts_events_and_censored_rows(keys, ends):
     report = analyse(f"data: d, {keys}, checks: false, models: {{m: {{family: weibull}}}}", LINE)
-    assert said(report).finding.endswith(ends)
+    assert ends in said(report).basis
 
 
 def test_a_term_is_named_from_its_parts_whatever_its_levels_look_like():

@@ -14,6 +14,7 @@ from verosim.errors import InputError
 from verosim.kinds.fit import analysis, schema
 from verosim.kinds.fit.figures import charts
 from verosim.kinds.interface import Context
+from verosim.kinds.modelled import schema as shared
 from verosim.models.diagnosis import Diagnosis
 
 Z = 1.959964
@@ -50,7 +51,7 @@ def fit(data, response, model, more="checks: false"):
 
 
 def numbers_after(start, shown):
-    text = " ".join(shown.details).partition(start)[2]
+    text = shown.pieces["cluster-spread"].partition(start)[2]
     return [float(each.replace("−", "-")) for each in re.findall(r"−?\d+\.?\d*", text)]
 
 
@@ -68,14 +69,9 @@ def counts(data):
     return fit(data, "count", "family: poisson, mean: ~ g + (1 | site)", "checks: false, predict: [{g: a}]")
 
 
-@pytest.fixture(scope="module")
-def ignored(data):
-    return fit(data[["y", "x", "g", "site"]], "y", "family: normal, mean: ~ g + x", "focus: g")
-
-
 def test_the_clusters_are_counted_beside_the_rows_and_the_methods_are_named(slopes, counts):
     shown = said(slopes)
-    assert "The 96 rows come in 12 clusters by site" in shown.finding
+    assert "The 96 rows come in 12 clusters by site" in shown.basis
     assert all(each in shown.methods for each in ("12 clusters by site", "integrated out exactly", "Satterthwaite"))
     assert all(each in said(counts).methods for each in ("adaptive quadrature", "counts clusters, not rows"))
 
@@ -94,7 +90,7 @@ def test_a_normal_model_reports_reml_under_readable_names(slopes):
 
 def test_the_range_of_clusters_joins_the_intercept_the_slope_and_their_correlation(slopes):
     intercept, slope, _, first, second, correlation = slopes.table(schema.Estimates)["reml"]
-    x = slopes.table(schema.Covariates)["median"].iloc[0]
+    x = slopes.table(shared.Covariates)["median"].iloc[0]
     sd = np.sqrt(first**2 + 2 * x * correlation * first * second + (x * second) ** 2)
     ends = intercept + slope * x + Z * sd * np.array([-1, 1])
     assert slopes.table(schema.ClusterRanges)[["low", "high"]].iloc[0].tolist() == pytest.approx(ends, rel=1e-3)
@@ -121,11 +117,11 @@ def test_a_lognormal_s_clusters_differ_by_a_factor_also_with_weights(data):
     assert numbers_after("a factor of", shown)[0] == pytest.approx(
         np.exp(2 * Z * report.table(schema.Estimates)["reml"].iloc[-1]), rel=0.02
     )
-    assert "on the log scale" in " ".join(shown.details)
+    assert "on the log scale" in shown.pieces["cluster-spread"]
 
 
 def test_each_cluster_is_drawn_with_its_interval_and_its_line_over_its_data(slopes, data, tmp_path):
-    files = drawn(slopes, tmp_path, ["clusters", "clusters-1", "clusters-2"])
+    files = drawn(replace(slopes, is_public=True), tmp_path, ["clusters", "clusters-1", "clusters-2"])
     assert len(files) == 3
     assert all(set(SITES) <= set(texts(file)) for file in files.values())
     lines = slopes.table(schema.ClusterLines).groupby("level")["estimate"].mean()
@@ -134,7 +130,7 @@ def test_each_cluster_is_drawn_with_its_interval_and_its_line_over_its_data(slop
 
 
 def test_a_slope_that_only_varies_is_not_the_subject(data):
-    assert "for g “b”" in said(fit(data, "fan", "family: normal, mean: ~ g + (0 + x | site)")).finding
+    assert "between g “b” and “a”" in said(fit(data, "fan", "family: normal, mean: ~ g + (0 + x | site)")).finding
 
 
 def test_a_figure_that_cannot_hold_every_cluster_says_so():
@@ -148,66 +144,26 @@ def test_a_figure_that_cannot_hold_every_cluster_says_so():
 def test_a_boundary_of_the_random_effects_is_a_result(data):
     report = fit(data, "flat", "family: normal, mean: ~ 1 + (1 | site)")
     shown = said(report)
-    assert shown.details[0].startswith("No variation of the intercept by site is seen")
+    assert shown.pieces["cluster-spread"].startswith("No variation of the intercept by site is seen")
     assert not (shown.warnings or shown.notes or "clusters-1" in charts(report))
     shown = said(fit(data, "locked", "family: normal, mean: ~ x + (x | site)"))
-    assert "is estimated at its limit, 1" in shown.details[0]
+    assert "is estimated at its limit, 1" in shown.pieces["cluster-spread"]
     assert not (shown.warnings or shown.notes)
 
 
 def test_an_inexact_integral_and_a_singular_covariance_reach_the_page(counts):
-    models = counts.table(schema.Models).assign(status="boundary", reason="singular")
-    cause = {"group": "", "model": "m", "diagnosis": Diagnosis("singular")}
-    singular = with_tables(counts, schema.Models.of(models), schema.Diagnoses.of([cause]))
-    assert "write || to drop the correlations" in said(singular).notes[0]
-    note = {"group": "", "model": "m", "diagnosis": Diagnosis("inexact", {"error": 0.3})}
-    assert "may be off by about 0.3" in said(with_tables(counts, schema.Notes.of([note]))).notes[0]
+    def noted(diagnosis, is_note):
+        row = {"group": "", "model": "m", "prior": "", "is_note": is_note, "diagnosis": diagnosis}
+        return " ".join(said(with_tables(counts, shared.Diagnoses.of([row]))).notes)
+
+    assert "write || to drop the correlations" in noted(Diagnosis("singular"), False)
+    assert "may be off by about 0.3" in noted(Diagnosis("inexact", {"error": 0.3}), True)
 
 
-def test_an_added_model_gives_the_finding_and_the_page_says_why(ignored, data):
-    shown, explicit = said(ignored), said(fit(data, "y", "family: normal, mean: ~ g + x + (1 | site)", "focus: g"))
-    assert shown.finding.partition(")")[0] == explicit.finding.partition(")")[0]
-    assert not shown.warnings
-    assert re.match(r"Rows with the same site resemble each other \(correlation 0\.\d+\)", shown.notes[0])
-    assert "If the effect of x also differs between these clusters" in shown.notes[0]
-    assert "verosim added the model “m + (1 | site)”" in shown.notes[0]
-    assert shown.notes[0].endswith('mean: "~ g + x + (1 | site)"')
-
-
-def test_labels_that_the_user_never_named_are_not_drawn(ignored, tmp_path):
-    files = drawn(ignored, tmp_path, ["clusters", "clusters-1"])
+def test_clusters_are_not_named_unless_the_data_are_published(slopes, tmp_path):
+    files = drawn(slopes, tmp_path, ["clusters", "clusters-1"])
     assert len(files) == 2
     assert not any(set(SITES) & set(texts(file)) for file in files.values())
-
-
-def test_the_added_model_speaks_even_where_it_ranks_second(ignored):
-    models = ignored.table(schema.Models).assign(rank=[1.0, 2.0], delta=[0.0, 1.0])
-    shown = said(with_tables(ignored, schema.Models.of(models)))
-    assert shown.finding.partition(")")[0] == said(ignored).finding.partition(")")[0]
-    assert "The finding comes from “m + (1 | site)”, 1.0 AICc units behind" in shown.details[-1]
-    assert shown.pieces["effects"].caption.endswith("“m + (1 | site)”.")
-    assert not shown.warnings
-
-
-def test_the_model_of_a_focus_is_cured_though_another_ranks_first(data):
-    models = "base: {family: normal, mean: ~ x}, both: {family: normal, mean: ~ x + z}"
-    frame = data[["y", "x", "site"]].assign(z=np.tile([0.0, 0.5, 0.5, 0.0], 24))
-    shown = said(analyse(f"response: y, focus: z, models: {{{models}}}", frame))
-    assert shown.pieces["terms"].caption.endswith("“both + (1 | site)”.")
-
-
-def test_an_expression_is_told_which_coefficient_to_vary(data):
-    model = "family: normal, mean: top * x / (1.5 + x), coefficients: {top: 20}"
-    shown = said(fit(data[["curve", "x", "site"]], "curve", model, ""))
-    assert shown.notes[0].endswith('top: {start: 20.0, random: ["site"]}')
-    assert "top varying at random by site" in shown.methods
-
-
-def test_where_no_model_was_added_the_warning_gives_the_yaml(ignored):
-    own = [each.of(ignored.table(each).query("model == 'm'")) for each in (schema.Models, schema.Checks)]
-    shown = said(with_tables(ignored, *own, schema.AddedModels.of(), schema.Tests.of()))
-    assert shown.warnings[0].startswith("Rows with the same site resemble each other")
-    assert shown.warnings[0].endswith('Allow for that with mean: "~ g + x + (1 | site)"')
 
 
 def test_finding_from_names_the_model_whatever_the_ranking(data):
@@ -215,10 +171,12 @@ def test_finding_from_names_the_model_whatever_the_ranking(data):
     keys = f"response: y, checks: false, focus: x, models: {{{models}}}, finding_from: m"
     report = analyse(keys, data)
     shown = said(report)
-    assert "This is under “m”, which was chosen for the finding although “fixed” ranks first" in shown.finding
+    assert "This is under “m”, which was chosen for the finding although “fixed” ranks first" in shown.basis
     assert shown.pieces["estimates"].caption.endswith("“m”.")
-    other = replace(report, settings=report.settings.model_copy(update={"focus": "site"}))
-    assert "This is under “fixed”, as “m” does without site" in said(other).finding
+    assert (
+        "This is under “fixed”, as “m” does without site"
+        in said(analyse(keys.replace("focus: x", "focus: site"), data)).basis
+    )
     with pytest.raises(InputError, match='there is no model "mm"'):
         analysis.validate(
             report.settings.model_copy(update={"finding_from": "mm"}), select(data, report.settings), Context()

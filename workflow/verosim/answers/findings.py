@@ -84,8 +84,9 @@ class Finder:
 
     def _candidates(self) -> Iterator[Subject]:
         focused = self._claims.loc[[self._is_focus(each) for each in self._claims["covariates"]]]
-        if self.focus:
+        if len(focused):
             yield from self._by_evidence(focused, self._best_among(focused))
+        elif self.focus:
             yield from (Subject(topic, self.focus) for topic in ("derived", "coefficient", "prediction", "event"))
         for topic in ("derived", "prediction"):
             names = self._of_topic(topic)["quantity"].unique()
@@ -97,7 +98,13 @@ class Finder:
 
     def _is_focus(self, covariates: frozenset[str]) -> bool:
         """An interaction that the focus is part of counts. So does one named whole, as `a:b`."""
-        return self.focus in covariates or frozenset((self.focus or "").split(":")) == covariates
+        return self.focus in covariates or self._named == covariates
+
+    @property
+    def _named(self) -> frozenset[str]:
+        return frozenset(
+            [self.focus] if self.focus in set(self.answers["covariate"]) else (self.focus or "").split(":")
+        )
 
     def _best_among(self, rows: pd.DataFrame) -> str:
         """The model that is most often the first, of those that have these rows."""
@@ -107,12 +114,14 @@ class Finder:
     def _by_evidence(self, claims: pd.DataFrame, model: str) -> Iterator[Subject]:
         """An interaction that the data support comes before its parts. With groups, the median one decides."""
         claims = claims[claims["model"] == model]
-        typical = claims.groupby("name")[["p_picked", "strength", "order", "is_block"]].median()
+        typical = claims.groupby("name")[["p_picked", "p_adjusted", "strength", "order", "is_block"]].median()
         is_supported = typical["p_picked"] < 1 - self.level
+        # One that only fails to survive the pick still leads, where nothing else is clear: it may hide its parts.
+        may_lead = (typical["p_adjusted"] < 1 - self.level) & (not self.focus and not is_supported.any())
         keys = typical.assign(
             order=-typical["order"].where(is_supported, 1),
-            is_idle=(typical["order"] > 1) & ~is_supported & (bool(self.focus) | is_supported.any()),
-            doubt=claims.groupby("name")["p_adjusted"].median().astype(np.float32),
+            is_idle=(typical["order"] > 1) & ~is_supported & ~may_lead,
+            doubt=typical["p_adjusted"].astype(np.float32),
             weakness=-typical["strength"].astype(np.float32),
         )
         for name in keys.sort_values(["is_block", "order", "is_idle", "doubt", "weakness"], kind="stable").index:
@@ -134,9 +143,7 @@ class Finder:
             p_picked=claims["p_adjusted"],
             picked_from=1,
         )
-        is_rival = ~claims["is_block"].astype(bool) & ~np.array(
-            [self._is_focus(each) for each in claims["covariates"]], bool
-        )
+        is_rival = ~claims["is_block"].astype(bool) & (claims["covariates"] != self._named)
         rivals = claims[is_rival].sort_values("p_adjusted", kind="stable")
         # Choosing among models is one more way to choose a subject, unless the user has named the model.
         count = rivals.groupby(_KEYS if self.finding_from else "group")["name"].transform("nunique")

@@ -42,7 +42,8 @@ def numbers(report: AnyReport, row: Any, percent: bool | None = None) -> dict[st
     scale = 1.0
     if percent is None:
         percent, scale = report.is_share(row) and not row.measure, 100.0 if is_in_points(report, row) else 1.0
-    ends = (scale * each for each in (row.estimate, row.lower, row.upper))
+    is_rounding = abs(row.estimate) < NEGLIGIBLE**2 * (row.upper - row.lower) < math.inf and row.lower < 0
+    ends = (scale * each for each in (0.0 if is_rounding else row.estimate, row.lower, row.upper))
     return report.words.estimate(*ends, percent=percent, landmark=no_effect(row))
 
 
@@ -65,14 +66,18 @@ def with_interval(report: AnyReport, row: Any, key: str = "names.with_interval",
     )
 
 
-def amounts(report: AnyReport, one: float, other: float, percent: bool) -> list[str]:
-    """Two values to compare, with the digits that tell them apart."""
+def amounts(report: AnyReport, row: Any, percent: bool, scale: float = 1) -> list[str]:
+    """The two values that a claim compares, with the digits that tell them apart."""
+    one, other = scale * row.at_level, scale * row.at_baseline
     words, gap = report.words, abs(one - other)
     digits = 2 if percent else 3
     if gap and max(abs(one), abs(other)) / gap < 10**_MOST_DIGITS:
         digits = max(digits, math.ceil(math.log10(max(abs(one), abs(other)) / gap)) + (not percent))
 
     def amount(value: float) -> str:
+        if not percent and row.measure == "difference" and 0 < 10 * abs(value) < gap:
+            # Beside a far larger value, its further digits would be noise.
+            return words.fixed(value, max(digits - 1 - math.floor(math.log10(max(abs(one), abs(other)))), 0))
         if not percent:
             return words.number(0.0 if abs(value) < NEGLIGIBLE**2 * gap else value, digits, pad=True)
         if 0 < min(value, 1 - value) < NEGLIGIBLE:

@@ -11,7 +11,7 @@ from verosim.kinds.modelled.report.models import AnyReport
 
 _FEW = 2
 """So many other covariates are named; more are counted."""
-_SLACK = 0.1
+_SLACK = 0.25
 """Of the response's range: so far beyond it, the end of a fitted line is still fair to quote."""
 
 
@@ -89,12 +89,14 @@ class Claim:
         if not self._has_values or (self.form == "number" and not row.excludes_null):
             return ""
         if self.form != "interaction":
-            one, other = phrases.amounts(report, row.at_level, row.at_baseline, report.is_share(row))
+            one, other = phrases.amounts(report, row, report.is_share(row))
             return self.say(f"{self.form}.values", one=one, other=other)
         scale, (partner,) = 100 if phrases.is_in_points(report, row) else 1, row.across
-        one, other = phrases.amounts(report, scale * row.at_level, scale * row.at_baseline, percent=False)
+        one, other = phrases.amounts(report, row, percent=False, scale=scale)
         at_one, at_other = report.values(*partner)
         fields = {"measure": phrases.measure(report, row, in_full=False), "change": self._change()}
+        if not report.is_factor(partner.covariate):
+            at_one = f"= {at_one}"
         return self.say("interaction.values", one=one, other=other, at_one=at_one, at_other=at_other, **fields)
 
     def _change(self) -> str:

@@ -210,7 +210,7 @@ class ModelReport(Names[Settings_co]):
     def quantity_of(self, row: Any) -> str:
         """What an answer is about, without an article."""
         name = self.centre if row.subject == "distribution" and not row.quantity else row.quantity or row.subject
-        if self.words.has(f"names.quantity.{name}"):
+        if name != "parameter" and self.words.has(f"names.quantity.{name}"):
             return self.quantity(name)
         parameter = self.parameter_of(row.model, row.parameter)
         return self.words("names.quantity.parameter", parameter=parameter, response=self.response)
