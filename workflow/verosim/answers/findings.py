@@ -100,7 +100,7 @@ class Finder:
         """An interaction that the focus is part of counts. So does one named whole, as `a:b`."""
         return self.focus in covariates or self._named == covariates
 
-    @property
+    @cached_property
     def _named(self) -> frozenset[str]:
         return frozenset(
             [self.focus] if self.focus in set(self.answers["covariate"]) else (self.focus or "").split(":")
@@ -143,7 +143,8 @@ class Finder:
             p_picked=claims["p_adjusted"],
             picked_from=1,
         )
-        is_rival = ~claims["is_block"].astype(bool) & (claims["covariates"] != self._named)
+        is_named = np.array([frozenset(each) == self._named for each in names], bool)
+        is_rival = ~claims["is_block"].astype(bool) & ~is_named
         rivals = claims[is_rival].sort_values("p_adjusted", kind="stable")
         # Choosing among models is one more way to choose a subject, unless the user has named the model.
         count = rivals.groupby(_KEYS if self.finding_from else "group")["name"].transform("nunique")
@@ -189,9 +190,8 @@ class Finder:
             np.select([rows["topic"] == "category", is_mean & is_centre, is_mean], [3, 2, 1], 0), rows.index
         )
         rows = rows[merit == merit.groupby([rows[key] for key in _KEYS]).transform("max")]
-        # The commonest level; or of a model that has neither a mean nor a median, its first coefficient.
-        rows = rows.sort_values(
-            "estimate", key=lambda values: -values.where(rows["topic"] == "category", 0), kind="stable"
-        )
+        # The level that is commonest over the groups; or without a mean or a median, the first coefficient.
+        shares = rows["estimate"].where(rows["topic"] == "category", 0).groupby([rows["model"], rows["quantity"]])
+        rows = rows.iloc[np.argsort(-shares.transform("sum").to_numpy(np.float32), kind="stable")]
         is_first = ~rows.duplicated(_KEYS)
         return rows[is_first | (rows["topic"] == "mean")].drop_duplicates([*_KEYS, "at"]).sort_index()
