@@ -219,7 +219,7 @@ def test_pi_is_printed_as_it_was_written(data):
 
 def test_init_proposes_a_random_intercept_for_a_site_and_not_for_a_treatment(data, tmp_path):
     data[["y", "x", "g", "site"]].to_csv(file := tmp_path / "plots.csv", index=False)
-    config = draft(Request(file, "y", None, None, []), "Plots", "plots.csv").config
+    config = draft(Request(file, "y", None, None, None, []), "Plots", "plots.csv").config
     (line,) = [each for each in config.splitlines() if "|" in each]
     proposed = YAML(typ="safe").load(line.strip("# "))["within_site"]
     assert "~ 1 + (1 | site)" in proposed.values()
