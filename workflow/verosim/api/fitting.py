@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,14 @@ from verosim.api.display import Tables, WithFindings
 from verosim.api.fit import Fit, coefficient_table
 from verosim.datasets.definitions import with_constants
 from verosim.datasets.select import with_factors
-from verosim.errors import InputError
+from verosim.errors import InputError, Problem
 from verosim.families.custom import Adapted
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.inference.grouping import buckets
 from verosim.kinds.fit.analysis import FitPlan
+from verosim.kinds.interface import Context
+from verosim.kinds.responses import analysis as responses
 from verosim.kinds.splitting import carry_out
 from verosim.models.build import model_of
 from verosim.models.regression import Regression
@@ -27,6 +29,7 @@ from verosim.study.choice import DataAnalysis
 from verosim.study.fit import FitSettings
 from verosim.study.questioned import Answered
 from verosim.study.sequence import Sequenced
+from verosim.tables.result import Result
 
 Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
 _OF_THE_ANALYSIS = {*DataAnalysis.model_fields, *Sequenced.model_fields, *Answered.model_fields}
@@ -82,6 +85,8 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
     found = families.find(family) if isinstance(family, str) else Adapted(family)
     try:
         settings = settings_from(FitSettings, chosen | {"models": {"model": {"family": found.name, **keys}}})
+        if settings.responses:
+            raise InputError(Problem("response", "fit takes one response. For several, use compare."))
         frame = _as_frame(frame, factors)
         settings = with_constants(settings, () if frame is None else frame.columns)
         model, sample = settings.models["model"], sample_of(frame, settings)
@@ -104,7 +109,7 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
 class Comparison(Tables):
     """The tables that the workflow writes for a fit."""
 
-    _MAIN_TABLES = ("ranking", "estimates")
+    _MAIN_TABLES: ClassVar[tuple[str, ...]] = ("ranking", "estimates")
 
     findings: pd.DataFrame
     models: pd.DataFrame
@@ -123,18 +128,43 @@ class Comparison(Tables):
     categories: pd.DataFrame
 
 
+@dataclass(frozen=True, repr=False)
+class Comparisons(Comparison):
+    """Of several responses. Each table has the column `response`."""
+
+    _MAIN_TABLES = ("results",)
+
+    summary: pd.DataFrame
+    of_response: Mapping[str, Comparison]
+
+
 def compare(
     frame: Any = None, *, seed: int = 1, level: float = 0.95, factors: Factors = None, **keys: Any
 ) -> Comparison:
     """Fit, rank, test and check several models. `keys` are those of an analysis of `kind: fit`."""
     settings, context = settings_from(FitSettings, keys), context_of(level, seed)
     frame = _as_frame(frame, factors)
+    if not settings.responses:
+        analysis, result = _compared(frame, settings, context)
+        return Comparison(**result.tables).of(analysis, result)
+    from verosim.runner.analysing import count_rows  # loads the readers of files, which a plain fit does without
+
+    each, parts = {}, {}
+    for name in settings.responses:
+        analysis, result = _compared(frame, settings.model_copy(update={"response": name}), context)
+        each[name] = Comparison(**result.tables).of(analysis, result)
+        parts[name] = result.including(count_rows(analysis.sample)) if analysis.sample else result
+    context = replace(context, parts=parts)
+    result = responses.run(settings, None, context)
+    return Comparisons(**result.tables, of_response=each).of(Analysis(settings, None, context), result)
+
+
+def _compared(frame: pd.DataFrame | None, settings: FitSettings, context: Context) -> tuple[Analysis, Result]:
     settings = with_constants(settings, () if frame is None else frame.columns)
     sample = sample_of(frame, settings)
     plan = FitPlan(settings, sample, context, for_pages=False)
     plan.check()
-    result = carry_out(plan)
-    return Comparison(**result.tables).of(Analysis(settings, sample, context), result)
+    return Analysis(settings, sample, context), carry_out(plan)
 
 
 def _as_frame(frame: Any, factors: Factors) -> pd.DataFrame | None:

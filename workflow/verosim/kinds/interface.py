@@ -35,6 +35,8 @@ class Context:
     """Where a user's family file is looked for."""
     families: Mapping[str, Family] = field(default_factory=dict)
     """Those that were given in Python as classes, by name."""
+    parts: Mapping[str, Result] = field(default_factory=dict)
+    """For an analysis of several responses, the result of each."""
 
 
 class Analyser(Protocol[Settings_contra]):

@@ -8,6 +8,7 @@ from verosim.kinds.fit.kind import FitKind
 from verosim.kinds.interface import Kind, Settings
 from verosim.kinds.likelihood.kind import LikelihoodKind
 from verosim.kinds.posterior.kind import PosteriorKind
+from verosim.kinds.responses.kind import ResponsesKind
 from verosim.kinds.sampled_posterior.kind import SampledPosteriorKind
 from verosim.kinds.simulation.kind import SimulationKind
 from verosim.kinds.states.kind import StatesKind
@@ -18,6 +19,7 @@ KINDS: dict[str, Kind[Any]] = {
     "fit": FitKind(),
     "likelihood": LikelihoodKind(),
     "posterior": PosteriorKind(),
+    "responses": ResponsesKind(),
     "sampled_posterior": SampledPosteriorKind(),
     "simulation": SimulationKind(),
     "states": StatesKind(),

@@ -1,6 +1,7 @@
 """The jobs of an analysis of any kind. A kind's work is in its folder of verosim.kinds."""
 
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 from verosim.datasets.definitions import with_constants
@@ -15,13 +16,14 @@ from verosim.runner.layout import FRAMES, RESULTS, Size, table_file
 from verosim.study.choice import DataAnalysis
 from verosim.study.load import located
 from verosim.study.model import AnySettings, Study
+from verosim.study.responses import key_of, parts_of
 from verosim.tables import store
 from verosim.tables.schema import Filled, RowCounts
 
 
 def check(study: Study, name: str, frames: Path) -> Size:
     """Raise what can be known without fitting."""
-    with located(f"analyses.{name}"):
+    with located(key_of(study, name)):
         settings, sample, context = _prepare(study, name, frames)
         kind = kind_of(settings)
         kind.analyser().validate(settings, sample, context)
@@ -32,7 +34,7 @@ def check(study: Study, name: str, frames: Path) -> Size:
 
 
 def part_job(study: Study, name: str, part: int, parts: int, output: str) -> None:
-    with located(f"analyses.{name}"):
+    with located(key_of(study, name)):
         settings, sample, context = _prepare(study, name, FRAMES)
         divider = kind_of(settings).divider()
         assert divider and sample, "check() gives any other analysis one part"
@@ -41,9 +43,11 @@ def part_job(study: Study, name: str, part: int, parts: int, output: str) -> Non
 
 def job(study: Study, name: str, part_files: list[str]) -> None:
     remove_results(name)
-    with located(f"analyses.{name}"):
+    with located(key_of(study, name)):
         settings, sample, context = _prepare(study, name, FRAMES)
         kind = kind_of(settings)
+        responses = {response: store.read(RESULTS / part) for response, part in parts_of(name, settings).items()}
+        context = replace(context, parts=responses)
         parts = [pickle.loads(Path(file).read_bytes()) for file in part_files]
         if parts and sample and (divider := kind.divider()):
             result = divider.merge(settings, sample, context, parts)
@@ -57,7 +61,7 @@ def job(study: Study, name: str, part_files: list[str]) -> None:
 def _prepare(study: Study, name: str, frames: Path) -> tuple[AnySettings, Sample | None, Context]:
     settings = study.analyses[name]
     sample = None
-    if isinstance(settings, DataAnalysis) and settings.data is not None:
+    if isinstance(settings, DataAnalysis) and settings.data is not None and not parts_of(name, settings):
         file = table_file(settings.data, study.datasets[settings.data], frames)
         settings = with_constants(settings, column_names(file))
         sample = select(load(file, columns_needed(settings, column_names(file))), settings)

@@ -81,4 +81,4 @@ def _check_analyses(study: Study, names: list[str], frames: Path) -> tuple[dict[
             sizes[name] = analysing.check(study, name, frames)
         except InputError as error:
             problems += error.problems
-    return sizes, problems
+    return sizes, list(dict.fromkeys(problems))

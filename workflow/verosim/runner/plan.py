@@ -26,6 +26,7 @@ from verosim.runner.fingerprints import (
 )
 from verosim.runner.layout import Size
 from verosim.study.model import Study
+from verosim.study.responses import parts_of
 from verosim.tables import STORED
 
 BASE_MB = 1000
@@ -149,7 +150,7 @@ class Plan:
     def analysis_inputs(self, wildcards: Any) -> list[Path]:
         frames, name = self.data_of(wildcards), wildcards.analysis
         self.build.require(layout.analysis_record(name), self.digests[name])
-        return frames
+        return frames + [layout.RESULTS / part / STORED for part in parts_of(name, self.study.analyses[name]).values()]
 
     def record_analysis(self, name: str) -> None:
         # With a family file saved in mid-fit, there is no telling which version was used.

@@ -22,7 +22,7 @@ def as_list(value: Any) -> Any:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _distinct(labels: list[str]) -> list[str]:
+def distinct(labels: list[str]) -> list[str]:
     if repeated := [label for label in set(labels) if labels.count(label) > 1]:
         raise ValueError(f'"{min(repeated)}" is listed twice. Remove one.')
     return labels
@@ -40,7 +40,7 @@ def _condition(text: str) -> str:
 
 Label = Annotated[str, Field(min_length=1), BeforeValidator(_spelled, json_schema_input_type=str | float | bool)]
 Labels = Annotated[
-    list[Label], BeforeValidator(as_list, json_schema_input_type=list[Label] | Label), AfterValidator(_distinct)
+    list[Label], BeforeValidator(as_list, json_schema_input_type=list[Label] | Label), AfterValidator(distinct)
 ]
 Condition = Annotated[str, AfterValidator(_condition)]
 

@@ -2,14 +2,16 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from verosim.study.choice import Interval, Label, distinct
 from verosim.study.clustered import Clustered
 from verosim.study.model_settings import ModelSettings
 from verosim.study.questioned import Questioned
 from verosim.study.sequence import Sequenced
 
 MAX_REFITS = 1_000_000
+MAX_RESPONSES = 200
 MOST_UNBATCHED = 24
 """Up to so many groups are each fitted alone, by statsmodels. More are fitted side by side."""
 AVERAGED = "averaged"
@@ -20,6 +22,8 @@ class FitSettings(Questioned, Sequenced, Clustered):
     """Fit models by maximum likelihood, rank them and check them."""
 
     kind: Literal["fit"] = "fit"
+    response: Label | Interval | Annotated[list[Label], Field(min_length=1, max_length=MAX_RESPONSES)] | None = None  # type: ignore[assignment]
+    """The column to model, `{lower: A, upper: B}` for intervals, or a list of columns to analyse alike."""
     models: dict[str, ModelSettings] = {}
     """The models, by name. Without any, every family that suits the response is tried."""
     bootstrap: Annotated[int, Field(ge=0, le=MAX_REFITS)] = 0
@@ -33,6 +37,20 @@ class FitSettings(Questioned, Sequenced, Clustered):
     surface: str | None = None
     """The model whose likelihood curves and surface the page shows. By default that of `finding_from`, or the best."""
 
+    @field_validator("response")
+    @classmethod
+    def _several_or_one(cls, given: object) -> object:
+        return given if not isinstance(given, list) else distinct(given) if len(given) > 1 else given[0]
+
+    @property
+    def responses(self) -> list[str]:
+        """Empty unless there are several."""
+        return self.response if isinstance(self.response, list) else []
+
+    @property
+    def form(self) -> str:
+        return "responses" if self.responses else self.kind
+
     @property
     def seeks_clusters(self) -> bool:
-        return self.checks
+        return self.checks or self.policy.widens

@@ -11,6 +11,7 @@ from verosim.errors import InputError, Problem
 from verosim.study import strict_yaml
 from verosim.study.explain import Fault, explain
 from verosim.study.model import Study
+from verosim.study.responses import clashes, expanded
 
 CONFIG = Path("config.yaml")
 
@@ -50,6 +51,8 @@ def load(path: Path = CONFIG, overrides: Mapping[str, Any] | None = None) -> Stu
     study = study or _sound_part(document, faults)
     if study:
         problems += [*study.linking_problems(declared), *_truths_taken_as_numbers(document, study.model_dump(), ())]
+        problems += clashes(study)
+        study = expanded(study)
     if problems or not study:
         error = ConfigError(*(Problem(place(each.key), each.text) for each in problems))
         error.sound = study

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.answers.estimands import Setting
 from verosim.kinds.modelled import phrases, schema
 from verosim.kinds.modelled.page.tabulation import Column, contenders, estimate_columns, heading, table
 from verosim.kinds.modelled.phrases import capital
@@ -30,11 +31,14 @@ def pieces(report: AnyReport) -> dict[str, Piece]:
     return {name: piece for name, make in makers.items() if (piece := make(report))}
 
 
+def p_cell(report: AnyReport, p_value: float) -> str:
+    return MISSING if pd.isna(p_value) else report.words.p_value(p_value)
+
+
 def _evidence(report: AnyReport, rows: pd.DataFrame) -> list[Column]:
     """A fit's p-value, or a posterior's probability."""
-    words = report.words
     if rows["p_value"].notna().any():
-        return [Column("p", lambda row: MISSING if pd.isna(row.p_value) else words.p_value(row.p_adjusted))]
+        return [Column("p", lambda row: p_cell(report, row.p_value if pd.isna(row.p_value) else row.p_adjusted))]
     greater = Column(
         heading(report, "greater"),
         lambda row: MISSING if pd.isna(row.probability) else phrases.chance(report, row.probability),
@@ -42,7 +46,7 @@ def _evidence(report: AnyReport, rows: pd.DataFrame) -> list[Column]:
     return [greater] if rows["probability"].notna().any() else []
 
 
-def _notes(report: AnyReport, rows: pd.DataFrame) -> list[str]:
+def notes_on(report: AnyReport, rows: pd.DataFrame) -> list[str]:
     applies = {
         "no_effect": (rows["measure"] != "").any(),
         "points": any(
@@ -63,20 +67,20 @@ def results(report: AnyReport) -> Table | None:
     rows = report.headline if report.settings.by else pd.concat([_compared(report), report.table(schema.Headlines)])
     if rows.empty:
         return None
-
-    def name(row: Any) -> str:
-        if row.topic == "margin":
-            return f"{capital(report.quantity_of(row))}, {report.where([(row.covariate, row.level)])}"  # type: ignore[list-item]
-        if not row.measure:
-            return ", ".join(filter(None, [capital(phrases.value_name(report, row, long=False)), report.where(row.at)]))
-        contrast = f"findings.contrast.{'ratio' if phrases.no_effect(row) else 'difference'}"
-        measure = report.words(contrast) if row.across else phrases.measure(report, row)
-        return f"{capital(measure)}: {phrases.comparison(report, row)}"
-
     rows = rows.reset_index(drop=True)
     numbers = [*estimate_columns(report), *_evidence(report, rows)]
-    notes = _notes(report, rows)
-    return table(report, "results", rows, [Column(heading(report, "result"), name)], numbers, notes)
+    name = Column(heading(report, "result"), lambda row: result_name(report, row))
+    return table(report, "results", rows, [name], numbers, notes_on(report, rows))
+
+
+def result_name(report: AnyReport, row: Any) -> str:
+    if row.topic == "margin":
+        return f"{capital(report.quantity_of(row))}, {report.where([Setting(row.covariate, row.level)])}"
+    if not row.measure:
+        return ", ".join(filter(None, [capital(phrases.value_name(report, row, long=False)), report.where(row.at)]))
+    contrast = f"findings.contrast.{'ratio' if phrases.no_effect(row) else 'difference'}"
+    measure = report.words(contrast) if row.across else phrases.measure(report, row)
+    return f"{capital(measure)}: {phrases.comparison(report, row)}"
 
 
 def _compared(report: AnyReport) -> pd.DataFrame:
@@ -133,7 +137,9 @@ def _comparisons(report: AnyReport, key: str, rows: pd.DataFrame, notes: list[st
         estimate = estimate._replace(heading=capital(measures.pop()))
     else:
         names.append(Column(heading(report, "measure"), lambda row: phrases.measure(report, row)))
-    return table(report, key, rows, names, [estimate, interval, *_evidence(report, rows)], _notes(report, rows) + notes)
+    return table(
+        report, key, rows, names, [estimate, interval, *_evidence(report, rows)], notes_on(report, rows) + notes
+    )
 
 
 def effects(report: AnyReport) -> Table | None:
