@@ -25,7 +25,7 @@ SUB_PATH = "some/course"
 PHONE = {"width": 390, "height": 800}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 HAS_FIELD_DATA = has_field_data()
-UNFILLED = re.compile(r"\{\{<|\{[a-z_]+\}|\bnan\b|\bundefined\b|\bNone\b|:::|\?var:|\$|[\U000f0000-\U000f007f]")
+UNFILLED = re.compile(r"\{\{<|\{#|\{[a-z_]+\}|\bnan\b|\bundefined\b|\bNone\b|:::|\?var:|\$|[\U000f0000-\U000f007f]")
 FOREIGN = {"es": re.compile(r"\b(the|and|with|of|from|is)\b"), "en": re.compile(r"\b(el|la|los|las|con|una|que)\b")}
 
 # Everything that a reader sees or hears, but for names, addresses and code.

@@ -4,6 +4,10 @@
   const keepClear = () => document.documentElement.style.setProperty("--header-height", `${header.offsetHeight}px`);
   if (header) new ResizeObserver(keepClear).observe(header);
 
+  const figure = document.querySelector(".main-figure");
+  const measureRoom = () => figure?.style.setProperty("--figure-top", `${figure.getBoundingClientRect().top + scrollY}px`);
+  for (const event of ["DOMContentLoaded", "load"]) addEventListener(event, measureRoom);
+
   // Without scripts, and on paper, these sections are open.
   for (const section of document.querySelectorAll("section.folded")) {
     const [heading, ...content] = section.children;
