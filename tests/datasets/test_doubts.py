@@ -186,3 +186,10 @@ def test_one_summary_rounded_like_the_data_is_named(frame_of, foot):
 
 def test_a_size_called_media_is_a_label(frame_of):
     assert len(frame_of(text(*MASSES, ["media", 3.3], ["media", 6.1]))) == 10
+
+
+def test_a_total_is_told_from_a_treatment_of_that_name(frame_of):
+    rows = [["arm", "sex", "n"], *zip(["odd", "a", "a", *["total"] * 3], "fmfmfm", [1, 2, 3, 0, 2, 8], strict=True)]
+    assert len(frame_of(text(*rows))) == 6
+    with pytest.raises(InputError, match=r"skip_lines: \[8\]"):
+        frame_of(text(*rows[:-1], ["total", "m", 7], ["total", None, 15]))

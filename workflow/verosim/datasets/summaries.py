@@ -52,7 +52,7 @@ def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
         has_name = False
         for block in _blocks(row, ~is_summary, shape, lines):
             for name, sharp in _statistics(row, block, shape):
-                goes_on = is_summary[row - 1] and (shape.odd_label[row] or (sharp and row == shape.size - 1))
+                goes_on = row - 1 in found and (shape.odd_label[row] or (sharp and row == shape.size - 1))
                 is_proven[row] |= goes_on or (sharp > 0 and sharp + shape.apart[row] + is_end[row] > 2)
                 if (named[name][row] and not has_name) or (is_proven[row] and row not in found):
                     found[row] = f"is the {name} of {len(block):,} rows, lines {lines[block[0]]} to {lines[block[-1]]}"
@@ -66,7 +66,8 @@ def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
         adds_up = is_summary[rows].sum() > max(rows.sum() * 2 / 3, 1)
         adds_up &= name == "sum" or is_sharp[rows].any() or shape.odd_label[rows].all()
         is_own = rows & is_foot & (rows.sum() == 1) & (is_sharp | (shape.apart > 0) | (shape.size > _FEW_ROWS))
-        is_proven |= is_summary & rows & (adds_up | is_own | (shape.odd_label & is_end & (rows.sum() == 1)))
+        stands_out = shape.odd_label & (is_foot | (is_end & (rows.sum() == 1)))
+        is_proven |= is_summary & rows & (adds_up | is_own | stands_out)
         alike |= (rows & adds_up) | (is_own & (is_plain | (shape.apart > 1)))
     if (subtotals := is_proven & shape.odd_label & ~is_foot).any():
         alike |= np.all([shape.odd_label, *(np.isin(forms, forms[subtotals]) for forms in shape.forms)], axis=0)
@@ -76,7 +77,8 @@ def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
 def _blocks(row: int, is_data: Flags, shape: Shape, lines: Integers) -> Iterator[Integers]:
     """What a row may sum up: the rest of the table, the unbroken lines just above it, or the rows of one label."""
     above = np.flatnonzero(is_data[:row]) if row else np.flatnonzero(is_data[1:]) + 1
-    blocks = [above, above[~shape.odd_label[above]]]
+    # Rows of a treatment called total may be out of `is_data` by chance.
+    blocks = [above, above[~shape.odd_label[above]], np.arange(row)]
     if row and len(above):
         blocks.append(np.split(above, np.flatnonzero(np.diff(lines[above]) > 1)[-1:] + 1)[-1])
         blocks += [above[labels.codes[above] == labels.codes[at]] for labels in shape.labels for at in (row, above[-1])]
