@@ -21,7 +21,7 @@ from verosim.api.display import WithFindings, fit_heading
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, suggestion
-from verosim.inference import bootstrap, checks, surface
+from verosim.inference import bootstrap, checks
 from verosim.inference.collinearity import with_inflation
 from verosim.inference.estimation import estimate
 from verosim.inference.explained import explained
@@ -33,6 +33,7 @@ from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.rows import row_columns
 from verosim.kinds.fit.results.workload import Workload
 from verosim.kinds.modelled.publishing import TOPICS, of_topic
+from verosim.models import surface
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.regression import CLUSTER_COLUMNS, Regression
 from verosim.tables.schema import Schema

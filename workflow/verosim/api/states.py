@@ -37,7 +37,7 @@ class StatesFit(WithFindings):
 
     @property
     def _heading(self) -> str:
-        return fit_heading(f"{self._fitted.model.composition.states} states", self.status, self.loglik, self.n)
+        return fit_heading(f"{self._analysis.settings.models[_MODEL].states} states", self.status, self.loglik, self.n)
 
     @property
     def status(self) -> str:

@@ -1,7 +1,7 @@
 """Models of one response whose parameters are formulas or expressions of covariates."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
@@ -14,9 +14,12 @@ from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
 from verosim.language.labels import label_of
+from verosim.models.clustering import Clustering, Standardised
 from verosim.models.description import Description
 from verosim.models.independent import describing
+from verosim.models.independent.basis import orthogonalise
 from verosim.models.independent.small_sample import has_known_sd
+from verosim.models.independent.starts import typical_values
 from verosim.models.independent.structure import Structure
 from verosim.models.interface import Model
 from verosim.models.nesting import Nesting
@@ -78,6 +81,15 @@ class Regression(Model):
         """For each member, what its likelihood is made of. Only models of one measure can be ranked together."""
         return np.broadcast_to(measures(self.distinct, self.family), self.members)
 
+    @property
+    def typical_values(self) -> Floats:
+        """By member and row: one plausible value of the response, even where only a range was recorded."""
+        return typical_values(self.rows, self.family)
+
+    def orthogonal(self, columns: Floats) -> Floats:
+        """The rotation that makes these columns, a row for each of the sample's, orthogonal and of unit size."""
+        return np.asarray(orthogonalise(columns, self.distinct)[0][0])
+
     def nesting(self, rows: Integers | slice = slice(None)) -> Nesting:
         """What tells whether it lies within another model. It keeps these rows, which must be enough to tell."""
         return Nesting.of(self.structure.at_rows(rows), self.coefficients.names)
@@ -106,6 +118,17 @@ class Regression(Model):
     def cluster_counts(self) -> dict[str, int]:
         """For each factor that has random effects."""
         return {}
+
+    def clustering(self, theta: Floats) -> Clustering | None:
+        """What the model says of single clusters at this point, if it has any."""
+        return None
+
+    def standardised(self, kept: Collection[int], units: Mapping[str, float]) -> Standardised:
+        """With the random effects of centred, orthogonal columns, but for terms that have a place among `kept`.
+
+        `units` has a noticeable change in each parameter, on its formula's scale.
+        """
+        return Standardised(self.coefficients, [], {})
 
     @property
     def baselines(self) -> list[str]:

@@ -7,7 +7,6 @@ answer, in an interaction or a polynomial either, which independent priors on th
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy import linalg
@@ -19,12 +18,9 @@ from verosim.families.support import TURN
 from verosim.inference.posterior.density import limits_of
 from verosim.inference.posterior.priors import JointNormal, JointPrior, Marginal
 from verosim.language.priors import Distribution
-from verosim.models.coefficients import Coefficients, Name
-from verosim.models.independent.basis import orthogonalise
-from verosim.models.independent.model import Independent
-from verosim.models.independent.structure import Predictor, Rule
-from verosim.models.mixed.covariance import Covariance, MixedCoefficients
-from verosim.models.mixed.model import Mixed
+from verosim.models.build import model_of
+from verosim.models.coefficients import Name
+from verosim.models.description import Definition
 from verosim.models.regression import Regression
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS
@@ -37,6 +33,7 @@ _ANGLE_WIDTH = 1.0
 """In radians. A wider prior on a formula would let it mean the same direction a turn later."""
 _OF_CUT = Distribution("normal", (0.0, 2 * WIDTH))
 """One for all cut points, and wide, as together they must span the effects of every covariate."""
+_OF_CORRELATION = Distribution("uniform", (-1.0, 1.0))
 _UNKNOWN_DF = 4.0
 """An expression's start may be far out, so its prior has heavy tails. With fewer degrees its sd would barely exist."""
 MOST_OUTSIDE = 0.01
@@ -97,38 +94,46 @@ def _outside(marginal: Marginal) -> str:
 @np.errstate(all="ignore")
 def prior_of(model: Regression, given: Mapping[str, Distribution], sizes: Floats | None = None) -> JointPrior:
     """`sizes` says roughly how large each coefficient is, where a fit has shown that. Only expressions need it."""
-    structure, marginals, joints = model.structure, given_marginals(model, given), []
-    typical = _typical_parameters(model)
-    rules = {rule.predictor: rule for rule in structure.rules}
+    description, marginals, typical = model.description, given_marginals(model, given), _typical_parameters(model)
     starts = model.coefficients.reported(model.coefficients.free(model.starts[0], np.zeros(1, np.intp)))[0]
-    defaults, cuts = dict[int, Distribution](), list[int]()
-    for number, (predictor, at) in enumerate(zip(structure.predictors, structure.slices, strict=True)):
-        places = list(range(at.start, at.stop))
-        if predictor.unknown:
-            known = np.zeros(len(starts)) if sizes is None else sizes
-            defaults |= {place: _of_unknown(predictor, starts[place], known[place]) for place in places}
-        elif predictor.matrix is None:
-            defaults[at.start] = _of_constant(rules[number].parameter, *typical[predictor.parameter])
-            cuts += places * rules[number].parameter.is_cut
+    sizes = np.zeros(len(starts)) if sizes is None else sizes
+    defaults, joints, cuts, units = dict[int, Distribution](), [], list[int](), dict[str, float]()
+    for definition in description.definitions:
+        places = _places_of(model, definition)
+        if definition.form == "expression":
+            limits = {place: limits_of(model.coefficients.range_of(place)) for place in places}
+            defaults |= {place: _of_unknown(limits[place], starts[place], sizes[place]) for place in places}
+            continue
+        centre, units[definition.name] = _on_link(definition, *typical[definition.name])
+        if definition.form == "constant":
+            defaults[places[0]] = _of_constant(definition.parameter, *typical[definition.name])
+            cuts += places if definition.parameter.is_cut else []
         elif left_out := [place for place in places if place not in marginals]:
             ordered = left_out + [place for place in places if place in marginals]
-            joints.append(_of_formula(model, rules[number], ordered, len(left_out), *typical[predictor.parameter]))
-    lead, open_cuts = structure.rules[0], [place for place in cuts if place not in marginals]
-    if lead.formula and not lead.parameter.has_intercept and open_cuts:
+            joints.append(_of_formula(model, definition, ordered, len(left_out), centre, units[definition.name]))
+    lead, open_cuts = description.lead, [place for place in cuts if place not in marginals]
+    if lead.form == "formula" and not lead.parameter.has_intercept and open_cuts:
         joints.append(_of_cuts(model, lead, open_cuts))
         defaults = {place: each for place, each in defaults.items() if place not in open_cuts}
-    coefficients, standardised = model.coefficients, list[int]()
-    if isinstance(model, Mixed):
-        coefficients, standardised, of_effects = _of_random_effects(model, set(marginals), typical)
-        defaults |= of_effects
+    # An intercept's spread, and its correlation with a slope, depend on the covariate's origin. So a term without any
+    # prior of the user's gets its defaults on the effects of centred, orthogonal columns.
+    effects = model.standardised(set(marginals), units)
+    defaults |= {description.names.index(name): _OF_CORRELATION for name in description.variances}
+    defaults |= {place: Distribution("exponential", (size,)) for place, size in effects.sizes.items()}
     for place, default in defaults.items():
         marginals.setdefault(place, Marginal(default, limits_of(model.coefficients.range_of(place)), is_default=True))
-    return JointPrior(coefficients, standardised, dict(sorted(marginals.items())), joints, cuts)
+    return JointPrior(effects.coefficients, effects.places, dict(sorted(marginals.items())), joints, cuts)
+
+
+def _places_of(model: Regression, definition: Definition) -> list[int]:
+    """Of its coefficients, apart from those of random effects."""
+    names, variances = model.description.names, model.description.variances
+    return [place for place, name in enumerate(names) if name.parameter == definition.name and name not in variances]
 
 
 def _typical_parameters(model: Regression) -> dict[str, tuple[float, float]]:
     """Each parameter's value for all rows together, and a noticeable change in it, on its link scale."""
-    family, plain = model.family, Independent.of(model.sample, model.family)
+    family, plain = model.family, model_of(model.sample, model.family)
     theta = plain.starts[0]
     if not plain.rows.is_plain[0]:
         # The moments of what was recorded can be far from the distribution's, as when most rows are censored.
@@ -143,11 +148,12 @@ def _typical_parameters(model: Regression) -> dict[str, tuple[float, float]]:
     }
 
 
-def _on_link(rule: Rule, centre: float, unit: float) -> tuple[float, float]:
+def _on_link(definition: Definition, centre: float, unit: float) -> tuple[float, float]:
     """From the family's own link to the formula's."""
-    if rule.is_direct:
+    if definition.link == definition.parameter.link:
         return centre, unit
-    linked = rule.link.linked(LINKS[rule.parameter.link].natural(Jet.variable(np.asarray(centre), 0)))
+    natural = LINKS[definition.parameter.link].natural(Jet.variable(np.asarray(centre), 0))
+    linked = LINKS[definition.link].linked(natural)
     return float(linked.value), float(unit * linked.first[0])
 
 
@@ -161,64 +167,35 @@ def _of_constant(parameter: Parameter, centre: float, unit: float) -> Distributi
     return Distribution("normal" if np.isinf(parameter.lower) else "lognormal", (centre, WIDTH * unit))
 
 
-def _of_unknown(predictor: Predictor, start: float, size: float) -> Distribution:
-    if np.isfinite(limits := limits_of(predictor.range)).all():
+def _of_unknown(limits: tuple[float, float], start: float, size: float) -> Distribution:
+    if np.isfinite(limits).all():
         return Distribution("uniform", limits)
     return Distribution("student", (_UNKNOWN_DF, start, WIDTH * (float(np.fmax(abs(start), size)) or 1.0)))
 
 
-def _design(model: Regression, rule: Rule, places: list[int]) -> tuple[Floats, Floats]:
+def _design(model: Regression, definition: Definition, places: list[int]) -> tuple[Floats, Floats]:
     """The columns of these terms of a formula, and their averages over the rows."""
-    matrix, rows = model.structure.predictors[rule.predictor].matrix, model.distinct
-    assert matrix is not None
-    columns = matrix[:, np.array(places) - model.structure.slices[rule.predictor].start]
+    frame, rows = model.sample.covariates.reset_index(drop=True).reindex(range(len(model.sample))), model.distinct
+    columns = model.formula_weights(definition.name, frame)[:, places]
     return columns, np.average(columns[rows.source[0]], axis=0, weights=rows.weights[0])
 
 
 def _of_formula(
-    model: Regression, rule: Rule, places: list[int], count: int, centre: float, unit: float
+    model: Regression, definition: Definition, places: list[int], count: int, centre: float, unit: float
 ) -> JointNormal:
     """For the first `count` of `places`."""
-    centre, unit = _on_link(rule, centre, unit)
-    sd = _ANGLE_WIDTH if rule.parameter.is_angle else WIDTH * unit
-    columns, averages = _design(model, rule, places)
-    if not rule.parameter.has_intercept:
+    sd = _ANGLE_WIDTH if definition.parameter.is_angle else WIDTH * unit
+    columns, averages = _design(model, definition, places)
+    if not definition.parameter.has_intercept:
         columns, averages = columns - averages, 0 * averages
-    rotation = orthogonalise(columns, model.distinct)[0][0]
+    rotation = model.orthogonal(columns)
     matrix = linalg.solve_triangular(rotation, np.eye(len(places)))[:count] / sd
     centres = centre * (averages @ rotation)[:count] / sd
     return JointNormal(np.array(places), matrix, centres, Distribution("normal", (centre, sd)))
 
 
-def _of_cuts(model: Regression, lead: Rule, cuts: list[int]) -> JointNormal:
+def _of_cuts(model: Regression, lead: Definition, cuts: list[int]) -> JointNormal:
     """Where they take the place of a formula's intercept, they are measured from that formula's average."""
-    at = model.structure.slices[lead.predictor]
-    terms = list(range(at.start, at.stop))
+    terms = _places_of(model, lead)
     matrix = np.hstack([np.eye(len(cuts)), np.tile(-_design(model, lead, terms)[1], (len(cuts), 1))])
     return JointNormal(np.array(cuts + terms), matrix / _OF_CUT.arguments[1], np.zeros(len(cuts)), _OF_CUT)
-
-
-def _of_random_effects(
-    model: Mixed, given: set[int], typical: Mapping[str, tuple[float, float]]
-) -> tuple[Coefficients, list[int], dict[int, Distribution]]:
-    """The coefficients that the defaults are about, the places where those are not the model's, and the defaults.
-
-    An intercept's spread, and its correlation with a slope, depend on the covariate's origin. So a term without any
-    prior of the user's gets its defaults on the effects of centred, orthogonal columns.
-    """
-    structure, first = model.structure, model.structure.size
-    rules = {rule.predictor: rule for rule in structure.rules}
-    terms, standardised, defaults = [], list[int](), dict[int, Distribution]()
-    for term in model.design.terms:
-        count = len(term.names)
-        places = range(first, first := first + count * (count + 1) // 2)
-        unit = searched = model.fixed.basis.units[0, structure.slices[term.predictor].start]
-        if rule := rules.get(term.predictor):
-            unit = _on_link(rule, *typical[term.parameter])[1]
-        if count > 1 and given.isdisjoint(places):
-            term = replace(term, scaling=searched * np.eye(count))
-            standardised += places
-        terms.append(term)
-        sds = [Distribution("exponential", (each,)) for each in np.linalg.norm(term.scaling, axis=1) * unit / searched]
-        defaults |= dict.fromkeys(places, Distribution("uniform", (-1.0, 1.0))) | dict(zip(places, sds, strict=False))
-    return MixedCoefficients.of(model.fixed.coefficients, Covariance(terms)), standardised, defaults

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.models.independent.starts import typical_values
 from verosim.models.regression import Regression
 from verosim.policy import Policy
 
@@ -83,7 +82,7 @@ def replicate(model: Regression, theta: Floats, rng: np.random.Generator, level:
 def _values(model: Regression) -> Floats:
     """One for each observation: a share where there are trials, and a censored value's limit."""
     rows = model.rows
-    values = typical_values(rows, model.family) / rows.trials_or_one
+    values = model.typical_values / rows.trials_or_one
     return np.repeat(values[0], rows.weights[0].astype(np.intp))
 
 

@@ -18,7 +18,7 @@ from verosim.kinds.teaching.optima import optima
 from verosim.kinds.teaching.parameters import find_family, point_problems, value_problems
 from verosim.kinds.teaching.tables import GROUPS_DRAWN
 from verosim.kinds.teaching.totals import group_sums, row_sizes
-from verosim.models.independent.screening import check_records
+from verosim.models.build import Blueprint
 from verosim.models.interface import chi_square_cutoff
 from verosim.study.likelihood import LikelihoodSettings, grid_shapes
 from verosim.tables.result import Result
@@ -99,7 +99,7 @@ def _prepare(settings: LikelihoodSettings, sample: Sample | None, context: Conte
     family = find_family(settings.family, context.folder)
     if sample is None:
         raise InputError("needs data: give observed, or data and response.")
-    check_records(sample, family)
+    Blueprint.check_response(sample, family)
     problems = [each for index, at in enumerate(settings.at) for each in point_problems(family, at, f"at.{index}")]
     for name, axis in settings.grid.items():
         ends = [*value_problems(family, name, axis.start, f"grid.{name}.from")]

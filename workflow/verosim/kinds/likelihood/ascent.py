@@ -6,7 +6,7 @@ import numpy as np
 
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
-from verosim.inference.surface import link_gradient, log_likelihood
+from verosim.models.surface import link_gradient, log_likelihood
 
 MAX_TRIES = 300
 GROWTH = 1.2

@@ -11,9 +11,9 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
-from verosim.inference.surface import contributions, log_likelihood
 from verosim.kinds.likelihood.ascent import climb
 from verosim.kinds.teaching.optima import Optimum
+from verosim.models.surface import contributions, log_likelihood
 from verosim.study.likelihood import LikelihoodSettings, grid_shapes
 
 Columns = dict[str, Any]

@@ -1,6 +1,6 @@
 """The model of rows in clusters."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -12,6 +12,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
+from verosim.models.clustering import Clustering, Standardised
 from verosim.models.description import Description
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
@@ -20,6 +21,7 @@ from verosim.models.independent.structure import Structure
 from verosim.models.interface import Geometry, IntervalMethod, Reference
 from verosim.models.mixed import integration
 from verosim.models.mixed.averaged import averaged_target
+from verosim.models.mixed.clustering import FittedClusters, standardised
 from verosim.models.mixed.conditional import Conditional
 from verosim.models.mixed.covariance import Covariance, MixedCoefficients
 from verosim.models.mixed.degrees import Stratum, strata
@@ -313,6 +315,14 @@ class Mixed(Regression):
 
     def cluster_effects(self, theta: Floats) -> dict[str, Any]:
         return effect_columns(self.conditional(theta))
+
+    def clustering(self, theta: Floats) -> Clustering:
+        size, modes = self.structure.size, [each[0] for each in self.conditional(theta).effects]
+        root = self.coefficients.covariance.factor(theta[:, size:])[:, :, 0]
+        return FittedClusters(self.fixed, self.design, theta[:, :size], root, modes)
+
+    def standardised(self, kept: Collection[int], units: Mapping[str, float]) -> Standardised:
+        return standardised(self.fixed, self.design, kept, units)
 
     @property
     def interval_methods(self) -> list[IntervalMethod]:
