@@ -11,6 +11,7 @@ from verosim.arrays import Floats, Integers
 from verosim.datasets.frames import OWN_FRAME
 from verosim.datasets.rows import Rows
 from verosim.datasets.sample import Sample
+from verosim.datasets.surroundings import Surroundings
 from verosim.errors import InputError, Problem
 from verosim.study.choice import DataAnalysis
 from verosim.study.fit import FitSettings
@@ -93,7 +94,9 @@ def select_joint(frame: pd.DataFrame, settings: StatesSettings, select: Select) 
     if problems:
         raise InputError(*problems)
     return JointSample(
-        **vars(replace(whole, response=", ".join(responses))),
+        **vars(
+            replace(whole, response=", ".join(responses), surroundings=Surroundings(within=", ".join(settings.within)))
+        ),
         responses=responses,
         positions=_positions(chosen, settings),
     )

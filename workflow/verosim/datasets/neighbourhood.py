@@ -25,6 +25,8 @@ _TIME = re.compile(
     r"(?:year|yr|month|week|day|doy|day.of.year|date|hour|time|timestamp|ano|anio|mes|semana|dia|fecha|hora|tiempo"
     r"|jahr|monat|woche|datum|zeit|annee|mois|semaine|jour|anno)"
 )
+_CYCLE, _HOURS = re.compile(r"month|mes|monat|mois|hour|hora"), 24
+"""The month of the year and the hour of the day come round again, so they put no rows in order."""
 _YEARS = (1700, 2100)
 _EAST = re.compile(r"(?:^|[^a-z]|decimal)(?:lon|lng|longitude?|long$)(?![a-z])")
 _NORTH = re.compile(r"(?:^|[^a-z]|decimal)(?:lat|latitude?)(?![a-z])")
@@ -35,13 +37,14 @@ _MOST_TIMES = 3
 
 
 def with_surroundings(sample: Sample, frame: pd.DataFrame, rows: Rows, spare: list[object], settings: object) -> Sample:
-    """`spare` are the columns that no other key has named. Faults of the declarations are noted in `rows`."""
+    """`spare` are the columns that no key but `clusters` has named. Faults of the declarations are noted in `rows`."""
     said = settings if isinstance(settings, Clustered) else Clustered()
     sequenced = settings if isinstance(settings, Sequenced) else Sequenced()
     numbers = {folded(name) for name, column in sample.covariates.items() if column.dtype == float}
     covariates = {folded(name): name for name in sample.covariates}
 
-    found = likely_clusters(frame, [name for name in spare if folded(str(name)) not in numbers], rows.positions)
+    taken = numbers | set(map(folded, said.clusters))
+    found = likely_clusters(frame, [name for name in spare if folded(str(name)) not in taken], rows.positions)
     labels = {
         covariates.get(folded(name), name): each for name, each in found.items() if not are_classes_of(each, sample)
     }
@@ -74,6 +77,8 @@ def _times(frame: pd.DataFrame, name: object, rows: Rows) -> Floats | None:
             times = dates_of(column).instants[rows.positions]
         elif isinstance(column, np.ndarray) and (_TIME.fullmatch(folded(str(name))) or _are_years(column)):
             times = column[rows.positions]
+            if _CYCLE.search(folded(str(name))) and not (times > _HOURS).any():
+                return None
         else:
             return None
         return times if len(pd.unique(times[np.isfinite(times)])) >= _LEAST_TIMES else None

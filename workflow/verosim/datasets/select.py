@@ -178,7 +178,7 @@ def _clusters(settings: DataAnalysis) -> dict[str, str]:
 
 def _spare(frame: pd.DataFrame, settings: DataAnalysis) -> list[object]:
     """Any column but those that say what was recorded or in which order, and those after a bar."""
-    recording = {name: key for name, key in _columns(settings, {}).items() if key != "where"}
+    recording = {name: key for name, key in _columns(settings, {}).items() if key not in ("where", "clusters")}
     names = [*_inputs(recording, frame.columns), *_clusters(settings)]
     return spare_columns(frame.columns, [find_name(name, frame.columns, "") for name in names])
 

@@ -1,16 +1,17 @@
-"""Does the model fit? Each statistic is compared with the same statistic of refits to the model's own draws."""
+"""Does the model fit? Most statistics are compared with the same statistic of refits to the model's own draws."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
+from verosim.inference.assumptions import SERIAL, Assumption, Outliers, assumptions, outliers
 from verosim.inference.bootstrap import MAX_BOOTSTRAP_ROWS, Bootstrap, Refits
 from verosim.inference.fits import Fits
-from verosim.inference.independence import SERIAL, Independence
+from verosim.inference.independence import Independence
 from verosim.inference.lack_of_fit import TREND, LackOfFit
 from verosim.models.predictive import Predictive, Residuals
 from verosim.models.rows import Rows
@@ -87,8 +88,9 @@ class Observed:
     is_glaring: list[bool]
     """Whether each is beyond a cautious large-sample bound, for when there are no refits."""
     count: int
-    subjects: dict[str, tuple[str, float]] = field(default_factory=dict)
-    """For a check that tries several columns: the one that it is about, and the statistic to show for it."""
+    assumptions: Sequence[Assumption] = ()
+    """The checks that need no refits."""
+    outliers: Outliers | None = None
 
 
 class Checker:
@@ -104,12 +106,20 @@ class Checker:
             return
         fitted = model.predictive(fits.maxima.theta[member : member + 1], rng)
         self.fitted, self.lack_of_fit, self.independence = fitted, LackOfFit(model, fitted), Independence(model, fitted)
+        tested = [] if only else assumptions(fits, member)
+        self._correlation = next((each.statistic for each in tested if each.check == SERIAL), 0.0)
+        if self.independence.is_declared:
+            tested = [each for each in tested if each.check != SERIAL or not self.independence.applies]
+        elif any(each.check == SERIAL for each in tested):
+            # A column of times says more than the file's order.
+            self.independence.applies = False
         applicable = self.lack_of_fit.names + self._applicable(fitted.rows)
         self.names = [name for name in applicable if only in (None, name)]
         if self._needs_residuals:
             self.residuals = fitted.residuals(rng, by_value=True)
         if self.names:
             self.observed = self._observe(fitted)
+        self.observed = replace(self.observed, assumptions=tested, outliers=None if only else outliers(fits, member))
 
     @property
     def neighbours(self) -> tuple[Integers, Integers] | None:
@@ -128,7 +138,7 @@ class Checker:
         names = ["dispersion"] * (is_counted and is_whole and family.has_moments)
         if family.has_tails:
             names += ["zeros"] * (is_counted and rows.above is None)
-            names += self.independence.names
+            names += [SERIAL] * self.independence.applies
             names += ["ks", "cvm", "ad"] * (count >= 3)
         return names
 
@@ -148,12 +158,13 @@ class Checker:
             "cvm": (values.get("cvm", 0) / count > 3e-4, values.get("cvm", 0) > 1.17),
             "ad": (values.get("ad", 0) / count > 2e-3, values.get("ad", 0) > 6),
         }
-        judged |= {name: self.lack_of_fit.judged(values.get(name, 0), count) for name in self.lack_of_fit.names}
-        judged |= {name: self.independence.judged(name, values.get(name, 0), count) for name in self.independence.names}
+        judged |= {
+            name: self.lack_of_fit.judged(values.get(name, 0), count, self._correlation)
+            for name in self.lack_of_fit.names
+        }
+        judged[SERIAL] = self.independence.judged(values.get(SERIAL, 0), count)
         is_large, is_glaring = ([bool(judged[name][side]) for name in self.names] for side in (0, 1))
-        return Observed(
-            self.names, np.array(list(values.values())), is_large, is_glaring, count, self.independence.subjects
-        )
+        return Observed(self.names, np.array(list(values.values())), is_large, is_glaring, count)
 
     def _dispersion_sd(self, fitted: Predictive) -> float:
         """From the kurtosis of a negative binomial of the same moments, which rare or clumped counts make large."""
@@ -182,7 +193,8 @@ class Checker:
         if "zeros" in self.names:
             chance = fitted.tails(np.zeros((1, 1)))[0]
             found["zeros"] = (rows.lower == 0).mean(axis=1) / np.maximum(chance.mean(axis=1), 1e-300)
-        found |= self.independence.statistics(fitted, residuals)
+        if residuals and SERIAL in self.names:
+            found[SERIAL] = self.independence.statistic(fitted, residuals)
         if residuals:
             below, above = np.sort(residuals.below, axis=1), np.sort(residuals.above, axis=1)
             middles = (np.arange(count) + 0.5) / count
@@ -210,14 +222,17 @@ def judge(observed: Observed, refitted: Floats, level: float) -> list[Check]:
             is_certain = is_suspect = observed.is_glaring[place]
             otherwise = "pass" if observed.count >= _LARGE_SAMPLE else "untested"
         verdict = "fail" if is_certain and observed.is_large[place] else "minor" if is_suspect else otherwise
-        column, statistic = observed.subjects.get(name, ("", observed.statistics[place]))
-        checks.append(Check(name, statistic, raw[place], verdict, adjusted[place], len(refitted) * has_refits, column))
+        statistic, count = observed.statistics[place], len(refitted) * has_refits
+        checks.append(Check(name, statistic, raw[place], verdict, adjusted[place], count, ""))
+    for name, statistic, p_value, is_large, column in observed.assumptions:
+        overall = min(p_value * (len(observed.names) + len(observed.assumptions)), 1)
+        verdict = "fail" if overall <= 1 - level and is_large else "minor" if p_value <= 1 - level else "pass"
+        checks.append(Check(name, statistic, p_value, verdict, overall, 0, column))
     if any(each.check == SERIAL and each.verdict == "fail" for each in checks):
-        # Correlated residuals wander, and the refits' do not: a drift is then no proof of a wrong shape.
-        return [
-            replace(each, verdict="minor") if each.check.startswith(TREND) and each.verdict == "fail" else each
-            for each in checks
-        ]
+        # Correlated residuals wander, and the refits' do not: only a glaring drift is then proof of a wrong shape.
+        for place, name in enumerate(observed.names):
+            if name.startswith(TREND) and checks[place].verdict == "fail" and not observed.is_glaring[place]:
+                checks[place] = replace(checks[place], verdict="minor")
     return checks
 
 

@@ -56,9 +56,15 @@ class LackOfFit:
         # A model with a coefficient for every class leaves only rounding.
         return {name: share.round(9) for name, share in found.items()}
 
-    def judged(self, share: float, count: int) -> tuple[bool, bool]:
-        """Whether the misfit is big enough to matter, and whether it is beyond a cautious large-sample bound."""
-        return share > _NOTABLE_SHARE, share * count > special.chdtri(self.classes, _GLARING_CHANCE)
+    def judged(self, share: float, count: int, correlation: float = 0) -> tuple[bool, bool]:
+        """Whether the misfit is big enough to matter, and whether it is beyond a cautious large-sample bound.
+
+        The rows count for fewer by that part of their serial `correlation` which the misfit itself cannot explain.
+        """
+        own = np.clip((correlation - share) / (1 - share), 0, 1)
+        return share > _NOTABLE_SHARE, share * count * (1 - own) / (1 + own) > special.chdtri(
+            self.classes, _GLARING_CHANCE
+        )
 
     def plots(self, fitted: Predictive, residuals: Residuals | None, picked: Integers) -> Iterator[dict[str, Any]]:
         """The picked rows, and the mean of each class."""

@@ -51,7 +51,9 @@ def _test(fits: Fits, members: Integers, term: Term, can_refit: bool, widening: 
         statistic[at] = np.where(np.isfinite(gain), gain * (gain > _NO_GAIN), np.nan)
     statistic = np.where(df > 0, statistic / np.where(is_f, df, 1), np.nan)
     own = np.where(is_f, special.fdtrc(df, known.degrees, statistic), _p_value(fits, members, statistic, df, gradients))
-    widened = widening.joint_p(members, gradients, known.estimate) if widening else own
+    widened = (
+        widening.joint_p(members, gradients, known.estimate, np.where(is_f, np.nan, statistic)) if widening else own
+    )
     test = np.where(is_f, "f", "lr" if can_refit else "wald").astype(object)
     return {
         "member": members,

@@ -54,6 +54,8 @@ class Scores:
     effects: Sequence[Effects] = ()
     absorbed: Floats | float = 0.0
     """The leverage that random effects have on each entry."""
+    log_hazards: Floats | None = None
+    """Of each row, up to a constant, where the model takes hazards to be proportional."""
 
     @staticmethod
     def of_gradients(sample: Sample, source: Integers, gradients: Floats, columns: Sequence[str]) -> "Scores":

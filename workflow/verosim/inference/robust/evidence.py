@@ -120,21 +120,31 @@ class Totals:
         )
         return between * degrees, degrees, np.maximum(overall * (degrees + within) - between * degrees, 1e-300), within
 
+    @property
+    def typical_size(self) -> Floats:
+        """Of a row's cluster."""
+        return np.asarray(np.vecdot(self.partition.sizes, self.partition.sizes) / self.partition.sizes.sum(axis=1))
+
     def alike(self) -> Test:
         """The statistic is the correlation of two rows of one cluster."""
-        (between, degrees, within, spare), sizes = self._squares, self.partition.sizes
+        between, degrees, within, spare = self._squares
         ratio = between / degrees / (within / spare)
-        correlation = np.maximum((ratio - 1) / (ratio - 1 + np.vecdot(sizes, sizes) / sizes.sum(axis=1)), 0)
+        correlation = np.maximum((ratio - 1) / (ratio - 1 + self.typical_size), 0)
         return _test(correlation, np.where(degrees > LEAST_DEGREES, special.fdtrc(degrees, spare, ratio), 1))
 
     def relevance(self, members: Integers, directions: Floats) -> Floats:
         """From 0 to 1: how far the clusters' own intercepts would add to each set's variance. A comparison that is made
         within every cluster loses nothing to them."""
-        (between, degrees, within, spare), lead = self._squares, directions[:, :, self.residuals.lead.at]
-        share = np.vecdot(times(lead, self._between, members), lead).sum(axis=1) / (directions**2).sum(axis=(1, 2))
+        (between, degrees, within, spare), share = self._squares, self.share_between(members, directions)
         overall = (between + within) / (degrees + spare)
         inflation = ((between / degrees)[members] * share + (within / spare)[members] * (1 - share)) / overall[members]
         return np.asarray(np.clip((inflation - 1) / (NOTABLE_INFLATION - 1), 0, 1))
+
+    def share_between(self, members: Integers, directions: Floats) -> Floats:
+        """Of each set's variance under the model, the share that comes from comparing clusters."""
+        lead = directions[:, :, self.residuals.lead.at]
+        between = np.vecdot(times(lead, self._between, members), lead).sum(axis=1)
+        return np.asarray(between / (directions**2).sum(axis=(1, 2)))
 
     @cached_property
     def _between(self) -> Floats:
@@ -166,4 +176,5 @@ class Totals:
             variances.append(np.maximum(left, whole * degrees / (degrees + 6)))
             sizes.append(size)
         z = _LAG_WEIGHTS @ np.array(excesses) / np.sqrt(_LAG_WEIGHTS**2 @ np.array(variances))
-        return _test(excesses[0] / sizes[0], np.where(degrees > LEAST_DEGREES, special.ndtr(-z), 1))
+        is_free = degrees > LEAST_DEGREES
+        return _test(np.where(is_free, excesses[0] / sizes[0], np.nan), np.where(is_free, special.ndtr(-z), 1))

@@ -25,6 +25,7 @@ Estimator = Callable[[Integers, Floats, Floats], Variance]
 _MOST_DOSES = 12
 """A number with no more values can be a treatment, within which clusters are numbered."""
 _PROBE = 1000
+_USED_UP, _NEGLIGIBLE_SHARE = 1e-8, 0.01
 _LEAST_PLACES = 8
 _LESSER_TEST = 4
 """The factor on the p-value of a test that only backs up another."""
@@ -108,7 +109,11 @@ class Suspects:
         columns = {
             name: self._numberings(name, codes)
             for name, codes in labels.items()
-            if name not in self._scores.columns
+            if (
+                name not in self._scores.columns
+                or (name in around.declared
+                and self._sample.covariates[name].dtype == float)
+            )
             and not any(_are_same(codes, each.clusters) for each in self._scores.effects)
         }
         tries = np.maximum(sum(each.is_usable * 1.0 for numberings in columns.values() for each in numberings), 2)
@@ -123,11 +128,26 @@ class Suspects:
                 is_whole = is_whole & ~applies
             yield from after
             yield replace(self._of_clusters(whole, is_whole, tries), after=tuple(after))
+            if whole.columns[0] in around.declared and self._has_residuals:
+                yield self._unreplicated(whole)
+
+    def _unreplicated(self, clusters: "_Clusters") -> Suspect:
+        """Where the model's terms use up the declared clusters, nothing bounds a comparison between them."""
+        totals = clusters.totals or Totals.of(self.residuals, clusters.partition)
+
+        def estimator(members: Integers, directions: Floats, total: Floats) -> Variance:
+            is_between = totals.share_between(members, directions) > _NEGLIGIBLE_SHARE
+            return Variance(np.where(is_between, np.inf, np.nan), np.ones(len(members)), np.ones(len(members)))
+
+        applies = (totals.variances.sum(axis=1) < _USED_UP * totals.information.sum(axis=1)) & (
+            clusters.partition.clusters > 1
+        )
+        return Suspect("clusters", clusters.columns, estimator, applies, self._no_test, is_declared=True)
 
     def _of_clusters(self, clusters: "_Clusters", is_chosen: Flags, tries: Floats) -> Suspect:
         """Only the chosen reading of a column has its test, or its declaration, count."""
         around, name = self._sample.surroundings, clusters.columns[0]
-        test = clusters.test._replace(p_value=np.where(is_chosen, clusters.test.p_value, 1))
+        test = Test(*np.where(is_chosen & clusters.is_usable, clusters.test, self._no_test))
         return Suspect(
             "clusters",
             clusters.columns,
@@ -170,13 +190,15 @@ class Suspects:
 
     def _judged(self, columns: tuple[str, ...], partition: Partition) -> "_Clusters":
         count = partition.clusters
-        is_usable = (count >= LEAST_CLUSTERS) & (count <= MOST_CLUSTERS_A_ROW * partition.counts.sum(axis=1))
+        least = 2 if columns[0] in self._sample.surroundings.declared else LEAST_CLUSTERS
+        is_usable = (count >= least) & (count <= MOST_CLUSTERS_A_ROW * partition.counts.sum(axis=1))
         if not self._has_residuals or not is_usable.any():
             return _Clusters(columns, partition, None, is_usable, self._no_test)
         totals = Totals.of(self.residuals, partition)
         is_usable &= totals.dispersion[1] > LEAST_DEGREES
-        statistic, p_value = totals.alike()
-        return _Clusters(columns, partition, totals, is_usable, Test(statistic, np.where(is_usable, p_value, 1)))
+        return _Clusters(
+            columns, partition, totals, is_usable, Test(*np.where(is_usable, totals.alike(), self._no_test))
+        )
 
     def _of_lines(self) -> Iterator[Suspect]:
         residuals, around = self.residuals, self._sample.surroundings
@@ -205,11 +227,12 @@ class Suspects:
                 [test.p_value, _LESSER_TEST * blocks.test.p_value, _LESSER_TEST * places.test.p_value], axis=0
             )
             test = _among(test._replace(p_value=least), tries)
+            test = Test(*np.where(applies, test, self._no_test))
             is_wanted = applies & (test.p_value < IGNORED)
             after = (Suspect(cause, columns, self._correlation(line, is_wanted), is_wanted, test),)
         yield from after
         for each in (places, blocks):
-            own = test._replace(p_value=np.where(each.partition.clusters >= _MANY_BLOCKS, test.p_value, 1))
+            own = self._no_test._replace(p_value=np.where(each.partition.clusters >= _MANY_BLOCKS, test.p_value, 1))
             sandwich = self._sandwich(each.partition)
             yield Suspect(
                 cause,

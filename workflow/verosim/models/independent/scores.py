@@ -21,6 +21,11 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
     """`etas` are the family's parameters in these rows, with their derivatives by the linear predictors."""
     structure, shape = model.structure, (rows.members, rows.width)
     slopes, curvatures = _derivatives(structure, rows, basis, [each.value for each in etas])
+    log_hazards = None
+    if model.has_proportional_hazards:
+        log_hazards = np.broadcast_to(
+            etas[0].value * structure.family.log_hazard_slope([each.value for each in etas]), shape
+        )
     predictors: list[Predictor] = []
     if not (parameters := structure.family.parameters)[0].has_intercept:
         # Moving a location and its cut points together changes nothing, so the first cut can be its intercept.
@@ -37,7 +42,9 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
         design = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
         design *= basis.units[:, np.concatenate(places), None]
         predictors.append(Predictor(np.concatenate(places), design, slope, np.maximum(curvature, 0)))
-    family = structure.family
+    family, others = structure.family, [rule.parameter for rule in structure.rules[1:] if rule.form != "fixed"]
+    # Extra zeros move the response one way, whereas a parameter of spread moves it both ways.
+    is_free = any(not each.sign for each in others)
     is_binary = (family.has_trials and rows.trials_or_one.max() == 1) or len(family.support.levels or ()) == 2
     return Scores(
         model.sample,
@@ -46,7 +53,8 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
         predictors,
         structure.columns,
         np.broadcast_to(1.0, shape),
-        "binary" if is_binary else "tied" if family.discrete or len(predictors) == 1 else "free",
+        "binary" if is_binary else "free" if is_free else "tied",
+        log_hazards=log_hazards,
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.clusters import LEAST_CLUSTERS
 from verosim.datasets.joint import JointSample
 from verosim.errors import InputError
 from verosim.families.base import Family
@@ -19,6 +20,7 @@ from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
 from verosim.models.interface import Geometry, Model
 from verosim.models.quantities import Points, Quantity
+from verosim.models.scores import Scores
 from verosim.models.states import describing
 from verosim.models.states.cuts import StatesCoefficients
 from verosim.models.states.emission import Emission
@@ -303,6 +305,15 @@ class States(Model):
         # A joint sample's values are the rows' places in the table.
         slots = self.timeline.slots[np.argsort(self.sample.lower)]
         return np.asarray((np.cumsum(self.is_observed) - 1)[slots[self.is_observed[slots]]])
+
+    def scores(self, theta: Floats) -> Scores | None:
+        """Only several sequences can show more than the chain allows for."""
+        assert self.sample.sequences
+        if len(self.sample.sequences.names) < LEAST_CLUSTERS:
+            return None
+        return Scores.of_gradients(
+            self.sample, self.timeline.rows[self.is_observed], self.contributions(theta[0])[1], ()
+        )
 
     @property
     def response(self) -> tuple[str, Floats]:
