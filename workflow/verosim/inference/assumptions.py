@@ -28,7 +28,7 @@ _MOST_OUTLIERS, _ROWS_AN_OUTLIER = 3, 10
 _NOTABLE_DISTANCE = 0.5
 """Cook's."""
 _NOTABLE_SHIFT = 2.5
-"""The square of the standard errors by which a row moves the estimates. With few coefficients, ordinary rows reach it."""
+"""Squared standard errors by which a row moves the estimates. With few coefficients, Cook's rule is too lax."""
 
 
 class Assumption(NamedTuple):

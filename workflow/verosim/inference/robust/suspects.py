@@ -111,8 +111,7 @@ class Suspects:
             for name, codes in labels.items()
             if (
                 name not in self._scores.columns
-                or (name in around.declared
-                and self._sample.covariates[name].dtype == float)
+                or (name in around.declared and self._sample.covariates[name].dtype == float)
             )
             and not any(_are_same(codes, each.clusters) for each in self._scores.effects)
         }

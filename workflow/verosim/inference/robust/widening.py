@@ -60,7 +60,7 @@ class Widening:
     def __init__(self, fits: Fits) -> None:
         self._model, self._theta, self._usable = fits.model, fits.maxima.theta, fits.usable
         self._covariance, self._is_peak = np.nan_to_num(fits.maxima.covariance, posinf=0, neginf=0), fits.maxima.is_peak
-        self._most_units = 5000
+        self._most_units = fits.policy.robust_units
 
     @classmethod
     def of(cls, fits: Fits) -> "Widening":

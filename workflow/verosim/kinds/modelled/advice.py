@@ -4,14 +4,18 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from verosim import families
 from verosim.answers.ranking import TIE
+from verosim.datasets.factors import as_factor
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
+from verosim.inference.assumptions import CLUSTERS, HAZARDS, SPREAD
 from verosim.inference.estimation import estimate
 from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.modelled.laid_out import LaidOut
@@ -22,6 +26,17 @@ SHAPE_CHECKS = ("ks", "cvm", "ad")
 _SPLINE_VALUES = 5
 """A spline of four columns needs more different values than this."""
 _MOST_FAMILIES = 2
+_WITHOUT_PROPORTIONAL_HAZARDS = ("loglogistic", "lognormal")
+
+Change = tuple[str, ModelSettings]
+"""As YAML, and as the model that it makes."""
+
+
+class _Misfit(NamedTuple):
+    model: str
+    name: str
+    column: str
+    group: int
 
 
 def misfit_of(check: str, statistic: float) -> str:
@@ -37,33 +52,47 @@ def misfit_of(check: str, statistic: float) -> str:
 
 
 def advice(laid_out: LaidOut, checks: pd.DataFrame, headlines: pd.DataFrame) -> pd.DataFrame:
-    """The rows of Advice for the headline's models. Each change is tried in the first group that needs it."""
-    speakers = headlines.loc[headlines["position"] == 0, ["group", "speaker"]].rename(columns={"speaker": "model"})
-    failed = checks[checks["verdict"] == "fail"]
-    if failed.empty or speakers.empty:
+    """The rows of Advice for the headline's models: for their failed checks, and for what its interval allows for.
+
+    Each change is tried in the first group that needs it.
+    """
+    leading = headlines[headlines["position"] == 0]
+    if leading.empty:
         return pd.DataFrame()
-    failed = speakers.drop_duplicates().merge(failed)
-    failed = failed.assign(misfit=[misfit_of(row.check, row.statistic) for row in failed.itertuples()])
+    subjects = {(row.group, row.speaker): row.covariate for row in leading.itertuples()}
+    misfits = [
+        _Misfit(row.model, misfit_of(row.check, row.statistic), row.column, row.group)
+        for row in checks[checks["verdict"] == "fail"].itertuples()
+        if (row.group, row.model) in subjects
+    ]
+    misfits += [
+        _Misfit(row.speaker, misfit_of(row.allows_for, np.inf), row.alike_in, row.group)
+        for row in leading[leading["allows_for"] != ""].itertuples()
+    ]
     group_rows, rows = laid_out.sample.group_rows(), []
-    for row in failed.drop_duplicates(["model", "misfit"]).itertuples():
-        if len(group_rows[row.group]) <= laid_out.policy.advised_rows:
-            rows += _tried(laid_out, laid_out.sample.take(group_rows[row.group]), row.model, row.misfit)
+    for misfit in {each[:2]: each for each in reversed(misfits)}.values():
+        changes = list(_changes(laid_out, misfit, subjects[misfit.group, misfit.model]))
+        if changes and len(group_rows[misfit.group]) <= laid_out.policy.advised_rows:
+            rows += _tried(laid_out, laid_out.sample.take(group_rows[misfit.group]), misfit, changes)
     return pd.DataFrame(rows)
 
 
-def _tried(laid_out: LaidOut, sample: Sample, name: str, misfit: str) -> list[dict[str, Any]]:
+def _tried(laid_out: LaidOut, sample: Sample, misfit: _Misfit, changes: list[Change]) -> list[dict[str, Any]]:
     """The best of the changes, if any is better than the model as it is."""
-    if not (changes := list(_changes(laid_out, name, misfit))):
-        return []
-    measure, before = _information(laid_out, sample, laid_out.models[name])
+    measure, before = _information(laid_out, sample, laid_out.models[misfit.model])
     gains = {}
     for setting, changed in changes:
         with suppress(InputError):
-            own_measure, after = _information(laid_out, sample, changed)
-            if own_measure == measure and before - after > TIE:
-                gains[setting] = before - after
+            # A random effect may be numbered within a covariate, which is then a label too.
+            lacking = [name for name in changed.cluster_columns() if name not in sample.labels]
+            labels = {name: as_factor(sample.covariates[name].array) for name in lacking if name in sample.covariates}
+            if len(labels) == len(lacking):
+                own = replace(sample, labels=sample.labels.assign(**labels))
+                own_measure, after = _information(laid_out, own, changed)
+                if own_measure == measure and before - after > TIE:
+                    gains[setting] = before - after
     best = max(gains, key=gains.__getitem__, default=None)
-    return [{"model": name, "misfit": misfit, "setting": best, "gain": gains[best]}] if best else []
+    return [{"model": misfit.model, "misfit": misfit.name, "setting": best, "gain": gains[best]}] if best else []
 
 
 def _information(laid_out: LaidOut, sample: Sample, settings: ModelSettings) -> tuple[str, float]:
@@ -72,15 +101,25 @@ def _information(laid_out: LaidOut, sample: Sample, settings: ModelSettings) -> 
     return str(model.measures[0]), float(2 * model.sizes[0] - 2 * estimate(model).logliks[0])
 
 
-def _changes(laid_out: LaidOut, name: str, misfit: str) -> Iterator[tuple[str, ModelSettings]]:
-    """Each as YAML, and as the model that it makes."""
-    model, lead = laid_out.models[name], laid_out.blueprints[name].description.lead.name
-    kind, _, covariate = misfit.partition(": ")
+def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Change]:
+    """`subject` is the covariate of the headline, if it has one."""
+    model, description = laid_out.models[misfit.model], laid_out.blueprints[misfit.model].description
+    lead, formula = description.lead.name, model.parameters.get(description.lead.name, "~ 1")
+    kind, _, covariate = misfit.name.partition(": ")
+    formulas: list[tuple[str, str]] = []
     if kind == TREND and covariate:
         has_many_values = laid_out.sample.covariates[covariate].nunique() > _SPLINE_VALUES
-        if formula := _curved(model.parameters.get(lead), covariate, has_many_values):
-            yield f"{lead}: {json.dumps(formula, ensure_ascii=False)}", model.model_copy(update={lead: formula})
-    for family in families.cures(model.family, misfit)[:_MOST_FAMILIES]:
+        formulas = [(lead, _curved(formula, covariate, has_many_values))]
+    elif kind in (SPREAD, HAZARDS):
+        spreads = [each for each in description.definitions if each.form == "constant" and not each.parameter.sign]
+        formulas = [(each.name, f"~ {_written(misfit.column)}") for each in spreads if each.name != lead]
+    elif kind in (CLUSTERS, "slopes") and is_formula(formula):
+        formulas = [(lead, each) for each in _clustered(str(formula), misfit.column, subject)]
+    for key, text in formulas:
+        if text:
+            yield f"{key}: {json.dumps(text, ensure_ascii=False)}", model.model_copy(update={key: text})
+    cures = _WITHOUT_PROPORTIONAL_HAZARDS if kind == HAZARDS else families.cures(model.family, misfit.name)
+    for family in cures[:_MOST_FAMILIES]:
         own_lead = families.BUILT_IN[family].parameters[0].name
         given = {
             own_lead if key == lead else key: each for key, each in model.model_dump(exclude_defaults=True).items()
@@ -98,3 +137,22 @@ def _curved(formula: float | str | None, covariate: str, has_many_values: bool) 
     plain = rf"(?<=[~+*:])(\s*)(`?{re.escape(covariate)}`?)(?=\s*([+*:]|$)(?![^(]*\)))"
     curved, changes = re.subn(plain, r"\1bs(\2, 4)" if has_many_values else r"\1poly(\2, 2)", str(formula))
     return curved if changes else ""
+
+
+def _clustered(formula: str, factor: str, subject: str) -> Iterator[str]:
+    """With an intercept for each of the factor's clusters, and then with the subject's effect as well."""
+    bar = ":".join(map(_written, factor.split(":")))
+    intercept = re.search(rf"\(\s*1\s*\|\s*{re.escape(bar)}\s*\)", formula)
+    is_in = bool(re.search(rf"\|[^)]*{re.escape(bar)}", formula))
+    if not is_in:
+        yield f"{formula} + (1 | {bar})"
+    if subject and subject not in factor.split(":"):
+        both = f"(1 + {_written(subject)} | {bar})"
+        if intercept:
+            yield formula.replace(intercept[0], both)
+        else:
+            yield f"{formula} + " + (f"(0 + {_written(subject)} | {bar})" if is_in else both)
+
+
+def _written(column: str) -> str:
+    return column if column.isidentifier() else f"`{column}`"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from verosim.families import BUILT_IN
-from verosim.inference.independence import CLUSTERS, SERIAL
+from verosim.inference.assumptions import CLUSTERS, SERIAL
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 

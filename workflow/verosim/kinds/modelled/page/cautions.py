@@ -1,5 +1,6 @@
 """What undermines or limits a finding, with what has been found to help."""
 
+import json
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from verosim.inference.assumptions import CLUSTERS, HAZARDS, SPATIAL, SPREAD
 from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.advice import SHAPE_CHECKS, misfit_of
@@ -15,6 +17,7 @@ from verosim.kinds.modelled.report.models import AnyReport
 from verosim.models.diagnosis import Diagnosis
 
 MOST_REMARKS = 6
+_OF_NOISE = ("overdispersed", "correlated", SPREAD, CLUSTERS, SPATIAL)
 GRAVE = ("separation", "sign_changed")
 """A limit of one parameter leaves the others' estimates and intervals sound; these do not."""
 
@@ -28,7 +31,13 @@ def warnings(report: AnyReport) -> list[str]:
 def notes(report: AnyReport) -> list[str]:
     failed = report.checks[report.checks["verdict"] == "fail"]
     found = [] if report.is_beyond_chance(failed) else list(_misfits(report, failed))
-    found += [*_slight_misfits(report), *_diagnoses(report, grave=False), *failures(report), *_omitted(report)]
+    found += [
+        *_better_models(report, failed),
+        *_slight_misfits(report),
+        *_diagnoses(report, grave=False),
+        *failures(report),
+        *_omitted(report),
+    ]
     if report.settings.truncated:
         found.append(report.words("cautions.caution.truncated"))
     return found
@@ -38,14 +47,45 @@ def notes(report: AnyReport) -> list[str]:
 
 
 def _misfits(report: AnyReport, failed: pd.DataFrame) -> Iterator[str]:
-    # A mean of the wrong shape also spoils the residuals' distribution, and another family would not cure that.
+    # A wrong mean or spread also spoils the residuals' distribution, and another family would not cure that.
     is_along, is_trend = failed["check"].str.startswith(f"{TREND}: "), failed["check"] == TREND
-    is_echo = failed["check"].isin(SHAPE_CHECKS) & failed["group"].isin(failed.loc[is_along | is_trend, "group"])
+    is_cause = is_along | is_trend | failed["check"].isin([SPREAD, HAZARDS])
+    is_echo = failed["check"].isin(SHAPE_CHECKS) & failed["group"].isin(failed.loc[is_cause, "group"])
     failed = failed[~(is_echo | is_trend & failed["group"].isin(failed.loc[is_along, "group"]))]
     failed = failed.assign(misfit=[misfit_of(row.check, row.statistic) for row in failed.itertuples()])
     for _, rows in failed.groupby(["response", "misfit", "column"], sort=False):
         row = next(rows.itertuples())
-        yield report.about(row.response, sentences(_problem(report, rows), report.remedy(row) or _advice(report, row)))
+        remedy = report.remedy(row) or _advice(report, row)
+        said = _problem(report, rows), _consequence(report, row), remedy, _unless_a_consequence(report, row)
+        yield report.about(row.response, sentences(*said))
+
+
+def _consequence(report: AnyReport, row: Any) -> str:
+    """Only a fit's intervals allow for these misfits."""
+    if row.misfit not in _OF_NOISE:
+        return ""
+    is_allowed_for = report.settings.kind == "fit" and report.settings.policy.widens
+    return report.words("cautions.misfit.allowed_for" if is_allowed_for else "cautions.misfit.too_narrow")
+
+
+def _unless_a_consequence(report: AnyReport, row: Any) -> str:
+    """The data cannot tell a site from a score of the response."""
+    name = row.column.split(":")[0]
+    if row.misfit != CLUSTERS or name in (*report.settings.clusters, ", ".join(report.settings.within)):
+        return ""
+    written = name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+    return report.words("cautions.misfit.consequence", column=report.label(name), columns=f"[{written}]")
+
+
+def _better_models(report: AnyReport, failed: pd.DataFrame) -> Iterator[str]:
+    """For what the headline's interval allows for, where no failed check has already led to advice."""
+    advised = {misfit_of(row.check, row.statistic) for row in failed.itertuples()}
+    for row in report.headline.drop_duplicates(["speaker", "allows_for"]).itertuples():
+        misfit = misfit_of(row.allows_for, np.inf)
+        for tried in report.rows(schema.Advice, model=row.speaker, misfit=misfit).itertuples():
+            if misfit not in advised:
+                cause = report.words(f"findings.allows_for.{row.allows_for}", column=report.factor(row.alike_in))
+                yield sentences(report.words("cautions.misfit.modelled", cause=cause), _tried(report, tried))
 
 
 def _key(misfit: str) -> str:
@@ -59,11 +99,12 @@ def _problem(report: AnyReport, rows: pd.DataFrame) -> str:
         "model": report.model(row.model),
         "covariate": report.label(row.misfit.partition(": ")[2]),
         "column": report.factor(row.column),
+        "lines": words.listed(row.column.split(", ")),
         "value": words.number(row.statistic, 2, pad=True),
         "share": words.percent(row.statistic, 2),
     }
     if not report.settings.by:
-        return words(f"{_key(row.misfit)}.long", **seen)
+        return words(f"{_key(row.misfit)}.long", count=len(row.column.split(", ")), **seen)
     groups = [report.label(group) for group in rows["group"].unique()]
     fields = {"count": len(groups), "total": len(report.groups), "groups": report.quoted(groups)}
     return words("cautions.misfit.in_groups", problem=words(f"{_key(row.misfit)}.short", **seen), **fields)
@@ -72,8 +113,12 @@ def _problem(report: AnyReport, rows: pd.DataFrame) -> str:
 def _advice(report: AnyReport, row: Any) -> str:
     """A change to the model is advised only if it has been tried. Otherwise the page says where to look."""
     for tried in report.rows(schema.Advice, model=row.model, misfit=row.misfit).itertuples():
-        return report.words("cautions.misfit.tried", setting=tried.setting, gain=report.words.number(tried.gain, 2))
+        return _tried(report, tried)
     return report.words(f"{_key(row.misfit)}.remedy")
+
+
+def _tried(report: AnyReport, advice: Any) -> str:
+    return report.words("cautions.misfit.tried", setting=advice.setting, gain=report.words.number(advice.gain, 2))
 
 
 def _slight_misfits(report: AnyReport) -> Iterator[str]:

@@ -175,6 +175,6 @@ class Names(Report[Settings_co]):
     def check(self, name: str, column: str = "") -> str:
         """A check's name: `dispersion`, `trend along dose` or `likeness within site`."""
         if column:
-            return self.words("cautions.check.named", column=self.label(column))
+            return self.words(f"cautions.check.{name}_in", column=self.factor(column))
         kind, _, covariate = name.partition(": ")
         return self.words(f"cautions.check.{kind}" + ("_along" if covariate else ""), covariate=self.label(covariate))
