@@ -42,9 +42,7 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
         design = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
         design *= basis.units[:, np.concatenate(places), None]
         predictors.append(Predictor(np.concatenate(places), design, slope, np.maximum(curvature, 0)))
-    family, others = structure.family, [rule.parameter for rule in structure.rules[1:] if rule.form != "fixed"]
-    # Extra zeros move the response one way, whereas a parameter of spread moves it both ways.
-    is_free = any(not each.sign for each in others)
+    family = structure.family
     is_binary = (family.has_trials and rows.trials_or_one.max() == 1) or len(family.support.levels or ()) == 2
     return Scores(
         model.sample,
@@ -53,7 +51,7 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
         predictors,
         structure.columns,
         np.broadcast_to(1.0, shape),
-        "binary" if is_binary else "free" if is_free else "tied",
+        "binary" if is_binary else "tied" if family.discrete or len(predictors) == 1 else "free",
         log_hazards=log_hazards,
     )
 

@@ -7,6 +7,7 @@ from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import methods
+from verosim.kinds.modelled.page.widening import of_widening
 from verosim.study.fit import MOST_UNBATCHED
 
 
@@ -51,6 +52,7 @@ def _inference(fit: FitReport) -> Iterator[str]:
             f"methods.interval.{'other_profile' if kind == 'profile' and len(kinds) > 1 else kind}",
             level=fit.confidence,
         )
+    yield from of_widening(fit)
     findings = fit.table(shared.Headlines)
     applies = {
         "delta": findings["method"].eq("delta").any(),
@@ -61,7 +63,10 @@ def _inference(fit: FitReport) -> Iterator[str]:
     yield from (words(f"methods.{key}") for key, holds in applies.items() if holds)
     for each in sorted(set(models["resampling"]) - {""}) if fit.settings.bootstrap else ():
         yield words(f"methods.bootstrap.{each}", refits=fit.settings.bootstrap)
-    if len(fit.checks):
-        refits = int(fit.checks["refits"].fillna(0).max())
-        names = words.listed(fit.check(check) for check in fit.checks["check"].unique())
-        yield words("methods.checks" if refits else "methods.checks_untested", checks=names, refits=refits)
+    for is_refitted, checks in fit.checks.groupby(fit.checks["refits"].fillna(0) > 0, sort=False):
+        names, refits = words.listed(map(fit.check, checks["check"].unique())), int(checks["refits"].fillna(0).max())
+        is_tested = checks["p_value"].notna().any()
+        key = (
+            "methods.checks" if is_refitted else "cautions.widening.checks" if is_tested else "methods.checks_untested"
+        )
+        yield words(key, checks=names, refits=refits)

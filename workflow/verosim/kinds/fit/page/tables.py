@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from verosim.inference.independence import CLUSTERS
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
@@ -157,7 +156,7 @@ def _checks(fit: FitReport) -> Piece | None:
     ]
     keys = ["ratios_key", "checks_key"] if rows["check"].isin(["dispersion", "zeros"]).any() else ["checks_key"]
     notes = [words(f"fit.tables.{key}") for key in keys]
-    notes += [words("fit_clusters.check.key")] * bool(rows["check"].eq(CLUSTERS).any())
+    notes += [words(key) for check in rows["check"] if words.has(key := f"fit_clusters.check.{check}")]
     return table(fit, "fit.tables.checks", rows, names, numbers, [*notes, _refits_note(fit, rows)])
 
 

@@ -12,6 +12,7 @@ from verosim.inference.bootstrap import percentile_limits
 from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.categories import categories
+from verosim.kinds.fit.results.influence import influence_checks
 from verosim.kinds.fit.results.task import Done, Key, Refitted
 from verosim.kinds.fit.results.workload import Workload
 from verosim.kinds.modelled import schema as shared
@@ -41,6 +42,9 @@ def assemble(workload: Workload, done: list[Done]) -> Result:
     _require_a_model(workload, models)
     answers = frames[shared.Answers]
     headlines = with_findings(workload.finder(answers, models, workload.settings.finding_from), _misshapen(done))
+    if influence := list(influence_checks(workload, done, headlines)):
+        every = pd.concat([frames[schema.Checks], pd.DataFrame(influence)], ignore_index=True)
+        frames[schema.Checks] = every.sort_values("group", kind="stable")
     frames |= {table: of_topic(answers, TOPICS[table.NAME]) for table in declared_in(schema) if table.NAME in TOPICS}
     frames |= {
         schema.Models: models,

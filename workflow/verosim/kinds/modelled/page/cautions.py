@@ -55,9 +55,8 @@ def _misfits(report: AnyReport, failed: pd.DataFrame) -> Iterator[str]:
     failed = failed.assign(misfit=[misfit_of(row.check, row.statistic) for row in failed.itertuples()])
     for _, rows in failed.groupby(["response", "misfit", "column"], sort=False):
         row = next(rows.itertuples())
-        remedy = report.remedy(row) or _advice(report, row)
-        said = _problem(report, rows), _consequence(report, row), remedy, _unless_a_consequence(report, row)
-        yield report.about(row.response, sentences(*said))
+        remedy = _if_clusters(report, row.misfit, row.column, report.remedy(row) or _advice(report, row))
+        yield report.about(row.response, sentences(_problem(report, rows), _consequence(report, row), remedy))
 
 
 def _consequence(report: AnyReport, row: Any) -> str:
@@ -68,13 +67,14 @@ def _consequence(report: AnyReport, row: Any) -> str:
     return report.words("cautions.misfit.allowed_for" if is_allowed_for else "cautions.misfit.too_narrow")
 
 
-def _unless_a_consequence(report: AnyReport, row: Any) -> str:
-    """The data cannot tell a site from a score of the response."""
-    name = row.column.split(":")[0]
-    if row.misfit != CLUSTERS or name in (*report.settings.clusters, ", ".join(report.settings.within)):
-        return ""
+def _if_clusters(report: AnyReport, misfit: str, factor: str, remedy: str) -> str:
+    """The data cannot tell a site from a score of the response, so advice about an undeclared column has a condition."""
+    name = factor.split(":")[0]
+    if misfit != CLUSTERS or name in (*report.settings.clusters, ", ".join(report.settings.within)):
+        return remedy
     written = name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
-    return report.words("cautions.misfit.consequence", column=report.label(name), columns=f"[{written}]")
+    fields = {"column": report.label(name), "columns": f"[{written}]", "remedy": remedy[0].lower() + remedy[1:]}
+    return report.words("cautions.misfit.consequence", **fields)
 
 
 def _better_models(report: AnyReport, failed: pd.DataFrame) -> Iterator[str]:
@@ -85,7 +85,8 @@ def _better_models(report: AnyReport, failed: pd.DataFrame) -> Iterator[str]:
         for tried in report.rows(schema.Advice, model=row.speaker, misfit=misfit).itertuples():
             if misfit not in advised:
                 cause = report.words(f"findings.allows_for.{row.allows_for}", column=report.factor(row.alike_in))
-                yield sentences(report.words("cautions.misfit.modelled", cause=cause), _tried(report, tried))
+                remedy = _if_clusters(report, misfit, row.alike_in, _tried(report, tried))
+                yield sentences(report.words("cautions.misfit.modelled", cause=cause), remedy)
 
 
 def _key(misfit: str) -> str:
