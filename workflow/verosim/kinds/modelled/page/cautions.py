@@ -68,7 +68,7 @@ def _consequence(report: AnyReport, row: Any) -> str:
 
 
 def _if_clusters(report: AnyReport, misfit: str, factor: str, remedy: str) -> str:
-    """The data cannot tell a site from a score of the response, so advice about an undeclared column has a condition."""
+    """The data cannot tell a site from a score of the response, so advice on an undeclared column has a condition."""
     name = factor.split(":")[0]
     if misfit != CLUSTERS or name in (*report.settings.clusters, ", ".join(report.settings.within)):
         return remedy
