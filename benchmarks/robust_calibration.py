@@ -237,7 +237,7 @@ REAL += [plain_map, plain_subjects]
 
 
 def claims(design, count):
-    """The number of data sets, and the share of their headlines that are clear: by the model's own interval, and ours."""
+    """The number of data sets, and the share of clear headlines: by the model's own interval, and by ours."""
     rng = np.random.default_rng([*FALSE, *REAL].index(design))
     _, model, *keys = design(rng)
     keys = dict(*keys)

@@ -312,9 +312,12 @@ class LikelihoodEngine:
             plan.local,
             plan.null if plan.wanted.is_tested or plan.wanted.label.topic == "coefficient" else None,
         )
-        return self._widener.widened(
-            found, local.members, local.gradient, plan.levels, self._half_widths(local, plan.levels), null
-        )
+
+        def profiled(rows: Integers, levels: Floats) -> Floats:
+            return intervals.interval(self.fits, local.members[rows], plan.wanted.target(rows), levels)[1:]
+
+        half = self._half_widths(local, plan.levels)
+        return self._widener.widened(found, local.members, local.gradient, plan.levels, half, null, profiled)
 
     def _answers(self, plan: _Plan, found: Found) -> Answers:
         wanted, local = plan.wanted, plan.local

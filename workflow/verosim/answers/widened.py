@@ -57,7 +57,7 @@ class Widener:
         levels: Floats,
         half: Floats,
         null: Floats | None,
-        profiled: Callable[[Integers, Floats], Floats] | None = None,
+        profiled: Callable[[Integers, Floats], Floats],
     ) -> Found:
         """`half` is the half-width of the model's own interval by the delta method, and `null` no effect, if any.
 
@@ -71,15 +71,15 @@ class Widener:
             at = np.flatnonzero(levels == level)
             margin = self._widening.margin(members[at], gradient[at], float(level))
             error[at], degrees[at], cause[at], column[at], settled[at], _ = margin
-        is_infinite = np.isinf(found.estimate) & (profiled is not None)
-        is_wider = (error > half) & (np.isfinite(found.estimate) | is_infinite) & (found.ends[0] < found.ends[1])
+        is_infinite = np.isinf(found.estimate)
+        is_wider = (error > half) & ~np.isnan(found.estimate) & (found.ends[0] < found.ends[1])
         z, t = special.ndtri((1 + levels) / 2), special.stdtrit(degrees, (1 + levels) / 2)
 
         def stretched(wider: Floats) -> Floats:
             stretch = np.where(is_wider, np.fmax(wider / half, 1), 1)
             ends = np.where(stretch > 1, found.estimate + (found.ends - found.estimate) * stretch, found.ends)
             # Nothing can be stretched about infinity, so there the profile's cut-off is raised instead.
-            if profiled and len(at := np.flatnonzero(is_infinite & (stretch > 1))):
+            if len(at := np.flatnonzero(is_infinite & (stretch > 1))):
                 reach = (z * stretch)[at]
                 limits = profiled(at, 2 * special.ndtr(np.minimum(reach, _FURTHEST)) - 1)
                 ends[:, at] = np.where(reach > _FURTHEST, [[-np.inf], [np.inf]], limits)

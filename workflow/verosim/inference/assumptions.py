@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verosim.arrays import Integers
 from verosim.inference.fits import Fits
 from verosim.inference.hazards import changing_hazards
 from verosim.inference.robust.evidence import NOTABLE_INFLATION
-from verosim.inference.robust.residuals import stretch
 from verosim.inference.robust.suspects import Suspect
 from verosim.inference.robust.widening import Widening
 
@@ -24,11 +22,6 @@ NOTABLE_CORRELATION = 0.1
 _NOTABLE_SPREAD = 1.3
 """The ratio of two standard deviations at which unequal groups' intervals can be a tenth too narrow."""
 _LEAST_ROWS = 8
-_MOST_OUTLIERS, _ROWS_AN_OUTLIER = 3, 10
-_NOTABLE_DISTANCE = 0.5
-"""Cook's."""
-_NOTABLE_SHIFT = 2.5
-"""Squared standard errors by which a row moves the estimates. With few coefficients, Cook's rule is too lax."""
 
 
 class Assumption(NamedTuple):
@@ -38,13 +31,6 @@ class Assumption(NamedTuple):
     """It allows for the other columns that were tried."""
     is_large: bool
     column: str
-
-
-class Outliers(NamedTuple):
-    distance: float
-    """The greatest of Cook's distances."""
-    rows: Integers
-    """Those that move the estimates far, the furthest first: places among the member's own rows."""
 
 
 @np.errstate(all="ignore")
@@ -76,25 +62,3 @@ def _of_suspect(suspect: Suspect, member: int) -> Assumption:
     if suspect.totals:
         is_large = 1 + (suspect.totals.typical_size[member] - 1) * statistic > NOTABLE_INFLATION
     return Assumption(suspect.cause, statistic, p_value, bool(is_large), suspect.name)
-
-
-@np.errstate(all="ignore")
-def outliers(fits: Fits, member: int) -> Outliers | None:
-    """By one step of Newton's method away from each row. A row that occurred several times is no outlier."""
-    suspects = Widening.of(fits).suspects
-    if not suspects or not (most := min(int(fits.model.counts[member]) // _ROWS_AN_OUTLIER, _MOST_OUTLIERS)):
-        return None
-    residuals = suspects.residuals
-    counts, source = residuals.row_counts[member], residuals.scores.source[member]
-    shifts = np.zeros(len(counts))
-    for each in residuals.predictors:
-        design = each.design[member]
-        shifts += (
-            np.einsum("ce,ce->e", design, design) * (each.slopes[member] * stretch(each.leverages[member]) ** 2) ** 2
-        )
-    shifts *= counts == 1
-    size = fits.model.sizes[member]
-    far = np.flatnonzero(shifts > max(_NOTABLE_SHIFT, _NOTABLE_DISTANCE * size))
-    far = far[np.argsort(-shifts[far])][:most]
-    places = (source[counts > 0] < source[far, None]).sum(axis=1)
-    return Outliers(float(shifts.max() / size), places)

@@ -8,10 +8,11 @@ import numpy as np
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
-from verosim.inference.assumptions import SERIAL, Assumption, Outliers, assumptions, outliers
+from verosim.inference.assumptions import SERIAL, Assumption, assumptions
 from verosim.inference.bootstrap import MAX_BOOTSTRAP_ROWS, Bootstrap, Refits
 from verosim.inference.fits import Fits
 from verosim.inference.independence import Independence
+from verosim.inference.influence import Outliers, outliers
 from verosim.inference.lack_of_fit import TREND, LackOfFit
 from verosim.models.predictive import Predictive, Residuals
 from verosim.models.rows import Rows
@@ -224,15 +225,22 @@ def judge(observed: Observed, refitted: Floats, level: float) -> list[Check]:
         verdict = "fail" if is_certain and observed.is_large[place] else "minor" if is_suspect else otherwise
         statistic, count = observed.statistics[place], len(refitted) * has_refits
         checks.append(Check(name, statistic, raw[place], verdict, adjusted[place], count, ""))
-    for name, statistic, p_value, is_large, column in observed.assumptions:
-        overall = min(p_value * (len(observed.names) + len(observed.assumptions)), 1)
-        verdict = "fail" if overall <= 1 - level and is_large else "minor" if p_value <= 1 - level else "pass"
-        checks.append(Check(name, statistic, p_value, verdict, overall, 0, column))
+    checks += judge_assumptions(observed.assumptions, len(observed.names), level)
     if any(each.check == SERIAL and each.verdict == "fail" for each in checks):
         # Correlated residuals wander, and the refits' do not: only a glaring drift is then proof of a wrong shape.
         for place, name in enumerate(observed.names):
             if name.startswith(TREND) and checks[place].verdict == "fail" and not observed.is_glaring[place]:
                 checks[place] = replace(checks[place], verdict="minor")
+    return checks
+
+
+def judge_assumptions(tested: Sequence[Assumption], others: int, level: float) -> list[Check]:
+    """By Bonferroni's adjustment, for these and for so many other checks."""
+    checks = []
+    for name, statistic, p_value, is_large, column in tested:
+        adjusted = min(p_value * (others + len(tested)), 1)
+        verdict = "fail" if adjusted <= 1 - level and is_large else "minor" if p_value <= 1 - level else "pass"
+        checks.append(Check(name, statistic, p_value, verdict, adjusted, 0, column))
     return checks
 
 

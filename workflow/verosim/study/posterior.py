@@ -8,13 +8,17 @@ from verosim.errors import InputError, Problem
 from verosim.language.priors import Distribution, parse_prior
 from verosim.study.approximation import Trials
 from verosim.study.base import Settings
+from verosim.study.clustered import Clustered
 from verosim.study.model_settings import ModelSettings
 from verosim.study.questioned import Questioned
+from verosim.study.sequence import Sequenced
 
 DEFAULT_PRIOR = "default"
 """The name of the prior when none is given."""
 MAX_PRIORS = 20
 _SAMPLED_KEYS = (
+    *Sequenced.model_fields,
+    *Clustered.model_fields,
     "predict",
     "quantiles",
     "restricted_means",
@@ -59,7 +63,7 @@ def _a_distribution(text: Any) -> Any:
     return text
 
 
-class PosteriorSettings(Questioned):
+class PosteriorSettings(Questioned, Sequenced, Clustered):
     """Update priors with the data: those of any `models`, or the conjugate prior of one `family`."""
 
     kind: Literal["posterior"] = "posterior"
@@ -102,6 +106,10 @@ class PosteriorSettings(Questioned):
         if self.family and not self.priors:
             raise InputError(Problem("priors", "is required. Add it."))
         return self
+
+    @property
+    def seeks_clusters(self) -> bool:
+        return bool(self.models) and (self.checks or self.policy.widens)
 
     @property
     def form(self) -> str:

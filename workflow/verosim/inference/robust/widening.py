@@ -68,11 +68,14 @@ class Widening:
 
     @cached_property
     @np.errstate(all="ignore")
-    def suspects(self) -> Suspects | None:
+    def residuals(self) -> Residuals | None:
         scores = self._model.scores(self._theta) if len(self._usable) else None
-        if scores is None or not scores.predictors:
-            return None
-        return Suspects(Residuals.of(scores, self._covariance), self._most_units)
+        return Residuals.of(scores, self._covariance) if scores and scores.predictors else None
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def suspects(self) -> Suspects | None:
+        return Suspects(self.residuals, self._most_units) if self.residuals else None
 
     @np.errstate(all="ignore")
     def margin(self, members: Integers, gradient: Floats, level: float) -> Margin:

@@ -55,7 +55,12 @@ def as_misfits(checks: pd.DataFrame) -> pd.DataFrame:
     is_ratio = checks["check"].isin(_AS_RATIOS)
     with np.errstate(all="ignore"):
         ratios = checks["statistic"] / checks["replicated"]
-    return checks.assign(check=checks["check"].where(is_ratio, "ks"), statistic=ratios, column="", response="")
+    is_replicated = checks["replicated"].notna()
+    return checks.assign(
+        check=checks["check"].where(is_ratio | ~is_replicated, "ks"),
+        statistic=ratios.where(is_replicated, checks["statistic"]),
+        response="",
+    )
 
 
 def _effects(answers: pd.DataFrame) -> pd.DataFrame:

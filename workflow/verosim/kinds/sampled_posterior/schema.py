@@ -164,6 +164,7 @@ class Checks(Published):
     upper: float
     p_value: float
     verdict: str
+    column: str
 
 
 class Densities(Working):

@@ -38,7 +38,7 @@ def why(report: Sampled) -> str:
 def probability_of_direction(report: Sampled) -> Iterator[str]:
     """Of a headline that compares two values."""
     for row in report.headline.dropna(subset="probability").itertuples() if len(report.headline) == 1 else ():
-        if row.topic == "claim" and not row.across and not row.is_simultaneous and not row.depends_on:
+        if row.topic == "claim" and not row.across and not row.is_simultaneous and not row.allows_for:
             level, baseline = report.values(row.covariate, row.level, row.baseline)
             yield report.say(
                 "finding.greater" if row.probability >= 0.5 else "finding.smaller",

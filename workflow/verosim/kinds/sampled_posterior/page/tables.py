@@ -51,13 +51,24 @@ def _probabilities(report: Sampled) -> Table | None:
 
 def _checks(report: Sampled) -> Table | None:
     say, words = report.say, report.words
+
+    def name(row: Any) -> str:
+        return (
+            say(f"check.{row.check}")
+            if words.has(f"sampled.check.{row.check}")
+            else report.check(row.check, row.column)
+        )
+
     values = [
         Column(say("head.observed"), lambda row: words.number(row.statistic)),
-        Column(say("head.replicated"), lambda row: words.interval(row.replicated, row.lower, row.upper)),
+        Column(
+            say("head.replicated"),
+            lambda row: words.interval(row.replicated, row.lower, row.upper) if row.lower <= row.upper else "",
+        ),
         Column("p", lambda row: words.p_value(row.p_value)),
         Column(heading(report, "verdict"), lambda row: words(f"cautions.verdict.{row.verdict}")),
     ]
-    names = [Column(heading(report, "check"), lambda row: say(f"check.{row.check}"))]
+    names = [Column(heading(report, "check"), name)]
     return table(report, "sampled.table.checks", report.leading(schema.Checks), names, values)
 
 
