@@ -258,6 +258,6 @@ if __name__ == "__main__":
             count, own, ours = claims(design, data_sets)
             is_missed = ours > GOAL if designs is FALSE else own - ours > MOST_POWER_LOST
             print(
-                f"| {design.__doc__} | {count:,} | {100 * own:.1f} | {100 * ours:.1f}{' (missed)' * is_missed} |",
+                f"| {design.__doc__} | {count:,} | {100 * own:.1f} | {100 * ours:.1f}{' (missed)' if is_missed else ''} |",
                 flush=True,
             )

@@ -22,7 +22,7 @@ class Predictor(NamedTuple):
     slopes: Floats
     """Of each entry's log-likelihood by it."""
     curvatures: Floats
-    """Minus the second derivative, and never negative. Under the model, it is the slope's variance on average."""
+    """Minus the second derivative. Under the model, it is the slope's variance on average."""
 
 
 class Effects(NamedTuple):
@@ -76,7 +76,7 @@ class Scores:
         """
         (places, design, slopes, curvatures), counts, size = self.predictors[0], self.counts[0], loadings.shape[1]
         columns = np.vstack([design[0], np.ones(len(counts))]).T
-        weighted = (loadings * (counts * curvatures[0])[:, None]).T
+        weighted = (loadings * (counts * np.maximum(curvatures[0], 0))[:, None]).T
         precision = sparse.csc_array(weighted @ loadings + sparse.eye_array(size))
         solver = splu(precision, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
         imitation = solver.solve(weighted @ columns)

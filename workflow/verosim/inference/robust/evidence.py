@@ -76,7 +76,7 @@ def unequal_spread(residuals: Residuals, covariate: pd.Series) -> Test:
         p_value = np.minimum(2 * special.chdtrc(1, np.fmax(*np.nan_to_num(deviances, posinf=0))), 1)
         third = special.ndtri(2 / 3) * np.sqrt(np.vecdot(weights, line**2) / weights.sum(axis=1))[:, None]
         levels = Partition(1 + (line > third) - (line < -third), counts, 3)
-    spreads = np.sqrt(levels.sums(squares) / levels.sums(variances))
+    spreads = np.sqrt(levels.sums(squares) / levels.sums(np.abs(variances)))
     return _test(np.fmax.reduce(spreads, axis=1) / np.fmin.reduce(spreads, axis=1), p_value)
 
 

@@ -13,6 +13,8 @@ from verosim.numerics.sums import Sums, shared_within
 
 _DEPENDENT = 1e-12
 """A direction with less than this share of the most information has none: it is aliased, or on a boundary."""
+_AT_A_LIMIT = 1e-7
+"""A row with less than this share of the usual information is fitted perfectly, as a level of all zeros is."""
 EXACT_FIT = 1 - 1e-8
 """The leverage past which a residual is rounding, and says nothing of the noise."""
 
@@ -24,6 +26,7 @@ class Whitened(NamedTuple):
     design: Floats
     slopes: Floats
     curvatures: Floats
+    """With 0 for a negative one, so that they can be weights."""
     leverages: Floats
 
 
@@ -73,12 +76,10 @@ class Residuals:
     def squares(self) -> tuple[Floats, Floats, Floats]:
         """Of the first predictor in each row that has a residual: how often it counts, its squared slope, corrected for
         its leverage, and the variance that the model gives that slope."""
-        lead = self.lead
-        return (
-            self.row_counts * (lead.leverages < EXACT_FIT),
-            (lead.slopes * stretch(lead.leverages)) ** 2,
-            lead.curvatures,
-        )
+        lead, variances = self.lead, np.nan_to_num(self.scores.predictors[0].curvatures, posinf=0, neginf=0)
+        sizes = np.abs(variances) + lead.slopes**2
+        has_residual = (lead.leverages < EXACT_FIT) & (sizes > _AT_A_LIMIT * sizes.mean(axis=1, keepdims=True))
+        return self.row_counts * has_residual, (lead.slopes * stretch(lead.leverages)) ** 2, variances
 
     @cached_property
     def dispersion(self) -> tuple[Floats, Floats]:
@@ -169,6 +170,7 @@ def _whitened(predictor: Predictor, scores: Scores, first: int) -> tuple[Whitene
     design, slopes, curvatures = (
         each if np.isfinite(each.sum()) else np.nan_to_num(each, posinf=0, neginf=0) for each in predictor[1:]
     )
+    curvatures = np.maximum(curvatures, 0)
     sizes, axes = np.linalg.eigh((design * (scores.counts * curvatures)[:, None]) @ design.mT)
     is_real = sizes > _DEPENDENT * sizes[:, -1:]
     roots = np.sqrt(np.where(is_real, sizes, 1))

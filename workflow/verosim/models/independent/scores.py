@@ -41,7 +41,7 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
         ]
         design = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
         design *= basis.units[:, np.concatenate(places), None]
-        predictors.append(Predictor(np.concatenate(places), design, slope, np.maximum(curvature, 0)))
+        predictors.append(Predictor(np.concatenate(places), design, slope, curvature))
     family = structure.family
     is_binary = (family.has_trials and rows.trials_or_one.max() == 1) or len(family.support.levels or ()) == 2
     return Scores(

@@ -42,7 +42,7 @@ def mixed_scores(marginal: Marginal, design: RandomDesign, rows: Rows, theta: Fl
     entries = np.tile(np.arange(len(source)), len(places)), np.concatenate(places)
     matrix = sparse.csc_array((standard.ravel(), entries), (len(source), size))
     factors = [(each.name, each.clusters, width) for each, width in zip(design.factors, design.widths, strict=True)]
-    absorbed = scores.predictors[0].curvatures[0] * _uncertainties(marginal, theta, loadings)
+    absorbed = np.maximum(scores.predictors[0].curvatures[0], 0) * _uncertainties(marginal, theta, loadings)
     return scores.with_effects(matrix, factors, absorbed)
 
 
