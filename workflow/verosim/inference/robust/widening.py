@@ -69,7 +69,7 @@ class Widening:
     @cached_property
     @np.errstate(all="ignore")
     def residuals(self) -> Residuals | None:
-        scores = self._model.scores(self._theta) if len(self._usable) else None
+        scores = self._model.scores(self._theta) if len(self._usable) and self._theta.size else None
         return Residuals.of(scores, self._covariance) if scores and scores.predictors else None
 
     @cached_property
@@ -123,7 +123,7 @@ class Widening:
     def _own(self, members: Integers, gradients: Floats) -> tuple[Floats, Floats]:
         """The factor on the information's variance, and the degrees of freedom, of the model's own interval."""
         count, width, size = gradients.shape
-        reference = self._model.reference(np.repeat(members, width), gradients.reshape(-1, size))
+        reference = self._model.reference(np.repeat(members, width), gradients.reshape(count * width, size))
         units, degrees = (np.broadcast_to(each, count * width).reshape(count, width) for each in reference)
         degrees = np.maximum(degrees, 1)
         return np.fmax(units / degrees, 1).max(axis=1), degrees.min(axis=1)

@@ -9,13 +9,16 @@ import pandas as pd
 
 from verosim.answers.claims import centres_compared
 from verosim.answers.derived import spellings
+from verosim.answers.doubted import Doubted
 from verosim.answers.draws import AtDraws, DrawsEngine
-from verosim.answers.engine import answers_to
+from verosim.answers.engine import Engine, answers_to
 from verosim.answers.estimands import Estimands, Label
 from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import ReferenceGrid
 from verosim.arrays import Floats
 from verosim.errors import InputError
+from verosim.inference.assumptions import assumptions
+from verosim.inference.checks import judge_assumptions
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.inference.intervals import coefficient_intervals
@@ -36,6 +39,8 @@ from verosim.models.regression import Regression
 from verosim.tables.schema import Schema
 
 _ONLY = np.zeros(1, np.intp)
+_REPLICATED_CHECKS = 4
+"""About so many others are made, for which those of the fit's residuals must allow."""
 _UNSAMPLED = {"integration": "", "method": "", "draws": 0, "ess": np.nan, "pareto_k": np.nan, "r_hat": np.nan}
 
 
@@ -65,6 +70,11 @@ class Tabulator:
     def fits(self) -> Fits:
         """What the data alone say."""
         return estimate(self.model, self.level)
+
+    @cached_property
+    def _likeliest(self) -> Fits:
+        """The same without intervals, for its residuals."""
+        return estimate(self.model)
 
     def _add(self, table: type[Schema], data: Any) -> None:
         if len(frame := pd.DataFrame(data)):
@@ -189,8 +199,9 @@ class Tabulator:
         self, survey: Survey, engine: DrawsEngine, wanted: list[Estimands], centres: list[Estimands]
     ) -> None:
         workload, model, recorder = self.workload, self.model, self.recorder
+        checked = self._checked(engine)
         recorder.answers([engine.coefficients(workload.tested(model.coefficients.names))])
-        answered = list(zip(wanted + centres, engine.answer(wanted + centres), strict=True))
+        answered = list(zip(wanted + centres, checked.answer(wanted + centres), strict=True))
         sides: dict[Any, dict[str, Floats]] = {}
         for each, answers in answered:
             if each.label.topic == "effect":
@@ -198,7 +209,7 @@ class Tabulator:
                 if key not in sides:
                     sides[key] = centres_compared(survey, engine, each, "mean")
                 answers |= sides[key]
-        recorder.surveyed(workload, survey, engine, answered)
+        recorder.surveyed(workload, survey, checked, answered)
         recorder.clusters(model)
         if self.is_drawn:
             recorder.curves(workload, model, self.grid, engine)
@@ -211,14 +222,21 @@ class Tabulator:
                 self._add(schema.Probabilities, [{"event": text, "probability": probability, "mcse": mcse}])
                 recorder.answers([answers_to(Label("event", text), _ONLY, estimate=probability, method="posterior")])
 
+    def _checked(self, engine: Engine) -> Engine:
+        is_doubted = self.workload.policy.widens and len(self._likeliest.usable)
+        return Doubted(engine, self._likeliest, engine.members, self.level) if is_doubted else engine
+
     def _add_checks(self, posterior: Posterior) -> None:
         if not self.workload.settings.checks:
             return
+        tested = assumptions(self._likeliest, 0)
+        rows = [vars(each) for each in judge_assumptions(tested, _REPLICATED_CHECKS, self.level)]
+        self._add(schema.Checks, pd.DataFrame(rows).reindex(columns=schema.Checks.columns()[3:]))
         if not (count := replicates_for(self.model, self.workload.policy)):
             self.recorder.diagnoses([], [[Diagnosis("unchecked")]])
             return
         found = replicate(self.model, posterior.theta[posterior.draws.resampled(self.rng, count)], self.rng, self.level)
-        self._add(schema.Checks, found.checks)
+        self._add(schema.Checks, pd.DataFrame(found.checks).assign(column=""))
         if self.is_drawn:
             band = dict(zip(("replicated", "lower", "upper"), found.band, strict=True))
             self._add(schema.Replicates, {"share": found.shares, "observed": found.observed} | band)
