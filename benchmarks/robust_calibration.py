@@ -257,7 +257,5 @@ if __name__ == "__main__":
         for design in (each for each in designs if each.__name__ in (names or [each.__name__])):
             count, own, ours = claims(design, data_sets)
             is_missed = ours > GOAL if designs is FALSE else own - ours > MOST_POWER_LOST
-            print(
-                f"| {design.__doc__} | {count:,} | {100 * own:.1f} | {100 * ours:.1f}{' (missed)' if is_missed else ''} |",
-                flush=True,
-            )
+            cells = design.__doc__, f"{count:,}", f"{100 * own:.1f}", f"{100 * ours:.1f}"
+            print(f"| {' | '.join(cells)}{' (missed)' if is_missed else ''} |", flush=True)
