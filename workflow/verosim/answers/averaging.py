@@ -14,7 +14,7 @@ from scipy import special
 
 from verosim.answers.engine import Answers, answers_to
 from verosim.answers.likelihood import LikelihoodEngine
-from verosim.answers.predictions import Questions, points_of, predictions
+from verosim.answers.predictions import Questions, points_for, predictions
 from verosim.arrays import Flags, Floats, Integers
 from verosim.families.base import Eta, Family
 from verosim.families.probability import log_tails
@@ -47,7 +47,7 @@ def averaged(models: Sequence[Fits[Regression]], weights: Floats, questions: Que
     members = np.flatnonzero(weights.sum(axis=0))
     models = [fits for fits, own in zip(models, weights, strict=True) if own.any()]
     weights = weights[weights.any(axis=1)]
-    points = [points_of(fits.model.sample, questions, fits.model.description.columns) for fits in models]
+    points = [points_for(fits.model, questions) for fits in models]
     weights = np.repeat(np.where(weights > _NO_WEIGHT, weights, 0)[:, members, None], len(points[0]), axis=2)
     labels = {each.label.quantity: each.label for each in predictions(models[0].model, members, questions)}
     answers = [_by_quantity(fits, questions, level) for fits in models]

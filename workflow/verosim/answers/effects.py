@@ -8,7 +8,7 @@ import pandas as pd
 
 from verosim.answers.estimands import Label, objects
 from verosim.answers.reference_grid import ReferenceGrid, cell_names, most_cells, owners_of, repeated
-from verosim.answers.scales import Contrast, OnFormula, Scale
+from verosim.answers.scales import Contrast, OnFormula, OnMean, Scale
 from verosim.arrays import Floats
 from verosim.language.labels import label_of
 
@@ -46,6 +46,8 @@ def bends(scale: Scale, grid: ReferenceGrid, covariate: str) -> int:
 
     On any other scale it is 1.
     """
+    if isinstance(scale, OnFormula | OnMean) and (degrees := scale.model.smooth_degrees(covariate)):
+        return int(np.ceil(degrees))
     if not isinstance(scale, OnFormula):
         return 1
     least, most = grid.spreads[covariate][0].min(), grid.spreads[covariate][-1].max()

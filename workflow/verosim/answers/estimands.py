@@ -104,6 +104,8 @@ class Estimands:
     is_tested: bool = False
     is_angle: bool = False
     """Whether a whole turn more or less means the same."""
+    band_points: int = 0
+    """If not 0, each run of so many lies along a curve, whose intervals are to hold together."""
     corners: tuple[pd.DataFrame, ...] = ()
     """Of comparisons: the cells that are compared, row by row, with the `level` first and the `baseline` second."""
     repeats: Integers | None = None

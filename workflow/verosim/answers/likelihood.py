@@ -5,7 +5,7 @@
 | `exact` | a single binomial or Poisson rate |
 | `t`, `satterthwaite` | the mean of a normal linear model, without or with random effects |
 | `profile` | anything else |
-| `delta` | past a budget, unless it lies on a boundary or is a close call |
+| `delta` | past a budget, unless it lies on a boundary or is a close call; and for latent effects |
 | `robust` | where the data contradict the model's noise: see `widened.py` |
 """
 
@@ -23,9 +23,11 @@ from verosim.answers.engine import (
     Answers,
     answers_to,
     coefficient_label,
+    take,
     within_half_a_turn,
 )
 from verosim.answers.estimands import Estimands, Functions
+from verosim.answers.multiplicity import Tube
 from verosim.answers.widened import Found, Widener, p_value_at_limit
 from verosim.arrays import Flags, Floats, Integers
 from verosim.families.support import turns_to_wrap
@@ -142,7 +144,7 @@ class LikelihoodEngine:
         ends = [*reported(*found.ends), *reported(*found.model_ends), *reported(*found.settled_ends)]
         plain = intervals.coefficient_intervals(fits, self.level, small_sample=False)[:, members, places]
         is_term = [coefficients.range_of(place).link.name == "identity" for place in range(len(coefficients))]
-        return answers_to(
+        answers = answers_to(
             label,
             members,
             estimate=self.reported.estimates[members, places],
@@ -154,6 +156,7 @@ class LikelihoodEngine:
             **dict(zip((*LIMITS, *PLAIN_LIMITS), (*ends, *plain), strict=True)),
             **found.texts,
         )
+        return take(answers, np.flatnonzero(places < len(coefficients.printed)))
 
     def _free_coefficients(self, wanted: Estimands, places: Integers) -> tuple[_Plan, Found]:
         """Verifying a maximum has already profiled them, unless the answers are REML's."""
@@ -197,6 +200,8 @@ class LikelihoodEngine:
 
     def _plan(self, wanted: Estimands) -> _Plan:
         local = self._local(wanted)
+        if wanted.band_points:
+            wanted = replace(wanted, multiplicity=Tube.along(local.gradient, self._covariance, wanted.band_points))
         degrees, places = np.unique(local.whole_degrees, return_inverse=True)
         levels = np.array([wanted.multiplicity.single_level(self.level, each) for each in degrees])[places]
         null, own = _null(wanted, local), np.array(self.fits.model.interval_methods, object)[local.members]
@@ -207,6 +212,7 @@ class LikelihoodEngine:
             is_profiled |= local.is_on_boundary
         if wanted.is_tested:
             is_profiled |= self._is_close_call(local, np.abs(local.value - null) / self._half_widths(local, levels))
+        is_profiled &= local.is_on_boundary | ~self._is_of_latent(local)
         # A derived quantity may be a ratio of means, whose interval is Fieller's.
         is_student = (own == "t") & self._is_of_mean(local) & (wanted.label.topic != "derived")
         methods = np.select([own == "exact", is_student, is_profiled], ["exact", "t", "profile"], "delta")
@@ -240,7 +246,18 @@ class LikelihoodEngine:
 
     def _is_of_variances(self, local: _Local) -> Flags:
         """In a normal mixed model. Such a target is too lopsided for Student's t."""
-        return np.asarray(~local.gradient[:, self.fits.model.geometry.separable].any(axis=1))
+        return np.asarray(
+            ~local.gradient[:, self.fits.model.geometry.separable].any(axis=1) & ~self._is_of_latent(local)
+        )
+
+    def _is_of_latent(self, local: _Local) -> Flags:
+        """Of a smooth, or of a series or field as it was observed. They are known by a normal approximation alone."""
+        return np.asarray(local.gradient[:, len(self.fits.model.coefficients.printed) :].any(axis=1))
+
+    @property
+    def _covariance(self) -> Floats:
+        """Of a batch of one."""
+        return np.asarray(self.reported.maxima.pinned_covariance[0])
 
     # Intervals and p-values.
 

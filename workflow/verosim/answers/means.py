@@ -193,15 +193,22 @@ def curves(
     own, cells = own_factors(model, grid), grid.cells(grid.factors)
     cells = cells.drop_duplicates(own).head(MAX_CURVES) if own else cells.head(1)
     for covariate in [name for name in grid.numbers if name in model.description.covariates][:MAX_CURVED_COVARIATES]:
-        x = np.tile(along(grid, covariate, _CURVE_POINTS, covariate in logged)[0], len(cells))
-        points = repeated(cells, _CURVE_POINTS)
+        is_smooth = covariate in model.description.smooth_columns
+        count = smooth_points(model, covariate) if is_smooth else _CURVE_POINTS
+        x, points = np.tile(along(grid, covariate, count, covariate in logged)[0], len(cells)), repeated(cells, count)
         for name, quantity in quantities.items():
             yield Estimands.of(
                 Label("curve", name, covariate=covariate, level=x, cell=objects(cell_names(points))),
                 in_cells(model, grid, quantity, points.assign(**{covariate: x})),
                 partial(quantity.natural, model.family),
                 priority="aside",
+                band_points=count if is_smooth else 0,
             )
+
+
+def smooth_points(model: Model, covariate: str) -> int:
+    """Enough to draw every wave of the smooths along it."""
+    return int(max(2 * _CURVE_POINTS, 6 * model.smooth_degrees(covariate)))
 
 
 def level_chances(model: Regression) -> dict[str, Quantity]:

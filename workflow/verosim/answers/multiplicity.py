@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from verosim.arrays import Floats
 from verosim.inference import studentized_range
@@ -63,6 +63,36 @@ class Scheffe:
         ratio = _t_statistic(p_values, degrees) ** 2 / self.dimensions
         joint = special.fdtrc(self.dimensions, np.minimum(degrees, _ALL_BUT_NORMAL), ratio)
         return np.asarray(np.fmin(joint, p_values * self.count))
+
+
+@dataclass(frozen=True)
+class Tube:
+    """All points of a curve, by the volume of the tube around its path on a sphere (Hotelling, American Journal of
+    Mathematics 61, 1939; Sun and Loader, Annals of Statistics 22, 1994). It is an upper bound, and a close one."""
+
+    length: float
+    """The sum of the angles between neighbouring points, whose cosines are their correlations."""
+
+    @staticmethod
+    def along(gradients: Floats, covariance: Floats, points: int) -> "Tube":
+        """For the longest of some curves, each of so many points."""
+        turned = gradients @ covariance
+        errors = np.sqrt(np.vecdot(turned, gradients))
+        cosines = np.vecdot(turned, np.roll(gradients, 1, axis=0)) / (errors * np.roll(errors, 1))
+        angles = np.nan_to_num(np.arccos(np.clip(cosines, -1, 1))).reshape(-1, points)[:, 1:]
+        return Tube(float(angles.sum(axis=1).max()))
+
+    def single_level(self, level: float, degrees: float) -> float:
+        def excess(log_p: float) -> float:
+            return float(self.adjusted(np.exp([log_p]), np.array([degrees]))[0]) - (1 - level)
+
+        most = np.log(1 - level)
+        return float(1 - np.exp(optimize.brentq(excess, -200, most))) if excess(most) > 0 else level
+
+    def adjusted(self, p_values: Floats, degrees: Floats) -> Floats:
+        degrees = np.minimum(degrees, _ALL_BUT_NORMAL)
+        crossings = np.exp(-degrees / 2 * np.log1p(_t_statistic(p_values, degrees) ** 2 / degrees))
+        return np.asarray(np.minimum(p_values + self.length / np.pi * crossings, 1))
 
 
 def _t_statistic(p_values: Floats, degrees: Floats) -> Floats:

@@ -44,12 +44,17 @@ class Questions:
         return [", ".join(f"{key} = {label_of(value)}" for key, value in each.items()) for each in self.points or [{}]]
 
 
-def points_of(sample: Sample, questions: Questions, needed: Sequence[str]) -> Points:
-    """A point must give every covariate in `needed`. `trials` and `exposure` default to 1."""
+def points_of(sample: Sample, questions: Questions, needed: Sequence[str], locators: Sequence[str] = ()) -> Points:
+    """A point must give every covariate in `needed`, and any of the `locators` that another point gives.
+
+    `trials` and `exposure` default to 1.
+    """
     given, problems = questions.points or [{}], []
+    needed = [*needed, *(name for name in locators if name not in needed and any(name in each for each in given))]
+    labels = [name for name in needed if name not in sample.covariates]
     sizes = [name for name in ("trials", "exposure") if getattr(sample, name) is not None]
     trials_vary = sample.trials is not None and np.ptp(sample.trials) > 0
-    known = [*sample.covariates.columns, *sizes]
+    known = [*sample.covariates.columns, *sizes, *labels]
     for number, point in enumerate(given):
         key = f"predict.{number}" if questions.points else "predict"
         faults = [f'no model uses "{name}".{suggestion(name, known)}' for name in point if name not in known]
@@ -61,7 +66,14 @@ def points_of(sample: Sample, questions: Questions, needed: Sequence[str]) -> Po
             and (questions.quantiles or questions.events or questions.restricted_means)
         ):
             faults.append("give trials, as in {trials: 40}: quantiles and events are about the number of successes.")
-        faults += filter(None, (_value_fault(sample, name, value) for name, value in point.items() if name in known))
+        faults += filter(
+            None,
+            (
+                _value_fault(sample, name, value)
+                for name, value in point.items()
+                if name in known and name not in labels
+            ),
+        )
         problems += [Problem(key, fault) for fault in faults]
     if problems:
         raise InputError(*problems)
@@ -69,13 +81,23 @@ def points_of(sample: Sample, questions: Questions, needed: Sequence[str]) -> Po
     frame = pd.DataFrame(index=range(len(given)))
     for name in needed:
         values = [point[name] for point in given]
-        is_factor = isinstance(sample.covariates[name].dtype, pd.CategoricalDtype)
+        is_factor = name in labels or isinstance(sample.covariates[name].dtype, pd.CategoricalDtype)
         frame[name] = pd.Categorical([label_of(each) for each in values]) if is_factor else np.array(values, float)
     usual_trials = 1.0 if sample.trials is None or trials_vary else sample.trials[0]
     defaults = {"trials": usual_trials, "exposure": 1.0}
     return Points(
-        frame, **{name: np.array([each.get(name, defaults[name]) for each in given], float) for name in sizes}
+        frame,
+        is_located=True,
+        **{name: np.array([each.get(name, defaults[name]) for each in given], float) for name in sizes},
     )
+
+
+def points_for(model: Regression, questions: Questions) -> Points:
+    """A cluster's label has no bearing on a model that cannot locate it, as a covariate that it lacks has none."""
+    description = model.description
+    idle = set(model.sample.labels) - {*model.sample.covariates, *description.locators}
+    points = [{name: value for name, value in each.items() if name not in idle} for each in questions.points]
+    return points_of(model.sample, replace(questions, points=points), description.columns, description.locators)
 
 
 def _value_fault(sample: Sample, name: str, value: Any) -> str | None:
@@ -96,7 +118,7 @@ def predictions(model: Regression, members: Integers, questions: Questions) -> l
         raise InputError(Problem("quantiles", "must lie between 0 and 1."))
     if not all(0 < limit < np.inf for limit in questions.restricted_means):
         raise InputError(Problem("restricted_means", "must be above 0."))
-    points = points_of(model.sample, questions, model.description.columns)
+    points = points_for(model, questions)
     settings = (tuple(Setting(*each) for each in point.items()) for point in questions.points or [{}])
     at, cell = (np.tile(objects(each), len(members)) for each in (settings, questions.point_names))
     quantities = questions.quantities | ({"typical": Mean(typical=True)} if model.integration else {})
@@ -127,7 +149,7 @@ def known_points(model: Regression, questions: Questions) -> Questions | None:
 
     def is_known(points: Sequence[Mapping[str, Any]]) -> bool:
         try:
-            asked = points_of(model.sample, replace(questions, points=points), model.description.columns)
+            asked = points_for(model, replace(questions, points=points))
             model.target(Mean(), asked, np.zeros(1, np.intp))
         except InputError:
             return False

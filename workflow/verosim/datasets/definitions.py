@@ -92,6 +92,7 @@ def number_expressions(settings: DataAnalysis) -> Iterator[tuple[str, Expression
         if is_formula(text):
             parts = [formula := Formula(text), *(each.effects for each in formula.random)]
             yield from ((key, each.argument) for part in parts for each in part.variables if each.transform != "C")
+            yield from ((key, axis) for term in formula.latent for axis in term.axes)
         else:
             yield key, Expression(text)
 

@@ -72,7 +72,8 @@ class Bootstrap:
         if len(edge := np.flatnonzero(status == "boundary")):
             free[edge] = _at_limits(draws, optimum.take(edge), edge)
         free[status == "failed"], free[:, ~self.is_estimable] = np.nan, np.nan
-        return Refits(draws, optimum.theta, draws.coefficients.reported(free), status, rng)
+        printed = draws.coefficients.printed
+        return Refits(draws, optimum.theta, printed.reported(free[:, : len(printed)]), status, rng)
 
     def _search(self, draws: Model) -> Optimum:
         members, (usual, *further) = np.arange(draws.members), draws.starts
@@ -108,7 +109,9 @@ def refit_table(fits: Fits, member: int, refits: int, seed: int) -> pd.DataFrame
     check_size(fits.model.counts[member], refits)
     blocks = [(each.coefficients, each.status) for _, each in Bootstrap(fits, member, seed).blocks(refits)]
     coefficients, status = map(np.concatenate, zip(*blocks, strict=True))
-    return pd.DataFrame(coefficients, columns=list(map(str, fits.model.coefficients.names))).assign(status=status)
+    return pd.DataFrame(coefficients, columns=list(map(str, fits.model.coefficients.printed.names))).assign(
+        status=status
+    )
 
 
 def percentile_limits(blocks: Iterable[Floats], level: float) -> Floats:

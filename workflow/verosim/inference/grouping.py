@@ -61,7 +61,7 @@ def buckets(sample: Sample, models: list[ModelSettings], alone: int = 0) -> list
     """
     rows = sample.group_rows()
     # Knots, centres and polynomials are learnt from the rows, so each group needs its own. So do clusters.
-    is_mixed = any(each.cluster_columns() for each in models)
+    is_mixed = any(each.cluster_columns() or each.latent_terms() for each in models)
     if (
         len(rows) <= MOST_UNBATCHED
         or is_mixed

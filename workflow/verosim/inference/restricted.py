@@ -26,15 +26,15 @@ def restricted(fits: Fits) -> Fits | None:
 
 def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floats, Floats]:
     """Of a REML fit's targets, each of a member: their variances and their degrees of freedom."""
-    means, (distinct, which) = _count_of_means(fits), np.unique(members, return_inverse=True)
+    means, (distinct, which) = _places_of_means(fits), np.unique(members, return_inverse=True)
     theta = fits.maxima.theta[distinct]
-    places = np.arange(means, theta.shape[1])
+    places = np.setdiff1d(np.arange(theta.shape[1]), means)
     points = np.concatenate([theta, differences.shifted(theta, places, central=True)])
-    covariances = fits.model.mean_covariance(points).reshape(-1, len(theta), means, means)
-    of_means, of_variances = gradient[:, :means], gradient[:, means:]
+    covariances = fits.model.mean_covariance(points).reshape(-1, len(theta), len(means), len(means))
+    of_means, of_variances = gradient[:, means], gradient[:, places]
     found = np.stack([_quadratic(each, which, of_means) for each in covariances])
     slopes = differences.slopes(found[0], found[1:], places).T
-    uncertainty = fits.maxima.covariance[distinct][:, means:, means:]
+    uncertainty = fits.maxima.covariance[np.ix_(distinct, places, places)]
     variance = found[0] + _quadratic(uncertainty, which, of_variances)
     if "knapp_hartung" in fits.model.interval_methods:
         # The studies, less the coefficients of their mean.
@@ -49,10 +49,10 @@ def joint_covariance(fits: Fits, members: Integers, gradients: Floats) -> tuple[
     Computation and Simulation 54, 1996).
     """
     count, width, size = gradients.shape
-    means, (distinct, which) = _count_of_means(fits), np.unique(members, return_inverse=True)
+    means, (distinct, which) = _places_of_means(fits), np.unique(members, return_inverse=True)
     covariance = fits.maxima.covariance[distinct]
-    covariance[:, :means], covariance[:, :, :means] = 0, 0
-    covariance[:, :means, :means] = fits.model.mean_covariance(fits.maxima.theta[distinct])
+    covariance[:, means], covariance[:, :, means] = 0, 0
+    covariance[:, means[:, None], means] = fits.model.mean_covariance(fits.maxima.theta[distinct])
     values, vectors = np.linalg.eigh(np.nan_to_num(gradients @ covariance[which] @ gradients.swapaxes(1, 2)))
     apart = (vectors.swapaxes(1, 2) @ gradients).reshape(-1, size)
     variances, degrees = (each.reshape(count, width) for each in satterthwaite(fits, np.repeat(members, width), apart))
@@ -63,9 +63,11 @@ def joint_covariance(fits: Fits, members: Integers, gradients: Floats) -> tuple[
     return (vectors * np.nan_to_num(variances)[:, None, :]) @ vectors.swapaxes(1, 2), pooled
 
 
-def _count_of_means(fits: Fits) -> int:
-    """The coordinates of the mean come first."""
-    return len(fits.model.mean_covariance(fits.maxima.theta[:1])[0])
+def _places_of_means(fits: Fits) -> Integers:
+    """The coordinates of the mean come first, and any that are not printed last."""
+    coefficients, count = fits.model.coefficients, fits.model.mean_covariance(fits.maxima.theta[:1]).shape[-1]
+    latent = np.arange(len(coefficients.printed), len(coefficients))
+    return np.append(np.arange(count - len(latent)), latent)
 
 
 def _quadratic(matrices: Floats, which: Integers, vectors: Floats) -> Floats:

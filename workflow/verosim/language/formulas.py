@@ -11,6 +11,7 @@ from typing import Any
 
 from verosim.errors import InputError
 from verosim.language.expressions import Expression
+from verosim.language.latent_terms import split_latent
 from verosim.language.random_terms import split_random
 from verosim.language.syntax import Token, column_of, parse, tokens_of
 
@@ -40,7 +41,8 @@ class RandomTerm:
 
 
 class Formula:
-    """`variables`, `names` and `skeleton` are those of the fixed part. `random` has the terms with a bar."""
+    """`variables`, `names` and `skeleton` are those of the fixed part. `random` has the terms with a bar, and `latent`
+    the smooths, series and fields."""
 
     def __init__(self, text: str, tokens: list[Token] | None = None) -> None:
         self.text = text
@@ -48,8 +50,14 @@ class Formula:
         if tokens[:1] != [Token("sign", "~")] or len(tokens) == 1:
             raise InputError(f'"{text}" is not a formula. Start with ~ and add terms, as in ~ site + log(area).')
 
-        fixed, barred = split_random(tokens[1:], text)
+        others, self.latent = split_latent(tokens[1:], text)
+        fixed, barred = split_random(others, text)
         self.random = [RandomTerm(Formula(text, [tokens[0], *each.effects]), *each[1:]) for each in barred]
+        # A smooth averages 0 in each of its levels, so their means need a term.
+        for column in dict.fromkeys(each.by for each in self.latent if each.by):
+            as_labels = (piece[2] for piece in _pieces(fixed) if piece[0] == Token("name", "C") and len(piece) == 4)
+            if column not in (column_of(ast.Name(token.text)) for token in as_labels):
+                fixed += [Token("sign", "+"), Token("name", f"`{column}`")]
         places: dict[str, int] = {}
         self.variables: list[Variable] = []
         skeleton = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from verosim.arrays import Integers
@@ -13,6 +14,9 @@ from verosim.models.independent.inputs import Covariates
 from verosim.models.independent.model import Independent
 from verosim.models.independent.screening import check_records
 from verosim.models.independent.structure import Structure
+from verosim.models.latent.describing import latent_description
+from verosim.models.latent.model import Latent
+from verosim.models.latent.terms import check_axes, latent_terms, refit_work
 from verosim.models.mixed.checking import checked_design, relative_work
 from verosim.models.mixed.describing import with_random_effects
 from verosim.models.mixed.model import Mixed
@@ -24,6 +28,8 @@ def model_of(
     sample: Sample, family: Family, settings: ModelSettings | None = None, groups: Sequence[Integers] | None = None
 ) -> Regression:
     """`groups` has the rows of each member. Without it the whole sample is the only one."""
+    if settings and settings.latent_terms():
+        return Latent.of(sample, family, settings)
     if settings and settings.cluster_columns():
         assert groups is None or len(groups) == 1, "groups with random effects are fitted one at a time"
         return Mixed.of(sample, family, settings)
@@ -42,7 +48,11 @@ class Blueprint:
         self.description: Description = description_of(structure)
         self.relative_work = 1.0
         """About how many times a refit's work is that of independent rows."""
-        if settings.cluster_columns():
+        if settings.latent_terms():
+            terms, smooths = latent_terms(structure, settings, sample, np.ones(structure.size))
+            self.description = latent_description(structure, terms, smooths)
+            self.relative_work = refit_work(terms, len(sample)) / len(sample)
+        elif settings.cluster_columns():
             design = checked_design(structure, settings, sample)
             self.description = with_random_effects(self.description, structure, design.terms)
             self.relative_work = relative_work(structure, settings, sample, design)
@@ -54,3 +64,6 @@ class Blueprint:
     def check_points(self, frame: pd.DataFrame) -> None:
         """Raises if the model has no value at some row of covariates."""
         Covariates.of(self._structure, frame, None, new=True)
+        for part in (*self.description.smooths, *self.description.processes):
+            if set(part.term.columns) <= set(frame):
+                check_axes(part.term, frame)

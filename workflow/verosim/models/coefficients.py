@@ -68,6 +68,11 @@ class Coefficients:
     def __len__(self) -> int:
         return len(self.names)
 
+    @property
+    def printed(self) -> "Coefficients":
+        """The first ones, which tables give. Any others only carry the uncertainty of latent effects."""
+        return self
+
     def range_of(self, place: int) -> Range:
         return next(each for at, each in self.ranges if at.start <= place < at.stop)
 

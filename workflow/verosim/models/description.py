@@ -11,6 +11,7 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.families.parameter import Effect, Parameter
 from verosim.language.design import Part
+from verosim.language.latent_terms import LatentTerm
 from verosim.models.coefficients import Name
 
 Form = Literal["constant", "fixed", "formula", "expression"]
@@ -64,6 +65,17 @@ class Variance(NamedTuple):
     """The second effect of a correlation."""
 
 
+class LatentPart(NamedTuple):
+    """A smooth, a series or a field in one parameter's formula."""
+
+    parameter: str
+    term: LatentTerm
+    names: tuple[Name, ...] = ()
+    """Of a series' or a field's two coefficients: its sd, and its rho or range."""
+    halving: float = np.nan
+    """The distance at which its correlation is a half, in ranges."""
+
+
 @dataclass(frozen=True)
 class Term:
     """What one test is about: a term of a formula, or an expression's coefficient that has a value for each level."""
@@ -94,6 +106,11 @@ class Description:
     terms: list[Term] = field(default_factory=list)
     has_mean: bool = True
     """Whether rows have a mean that can be averaged as an amount. A direction cannot."""
+    smooths: tuple[LatentPart, ...] = ()
+    processes: tuple[LatentPart, ...] = ()
+    """Its series and fields."""
+    locators: tuple[str, ...] = ()
+    """The times, places and labels that a prediction may give, to say where it lies among the latent effects."""
 
     def __getitem__(self, parameter: str) -> Definition:
         return next(each for each in self.definitions if each.name == parameter)
@@ -106,6 +123,10 @@ class Description:
     def covariates(self) -> list[str]:
         """The columns that have an effect to estimate. A known sd has none, nor a slope that only varies at random."""
         return [name for name in self.columns if self.using(name)]
+
+    @property
+    def smooth_columns(self) -> set[str]:
+        return {name for each in self.smooths for name in each.term.columns}
 
     @property
     def is_nonlinear(self) -> bool:

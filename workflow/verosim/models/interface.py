@@ -27,6 +27,17 @@ from verosim.numerics.optimum import Optimum
 IntervalMethod = Literal["exact", "t", "profile", "satterthwaite", "knapp_hartung", "clusters"]
 
 
+class Edge(NamedTuple):
+    """An end of one coordinate's axis at which the likelihood levels off."""
+
+    place: int
+    sign: int
+    frees: tuple[int, ...] = ()
+    """The coordinates that then have no bearing."""
+    carries: tuple[int, ...] = ()
+    """Those that grow without end on the way there."""
+
+
 @dataclass(frozen=True)
 class Geometry:
     """What a search and a profile should expect of the log-likelihood."""
@@ -47,6 +58,9 @@ class Geometry:
     """Whether a profile must follow its own peak, since a fresh search may end with the model's parts swapped."""
     log_sds: tuple[int, ...] = ()
     """The coordinates that go to -inf as random effects vanish. They come back smoothly, with no second peak."""
+    edges: tuple[Edge, ...] = ()
+    quadratic: tuple[int, ...] = ()
+    """The coefficients that need no profile: they are never printed, or their intervals are made in another way."""
     curved_unknowns: tuple[tuple[int, ...], ...] = ()
     """The coordinates of each unknown in which an expression is not linear."""
     phases: tuple[tuple[int, ...], ...] = ()
@@ -231,6 +245,10 @@ class Model(ABC):
     def log_hazard_ratios(self, changes: Target, members: Integers) -> Target:
         """Where hazards are proportional: those of some changes in the first parameter's formula."""
         raise NotImplementedError
+
+    def smooth_degrees(self, covariate: str) -> float:
+        """The effective degrees of freedom of the smooths along it. Their many coefficients overstate how it bends."""
+        return 0.0
 
     def reference(self, members: Integers, gradient: Floats) -> Reference:
         """For targets of these gradients."""

@@ -28,6 +28,8 @@ class Points:
 
     Only a mean or a chance can be averaged so.
     """
+    is_located: bool = False
+    """Whether series and fields are taken at the frame's own times and places, and not averaged over."""
 
     def __len__(self) -> int:
         return len(self.frame if self.shares is None else self.shares)

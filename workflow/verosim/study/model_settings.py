@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, FiniteFloat, StrictFloat, model_validato
 from verosim.errors import InputError, Problem
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
+from verosim.language.latent_terms import LatentTerm
 from verosim.study.base import Settings
 from verosim.study.choice import Labels
 
@@ -80,6 +81,7 @@ class ModelSettings(Settings):
                     names = [
                         name for part in (formula, *(each.effects for each in formula.random)) for name in part.names
                     ]
+                    names += [name for each in formula.latent for name in each.columns]
                 else:
                     names = [
                         name
@@ -101,11 +103,17 @@ class ModelSettings(Settings):
         needed: dict[str, str] = {}
         for key, text in self.parameters.items():
             if is_formula(text):
-                needed = {name: key for each in Formula(str(text)).random for name in each.columns} | needed
+                formula = Formula(str(text))
+                groupings = [*(each.columns for each in formula.random), *(each.within for each in formula.latent)]
+                needed = {name: key for columns in groupings for name in columns} | needed
         for name, coefficient in self.coefficients.items():
             if isinstance(coefficient, Coefficient):
                 needed = {each: f"coefficients.{name}.random" for own in coefficient.groupings for each in own} | needed
         return needed
+
+    def latent_terms(self) -> list[LatentTerm]:
+        """Its smooths, series and fields."""
+        return [term for text in self.parameters.values() if is_formula(text) for term in Formula(str(text)).latent]
 
     def label_covariates(self) -> set[str]:
         names = {each.by for each in self.coefficients.values() if isinstance(each, Coefficient) and each.by}

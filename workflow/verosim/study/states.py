@@ -38,6 +38,8 @@ def _fixed_formula(text: str) -> Formula:
         raise ValueError(str(error)) from None
     if formula.random:
         raise ValueError(f'"{text}" has a random effect, which kind: states lacks. Use the labels as a factor.')
+    if formula.latent:
+        raise ValueError(f'"{text}" has {formula.latent[0].name}, which kind: states lacks. For a curve, use bs(x, 4).')
     return formula
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.maxima import Maxima
 from verosim.inference.profile.direct import DirectSolver
-from verosim.inference.profile.openings import uniform_deviances, vanishing_deviances
+from verosim.inference.profile.openings import edge_deviances, uniform_deviances, vanishing_deviances
 from verosim.inference.profile.path import ROOT_TOLERANCE, Path
 from verosim.inference.profile.sides import Sides
 from verosim.models.interface import Model
@@ -121,7 +121,7 @@ class _Profiles:
     def _look_for_openings(self, which: Integers) -> None:
         if not len(which):
             return
-        self.opens_at[which] = vanishing_deviances(self.sides, which)
+        self.opens_at[which] = np.fmin(vanishing_deviances(self.sides, which), edge_deviances(self.sides, which))
         # Open at the maximum itself: on one side that is a limit, and on both the target is undetermined.
         is_free = (
             self.opens_at < _NO_DEVIANCE + 4 * self.sides.model.geometry.obstacles.noise

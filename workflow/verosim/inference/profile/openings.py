@@ -7,11 +7,12 @@ lies inside the interval, those sides are open.
 
 import numpy as np
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.profile.sides import Sides
+from verosim.models.interface import Edge
 from verosim.numerics.curvature import Curvature
 from verosim.numerics.newton import climb
-from verosim.numerics.objective import Evaluation, Obstacles, penalised, renumbered
+from verosim.numerics.objective import Evaluation, Obstacles, holding, penalised, renumbered
 
 _STIFFNESS = 1e4
 """Of the penalty on a standard deviation, as a share of its start. The deviance is then right to about 1e-3."""
@@ -21,6 +22,10 @@ _UNBOUNDED = 4.0
 _UNIFORM_ITERATIONS = 10
 _ANY_DIRECTION = 100.0
 """A variance, in coordinates, that spans the circle. The integral's error keeps a flat one from being infinite."""
+_AT_EDGE = 30.0
+"""In coordinates from the start: as good as infinitely far."""
+_ELSEWHERE = 1e-2
+"""A deviance that opens any interval, but is too large to pass for the maximum's own."""
 _LEAST_SHARE = 0.05
 """Of its start. A search begins with no standard deviation smaller, so that it sees whether to raise it."""
 
@@ -34,8 +39,8 @@ def vanishing_deviances(sides: Sides, which: Integers) -> Floats:
     maxima, sds = sides.maxima.take(which[own[once]]), list(model.geometry.log_sds)
     lifted = maxima.theta.copy()
     lifted[:, sds] = np.maximum(lifted[:, sds], maxima.start[:, sds] + np.log(_LEAST_SHARE))
-    starts = [model.vanished(lifted, effect) for effect in range(len(sds))]
-    if not all(starts):
+    starts = {effect: ways[0] for effect in range(len(sds)) if (ways := model.vanished(lifted, effect))}
+    if not (sds := [sds[effect] for effect in starts]):
         return found
     every, held = np.tile(members, len(sds)), np.repeat(sds, len(members))
     log_sd = model.coefficients.target(every, held)
@@ -49,14 +54,49 @@ def vanishing_deviances(sides: Sides, which: Integers) -> Floats:
     objective = penalised(
         renumbered(model.objective, every), share, np.zeros(len(every)), np.full(len(every), _STIFFNESS)
     )
-    start = np.concatenate([ways[0] for ways in starts])
+    start = np.concatenate(list(starts.values()))
     best = climb(objective, start, Obstacles(noise=noise), _TOLERANCE + noise, iterations=40, value_only=True)
     deviances = 2 * (maxima.value - best.value.reshape(len(sds), -1))
-    for effect, (deviance, theta) in enumerate(zip(deviances, np.split(best.theta, len(sds)), strict=True)):
+    for effect, deviance, theta in zip(starts, deviances, np.split(best.theta, len(sds)), strict=True):
         for point in model.vanished(theta, effect):
             value = sides.target(point[places], which[own], order=0).value
             is_open = value > sides.at_start[which[own]] + _UNBOUNDED * sides.unit[which[own]]
             found[own] = np.fmin(found[own], np.where(is_open, deviance[places], np.inf))
+    return found
+
+
+def edge_deviances(sides: Sides, which: Integers) -> Floats:
+    """The same from a fit at each of the geometry's edges that some of these sides lead to."""
+    geometry, found = sides.model.geometry, np.full(len(which), np.inf)
+    maxima, log_sds = sides.maxima.take(which), list(geometry.log_sds)
+
+    def opens(theta: Floats, edge: Edge) -> Flags:
+        is_open = np.zeros(len(which), bool)
+        for sign in (1, -1):
+            signs = {edge.place: edge.sign} | dict.fromkeys(edge.frees, sign) | dict.fromkeys(edge.carries, 1)
+            moved, places = theta.copy(), list(signs)
+            moved[:, places] = maxima.start[:, places] + _AT_EDGE * np.array(list(signs.values()))
+            value, slopes, _ = sides.target(moved, which, order=1)
+            has_bearing = slopes[:, places].any(axis=1) & sides.is_of_variances[which]
+            is_open |= has_bearing & (value > sides.at_start[which] + _AT_EDGE / 2 * sides.unit[which])
+        return is_open
+
+    for edge in geometry.edges:
+        if not len(own := np.flatnonzero(opens(maxima.theta, edge))):
+            continue
+        members, once, places = np.unique(sides.members[which[own]], return_index=True, return_inverse=True)
+        first, start = maxima.start[own[once]], maxima.theta[own[once]]
+        start[:, log_sds] = first[:, log_sds] + np.clip((start - first)[:, log_sds], *np.log([_LEAST_SHARE, 1e3]))
+        start[:, edge.place] = first[:, edge.place] + edge.sign * _AT_EDGE
+        is_held = np.isin(np.arange(start.shape[1]), [*edge.frees, edge.place])
+        objective, noise = holding(renumbered(sides.model.search_objective, members), is_held), geometry.obstacles.noise
+        best = climb(objective, start, Obstacles(noise=noise), _TOLERANCE + noise, iterations=40, value_only=True)
+        theta = maxima.theta.copy()
+        theta[own] = best.theta[places]
+        deviances = np.where(opens(theta, edge)[own], 2 * (maxima.value[own] - best.value[places]), np.inf)
+        # On a ridge, another edge may be as high as the one at which the maximum is reported.
+        is_there = edge.sign * (maxima.theta - maxima.start)[own, edge.place] > _UNBOUNDED
+        found[own] = np.fmin(found[own], np.where(is_there, deviances, np.maximum(deviances, _ELSEWHERE)))
     return found
 
 

@@ -168,7 +168,9 @@ class LaidOut:
         settings, questions = self.settings, self.asked.questions
         if questions:
             with problems.under():
-                points = points_of(self.sample, questions, list(self.sample.covariates))
+                descriptions = [each.description for each in self.blueprints.values()]
+                needed = list(dict.fromkeys(name for each in descriptions for name in each.columns))
+                points = points_of(self.sample, questions, needed, [n for each in descriptions for n in each.locators])
                 for blueprint in self.blueprints.values():
                     with problems.under("predict"):
                         blueprint.check_points(points.frame)

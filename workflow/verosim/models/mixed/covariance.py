@@ -8,7 +8,7 @@ and a standard deviation of 0 or a correlation of ±1 is an asymptote like any o
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -172,6 +172,12 @@ class MixedCoefficients(Coefficients):
     def fixed(self) -> int:
         """How many come before the covariance's."""
         return len(self) - len(self.covariance)
+
+    def vanished(self, theta: Floats, effect: int) -> list[Floats]:
+        """See `Model.vanished`. Any further coordinates stay as they are."""
+        before, own, after = np.split(theta, [self.fixed, len(self)], axis=1)
+        ways = [(effect, 1.0), *product(self.covariance.partners(effect), (1.0, -1.0))]
+        return [np.hstack([before, self.covariance.vanished(own, effect, *way), after]) for way in ways]
 
     def free(self, theta: Floats, members: Integers) -> Floats:
         free = theta @ self.matrix[0].T

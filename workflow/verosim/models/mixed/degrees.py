@@ -11,6 +11,7 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats
 from verosim.models.independent.model import Independent
+from verosim.models.interface import Reference
 from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.effects import Factor
@@ -18,6 +19,7 @@ from verosim.numerics.sums import Sums, shared_within
 
 _NEGLIGIBLE_SHARE = 0.01
 """A target rests on a factor's clusters if they give it more than this share of its variance."""
+_USUAL_LEVEL = 0.95
 _DEPENDENT = 1e-9
 
 
@@ -37,6 +39,16 @@ class Stratum:
         between = ((gradient @ self.directions.T) ** 2).sum(axis=1)
         within = np.vecdot(gradient, gradient) - between
         return np.asarray(between * (self.rows_per_cluster + 1) > _NEGLIGIBLE_SHARE * within)
+
+
+def widest_reference(of_rows: Reference, known: list[Stratum], gradient: Floats) -> Reference:
+    """That of the rows, or of the clusters that a target rests on, whichever gives the wider interval."""
+    found = of_rows
+    for stratum in known:
+        own = Reference(np.asarray(stratum.contrasts), np.asarray(stratum.degrees))
+        is_wider = stratum.carries(gradient) & (own.cutoffs(_USUAL_LEVEL) > found.cutoffs(_USUAL_LEVEL))
+        found = Reference(np.where(is_wider, own.units, found.units), np.where(is_wider, own.degrees, found.degrees))
+    return found
 
 
 def strata(fixed: Independent, design: RandomDesign, covariance: Covariance) -> dict[Factor, Stratum]:

@@ -1,16 +1,17 @@
 """What tables and pages know of random effects."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from verosim.arrays import Floats
 from verosim.language.design import Part
 from verosim.models.coefficients import Name
 from verosim.models.description import Description, Variance
 from verosim.models.independent.structure import Structure
-from verosim.models.mixed.conditional import Conditional
 from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.effects import Term
 from verosim.models.regression import CLUSTER_COLUMNS
@@ -28,14 +29,14 @@ def with_random_effects(fixed: Description, structure: Structure, terms: list[Te
     return replace(fixed, names=[*fixed.names, *variances], parts=parts, variances=variances)
 
 
-def effect_columns(conditional: Conditional) -> dict[str, Any]:
-    """See `Regression.cluster_effects`."""
+def effect_columns(effects: Iterable[tuple[Term, str, Floats, Floats]]) -> dict[str, Any]:
+    """See `Regression.cluster_effects` and `Conditional.reported`."""
     pieces = [
         np.broadcast_arrays(
             *(np.array(each, object) for each in (term.parameter, term.factor.name, term.factor.levels, name)),
             modes,
             errors,
         )
-        for term, name, modes, errors in conditional.reported()
+        for term, name, modes, errors in effects
     ]
     return dict(zip(CLUSTER_COLUMNS, map(np.concatenate, zip(*pieces, strict=True)), strict=True))

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +23,7 @@ from verosim.models.mixed.averaged import averaged_target
 from verosim.models.mixed.clustering import FittedClusters, standardised
 from verosim.models.mixed.conditional import Conditional
 from verosim.models.mixed.covariance import Covariance, MixedCoefficients
-from verosim.models.mixed.degrees import Stratum, strata
+from verosim.models.mixed.degrees import Stratum, strata, widest_reference
 from verosim.models.mixed.describing import effect_columns, with_random_effects
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.effects import terms_of
@@ -48,7 +47,6 @@ from verosim.numerics.quadrature import gauss_hermite
 from verosim.study.model_settings import ModelSettings
 
 _ONLY = np.zeros(1, np.intp)
-_USUAL_LEVEL = 0.95
 _LAPLACE_NOISE = 1e-8
 """Its gradient's third derivatives are differences."""
 _NORMAL_NOISE = 1e-12
@@ -239,11 +237,7 @@ class Mixed(Regression):
         return self.fixed.separated_cells(free[: self.structure.size], theta[: self.structure.size])
 
     def vanished(self, theta: Floats, effect: int) -> list[Floats]:
-        first, covariance = self.structure.size, self.coefficients.covariance
-        ways = [(effect, 1.0), *product(covariance.partners(effect), (1.0, -1.0))]
-        return [
-            np.append(theta[:, :first], covariance.vanished(theta[:, first:], effect, *way), axis=1) for way in ways
-        ]
+        return self.coefficients.vanished(theta, effect)
 
     def uniform(self, theta: Floats) -> Floats | None:
         if not (self.family.support.circular and self.marginal.turns and self._widest_angle(theta) > _WRAPPING_SD):
@@ -281,15 +275,7 @@ class Mixed(Regression):
         return list(strata(self.fixed, self.design, self.coefficients.covariance).values())
 
     def reference(self, members: Integers, gradient: Floats) -> Reference:
-        """That of the rows, or of the clusters that a target rests on, whichever gives the wider interval."""
-        found = self.fixed.reference(0 * members, gradient)
-        for stratum in self.strata:
-            own = Reference(np.asarray(stratum.contrasts), np.asarray(stratum.degrees))
-            is_wider = stratum.carries(gradient) & (own.cutoffs(_USUAL_LEVEL) > found.cutoffs(_USUAL_LEVEL))
-            found = Reference(
-                np.where(is_wider, own.units, found.units), np.where(is_wider, own.degrees, found.degrees)
-            )
-        return found
+        return widest_reference(self.fixed.reference(0 * members, gradient), self.strata, gradient)
 
     def mean_covariance(self, theta: Floats) -> Floats:
         assert isinstance(self.objective, NormalMarginal)
@@ -314,7 +300,7 @@ class Mixed(Regression):
         return with_random_effects(self.fixed.description, self.structure, self.design.terms)
 
     def cluster_effects(self, theta: Floats) -> dict[str, Any]:
-        return effect_columns(self.conditional(theta))
+        return effect_columns(self.conditional(theta).reported())
 
     def clustering(self, theta: Floats) -> Clustering:
         size, modes = self.structure.size, [each[0] for each in self.conditional(theta).effects]

@@ -34,7 +34,7 @@ def is_traceable(fits: Fits) -> bool:
 @np.errstate(all="ignore")
 def around_maximum(fits: Fits) -> list[tuple[type[Schema], dict[str, Any]]]:
     model = fits.model
-    shown, centre = min(len(model.coefficients), MAX_PROFILES), fits.free[0]
+    shown, centre = min(len(model.coefficients.printed), MAX_PROFILES), fits.free[0]
     roots = _ROOTS if fits.maxima.is_peak[0] else np.append(_NEAR_BOUNDARY, _ROOTS)
     places = np.repeat(np.arange(shown), len(roots))
     target = model.coefficients.target(0 * places, places)

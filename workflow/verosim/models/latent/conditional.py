@@ -1,0 +1,134 @@
+"""The latent effects given the data, by the normal approximation at their mode.
+
+Their uncertainty has three parts: their own at given coordinates; that of the coordinates, with which the mode moves
+(Kass and Steffey, JASA 84, 1989); and that of the smoothing parameters (Wood, Pya and Säfken, JASA 111, 2016).
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from verosim.arrays import Floats, Integers
+from verosim.models.latent.design import LatentDesign
+from verosim.models.latent.effects import Clusters, Effects
+from verosim.models.latent.mode import Mode
+from verosim.models.mixed.effects import Term
+from verosim.numerics import differences
+
+_SOLVED_VALUES = 1 << 22
+"""Effects × points solved for at once."""
+
+
+class Located(NamedTuple):
+    """What some terms add to one predictor at each new row. Slopes have the rows first."""
+
+    means: Floats
+    mean_slopes: Floats
+    """By the searched coordinates, then by the wiggles' standard normals."""
+    variances: Floats
+    variance_slopes: Floats
+    """By the searched coordinates."""
+
+
+@dataclass(frozen=True, eq=False)
+class Conditional:
+    mode: Mode
+    saturation: Floats
+    """The slopes of the coordinates as the likelihood sees them."""
+    smoothing_spread: Floats
+    """A root of the covariance of the smoothing parameters' logarithms."""
+
+    @property
+    def design(self) -> LatentDesign:
+        return self.mode.joint.integrand.design
+
+    @property
+    def effects(self) -> Floats:
+        return self.mode.trial.effects
+
+    @property
+    def wiggles(self) -> Floats:
+        return self.effects[self.design.sparse.size :]
+
+    @cached_property
+    def _responses(self) -> Floats:
+        """Of the mode to each coordinate. It keeps the density's slope at 0."""
+        joint, trial, places = self.mode.joint, self.mode.trial, np.arange(len(self.mode.joint.theta))
+        points = differences.shifted(joint.theta[None], places, central=True)
+        moved = np.stack([replace(joint, theta=point).at(trial.effects).gradient for point in points])
+        return self.mode.precision.solve(differences.slopes(trial.gradient, moved, places).T * self.saturation)
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """Of the effects: by the searched coordinates, then by a standard normal for each wiggle."""
+        precision, first, searched = self.mode.precision, self.design.sparse.size, self.design.searched
+        roots = np.hstack([precision.border_spread, self._responses[first:, searched:] @ self.smoothing_spread])
+        spread = np.linalg.qr(roots.T, mode="r").T
+        return np.hstack([self._responses[:, :searched], np.vstack([-precision.regression @ spread, spread])])
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """Of the sparse effects, with the wiggles at their mode."""
+        return self.effects + np.append(self.mode.precision.factor.draw(rng, 1)[:, 0], 0 * self.wiggles)
+
+    def of_clusters(self, clusters: Clusters) -> Iterator[tuple[Term, str, Floats, Floats]]:
+        """Each effect's term and name, and each cluster's mode and standard error. They take the rest as known."""
+        term, at = clusters.term, self.design.terms[clusters]
+        width, run = len(term.names), self.design.sparse.entry_runs[self.design.sparse.terms.index(clusters)]
+        lower, covariances = np.tril_indices(width), np.empty((width, width, len(term.factor.levels)))
+        inverse = self.mode.precision.factor.inverse[self.design.sparse.slots[run]]
+        covariances[lower] = covariances[lower[::-1]] = inverse.reshape(len(lower[0]), -1)
+        modes = term.scaling @ self.effects[at.effects].reshape(width, -1)
+        errors = np.sqrt(np.einsum("ea,abc,eb->ec", term.scaling, covariances, term.scaling))
+        yield from ((term, *each) for each in zip(term.names, modes, errors, strict=True))
+
+    def located(self, terms: list[Effects], frame: pd.DataFrame) -> Located:
+        """A term that the frame does not locate adds its mean over the sample."""
+        theta, first = self.mode.joint.theta, self.design.sparse.size
+        weights, variances = self._kriging(terms, theta, frame)
+        places = np.r_[*(self.design.terms[each].coordinates for each in terms)]
+        moved = [self._kriging(terms, point, frame) for point in differences.shifted(theta[None], places, True)]
+        means, slopes = weights @ self.effects[:first], weights @ self.slopes[:first]
+        moved_means = np.stack([each @ self.effects[:first] for each, _ in moved])
+        slopes[:, places] += differences.slopes(means, moved_means, places).T * self.saturation[places]
+        variance_slopes = np.zeros((len(frame), self.design.searched))
+        variance_slopes[:, places] = differences.slopes(variances, np.stack([each for _, each in moved]), places).T
+        variance_slopes *= self.saturation[: self.design.searched]
+        step = max(_SOLVED_VALUES // first, 1)
+        for start in range(0, len(frame), step):
+            own = weights[start : start + step].T.toarray()
+            variances[start : start + step] += np.vecdot(own, self.mode.precision.factor.solve(own), axis=0)
+        return Located(means, slopes, variances, variance_slopes)
+
+    def _kriging(self, terms: list[Effects], theta: Floats, frame: pd.DataFrame) -> tuple[sparse.csr_array, Floats]:
+        """Those terms' weights of all the sparse effects, and the variance that they leave."""
+        parts, variances = [], np.zeros(len(frame))
+        for term, at in self.design.terms.items():
+            if term not in terms:
+                parts.append(sparse.csr_array((len(frame), len(term))))
+            elif term.is_located_by(frame):
+                weights, own = term.kriging(theta[at.coordinates], frame)
+                parts.append(weights)
+                variances += own
+            else:
+                parts.append(sparse.csr_array(np.outer(np.ones(len(frame)), term.shares)))
+        return sparse.hstack(parts, format="csr"), variances
+
+
+Given = Callable[[Floats, int], Conditional]
+"""From a point and a member."""
+
+
+def by_point(given: Given, searched: Floats, members: Integers) -> Iterator[tuple[Integers, Conditional]]:
+    """For each different point, the requests that are at it. Most often all are at the maximum."""
+    keys = np.column_stack([members, searched])
+    if (keys == keys[0]).all():
+        yield np.arange(len(keys)), given(searched[0], int(members[0]))
+        return
+    distinct, which = np.unique(keys, axis=0, return_inverse=True)
+    for number, key in enumerate(distinct):
+        yield np.flatnonzero(which == number), given(key[1:], int(key[0]))

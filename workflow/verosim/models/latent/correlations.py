@@ -1,0 +1,204 @@
+"""Effects of variance 1 whose correlation falls with distance, along a line or over a map.
+
+Each has one coordinate, the logarithm of its range in the data's own units.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse, spatial
+from scipy.linalg import lapack
+
+from verosim.arrays import Floats, Integers
+from verosim.numerics import sparse_cholesky
+
+_MOST_AVERAGED = 2_000
+JITTER = 1e-10
+"""The share of an effect's variance that is always its own, so that two points may be as close as they like."""
+
+
+class Inverse(NamedTuple):
+    """Of a covariance, at its entries; or the derivatives of the same."""
+
+    values: Floats
+    log_determinant: float
+
+
+class Kriging(NamedTuple):
+    """Effects at new points, given those at the known ones."""
+
+    weights: sparse.csr_array
+    variances: Floats
+
+
+class Correlation(ABC):
+    points: Floats
+    """By effect and axis."""
+    smoothness: float = 0.5
+
+    @property
+    @abstractmethod
+    def entries(self) -> Integers:
+        """The rows and the columns at which the inverse is not 0, on one side of its diagonal and on it."""
+
+    @abstractmethod
+    def inverse(self, log_range: float) -> Inverse: ...
+
+    @abstractmethod
+    def slopes(self, log_range: float) -> Inverse: ...
+
+    @abstractmethod
+    def kriging(self, log_range: float, points: Floats) -> Kriging: ...
+
+    @property
+    @abstractmethod
+    def gaps(self) -> Floats:
+        """The distances between neighbours."""
+
+    @property
+    @abstractmethod
+    def extent(self) -> float:
+        """About the longest distance between correlated effects."""
+
+    def average(self, log_range: float, shares: Floats) -> float:
+        """Between two effects that are drawn with these chances. Of very many, an even selection stands for all."""
+        step = -(-len(shares) // _MOST_AVERAGED)
+        points, shares = self.points[::step], shares[::step] / shares[::step].sum()
+        distances = spatial.distance.cdist(points, points) / np.exp(log_range)
+        return float(shares @ _matern(distances, self.smoothness) @ shares)
+
+    def reach(self, correlation: float) -> float:
+        """The distance at which the correlation has fallen to this, in ranges."""
+        return float(optimize.brentq(lambda each: _matern(np.asarray(each), self.smoothness) - correlation, 0, 100))
+
+
+@dataclass(frozen=True, eq=False)
+class Chains(Correlation):
+    """exp(-time / range) within each series: Markov chains, whose precision has one entry for each step."""
+
+    points: Floats
+    """Each effect's series and time, sorted."""
+
+    @cached_property
+    def _steps(self) -> Integers:
+        """The effects that another follows."""
+        return np.flatnonzero(np.diff(self.points[:, 0]) == 0)
+
+    @cached_property
+    def gaps(self) -> Floats:
+        return np.diff(self.points[:, 1])[self._steps]
+
+    @cached_property
+    def entries(self) -> Integers:
+        every = np.arange(len(self.points))
+        return np.stack([np.append(every, self._steps + 1), np.append(every, self._steps)])
+
+    @cached_property
+    def extent(self) -> float:
+        return float(np.bincount(self.points[self._steps, 0].astype(np.intp), self.gaps).max())
+
+    def inverse(self, log_range: float) -> Inverse:
+        rho, innovation = _step(self.gaps / np.exp(log_range))
+        values = self._values(1.0, 1 / innovation - 1, rho**2 / innovation, -rho / innovation)
+        return Inverse(values, -float(np.log(innovation).sum()))
+
+    def slopes(self, log_range: float) -> Inverse:
+        distances = self.gaps / np.exp(log_range)
+        rho, innovation = _step(distances)
+        rise = 2 * (1 - JITTER) * distances * rho**2 / innovation  # Of -log(innovation).
+        earlier, between = rho**2 * (rise + 2 * distances), -rho * (rise + distances)
+        return Inverse(self._values(0.0, *(each / innovation for each in (rise, earlier, between))), float(rise.sum()))
+
+    def _values(self, alone: float, later: Floats, earlier: Floats, between: Floats) -> Floats:
+        """From what each step adds at its two ends."""
+        diagonal = np.full(len(self.points), alone)
+        diagonal[self._steps + 1] += later
+        diagonal[self._steps] += earlier
+        return np.append(diagonal, between)
+
+    def kriging(self, log_range: float, points: Floats) -> Kriging:
+        """Only the known effects just before and just after a time bear on it."""
+        size, in_order = len(self.points), self.points @ [1, 1j]
+        after = np.searchsorted(in_order, points @ [1, 1j])
+        sides = np.clip([after - 1, after], 0, size - 1)
+        is_known = (self.points[sides, 0] == points[:, 0]) & [after > 0, after < size]
+        distances = np.abs(self.points[sides, 1] - points[:, 1]) / np.exp(log_range)
+        rho, innovation = _step(np.where(is_known, distances, np.inf))
+        whole = innovation[0] + rho[0] ** 2 * innovation[1]
+        places = np.tile(np.arange(len(points)), 2), sides.ravel()
+        weights = sparse.csr_array(((rho * innovation[::-1] / whole).ravel(), places), (len(points), size))
+        return Kriging(weights, innovation.prod(axis=0) / whole)
+
+
+def _step(distances: Floats) -> tuple[Floats, Floats]:
+    """The correlation over so many ranges, and the variance that it leaves."""
+    return np.exp(-distances), JITTER - (1 - JITTER) * np.expm1(-2 * distances)
+
+
+class Matern(Correlation):
+    """Between any places, by exact dense algebra."""
+
+    def __init__(self, points: Floats, smoothness: float) -> None:
+        self.points, self.smoothness = points, smoothness
+        # A search moves the other coordinates at one range, for most of a Hessian.
+        self._last_inverse: tuple[float, Floats, Inverse] | None = None
+        self._last_slopes: tuple[float, Inverse] | None = None
+
+    @cached_property
+    def _distances(self) -> Floats:
+        return np.asarray(spatial.distance.cdist(self.points, self.points))
+
+    @cached_property
+    def entries(self) -> Integers:
+        return np.stack(np.tril_indices(len(self.points)))
+
+    @cached_property
+    def gaps(self) -> Floats:
+        return np.asarray(spatial.KDTree(self.points).query(self.points, 2)[0][:, 1])
+
+    @cached_property
+    def extent(self) -> float:
+        return float(self._distances.max())
+
+    def _inverted(self, log_range: float) -> tuple[Floats, Inverse]:
+        if not self._last_inverse or self._last_inverse[0] != log_range:
+            matrix = (1 - JITTER) * _matern(self._distances / np.exp(log_range), self.smoothness)
+            np.fill_diagonal(matrix, 1)
+            root = sparse_cholesky.cholesky(matrix.T)
+            lower = lapack.dpotri(root, lower=True)[0]
+            inverse = Inverse(lower[*self.entries], -sparse_cholesky.log_determinant(root))
+            self._last_inverse = log_range, lower + np.tril(lower, -1).T, inverse
+        return self._last_inverse[1:]
+
+    def inverse(self, log_range: float) -> Inverse:
+        return self._inverted(log_range)[1]
+
+    def slopes(self, log_range: float) -> Inverse:
+        if not self._last_slopes or self._last_slopes[0] != log_range:
+            inverse, _ = self._inverted(log_range)
+            change = inverse @ ((1 - JITTER) * _matern_slope(self._distances / np.exp(log_range), self.smoothness))
+            self._last_slopes = log_range, Inverse(-(change @ inverse)[*self.entries], -float(change.trace()))
+        return self._last_slopes[1]
+
+    def kriging(self, log_range: float, points: Floats) -> Kriging:
+        distances = spatial.distance.cdist(points, self.points) / np.exp(log_range)
+        correlations = (1 - JITTER) * _matern(distances, self.smoothness)
+        weights = correlations @ self._inverted(log_range)[0]
+        return Kriging(sparse.csr_array(weights), np.maximum(1 - np.vecdot(weights, correlations), 0))
+
+
+def _matern(distances: Floats, smoothness: float) -> Floats:
+    """At so many ranges: 2^(1 - ν) d^ν K_ν(d) / Γ(ν), which is elementary where ν is half an odd number."""
+    if smoothness == 0.5:
+        return np.exp(-distances)
+    return np.asarray((1 + distances + (distances**2 / 3 if smoothness == 2.5 else 0)) * np.exp(-distances))
+
+
+def _matern_slope(distances: Floats, smoothness: float) -> Floats:
+    """By the logarithm of the range."""
+    if smoothness == 0.5:
+        return distances * np.exp(-distances)
+    return np.asarray(distances**2 * ((1 + distances) / 3 if smoothness == 2.5 else 1) * np.exp(-distances))

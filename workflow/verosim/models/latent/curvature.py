@@ -1,0 +1,95 @@
+"""The precision of the latent effects given the data, H = Q + Z'WZ, where W is minus each row's second derivatives.
+
+H is a sparse matrix A with a dense border, [[A, B], [B', C]]: the wiggles bear on every row, and would fill A's factor.
+The border is solved through its Schur complement, C - B'A⁻¹B.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from verosim.arrays import Floats
+from verosim.models.latent.design import Columns, Pairing
+from verosim.models.mixed.expansion import Bends
+from verosim.numerics import sparse_cholesky
+from verosim.numerics.jet import Pair
+from verosim.numerics.sparse_cholesky import Factor
+
+
+class RowDesign(NamedTuple):
+    """The latent effects' design at the rows of a likelihood. Both dictionaries are by predictor."""
+
+    sparse: dict[int, sparse.csr_array]
+    pairings: list[Pairing]
+    border: dict[int, Columns]
+
+
+@dataclass(frozen=True, eq=False)
+class Precision:
+    design: RowDesign
+    factor: Factor
+    """Of A."""
+    regression: Floats
+    """A⁻¹B."""
+    root: Floats
+    """The lower factor of the Schur complement."""
+
+    @staticmethod
+    def of(design: RowDesign, factor: Factor, bends: Bends, border_prior: Floats) -> "Precision":
+        """`border_prior` is the diagonal of the border's own precision."""
+        links, corner = np.zeros((factor.pattern.size, len(border_prior))), np.diag(border_prior)
+        for predictor, (matrix, places) in design.border.items():
+            for other in design.sparse.keys() | design.border.keys():
+                if (bend := bends.get(ordered(predictor, other))) is None:
+                    continue
+                weighted = matrix * bend[:, None]
+                if other in design.sparse:
+                    links[:, places] -= design.sparse[other].T @ weighted
+                if other in design.border:
+                    corner[np.ix_(design.border[other].places, places)] -= design.border[other].matrix.T @ weighted
+        regression = factor.solve(links) if links.size else links
+        return Precision(design, factor, regression, sparse_cholesky.cholesky(corner - links.T @ regression))
+
+    @property
+    def log_determinant(self) -> float:
+        return self.factor.log_determinant + sparse_cholesky.log_determinant(self.root)
+
+    def solve(self, right: Floats) -> Floats:
+        """For a vector, or for each column of a matrix."""
+        upper, lower = right[: len(self.regression)], right[len(self.regression) :]
+        border = sparse_cholesky.solve(self.root, lower - self.regression.T @ upper)
+        return np.concatenate([self.factor.solve(upper) - self.regression @ border, border])
+
+    @cached_property
+    def border_spread(self) -> Floats:
+        """A root of the border's covariance."""
+        return np.asarray(linalg.solve_triangular(self.root, np.eye(len(self.root)), lower=True).T)
+
+    @cached_property
+    def sparse_spread(self) -> Floats:
+        """What the same standard normals do to the sparse effects, whose covariance is A⁻¹ and this one's square."""
+        return -self.regression @ self.border_spread
+
+    def row_covariances(self) -> dict[Pair, Floats]:
+        """Of what the effects add to each pair of predictors, in each row."""
+        design, found = self.design, dict[Pair, Floats]()
+        if len(self.root):
+            roots = {predictor: matrix @ self.sparse_spread for predictor, matrix in design.sparse.items()}
+            for predictor, (matrix, places) in design.border.items():
+                own = matrix @ self.border_spread[places]
+                roots[predictor] = own + roots[predictor] if predictor in roots else own
+            pairs = combinations_with_replacement(sorted(roots), 2)
+            found = {(one, other): np.vecdot(roots[one], roots[other]) for one, other in pairs}
+        for each in design.pairings:
+            pair = ordered(*each.predictors)
+            times = 2 if pair[0] == pair[1] and not each.is_square else 1
+            found[pair] = found.get(pair, 0.0) + times * each.loadings * self.factor.inverse[each.slots]
+        return found
+
+
+def ordered(one: int, other: int) -> Pair:
+    return min(one, other), max(one, other)

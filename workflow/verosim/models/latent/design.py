@@ -1,0 +1,269 @@
+"""How a model's latent effects and coordinates are numbered, and what each adds to a row.
+
+The effects are those with a sparse design, term by term, then the smooths' wiggles. The coordinates are the fixed
+part's, the sparse terms', the smooths' slopes, and last the logarithms of the smoothing parameters.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, combinations_with_replacement, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from verosim.arrays import Floats, Integers
+from verosim.models.independent.inputs import Inputs
+from verosim.models.independent.model import Independent
+from verosim.models.independent.small_sample import is_normal_linear
+from verosim.models.interface import Edge
+from verosim.models.latent.effects import LEAST_SD, Clusters, Effects, Process
+from verosim.models.latent.smooths import Smooth
+from verosim.models.mixed.integration import is_exact
+from verosim.numerics.sparse_cholesky import Pattern
+
+
+class Placed(NamedTuple):
+    """Where a term's effects and its coordinates lie among all."""
+
+    effects: slice
+    coordinates: slice
+
+
+class Columns(NamedTuple):
+    """A dense part of one predictor's design, and the coordinates or wiggles that it multiplies."""
+
+    matrix: Floats
+    places: Integers
+
+
+class Pairing(NamedTuple):
+    """Two of the sparse effects that bear on each row."""
+
+    predictors: tuple[int, int]
+    slots: Integers
+    loadings: Floats
+    """The product of theirs, in each row."""
+    is_square: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """The terms with a sparse design. Unlike the smooths, they stay the same while a basis grows."""
+
+    terms: list[Effects]
+
+    @cached_property
+    def effects(self) -> list[slice]:
+        return _runs(map(len, self.terms))
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.terms))
+
+    @cached_property
+    def _loadings(self) -> list[tuple[int, Integers, Floats]]:
+        """For each effect on a row: its predictor, its number in each row, and what it adds."""
+        return [
+            (term.predictor, at.start + effects, loadings)
+            for term, at in zip(self.terms, self.effects, strict=True)
+            for effects, loadings in zip(*term.design, strict=True)
+        ]
+
+    @cached_property
+    def matrices(self) -> dict[int, sparse.csr_array]:
+        """Z, by predictor."""
+        found: dict[int, sparse.csr_array] = {}
+        for predictor, effects, loadings in self._loadings:
+            part = sparse.csr_array((loadings, effects, np.arange(len(effects) + 1)), (len(effects), self.size))
+            found[predictor] = found[predictor] + part if predictor in found else part
+        return found
+
+    @cached_property
+    def entries(self) -> Integers:
+        """Of the effects' precision, term after term."""
+        own = (at.start + term.entries for term, at in zip(self.terms, self.effects, strict=True))
+        return np.concatenate([np.zeros((2, 0), np.intp), *own], axis=1)
+
+    @cached_property
+    def entry_runs(self) -> list[slice]:
+        return _runs(term.entries.shape[1] for term in self.terms)
+
+    @cached_property
+    def pattern(self) -> Pattern:
+        """Of Q + Z'WZ. Its given entries are Q's, then each row's for each pairing."""
+        pairs = (np.stack([one[1], other[1]]) for one, other in combinations_with_replacement(self._loadings, 2))
+        return Pattern(self.size, *np.concatenate([self.entries, *pairs], axis=1))
+
+    @property
+    def slots(self) -> Integers:
+        """Of Q's entries."""
+        return self.pattern.slots[: self.entries.shape[1]]
+
+    @cached_property
+    def pairings(self) -> list[Pairing]:
+        pairs = list(combinations_with_replacement(self._loadings, 2))
+        slots = np.split(self.pattern.slots[len(self.slots) :], len(pairs)) if pairs else []
+        return [
+            Pairing((one[0], other[0]), own, one[2] * other[2], one is other)
+            for (one, other), own in zip(pairs, slots, strict=True)
+        ]
+
+    @cached_property
+    def _whole(self) -> sparse.csr_array:
+        """Q on both sides of its diagonal, with the number of each entry, from 1, for its value."""
+        rows, columns = self.entries
+        numbers, is_apart = np.arange(1, len(rows) + 1), rows != columns
+        places = np.append(rows, columns[is_apart]), np.append(columns, rows[is_apart])
+        return sparse.csr_array((np.append(numbers, numbers[is_apart]), places), (self.size, self.size))
+
+    def matrix(self, values: Floats) -> sparse.csr_array:
+        """Q, from the values at its entries."""
+        whole = self._whole
+        return sparse.csr_array((values[whole.data - 1], whole.indices, whole.indptr), whole.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class LatentDesign:
+    fixed: Independent
+    sparse: Sparse
+    smooths: list[Smooth]
+
+    @cached_property
+    def terms(self) -> dict[Effects, Placed]:
+        coordinates = _runs((term.width for term in self.sparse.terms), self.fixed.structure.size)
+        return dict(zip(self.sparse.terms, map(Placed, self.sparse.effects, coordinates), strict=True))
+
+    @property
+    def printed(self) -> int:
+        """How many of the first coordinates are those of coefficients that tables give."""
+        return self.fixed.structure.size + sum(term.width for term in self.sparse.terms)
+
+    @cached_property
+    def slopes(self) -> dict[Smooth, slice]:
+        return dict(zip(self.smooths, _runs((each.slopes for each in self.smooths), self.printed), strict=True))
+
+    @property
+    def searched(self) -> int:
+        """How many coordinates come before the smoothing parameters."""
+        return self.printed + sum(each.slopes for each in self.smooths)
+
+    @cached_property
+    def wiggles(self) -> dict[Smooth, Placed]:
+        """The effects count from the first wiggle."""
+        effects = _runs(each.penalties.shape[1] for each in self.smooths)
+        coordinates = _runs((len(each.penalties) for each in self.smooths), self.searched)
+        return dict(zip(self.smooths, map(Placed, effects, coordinates), strict=True))
+
+    @property
+    def wiggle_count(self) -> int:
+        return sum(each.penalties.shape[1] for each in self.smooths)
+
+    def error_place(self, predictor: int) -> int:
+        """A model's coordinate for what is not known of that predictor's sparse effects at a point."""
+        return self.searched + self.wiggle_count + sorted(self.sparse.matrices).index(predictor)
+
+    @property
+    def width(self) -> int:
+        """Of a model's coordinates: the searched ones, then the standard normals of `targets.py`."""
+        return self.searched + self.wiggle_count + len(self.sparse.matrices)
+
+    @cached_property
+    def is_exact(self) -> bool:
+        return is_exact(self.fixed.structure, self, self.fixed.rows)
+
+    @cached_property
+    def predictors(self) -> list[int]:
+        """The predictors that have latent effects."""
+        return sorted({term.predictor for term in self.sparse.terms} | {each.predictor for each in self.smooths})
+
+    @cached_property
+    def units(self) -> Floats:
+        """Of each predictor."""
+        return np.append(self.fixed.basis.units[0], 1)[[at.start for at in self.fixed.structure.slices]]
+
+    @cached_property
+    def _limits(self) -> Floats:
+        limits = np.tile([[-np.inf], [np.inf]], self.printed)
+        for term, at in self.terms.items():
+            limits[:, at.coordinates] = term.limits(self.units[term.predictor])
+        if self.nugget is not None:
+            limits[0, self.nugget] = np.log(LEAST_SD * self.units[0])
+        return limits
+
+    @property
+    def log_scales(self) -> tuple[int, ...]:
+        """The coordinates that are logarithms of an sd or of a range."""
+        return tuple(np.flatnonzero(np.isfinite(self._limits).any(axis=0)).tolist())
+
+    def edges(self, is_restricted: bool) -> tuple[Edge, ...]:
+        """A nugget or a process's sd can be 0, and a range 0 or infinite. A range has no bearing once its sd is 0.
+
+        REML sees only differences within a single series or field, so there its sd can grow with its range.
+        """
+        edges = [] if self.nugget is None else [Edge(self.nugget, -1)]
+        for term, (sd, reach) in self.processes.items():
+            carried = (sd,) if is_restricted and term.is_single else ()
+            edges += [Edge(sd, -1, (reach,)), Edge(reach, -1), Edge(reach, 1, carries=carried)]
+        return tuple(edges)
+
+    @cached_property
+    def processes(self) -> dict[Process, Integers]:
+        """With the places of their two coordinates."""
+        return {term: np.r_[at.coordinates] for term, at in self.terms.items() if isinstance(term, Process)}
+
+    @property
+    def clusters(self) -> list[Clusters]:
+        return [term for term in self.terms if isinstance(term, Clusters)]
+
+    @property
+    def nugget(self) -> int | None:
+        """The coordinate of a normal linear model's own noise, all of which its sparse effects can take."""
+        has_one = bool(self.terms) and self.is_exact and is_normal_linear(self.fixed.structure)
+        return self.fixed.structure.slices[1].start if has_one else None
+
+    def saturated(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
+        """The coordinates as the likelihood sees them, with their first and second derivatives.
+
+        A least sd is added in squares, and so is a longest range's inverse. A boundary is then still an asymptote, but
+        one along which nothing is lost in rounding.
+        """
+        found, slopes, bends = theta.copy(), np.ones(theta.shape), np.zeros(theta.shape)
+        for sign, limits in zip((1, -1), self._limits, strict=True):
+            at = np.flatnonzero(np.isfinite(limits))
+            inside = 2 * sign * (theta[..., at] - limits[at])
+            found[..., at] += sign * np.logaddexp(0, -inside) / 2
+            slopes[..., at] = special.expit(inside)
+            bends[..., at] = 2 * sign * slopes[..., at] * special.expit(-inside)
+        return found, slopes, bends
+
+    @cached_property
+    def columns(self) -> tuple[list[Columns], dict[int, Columns]]:
+        """At the sample's rows."""
+        inputs = self.fixed.covariates.inputs(np.arange(len(self.fixed.sample))[None], self.fixed.basis.rotations)
+        return self.columns_at(inputs, self.fixed.sample.covariates)
+
+    def columns_at(self, inputs: Inputs, frame: pd.DataFrame) -> tuple[list[Columns], dict[int, Columns]]:
+        """By predictor: those of its coordinates, and if it has smooths, those of its wiggles."""
+        linear, wiggly = list[Columns](), dict[int, Columns]()
+        for predictor, (design, at) in enumerate(zip(inputs.designs, self.fixed.structure.slices, strict=True)):
+            matrix = np.ones((len(frame), 1)) if design is None else design[0].T
+            parts, wiggles = [(matrix * self.fixed.basis.units[0, at], at)], []
+            for smooth in (each for each in self.smooths if each.predictor == predictor):
+                straight, bent = smooth.at(frame)
+                parts.append((straight, self.slopes[smooth]))
+                wiggles.append((bent, self.wiggles[smooth].effects))
+            linear.append(_side_by_side(parts))
+            if wiggles:
+                wiggly[predictor] = _side_by_side(wiggles)
+        return linear, wiggly
+
+
+def _runs(lengths: Iterable[int], first: int = 0) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=first))]
+
+
+def _side_by_side(parts: list[tuple[Floats, slice]]) -> Columns:
+    return Columns(np.concatenate([matrix for matrix, _ in parts], axis=1), np.r_[*(at for _, at in parts)])

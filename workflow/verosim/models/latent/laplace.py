@@ -1,0 +1,171 @@
+"""Laplace's approximation to the likelihood with its latent effects integrated out: h(û) + ½ log |Q| - ½ log |H|.
+
+It is exact for a normal mean. The restricted likelihood (REML) integrates over the linear coefficients too, which
+only widens H's border (Wood, Journal of the Royal Statistical Society B 73, 2011). The mode û moves with the
+coordinates, and one further solve with H, the adjoint, accounts for that (Kristensen and others, Journal of Statistical
+Software 70, 2016). The Hessian is a difference of gradients.
+"""
+
+from collections import deque
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.models.latent.curvature import Precision, ordered
+from verosim.models.latent.design import LatentDesign
+from verosim.models.latent.mode import Integrand, Joint, Mode
+from verosim.models.mixed.expansion import Expansion
+from verosim.numerics import differences
+from verosim.numerics.objective import Evaluation
+
+_REMEMBERED_EFFECTS, _REMEMBERED_MODES = 20_000_000, 64
+
+
+@dataclass(frozen=True, eq=False)
+class Laplace:
+    """An `Objective`, of all the design's coordinates.
+
+    Each search for a mode starts from that of the nearest recent point. That saves time, and changes no result by more
+    than the tolerance.
+    """
+
+    integrand: Integrand
+    is_held: Flags
+    """The coordinates that need no rows in the Hessian."""
+    is_restricted: bool = False
+    """For a normal mean: whether the determinant is REML's. Its coordinates stay, and are highest at REML's estimates."""
+    is_rough: bool = False
+    """Whether the Hessian by the first predictor's coordinates may take the rows' curvatures as given."""
+    _recent: deque[tuple[int, Floats, Floats]] = field(default_factory=deque)
+
+    @property
+    def design(self) -> LatentDesign:
+        return self.integrand.design
+
+    @np.errstate(all="ignore")
+    def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        count, size = theta.shape
+        found = Evaluation(np.zeros(count), np.zeros((count, size)), np.zeros((count, *[size * (order > 1)] * 2)))
+        points, slopes, bends = self.design.saturated(theta)
+        for number, (point, member) in enumerate(zip(points, which, strict=True)):
+            try:
+                mode = self._mode(point, member, barrier)
+                whole = self._whole(mode)
+                found.value[number] = mode.trial.value + (mode.joint.prior.log_determinant - whole.log_determinant) / 2
+                if order:
+                    found.gradient[number] = self._gradient(mode, whole)
+                if order > 1:
+                    found.hessian[number] = self._hessian(mode, found.gradient[number])
+            except np.linalg.LinAlgError:
+                found.value[number] = -np.inf
+        if order > 1:
+            found.hessian[:] *= slopes[:, :, None] * slopes[:, None, :]
+            found.hessian[:, np.arange(size), np.arange(size)] += found.gradient * bends
+        return self.design.fixed.basis.pinning_aliased(
+            found._replace(gradient=found.gradient * slopes), theta, 0 * which
+        )
+
+    def mode(self, theta: Floats, member: int = 0) -> Mode:
+        return self._mode(self.design.saturated(theta)[0], member, 0.0)
+
+    def _mode(self, theta: Floats, member: int, barrier: float) -> Mode:
+        recent = [(np.abs(point - theta).sum(), effects) for own, point, effects in self._recent if own == member]
+        joint, nothing = Joint(self.integrand, theta, member, barrier), np.zeros(self.integrand.size)
+        try:
+            mode = joint.mode(min(recent, key=lambda each: each[0])[1] if recent else nothing)
+        except np.linalg.LinAlgError:
+            if not recent:
+                raise
+            mode = joint.mode(nothing)
+        self._recent.appendleft((member, theta.copy(), mode.trial.effects))
+        if len(self._recent) > min(_REMEMBERED_MODES, 1 + _REMEMBERED_EFFECTS // self.integrand.size):
+            self._recent.pop()
+        return mode
+
+    def _whole(self, mode: Mode) -> Precision:
+        """The precision of all that is integrated out."""
+        return self._with_lead(mode) if self.is_restricted else mode.precision
+
+    @cached_property
+    def _wider(self) -> Integrand:
+        return self.integrand.integrating([0])
+
+    def _with_lead(self, mode: Mode) -> Precision:
+        prior = np.append(mode.joint.prior.border, self._wider.vague)
+        return Precision.of(self._wider.effects, mode.precision.factor, mode.trial.rows.second, prior)
+
+    def information(self, mode: Mode) -> Floats:
+        """On the first predictor's coordinates, with the rows' curvatures taken as given."""
+        root = self._with_lead(mode).root[self.design.wiggle_count :, self.design.wiggle_count :]
+        return np.asarray(root @ root.T - np.diag(self._wider.vague))
+
+    def _gradient(self, mode: Mode, whole: Precision) -> Floats:
+        integrand, trial, gradient = self.integrand, mode.trial, np.zeros(len(mode.joint.theta))
+        slopes = self._determinant_slopes(mode, whole)
+        # The density's own slope is 0 at the mode. Keeping it corrects for what the search for the mode has left.
+        adjoint = mode.precision.solve(integrand.to_effects(slopes) + trial.gradient)
+        moves = integrand.shifted([np.zeros(1)] * len(trial.linear), adjoint)
+        for predictor, slope in trial.rows.first.items():
+            slope = slope + slopes[predictor]
+            for other in integrand.effects.sparse.keys() | integrand.effects.border.keys():
+                slope = slope + trial.rows.second.get(ordered(predictor, other), 0.0) * moves[other]
+            matrix, places = integrand.linear[predictor]
+            gradient[places] = slope @ matrix
+        self._add_prior_slopes(gradient, mode, whole, adjoint)
+        return gradient
+
+    def _determinant_slopes(self, mode: Mode, whole: Precision) -> dict[int, Floats]:
+        """Of -½ log |H|, by each row's predictors."""
+        trial, covariances = mode.trial, whole.row_covariances()
+        third = Expansion.of(
+            trial.rows,
+            lambda moves: mode.joint.rows([each + moves.get(n, 0.0) for n, each in enumerate(trial.linear)]),
+            {one: self.design.units[one] for one, _ in covariances},
+            order=1,
+        ).third
+        slopes = {predictor: np.zeros(self.integrand.terms.width) for predictor in trial.rows.first}
+        for (one, other), covariance in covariances.items():
+            for predictor, slope in slopes.items():
+                slope += third[one].get(ordered(other, predictor), 0.0) * covariance / (2 if one == other else 1)
+        return slopes
+
+    def _add_prior_slopes(self, gradient: Floats, mode: Mode, whole: Precision, adjoint: Floats) -> None:
+        """Each is half of d log |Q| - tr(M dQ), where M is the effects' second moment and the adjoint's share."""
+        design, theta, first = self.design, mode.joint.theta, self.integrand.first_wiggle
+        effects, spread = mode.trial.effects, whole.sparse_spread
+        left = np.column_stack([spread, effects[:first], adjoint[:first]])
+        right = np.column_stack([spread, (effects + adjoint)[:first], effects[:first]])
+        for (term, at), run in zip(design.terms.items(), design.sparse.entry_runs, strict=True):
+            moments = _products(left[at.effects], right[at.effects], term.entries)
+            moments += whole.factor.inverse[design.sparse.slots[run]]
+            moments[term.entries[0] != term.entries[1]] *= 2
+            slopes = term.slopes(theta[at.coordinates])
+            gradient[at.coordinates] = [(each.log_determinant - each.values @ moments) / 2 for each in slopes]
+        variances = (whole.border_spread[: len(effects) - first] ** 2).sum(axis=1)
+        excess = 1 / mode.joint.prior.border - variances - (effects * (effects + 2 * adjoint))[first:]
+        for smooth, at in design.wiggles.items():
+            gradient[at.coordinates] = np.exp(theta[at.coordinates]) * (smooth.penalties @ excess[at.effects]) / 2
+
+    def _hessian(self, mode: Mode, gradient: Floats) -> Floats:
+        joint, lead = mode.joint, self.integrand.linear[0].places
+        has_closed_form = (self.design.is_exact or self.is_rough) and not self.is_held[lead].any()
+        places = np.setdiff1d(np.flatnonzero(~self.is_held), lead if has_closed_form else [])
+        moved = np.empty((len(places), len(gradient)))
+        for number, point in enumerate(differences.shifted(joint.theta[None], places)):
+            beside = Joint(self.integrand, point, joint.member, joint.barrier).mode(mode.trial.effects, mode.precision)
+            moved[number] = self._gradient(beside, self._whole(beside))
+        hessian = np.zeros((len(gradient),) * 2)
+        if len(places):
+            hessian = differences.hessian_from(gradient[None], moved, places)[0]
+        if has_closed_form:
+            hessian[np.ix_(lead, lead)] = -self.information(mode)
+        return hessian
+
+
+def _products(left: Floats, right: Floats, entries: Integers) -> Floats:
+    """These entries of left @ right'."""
+    if entries.shape[1] > len(left) ** 2 / 4:
+        return np.asarray((left @ right.T)[*entries])
+    return np.asarray(sum(one[entries[0]] * other[entries[1]] for one, other in zip(left.T, right.T, strict=True)))

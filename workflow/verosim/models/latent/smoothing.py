@@ -1,0 +1,172 @@
+"""How smooth each curve is: its smoothing parameters by REML, on a basis that grows until the fit stops using it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats
+from verosim.models.latent.design import LatentDesign
+from verosim.models.latent.laplace import Laplace
+from verosim.models.latent.mode import Integrand, Joint, Mode
+from verosim.models.latent.smooths import Smooth
+from verosim.models.latent.terms import MAX_SMOOTH_CELLS
+from verosim.numerics.newton import climb
+from verosim.numerics.objective import holding
+from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.ranks import dense_ranks
+
+_TOLERANCE = 1e-5
+"""Of REML's decrement. A curve then differs from the best by a few thousandths of its standard error."""
+_ITERATIONS = 60
+_USED_SHARE = 0.5
+"""A basis grows if the fit has more than this share of its degrees of freedom."""
+_CLEAR_PATTERN = 4.0
+"""Or if its neighbouring residuals agree by so many standard errors, as when it is too coarse to see any wave."""
+_MOST_WIGGLES = 600
+_NO_BEND = 0.02
+"""Degrees of freedom. A curve whose wiggles have fewer is straight."""
+_VAGUEST = 10.0
+"""The variance of a smoothing parameter's logarithm, where REML is flat and its curvature means nothing."""
+_STIFF = 60.0
+"""Added to that logarithm, it leaves no wiggle."""
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothing:
+    """The REML fit of a design with smooths."""
+
+    objective: Laplace
+    start: Floats
+    """Of the coordinates before the smoothing parameters."""
+    optimum: Optimum
+
+    @staticmethod
+    def of(design: LatentDesign, start: Floats) -> "Smoothing":
+        found = Smoothing._fitted(design, start)
+        while found.has_converged and (larger := found._grown()):
+            if not (further := Smoothing._fitted(larger, start)).has_converged:
+                break
+            found = further
+        return found
+
+    @staticmethod
+    def _fitted(design: LatentDesign, start: Floats) -> "Smoothing":
+        integrand = Integrand(design, design.fixed.rows)
+        theta = np.concatenate([start, *_first_smoothing(integrand, start)])
+        formulas = [rule.predictor for rule in design.fixed.structure.rules if rule.formula]
+        integrand = integrand.integrating(formulas)
+        objective = Laplace(integrand, np.isin(np.arange(len(theta)), integrand.integrated))
+        return Smoothing(objective, start, _highest(objective, theta))
+
+    @property
+    def design(self) -> LatentDesign:
+        return self.objective.design
+
+    @cached_property
+    def theta(self) -> Floats:
+        theta, integrated = self.optimum.theta[0].copy(), self.objective.integrand.integrated
+        theta[integrated] += self._mode.trial.effects[self.design.sparse.size + self.design.wiggle_count :]
+        return np.asarray(theta)
+
+    @property
+    def has_converged(self) -> bool:
+        return bool(self.optimum.ending[0] < Ending.STALLED)
+
+    @cached_property
+    def _mode(self) -> Mode:
+        return self.objective.mode(self.optimum.theta[0])
+
+    @cached_property
+    def bends(self) -> dict[Smooth, float]:
+        """The effective degrees of freedom of each smooth's wiggles."""
+        variances = (self._mode.precision.border_spread**2).sum(axis=1)
+        shares = np.maximum(1 - variances * self._mode.joint.prior.border, 0)
+        return {smooth: float(shares[at.effects].sum()) for smooth, at in self.design.wiggles.items()}
+
+    def degrees(self, smooth: Smooth) -> float:
+        """Its effective degrees of freedom, without its constant."""
+        return smooth.slopes + (0.0 if self.is_straight(smooth) else self.bends[smooth])
+
+    def is_straight(self, smooth: Smooth) -> bool:
+        return self.bends[smooth] < _NO_BEND
+
+    @cached_property
+    def spread(self) -> Floats:
+        """A root of the covariance of the smoothing parameters' logarithms."""
+        sizes, directions = np.linalg.eigh(-self.optimum.hessian[0])
+        roots = directions[self.design.searched :] / np.sqrt(np.maximum(sizes, 1 / _VAGUEST))
+        return np.asarray(np.linalg.qr(roots.T, mode="r").T)
+
+    def p_value(self, smooth: Smooth, degrees: float) -> float:
+        """Of its being flat: Wald's statistic of its slopes, plus the restricted likelihood ratio of its wiggles.
+
+        Each smoothing parameter then lies on its boundary, and counts as a degree of freedom half of the time (Self and
+        Liang, JASA 82, 1987). `degrees` are the residuals'.
+        """
+        own, slopes = self.design.wiggles[smooth].coordinates, np.r_[self.design.slopes[smooth]]
+        places = list(self.objective.integrand.integrated)
+        roots = self._mode.precision.border_spread[[self.design.wiggle_count + places.index(each) for each in slopes]]
+        statistic = float(self.theta[slopes] @ np.linalg.solve(roots @ roots.T, self.theta[slopes]))
+        if not self.is_straight(smooth):
+            is_own = np.isin(np.arange(len(self.theta)), np.r_[own])
+            start = np.append(self.start, self.theta[self.design.searched :]) + _STIFF * is_own
+            stiff = _highest(replace(self.objective, is_held=self.objective.is_held | is_own), start).value[0]
+            statistic += max(2 * (self.optimum.value[0] - stiff), 0) if np.isfinite(stiff) else np.nan
+        axes = len(smooth.penalties)
+        counts, shares = len(slopes) + np.arange(axes + 1), special.binom(axes, np.arange(axes + 1)) / 2**axes
+        with np.errstate(all="ignore"):
+            tails = (
+                special.chdtrc(counts, statistic)
+                if np.isinf(degrees)
+                else special.fdtrc(counts, degrees, statistic / counts)
+            )
+        return float(shares @ np.where(counts > 0, tails, statistic == 0))
+
+    def is_too_small(self, smooth: Smooth) -> bool:
+        return self.bends[smooth] > _USED_SHARE * smooth.penalties.shape[1] or self._pattern(smooth) > _CLEAR_PATTERN
+
+    def _grown(self) -> LatentDesign | None:
+        design = self.design
+        smooths = [
+            replace(each, growth=each.growth + 1) if each.can_grow and self.is_too_small(each) else each
+            for each in design.smooths
+        ]
+        larger = replace(design, smooths=smooths)
+        is_affordable = larger.wiggle_count <= min(_MOST_WIGGLES, MAX_SMOOTH_CELLS / len(design.fixed.sample))
+        return larger if smooths != design.smooths and is_affordable else None
+
+    def _pattern(self, smooth: Smooth) -> float:
+        """How alike the rows' scores are within cells half as wide as its knots' gaps, as a standard normal."""
+        weights = smooth.weights[smooth.rows]
+        scores, cells = self._mode.trial.rows.first[smooth.predictor][smooth.rows] / weights, 0
+        for spline, values in zip(smooth.splines, smooth.axes, strict=True):
+            ranks, count = dense_ranks(spline.shares(values))
+            cells = cells * 2 * spline.size + ranks * 2 * spline.size // count
+        sums, squares, fourths = (np.bincount(cells, weights * scores**power) for power in (1, 2, 4))
+        variance = 2 * (squares**2 - fourths).sum()
+        return float((sums**2 - squares).sum() / np.sqrt(variance)) if variance > 0 else 0.0
+
+
+def _first_smoothing(integrand: Integrand, start: Floats) -> list[Floats]:
+    """Such that half of the wiggles are free. From the stiff side a search would find no slope to follow."""
+    design = integrand.design
+    bends = Joint(integrand, start).rows(integrand.fixed_part(start)).second
+    information = np.zeros(design.wiggle_count)
+    for predictor, (matrix, places) in integrand.effects.border.items():
+        information[places] = np.abs(np.nan_to_num(bends[predictor, predictor])) @ matrix**2
+    ratios = [information[at.effects] / each.penalties.sum(axis=0) for each, at in design.wiggles.items()]
+    return [np.full(len(s.penalties), np.log(np.median(own))) for s, own in zip(design.smooths, ratios, strict=True)]
+
+
+def _highest(objective: Laplace, start: Floats) -> Optimum:
+    obstacles = objective.design.fixed.structure.obstacles
+    return climb(
+        holding(objective, objective.is_held),
+        start[None],
+        obstacles,
+        _TOLERANCE,
+        iterations=_ITERATIONS,
+        value_only=True,
+    )

@@ -1,0 +1,60 @@
+"""Where the search for a latent model's maximum starts."""
+
+import numpy as np
+
+from verosim.arrays import Floats
+from verosim.models.latent.coefficients import cluster_covariance
+from verosim.models.latent.design import LatentDesign
+from verosim.models.latent.effects import Process
+from verosim.models.latent.smoothing import Smoothing
+from verosim.models.mixed import starts as mixed
+
+_USUAL_SD = 0.6
+"""Of a series or a field, in its predictor's unit."""
+_NO_CORRELATION = 1e-4
+_FAR = 5.0
+"""In coordinates. One that REML has moved further is on its way to a boundary, and no start."""
+
+
+def first_start(design: LatentDesign) -> Floats:
+    """The searched coordinates: the fit without latent effects, and moderate ones of a middling range."""
+    start, covariance = np.zeros(design.searched), cluster_covariance(design.sparse.terms)
+    places = np.r_[: design.fixed.structure.size, design.printed - len(covariance) : design.printed]
+    start[places] = mixed.first_start(design.fixed, covariance)[0]
+    for term, places in design.processes.items():
+        start[places] = np.log(_USUAL_SD * design.units[term.predictor]), _log_ranges(term)[1]
+    return start
+
+
+def after_smoothing(smoothing: Smoothing) -> Floats:
+    found = smoothing.theta[: len(smoothing.start)]
+    return np.where(np.abs(found - smoothing.start) < _FAR, found, smoothing.start)
+
+
+def scattered(design: LatentDesign, start: Floats, round_number: int) -> list[Floats]:
+    """With the shortest and the longest ranges, between which a likelihood may have two peaks."""
+    found, size = [start.copy(), start.copy()], design.fixed.structure.size
+    for term, (_, place) in design.processes.items():
+        found[0][:, place], _, found[1][:, place] = _log_ranges(term)
+    return found + [
+        np.hstack([each, start[:, size:]]) for each in design.fixed.scattered(start[:, :size], round_number)[:2]
+    ]
+
+
+def without_white_processes(design: LatentDesign, theta: Floats, start: Floats) -> Floats:
+    """Uncorrelated effects, one to a row, are more of the rows' own noise. Their variance is moved there."""
+    for term, (sd, reach) in design.processes.items() if design.nugget is not None else ():
+        is_white = theta[:, reach] < np.log(term.correlation.gaps.min() / term.correlation.reach(_NO_CORRELATION))
+        if len(term) == design.fixed.counts[0] and is_white.any():
+            moved = theta.copy()
+            moved[:, design.nugget] = np.logaddexp(2 * theta[:, design.nugget], 2 * theta[:, sd]) / 2
+            moved[:, [sd, reach]] = start[sd] - _FAR, _log_ranges(term)[0]
+            theta = np.where(is_white[:, None], moved, theta)
+    return theta
+
+
+def _log_ranges(process: Process) -> Floats:
+    """Short, middling and long."""
+    correlation = process.correlation
+    short, long = np.log(np.array([np.median(correlation.gaps) / 2, correlation.extent / 2]) / correlation.reach(0.5))
+    return np.array([short, min((short + long) / 2, short + 2.5), long])
