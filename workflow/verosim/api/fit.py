@@ -44,13 +44,17 @@ _NO_PLACE = {"group": "", "model": "", "prior": ""}
 def coefficient_table(
     fits: Fits, members: Integers, level: float | None = None, small_sample: bool = False
 ) -> pd.DataFrame:
-    names = fits.model.coefficients.names * len(members)
+    printed = len(fits.model.coefficients.printed)
+    names = fits.model.coefficients.printed.names * len(members)
     columns: dict[str, Any] = {"parameter": [each.parameter for each in names], "term": [each.term for each in names]}
-    columns |= {"estimate": fits.estimates[members].ravel(), "se": fits.standard_errors[members].ravel()}
+    columns |= {
+        "estimate": fits.estimates[members, :printed].ravel(),
+        "se": fits.standard_errors[members, :printed].ravel(),
+    }
     if level is not None and small_sample:
         columns |= _reported(fits, members, level)
     elif level is not None:
-        lower, upper = coefficient_intervals(fits, level, small_sample=False)[:, members]
+        lower, upper = coefficient_intervals(fits, level, small_sample=False)[:, members, :printed]
         columns |= {"lower": lower.ravel(), "upper": upper.ravel()}
     return pd.DataFrame(columns, copy=False)
 
@@ -63,8 +67,8 @@ def _reported(fits: Fits, members: Integers, level: float) -> dict[str, Floats]:
     answers = engine.coefficients()
     wanted = {"reml": "estimate"} if engine.reported is not fits else {}
     for name, own in (wanted | {"lower": "lower", "upper": "upper"}).items():
-        found[name] = np.full(len(members) * len(fits.model.coefficients), np.nan)
-        found[name][np.repeat(is_usable, len(fits.model.coefficients))] = answers[own]
+        found[name] = np.full(len(members) * len(fits.model.coefficients.printed), np.nan)
+        found[name][np.repeat(is_usable, len(fits.model.coefficients.printed))] = answers[own]
     return found
 
 
@@ -125,7 +129,7 @@ class Fit(WithFindings):
 
     @property
     def names(self) -> list[str]:
-        return list(map(str, self.fits.model.coefficients.names))
+        return list(map(str, self.fits.model.coefficients.printed.names))
 
     @cached_property
     def results(self) -> Any:
@@ -145,9 +149,14 @@ class Fit(WithFindings):
         self._require_maximum()
         return pd.DataFrame(self.fits.model.cluster_effects(self.fits.maxima.theta), columns=CLUSTER_COLUMNS)
 
+    def smooths(self) -> pd.DataFrame:
+        """Each smooth curve's effective degrees of freedom, and the p-value of its being flat."""
+        self._require_maximum()
+        return pd.DataFrame(self.fits.model.smooth_tests(), columns=list(schema.Smooths.columns())[2:])
+
     def covariance(self) -> Floats:
         """Of the estimates, from the observed information; NaN for those on a boundary."""
-        return self.fits.covariance(self.member)
+        return self.fits.covariance(self.member)[: len(self.names), : len(self.names)]
 
     def _require_maximum(self) -> None:
         if self.status == "failed":
@@ -211,7 +220,7 @@ class Fit(WithFindings):
     def derived(self, expressions: Mapping[str, str] | None = None, level: float = 0.95, **more: str) -> pd.DataFrame:
         """Expressions of the coefficients, by name: `fit.derived(ed10="e * (1/9)^(1/b)")`."""
         model, wanted = self.fits.model, {**(expressions or {}), **more}
-        check_derived(wanted, [model.coefficients.names])
+        check_derived(wanted, [model.coefficients.printed.names])
         return self._answered(schema.Derived, (derived(model, *each, self._members) for each in wanted.items()), level)
 
     def solve(self, covariate: str, mean: float | Sequence[float], level: float = 0.95) -> pd.DataFrame:

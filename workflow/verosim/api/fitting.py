@@ -67,9 +67,9 @@ class GroupFits(WithFindings, Mapping[str, Fit]):
     def _table(self, level: float | None, small_sample: bool) -> pd.DataFrame:
         parts = []
         for groups, fits in self._batches:
-            size = len(fits.model.coefficients)
+            size = len(fits.model.coefficients.printed)
             table = coefficient_table(fits, np.arange(len(groups)), level, small_sample)
-            table["baseline"] = fits.model.baselines * len(groups)
+            table["baseline"] = fits.model.baselines[:size] * len(groups)
             table.insert(0, "group", np.repeat(groups, size))
             parts.append(table.assign(status=np.repeat([each.status for each in fits.diagnoses], size)))
         joined = pd.concat(parts).sort_values("group", kind="stable", ignore_index=True)
@@ -124,6 +124,7 @@ class Comparison(Tables):
     pairs: pd.DataFrame
     derived: pd.DataFrame
     random: pd.DataFrame
+    smooths: pd.DataFrame
     rows: pd.DataFrame
     categories: pd.DataFrame
 

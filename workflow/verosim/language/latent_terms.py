@@ -33,6 +33,11 @@ class LatentTerm:
     is_geographic: bool = False
 
     @property
+    def has_plain_axes(self) -> bool:
+        """Whether each is a column as it stands."""
+        return all(isinstance(axis.tree, ast.Name) for axis in self.axes)
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """Those that its axes read."""
         return tuple(dict.fromkeys(name for axis in self.axes for name in axis.names))

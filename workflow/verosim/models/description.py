@@ -75,6 +75,11 @@ class LatentPart(NamedTuple):
     halving: float = np.nan
     """The distance at which its correlation is a half, in ranges."""
 
+    @property
+    def is_drawn(self) -> bool:
+        """Whether each of its axes is a function of one column of its own."""
+        return len(self.term.columns) == len(self.term.axes)
+
 
 @dataclass(frozen=True)
 class Term:
@@ -127,6 +132,12 @@ class Description:
     @property
     def smooth_columns(self) -> set[str]:
         return {name for each in self.smooths for name in each.term.columns}
+
+    @property
+    def nugget(self) -> Name | None:
+        """The rows' own noise, if a series or a field in a normal mean can take all of it."""
+        is_normal = self.family in ("normal", "lognormal") and self.definitions[1].form == "constant"
+        return Name(self.definitions[1].name, "") if is_normal and self.processes else None
 
     @property
     def is_nonlinear(self) -> bool:

@@ -15,6 +15,7 @@ from verosim.errors import InputError
 from verosim.families.base import Family
 from verosim.language.labels import label_of
 from verosim.models.clustering import Clustering, Standardised
+from verosim.models.coefficients import Name
 from verosim.models.description import Description
 from verosim.models.independent import describing
 from verosim.models.independent.basis import orthogonalise
@@ -108,6 +109,14 @@ class Regression(Model):
     @property
     def has_known_sd(self) -> bool:
         return has_known_sd(self.structure)
+
+    def smooth_tests(self) -> list[dict[str, Any]]:
+        """For each smooth curve: the columns of smooths.csv."""
+        return []
+
+    def process_effects(self, theta: Floats, name: Name, frame: pd.DataFrame) -> Floats:
+        """What the series or field whose sd has this name adds to its formula at each row, given the data."""
+        raise NotImplementedError
 
     @property
     def integration(self) -> Integration:

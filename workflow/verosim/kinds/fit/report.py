@@ -8,6 +8,7 @@ import pandas as pd
 
 from verosim.kinds.fit import schema
 from verosim.kinds.modelled.report.models import ModelReport
+from verosim.models.description import Definition
 from verosim.study.fit import FitSettings
 
 
@@ -31,9 +32,19 @@ class FitReport(ModelReport[FitSettings]):
         names = {"aic": "AIC", "aicc": "AICc"}
         return " / ".join(sorted(names[each] for each in self.table(schema.Models)["criterion"].unique()))
 
+    def scale_of(self, definition: Definition) -> str:
+        """As ` on the log scale`, for an sd within a formula. A lognormal's meanlog is a logarithm already."""
+        links = {"difference": "identity", "ratio": "log", "odds_ratio": "logit"}
+        link = links.get(definition.effect().measure, definition.link)
+        return (
+            "" if link == "identity" else self.words("fit_clusters.spread.scale", link=self.words(f"names.link.{link}"))
+        )
+
     def is_worded(self, diagnosis: Any) -> bool:
-        """A boundary of sds and correlations alone is a result, in the section on the clusters."""
+        """A boundary of sds and correlations alone is a result, which the page words."""
         if self.settings.by or diagnosis.diagnosis.reason != "limit":
             return False
-        variances = self.descriptions[diagnosis.model].variances
+        description = self.descriptions[diagnosis.model]
+        variances = {*description.variances, *(name for each in description.processes for name in each.names)}
+        variances |= {description.nugget} if description.nugget else set()
         return all(tuple(term) in variances for term in diagnosis.diagnosis.details["terms"])

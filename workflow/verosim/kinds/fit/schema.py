@@ -247,6 +247,59 @@ class Studies(Working):
     weight: float
 
 
+class Smooths(Published):
+    group: str
+    model: str
+    parameter: str
+    term: str
+    edf: float
+    p_value: float
+    basis: int
+    shape: str
+
+
+class Bands(Working):
+    """Along a smooth, with intervals that hold together: each small `step`, or the `gap` between two levels."""
+
+    group: str
+    model: str
+    parameter: str
+    covariate: str
+    sort: str
+    by: str
+    level: str
+    baseline: str
+    measure: str
+    x: float
+    estimate: float
+    lower: float
+    upper: float
+
+
+class Paths(Working):
+    """The response's centre along some series, and past their ends. `is_data` marks an observation."""
+
+    group: str
+    model: str
+    series: str
+    x: float
+    estimate: float
+    lower: float
+    upper: float
+    is_forecast: bool
+    is_data: bool
+
+
+class Maps(Working):
+    """What a field adds to its formula on a grid, less its average; and without an effect, some sampled places."""
+
+    group: str
+    model: str
+    x: float
+    y: float
+    effect: float
+
+
 class Baselines(Working):
     """On their way to Estimates."""
 

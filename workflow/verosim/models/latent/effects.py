@@ -45,7 +45,7 @@ class Effects(ABC):
     @property
     @abstractmethod
     def design(self) -> tuple[Integers, Floats]:
-        """Z: the effects that bear on each row of the sample, and what each adds to it. Rows run along the last axis."""
+        """Z: the effects that bear on each row of the sample, and what each adds to it. Rows are the last axis."""
 
     @property
     @abstractmethod

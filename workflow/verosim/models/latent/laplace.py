@@ -35,7 +35,7 @@ class Laplace:
     is_held: Flags
     """The coordinates that need no rows in the Hessian."""
     is_restricted: bool = False
-    """For a normal mean: whether the determinant is REML's. Its coordinates stay, and are highest at REML's estimates."""
+    """For a normal mean: whether the determinant is REML's. Its coordinates stay, and peak at REML's estimates."""
     is_rough: bool = False
     """Whether the Hessian by the first predictor's coordinates may take the rows' curvatures as given."""
     _recent: deque[tuple[int, Floats, Floats]] = field(default_factory=deque)

@@ -12,6 +12,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
+from verosim.models.coefficients import Name
 from verosim.models.description import Description
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
@@ -19,7 +20,7 @@ from verosim.models.independent.structure import Structure
 from verosim.models.independent.targets import Requests
 from verosim.models.interface import Geometry, IntervalMethod, Reference
 from verosim.models.latent import starts
-from verosim.models.latent.coefficients import LatentCoefficients, cluster_covariance
+from verosim.models.latent.coefficients import LatentCoefficients, cluster_covariance, process_names
 from verosim.models.latent.conditional import Conditional
 from verosim.models.latent.describing import latent_description, latent_nesting
 from verosim.models.latent.design import LatentDesign, Sparse
@@ -108,6 +109,27 @@ class Latent(Regression):
     def cluster_effects(self, theta: Floats) -> dict[str, Any]:
         effects = [each for term in self.design.clusters for each in self.conditional(theta[0]).of_clusters(term)]
         return effect_columns(effects) if effects else {}
+
+    @np.errstate(all="ignore")
+    def smooth_tests(self) -> list[dict[str, Any]]:
+        if not (smoothing := self.smoothing):
+            return []
+        spare = self.reference(np.zeros(1, np.intp), np.zeros((1, self.design.width))).degrees[0]
+        return [
+            {
+                "parameter": smooth.parameter,
+                "term": smooth.name,
+                "edf": smoothing.degrees(smooth),
+                "p_value": smoothing.p_value(smooth, max(spare, 1)),
+                "basis": smooth.slopes + smooth.penalties.shape[1],
+                "shape": smoothing.shape(smooth),
+            }
+            for smooth in self.design.smooths
+        ]
+
+    def process_effects(self, theta: Floats, name: Name, frame: pd.DataFrame) -> Floats:
+        process = next(each for each in self.design.processes if name in process_names(each))
+        return self.conditional(theta[0]).means(process, frame)
 
     def formula_weights(self, parameter: str, frame: pd.DataFrame) -> Floats:
         weights, design = super().formula_weights(parameter, frame), self.design

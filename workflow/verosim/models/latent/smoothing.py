@@ -89,6 +89,12 @@ class Smoothing:
         """Its effective degrees of freedom, without its constant."""
         return smooth.slopes + (0.0 if self.is_straight(smooth) else self.bends[smooth])
 
+    def shape(self, smooth: Smooth) -> str:
+        """`flat` and `straight` are boundaries. `limited` is a curve that its basis, at its largest, may hold back."""
+        if self.is_straight(smooth):
+            return "straight" if smooth.slopes else "flat"
+        return "limited" if smooth.has_room and self.is_too_small(smooth) else "curved"
+
     def is_straight(self, smooth: Smooth) -> bool:
         return self.bends[smooth] < _NO_BEND
 

@@ -121,9 +121,13 @@ class Smooth:
         return [Spline.of(each, self.term.cycle, KNOTS[len(self.axes)][self.growth]) for each in self.axes]
 
     @property
+    def has_room(self) -> bool:
+        """Whether it has fewer knots than values."""
+        return any(each.size < len(each.distinct) for each in self.splines)
+
+    @property
     def can_grow(self) -> bool:
-        has_room = any(each.size < len(each.distinct) for each in self.splines)
-        return has_room and self.growth + 1 < len(KNOTS[len(self.axes)])
+        return self.has_room and self.growth + 1 < len(KNOTS[len(self.axes)])
 
     @cached_property
     def _penalties(self) -> Floats:

@@ -5,6 +5,7 @@ from verosim.kinds.fit.figures import (
     circular,
     clusters,
     distribution,
+    latent,
     level_curves,
     likelihood,
     ordinal,
@@ -21,7 +22,7 @@ _OF_AMOUNTS = ("means", "curve", "distribution", "cdf", "level-cdf")
 
 def charts(report: Report[FitSettings]) -> dict[str, Chart]:
     fit = FitReport.of(report)
-    modules = (means, curves, clusters, distribution, level_curves, likelihood, residuals, trends)
+    modules = (means, curves, clusters, latent, distribution, level_curves, likelihood, residuals, trends)
     found = {name: chart for module in modules for name, chart in module.charts(fit).items()}
     if shares := ordinal.charts(fit):
         # The share of each level says all that these say of the levels' numbers.

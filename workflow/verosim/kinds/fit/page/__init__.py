@@ -1,7 +1,7 @@
 """The page of `kind: fit`."""
 
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import cautions, clusters, comparison, methods, ordinal, tables
+from verosim.kinds.fit.page import cautions, clusters, comparison, latent, methods, ordinal, tables
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled.page import cautions as shared_cautions
 from verosim.kinds.modelled.page import finding
@@ -20,12 +20,13 @@ def page(report: Report[FitSettings]) -> Page:
         figure=_figure(fit),
         details=[
             *finding.further(fit),
+            *latent.details(fit),
             *tables.joint_test(fit),
             *finding.unknowns(fit),
             *comparison.overconfident(fit),
         ],
         warnings=shared_cautions.warnings(fit),
-        notes=shared_cautions.notes(fit) + cautions.notes(fit) + ordinal.notes(fit),
+        notes=shared_cautions.notes(fit) + cautions.notes(fit) + ordinal.notes(fit) + latent.notes(fit),
         methods=methods.paragraph(fit),
         software=methods.software(fit),
         pieces=tables.pieces(fit) | {name: text for name, text in paragraphs.items() if text},

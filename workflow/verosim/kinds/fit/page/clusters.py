@@ -60,12 +60,7 @@ def _fields(fit: FitReport, row: Any, variance: Variance) -> dict[str, str]:
         fit.whole_effect(row.model, row.parameter, each)
         for each in (variance.effect, variance.other or variance.effect)
     )
-    definition = fit.descriptions[row.model][row.parameter]
-    # A lognormal's meanlog is a logarithm, though its link is the identity.
-    link = {"difference": "identity", "ratio": "log", "odds_ratio": "logit"}.get(
-        definition.effect().measure, definition.link
-    )
-    scale = "" if link == "identity" else fit.words("fit_clusters.spread.scale", link=fit.words(f"names.link.{link}"))
+    scale = fit.scale_of(fit.descriptions[row.model][row.parameter])
     return {
         "effect": effect,
         "other": other,

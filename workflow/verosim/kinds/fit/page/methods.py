@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from verosim.kinds.fit import schema
+from verosim.kinds.fit.page import latent
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import methods
@@ -12,7 +13,7 @@ from verosim.study.fit import MOST_UNBATCHED
 
 
 def paragraph(fit: FitReport) -> str:
-    return " ".join([*methods.of_data(fit), *_sequences(fit), *_models(fit), *_inference(fit)])
+    return " ".join([*methods.of_data(fit), *_sequences(fit), *_models(fit), *latent.methods(fit), *_inference(fit)])
 
 
 def software(fit: FitReport) -> str:

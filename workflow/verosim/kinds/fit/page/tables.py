@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from verosim.kinds.fit import schema
+from verosim.kinds.fit.page import latent
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import tables
@@ -17,6 +18,7 @@ from verosim.site.page import Piece, Table
 def pieces(fit: FitReport) -> dict[str, Piece]:
     makers = {
         "terms": _terms,
+        "smooths": latent.smooths,
         "estimates": _estimates,
         "other-estimates": _other_estimates,
         "ranking": _ranking,

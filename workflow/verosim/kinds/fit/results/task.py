@@ -30,6 +30,7 @@ from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.clusters import cluster_tables
 from verosim.kinds.fit.results.distributions import Display, residual_plots
 from verosim.kinds.fit.results.landscape import around_maximum, is_traceable
+from verosim.kinds.fit.results.latent import latent_tables
 from verosim.kinds.fit.results.rows import forest, new_study, row_columns
 from verosim.kinds.fit.results.workload import DRAWN_GROUPS, Task, Workload
 from verosim.kinds.modelled import schema as shared
@@ -194,6 +195,8 @@ class Worker:
             recorder.add(schema.Terms, columns)
         if len(workload.sample) * len(workload.models) <= workload.policy.listed_rows:
             recorder.add(schema.Rows, row_columns(fits, fits.usable))
+        for columns in model.smooth_tests():
+            recorder.add(schema.Smooths, columns, np.zeros(1, np.intp))
         if effects := model.cluster_effects(fits.maxima.theta):
             recorder.add(schema.Random, effects, 0)
         if workload.settings.average or (self.is_drawn and is_traceable(fits)):
@@ -246,6 +249,7 @@ class Worker:
             recorder.add(schema.Studies, columns, 0)
         for table, columns in (
             *self.display.fitted(fits),
+            *latent_tables(fits.model, engine, self.grid, self.display, centre),
             *cluster_tables(fits, self.grid, self.display, centre, self.level),
         ):
             recorder.add(table, columns, 0)

@@ -1,0 +1,126 @@
+"""What the page and the figures need of smooths, series and fields."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import spatial
+
+from verosim.answers import effects, means
+from verosim.answers.estimands import Estimands, Functions, Label
+from verosim.answers.likelihood import LikelihoodEngine
+from verosim.answers.reference_grid import ReferenceGrid, cell_names, repeated
+from verosim.answers.scales import Contrast, OnFormula, scales_of
+from verosim.arrays import Floats
+from verosim.kinds.fit import schema
+from verosim.kinds.modelled.observations import MAX_OBSERVATIONS, Values, subsample
+from verosim.models.description import LatentPart
+from verosim.models.quantities import Points
+from verosim.models.regression import Regression
+from verosim.tables.schema import Schema
+
+_MOST_LEVELS = 7
+"""Of a smooth's `by`, whose curves are described."""
+_MOST_SERIES = 6
+_PATH_POINTS, _FORECAST_POINTS = 240, 20
+_FORECAST_SHARE = 0.15
+"""Of a series' length."""
+_MAP_CELLS = 60
+_ONLY = np.zeros(1, np.intp)
+
+Rows = Iterator[tuple[type[Schema], dict[str, Any]]]
+
+
+def latent_tables(
+    model: Regression, engine: LikelihoodEngine, grid: ReferenceGrid, display: Values, centre: str
+) -> Rows:
+    """Of a batch of one. Of several series or fields, the first of each is drawn."""
+    description = model.description
+    for part in description.smooths:
+        if len(part.term.columns) == 1 and part.term.columns[0] in grid.numbers:
+            yield from _bands(model, engine, grid, part)
+    series = [each for each in description.processes if each.term.kind == "ar1" and each.is_drawn]
+    if series and centre and not (display.is_circular or model.family.support.levels):
+        yield from _paths(model, engine, grid, display, series[0], centre)
+    if fields := [each for each in description.processes if each.term.kind == "field" and each.is_drawn]:
+        yield from _map(model, engine.reported.maxima.theta, fields[0])
+
+
+def _bands(model: Regression, engine: LikelihoodEngine, grid: ReferenceGrid, part: LatentPart) -> Rows:
+    (covariate,), by, count = part.term.columns, part.term.by, means.smooth_points(model, part.term.columns[0])
+    scales = scales_of(model, grid, covariate)
+    scale = next(each for each in scales if isinstance(each, OnFormula) and each.definition.name == part.parameter)
+    cells = grid.cells([by] if by else []).head(_MOST_LEVELS)
+    values = model.sample.covariates[covariate]
+    spans = [values[model.sample.covariates[by] == level] for level in cells[by]] if by else [values]
+
+    def answered(contrast: Contrast, x: Floats, **place: str) -> Rows:
+        # A stretch along which nothing can change is left out, and then there is no band.
+        if len(wanted := scale.estimands(contrast)) == len(x):
+            (found,) = engine.answer([replace(wanted, is_tested=False, priority="aside", band_points=len(x))])
+            columns = {name: found[name] for name in ("parameter", "measure", "estimate", "lower", "upper")}
+            yield schema.Bands, columns | {"covariate": covariate, "by": by or "", "x": x} | place
+
+    for number, (level, own) in enumerate(zip(cell_names(cells), spans, strict=True)):
+        cell, x = repeated(cells.iloc[[number]], count), np.linspace(own.min(), own.max(), count + 1)
+        steps = effects.between(grid, covariate, cell, x[1:], x[:-1])
+        yield from answered(steps, (x[1:] + x[:-1]) / 2, sort="step", level=level, baseline="")
+        least, most = max(own.min(), spans[0].min()), min(own.max(), spans[0].max())
+        if by and number and least < most:
+            x = np.linspace(least, most, count)
+            first, at = repeated(cells.head(1), count)[by].array, cell.drop(columns=by).assign(**{covariate: x})
+            gaps = effects.between(grid, by, at, cell[by].array, first)
+            yield from answered(gaps, x, sort="gap", level=level, baseline=cell_names(cells)[0])
+
+
+def _paths(
+    model: Regression, engine: LikelihoodEngine, grid: ReferenceGrid, display: Values, part: LatentPart, centre: str
+) -> Rows:
+    """With the other covariates at each series' own usual values."""
+    sample, (time,), within = model.sample, part.term.columns, list(part.term.within)
+    quantity, times = means.centres(model)[centre], sample.covariates[time].to_numpy()
+    series = sample.labels.groupby(within, observed=True).indices if within else {"": np.arange(len(sample))}
+    for rows in list(series.values())[:_MOST_SERIES]:
+        labels, seen = sample.labels[within].iloc[rows[:1]], np.unique(times[rows])
+        ahead = seen[-1] + np.linspace(0, _FORECAST_SHARE * np.ptp(seen), _FORECAST_POINTS)
+        x = np.append(seen[np.unique(np.linspace(0, len(seen) - 1, _PATH_POINTS).astype(np.intp))], ahead)
+        own = ReferenceGrid(sample, grid.factors, [rows])
+        frame = own.completed(repeated(own.cells([]), len(x)), **{time: x})
+        frame = frame.assign(**{name: labels[name].iloc[0] for name in within if name not in frame})
+        # Any field stays averaged, as a series' medians may be no place at all.
+        frame = frame[[name for name in frame if name in {*model.description.columns, time, *within}]]
+        functions = Functions.of(
+            np.zeros(len(x), np.intp), model.target(quantity, Points(frame, is_located=True), _ONLY)
+        )
+        wanted = Estimands.of(Label("curve"), functions, partial(quantity.natural, model.family), priority="aside")
+        (found,), place = engine.answer([wanted]), {"series": cell_names(labels)[0] if within else ""}
+        columns = {name: found[name] for name in ("estimate", "lower", "upper")}
+        is_forecast = np.arange(len(x)) >= len(x) - len(ahead)
+        yield schema.Paths, place | columns | {"x": x, "is_forecast": is_forecast, "is_data": False}
+        shown = sample.take(rows[subsample(len(rows), MAX_OBSERVATIONS // min(len(series), _MOST_SERIES))])
+        data = Values(shown, display.supports).observations(grid)
+        columns = {"x": data[f"x:{time}"], "estimate": data["value"], "lower": np.nan, "upper": np.nan}
+        yield schema.Paths, place | columns | {"is_forecast": False, "is_data": True}
+
+
+def _map(model: Regression, theta: Floats, part: LatentPart) -> Rows:
+    """Only near the sampled places. Far from them a field says nothing."""
+    names = list(part.term.columns)
+    places = np.unique(model.sample.covariates[names].to_numpy(), axis=0)
+    least, spans = places.min(axis=0), np.ptp(places, axis=0)
+    if not spans.all():
+        return
+    shares = np.linspace(0, 1, _MAP_CELLS)
+    cells, tree = (
+        np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2),
+        spatial.KDTree((places - least) / spans),
+    )
+    cells = least + spans * cells[tree.query(cells)[0] <= max(2 / np.sqrt(len(places)), 2 / _MAP_CELLS)]
+    shown = places[subsample(len(places), MAX_OBSERVATIONS)]
+    found = model.process_effects(theta, part.names[0], pd.DataFrame(np.vstack([cells, shown]), columns=names))
+    effect = found[: len(cells)] - found[len(cells) :].mean()
+    yield schema.Maps, {"x": cells[:, 0], "y": cells[:, 1], "effect": effect}
+    yield schema.Maps, {"x": shown[:, 0], "y": shown[:, 1], "effect": np.nan}
