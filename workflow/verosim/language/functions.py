@@ -16,7 +16,7 @@ UNARY = {name: name for name in ("log", "log10", "log2", "log1p", "exp", "expm1"
     "lambertW": "lambertw",
 }
 BINARY = {"min": "minimum", "max": "maximum", "minimum": "minimum", "maximum": "maximum"}
-OF_DATES = {"year": "year", "month": "month", "day_of_year": "dayofyear", "hour": "hour"}
+OF_DATES = {"year": "year", "month": "month", "day_of_year": "day_of_year", "hour": "hour"}
 """Each with its name in pandas."""
 SUMMARIES = ("count", "sum", "mean", "median", "sd", "min", "max", "first", "last")
 MAX_PASTED = 20
