@@ -71,7 +71,7 @@ class Tube:
     Mathematics 61, 1939; Sun and Loader, Annals of Statistics 22, 1994). It is an upper bound, and a close one."""
 
     length: float
-    """The sum of the angles between neighbouring points, whose cosines are their correlations."""
+    """The sum of the angles between neighbouring points, whose cosines are their correlations. A sign is no angle."""
 
     @staticmethod
     def along(gradients: Floats, covariance: Floats, points: int) -> "Tube":
@@ -79,7 +79,7 @@ class Tube:
         turned = gradients @ covariance
         errors = np.sqrt(np.vecdot(turned, gradients))
         cosines = np.vecdot(turned, np.roll(gradients, 1, axis=0)) / (errors * np.roll(errors, 1))
-        angles = np.nan_to_num(np.arccos(np.clip(cosines, -1, 1))).reshape(-1, points)[:, 1:]
+        angles = np.nan_to_num(np.arccos(np.minimum(np.abs(cosines), 1))).reshape(-1, points)[:, 1:]
         return Tube(float(angles.sum(axis=1).max()))
 
     def single_level(self, level: float, degrees: float) -> float:

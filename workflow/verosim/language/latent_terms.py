@@ -38,6 +38,10 @@ class LatentTerm:
         return all(isinstance(axis.tree, ast.Name) for axis in self.axes)
 
     @property
+    def written_axes(self) -> list[str]:
+        return [ast.unparse(axis.tree) for axis in self.axes]
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """Those that its axes read."""
         return tuple(dict.fromkeys(name for axis in self.axes for name in axis.names))

@@ -143,6 +143,9 @@ class Description:
     def is_nonlinear(self) -> bool:
         return any(each.form == "expression" and each.crossings for each in self.definitions)
 
+    def smooth(self, parameter: str, name: str) -> LatentTerm:
+        return next(each.term for each in self.smooths if (each.parameter, each.term.name) == (parameter, name))
+
     def using(self, covariate: str) -> list[Definition]:
         return [each for each in self.definitions if covariate in each.covariates]
 

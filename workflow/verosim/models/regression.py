@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
 from verosim.language.labels import label_of
+from verosim.language.latent_terms import LatentTerm
 from verosim.models.clustering import Clustering, Standardised
 from verosim.models.coefficients import Name
 from verosim.models.description import Description
@@ -32,6 +33,17 @@ from verosim.numerics.objective import Target
 
 Integration = Literal["", "exact", "quadrature", "laplace"]
 CLUSTER_COLUMNS = ["parameter", "factor", "level", "term", "estimate", "se"]
+
+
+class SmoothCurve(NamedTuple):
+    """One smooth alone, at evenly spaced values of its axis. It averages 0 over its rows."""
+
+    parameter: str
+    term: LatentTerm
+    level: str
+    x: Floats
+    weights: Floats
+    """Of the coefficients, as `formula_weights` gives them."""
 
 
 class Regression(Model):
@@ -112,6 +124,10 @@ class Regression(Model):
 
     def smooth_tests(self) -> list[dict[str, Any]]:
         """For each smooth curve: the columns of smooths.csv."""
+        return []
+
+    def smooth_curves(self) -> list[SmoothCurve]:
+        """Of each smooth that has one axis."""
         return []
 
     def process_effects(self, theta: Floats, name: Name, frame: pd.DataFrame) -> Floats:

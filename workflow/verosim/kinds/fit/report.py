@@ -40,6 +40,12 @@ class FitReport(ModelReport[FitSettings]):
             "" if link == "identity" else self.words("fit_clusters.spread.scale", link=self.words(f"names.link.{link}"))
         )
 
+    def qualified(self, clause: str) -> str:
+        """Under a field, a mean is that of the places in the data."""
+        has_field = any(each.term.kind == "field" for each in self.descriptions[self.speaker].processes)
+        is_of_places = has_field and self.headline["topic"].eq("mean").all()
+        return self.words("fit_latent.sampled", finding=clause) if is_of_places else clause
+
     def is_worded(self, diagnosis: Any) -> bool:
         """A boundary of sds and correlations alone is a result, which the page words."""
         if self.settings.by or diagnosis.diagnosis.reason != "limit":

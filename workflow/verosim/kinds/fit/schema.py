@@ -259,14 +259,13 @@ class Smooths(Published):
 
 
 class Bands(Working):
-    """Along a smooth, with intervals that hold together: each small `step`, or the `gap` between two levels."""
+    """Along a smooth, with intervals that hold together: its own `curve`, or the `gap` between two levels."""
 
     group: str
     model: str
     parameter: str
-    covariate: str
+    term: str
     sort: str
-    by: str
     level: str
     baseline: str
     measure: str

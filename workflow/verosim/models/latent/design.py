@@ -161,6 +161,10 @@ class LatentDesign:
     def wiggle_count(self) -> int:
         return sum(each.penalties.shape[1] for each in self.smooths)
 
+    def places_of(self, smooth: Smooth) -> Integers:
+        """Among a model's coefficients: its slopes, then its wiggles."""
+        return np.append(np.r_[self.slopes[smooth]], self.searched + np.r_[self.wiggles[smooth].effects])
+
     def error_place(self, predictor: int) -> int:
         """A model's coordinate for what is not known of that predictor's sparse effects at a point."""
         return self.searched + self.wiggle_count + sorted(self.sparse.matrices).index(predictor)

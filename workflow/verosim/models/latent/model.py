@@ -37,12 +37,13 @@ from verosim.models.mixed.identification import unidentified
 from verosim.models.nesting import Nesting
 from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
-from verosim.models.regression import Integration, Regression
+from verosim.models.regression import Integration, Regression, SmoothCurve
 from verosim.models.rows import Rows
 from verosim.numerics.objective import Evaluation, Objective, Target
 from verosim.numerics.sparse_cholesky import Factor
 from verosim.study.model_settings import ModelSettings
 
+_POINTS_TO_A_KNOT = 5
 _NOISE = 1e-7
 """Of the log-likelihood, from the mode's tolerance and from a correlation near 1."""
 
@@ -134,9 +135,19 @@ class Latent(Regression):
     def formula_weights(self, parameter: str, frame: pd.DataFrame) -> Floats:
         weights, design = super().formula_weights(parameter, frame), self.design
         for smooth in (each for each in design.smooths if each.parameter == parameter):
-            wiggles = design.searched + np.r_[design.wiggles[smooth].effects]
-            weights[:, design.slopes[smooth]], weights[:, wiggles] = smooth.at(frame)
+            weights[:, design.places_of(smooth)] = np.hstack(smooth.at(frame))
         return weights
+
+    def smooth_curves(self) -> list[SmoothCurve]:
+        found = []
+        for smooth in (each for each in self.design.smooths if len(each.axes) == 1):
+            x = np.linspace(
+                smooth.axes[0].min(), smooth.axes[0].max(), _POINTS_TO_A_KNOT * smooth.splines[0].most_knots + 1
+            )
+            weights = np.zeros((len(x), self.design.width))
+            weights[:, self.design.places_of(smooth)] = smooth.columns([x])
+            found.append(SmoothCurve(smooth.parameter, smooth.term, smooth.level or "", x, weights))
+        return found
 
     def smooth_degrees(self, covariate: str) -> float:
         """Of a term with a curve for each level, the most that any has."""

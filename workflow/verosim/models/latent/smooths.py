@@ -167,11 +167,14 @@ class Smooth:
         wiggles = wiggles - straight @ np.linalg.solve(root.T, inner[:, self._is_wiggle])
         return self.unit * np.column_stack([straight[:, 1:], wiggles])
 
+    def columns(self, axes: list[Floats]) -> Floats:
+        return self._products(axes) @ self._rotation
+
     def at(self, frame: pd.DataFrame) -> tuple[Floats, Floats]:
         """The columns of its straight part, and of its wiggles."""
         rows, found = self.covers(frame), np.zeros((len(frame), self._rotation.shape[1]))
         if rows.any():
-            found[rows] = self._products([each[rows] for each in axes_of(self.term, frame)]) @ self._rotation
+            found[rows] = self.columns([each[rows] for each in axes_of(self.term, frame)])
         return found[:, : self.slopes], found[:, self.slopes :]
 
     def precision(self, own: Floats) -> Floats:

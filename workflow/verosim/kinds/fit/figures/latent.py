@@ -27,7 +27,7 @@ _MOST_STRETCH = 4
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:
-    gaps = fit.leading(schema.Bands, sort="gap").groupby(["parameter", "covariate", "by"], sort=False)
+    gaps = fit.leading(schema.Bands, sort="gap").groupby(["parameter", "term"], sort=False)
     found = {f"gaps-{number}": _gaps(fit, rows) for number, (_, rows) in enumerate(gaps, 1)}
     processes = fit.descriptions[fit.speaker].processes
     for name, kind, table, chart in (("path", "ar1", schema.Paths, _paths), ("map", "field", schema.Maps, _map)):
@@ -39,6 +39,7 @@ def charts(fit: FitReport) -> dict[str, Chart]:
 
 def _gaps(fit: FitReport, rows: pd.DataFrame) -> Chart:
     first = next(rows.itertuples())
+    term = fit.descriptions[first.model].smooth(first.parameter, first.term)
 
     def draw(axes: Axes, group: str) -> None:
         axes.axhline(no_effect(first), color=GREY, linewidth=0.8)
@@ -52,10 +53,10 @@ def _gaps(fit: FitReport, rows: pd.DataFrame) -> Chart:
             )
             axes.fill_between(own["x"], own["lower"], own["upper"], color=style["color"], alpha=0.16, linewidth=0)
         axes.set_yscale("log" if no_effect(first) else "linear")
-        covariate_scale(fit, axes, first.covariate, rows["x"])
+        covariate_scale(fit, axes, term.columns[0], rows["x"])
 
-    fields = {"measure": fit.words(f"names.measure.{first.measure}"), "by": fit.label(first.by)}
-    covariate = fit.label(first.covariate)
+    fields = {"measure": fit.words(f"names.measure.{first.measure}"), "by": fit.label(term.by or "")}
+    covariate = fit.label(term.columns[0])
     return group_panels(
         fit, rows, "fit_latent.gaps", draw, covariate, capital(fields["measure"]), covariate=covariate, **fields
     )

@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from verosim.arrays import Floats
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page.tabulation import Column, heading, table
-from verosim.kinds.modelled.phrases import capital, no_effect, with_interval
+from verosim.kinds.modelled.phrases import capital, no_effect, sentences, with_interval
+from verosim.language.latent_terms import LatentTerm
 from verosim.models.coefficients import Name
 from verosim.models.description import LatentPart
 from verosim.site.page import Table
 
+_MOST_CURVES = 12
 _MOST_STRETCHES = 6
 """Of one curve, in one sentence."""
 _ENDS = ("estimate", "lower", "upper")
 _TIME_UNITS = (("years", 365.25), ("days", 1.0), ("hours", 1 / 24), ("minutes", 1 / 1440))
-
-Stretch = tuple[int, pd.DataFrame]
-"""Neighbouring points of a band that lie clearly above no effect (1), below it (-1), or neither (0)."""
 
 
 def details(fit: FitReport) -> list[str]:
@@ -30,9 +30,10 @@ def details(fit: FitReport) -> list[str]:
     if fit.settings.by:
         return []
     description, bands = fit.descriptions[fit.speaker], fit.leading(schema.Bands)
-    keys = ["sort", "parameter", "covariate", "level"]
-    said = [(_of_steps if key[0] == "step" else _of_gaps)(fit, rows) for key, rows in bands.groupby(keys, sort=False)]
-    return [*said, *(" ".join(_of_process(fit, part)) for part in description.processes)]
+    curves = bands.groupby(["sort", "parameter", "term", "level"], sort=False)
+    said = [_of_curve(fit, rows) if key[0] == "curve" else _of_gaps(fit, rows) for key, rows in curves]
+    processes = (" ".join(_of_process(fit, part)) for part in description.processes)
+    return [*filter(None, said[:_MOST_CURVES]), *_tests(fit), *processes]
 
 
 def notes(fit: FitReport) -> list[str]:
@@ -69,60 +70,89 @@ def methods(fit: FitReport) -> Iterator[str]:
 # Smooths.
 
 
-def _stretches(rows: pd.DataFrame) -> list[Stretch]:
-    null = no_effect(next(rows.itertuples()))
-    sides = (rows["lower"] > null).to_numpy(int) - (rows["upper"] < null).to_numpy(int)
-    runs = groupby(range(len(rows)), sides.__getitem__)
-    return [(int(side), rows.iloc[list(places)]) for side, places in runs]
+def _tests(fit: FitReport) -> Iterator[str]:
+    """Where a smooth's test finds what no single comparison along it makes clear, both are said."""
+    findings = fit.table(shared.Headlines)
+    clear = set(findings.loc[findings["excludes_null"], "covariate"])
+    for row in fit.leading(schema.Smooths).itertuples():
+        term = next(each.term for each in fit.descriptions[row.model].smooths if row.term.startswith(each.term.name))
+        if row.p_value < 1 - fit.level and not clear & set(term.columns):
+            yield fit.words("fit_latent.together", term=row.term, p=fit.words.p_equals(row.p_value))
 
 
-def _fields(fit: FitReport, row: Any) -> dict[str, str]:
-    definition = fit.descriptions[row.model][row.parameter]
-    is_centre = definition.effect().subject in ("distribution", "mean", "median")
-    is_alone = len(fit.descriptions[row.model].using(row.covariate)) == 1 or bool(definition.parameter.equals)
-    parameter = fit.parameter_of(row.model, row.parameter)
+def _fields(fit: FitReport, row: Any, term: LatentTerm) -> dict[str, str]:
+    description = fit.descriptions[row.model]
+    definition, parameter = description[row.parameter], fit.parameter_of(row.model, row.parameter)
+    is_alone = all(len(description.using(name)) == 1 for name in term.columns)
+    is_centre = definition.effect(alone=is_alone).subject in ("distribution", "mean", "median")
     of_parameter = fit.words("names.quantity.parameter", parameter=parameter, response=fit.response)
-    quantity = fit.quantity(fit.centre) if is_centre and is_alone else of_parameter
-    return {"quantity": quantity, "covariate": fit.label(row.covariate), "level": fit.confidence}
+    axis = fit.label(term.columns[0]) if term.has_plain_axes else term.written_axes[0]
+    return {"quantity": fit.quantity(fit.centre) if is_centre else of_parameter, "axis": axis, "level": fit.confidence}
 
 
-def _listed(fit: FitReport, covariate: str, key: str, stretches: list[Stretch], margin: float = 0) -> str:
-    """`margin` is how far a point's own stretch reaches either side of it."""
-    said = []
-    for side, rows in stretches[:_MOST_STRETCHES]:
-        first, last = fit.values(covariate, rows["x"].iloc[0] - margin, rows["x"].iloc[-1] + margin)
-        where = fit.words(f"fit_latent.stretch.{'at' if first == last else 'between'}", first=first, last=last)
-        said.append(fit.words(f"fit_latent.{key}.{'up' if side > 0 else 'down'}", where=where))
-    if more := len(stretches[_MOST_STRETCHES:]):
-        said.append(fit.words("fit_latent.stretch.more", count=more))
-    return fit.words.listed(said)
+def _listed(fit: FitReport, key: str, stretches: list[tuple[bool, str, str]]) -> str:
+    """Each has whether it is upwards, and its two ends."""
+    said = [
+        fit.words(f"fit_latent.{key}.{'up' if is_up else 'down'}", first=first, last=last)
+        for is_up, first, last in stretches[:_MOST_STRETCHES]
+    ]
+    more = len(stretches[_MOST_STRETCHES:])
+    return fit.words.listed([*said, fit.words("fit_latent.more", count=more)] if more else said)
 
 
-def _of_steps(fit: FitReport, rows: pd.DataFrame) -> str:
-    row, words = next(rows.itertuples()), fit.words
-    fields = _fields(fit, row) | {"cell": " " + fit.for_cell([row.by], row.level) if row.by else ""}
-    if not (clear := [each for each in _stretches(rows) if each[0]]):
-        return words("fit_latent.steps.none", **fields)
-    half = float(rows["x"].diff().iloc[-1]) / 2
-    sentence = words("fit_latent.steps.some", stretches=_listed(fit, row.covariate, "steps", clear, half), **fields)
-    peaks = []
-    for (before, rise), (after, fall) in pairwise(clear):
-        if before > 0 > after:
-            turn = rows.loc[rise.index[-1] : fall.index[0]]
-            heights = (np.log(turn["estimate"]) if no_effect(row) else turn["estimate"]).cumsum()
-            peaks += fit.values(row.covariate, turn.at[heights.idxmax(), "x"] + half)
-    if 0 < len(peaks) <= _MOST_STRETCHES:
-        sentence += " " + words("fit_latent.steps.peaks", peaks=words.listed(peaks))
-    return sentence
+def turns(estimate: Floats, lower: Floats, upper: Floats) -> list[int]:
+    """The places between which a curve clearly rises and falls in turn: its band at one lies wholly above the other's.
+
+    The first and the last are where that is clearest, and those between are the fitted peaks and dips.
+    """
+    found, way, low, high = list[int](), 0, 0, 0
+    for place in range(len(estimate)):
+        if way <= 0 and lower[place] > upper[low]:
+            found, way, high = [*found, low], 1, place
+        elif way >= 0 and upper[place] < lower[high]:
+            found, way, low = [*found, high], -1, place
+        low, high = place if upper[place] < upper[low] else low, place if lower[place] > lower[high] else high
+    found += [high if way > 0 else low] if way else []
+    for number in range(1, len(found) - 1):
+        before, own, after = found[number - 1 : number + 2]
+        found[number] = before + int((np.sign(estimate[own] - estimate[before]) * estimate[before:after]).argmax())
+    return found
+
+
+def _of_curve(fit: FitReport, rows: pd.DataFrame) -> str:
+    """Nothing of a straight line, which the finding and a note have said."""
+    row, heights = next(rows.itertuples()), rows["estimate"].to_numpy()
+    term = fit.descriptions[row.model].smooth(row.parameter, row.term)
+    if term.by is None and len(fit.leading(schema.Smooths, parameter=row.parameter, term=row.term).query("edf <= 1")):
+        return ""
+    fields = _fields(fit, row, term) | {"cell": " " + fit.for_cell([term.by], row.level) if term.by else ""}
+    if not (places := turns(heights, rows["lower"].to_numpy(), rows["upper"].to_numpy())):
+        return fit.words("fit_latent.curve.none", **fields)
+    x = rows["x"].to_numpy()[places]
+    ends = fit.values(term.columns[0], *x) if term.has_plain_axes else fit.words.span(*x, *rows["x"].iloc[[0, -1]])[:-2]
+    stretches = [(rise > 0, *pair) for rise, pair in zip(np.diff(heights[places]), pairwise(ends), strict=True)]
+    sentence = fit.words("fit_latent.curve.some", stretches=_listed(fit, "curve", stretches), **fields)
+    peaks = [last for is_up, _, last in stretches[:-1] if is_up]
+    return sentences(
+        sentence,
+        fit.words("fit_latent.curve.peaks", peaks=fit.words.listed(peaks)) if 0 < len(peaks) <= _MOST_STRETCHES else "",
+    )
 
 
 def _of_gaps(fit: FitReport, rows: pd.DataFrame) -> str:
     row = next(rows.itertuples())
-    one, other = fit.values(row.by, row.level, row.baseline)
-    fields = _fields(fit, row) | {"one": one, "other": other}
-    if not (clear := [each for each in _stretches(rows) if each[0]]):
+    term = fit.descriptions[row.model].smooth(row.parameter, row.term)
+    one, other = fit.values(term.by or "", row.level, row.baseline)
+    fields = _fields(fit, row, term) | {"one": one, "other": other, "axis": fit.label(term.columns[0])}
+    sides = (rows["lower"] > no_effect(row)).astype(int) - (rows["upper"] < no_effect(row)).astype(int)
+    stretches = []
+    for side, run in groupby(zip(sides, rows["x"], strict=True), lambda point: point[0]):
+        x = [value for _, value in run]
+        first, last = fit.values(term.columns[0], x[0], x[-1])
+        stretches += [(side > 0, first, last)] if side else []
+    if not stretches:
         return fit.words("fit_latent.gaps.none", **fields)
-    return fit.words("fit_latent.gaps.some", stretches=_listed(fit, row.covariate, "gaps", clear), **fields)
+    return fit.words("fit_latent.gaps.some", stretches=_listed(fit, "gaps", stretches), **fields)
 
 
 # Series and fields.

@@ -1,7 +1,6 @@
 """What the page and the figures need of smooths, series and fields."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,11 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import spatial
 
-from verosim.answers import effects, means
+from verosim.answers import means, smooths
 from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.reference_grid import ReferenceGrid, cell_names, repeated
-from verosim.answers.scales import Contrast, OnFormula, scales_of
 from verosim.arrays import Floats
 from verosim.kinds.fit import schema
 from verosim.kinds.modelled.observations import MAX_OBSERVATIONS, Values, subsample
@@ -22,10 +20,8 @@ from verosim.models.quantities import Points
 from verosim.models.regression import Regression
 from verosim.tables.schema import Schema
 
-_MOST_LEVELS = 7
-"""Of a smooth's `by`, whose curves are described."""
 _MOST_SERIES = 6
-_PATH_POINTS, _FORECAST_POINTS = 240, 20
+_PATH_POINTS, _FORECAST_POINTS = 400, 40
 _FORECAST_SHARE = 0.15
 """Of a series' length."""
 _MAP_CELLS = 60
@@ -39,9 +35,7 @@ def latent_tables(
 ) -> Rows:
     """Of a batch of one. Of several series or fields, the first of each is drawn."""
     description = model.description
-    for part in description.smooths:
-        if len(part.term.columns) == 1 and part.term.columns[0] in grid.numbers:
-            yield from _bands(model, engine, grid, part)
+    yield from _bands(model, engine, grid)
     series = [each for each in description.processes if each.term.kind == "ar1" and each.is_drawn]
     if series and centre and not (display.is_circular or model.family.support.levels):
         yield from _paths(model, engine, grid, display, series[0], centre)
@@ -49,31 +43,22 @@ def latent_tables(
         yield from _map(model, engine.reported.maxima.theta, fields[0])
 
 
-def _bands(model: Regression, engine: LikelihoodEngine, grid: ReferenceGrid, part: LatentPart) -> Rows:
-    (covariate,), by, count = part.term.columns, part.term.by, means.smooth_points(model, part.term.columns[0])
-    scales = scales_of(model, grid, covariate)
-    scale = next(each for each in scales if isinstance(each, OnFormula) and each.definition.name == part.parameter)
-    cells = grid.cells([by] if by else []).head(_MOST_LEVELS)
-    values = model.sample.covariates[covariate]
-    spans = [values[model.sample.covariates[by] == level] for level in cells[by]] if by else [values]
+def _bands(model: Regression, engine: LikelihoodEngine, grid: ReferenceGrid) -> Rows:
+    def columns(wanted: Estimands) -> dict[str, Any]:
+        (found,) = engine.answer([wanted])
+        return {
+            name: found[name] for name in ("parameter", "level", "baseline", "measure", "estimate", "lower", "upper")
+        }
 
-    def answered(contrast: Contrast, x: Floats, **place: str) -> Rows:
-        # A stretch along which nothing can change is left out, and then there is no band.
-        if len(wanted := scale.estimands(contrast)) == len(x):
-            (found,) = engine.answer([replace(wanted, is_tested=False, priority="aside", band_points=len(x))])
-            columns = {name: found[name] for name in ("parameter", "measure", "estimate", "lower", "upper")}
-            yield schema.Bands, columns | {"covariate": covariate, "by": by or "", "x": x} | place
-
-    for number, (level, own) in enumerate(zip(cell_names(cells), spans, strict=True)):
-        cell, x = repeated(cells.iloc[[number]], count), np.linspace(own.min(), own.max(), count + 1)
-        steps = effects.between(grid, covariate, cell, x[1:], x[:-1])
-        yield from answered(steps, (x[1:] + x[:-1]) / 2, sort="step", level=level, baseline="")
-        least, most = max(own.min(), spans[0].min()), min(own.max(), spans[0].max())
-        if by and number and least < most:
-            x = np.linspace(least, most, count)
-            first, at = repeated(cells.head(1), count)[by].array, cell.drop(columns=by).assign(**{covariate: x})
-            gaps = effects.between(grid, by, at, cell[by].array, first)
-            yield from answered(gaps, x, sort="gap", level=level, baseline=cell_names(cells)[0])
+    for curve in model.smooth_curves():
+        yield (
+            schema.Bands,
+            columns(smooths.own_band(model, curve)) | {"sort": "curve", "term": curve.term.name, "x": curve.x},
+        )
+    for part in model.description.smooths:
+        for wanted in smooths.gaps(model, grid, part):
+            x = wanted.corners[0][part.term.columns[0]].to_numpy()
+            yield schema.Bands, columns(wanted) | {"sort": "gap", "term": part.term.name, "x": x}
 
 
 def _paths(

@@ -1,0 +1,79 @@
+"""What is asked of a smooth: the comparison that sums it up, its own band, and the gaps between its levels."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from verosim.answers import effects, means
+from verosim.answers.engine import Engine
+from verosim.answers.estimands import Estimands, Functions, Label
+from verosim.answers.multiplicity import Tukey
+from verosim.answers.reference_grid import ReferenceGrid, repeated
+from verosim.answers.scales import Contrast, OnFormula, Scale, scales_of
+from verosim.models.description import LatentPart
+from verosim.models.regression import Regression, SmoothCurve
+
+MOST_LEVELS = 7
+"""Of a smooth's `by`, whose curves are described."""
+_SURFACE_SECTIONS = 9
+
+
+class Summary(NamedTuple):
+    """Comparisons of a curve's highest or lowest point with its other turns and ends. The clearest is its claim."""
+
+    contrast: Contrast
+    multiplicity: Tukey
+    """A curve of d effective degrees of freedom is taken as d + 1 means, any pair of which might have been chosen."""
+    is_turn: bool
+
+
+def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, model: Regression) -> Summary:
+    """Of a batch of one. A surface is cut where it varies most along this number, as its average may well be flat."""
+    x, cells = means.along(grid, number, means.smooth_points(model, number))[0], grid.cells([])
+    surfaces = [each.term.columns for each in model.description.smooths if number in each.term.columns]
+    for other in [name for columns in surfaces for name in columns if name != number and name in grid.numbers][:1]:
+        sections = np.quantile(model.sample.covariates[other], np.linspace(0.1, 0.9, _SURFACE_SECTIONS), method="lower")
+        cells = repeated(cells, _SURFACE_SECTIONS).assign(**{other: sections})
+    rises = effects.between(
+        grid, number, repeated(cells, len(x) - 1), np.tile(x[1:], len(cells)), np.full(len(cells) * (len(x) - 1), x[0])
+    )
+    heights = np.zeros((len(cells), len(x)))
+    if len(wanted := scale.estimands(rises)) == heights[:, 1:].size:
+        heights[:, 1:] = np.nan_to_num(engine.screen(wanted)[0]).reshape(len(cells), -1)
+    section = np.ptp(heights, axis=1).argmax()
+    curve, last = heights[section], len(x) - 1
+    # A peak comes before a dip, and that before the later end.
+    turns = [place for place in (curve.argmax(), curve.argmin()) if 0 < place < last]
+    lead = turns[0] if turns else last
+    others = np.setdiff1d([0, *(np.flatnonzero(np.diff(np.sign(np.diff(curve)))) + 1), last] if turns else [0], lead)
+    contrast = effects.between(
+        grid, number, repeated(cells.iloc[[section]], len(others)), x[np.full(len(others), lead)], x[others]
+    )
+    return Summary(contrast, Tukey(int(np.ceil(model.smooth_degrees(number))) + 1), bool(turns))
+
+
+def own_band(model: Regression, curve: SmoothCurve) -> Estimands:
+    members = np.zeros(len(curve.x), np.intp)
+    functions = Functions.of(members, model.coefficients.combination(members, curve.weights))
+    label = Label("curve", parameter=curve.parameter, term=curve.term.name, level=curve.level)
+    return Estimands.of(label, functions, np.asarray, priority="aside", band_points=len(members))
+
+
+def gaps(model: Regression, grid: ReferenceGrid, part: LatentPart) -> Iterator[Estimands]:
+    """Each later level against the first, wherever both have rows."""
+    by, (number, *others), covariates = part.term.by, part.term.columns, model.sample.covariates
+    if by is None or others or number not in grid.numbers:
+        return
+    scale = next(
+        s for s in scales_of(model, grid, by) if isinstance(s, OnFormula) and s.definition.name == part.parameter
+    )
+    levels, count = grid.cells([by]).head(MOST_LEVELS)[by], means.smooth_points(model, number)
+    for place in range(1, len(levels)):
+        spans = [covariates.loc[covariates[by] == levels.iloc[each], number] for each in (place, 0)]
+        least, most = max(each.min() for each in spans), min(each.max() for each in spans)
+        cells = repeated(grid.cells([]), count).assign(**{number: np.linspace(least, most, count)})
+        level, baseline = (levels.array.take(np.full(count, each)) for each in (place, 0))
+        if least < most and len(wanted := scale.estimands(effects.between(grid, by, cells, level, baseline))) == count:
+            yield replace(wanted, is_tested=False, priority="aside", band_points=count)
