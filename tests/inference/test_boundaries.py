@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import verosim
+from scipy import stats
+from verosim.families import BUILT_IN
 
 
 def counts(empty):
@@ -50,3 +52,10 @@ def test_a_level_of_zeros_above_a_hurdle_needs_its_own_chance_of_them():
     fit = verosim.fit(counts("a"), response="y", family="hurdlegamma", mean="~ site")
     assert fit.status == "failed"
     assert fit.message.endswith("Add site to the formula of zero.")
+
+
+def test_draws_at_the_log_series_limit_have_its_tail():
+    """Mean and size go to 0 in a ratio of 9, which is the log series with p = 0.9."""
+    eta = [np.asarray(value) for value in (np.log(9) - 28, -28.0, -np.inf)]
+    draws = BUILT_IN["hurdlenegbinomial"].draw(np.random.default_rng(0), eta, np.ones(()), (20_000,))
+    assert draws.mean() == pytest.approx(stats.logser.mean(0.9), abs=4 * stats.logser.std(0.9) / np.sqrt(20_000))

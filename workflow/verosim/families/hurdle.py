@@ -62,11 +62,9 @@ class Hurdle(Family):
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
         y, is_zero = self.base.draw(rng, eta[:-1], trials, size), rng.random(size) < special.expit(eta[-1])
         if self.discrete and (is_cut := (y == 0) & ~is_zero).any():
-            *own, log_positive = (
-                np.broadcast_to(each, size)[is_cut] for each in (*eta[:-1], self._log_positive(eta).value)
-            )
-            q = 1 - np.exp(log_positive) * rng.random(len(log_positive))
-            y[is_cut] = np.maximum(quantile(self.base, q, own, np.ones(())), 1)
+            # Without the hurdle's zeros. The base's own quantile is lost in rounding where 0 is nearly sure.
+            own = [np.broadcast_to(each, size)[is_cut] for each in (*eta[:-1], np.asarray(-np.inf))]
+            y[is_cut] = np.maximum(quantile(self, rng.random(is_cut.sum()), own, np.ones(())), 1)
         return np.where(is_zero, 0.0, y)
 
     def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
