@@ -14,7 +14,7 @@ def test_a_limit_on_the_branch_of_a_small_size_is_found_from_an_infinite_one():
     rng = np.random.default_rng(46)
     x = rng.normal(size=rng.choice([6, 10, 16]))
     y = rng.poisson(np.exp(1.2 * x + 1))
-    found = verosim.fit({"y": y, "x": x}, response="y", family="hurdlenegbinomial", mean="~ x")
+    found = verosim.fit({"y": y, "x": x}, response="y", family="hurdlenegbinomial", mean="~ x", intervals="model")
     lower, positive = found.intervals(small_sample=True)["lower"][0], y > 0
 
     def loss(others):
