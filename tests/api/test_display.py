@@ -132,7 +132,7 @@ def test_states_and_posteriors(counts):
     chain = verosim.states({"y": values}, responses={"y": {"family": "normal"}}, states=2, starts=4)
     conjugate = verosim.posterior(counts, response="y", family="poisson", priors={"weak": {"mean": 2, "sd": 1}})
     sampled = verosim.posterior(counts, response="y", models={"m": {"family": "poisson"}})
-    assert "2 states" in chain.finding
+    assert "in state 2" in chain.finding
     for each in (chain, conjugate, sampled):
         assert each.finding in Parsed(each).text
         assert "table" in Parsed(each).tags

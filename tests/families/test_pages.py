@@ -8,6 +8,7 @@ from fit.pages import analyse, drawn, said, texts
 from verosim.datasets.frames import with_factors
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures import charts
+from verosim.kinds.modelled.schema import Curves
 
 PAIN = ["none", "mild", "severe"]
 PLAIN = "data: d, response: y, checks: false"
@@ -23,7 +24,7 @@ def survey():
 
 def test_ordered_labels_get_the_ordinal_and_a_finding_in_their_own_words(survey, tmp_path):
     report = analyse(PLAIN, survey)
-    assert said(report).finding.startswith("The median level of y is “mild”; the commonest are “none”, at 40% (95% CI")
+    assert said(report).finding.startswith("The share of “none”, the commonest level of y, is 40% (95% CI")
     shares = report.table(schema.Categories)
     assert shares["level"].tolist() == PAIN
     np.testing.assert_allclose([shares["estimate"], shares["observed"]], [[0.4, 0.35, 0.25]] * 2, atol=1e-6)
@@ -37,7 +38,7 @@ def test_an_ordinal_regression_gives_odds_ratios_and_draws_shares(survey, tmp_pa
     assert "1 = none … 3 = severe" in page.notes[-1]
     assert not {"means", "distribution", "cdf"} & set(charts(report))
     assert set(drawn(report, tmp_path, ["categories", "curve-age"])) == {"categories", "curve-age"}
-    totals = report.table(schema.CategoryCurves).groupby(["cell", "x"])["estimate"].sum()
+    totals = report.table(Curves).query("quantity in ['1', '2', '3']").groupby(["cell", "x"])["estimate"].sum()
     np.testing.assert_allclose(totals, 1)
 
 
@@ -45,7 +46,7 @@ def test_angles_get_a_direction_and_a_rose_that_holds_them_all(tmp_path):
     y = np.random.default_rng(1).vonmises(-2.5, 3, 100) % (2 * np.pi)
     report = analyse(f"{PLAIN}, models: {{m: {{family: vonmises}}}}", pd.DataFrame({"y": y}))
     page, direction = said(report), np.angle(np.exp(1j * y).mean())
-    assert page.finding.startswith(f"The mean direction of y, in radians, is −{-direction:.2f} (95% CI")
+    assert page.finding.startswith(f"The mean direction of y in radians is −{-direction:.2f} (95% CI")
     assert f"is −{-np.degrees(direction):.0f} (" in page.details[0]
     assert report.table(schema.Bins)[["observed", "expected"]].sum().tolist() == pytest.approx([100, 100])
     assert "π/2" in texts(drawn(report, tmp_path, ["distribution"])["distribution"])
@@ -70,12 +71,12 @@ def test_dry_days_are_a_point_mass_that_the_histogram_leaves_out():
 def test_a_density_at_zero_is_not_ranked_against_a_probability():
     models = "models: {a: {family: normal}, b: {family: hurdlegamma}}"
     report = analyse(f"{PLAIN}, {models}", {"y": [0, 0, 0, 1.5, 2.5, 0.7, 4.1]})
-    assert said(report).finding.startswith("No single model wins")
+    assert "cannot be ranked against" in said(report).basis
 
 
 def test_underdispersion_names_its_cure():
     report = analyse("data: d, response: y, models: {m: {family: poisson}}", {"y": [4, 5, 6, 5, 5, 4, 6, 5] * 4})
-    assert "(family: compoisson)" in said(report).warnings[0]
+    assert "family: compoisson" in said(report).warnings[0]
 
 
 def test_a_tail_too_heavy_for_a_mean_gets_the_median():

@@ -57,7 +57,7 @@ def test_every_answer_agrees_with_the_draws():
         (found.margins.iloc[0], first),
         (found.pairs.iloc[0], first * np.expm1(step)),
         (found.pairs.iloc[1], np.exp(step)),
-        (found.effects.query("covariate == 'x' and measure == 'ratio'").iloc[0], np.exp(2 * slope)),
+        (found.effects.query("covariate == 'x' and measure == 'ratio'").iloc[0], np.exp(slope)),
         (found.derived.iloc[0], np.log(2) / slope),
         (found.derived.query("within == 'b'").iloc[0], (np.log(10) - intercept - step) / slope),
         (found.predictions.iloc[1], special.pdtr(3, np.exp(intercept + 2 * slope))),
@@ -73,7 +73,8 @@ def test_every_answer_agrees_with_the_draws():
 def test_the_same_seed_gives_the_same_tables_however_the_work_is_shared():
     arguments = prepared(models={"m": {"family": "poisson"}}, by="g", checks=False)
     whole = analysis.run(*arguments).tables
-    shared = analysis.merge(*arguments, [analysis.run_part(*arguments, part, 2) for part in (1, 0)]).tables
+    parts = [analysis.SPLITTER.run_part(*arguments, part, 2) for part in (1, 0)]
+    shared = analysis.SPLITTER.merge(*arguments, parts).tables
     for name, table in whole.items():
         pd.testing.assert_frame_equal(shared[name], table, check_exact=True)
     other = analysis.run(*arguments[:2], Context(seed=2)).tables
@@ -83,9 +84,10 @@ def test_the_same_seed_gives_the_same_tables_however_the_work_is_shared():
 def test_the_page_follows_the_evidence_and_lists_every_prior():
     priors = {"open": {"g": "normal(0, 2.5)"}, "sceptic": {"g": "normal(0, 0.1)"}}
     english, spanish = pages(models={"plain": POISSON, "spread": SPREAD}, priors=priors, events=["x > 0"])
-    assert english.finding.startswith("From the model “spread” and the prior “open”, the mean of y is ")
-    assert "where g is b" in english.finding and "a ratio of" in english.finding
-    assert "95% credible interval" in english.finding and "intervalo de credibilidad del 95" in spanish.finding
+    assert english.finding.startswith("The mean of y is higher for g “b” than for “a”: ")
+    assert english.finding.endswith("from the prior “open”.") and "from the model “spread”" in english.basis
+    assert "95% credible interval" in english.finding and "intervalo creíble del 95" in spanish.finding
+    assert english.details[0].startswith("The probability that the mean of y is greater for g “b” than for “a” is >")
     assert [each[:31] for each in english.warnings] == ["The answer depends on the prior"]
     assert any("The priors move the estimate" in each for each in english.details)
     for stated in (
@@ -99,18 +101,16 @@ def test_the_page_follows_the_evidence_and_lists_every_prior():
     assert {"coefficients", "priors", "margins", "effects", "probabilities", "checks", "evidence"} <= {*english.pieces}
 
 
-def test_a_misfit_comes_first_and_an_interaction_gets_no_single_number():
+def test_a_misfit_comes_first_and_an_idle_interaction_is_averaged_over():
     english, _ = pages(models={"m": {"family": "poisson", "mean": "~ x * g"}}, focus="x")
-    assert "do not look like the real ones" in english.warnings[0]
-    assert "the model lets the effect of x on the mean of y vary" in english.finding
-    assert "at g = a" in english.finding and "at g = b" in english.finding
+    assert any(each.endswith("family: negbinomial") for each in english.warnings)
+    assert "rise with x" in english.finding and "averaged over g" in english.finding
 
 
-def test_a_curve_is_given_at_five_points_and_many_levels_with_their_pairs():
-    english, _ = pages(models={"m": {"family": "negbinomial", "mean": "~ poly(x, 2)"}}, checks=False)
-    assert "follows a curve in x" in english.finding and "where x is 0, 1, 2, 3, 4" in english.finding
-    english, _ = pages(models={"m": {"family": "negbinomial", "mean": "~ C(x)"}}, checks=False)
-    assert "over the 5 levels of x" in english.finding and "of the 10 compared" in english.details[0]
+@pytest.mark.parametrize(("formula", "told"), [("~ poly(x, 2)", "at 0 to"), ("~ C(x)", "“4” than for “0”")])
+def test_a_comparison_that_was_picked_among_many_pays_for_it(formula, told):
+    english, _ = pages(models={"m": {"family": "negbinomial", "mean": formula}}, checks=False)
+    assert told in english.finding and english.finding.endswith("among so many comparisons it could be chance.")
 
 
 def test_a_prior_is_not_applied_to_another_comparison_of_the_same_name():
@@ -121,8 +121,8 @@ def test_a_prior_is_not_applied_to_another_comparison_of_the_same_name():
 
 def test_a_covariate_of_the_spread_alone_has_no_effect_on_the_mean():
     english, _ = pages(models={"m": {"family": "negbinomial", "size": "~ g"}}, focus="size: g[T.b]", checks=False)
-    assert "the coefficient “size: g [b]”, on the log scale, is estimated at" in english.finding
-    assert "effects" not in english.pieces
+    assert english.finding.startswith("The estimate of size: g [b], on the log scale, is ")
+    assert [row[1] for row in english.pieces["effects"].rows] == ["ratio of size"]
 
 
 def test_a_page_without_any_posterior_gives_the_cause():
@@ -143,22 +143,22 @@ print("arviz_stats" in sys.modules)
 def test_the_finding_counts_events_and_censored_rows():
     frame = FRAME.assign(y=FRAME.y + 1.5)
     english, spanish = pages(frame=frame, models={"m": {"family": "exponential"}}, censored="x == 4", checks=False)
-    assert english.finding.endswith("). The data hold 48 events and 12 censored rows.")
-    assert spanish.finding.endswith("48 eventos y 12 filas censuradas.")
+    assert english.basis.endswith("The data hold 48 events and 12 censored rows.")
+    assert spanish.basis.endswith("48 eventos y 12 filas censuradas.")
 
 
 def test_directions_are_compared_between_levels():
     frame = FRAME.assign(y=np.random.default_rng(0).vonmises(FRAME.x / 4, 8))
     english, _ = pages(frame=frame, models={"m": {"family": "vonmises", "direction": "~ C(x) + g"}}, checks=False)
-    assert "over the 5 levels of x, the mean direction of y in radians runs from" in english.finding
-    assert any("where g is b" in each for each in english.details)
+    assert english.finding.startswith("The mean direction of y in radians differs by x;")
+    assert "“4” than for “0” (difference 1.0" in english.finding
 
 
 def test_ordered_labels_are_a_response():
     labels = pd.cut(FRAME.y, [-1, 3, 9, np.inf], labels=["few", "some", "many"])
     models = {"m": {"family": "ordinal", "location": "~ g"}}
     english, _ = pages(frame=FRAME.assign(y=labels), models=models, checks=False)
-    assert "the mean rank of y (from 1 for “few” to 3 for “many”) is" in english.finding
+    assert english.finding.startswith("The chance of a higher level of y is higher for g “b” than for “a” (odds ratio")
 
 
 def test_levels_differ_in_direction_by_the_shorter_way_round():
@@ -166,6 +166,6 @@ def test_levels_differ_in_direction_by_the_shorter_way_round():
     angles = np.random.default_rng(0).vonmises(np.repeat([0.3, -0.3, np.pi], [10, 10, 40]), 30)
     models = {"m": {"family": "vonmises", "direction": "~ g"}}
     tables = analysis.run(*prepared(FRAME.assign(y=angles, g=levels), models=models, checks=False)).tables
-    pair = tables["pairs"].iloc[0]
+    pair = tables["effects"].iloc[0]
     assert pair.lower < -0.6 < pair.upper < 0 and pair.probability < 0.01
-    assert tables["margins"].estimate.abs().max() <= np.pi
+    assert tables["effects"].estimate.abs().max() <= np.pi

@@ -59,24 +59,24 @@ def test_the_tables_rank_test_and_decode(walk):
     assert walk["en"].result.private == {"states"}
 
 
-def test_an_effect_is_the_slope_over_the_quoted_range(walk):
+def test_an_effect_is_the_slope_over_its_step(walk):
     tables = walk["en"].result.tables
     slope = tables["estimates"].query("term == 'heat' and state == 1").iloc[0]
     effect = tables["effects"].iloc[0]
     for end in ("estimate", "lower", "upper"):
-        expected = slope[end] * (float(effect["level"]) - float(effect["baseline"]))
+        expected = slope[end] * effect["step"]
         assert np.log(effect[end]) == pytest.approx(expected, rel=1e-3)
     assert slope["lower"] < 0.5 < slope["upper"]
 
 
 def test_the_page_describes_states_stays_and_switching(walk):
     english, spanish = (KINDS["states"].page(each) for each in walk.values())
-    assert english.finding.startswith("Under a hidden Markov model of 2 states, the median of step")
+    assert english.finding.startswith("The median of step is ") and "Markov model of 2 states" in english.basis
     details = " ".join(english.details)
     for words in ("The state “resting” accounts for", "A step is 6 hours", "“resting” to state 2", "p\xa0<\xa00.001"):
         assert words in details
     assert any("AIC tends to favour too many states" in each for each in english.notes)
-    assert "modelo oculto de Markov" in spanish.finding
+    assert "modelo oculto de Markov" in spanish.basis
     assert set(spanish.pieces) == {"summaries", "transitions", "effects", "models", "tests", "checks", "estimates"}
 
 
@@ -95,7 +95,7 @@ def test_states_of_one_centre_are_told_apart_by_their_spread():
     rng = np.random.default_rng(0)
     y = rng.normal(0, 1 + 3 * chain(rng, 400))
     report = analysed({"y": y}, responses=NORMAL, models={"two": {"states": 2}}, checks=False)["en"]
-    assert "the standard deviation of y" in KINDS["states"].page(report).finding
+    assert "The standard deviation of y" in KINDS["states"].page(report).finding
 
 
 def test_a_failed_check_names_the_model_that_cures_it():
@@ -103,7 +103,7 @@ def test_a_failed_check_names_the_model_that_cures_it():
     models = {"mix": {"states": 2, "switching": "independent"}, "chain": {"states": 2}}
     report = analysed({"y": rng.normal(4 * chain(rng, 200))}, responses=NORMAL, models=models, focus="mix")["en"]
     warning = KINDS["states"].page(report).warnings[0]
-    assert warning.startswith("Successive values of y are related")
+    assert warning.startswith("Successive rows are correlated")
     assert warning.endswith("The model “chain” does not have this misfit.")
 
 
@@ -115,16 +115,16 @@ def test_a_page_says_why_every_model_failed():
 
 @pytest.mark.parametrize("keys", [{"bootstrap": 40}, {"models": {"two": {"states": 2, "starts": 50}}}])
 def test_parts_give_the_tables_of_one_job(monkeypatch, keys):
-    monkeypatch.setattr(analysis, "PART_WORK", 1000)
+    monkeypatch.setattr(analysis, "JOB_WORK", 1000)
     monkeypatch.setattr(bootstrap, "_BLOCK_REFITS", 20)
     rng = np.random.default_rng(0)
     settings = StatesSettings(**{"responses": NORMAL, "models": {"two": {"states": 2, "starts": 2}}} | keys)
     given = settings, select(pd.DataFrame({"y": rng.normal(4 * chain(rng, 100))}), settings), Context()
-    assert analysis.count_parts(*given) == 2
-    parts = [analysis.run_part(*given, part, 2) for part in range(2)]
-    assert all(part["two"].blocks if settings.bootstrap else len(part["two"].rounds) == 1 for part in parts)
+    assert analysis.SPLITTER.count_parts(*given) == 2
+    parts = [analysis.SPLITTER.run_part(*given, part, 2) for part in range(2)]
+    assert all(done.blocks if settings.bootstrap else len(done.rounds) == 1 for part in parts for done in part.values())
     whole = analysis.run(*given).tables
-    for name, table in analysis.merge(*given, parts).tables.items():
+    for name, table in analysis.SPLITTER.merge(*given, parts).tables.items():
         pd.testing.assert_frame_equal(table, whole[name])
 
 

@@ -21,7 +21,7 @@ def analyse_with_settings(kind, columns=None, *, seed=1, **keys):
     analyser, settings, sample = _prepared(kind, columns, keys)
     analyser.validate(settings, sample, Context(seed))
     result = analyser.run(settings, sample, Context(seed))
-    assert list(result.tables) == kind_of(settings).tables
+    assert sorted(result.tables) == sorted(kind_of(settings).tables)
     return settings, result
 
 

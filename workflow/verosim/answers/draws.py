@@ -11,6 +11,7 @@ from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.multiplicity import Multiplicity, Single
 from verosim.arrays import Floats, Integers
 from verosim.families.support import turns_to_wrap
+from verosim.inference.posterior.angles import around, centres
 from verosim.inference.posterior.draws import Summary
 from verosim.inference.posterior.sampling import Posterior
 from verosim.models.coefficients import Name
@@ -57,6 +58,12 @@ def _linked(wanted: Estimands, theta: Floats, known: dict[Functions, Floats]) ->
     return Jet.of(wanted.combine(*map(Jet, parts))).value if wanted.combine else parts[0]
 
 
+def _unbroken(wanted: Estimands, theta: Floats) -> Floats:
+    """As `_linked`. The draws of an angle may lie whole turns apart, and are brought together."""
+    values = _linked(wanted, theta, {})
+    return around(values, centres(values, np.ones(len(values)))) if wanted.is_angle else values
+
+
 class DrawsEngine:
     def __init__(self, posterior: Posterior, level: float, sampled: AtDraws, rng: np.random.Generator) -> None:
         """`sampled` is what the sampler was given, whose values the posterior holds."""
@@ -70,7 +77,7 @@ class DrawsEngine:
         """By draw and estimand, in natural units."""
         if wanted in self._columns:
             return self.posterior.values[:, self._columns[wanted]]
-        return AtDraws([wanted])(self.posterior.theta)
+        return wanted.natural(_unbroken(wanted, self.posterior.theta))
 
     @np.errstate(all="ignore")
     def answer(self, wanted: Sequence[Estimands]) -> list[Answers]:
@@ -89,7 +96,7 @@ class DrawsEngine:
 
     @np.errstate(all="ignore")
     def screen(self, wanted: Estimands) -> tuple[Floats, Floats]:
-        lower, median, upper = np.nanquantile(_linked(wanted, self._few, {}), special.ndtr([-1, 0, 1]), axis=0)
+        lower, median, upper = np.nanquantile(_unbroken(wanted, self._few), special.ndtr([-1, 0, 1]), axis=0)
         return median + (turns_to_wrap(median) if wanted.is_angle else 0), (upper - lower) / 2
 
     def _answer(self, wanted: Estimands) -> Answers:
@@ -117,7 +124,9 @@ class DrawsEngine:
 
     def _band(self, wanted: Estimands) -> Answers:
         shares = [0.5, (1 - self.level) / 2, (1 + self.level) / 2]
-        median, lower, upper = np.quantile(AtDraws([wanted])(self._few), shares, axis=0, method="inverted_cdf")
+        median, lower, upper = np.quantile(
+            wanted.natural(_unbroken(wanted, self._few)), shares, axis=0, method="inverted_cdf"
+        )
         unknown = np.full(len(wanted), np.nan)
         summary = Summary(unknown, unknown, median, lower, upper, unknown, unknown)
         return _summarised(wanted.label, summary, wanted.repeats)

@@ -50,8 +50,7 @@ class Finder:
 
     def findings(self) -> pd.DataFrame:
         """The rows of `schema.Headlines`, each group's own in order."""
-        found = list(islice(self._subjects(), MOST_FINDINGS))
-        if not found:
+        if self.answers.empty or not (found := list(islice(self._subjects(), MOST_FINDINGS))):
             return pd.DataFrame()
         rows = pd.concat([each.assign(position=place) for place, each in enumerate(found)], ignore_index=True)
         null = np.where(rows["measure"].str.endswith("ratio"), 1, 0)

@@ -146,6 +146,12 @@ class Description:
     def smooth(self, parameter: str, name: str) -> LatentTerm:
         return next(each.term for each in self.smooths if (each.parameter, each.term.name) == (parameter, name))
 
+    def link_of(self, parameter: str, term: str) -> str:
+        """The scale of a formula's coefficient, unless it is the parameter's own."""
+        links = (each.link for each in self.definitions if each.name == parameter and each.form == "formula")
+        link = next(links, "identity")
+        return link if term and link != "identity" else ""
+
     def using(self, covariate: str) -> list[Definition]:
         return [each for each in self.definitions if covariate in each.covariates]
 

@@ -143,7 +143,10 @@ def value_name(report: AnyReport, row: Any, long: bool = True) -> str:
         return words(f"{section}.solved", covariate=report.label(row.covariate), quantity=report.quantity(), mean=shown)
     if row.topic in ("derived", "coefficient"):
         name = report.label(row.quantity) if row.topic == "derived" else report.term(row.model, row.parameter, row.term)
-        return words("findings.value.estimate", name=name) if long else name
+        link = report.descriptions[row.model].link_of(row.parameter, row.term) if row.topic == "coefficient" else ""
+        estimate = words("findings.value.estimate", name=name)
+        linked = words("names.on_link", name=estimate, link=words(f"names.link.{link}")) if link else estimate
+        return linked if long else name
     return words("findings.value.centre", quantity=report.quantity_of(row)) if long else report.quantity_of(row)
 
 

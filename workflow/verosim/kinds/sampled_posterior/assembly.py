@@ -1,6 +1,5 @@
 """Joins what all the tasks did into the analysis's tables."""
 
-import numpy as np
 import pandas as pd
 
 from verosim.answers.ranking import ranked
@@ -10,13 +9,12 @@ from verosim.kinds.modelled.answering import GROUPED, filled, with_findings
 from verosim.kinds.modelled.collector import Collector
 from verosim.kinds.modelled.publishing import of_topic, settings_text
 from verosim.kinds.sampled_posterior import schema
+from verosim.kinds.sampled_posterior.misfits import as_misfits
 from verosim.kinds.sampled_posterior.results import Done
 from verosim.kinds.sampled_posterior.workload import Workload
 from verosim.language.labels import label_of
 from verosim.tables.result import Result
 from verosim.tables.schema import declared_in
-
-_AS_RATIOS = ("dispersion", "zeros")
 
 
 def assemble(workload: Workload, done: list[Done]) -> Result:
@@ -48,19 +46,6 @@ def _leading_priors(workload: Workload, evidence: pd.DataFrame) -> pd.DataFrame:
     order = list(workload.settings.coefficient_priors)
     firsts = evidence.sort_values("prior", key=lambda names: names.map(order.index), kind="stable")
     return firsts.drop_duplicates("group")[["group", "prior"]].sort_index()
-
-
-def as_misfits(checks: pd.DataFrame) -> pd.DataFrame:
-    """As a fit's checks: of dispersion and zeros as ratios to what is expected, or else of the distribution's shape."""
-    is_ratio = checks["check"].isin(_AS_RATIOS)
-    with np.errstate(all="ignore"):
-        ratios = checks["statistic"] / checks["replicated"]
-    is_replicated = checks["replicated"].notna()
-    return checks.assign(
-        check=checks["check"].where(is_ratio | ~is_replicated, "ks"),
-        statistic=ratios.where(is_replicated, checks["statistic"]),
-        response="",
-    )
 
 
 def _effects(answers: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.report.models import ModelReport
 from verosim.kinds.sampled_posterior import schema
-from verosim.kinds.sampled_posterior.assembly import as_misfits
+from verosim.kinds.sampled_posterior.misfits import as_misfits
 from verosim.study.posterior import DEFAULT_PRIOR, PosteriorSettings
 from verosim.tables.schema import Schema
 

@@ -99,7 +99,7 @@ def _shared_tables(
     )
     frames |= {shared.Standings: standings, shared.Headlines: with_findings(finder)}
     descriptions = [
-        {"model": name, "description": each.model.description, "centre": centre} for name, each in fitted.items()
+        {"model": name, "description": each.model.description, "centre": ""} for name, each in fitted.items()
     ]
     counts = [each.sample.censoring_counts() for each in sample.responses.values()]
     response = max(counts, key=lambda each: each["censored"]) | {"zeros": 0, "missing": sample.missing, "labels": ()}
