@@ -53,4 +53,4 @@ class FitSettings(Questioned, Sequenced, Clustered):
 
     @property
     def seeks_clusters(self) -> bool:
-        return self.checks
+        return self.checks or self.policy.widens

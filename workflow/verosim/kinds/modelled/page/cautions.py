@@ -1,6 +1,5 @@
 """What undermines or limits a finding, with what has been found to help."""
 
-import json
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +11,7 @@ from verosim.inference.assumptions import CLUSTERS, HAZARDS, SPATIAL, SPREAD
 from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.advice import SHAPE_CHECKS, misfit_of
+from verosim.kinds.modelled.page.widening import as_list, cause_of
 from verosim.kinds.modelled.phrases import sentences
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.models.diagnosis import Diagnosis
@@ -70,10 +70,9 @@ def _consequence(report: AnyReport, row: Any) -> str:
 def _if_clusters(report: AnyReport, misfit: str, factor: str, remedy: str) -> str:
     """The data cannot tell a site from a score of the response, so advice on an undeclared column has a condition."""
     name = factor.split(":")[0]
-    if misfit != CLUSTERS or name in (*report.settings.clusters, ", ".join(report.settings.within)):
+    if misfit != CLUSTERS or name in (*getattr(report.settings, "clusters", ()), ", ".join(report.settings.within)):
         return remedy
-    written = name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
-    fields = {"column": report.label(name), "columns": f"[{written}]", "remedy": remedy[0].lower() + remedy[1:]}
+    fields = {"column": report.label(name), "columns": as_list(name), "remedy": remedy[0].lower() + remedy[1:]}
     return report.words("cautions.misfit.consequence", **fields)
 
 
@@ -84,9 +83,8 @@ def _better_models(report: AnyReport, failed: pd.DataFrame) -> Iterator[str]:
         misfit = misfit_of(row.allows_for, np.inf)
         for tried in report.rows(schema.Advice, model=row.speaker, misfit=misfit).itertuples():
             if misfit not in advised:
-                cause = report.words(f"findings.allows_for.{row.allows_for}", column=report.factor(row.alike_in))
                 remedy = _if_clusters(report, misfit, row.alike_in, _tried(report, tried))
-                yield sentences(report.words("cautions.misfit.modelled", cause=cause), remedy)
+                yield sentences(report.words("cautions.misfit.modelled", cause=cause_of(report, row)), remedy)
 
 
 def _key(misfit: str) -> str:

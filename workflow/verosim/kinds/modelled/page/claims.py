@@ -1,12 +1,12 @@
 """One claim as a clause: what changes with what, between which values, by how much, and whether that is clear."""
 
-import json
 import math
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 from verosim.kinds.modelled import phrases
+from verosim.kinds.modelled.page.widening import as_list, cause_of
 from verosim.kinds.modelled.report.models import AnyReport
 
 _FEW = 2
@@ -38,7 +38,9 @@ class Claim:
         verdict = "clear" if row.clear else "doubtful" if row.excludes_null else "unclear"
         clause = say(f"{self.form}.{verdict}", values=self._values(), size=self.size())
         clause = ", ".join(filter(None, [clause, self.report.where(row.at), self._others()]))
-        if verdict == "doubtful":
+        if verdict == "doubtful" and row.method == "posterior" and row.allows_for:
+            clause = say("ignoring", finding=clause, cause=cause_of(self.report, row))
+        elif verdict == "doubtful":
             clause = say("picked" if row.picked_from > 1 else "among_many", finding=clause, count=int(row.picked_from))
         return say("misshapen", finding=clause) if row.is_misshapen else clause
 
@@ -155,7 +157,6 @@ class Claim:
         row, report = self.row, self.report
         narrow = phrases.numbers(report, row._replace(lower=row.settled_lower, upper=row.settled_upper))
         wide, column = phrases.numbers(report, row), row.depends_on.split(":")[0]
-        written = column if column.isidentifier() else json.dumps(column, ensure_ascii=False)
         clause = self.say(f"{self.form}.doubtful", values="", size=self.size(with_interval=False))
         if self.brevity >= Brevity.VALUES:
             clause = self.say("brief", size=self.size(with_interval=False))
@@ -166,5 +167,5 @@ class Claim:
             wide=report.words("common.range", **wide),
             narrow=report.words("common.range", **narrow),
             column=report.label(column),
-            columns=f"[{written}]",
+            columns=as_list(column),
         )

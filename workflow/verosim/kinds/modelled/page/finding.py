@@ -8,6 +8,7 @@ import pandas as pd
 
 from verosim.kinds.modelled import phrases, schema
 from verosim.kinds.modelled.page.claims import Brevity, Claim
+from verosim.kinds.modelled.page.widening import as_list, of_headline
 from verosim.kinds.modelled.phrases import capital, with_interval
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.study.fit import AVERAGED
@@ -62,6 +63,10 @@ def _across_groups(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> s
         clause = words("findings.groups.opposite", finding=clause, count=opposite)
     if len(clear) and not (rows["p_adjusted"] * len(rows) < 1 - report.level).any():
         clause = words("findings.groups.chance", finding=clause)
+    if len(unsettled := rows.loc[rows["depends_on"] != "", "depends_on"]):
+        column = unsettled.iloc[0].split(":")[0]
+        fields = {"column": report.label(column), "columns": as_list(column), "count": len(unsettled)}
+        clause = words("findings.groups.unsettled", finding=clause, **fields)
     if brevity >= Brevity.CONTEXT:
         return clause
     size = claim.size(in_full=form in ("any", "no_group"))
@@ -249,9 +254,7 @@ def _of_rows(report: AnyReport) -> Iterator[str]:
 
 def _of_interval(report: AnyReport) -> Iterator[str]:
     words, rows = report.words, report.headline
-    for row in rows[rows["allows_for"] != ""].drop_duplicates("allows_for").itertuples():
-        cause = words(f"findings.allows_for.{row.allows_for}", column=report.factor(row.alike_in))
-        yield words("findings.basis.widened", cause=cause)
+    yield from of_headline(report)
     if len(rows) == 1 and rows["picked_from"].iloc[0] > 1:
         key = "picked_clear" if rows["clear"].iloc[0] else "picked"
         yield words(f"findings.basis.{key}", count=int(rows["picked_from"].iloc[0]))

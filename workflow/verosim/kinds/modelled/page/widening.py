@@ -1,8 +1,12 @@
-"""What a methods paragraph says of widened intervals."""
+"""What a page says of widened intervals."""
 
+import json
 from collections.abc import Iterator
+from typing import Any
 
-from verosim.kinds.modelled import schema
+import numpy as np
+
+from verosim.kinds.modelled import phrases, schema
 from verosim.kinds.modelled.report.models import AnyReport
 
 _VARIANCES = {
@@ -16,14 +20,42 @@ _VARIANCES = {
 _MOST_CAUSES = 4
 
 
+def cause_of(report: AnyReport, row: Any) -> str:
+    """What an answer allows for."""
+    return report.words(f"findings.allows_for.{row.allows_for}", column=report.factor(row.alike_in))
+
+
+def as_list(column: str) -> str:
+    """In YAML."""
+    return f"[{column if column.isidentifier() else json.dumps(column, ensure_ascii=False)}]"
+
+
+def of_headline(report: AnyReport) -> Iterator[str]:
+    words, rows = report.words, report.headline
+    for row in rows[rows["allows_for"] != ""].drop_duplicates("allows_for").itertuples():
+        column = row.alike_in.split(":")[0]
+        if (
+            column in getattr(report.settings, "clusters", ())
+            and np.isfinite(row.model_upper - row.model_lower)
+            and row.upper == np.inf
+        ):
+            yield words("findings.basis.unbounded", column=report.label(column))
+            continue
+        key = "not_widened" if row.method == "posterior" else "widened"
+        yield words(f"findings.basis.{key}", cause=cause_of(report, row))
+        # Where the conclusion depends on it, the headline itself has said so.
+        if len(rows) == 1 and not row.depends_on and row.settled_upper - row.settled_lower < row.upper - row.lower:
+            narrow = phrases.numbers(report, row._replace(lower=row.settled_lower, upper=row.settled_upper))
+            fields = {"column": report.label(column), "columns": as_list(column)}
+            yield words("findings.basis.if_not", narrow=words("common.range", **narrow), **fields)
+
+
 def of_widening(report: AnyReport) -> Iterator[str]:
+    """For a methods paragraph."""
     words, rows = report.words, report.leading(schema.Answers, method="robust")
     if rows.empty:
         return
-    causes = (
-        words(f"findings.allows_for.{row.allows_for}", column=report.factor(row.alike_in))
-        for row in rows.drop_duplicates(["allows_for", "alike_in"]).itertuples()
-    )
+    causes = (cause_of(report, row) for row in rows.drop_duplicates(["allows_for", "alike_in"]).itertuples())
     variances = dict.fromkeys(words(f"cautions.widening.{_VARIANCES[each]}") for each in rows["allows_for"].unique())
     yield words(
         "cautions.widening.methods",
