@@ -122,7 +122,7 @@ def test_a_prior_is_not_applied_to_another_comparison_of_the_same_name():
 def test_a_covariate_of_the_spread_alone_has_no_effect_on_the_mean():
     english, _ = pages(models={"m": {"family": "negbinomial", "size": "~ g"}}, focus="size: g[T.b]", checks=False)
     assert english.finding.startswith("The estimate of size: g [b], on the log scale, is ")
-    assert [row[1] for row in english.pieces["effects"].rows] == ["ratio of size"]
+    assert "The parameter “size” of y" in " ".join(english.details) and "mean of y" not in " ".join(english.details)
 
 
 def test_a_page_without_any_posterior_gives_the_cause():
