@@ -102,7 +102,7 @@ def test_text_stays_text_in_every_part_of_a_page(visit, language):
         ".navbar-title",
         ".quarto-include-in-search-index > p",
         ".notice",
-        ".details",
+        ".finding",
         ".facts",
         ".chart figcaption",
     ):
@@ -178,7 +178,7 @@ def test_the_root_opens_in_the_readers_language(visit, wanted, opened):
         page.wait_for_url(f"{address}{opened}/index.html")
 
 
-@pytest.mark.parametrize(("language", "word"), [("en", "Left out for a missing"), ("es", "Excluidas por datos")])
+@pytest.mark.parametrize(("language", "word"), [("en", "Seed versions"), ("es", "Semilla versiones")])
 def test_search_finds_a_section_in_the_pages_language(visit, language, word):
     page = visit(f"{language}/lesson.html")
     page.locator("#quarto-search button").click()
