@@ -92,7 +92,11 @@ def between(
     grid: ReferenceGrid, covariate: str, cells: pd.DataFrame, level: Any, baseline: Any, step: float = np.nan
 ) -> Contrast:
     corners = cells.assign(**{covariate: level}), cells.assign(**{covariate: baseline})
-    numbers = {name: [f"{name} = {label_of(each)}" for each in cells[name]] for name in cells if name in grid.numbers}
+    numbers = {
+        name: [f"{name} = {label_of(each)}" for each in grid.values(cells, name)]
+        for name in grid.numbers
+        if name in cells
+    }
     label = Label(
         "effect",
         covariate=covariate,

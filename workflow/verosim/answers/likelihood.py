@@ -290,7 +290,7 @@ class LikelihoodEngine:
 
     @staticmethod
     def _found(plan: _Plan, estimate: Floats, ends: Floats) -> Found:
-        is_student = np.isin(plan.methods, ("t", "satterthwaite"))
+        is_student = np.isin(plan.methods, ("t", "satterthwaite", "knapp_hartung"))
         return Found.of(estimate, ends, np.where(is_student, np.sqrt(plan.local.variance), np.nan), plan.methods)
 
     def _with_p_values(self, plans: list[_Plan], found: list[Found]) -> list[Found]:

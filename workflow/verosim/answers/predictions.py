@@ -12,8 +12,9 @@ from verosim.answers.restricted_mean import RestrictedMean
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
+from verosim.language.dates import dates_of
 from verosim.language.events import Event
-from verosim.language.labels import label_of, quoted
+from verosim.language.labels import Day, label_of, quoted
 from verosim.models.quantities import Chance, Mean, Points, Quantile, Quantity
 from verosim.models.regression import Regression
 
@@ -68,11 +69,7 @@ def points_of(sample: Sample, questions: Questions, needed: Sequence[str], locat
             faults.append("give trials, as in {trials: 40}: quantiles and events are about the number of successes.")
         faults += filter(
             None,
-            (
-                _value_fault(sample, name, value)
-                for name, value in point.items()
-                if name in known and name not in labels
-            ),
+            (value_fault(sample, name, value) for name, value in point.items() if name in known and name not in labels),
         )
         problems += [Problem(key, fault) for fault in faults]
     if problems:
@@ -80,7 +77,7 @@ def points_of(sample: Sample, questions: Questions, needed: Sequence[str], locat
 
     frame = pd.DataFrame(index=range(len(given)))
     for name in needed:
-        values = [point[name] for point in given]
+        values = [value_of(sample, name, point[name]) for point in given]
         is_factor = name in labels or isinstance(sample.covariates[name].dtype, pd.CategoricalDtype)
         frame[name] = pd.Categorical([label_of(each) for each in values]) if is_factor else np.array(values, float)
     usual_trials = 1.0 if sample.trials is None or trials_vary else sample.trials[0]
@@ -100,11 +97,21 @@ def points_for(model: Regression, questions: Questions) -> Points:
     return points_of(model.sample, replace(questions, points=points), description.columns, description.locators)
 
 
-def _value_fault(sample: Sample, name: str, value: Any) -> str | None:
+def value_of(sample: Sample, name: str, given: Any) -> Any:
+    """A date as a number, and any other value as it is."""
+    is_date = name in sample.dates and not isinstance(sample.covariates[name].dtype, pd.CategoricalDtype)
+    return Day(dates_of(label_of(given)).clock) if is_date else given
+
+
+def value_fault(sample: Sample, name: str, value: Any) -> str | None:
     if name in sample.covariates and isinstance(sample.covariates[name].dtype, pd.CategoricalDtype):
         levels, label = list(sample.covariates[name].cat.categories), label_of(value)
         hint = suggestion(label, levels) or f" Its levels are {quoted(levels)}."
         return None if label in levels else f'{name} is never "{label}".{hint}'
+    try:
+        value = value_of(sample, name, value)
+    except InputError as error:
+        return f"{name} holds dates, and {error}"
     if isinstance(value, str) or not np.isfinite(value):
         return f"{name} must be a number."
     if name == "trials" and (value < 1 or value % 1):
@@ -119,7 +126,10 @@ def predictions(model: Regression, members: Integers, questions: Questions) -> l
     if not all(0 < limit < np.inf for limit in questions.restricted_means):
         raise InputError(Problem("restricted_means", "must be above 0."))
     points = points_for(model, questions)
-    settings = (tuple(Setting(*each) for each in point.items()) for point in questions.points or [{}])
+    settings = (
+        tuple(Setting(name, value_of(model.sample, name, value)) for name, value in point.items())
+        for point in questions.points or [{}]
+    )
     at, cell = (np.tile(objects(each), len(members)) for each in (settings, questions.point_names))
     quantities = questions.quantities | ({"typical": Mean(typical=True)} if model.integration else {})
     return [

@@ -13,7 +13,7 @@ import pandas as pd
 from verosim.answers.estimands import Setting, objects
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
-from verosim.language.labels import label_of
+from verosim.language.labels import Day, label_of
 from verosim.models.quantities import Points
 
 _QUARTILES = np.array([0, 0.25, 0.5, 0.75, 1])
@@ -25,6 +25,7 @@ class ReferenceGrid:
         self.factors, self.numbers = list(factors), [name for name in sample.covariates if name not in factors]
         rows = [np.arange(len(sample))] if rows is None else rows
         self.members, order = len(rows), np.concatenate(rows)
+        self._dates = sample.dates
         self._owners = np.repeat(np.arange(self.members), [len(each) for each in rows])
         self._weights = np.ones(len(order)) if sample.weights is None else sample.weights[order]
         self._columns: dict[str, Any] = {
@@ -105,8 +106,10 @@ class ReferenceGrid:
         return objects(zip(*columns, strict=True) if columns else [()] * len(cells))
 
     def values(self, cells: pd.DataFrame, name: str) -> Any:
-        """As labels hold them: a factor's as text, and a number's as they are."""
-        return objects(cell_names(cells[[name]]) if name in self.factors else cells[name].tolist())
+        """As labels hold them: a factor's as text, and a number's or a date's as they are."""
+        if name in self.factors:
+            return objects(cell_names(cells[[name]]))
+        return objects(map(Day, cells[name]) if name in self._dates else cells[name].tolist())
 
 
 def repeated(cells: pd.DataFrame, times: int) -> pd.DataFrame:

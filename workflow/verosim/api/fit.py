@@ -14,9 +14,11 @@ from verosim.answers.derived import check_derived, derived
 from verosim.answers.estimands import Estimands
 from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.predictions import Questions, predictions
+from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import ReferenceGrid
 from verosim.answers.solving import check_solve, solved
 from verosim.api.analysis import Analysis
+from verosim.api.arguments import settings_from
 from verosim.api.display import WithFindings, fit_heading
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
@@ -36,6 +38,7 @@ from verosim.kinds.modelled.publishing import TOPICS, of_topic
 from verosim.models import surface
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.regression import CLUSTER_COLUMNS, Regression
+from verosim.study.fit import FitSettings
 from verosim.tables.schema import Schema
 
 _NO_PLACE = {"group": "", "model": "", "prior": ""}
@@ -192,6 +195,17 @@ class Fit(WithFindings):
     def terms(self) -> pd.DataFrame:
         """A test for each term, respecting marginality, with its variance inflation factor."""
         return _table(schema.Terms, with_inflation(self.fits, term_tests(self.fits, self._members)))
+
+    def effects(self, at: Mapping[str, Sequence[Any]] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """Each covariate's effect. `at` has the values of a moderator, as in `{"depth": [5, 20]}`."""
+        asked = settings_from(FitSettings, {"effects_at": at or {}}).effects_at
+        settings = self._analysis.settings.model_copy(update={"effects_at": asked})
+        workload = Workload(settings, self.fits.model.sample, self._asked.context)
+        if problems := list(workload.moderator_problems()):
+            raise InputError(*problems)
+        affordable = workload.affordable(len(self.fits.model.coefficients))
+        survey = Survey(self.fits.model, self._grid, self._members, affordable, workload.steps, workload.effects_at)
+        return self._answered(schema.Effects, survey.effects(), level)
 
     def explained(self) -> dict[str, float]:
         """Those of `r2`, `r2_conditional`, `icc` and `i2` that apply."""

@@ -3,11 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 
 TRUE, FALSE = "TRUE", "FALSE"
 LOGICAL = {"true": TRUE, "false": FALSE}
 
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 127, *map(ord, "\u200b\u2060\ufeff\u00ad")])
+
+
+class Day(float):
+    """A date, as its days from the start of 1970. Its label is the date."""
 
 
 def tidy(text: str) -> str:
@@ -25,6 +30,8 @@ def label_of(value: object) -> str:
     """The label that a cell or a setting stands for: 2.0 and 2 are both "2"."""
     if isinstance(value, bool):
         return TRUE if value else FALSE
+    if isinstance(value, Day):
+        return str(datetime(1970, 1, 1) + timedelta(seconds=round(value * 86_400))).removesuffix(" 00:00:00")
     if isinstance(value, float):
         return repr(float(value) + 0.0).removesuffix(".0")
     return tidy(str(value))

@@ -53,8 +53,8 @@ class Questioned(ModelledAnalysis, Answered):
     """Expressions of coefficients, by name, such as `ed10: e * (1/9)^(1/b)`."""
     solve: Solve | None = None
     """Where the mean reaches chosen levels, such as `{for: dose, mean: [0.5, 0.9]}`."""
-    effects_at: dict[str, Annotated[list[FiniteFloat], Field(min_length=1, max_length=MAX_POINTS)]] = {}
-    """Values of a numeric covariate at which to give the effects that depend on it, such as `{depth: [5, 20]}`."""
+    effects_at: dict[str, Annotated[list[float | str], Field(min_length=1, max_length=MAX_POINTS)]] = {}
+    """Values of a number or a date at which to give the effects that depend on it, such as `{depth: [5, 20]}`."""
     focus: str | None = None
     """What the finding is about: a covariate, an interaction such as `a:b`, a coefficient, a derived quantity or a
     prediction such as `q0.05`."""

@@ -14,7 +14,7 @@ from verosim.answers.derived import check_derived, spellings
 from verosim.answers.effects import step_for
 from verosim.answers.findings import Finder
 from verosim.answers.means import centre_of
-from verosim.answers.predictions import Questions, points_of
+from verosim.answers.predictions import Questions, points_of, value_fault, value_of
 from verosim.answers.questions import Asked
 from verosim.answers.restricted_mean import MOST_COUNTS
 from verosim.answers.solving import check_solve, solved_name
@@ -89,6 +89,11 @@ class LaidOut:
     @cached_property
     def steps(self) -> dict[str, float]:
         return steps_of(self.sample, self.factors)
+
+    @cached_property
+    def effects_at(self) -> dict[str, list[float]]:
+        given = self.settings.effects_at
+        return {name: [value_of(self.sample, name, each) for each in values] for name, values in given.items()}
 
     @cached_property
     def values(self) -> Values:
@@ -183,7 +188,7 @@ class LaidOut:
             text = f'there is no covariate, coefficient, derived quantity or prediction "{settings.focus}".'
             problems.append(Problem("focus", text + suggestion(settings.focus, subjects)))
         problems.extend(self._of_numbers("axes", settings.axes))
-        problems.extend(self._of_numbers("effects_at", settings.effects_at))
+        problems.extend(self.moderator_problems())
         for name in (each for each, scale in settings.axes.items() if scale == "log" and each in self.steps):
             if self.sample.covariates[name].min() < 0:
                 problems.append(Problem(f"axes.{name}", "a log axis cannot hold its negative values. Remove this key."))
@@ -202,6 +207,14 @@ class LaidOut:
         if solve := settings.solve:
             found += [solved_name(solve.covariate, mean) for mean in solve.mean]
         return found
+
+    def moderator_problems(self) -> Iterator[Problem]:
+        yield from self._of_numbers("effects_at", self.settings.effects_at)
+        for name in filter(self.steps.__contains__, self.settings.effects_at):
+            faults = [value_fault(self.sample, name, each) for each in self.settings.effects_at[name]]
+            if not any(each.description.partners(name) for each in self.blueprints.values()):
+                faults = [f"no effect depends on it. Cross it with another covariate, as in ~ x * {name}."]
+            yield from (Problem(f"effects_at.{name}", fault) for fault in faults if fault)
 
     def _of_numbers(self, key: str, given: Mapping[str, Any]) -> Iterator[Problem]:
         for name in given.keys() - self.steps.keys():

@@ -8,7 +8,7 @@ import pandas as pd
 
 from verosim.answers.letters import letters
 from verosim.kinds.modelled import schema
-from verosim.language.labels import label_of
+from verosim.language.labels import Day, label_of
 from verosim.tables.schema import Filled
 
 TOPICS = {
@@ -62,11 +62,11 @@ def settings_text(settings: tuple[Any, ...]) -> str:
 
 
 def _setting_text(value: str | float) -> str:
-    return label_of(float(f"{value:.10g}") if isinstance(value, float) else value)
+    return label_of(float(f"{value:.10g}") if isinstance(value, float) and not isinstance(value, Day) else value)
 
 
 def _value_text(value: str | float) -> str:
-    return value if isinstance(value, str) else f"{value:g}"
+    return label_of(value) if isinstance(value, Day) else value if isinstance(value, str) else f"{value:g}"
 
 
 def _each_distinct(values: pd.Series, text_of: Callable[[Any], str]) -> pd.Series:

@@ -75,6 +75,4 @@ def _table(report: Report[FitSettings], fits: dict[str, FitReport], summary: pd.
     header += [heading(first, "result"), heading(first, "estimate"), phrases.capital(phrases.interval_name(first))]
     notes = tables.notes_on(first, pd.concat(each.headline for each in fits.values()))
     note = phrases.sentences(*notes, words("responses.note"))
-    return Table(
-        words("responses.caption"), [*header, "p", words("responses.p_holm")], cells, len(header) - 2, note=note
-    )
+    return Table(words("responses.caption"), [*header, "p", heading(first, "holm")], cells, len(header) - 2, note=note)

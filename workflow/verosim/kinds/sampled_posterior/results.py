@@ -115,7 +115,7 @@ class Tabulator:
         sizes, starts = self._from_fit()
         prior = prior_of(model, given, sizes)
         affordable = workload.affordable(len(model.sample))
-        survey = Survey(model, self.grid, _ONLY, affordable, workload.steps, workload.settings.effects_at)
+        survey = Survey(model, self.grid, _ONLY, affordable, workload.steps, workload.effects_at)
         centres = [each for each in survey.cell_means(model) if self._is_wanted(each)]
         wanted = [*workload.asked.estimands(model, self.grid, _ONLY), *survey.effects(every_measure=True)]
         wanted += survey.margins_and_pairs()

@@ -1,10 +1,11 @@
 """The page of `kind: fit`."""
 
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import cautions, clusters, comparison, latent, methods, ordinal, tables
+from verosim.kinds.fit.page import cautions, clusters, comparison, explained, latent, methods, ordinal, tables
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled.page import cautions as shared_cautions
 from verosim.kinds.modelled.page import finding
+from verosim.kinds.modelled.page.methods import cited
 from verosim.kinds.teaching.phrases import event_text
 from verosim.site.page import Page
 from verosim.study.fit import FitSettings
@@ -19,6 +20,7 @@ def page(report: Report[FitSettings]) -> Page:
         basis=finding.basis(fit, comparison.why(fit)),
         figure=_figure(fit),
         details=[
+            *explained.heterogeneity(fit),
             *finding.further(fit),
             *latent.details(fit),
             *tables.joint_test(fit),
@@ -26,8 +28,15 @@ def page(report: Report[FitSettings]) -> Page:
             *comparison.overconfident(fit),
         ],
         warnings=shared_cautions.warnings(fit),
-        notes=shared_cautions.notes(fit) + cautions.notes(fit) + ordinal.notes(fit) + latent.notes(fit),
-        methods=methods.paragraph(fit),
+        notes=[
+            *explained.collinearity(fit),
+            *shared_cautions.notes(fit),
+            *cautions.notes(fit),
+            *ordinal.notes(fit),
+            *latent.notes(fit),
+        ],
+        methods=(paragraph := methods.paragraph(fit)),
+        references=cited(paragraph),
         software=methods.software(fit),
         pieces=tables.pieces(fit) | {name: text for name, text in paragraphs.items() if text},
         choices={"compares": _compares(fit)} | _are_of_the_finding(fit),

@@ -41,6 +41,8 @@ def _held(fit: FitReport, cell: str, *more: str) -> str:
 
 def _range(fit: FitReport, factor: str) -> Iterator[str]:
     words, model = fit.words, fit.speaker
+    if len(fit.leading(shared.Answers, quantity="new_study")):
+        return  # The prediction interval says it, and allows for the mean's uncertainty too.
     for row in fit.by_own_cells(fit.leading(schema.ClusterRanges, factor=factor), fit.factors_of(model)).itertuples():
         means = fit.leading(shared.Answers, topic="mean", quantity=row.quantity)
         if not differ(row.low, row.high, (means["upper"] - means["lower"]).min()):

@@ -23,6 +23,12 @@ def why(fit: FitReport) -> str:
         return words("fit.comparison.averaged", total=len(rest) + 1)
     if chosen.model != first.model and chosen.model == fit.settings.finding_from:
         return words("fit.comparison.named", **names)
+    if fit.settings.finding_from in set(fit.usable["model"]) - {chosen.model} and len(fit.headline):
+        fields = {
+            "named": fit.model(str(fit.settings.finding_from)),
+            "subject": fit.factor(fit.headline["name"].iloc[0]),
+        }
+        return words("fit.comparison.instead", **names, **fields)
     if chosen.model != first.model:
         fields = {"gap": words.fixed(chosen.delta, 1), "subject": fit.factor(fit.headline["name"].iloc[0])}
         return words("fit.comparison.other", criterion=fit.criterion, **names, **fields)

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from typing import get_args
+
+import numpy as np
 
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page import latent
@@ -9,6 +12,7 @@ from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import methods
 from verosim.kinds.modelled.page.widening import of_widening
+from verosim.models.interface import IntervalMethod
 from verosim.study.fit import MOST_UNBATCHED
 
 
@@ -30,44 +34,69 @@ def _sequences(fit: FitReport) -> Iterator[str]:
 
 
 def _models(fit: FitReport) -> Iterator[str]:
-    words = fit.words
-    models = "; ".join(methods.definition(fit, model) for model in fit.families)
-    yield words("methods.models", count=len(fit.families), models=models)
-    if len(fit.families) > 1:
-        yield words("methods.ranked", criterion=fit.criterion)
-    if len(fit.families) > 1 and fit.chosen["model"].nunique() == 1:
-        yield words("methods.named", model=methods.definition(fit, fit.speaker))
+    """The model of the result first. With groups there may be several."""
+    words, reported = fit.words, list(fit.chosen["model"].unique())
+    is_reml = fit.leading(schema.Models)["intervals"].isin(["satterthwaite", "knapp_hartung"]).all()
+    way = words("methods.reml" if is_reml else "methods.likelihood")
+    yield words("methods.models", count=len(reported), models=_defined(fit, reported), way=way)
     if ways := [words(f"methods.{way}") for way in fit.chosen["integration"].unique() if way]:
         yield words("methods.integrated", ways=words.listed(ways))
+    others = [name for name in fit.families if name not in reported]
+    criteria = (words(f"methods.criterion.{each}") for each in sorted(set(fit.table(schema.Models)["criterion"])))
+    fields = {"criterion": words.listed(criteria), "count": len(others), "models": _defined(fit, others)}
+    if len(reported) > 1:
+        yield words("methods.ranked", **fields)
+    if others:
+        is_best = fit.chosen.index.isin(fit.leaders.index).all() and fit.settings.finding_from not in reported
+        is_ranked = len(reported) == 1 and fit.usable["measure"].nunique() == 1
+        is_ranked &= fit.usable["model"].nunique() == len(fit.families)
+        yield words(f"methods.{'others' if not is_ranked else 'best' if is_best else 'compared'}", **fields)
+
+
+def _defined(fit: FitReport, models: list[str]) -> str:
+    return "; ".join(methods.definition(fit, model) for model in models)
 
 
 def _inference(fit: FitReport) -> Iterator[str]:
-    words, models = fit.words, fit.leading(schema.Models)
-    kinds = [
-        each
-        for each in ("exact", "t", "satterthwaite", "knapp_hartung", "clusters", "profile")
-        if each in set(models["intervals"])
-    ]
-    for kind in kinds:
-        yield words(
-            f"methods.interval.{'other_profile' if kind == 'profile' and len(kinds) > 1 else kind}",
-            level=fit.confidence,
-        )
+    words, models, findings = fit.words, fit.leading(schema.Models), fit.table(shared.Headlines)
+    used = set(models["intervals"])
+    if "t" in used:
+        used |= set(findings["method"])
+    kinds = [each for each in get_args(IntervalMethod) if each in used]
+    for kind in sorted(kinds, key="profile".__eq__):
+        key = "other_profile" if kind == "profile" and len(kinds) > 1 else kind
+        if kind == "exact":
+            key = "exact_proportion" if fit.is_proportion else "exact_rate"
+        yield words(f"methods.interval.{key}", level=fit.confidence)
     yield from of_widening(fit)
-    findings = fit.table(shared.Headlines)
+    together = findings[findings["is_simultaneous"]]
+    is_pair = np.array(
+        [fit.is_factor(row.covariate) and not (row.across or row.at) for row in together.itertuples()], bool
+    )
     applies = {
         "delta": findings["method"].eq("delta").any(),
-        "pairs": findings["is_simultaneous"].any(),
+        "pairs": is_pair.any(),
+        "contrasts": (~is_pair).any(),
         "picked": findings["picked_from"].gt(1).any(),
         "averaged": fit.settings.average,
+        "r2": not fit.settings.by and models["icc"].count(),
+        "i2": not fit.settings.by and models["i2"].count(),
+        "new_study": not fit.settings.by and len(fit.leading(shared.Answers, quantity="new_study")),
     }
     yield from (words(f"methods.{key}") for key, holds in applies.items() if holds)
     for each in sorted(set(models["resampling"]) - {""}) if fit.settings.bootstrap else ():
         yield words(f"methods.bootstrap.{each}", refits=fit.settings.bootstrap)
+    yield from _checks(fit)
+
+
+def _checks(fit: FitReport) -> Iterator[str]:
+    """By what they look for. Their table names each test."""
+    words = fit.words
     for is_refitted, checks in fit.checks.groupby(fit.checks["refits"].fillna(0) > 0, sort=False):
-        names, refits = words.listed(map(fit.check, checks["check"].unique())), int(checks["refits"].fillna(0).max())
+        sorts = (name.partition(":")[0] for name in checks["check"])
+        names = (words(key) if words.has(key := f"methods.check.{each}") else fit.check(each) for each in sorts)
         is_tested = checks["p_value"].notna().any()
-        key = (
+        sentence = (
             "methods.checks" if is_refitted else "cautions.widening.checks" if is_tested else "methods.checks_untested"
         )
-        yield words(key, checks=names, refits=refits)
+        yield words(sentence, checks=words.listed(dict.fromkeys(names)), refits=int(checks["refits"].fillna(0).max()))

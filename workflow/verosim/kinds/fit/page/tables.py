@@ -4,12 +4,13 @@ from typing import Any
 
 import pandas as pd
 
+from verosim.inference.explained import MEASURES
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import latent
+from verosim.kinds.fit.page import explained, latent
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import tables
-from verosim.kinds.modelled.page.cautions import explained
+from verosim.kinds.modelled.page.cautions import explained as reason
 from verosim.kinds.modelled.page.tabulation import Column, contenders, heading, limits, table
 from verosim.kinds.modelled.phrases import capital
 from verosim.site.page import Piece, Table
@@ -27,14 +28,16 @@ def pieces(fit: FitReport) -> dict[str, Piece]:
         "checks": _checks,
         "other-checks": _other_checks,
     }
-    return tables.pieces(fit) | {name: piece for name, make in makers.items() if (piece := make(fit))}
+    return tables.pieces(fit, explained.note(fit)) | {
+        name: piece for name, make in makers.items() if (piece := make(fit))
+    }
 
 
 def _terms(fit: FitReport) -> Table | None:
     words, rows = fit.words, fit.leading(schema.Terms)
 
     def name(row: Any) -> str:
-        term = " × ".join(map(fit.label, row.term.split(":")))
+        term = " × ".join(map(fit.variable, row.term.split(":")))
         return f"{fit.parameter_of(row.model, row.parameter)}: {term}" if rows["parameter"].nunique() > 1 else term
 
     def degrees(row: Any) -> str | int:
@@ -48,8 +51,13 @@ def _terms(fit: FitReport) -> Table | None:
     ]
     sorts = dict.fromkeys([*rows["test"], *rows["method"]])
     notes = [words("fit.tables.terms_note"), *(words(f"fit.tables.test.{each}") for each in sorts)]
+    if rows["method"].eq("robust").any():
+        numbers.insert(-1, Column(heading(fit, "model_p"), lambda row: words.p_value(row.model_p_value)))
     if rows["test"].ne("f").any():
-        notes.append(words("fit.tables.small_sample"))
+        notes.append(words(f"fit.tables.small_sample{'_clusters' if len(fit.leading(shared.Clusters)) else ''}"))
+    if rows["vif"].round(1).gt(1).any():
+        numbers.append(Column(words("explained.vif"), lambda row: words.number(row.vif, 3, pad=True)))
+        notes.append(words("explained.key.vif"))
     return table(fit, "fit.tables.terms", rows, [Column(heading(fit, "term"), name)], numbers, notes)
 
 
@@ -89,22 +97,29 @@ def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
     bootstrap = Column(
         heading(fit, "bootstrap"), lambda row: limits(fit, row._replace(lower=row.boot_lower, upper=row.boot_upper))
     )
-    notes = [fit.words("fit_clusters.reml.some")] if rows["reml"].count() else []
+    is_reml = rows["reml"].notna().groupby(rows["model"]).any()
+    notes = [fit.words("fit.tables.reml" if is_reml.all() else "fit_clusters.reml.some")] if is_reml.any() else []
     return tables.coefficients(fit, key, rows, [bootstrap] if rows["boot_lower"].count() else [], notes)
 
 
 def _ranking(fit: FitReport) -> Table | None:
     words = fit.words
     order = {group: position for position, group in enumerate(fit.groups)}
-    rows = fit.usable.merge(fit.table(schema.Models)[["group", "model", "k", "loglik"]])
+    rows = fit.usable.merge(fit.table(schema.Models)[["group", "model", "k", "loglik", *MEASURES]])
     rows = rows.assign(order=rows["group"].map(order)).sort_values(["order", "measure", "rank"])
     numbers = [
-        Column(f"Δ{fit.criterion}", lambda row: words.fixed(row.delta, 1)),
-        Column(heading(fit, "weight"), lambda row: words.fixed(row.weight, 2)),
         Column("k", lambda row: int(row.k)),
         Column(heading(fit, "loglik"), lambda row: words.fixed(row.loglik, 2)),
+        *explained.columns(fit, rows),
     ]
-    notes, labels = [words("fit.tables.ranking_note")], []
+    notes, labels = [words("fit.tables.size_note"), *explained.key(fit, rows)], []
+    if len(fit.families) == 1:
+        return table(fit, "fit.tables.lone_model", rows, [], numbers, notes, by_model=True)
+    numbers[:0] = [
+        Column(f"Δ{fit.criterion}", lambda row: words.fixed(row.delta, 1)),
+        Column(heading(fit, "weight"), lambda row: words.fixed(row.weight, 2)),
+    ]
+    notes.insert(0, words("fit.tables.ranking_note"))
     if rows["measure"].nunique() > 1:
         notes.append(words("fit.tables.ranked_apart"))
         labels.append(Column(heading(fit, "sort"), lambda row: words(f"fit.sort.{row.measure}")))
@@ -113,7 +128,7 @@ def _ranking(fit: FitReport) -> Table | None:
 
 def _diagnoses(fit: FitReport) -> Table | None:
     def why(row: Any) -> str:
-        return f"{fit.words(f'fit.status.{row.diagnosis.status}')} {explained(fit, row.model, row.diagnosis)}"
+        return f"{fit.words(f'fit.status.{row.diagnosis.status}')} {reason(fit, row.model, row.diagnosis)}"
 
     rows = fit.rows(shared.Diagnoses, is_note=False)
     return table(fit, "fit.tables.diagnoses", rows, [Column(heading(fit, "why"), why)], by_model=True)

@@ -39,7 +39,7 @@ def new_study(fits: Fits[Regression], means: Answers, level: float) -> Answers |
     coefficients = model.sizes[0] - len(model.description.variances)
     degrees = max(min(model.cluster_counts.values()) - coefficients, 1)
     between = special.stdtrit(degrees, (1 + level) / 2) * np.sqrt(parts[1][0, 0])
-    found = {"quantity": "new_study", "method": "prediction", "se": np.nan}
+    found = {"quantity": "new_study", "method": "prediction", "p_value": np.nan, "p_adjusted": np.nan}
     limits = {
         end: means["estimate"] + sign * np.hypot(means[end] - means["estimate"], between)
         for sign, side in ((-1, "lower"), (1, "upper"))

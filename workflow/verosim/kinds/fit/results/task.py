@@ -1,7 +1,7 @@
 """Does one task: fits every model to a bucket of groups, and collects what the tables need."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
 from typing import Any
@@ -182,9 +182,11 @@ class Worker:
         workload, model, recorder = self.workload, fits.model, self._recorder(name)
         engine = LikelihoodEngine(fits, self.level)
         affordable = workload.affordable(len(model.coefficients))
-        survey = Survey(model, self.grid, fits.usable, affordable, workload.steps, workload.settings.effects_at)
+        survey = Survey(model, self.grid, fits.usable, affordable, workload.steps, workload.effects_at)
         recorder.answers([engine.coefficients(workload.tested(model.coefficients.names))])
-        wanted = [*workload.asked.estimands(model, self.grid, fits.usable), *survey.cell_means(model)]
+        # Each study of a meta-analysis gives an effect, so their mean is tested against none.
+        cell_means = (replace(each, is_tested=model.has_known_sd) for each in survey.cell_means(model))
+        wanted = [*workload.asked.estimands(model, self.grid, fits.usable), *cell_means]
         wanted += [*survey.effects(), *survey.margins_and_pairs()]
         answered = list(zip(wanted, engine.answer(wanted), strict=True))
         recorder.surveyed(workload, survey, engine, answered)

@@ -1,10 +1,13 @@
 """The tables of answers. The first is the one to cite."""
 
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from verosim.answers.estimands import Setting
+from verosim.answers.letters import letters
 from verosim.kinds.modelled import phrases, schema
 from verosim.kinds.modelled.page.tabulation import Column, contenders, estimate_columns, heading, table
 from verosim.kinds.modelled.phrases import capital
@@ -18,9 +21,10 @@ _ALIKE = 0.02
 """Two means that differ by less than this share of their interval are not worth telling apart."""
 
 
-def pieces(report: AnyReport) -> dict[str, Piece]:
-    makers = {
-        "results": results,
+def pieces(report: AnyReport, notes: Sequence[str] = ()) -> dict[str, Piece]:
+    """`notes` go under the results."""
+    makers: dict[str, Callable[[AnyReport], Table | None]] = {
+        "results": partial(results, notes=notes),
         "rates": _means,
         "effects": effects,
         "derived": _derived,
@@ -48,7 +52,7 @@ def _evidence(report: AnyReport, rows: pd.DataFrame) -> list[Column]:
 
 def notes_on(report: AnyReport, rows: pd.DataFrame) -> list[str]:
     applies = {
-        "no_effect": (rows["measure"] != "").any(),
+        "no_effect": rows["measure"].str.endswith("ratio").any(),
         "points": any(
             phrases.is_in_points(report, row) for row in rows.drop_duplicates(["measure", "subject"]).itertuples()
         ),
@@ -62,30 +66,65 @@ def notes_on(report: AnyReport, rows: pd.DataFrame) -> list[str]:
     ]
 
 
-def results(report: AnyReport) -> Table | None:
-    """Each finding, after the values that the headline compares."""
-    rows = report.headline if report.settings.by else pd.concat([_compared(report), report.table(schema.Headlines)])
+def results(report: AnyReport, notes: Sequence[str] = ()) -> Table | None:
+    """The values that the headline compares, each finding, and what else was asked for."""
+    parts = [_compared(report), report.table(schema.Headlines), *_asked(report)]
+    rows = report.headline if report.settings.by else pd.concat(filter(len, parts) if any(map(len, parts)) else parts)
     if rows.empty:
         return None
     rows = rows.reset_index(drop=True)
     numbers = [*estimate_columns(report), *_evidence(report, rows)]
+    said = notes_on(report, rows)
+    if rows["p_value"].notna().any() and rows["picked_from"].gt(1).any():
+        numbers.append(Column(heading(report, "holm"), lambda row: p_cell(report, row.p_picked)))
+        said.append(report.words("answer_tables.note.holm"))
+    lettered, key = _letters(report, rows)
     name = Column(heading(report, "result"), lambda row: result_name(report, row))
-    return table(report, "results", rows, [name], numbers, notes_on(report, rows))
+    return table(report, "results", rows, [name], numbers + lettered, [*said, *key, *notes])
+
+
+def _asked(report: AnyReport) -> Iterator[pd.DataFrame]:
+    """The effects at the values of `effects_at`, and a meta-analysis's prediction interval."""
+    effects, chosen = report.leading(schema.Answers, topic="effect"), getattr(report.settings, "effects_at", {})
+    effects = effects.loc[[any(each.name in chosen for each in at) for at in effects["at"]]]
+    yield effects.drop_duplicates(["covariate", "level", "baseline", "at"])
+    yield report.leading(schema.Answers, topic="mean", quantity="new_study").drop_duplicates("at")
+
+
+def _lettered(report: AnyReport, margins: pd.DataFrame) -> pd.DataFrame:
+    """With the column `letters`, which two levels have no need of."""
+    keys, answers = ["group", "model", "prior", "covariate", "level"], report.table(schema.Answers)
+    answers = report.of_models(margins.drop_duplicates(["group", "model"]), answers)
+    found = answers[keys].join(letters(answers).rename("letters"), how="inner")
+    found = found[found.groupby(keys[:-1])["level"].transform("size") > 2]
+    return margins.merge(found, "left")
+
+
+def _letters(report: AnyReport, rows: pd.DataFrame) -> tuple[list[Column], list[str]]:
+    """Their column and its note, if any of the rows has some."""
+    if "letters" not in rows or not rows["letters"].fillna("").any():
+        return [], []
+    column = Column(heading(report, "letters"), lambda row: row.letters if isinstance(row.letters, str) else "")
+    return [column], [report.words("answer_tables.note.letters")]
 
 
 def result_name(report: AnyReport, row: Any) -> str:
     if row.topic == "margin":
         return f"{capital(report.quantity_of(row))}, {report.where([Setting(row.covariate, row.level)])}"
     if not row.measure:
-        return ", ".join(filter(None, [capital(phrases.value_name(report, row, long=False)), report.where(row.at)]))
+        is_new = row.quantity == "new_study"
+        name = heading(report, "new_study") if is_new else phrases.value_name(report, row, long=False)
+        return ", ".join(filter(None, [capital(name), report.where(row.at)]))
     contrast = f"findings.contrast.{'ratio' if phrases.no_effect(row) else 'difference'}"
     measure = report.words(contrast) if row.across else phrases.measure(report, row)
+    if phrases.is_in_points(report, row):
+        measure = report.words("answer_tables.in_points", measure=measure)
     return f"{capital(measure)}: {phrases.comparison(report, row)}"
 
 
 def _compared(report: AnyReport) -> pd.DataFrame:
     """The centre at each level of the headline's factor, or in each cell of its factors if the model has no more."""
-    rows = report.leading(schema.Answers, topic="margin", covariate=" / ".join(report.subject))
+    rows = _lettered(report, report.leading(schema.Answers, topic="margin", covariate=" / ".join(report.subject)))
     if report.centre != "mean" or rows.empty:
         is_whole = report.subject and set(report.subject) == set(report.covariates_of(report.speaker))
         rows = (
@@ -143,7 +182,10 @@ def _comparisons(report: AnyReport, key: str, rows: pd.DataFrame, notes: list[st
 
 
 def effects(report: AnyReport) -> Table | None:
-    return _comparisons(report, "effects", contenders(report, "effect"), [])
+    rows = contenders(report, "effect")
+    # Each comparison's measures together.
+    order = rows.groupby(["group", "model", "prior", "covariate", "level", "cell"], sort=False, dropna=False).ngroup()
+    return _comparisons(report, "effects", rows.iloc[order.argsort(kind="stable")], [])
 
 
 def _pairs(report: AnyReport) -> Table | None:
@@ -165,7 +207,8 @@ def _margins(report: AnyReport) -> Table | None:
         Column(heading(report, "factor"), lambda row: report.label(row.covariate)),
         Column(heading(report, "level"), lambda row: report.label(row.level)),
     ]
-    return table(report, "margins", rows, names, estimate_columns(report), _averaged_over(report))
+    lettered, key = _letters(report, rows := _lettered(report, rows))
+    return table(report, "margins", rows, names, estimate_columns(report) + lettered, _averaged_over(report) + key)
 
 
 def _averaged_over(report: AnyReport) -> list[str]:

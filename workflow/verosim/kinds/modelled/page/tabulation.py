@@ -50,7 +50,7 @@ def table(
         quantity=report.quantity(report.centre),
         mean=report.quantity(),
     )
-    if one_model:
+    if one_model and len(report.families) > 1:
         caption += " " + report.words("answer_tables.of_model", model=report.model(rows["model"].iloc[0]))
     if "estimate" in rows and rows["estimate"].isna().any():
         notes = [*notes, report.words("answer_tables.inestimable")]

@@ -1,5 +1,6 @@
 """What a page calls things: models, coefficients, covariates and their values."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -9,9 +10,8 @@ import pandas as pd
 
 from verosim.answers.estimands import Setting
 from verosim.kinds.modelled import schema
-from verosim.language.dates import as_dates
 from verosim.language.design import Part
-from verosim.language.labels import label_of
+from verosim.language.labels import Day, label_of
 from verosim.models.coefficients import Name
 from verosim.models.description import Description
 from verosim.study.choice import DataAnalysis
@@ -21,6 +21,8 @@ from verosim.wording.report import LEVEL_SEPARATOR, Report
 
 Settings_co = TypeVar("Settings_co", bound=DataAnalysis, covariant=True)
 MAX_NAMED = 5
+_FEW_DAYS = 10
+"""Within so many, a date is given with its time of day."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,13 @@ class Names(Report[Settings_co]):
     def _parts(self, model: str, parameter: str, term: str) -> str:
         # A coefficient outside the formulas and expressions goes by its own name.
         parts = self.descriptions[model].parts.get(Name(parameter, term), [Part(term, "")])
-        named = (self.label(name) + (f" [{self.label(level)}]" if level else "") for name, level in parts)
+        named = (self.variable(name) + (f" [{self.label(level)}]" if level else "") for name, level in parts)
         return " × ".join(named) or self.words("names.intercept")
+
+    def variable(self, name: str) -> str:
+        """Of a formula. `C(site)` is only the way to say that site holds labels."""
+        column = name[2:-1].strip("`") if name.startswith("C(") and name not in self.settings.labels else name
+        return self.label(column if column in self.covariates else name)
 
     def factor(self, name: str) -> str:
         """What sorts the rows into clusters: `site`, or without a label of its own `site × plot`."""
@@ -127,7 +134,8 @@ class Names(Report[Settings_co]):
             return [self.words("names.quoted", label=self.label(label_of(each))) for each in values]
         numbers = [float(each) for each in values]
         if self.is_date(covariate):
-            return list(as_dates(pd.Series(numbers).round().to_numpy()))
+            has_hours = self.covariates[covariate].most - self.covariates[covariate].least < _FEW_DAYS
+            return [label_of(Day(each if has_hours else math.floor(each))) for each in numbers]
         known = self.covariates.get(covariate)
         return (
             self.words.span(*numbers, known.least, known.most)[:-2] if known else list(map(self.words.number, numbers))

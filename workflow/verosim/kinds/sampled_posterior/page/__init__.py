@@ -2,6 +2,7 @@
 
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import cautions, finding
+from verosim.kinds.modelled.page.methods import cited
 from verosim.kinds.sampled_posterior.page import priors
 from verosim.kinds.sampled_posterior.page.methods import methods
 from verosim.kinds.sampled_posterior.page.probabilities import events, probability_of_direction, why
@@ -25,7 +26,8 @@ def page(plain: Report[PosteriorSettings]) -> Page:
         figure=finding.figure_of(report) if has_picture else "update-1",
         warnings=[*cautions.warnings(report), *priors.warnings(report)],
         notes=[*cautions.notes(report), *priors.notes(report)],
-        methods=methods(report),
+        methods=(paragraph := methods(report)),
+        references=cited(paragraph),
         pieces=tables(report),
         variables=event_variables(report.words, report.settings.events),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from verosim.kinds.modelled.page import cautions, tables
 from verosim.kinds.modelled.page import finding as shared_finding
-from verosim.kinds.modelled.page.methods import of_selection
+from verosim.kinds.modelled.page.methods import cited, of_selection
 from verosim.kinds.modelled.page.tabulation import Column, heading, limits
 from verosim.kinds.modelled.phrases import capital, sentences
 from verosim.kinds.states import schema
@@ -36,7 +36,8 @@ def page(source: Report[StatesSettings]) -> Page:
         figure=_figure(report),
         warnings=[*cautions.warnings(report), *finding.warnings(report)],
         notes=[*finding.notes(report), *cautions.notes(report)],
-        methods=sentences(*_methods(report)),
+        methods=(paragraph := sentences(*_methods(report))),
+        references=cited(paragraph),
         pieces=pieces,
     )
 
