@@ -93,3 +93,18 @@ def test_time_stamps_are_not_held_to_the_limit_on_labels(frame_of):
     frame = frame_of("at,y\n" + ",1\n".join(stamps) + ",1\n")
     days = verosim.read(frame, steps=[{"compute": {"day": "day_of_year(at)"}}])["day"]
     assert (days.to_numpy() == np.arange(len(stamps)) // 1440 + 1).all()
+
+
+def test_a_trend_beside_its_months_is_still_told_in_dates():
+    days = pd.date_range("2001-01-15", periods=72, freq="30D")
+    y = np.arange(72) / 12 + 0.2 * np.sin(days.month) + np.random.default_rng(0).normal(0, 0.1, 72)
+    fit = verosim.fit({"day": days, "y": y}, response="y", family="normal", mean="~ day + C(month(day))", checks=False)
+    assert fit.finding.startswith("The mean of y rises with day, from ") and " at 2001-" in fit.finding
+
+
+def test_a_group_that_lacks_a_computed_level_is_fitted_without_it():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": np.repeat(np.arange(30), 12), "x": np.tile([1.0, 3, 5], 120), "y": rng.normal(size=360)})
+    frame.loc[(frame["g"] == 29) & (frame["x"] == 5), "x"] = 3
+    fits = verosim.fit(frame, response="y", family="normal", mean="~ cut(x, [2, 4])", by="g")
+    assert (fits["28"].k, fits["29"].k, fits["29"].message) == (4, 3, "")

@@ -86,7 +86,7 @@ def test_the_page_follows_the_evidence_and_lists_every_prior():
     english, spanish = pages(models={"plain": POISSON, "spread": SPREAD}, priors=priors, events=["x > 0"])
     assert english.finding.startswith("The mean of y is higher for g “b” than for “a”: ")
     assert english.finding.endswith("from the prior “open”.") and "from the model “spread”" in english.basis
-    assert "95% credible interval" in english.finding and "intervalo creíble del 95" in spanish.finding
+    assert "95% credible interval" in english.finding and "intervalo de credibilidad del 95" in spanish.finding
     assert english.details[0].startswith("The probability that the mean of y is greater for g “b” than for “a” is >")
     assert [each[:31] for each in english.warnings] == ["The answer depends on the prior"]
     assert any("The priors move the estimate" in each for each in english.details)

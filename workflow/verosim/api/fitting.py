@@ -26,13 +26,16 @@ from verosim.kinds.splitting import carry_out
 from verosim.models.build import model_of
 from verosim.models.regression import Regression
 from verosim.study.choice import DataAnalysis
+from verosim.study.clustered import Clustered
 from verosim.study.fit import FitSettings
 from verosim.study.questioned import Answered
 from verosim.study.sequence import Sequenced
 from verosim.tables.result import Result
 
 Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
-_OF_THE_ANALYSIS = {*DataAnalysis.model_fields, *Sequenced.model_fields, *Answered.model_fields}
+_OF_THE_ANALYSIS = {"checks", "focus", "effects_at"}.union(
+    *(each.model_fields for each in (DataAnalysis, Sequenced, Answered, Clustered))
+)
 
 
 class GroupFits(WithFindings, Mapping[str, Fit]):

@@ -1,7 +1,9 @@
 """Which groups can be fitted side by side."""
 
-from collections.abc import Iterable
+import ast
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import pandas as pd
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
 from verosim.families import BUILT_IN
+from verosim.language.evaluation import evaluate_term
 from verosim.language.formulas import Formula, Variable
 from verosim.study.fit import MOST_UNBATCHED
 from verosim.study.model_settings import Coefficient, ModelSettings, is_formula
@@ -42,8 +45,9 @@ def _variables(models: Iterable[ModelSettings]) -> list[Variable]:
 
 
 def factors_of(sample: Sample, models: list[ModelSettings]) -> list[str]:
-    """The covariates that are labels, or that some model treats as labels."""
-    treated = {name for each in _variables(models) if each.transform == "C" for name in each.argument.names}
+    """The covariates that are labels, or that some model treats as labels. In `C(month(day))`, day is still a date."""
+    arguments = [each.argument for each in _variables(models) if each.transform == "C"]
+    treated = {name for each in arguments if isinstance(each.tree, ast.Name) for name in each.names}
     treated |= {
         each.by for model in models for each in model.coefficients.values() if isinstance(each, Coefficient) and each.by
     }
@@ -52,6 +56,16 @@ def factors_of(sample: Sample, models: list[ModelSettings]) -> list[str]:
         for name, column in sample.covariates.items()
         if name in treated or isinstance(column.dtype, pd.CategoricalDtype)
     ]
+
+
+def _labels(sample: Sample, models: list[ModelSettings]) -> Iterator[Any]:
+    """All that gives a design a column for each level: factors, and terms such as `cut(age, [18, 65])`."""
+    yield from (sample.covariates[name] for name in factors_of(sample, models))
+    for each in _variables(models):
+        if not isinstance(each.argument.tree, ast.Name):
+            values = evaluate_term(each.argument.tree, sample.covariates)
+            if each.transform == "C" or isinstance(values, pd.Categorical):
+                yield values
 
 
 def buckets(sample: Sample, models: list[ModelSettings], alone: int = 0) -> list[Bucket]:
@@ -69,9 +83,7 @@ def buckets(sample: Sample, models: list[ModelSettings], alone: int = 0) -> list
         or any(each.transform not in (None, "C") for each in _variables(models))
     ):
         alone = len(rows)
-    codes = (
-        [pd.factorize(sample.covariates[name])[0] for name in factors_of(sample, models)] if alone < len(rows) else []
-    )
+    codes = [pd.factorize(each)[0] for each in _labels(sample, models)] if alone < len(rows) else []
     if any(each.family in BUILT_IN and BUILT_IN[each.family].support.levels for each in models):
         # The cut points are those between the levels that occur.
         codes.append(sample.lower)
