@@ -99,6 +99,6 @@ class Widener:
             "method": np.where(is_wider, "robust", found.texts["method"]),
             "allows_for": np.where(is_wider, cause, ""),
             "alike_in": np.where(is_wider, column, ""),
-            "depends_on": np.where(is_unsettled, column, ""),
+            "depends_on": np.where(is_unsettled, np.strings.partition(column.astype(str), ":")[0].astype(object), ""),
         }
         return replace(found, ends=ends, settled_ends=settled_ends, se=se, p_value=p_value, texts=texts)

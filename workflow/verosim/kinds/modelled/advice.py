@@ -15,7 +15,7 @@ from verosim.answers.ranking import TIE
 from verosim.datasets.factors import as_factor
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
-from verosim.inference.assumptions import CLUSTERS, HAZARDS, SPREAD
+from verosim.inference.assumptions import CLUSTERS, HAZARDS, SPATIAL, SPREAD
 from verosim.inference.estimation import estimate
 from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.modelled.laid_out import LaidOut
@@ -26,6 +26,9 @@ SHAPE_CHECKS = ("ks", "cvm", "ad")
 _SPLINE_VALUES = 5
 """A spline of four columns needs more different values than this."""
 _MOST_FAMILIES = 2
+_NOTABLE_WIDENING = 1.3
+_MOST_WITH_EFFECTS, _MOST_IN_FIELD = 5000, 300
+"""Rows. With more, trying a change with random effects would take far longer than the analysis."""
 _WITHOUT_PROPORTIONAL_HAZARDS = ("loglogistic", "lognormal")
 
 Change = tuple[str, ModelSettings]
@@ -68,6 +71,7 @@ def advice(laid_out: LaidOut, checks: pd.DataFrame, headlines: pd.DataFrame) -> 
     misfits += [
         _Misfit(row.speaker, misfit_of(row.allows_for, np.inf), row.alike_in, row.group)
         for row in leading[leading["allows_for"] != ""].itertuples()
+        if row.upper - row.lower > _NOTABLE_WIDENING * (row.model_upper - row.model_lower) or row.method == "posterior"
     ]
     group_rows, rows = laid_out.sample.group_rows(), []
     for misfit in {each[:2]: each for each in reversed(misfits)}.values():
@@ -83,16 +87,30 @@ def _tried(laid_out: LaidOut, sample: Sample, misfit: _Misfit, changes: list[Cha
     gains = {}
     for setting, changed in changes:
         with suppress(InputError):
-            # A random effect may be numbered within a covariate, which is then a label too.
-            lacking = [name for name in changed.cluster_columns() if name not in sample.labels]
-            labels = {name: as_factor(sample.covariates[name].array) for name in lacking if name in sample.covariates}
-            if len(labels) == len(lacking):
-                own = replace(sample, labels=sample.labels.assign(**labels))
-                own_measure, after = _information(laid_out, own, changed)
-                if own_measure == measure and before - after > TIE:
-                    gains[setting] = before - after
+            own_measure, after = _information(laid_out, _with_columns(sample, changed), changed)
+            if own_measure == measure and before - after > TIE:
+                gains[setting] = before - after
     best = max(gains, key=gains.__getitem__, default=None)
     return [{"model": misfit.model, "misfit": misfit.name, "setting": best, "gain": gains[best]}] if best else []
+
+
+def _with_columns(sample: Sample, model: ModelSettings) -> Sample:
+    """A change may use as labels, or as covariates, columns that the sample holds in another role."""
+    around, spare = sample.surroundings, dict(sample.covariates.items()) | dict(sample.locations.items())
+    if sample.sequences:
+        spare = {
+            around.order: pd.Series(sample.sequences.times),
+            around.within: pd.Series(sample.sequences.numbers),
+        } | spare
+    labels = [name for name in model.cluster_columns() if name not in sample.labels]
+    numbers = [name for name in model.covariates() if name not in sample.covariates]
+    if not all(name in spare and spare[name].notna().all() for name in labels + numbers):
+        raise InputError("the change needs a column that is incomplete, or that was not read.")
+    return replace(
+        sample,
+        labels=sample.labels.assign(**{name: as_factor(pd.Categorical(spare[name])) for name in labels}),
+        covariates=sample.covariates.assign(**{name: spare[name].to_numpy() for name in numbers}),
+    )
 
 
 def _information(laid_out: LaidOut, sample: Sample, settings: ModelSettings) -> tuple[str, float]:
@@ -113,8 +131,10 @@ def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Chang
     elif kind in (SPREAD, HAZARDS):
         spreads = [each for each in description.definitions if each.form == "constant" and not each.parameter.sign]
         formulas = [(each.name, f"~ {_written(misfit.column)}") for each in spreads if each.name != lead]
-    elif kind in (CLUSTERS, "slopes") and is_formula(formula):
+    elif kind in (CLUSTERS, "slopes") and is_formula(formula) and _group_size(laid_out.sample) <= _MOST_WITH_EFFECTS:
         formulas = [(lead, each) for each in _clustered(str(formula), misfit.column, subject)]
+    elif kind in ("correlated", SPATIAL) and is_formula(formula) and not model.latent_terms():
+        formulas = [(lead, f"{formula} + {each}") for each in _correlations(laid_out.sample, kind, misfit.column)]
     for key, text in formulas:
         if text:
             yield f"{key}: {json.dumps(text, ensure_ascii=False)}", model.model_copy(update={key: text})
@@ -152,6 +172,21 @@ def _clustered(formula: str, factor: str, subject: str) -> Iterator[str]:
             yield formula.replace(intercept[0], both)
         else:
             yield f"{formula} + " + (f"(0 + {_written(subject)} | {bar})" if is_in else both)
+
+
+def _correlations(sample: Sample, misfit: str, columns: str) -> Iterator[str]:
+    """The term for a series or a field, where a column has its times or its places."""
+    around, rows = sample.surroundings, _group_size(sample)
+    if misfit == SPATIAL and rows <= _MOST_IN_FIELD:
+        axis = next(each for each in around.axes if len(each.columns) == 2)
+        east, north = map(_written, axis.columns)
+        yield f"field(lon={east}, lat={north})" if axis.is_geographic else f"field({east}, {north})"
+    elif misfit != SPATIAL and (time := columns or around.order) and rows <= _MOST_WITH_EFFECTS:
+        yield f"ar1({_written(time)} | {_written(around.within)})" if around.within else f"ar1({_written(time)})"
+
+
+def _group_size(sample: Sample) -> float:
+    return len(sample) / len(sample.group_names)
 
 
 def _written(column: str) -> str:

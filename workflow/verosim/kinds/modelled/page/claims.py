@@ -156,7 +156,7 @@ class Claim:
         """Both answers, and the keys that choose between them."""
         row, report = self.row, self.report
         narrow = phrases.numbers(report, row._replace(lower=row.settled_lower, upper=row.settled_upper))
-        wide, column = phrases.numbers(report, row), row.depends_on.split(":")[0]
+        wide, column = phrases.numbers(report, row), row.depends_on
         clause = self.say(f"{self.form}.doubtful", values="", size=self.size(with_interval=False))
         if self.brevity >= Brevity.VALUES:
             clause = self.say("brief", size=self.size(with_interval=False))

@@ -64,7 +64,7 @@ def _across_groups(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> s
     if len(clear) and not (rows["p_adjusted"] * len(rows) < 1 - report.level).any():
         clause = words("findings.groups.chance", finding=clause)
     if len(unsettled := rows.loc[rows["depends_on"] != "", "depends_on"]):
-        column = unsettled.iloc[0].split(":")[0]
+        column = unsettled.iloc[0]
         fields = {"column": report.label(column), "columns": as_list(column), "count": len(unsettled)}
         clause = words("findings.groups.unsettled", finding=clause, **fields)
     if brevity >= Brevity.CONTEXT:
@@ -201,6 +201,7 @@ def _beside_headline(report: AnyReport) -> Iterator[str]:
 def _hazard_ratio(report: AnyReport, claim: Any) -> Iterator[str]:
     """Which readers of a survival analysis expect, where it is of the same comparison."""
     rows = report.leading(schema.Answers, topic="effect", covariate=claim.covariate, subject="hazard")
+    rows = rows[(rows["level"] == claim.level) & (rows["baseline"] == claim.baseline)]
     for row in rows.itertuples() if report.data.censored and claim.subject != "hazard" and len(rows) == 1 else ():
         yield report.words("findings.hazard_ratio", value=with_interval(report, row))
 
