@@ -14,7 +14,7 @@ import pandas as pd
 
 from verosim.answers.estimands import Estimands, Functions, Label, objects
 from verosim.answers.multiplicity import Tukey
-from verosim.answers.reference_grid import ReferenceGrid, cell_names, most_cells, owners_of, repeated
+from verosim.answers.reference_grid import ReferenceGrid, cell_names, most_cells, owners_of
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Family
 from verosim.language.events import Event
@@ -27,10 +27,7 @@ from verosim.numerics.jet import Jet
 from verosim.numerics.links import Link
 from verosim.numerics.objective import Target, selected
 
-MAX_CURVES = 48
-"""Against one covariate."""
-MAX_CURVED_COVARIATES = 8
-_CURVE_POINTS = 60
+_SMOOTH_POINTS = 120
 _CROSSED_ROWS = 200_000
 """A model lays every point over every member. Members are taken so many at a time that this many rows result."""
 
@@ -186,29 +183,9 @@ def along(grid: ReferenceGrid, covariate: str, count: int, is_logged: bool = Fal
     return values
 
 
-def curves(
-    model: Regression, grid: ReferenceGrid, quantities: dict[str, Quantity], logged: Collection[str] = ()
-) -> Iterator[Estimands]:
-    """Of a batch of one: along each number, in each cell of its factors, with other numbers at their medians."""
-    own, cells = own_factors(model, grid), grid.cells(grid.factors)
-    cells = cells.drop_duplicates(own).head(MAX_CURVES) if own else cells.head(1)
-    for covariate in [name for name in grid.numbers if name in model.description.covariates][:MAX_CURVED_COVARIATES]:
-        is_smooth = covariate in model.description.smooth_columns
-        count = smooth_points(model, covariate) if is_smooth else _CURVE_POINTS
-        x, points = np.tile(along(grid, covariate, count, covariate in logged)[0], len(cells)), repeated(cells, count)
-        for name, quantity in quantities.items():
-            yield Estimands.of(
-                Label("curve", name, covariate=covariate, level=x, cell=objects(cell_names(points))),
-                in_cells(model, grid, quantity, points.assign(**{covariate: x})),
-                partial(quantity.natural, model.family),
-                priority="aside",
-                band_points=count if is_smooth else 0,
-            )
-
-
 def smooth_points(model: Model, covariate: str) -> int:
     """Enough to draw every wave of the smooths along it."""
-    return int(max(2 * _CURVE_POINTS, 6 * model.smooth_degrees(covariate)))
+    return int(max(_SMOOTH_POINTS, 6 * model.smooth_degrees(covariate)))
 
 
 def level_chances(model: Regression) -> dict[str, Quantity]:

@@ -3,14 +3,15 @@
 import warnings
 import zlib
 from collections.abc import Collection, Mapping
+from io import BytesIO
 from pathlib import Path
 
 import matplotlib.style
 from matplotlib import cycler  # type: ignore[attr-defined]
-from matplotlib.axis import Axis, XAxis
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_pdf import Op, PdfFile, RendererPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import (
     AutoLocator,
     Locator,
@@ -21,9 +22,12 @@ from matplotlib.ticker import (
     NullLocator,
     ScalarFormatter,
 )
+from PIL import Image
 
 from verosim.figures.chart import WIDTH, Chart, Drawn, write_index
-from verosim.figures.style import COLOURS, THEME, Ticks
+from verosim.figures.fitting import POINTS_PER_INCH, lay_out
+from verosim.figures.style import COLOURS, TEXT_SIZE, THEME, Ticks
+from verosim.study.figures import JournalFigures
 from verosim.wording.words import Words
 
 # Past this many points, a picture of them is smaller than a shape for each.
@@ -32,43 +36,57 @@ RASTER_DPI = 170
 PRINT_DPI = 300
 # Most of the time that a PNG takes is its compression. A figure is mostly runs of one colour.
 QUICK_PNG = {"compress_level": 3, "compress_type": zlib.Z_RLE}
-POINTS_PER_INCH = 72
-SHORT_LABEL = 4
+CM_PER_INCH = 2.54
+PRINTED_TEXT_SIZE = 9
+"""Points, at most."""
 
 
-def draw_figures(charts: Mapping[str, Chart], words: Words, folder: Path, only: Collection[str] | None = None) -> None:
+def draw_figures(
+    charts: Mapping[str, Chart],
+    words: Words,
+    folder: Path,
+    only: Collection[str] | None = None,
+    journal: JournalFigures | None = None,
+) -> None:
     """Fill `folder` with the charts named in `only`, or with all. The index always lists all."""
     folder.mkdir(parents=True)
     index = {}
     for name, chart in charts.items():
-        height = save(chart, words, folder / f"{name}.svg") if only is None or name in only else chart.height
+        is_wanted = only is None or name in only
+        height = save(chart, words, folder / f"{name}.svg", journal) if is_wanted else chart.height
         index[name] = Drawn(chart.caption, chart.alt, height)
     write_index(index, folder)
 
 
-def save(chart: Chart, words: Words, path: Path) -> float:
+def save(chart: Chart, words: Words, path: Path, journal: JournalFigures | None = None) -> float:
     """Write the SVG, and a PNG beside it. Gives the height in inches, with the legend."""
     theme = THEME | {"axes.prop_cycle": cycler(color=COLOURS)}
     with matplotlib.style.context(["default", theme]), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        # At the SVG's own resolution, text that the layout has measured is not measured again.
-        figure = Figure(figsize=(WIDTH, chart.height), dpi=POINTS_PER_INCH)
-        FigureCanvasSVG(figure)
-        chart.draw(figure)
-        for axes in figure.axes:
-            _localise(axes.xaxis, words)
-            _localise(axes.yaxis, words)
-            _make_room(axes.xaxis)
-            for collection in axes.collections:
-                if len(collection.get_offsets()) > MAX_VECTOR_POINTS:  # type: ignore[arg-type]
-                    collection.set_rasterized(True)
-        _lay_out(figure)
+        if journal:
+            _save_for_journal(chart, words, path.with_suffix(""), journal)
+        figure = _drawn(chart, words, WIDTH, chart.height)
         figure.savefig(path, dpi=RASTER_DPI, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
         figure.savefig(path.with_suffix(".png"), dpi=PRINT_DPI, metadata={"Software": None}, pil_kwargs=QUICK_PNG)
     # Few systems have DejaVu Sans; Verdana has its widths.
     path.write_bytes(path.read_bytes().replace(b"'DejaVu Sans', sans-serif", b"'DejaVu Sans', Verdana, sans-serif"))
     return figure.get_figheight()
+
+
+def _drawn(chart: Chart, words: Words, width: float, height: float) -> Figure:
+    # At the SVG's own resolution, text that the layout has measured is not measured again.
+    figure = Figure(figsize=(width, height), dpi=POINTS_PER_INCH)
+    FigureCanvasSVG(figure)
+    chart.draw(figure)
+    for axes in figure.axes:
+        _localise(axes.xaxis, words)
+        _localise(axes.yaxis, words)
+        for collection in axes.collections:
+            if len(collection.get_offsets()) > MAX_VECTOR_POINTS:  # type: ignore[arg-type]
+                collection.set_rasterized(True)
+    lay_out(figure)
+    return figure
 
 
 def _localise(axis: Axis, words: Words) -> None:
@@ -91,22 +109,27 @@ def _round_logarithms(axis: Axis) -> Locator:
     return LogLocator(numticks=max(3, axis.get_tick_space()))
 
 
-def _make_room(axis: XAxis) -> None:
-    """Matplotlib spaces ticks for short labels. Long ones get fewer ticks, and a slant if three cannot fit."""
-    locator, formatter = axis.get_major_locator(), axis.get_major_formatter()
-    if not (isinstance(locator, MaxNLocator) and isinstance(formatter, Ticks)):
-        return
-    longest = max(map(len, formatter.format_ticks(list(locator()))), default=0)
-    if longest > SHORT_LABEL:
-        fitting = int(SHORT_LABEL * axis.get_tick_space() / (longest + 2))
-        locator.set_params(nbins=max(2, fitting))
-        if fitting < 2:
-            axis.set_tick_params(labelrotation=25)
+def _save_for_journal(chart: Chart, words: Words, stem: Path, wanted: JournalFigures) -> None:
+    """The page's figure shrunk to the printed width; or where its text would then be too large, a wider one."""
+    printed = wanted.width_cm / CM_PER_INCH
+    width = max(WIDTH, printed * TEXT_SIZE / PRINTED_TEXT_SIZE)
+    figure, scale = _drawn(chart, words, width, max(chart.height, min(1.5 * chart.height, width / 2))), printed / width
+    for suffix in wanted.formats:
+        path = stem.with_name(f"{stem.name}.journal.{suffix}")
+        if suffix == "pdf":
+            _save_scaled_pdf(figure, path, scale)
+            continue
+        figure.savefig(picture := BytesIO(), format="png", dpi=wanted.dpi * scale, pil_kwargs=QUICK_PNG)
+        Image.open(picture).convert("RGB").save(path, dpi=(wanted.dpi, wanted.dpi), compression="tiff_lzw")
 
 
-def _lay_out(figure: Figure) -> None:
-    """One pass, where an engine attached to the figure would make two and then draw it twice."""
-    legends = sum(each.get_window_extent().height for each in figure.legends) / POINTS_PER_INCH
-    figure.set_figheight(figure.get_figheight() + legends)
-    taken = legends / figure.get_figheight()
-    TightLayoutEngine(pad=0.5, h_pad=1.0, w_pad=1.0, rect=(0, 0, 1, 1 - taken)).execute(figure)
+def _save_scaled_pdf(figure: Figure, path: Path, scale: float) -> None:
+    """`savefig` cannot shrink text and lines with the page."""
+    width, height = figure.get_size_inches()
+    file = PdfFile(path, metadata={"CreationDate": None, "Creator": None, "Producer": None})
+    file.newPage(scale * width, scale * height)
+    file.output(scale, 0, 0, scale, 0, 0, Op.concat_matrix)
+    figure.draw(renderer := RendererPdf(file, PRINT_DPI, height, width))
+    renderer.finalize()
+    file.finalize()
+    file.close()

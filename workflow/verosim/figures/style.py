@@ -2,12 +2,10 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
 import seaborn as sns
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -20,7 +18,11 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (6, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 2)), (0, (4, 3)))
 BLUE, RED, GREEN = COLOURS[:3]
 INK, GREY, PALE = "#222222", "#777777", "#d0d4d9"
+MARKERS = "osD^vPX*"
 LEGEND_CHARACTERS = 58
+MAX_LABEL = 160
+"""Characters. Tables give a longer one in full."""
+_LONG_WORD = 24
 # Points. A figure that fills a 390 px screen then has text of 12 px.
 TEXT_SIZE = 12.5
 
@@ -40,6 +42,8 @@ THEME: dict[Any, Any] = {
     "text.parse_math": False,
     # Text stays text: smaller files, faster, and the browser finds a font for any script.
     "svg.fonttype": "none",
+    # Journals refuse the Type 3 fonts that Matplotlib would embed.
+    "pdf.fonttype": 42,
     "svg.hashsalt": "verosim",
 }
 
@@ -66,29 +70,28 @@ def percent_axis(axis: Axis, words: Words) -> None:
     axis.set_major_formatter(Ticks(words, percent=True))
 
 
-def wrapped(label: str, width: int = 24, lines: int = 2) -> str:
-    """A label of any length, made to fit. Tables give it in full."""
-    pieces = textwrap.wrap(
-        "".join(each if each.isprintable() or each in "\xa0\u202f" else " " for each in label), width
-    )
-    return "\n".join(pieces[:lines]) + ("…" if len(pieces) > lines else "")
+def wrapped(label: str, width: int = 24, *, breaks_words: bool = False) -> str:
+    """In lines of so many characters, or of its longest word if that is no longer than words are."""
+    text = "".join(each if each.isprintable() or each in "\xa0\u202f" else " " for each in label.replace("-\n", "-"))
+    if len(text) > MAX_LABEL:
+        text = f"{text[: MAX_LABEL // 2]}…{text[1 - MAX_LABEL // 2 :]}"
+    longest = 0 if breaks_words else min(max(map(len, text.split(" "))), _LONG_WORD)
+    return "\n".join(textwrap.wrap(text, max(width, longest, 1)))
 
 
-def distinct(labels: Sequence[str], width: int, lines: int = 1) -> list[str]:
-    """Labels made to fit, which still tell each other apart."""
-    fitted = [wrapped(label, width, lines) for label in labels]
-    shown = list(fitted)
-    for text in set(fitted):
-        alike = [place for place, each in enumerate(fitted) if each == text]
-        if len(whole := {labels[place] for place in alike}) > 1:
-            # What they share gives way to what follows it, from the start of that word.
-            shared = commonprefix(list(whole))  # noqa: RUF071 (they are not paths)
-            cut, head = shared.rfind(" ") + 1, shared[: width // 3]
-            cut = cut if len(shared) - cut < width // 4 else len(shared)
-            for place in alike:
-                shown[place] = wrapped(f"{head}…{labels[place][cut:]}", width, lines)
+def distinct(labels: Sequence[str], width: int) -> list[str]:
+    """Wrapped, and numbered if they differ only in what even that leaves out."""
+    shown = [wrapped(label, width) for label in labels]
     is_ambiguous = len(set(shown)) < len(set(labels))
     return [f"{place}. {each}" for place, each in enumerate(shown, 1)] if is_ambiguous else shown
+
+
+def named_rows(axes: Axes, names: Sequence[str], width: int = 22) -> None:
+    """Rows 0, 1, 2... from the top down."""
+    axes.set_yticks(range(len(names)), distinct(names, width))
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
 
 
 def log_axis_with_zero(axes: Axes, least: float, most: float) -> None:
@@ -105,7 +108,7 @@ def line_style(position: int) -> dict[str, Any]:
     return {"color": COLOURS[position % len(COLOURS)], "linestyle": DASHES[position % len(DASHES)]}
 
 
-def legend(figure: Figure, entries: Mapping[str, Artist] | None = None) -> None:
+def legend(figure: Figure, entries: Mapping[str, Any] | None = None, title: str = "") -> None:
     """One legend above the panels, where it hides no data. By default it lists whatever was drawn with a label."""
     if entries is None:
         handles, labels = figure.axes[0].get_legend_handles_labels()
@@ -115,10 +118,15 @@ def legend(figure: Figure, entries: Mapping[str, Artist] | None = None) -> None:
             own.remove()
     if not entries:
         return
-    labels = distinct(list(entries), LEGEND_CHARACTERS - 8)
-    widths = [len(label) + 7 for label in labels]
-    columns = len(labels) if sum(widths) <= LEGEND_CHARACTERS else max(1, LEGEND_CHARACTERS // max(widths))
-    figure.legend(list(entries.values()), labels, loc="upper center", ncols=columns, borderaxespad=0, columnspacing=1.3)
+    labels, title = distinct(list(entries), LEGEND_CHARACTERS - 14), wrapped(title, LEGEND_CHARACTERS - 10)
+    widths = [max(map(len, label.split("\n"))) + 7 for label in labels]
+    most = len(labels) if sum(widths) <= LEGEND_CHARACTERS else max(1, LEGEND_CHARACTERS // max(widths))
+    look: dict[str, Any] = {"loc": "upper center", "borderaxespad": 0, "columnspacing": 1.3, "title": title or None}
+    for columns in range(most, 0, -1):
+        drawn = figure.legend(list(entries.values()), labels, ncols=columns, **look)
+        if columns == 1 or drawn.get_window_extent().width <= figure.bbox.width:
+            return
+        drawn.remove()
 
 
 def panels(figure: Figure, titles: Sequence[str], columns: int = 2, **sharing: Any) -> list[Axes]:
@@ -128,7 +136,7 @@ def panels(figure: Figure, titles: Sequence[str], columns: int = 2, **sharing: A
     for position in range(len(titles), len(grid)):
         grid[position].remove()
         grid[position - columns].tick_params(labelbottom=True)
-    for axes, title in zip(grid, distinct(titles, 48 // columns, 3), strict=False):
+    for axes, title in zip(grid, distinct(titles, 48 // columns), strict=False):
         axes.set_title(title)
     return grid[: len(titles)]
 
@@ -139,7 +147,7 @@ def panels_height(count: int, columns: int = 2) -> float:
 
 def axis_labels(figure: Figure, x: str, y: str) -> None:
     """Name the axes once, however many panels there are."""
-    x, y = wrapped(x, 48), wrapped(y, int(9 * figure.get_figheight()))
+    x, y = wrapped(x, 56), wrapped(y, 56)
     if len(figure.axes) == 1:
         figure.axes[0].set(xlabel=x, ylabel=y)
         return

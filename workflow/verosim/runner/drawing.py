@@ -14,4 +14,4 @@ def job(study: Study, name: str, only: list[str] | None) -> None:
     is_public = bool((data := study.dataset_of(name)) and study.datasets[data].publish)
     for language in study.languages:
         report = Report(name, settings, result, study.level, Words(language), is_public)
-        draw_figures(kind_of(settings).charts(report), report.words, folder / language, only)
+        draw_figures(kind_of(settings).charts(report), report.words, folder / language, only, study.figures)

@@ -73,7 +73,7 @@ class SitePlan:
         return cited_pieces(layout.REPORTS, self._study.languages)
 
     def _drawing(self, name: str) -> str:
-        wording = self._study.analyses[name].labels, self._study.languages
+        wording = self._study.analyses[name].labels, self._study.languages, self._study.figures
         dataset = self._study.datasets.get(self._study.dataset_of(name) or "")
         is_public = dataset and dataset.publish  # only then may a figure name its clusters
         return digest(self._plan.digests.get(name), wording, is_public, self.figures_of(name), software("draw"))

@@ -14,6 +14,7 @@ from verosim.study.base import Language, Settings, Text
 from verosim.study.choice import DataAnalysis
 from verosim.study.dataset import Dataset, Track
 from verosim.study.distribution import DistributionSettings
+from verosim.study.figures import JournalFigures
 from verosim.study.fit import FitSettings
 from verosim.study.likelihood import LikelihoodSettings
 from verosim.study.posterior import PosteriorSettings
@@ -62,6 +63,8 @@ class Study(Settings):
     """The site's languages. It opens in the reader's, or else in the first."""
     formats: list[Literal["html", "pdf", "docx"]] = ["html"]
     """`pdf` and `docx` also give each language's pages as one PDF and one Word file. The site is always built."""
+    figures: JournalFigures | None = None
+    """Also gives each figure at a journal's size and in its formats, such as `{width_cm: 17, formats: [pdf, tiff]}`."""
     seed: int = 1
     """Each analysis derives its own random stream from this and its name."""
     level: Annotated[float, Field(gt=0, lt=1)] = 0.95

@@ -6,6 +6,7 @@ from pydantic import Field, FiniteFloat, field_validator
 
 from verosim.policy import Effort, Intervals, Policy
 from verosim.study.base import Settings
+from verosim.study.figures import FirstFigure
 from verosim.study.modelled import ModelledAnalysis
 
 MAX_POINTS = 1_000
@@ -60,3 +61,5 @@ class Questioned(ModelledAnalysis, Answered):
     prediction such as `q0.05`."""
     axes: dict[str, Literal["linear", "log"]] = {}
     """The scale on which figures draw a numeric covariate. On a `log` axis, zero is drawn apart."""
+    figure: FirstFigure | None = None
+    """The layout of the first figure, such as `{x: time, colour: diet, panels: site}`."""

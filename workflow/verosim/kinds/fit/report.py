@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 
 from verosim.kinds.fit import schema
-from verosim.kinds.modelled.report.models import ModelReport
+from verosim.kinds.modelled.report.models import ModelReport, figure_names
 from verosim.models.description import Definition
 from verosim.study.fit import FitSettings
+
+_LEAST_BINNED_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,27 @@ class FitReport(ModelReport[FitSettings]):
         has_field = any(each.term.kind == "field" for each in self.descriptions[self.speaker].processes)
         is_of_places = has_field and self.headline["topic"].eq("mean").all()
         return self.words("fit_latent.sampled", finding=clause) if is_of_places else clause
+
+    @cached_property
+    def survival_names(self) -> dict[str, str]:
+        """For censored data, the figure of each factor's curves; or without a factor, that of all rows."""
+        factors = sorted(
+            set(self.leading(schema.LevelCdf)["factor"]), key=lambda name: (name not in self.subject, name)
+        )
+        if factors == [""]:
+            return {"": "survival"}
+        factors = list(filter(None, factors))
+        return dict(zip(factors, figure_names("level-cdf", factors), strict=True))
+
+    @cached_property
+    def pooled_figures(self) -> list[str]:
+        """Those of the response's distribution for which there are rows enough."""
+        count = 0 if self.data.is_binary else self.usable["n"].max()
+        exists = {
+            "distribution": len(self.table(schema.Bins)) and (count >= _LEAST_BINNED_ROWS or self.data.is_circular),
+            "cdf": len(self.rows(schema.Cdf, model="")) and count > 1 and not self.is_proportion,
+        }
+        return [name for name, holds in exists.items() if holds]
 
     def is_worded(self, diagnosis: Any) -> bool:
         """A boundary of sds and correlations alone is a result, which the page words."""

@@ -390,6 +390,11 @@ class LevelCdf(Working):
     method: str
     x: float
     probability: float
+    lower: float
+    upper: float
+    is_censored: bool
+    at_risk: float
+    """Only at round values of `x`."""
 
 
 class Trends(Working):

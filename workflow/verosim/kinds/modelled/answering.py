@@ -10,7 +10,9 @@ import pandas as pd
 from verosim.answers import means
 from verosim.answers.claims import Answered, Claims
 from verosim.answers.engine import Answers, Engine
+from verosim.answers.estimands import objects
 from verosim.answers.findings import Finder
+from verosim.answers.layouts import Layout, Layouts
 from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import ReferenceGrid, cell_names, owners_of
 from verosim.arrays import Integers
@@ -76,10 +78,16 @@ class Recorder:
     def curves(self, laid_out: LaidOut, model: Regression, grid: ReferenceGrid, engine: Engine) -> None:
         centre = laid_out.centres[self.model]
         quantities = {centre: means.centres(model)[centre]} if centre else {}
-        logged = [covariate for covariate, scale in laid_out.settings.axes.items() if scale == "log"]
-        for answers in engine.answer(list(means.curves(model, grid, quantities | means.level_chances(model), logged))):
-            columns = {name: answers[name] for name in schema.Curves.columns() if name in answers}
-            self.add(schema.Curves, columns | {"x": answers["level"]}, answers["member"])
+        settings, chances = laid_out.settings, means.level_chances(model)
+        logged = [covariate for covariate, scale in settings.axes.items() if scale == "log"]
+        rows = laid_out.policy.averaged_rows_per_draw
+        layouts = Layouts(model, grid, laid_out.two_valued, laid_out.sample.dates, logged, laid_out.effects_at, rows)
+        for layout in layouts.listed(Layout(**settings.figure.roles) if settings.figure else None):
+            for answers in engine.answer(list(layouts.estimands(layout, quantities | chances))):
+                columns = {name: answers[name] for name in schema.Curves.columns() if name in answers}
+                self.add(
+                    schema.Curves, columns | {"x": answers["level"], "layout": objects([layout])}, answers["member"]
+                )
 
 
 def add_cells(tables: Collector, groups: Integers, grid: ReferenceGrid) -> None:

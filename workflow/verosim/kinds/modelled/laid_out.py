@@ -13,6 +13,7 @@ from verosim import families
 from verosim.answers.derived import check_derived, spellings
 from verosim.answers.effects import step_for
 from verosim.answers.findings import Finder
+from verosim.answers.layouts import MAX_CELLS
 from verosim.answers.means import centre_of
 from verosim.answers.predictions import Questions, points_of, value_fault, value_of
 from verosim.answers.questions import Asked
@@ -25,6 +26,7 @@ from verosim.inference.grouping import factors_of
 from verosim.kinds.interface import Context
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.observations import Values
+from verosim.language.labels import label_of, quoted
 from verosim.models.build import Blueprint
 from verosim.models.coefficients import Name
 from verosim.study.model_settings import ModelSettings
@@ -94,6 +96,10 @@ class LaidOut:
     def effects_at(self) -> dict[str, list[float]]:
         given = self.settings.effects_at
         return {name: [value_of(self.sample, name, each) for each in values] for name, values in given.items()}
+
+    @cached_property
+    def two_valued(self) -> list[str]:
+        return [name for name in self.steps if self.sample.covariates[name].nunique() == 2]
 
     @cached_property
     def values(self) -> Values:
@@ -187,6 +193,7 @@ class LaidOut:
         if settings.focus is not None and settings.focus not in (subjects := self.subjects()):
             text = f'there is no covariate, coefficient, derived quantity or prediction "{settings.focus}".'
             problems.append(Problem("focus", text + suggestion(settings.focus, subjects)))
+        problems.extend(self._of_figure())
         problems.extend(self._of_numbers("axes", settings.axes))
         problems.extend(self.moderator_problems())
         for name in (each for each, scale in settings.axes.items() if scale == "log" and each in self.steps):
@@ -215,6 +222,25 @@ class LaidOut:
             if not any(each.description.partners(name) for each in self.blueprints.values()):
                 faults = [f"no effect depends on it. Cross it with another covariate, as in ~ x * {name}."]
             yield from (Problem(f"effects_at.{name}", fault) for fault in faults if fault)
+
+    def _of_figure(self) -> Iterator[Problem]:
+        roles = self.settings.figure.roles if self.settings.figure else {}
+        each_models = [blueprint.description.covariates for blueprint in self.blueprints.values()]
+        known = list(dict.fromkeys(name for covariates in each_models for name in covariates))
+        for role, name in roles.items():
+            if name in self.settings.by:
+                yield Problem(f"figure.{role}", f'the groups of "{name}" already get a panel each. Remove this key.')
+            elif name not in known:
+                hint = suggestion(name, known) or (f" They have {quoted(known)}." if known else " Remove `figure`.")
+                yield Problem(f"figure.{role}", f'no model has a covariate "{name}" outside its random effects.{hint}')
+        if not (named := set(roles.values())) <= set(known):
+            return
+        if not any(named <= set(covariates) for covariates in each_models):
+            yield Problem("figure", f"no one model has {quoted(list(roles.values()))}. Name covariates of one model.")
+        elif roles and (factors := [name for name in roles.values() if name in self.factors]):
+            count, most = len(self.sample.covariates.value_counts(factors).loc[lambda rows: rows > 0]), MAX_CELLS
+            if roles["x"] in factors and count > most:
+                yield Problem("figure", f"it would have {count:,} means, and holds {most}. Name fewer covariates.")
 
     def _of_numbers(self, key: str, given: Mapping[str, Any]) -> Iterator[Problem]:
         for name in given.keys() - self.steps.keys():
@@ -245,5 +271,6 @@ def covariates_of(sample: Sample, factors: list[str]) -> Filled:
             median = np.quantile(column.to_numpy(float), 0.5, weights=sample.weights, method="inverted_cdf")
             spread = {"least": column.min(), "median": float(median), "most": column.max()}
         sort = "factor" if name in factors else "date" if name in sample.dates else "number"
-        rows.append({"name": name, "type": sort, **spread, "values": column.nunique()})
+        levels = list(map(label_of, pd.factorize(column, sort=True)[1])) if name in factors else []
+        rows.append({"name": name, "type": sort, **spread, "values": column.nunique(), "levels": levels})
     return schema.Covariates.of(rows)

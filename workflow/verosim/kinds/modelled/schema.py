@@ -176,6 +176,8 @@ class Covariates(Working):
     most: float
     values: int
     """How many different ones it has."""
+    levels: object
+    """Of a factor, in order."""
 
 
 class Response(Working):
@@ -219,9 +221,12 @@ class Curves(Working):
     group: str
     model: str
     prior: str
+    layout: object
     covariate: str
+    """The layout's `x`, if that is a number."""
     quantity: str
     """`mean` or `median`, or the number of the category whose chance it is."""
+    at: object
     cell: str
     x: float
     estimate: float

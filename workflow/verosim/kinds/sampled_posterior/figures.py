@@ -10,8 +10,19 @@ from matplotlib.ticker import MaxNLocator
 
 from verosim.figures.chart import Chart
 from verosim.figures.marks import line
-from verosim.figures.style import BLUE, COLOURS, GREY, INK, axis_labels, legend, panels, panels_height, wrapped
-from verosim.kinds.modelled.figures import curves, means
+from verosim.figures.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    INK,
+    MARKERS,
+    axis_labels,
+    legend,
+    named_rows,
+    panels,
+    panels_height,
+)
+from verosim.kinds.modelled.figures import estimates, forest, means
 from verosim.kinds.modelled.phrases import capital, comparison, measure, no_effect, value_name
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.report import Sampled
@@ -22,14 +33,13 @@ _PANELS = 8
 _MOST_FIGURES = 4
 _MOST_PRIORS = 4
 _MOST_INTERVALS = 40
-_MARKERS = "osD^vP*X"
 
 
 def charts(plain: Report[PosteriorSettings]) -> dict[str, Chart]:
     report = Sampled.of(plain)
     if not report.groups:
         return {}
-    found = means.charts(report) | curves.charts(report) | _updates(report)
+    found = estimates.charts(report) | means.charts(report) | forest.charts(report) | _updates(report)
     if len(rows := report.under_each_prior.dropna(subset="lower")) > 1:
         found["answer"] = _answer(report, rows)
     if len(rows := report.leading(schema.Replicates)):
@@ -104,14 +114,14 @@ def _draw_answer(report: Sampled, rows: pd.DataFrame, figure: Figure) -> None:
         own, colour = rows[rows.prior == prior], COLOURS[place % len(COLOURS)]
         y = own.label.map(labels.index) + 0.7 * ((place + 0.5) / len(priors) - 0.5)
         axes.hlines(y, own.lower, own.upper, color=colour)
-        axes.plot(own.estimate, y, _MARKERS[place % len(_MARKERS)], color=colour, label=report.prior(prior))
-    axes.set_yticks(range(len(labels)), [wrapped(each, 20, 3) for each in labels])
-    axes.set_ylim(len(labels) - 0.4, -0.6)
+        axes.plot(own.estimate, y, MARKERS[place % len(MARKERS)], color=colour, label=report.prior(prior))
+    named_rows(axes, labels)
     first = next(rows.itertuples())
     name = capital(measure(report, first)) if first.measure else report.say("head.estimate")
     if first.measure:
+        axes.set_xscale("log" if no_effect(first) and rows.lower.min() > 0 else "linear")
         axes.axvline(no_effect(first), color=GREY, linestyle=":", linewidth=1)
-    legend(figure, None if len(priors) > 1 else {})
+    legend(figure, None if len(priors) > 1 else {}, report.words("posterior.prior"))
     axis_labels(figure, name, "")
 
 

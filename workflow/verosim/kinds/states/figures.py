@@ -115,8 +115,8 @@ def _draw_switching(report: StatesReport, rows: pd.DataFrame, figure: Figure) ->
                 x = own["x"] + 0.12 * (place - (len(report.states) - 2) / 2)
                 axes.vlines(x, own["lower"], own["upper"], color=style["color"])
                 axes.plot(x, own["estimate"], MARKERS[state - 1], color=style["color"])
-                labels = [wrapped(report.label(each), 12, 1) for each in own["level"]]
-                axes.set_xticks(own["x"], labels, rotation=90 * (sum(map(len, labels)) > 16))
+                labels = [wrapped(report.label(each), 16) for each in own["level"]]
+                axes.set_xticks(own["x"], labels)
                 axes.set_xlim(-0.5, len(own) - 0.5)
             else:
                 axes.fill_between(own["x"], own["lower"], own["upper"], color=style["color"], alpha=0.18, linewidth=0)
@@ -124,7 +124,7 @@ def _draw_switching(report: StatesReport, rows: pd.DataFrame, figure: Figure) ->
             marks[state] = axes.lines[-1]
         axes.set_ylim(0, min(axes.get_ylim()[1], 1.02))
         percent_axis(axes.yaxis, words)
-    legend(figure, {f"→ {report.state(state)}": marks[state] for state in sorted(marks)})
+    legend(figure, {report.state(state): marks[state] for state in sorted(marks)}, words("charts.to_state"))
     axis_labels(figure, report.label(rows["covariate"].iloc[0]), words("states.figure.chance"))
 
 
@@ -149,7 +149,7 @@ def _draw_decoded(report: StatesReport, response: Any, figure: Figure) -> None:
             axes.set_yscale("log")
         elif response.is_angle:
             _angle_ticks(axes.yaxis)
-    legend(figure)
+    legend(figure, title=report.words("charts.state"))
     axis_labels(figure, report.words("states.figure.step"), report.label(response.response))
 
 

@@ -6,14 +6,15 @@ from verosim.kinds.fit.figures import (
     clusters,
     distribution,
     latent,
-    level_curves,
     likelihood,
     ordinal,
     residuals,
+    studies,
+    survival,
     trends,
 )
 from verosim.kinds.fit.report import FitReport
-from verosim.kinds.modelled.figures import curves, means
+from verosim.kinds.modelled.figures import estimates, forest, means
 from verosim.study.fit import FitSettings
 from verosim.wording.report import Report
 
@@ -22,7 +23,7 @@ _OF_AMOUNTS = ("means", "curve", "distribution", "cdf", "level-cdf")
 
 def charts(report: Report[FitSettings]) -> dict[str, Chart]:
     fit = FitReport.of(report)
-    modules = (means, curves, clusters, latent, distribution, level_curves, likelihood, residuals, trends)
+    modules = (estimates, means, forest, studies, clusters, latent, distribution, survival, likelihood, residuals, trends)
     found = {name: chart for module in modules for name, chart in module.charts(fit).items()}
     if shares := ordinal.charts(fit):
         # The share of each level says all that these say of the levels' numbers.

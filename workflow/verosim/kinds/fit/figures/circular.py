@@ -3,11 +3,12 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from verosim.answers.layouts import MAX_PANELS
 from verosim.figures.chart import Chart
 from verosim.figures.style import GREY, PALE, legend, panels
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
-from verosim.kinds.modelled.figures.shared import MAX_PANELS, listed, some_groups, top_models
+from verosim.kinds.modelled.figures.shared import listed, some_groups, top_models
 
 _QUARTERS = {0: "0", np.pi / 2: "π/2", np.pi: "±π", 3 * np.pi / 2: "−π/2"}
 

@@ -8,19 +8,20 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from verosim.figures.chart import Chart
-from verosim.figures.style import BLUE, COLOURS, GREY, PALE, axis_labels, distinct, legend, panels
+from verosim.figures.style import BLUE, COLOURS, GREY, PALE, axis_labels, distinct, legend, named_rows, panels
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
-from verosim.kinds.modelled.figures.means import GOLDEN, MAX_RANKED, MAX_ROWS
+from verosim.kinds.modelled.figures.means import MAX_RANKED, MAX_ROWS
 from verosim.kinds.modelled.figures.shared import (
     covariate_scale,
     data_remarks,
+    jitter,
+    level_place,
     response_axis_label,
-    response_scale,
+    response_limits,
     scatter_data,
 )
 
@@ -30,7 +31,7 @@ MAX_EFFECT_FIGURES = 6
 def charts(fit: FitReport) -> dict[str, Chart]:
     """For the model of the finding; with groups, in the first that has a mixed one."""
     effects = fit.leading(schema.Random)
-    if effects.empty:
+    if effects.empty or len(fit.leading(schema.Studies)):  # whose forest shows each cluster
         return {}
     first = effects.head(1)
     # An sd of 0 leaves every cluster at 0, which the page says in words.
@@ -88,8 +89,6 @@ def _effects(fit: FitReport, every: pd.DataFrame, remarks: list[str]) -> Chart:
         axes.scatter(estimate, rows["rank"], s=26 if len(rows) <= MAX_ROWS else 8, color=BLUE, linewidth=0, zorder=3)
         if is_ratio and upper.max() > 4 * lower.min():
             axes.set_xscale("log")
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if upper.max() < 100 * lower.min() else (1,)))
-            axes.xaxis.set_minor_locator(NullLocator())
         axes.set_yticks(*((rows["rank"], distinct(names, 26)) if names else ([],)))
         axes.tick_params(axis="y", length=0)
         sns.despine(ax=axes, left=True)
@@ -103,49 +102,48 @@ def _effects(fit: FitReport, every: pd.DataFrame, remarks: list[str]) -> Chart:
 
 def _over_data(fit: FitReport, lines: pd.DataFrame, data: pd.DataFrame, remarks: list[str]) -> Chart:
     words, first = fit.words, next(lines.itertuples())
-    clusters, cells = lines.drop_duplicates("cluster"), sorted(lines["cell"].unique())
+    clusters, factors = lines.drop_duplicates("cluster"), fit.factors_of(first.model)
+    places = {cell: place for place, cell in enumerate(sorted(lines["cell"].unique()))}
+    if len(factors) == 1:
+        places = {cell: level_place(fit, factors[0], cell, ()) for cell in places}
+    cells = sorted(places, key=places.__getitem__)
     # Where cells outnumber the colours, each line keeps to its own cluster and needs no key.
-    colours = dict(zip(cells, COLOURS if len(cells) <= len(COLOURS) else [BLUE] * len(cells), strict=False))
+    has_key = len(cells) > 1 and max(places.values()) < len(COLOURS)
+    colours = {cell: COLOURS[places[cell]] if has_key else BLUE for cell in cells}
     names = _names(fit, clusters) or [""] * len(clusters)
     columns = 3 if len(clusters) <= 18 else 4
-    values = pd.concat([data["value"], lines["estimate"]]).replace([-np.inf, np.inf], np.nan).dropna()
 
     def in_panels(figure: Figure) -> None:
         grid = panels(figure, names, columns, sharex=True, sharey=True)
         for axes, cluster in zip(grid, clusters["cluster"], strict=True):
             for cell, line in lines[lines["cluster"] == cluster].groupby("cell"):
-                if len(dots := data[(data["cluster"] == cluster) & (data["cell"] == cell)]):
-                    scatter_data(axes, dots, dots["x"], "y", colours[cell])
+                dots = data[(data["cluster"] == cluster) & (data["cell"] == cell)]
+                scatter_data(axes, dots, dots["x"], "y", colours[cell])
                 axes.plot(line["x"], line["typical"], color=GREY, linestyle="--", linewidth=1)
                 axes.plot(line["x"], line["estimate"], color=colours[cell])
-        least, most = lines["x"].min(), lines["x"].max()
-        # A panel has room for two labels.
-        ticks = [each for each in MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(least, most) if least <= each <= most]
-        grid[0].set_xticks(ticks[:1] + ticks[1:][-1:])
         covariate_scale(fit, grid[0], first.covariate, lines["x"])
-        response_scale(fit, grid[0], "y", values)
+        response_limits(fit, grid[0], "y", data["value"], lines)
         finish(figure, fit.label(first.covariate), response_axis_label(fit))
 
     def in_rows(figure: Figure) -> None:
         axes = figure.subplots()
         _draw_rows(axes, lines, data, colours)
-        response_scale(fit, axes, "x", values)
-        axes.set_yticks(range(len(names)), distinct(names, 26))
-        axes.tick_params(axis="y", length=0)
-        sns.despine(ax=axes, left=True)
+        response_limits(fit, axes, "x", data["value"], lines)
+        named_rows(axes, names, 26)
         finish(figure, response_axis_label(fit), fit.factor(first.factor))
 
     def finish(figure: Figure, x: str, y: str) -> None:
-        if 1 < len(cells) <= len(COLOURS):
-            legend(figure, {fit.label(cell): Line2D([], [], color=colour) for cell, colour in colours.items()})
+        if has_key:
+            entries = {fit.label(cell): Line2D([], [], color=colour) for cell, colour in colours.items()}
+            legend(figure, entries, fit.labels(factors))
         axis_labels(figure, x, y)
 
     total = fit.rows(shared.Clusters, group=first.group, model=first.model, factor=first.factor)["count"].iloc[0]
     fields = {"factor": fit.factor(first.factor), "quantity": fit.quantity(first.quantity), "response": fit.response}
-    fields |= {"covariate": fit.label(first.covariate), "factors": fit.labels(fit.factors_of(first.model))}
+    fields |= {"covariate": fit.label(first.covariate), "factors": fit.labels(factors)}
     applies = {
         "lines" if first.covariate else "rows": True,
-        "colours": 1 < len(cells) <= len(COLOURS),
+        "colours": has_key,
         "own_medians": len(fit.numbers_of(first.model)) > bool(first.covariate),
         "some": len(clusters) < total,
         "unnamed": not any(names),
@@ -169,7 +167,5 @@ def _draw_rows(axes: Axes, lines: pd.DataFrame, data: pd.DataFrame, colours: dic
     lines = lines.assign(y=by_cluster.ngroup() - 0.35 + (by_cluster.cumcount() + 0.5) * width, width=width)
     for cell, own in lines.groupby("cell"):
         dots = data.merge(own[["cluster", "cell", "y", "width"]])
-        spread = (np.arange(len(dots)) * GOLDEN + 0.5) % 1 - 0.5
-        if len(dots):
-            scatter_data(axes, dots, dots["y"] + 0.7 * dots["width"] * spread, "x", colours[str(cell)])
+        scatter_data(axes, dots, dots["y"] + 0.7 * dots["width"] * jitter(len(dots)), "x", colours[str(cell)])
         axes.scatter(own["estimate"], own["y"], c=colours[str(cell)], marker="D", s=44, edgecolor="black", zorder=3)

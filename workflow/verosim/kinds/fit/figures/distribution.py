@@ -13,19 +13,10 @@ from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.figures.shared import group_panels, listed, top_models
 
-MIN_ROWS = 2
-MIN_BINNED_ROWS = 10
-
 
 def charts(fit: FitReport) -> dict[str, Chart]:
-    found: dict[str, Chart] = {}
-    if fit.data.is_binary or fit.usable["n"].max() < MIN_ROWS:
-        return found
-    if not fit.table(schema.Bins).empty and fit.usable["n"].max() >= MIN_BINNED_ROWS:
-        found["distribution"] = _rootogram(fit) if fit.table(schema.Density).empty else _histogram(fit)
-    if not fit.rows(schema.Cdf, model="").empty and not fit.is_proportion:
-        found["cdf"] = _cumulative(fit)
-    return found
+    drawers = {"distribution": _rootogram if fit.table(schema.Density).empty else _histogram, "cdf": _cumulative}
+    return {name: drawers[name](fit) for name in fit.pooled_figures}
 
 
 def _histogram(fit: FitReport) -> Chart:

@@ -17,7 +17,7 @@ from verosim.kinds.modelled.figures.shared import (
     group_panels,
     listed,
     response_axis_label,
-    response_scale,
+    response_limits,
 )
 from verosim.kinds.modelled.phrases import capital, no_effect
 from verosim.models.description import LatentPart
@@ -79,7 +79,7 @@ def _paths(fit: FitReport, part: LatentPart, rows: pd.DataFrame) -> Chart:
                     stretch["x"], stretch["estimate"], "--" if is_forecast else "-", color=COLOURS[0], linewidth=1.2
                 )
             covariate_scale(fit, axes, time, rows["x"])
-            response_scale(fit, axes, "y", rows["estimate"].replace([-np.inf, np.inf], np.nan).dropna())
+            response_limits(fit, axes, "y", rows.loc[rows["is_data"], "estimate"], rows)
         axis_labels(figure, fit.label(time), response_axis_label(fit))
 
     fields = {"quantity": fit.quantity(fit.centre), "time": fit.label(time), "level": fit.confidence}

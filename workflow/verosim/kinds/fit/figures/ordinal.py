@@ -8,14 +8,26 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from verosim.answers.layouts import MAX_PANELS
 from verosim.figures.chart import Chart
-from verosim.figures.style import BLUE, PALE, axis_labels, distinct, legend, panels, panels_height, percent_axis
+from verosim.figures.style import (
+    BLUE,
+    PALE,
+    axis_labels,
+    distinct,
+    legend,
+    named_rows,
+    panels,
+    panels_height,
+    percent_axis,
+)
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
-from verosim.kinds.modelled.figures.shared import MAX_PANELS, listed
+from verosim.kinds.modelled.figures.estimates import others_in_words, with_roles
+from verosim.kinds.modelled.figures.shared import covariate_scale, listed, named_level
 from verosim.kinds.modelled.phrases import level_name
-from verosim.kinds.modelled.report.models import figure_names
+from verosim.kinds.modelled.report.pictures import is_grouping, layouts_of
 from verosim.wording.report import LEVEL_SEPARATOR
 
 MAX_BARS = 24
@@ -24,25 +36,27 @@ MAX_BARS = 24
 def charts(fit: FitReport) -> dict[str, Chart]:
     if (rows := _with_titles(fit, fit.leading(schema.Categories))).empty:
         return {}
-    curves = _with_titles(fit, _curves(fit))
-    covariates = list(curves["covariate"].unique())
-    found = {
-        name: _along(fit, curves[curves["covariate"] == covariate], covariate)
-        for name, covariate in zip(figure_names("curve", covariates), covariates, strict=True)
-    }
+    found = {}
+    for name, layout in layouts_of(fit).items():
+        curves = with_roles(fit.leading(shared.Curves), layout)
+        curves = curves[~curves["quantity"].isin(["mean", "median"])]
+        if fit.is_factor(layout.x) or curves.empty:
+            continue
+        is_pair = is_grouping(fit, layout.x)
+        named = layout.covariates[0 if is_pair else 1 :]
+        cells = [", ".join(named_level(fit, *each) for each in at if each.name in named) for at in curves["at"]]
+        levels = [level_name(fit, each) for each in curves["quantity"]]
+        curves = _with_titles(fit, curves.assign(value=curves["quantity"].astype(float), level=levels, cell=cells))
+        remarks = others_in_words(fit, next(curves.itertuples()))
+        found[name] = (
+            _stacked(fit, curves.assign(observed=np.nan), remarks) if is_pair else _along(fit, curves, remarks)
+        )
     if rows["title"].nunique() > 1:
-        found["categories"] = _stacked(fit, rows)
+        has_numbers = any(fit.numbers_of(model) for model in rows["model"].unique())
+        found["categories"] = _stacked(fit, rows, [fit.words("fit_responses.at_medians")] * has_numbers)
     elif not found:
         found["categories"] = _single(fit, rows)
     return found
-
-
-def _curves(fit: FitReport) -> pd.DataFrame:
-    """Of the levels' chances, with the columns that Categories has."""
-    rows = fit.leading(shared.Curves)
-    rows = rows[~rows["quantity"].isin(["mean", "median"])]
-    rows = fit.by_own_cells(rows, fit.factors_of(fit.speaker), "covariate", "quantity", "x")
-    return rows.assign(value=rows["quantity"].astype(float), level=[level_name(fit, each) for each in rows["quantity"]])
 
 
 def _with_titles(fit: FitReport, rows: pd.DataFrame) -> pd.DataFrame:
@@ -72,9 +86,8 @@ def _chart(fit: FitReport, key: str, draw: Any, height: float, remarks: list[str
     return Chart(caption, fit.words(f"fit_responses.{key}.alt", **fields), draw, height)
 
 
-def _remarks(fit: FitReport, shown: int, total: int, has_other_numbers: bool) -> list[str]:
-    some = [fit.words("fit_responses.some_cells", count=shown, total=total)] * (shown < total)
-    return some + [fit.words("fit_responses.at_medians")] * has_other_numbers
+def _some(fit: FitReport, shown: int, total: int) -> list[str]:
+    return [fit.words("fit_responses.some_cells", count=shown, total=total)] * (shown < total)
 
 
 def _single(fit: FitReport, rows: pd.DataFrame) -> Chart:
@@ -94,7 +107,7 @@ def _single(fit: FitReport, rows: pd.DataFrame) -> Chart:
     return _chart(fit, "single", draw, max(1.4 + 0.3 * len(rows), 2.6), [])
 
 
-def _stacked(fit: FitReport, rows: pd.DataFrame) -> Chart:
+def _stacked(fit: FitReport, rows: pd.DataFrame, remarks: list[str]) -> Chart:
     titles, looks = list(rows["title"].unique()), _looks(fit, rows)
     shown, has_observed = titles[:MAX_BARS], bool(rows["observed"].notna().any())
 
@@ -110,19 +123,20 @@ def _stacked(fit: FitReport, rows: pd.DataFrame) -> Chart:
         bars(axes, "estimate", 0, 0.5)
         if has_observed:
             bars(axes, "observed", 0.38, 0.16)
-        axes.set_yticks(np.arange(len(shown)), distinct(shown, 20, 2))
-        axes.set(xlim=(0, 1), ylim=(len(shown) - 0.4, -0.5))
+        named_rows(axes, shown)
+        axes.set_xlim(0, 1)
         percent_axis(axes.xaxis, fit.words)
-        legend(figure)
+        legend(figure, title=fit.response)
         axis_labels(figure, fit.words("fit_responses.share_of", response=fit.response), "")
 
-    has_numbers = any(fit.numbers_of(model) for model in rows["model"].unique())
-    remarks = [fit.words("fit_responses.stacked.observed")] * has_observed
-    remarks += _remarks(fit, len(shown), len(titles), has_numbers)
+    remarks = (
+        [fit.words("fit_responses.stacked.observed")] * has_observed + _some(fit, len(shown), len(titles)) + remarks
+    )
     return _chart(fit, "stacked", draw, 1.2 + 0.5 * len(shown), remarks)
 
 
-def _along(fit: FitReport, rows: pd.DataFrame, covariate: str) -> Chart:
+def _along(fit: FitReport, rows: pd.DataFrame, remarks: list[str]) -> Chart:
+    covariate = rows["covariate"].iloc[0]
     looks, shown = _looks(fit, rows), list(rows["title"].unique())[:MAX_PANELS]
 
     def draw(figure: Figure) -> None:
@@ -134,10 +148,9 @@ def _along(fit: FitReport, rows: pd.DataFrame, covariate: str) -> Chart:
             axes.margins(x=0)
             axes.set_ylim(0, 1)
             percent_axis(axes.yaxis, fit.words)
-        legend(figure)
+            covariate_scale(fit, axes, covariate, rows["x"])
+        legend(figure, title=fit.response)
         axis_labels(figure, fit.label(covariate), fit.words("fit_responses.share"))
 
-    total = len(fit.leading(schema.Categories).drop_duplicates(["group", "cell"]))
-    has_others = any(len(fit.numbers_of(model)) > 1 for model in rows["model"].unique())
-    remarks = _remarks(fit, len(shown), total, has_others)
+    remarks = _some(fit, len(shown), rows["title"].nunique()) + remarks
     return _chart(fit, "along", draw, panels_height(len(shown)) + 0.3, remarks, covariate=fit.label(covariate))

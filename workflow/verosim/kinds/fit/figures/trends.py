@@ -2,11 +2,12 @@
 
 from matplotlib.figure import Figure
 
+from verosim.answers.layouts import MAX_PANELS
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, GREY, axis_labels, panels, panels_height
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
-from verosim.kinds.modelled.figures.shared import MAX_PANELS, covariate_scale
+from verosim.kinds.modelled.figures.shared import covariate_scale
 
 
 def charts(fit: FitReport) -> dict[str, Chart]:

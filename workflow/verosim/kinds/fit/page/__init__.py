@@ -2,6 +2,7 @@
 
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.page import cautions, clusters, comparison, explained, latent, methods, ordinal, tables
+from verosim.kinds.fit.page.figure import figure_of
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled.page import cautions as shared_cautions
 from verosim.kinds.modelled.page import finding
@@ -18,7 +19,7 @@ def page(report: Report[FitSettings]) -> Page:
     return Page(
         finding=finding.headline(fit),
         basis=finding.basis(fit, comparison.why(fit)),
-        figure=_figure(fit),
+        figure=figure_of(fit),
         details=[
             *explained.heterogeneity(fit),
             *finding.further(fit),
@@ -41,18 +42,6 @@ def page(report: Report[FitSettings]) -> Page:
         pieces=tables.pieces(fit) | {name: text for name, text in paragraphs.items() if text},
         choices={"compares": _compares(fit)} | _are_of_the_finding(fit),
         variables=_variables(fit),
-    )
-
-
-def _figure(fit: FitReport) -> str:
-    if len(fit.leading(schema.Categories)):
-        return "categories"
-    return (
-        finding.figure_of(fit)
-        if _compares(fit) or fit.is_proportion
-        else "cdf"
-        if fit.data.censored
-        else "distribution"
     )
 
 

@@ -19,13 +19,14 @@ from verosim.models.predictive import Predictive, Residuals
 from verosim.models.regression import Regression
 from verosim.models.rows import ONE, Rows
 from verosim.models.spans import window
-from verosim.models.survival import kaplan_meier, turnbull
+from verosim.models.survival import kaplan_meier, life_table, turnbull
 from verosim.tables.schema import Schema
 
 MAX_LEVEL_CURVES = 24
 _MIXED_ROWS = 300
 _LINE_POINTS = 120
 _STEPS = 400
+_RISK_TIMES = 6
 _MOST_BINS = 40
 _LEAST_SECTORS = 12
 
@@ -94,14 +95,23 @@ class Display(Values):
         last = self.shown.max() + ((np.pi - self.shown.max()) // step + 0.5) * step
         return np.linspace(last - TURN, last, count + 1)
 
+    @cached_property
+    def _is_survival(self) -> bool:
+        """Whether Kaplan and Meier's estimate applies: any value that is not exact is only known to be above a limit."""
+        is_waiting = self.is_exact | (self.sample.upper == np.inf)
+        return bool(self.is_exact.all() or (self.sample.below is None and is_waiting.all()))
+
+    @cached_property
+    def _times(self) -> Floats:
+        """A count of at least 4 is only known to exceed 3."""
+        strict = self.sample.strict
+        return np.asarray(self.shown - (self.is_discrete & ~self.is_exact & (True if strict is None else ~strict)))
+
     def empirical_cdf(self) -> Columns:
         picked = subsample(len(self.sample), ESTIMATED_ROWS)
         part, weights, is_exact = self.sample.take(picked), self.weights[picked], self.is_exact[picked]
-        if is_exact.all() or (part.below is None and (is_exact | (part.upper == np.inf)).all()):
-            # A count of at least 4 is only known to exceed 3.
-            values = self.shown[picked] - (
-                self.is_discrete & ~is_exact & (True if part.strict is None else ~part.strict)
-            )
+        if self._is_survival:
+            values = self._times[picked]
             x, survival = kaplan_meier(values, is_exact, weights, None if is_exact.all() else part.above)
             method, probability = "empirical" if is_exact.all() else "kaplan-meier", 1 - survival
         else:
@@ -123,20 +133,47 @@ class Display(Values):
         return {"model": "", "method": method, "x": x[kept], "probability": probability[kept]}
 
     @np.errstate(all="ignore")
-    def by_level(self, fits: Fits[Regression] | None, factors: list[str]) -> Iterator[Columns]:
-        """For censored data, the curve of each level of each factor: the data's own, or else a fit's."""
-        for factor in factors if not self.is_exact.all() else ():
-            codes, levels = pd.factorize(self.sample.covariates[factor], sort=True)
-            for code, level in enumerate(levels[:MAX_LEVEL_CURVES]):
-                own, labels = codes == code, {"factor": factor, "level": label_of(level)}
-                if fits is None:
-                    yield labels | Display(self.sample.take(np.flatnonzero(own)), self.supports).empirical_cdf()
-                elif fits.model.family.has_tails:
-                    yield labels | {
-                        "method": "",
-                        "x": self.line,
-                        "probability": _Mixture(fits, self, own).cdf(self.line),
-                    }
+    def by_level(self, fits: Fits[Regression] | None, factors: list[str], level: float) -> Iterator[Columns]:
+        """For censored data, the curve of all rows and of each level of each factor: the data's own, or else a fit's."""
+        if self.is_exact.all() or not (fits is None or fits.model.family.has_tails):
+            return
+        covariates = self.sample.covariates
+        pairs = [str(name) for name in covariates if name not in factors and covariates[name].nunique() == 2]
+        for factor in [
+            "",
+            *factors,
+            *(name for name in pairs if not fits or name in fits.model.description.covariates),
+        ]:
+            codes, levels = pd.factorize(covariates[factor] if factor else np.full(len(self.sample), ""), sort=True)
+            for code, name in enumerate(levels[:MAX_LEVEL_CURVES]):
+                own = codes == code
+                columns: Columns = {"factor": factor, "level": label_of(name), "method": "", "is_censored": False}
+                columns |= dict.fromkeys(("lower", "upper", "at_risk"), np.nan)
+                if fits:
+                    yield columns | {"x": self.line, "probability": _Mixture(fits, self, own).cdf(self.line)}
+                elif self._is_survival:
+                    yield columns | self._life_table(own, level)
+                else:
+                    part = Display(self.sample.take(np.flatnonzero(own)), self.supports)
+                    yield columns | part.empirical_cdf() | {"method": "turnbull"}
+
+    def _life_table(self, chosen: Flags, level: float) -> Columns:
+        """At the times of these rows, and at round times, which have the number at risk and are those of all levels."""
+        times, above = self._times, self.sample.above
+        start = min(times.min(), 0)
+        least_step = (times.max() - start) / _RISK_TIMES or 1.0
+        step = min(
+            each for each in np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(least_step)) if each >= least_step
+        )
+        ticks = step * np.arange(np.ceil(start / step), times.max() // step + 1)
+        seen = np.unique(times[chosen])
+        x = np.unique([start, *ticks, *seen[evenly(len(seen), _STEPS)]])
+        entries = None if above is None else above[chosen]
+        at_risk, *curve = life_table(times[chosen], self.is_exact[chosen], self.weights[chosen], entries, x, level)
+        survival, lower, upper = np.where(x <= seen[-1], curve, np.nan)
+        found = {"model": "", "method": "kaplan-meier", "x": x, "at_risk": np.where(np.isin(x, ticks), at_risk, np.nan)}
+        found |= {"probability": 1 - survival, "lower": 1 - upper, "upper": 1 - lower}
+        return found | {"is_censored": np.isin(x, times[chosen & ~self.is_exact])}
 
     @np.errstate(all="ignore")
     def fitted(self, fits: Fits[Regression]) -> list[tuple[type[Schema], Columns]]:

@@ -245,7 +245,7 @@ class Worker:
     def _draw_fit(self, name: str, fits: Fits[Regression], engine: LikelihoodEngine) -> None:
         recorder, centre = self._recorder(name), self.workload.centres[name]
         recorder.curves(self.workload, fits.model, self.grid, engine)
-        for columns in self.display.by_level(fits, means.own_factors(fits.model, self.grid)):
+        for columns in self.display.by_level(fits, means.own_factors(fits.model, self.grid), self.level):
             recorder.add(schema.LevelCdf, columns, 0)
         for columns in forest(fits, self.grid, self.level):
             recorder.add(schema.Studies, columns, 0)
@@ -268,7 +268,7 @@ class Worker:
         add, group = self.done.tables.add, self.groups[0]
         add(shared.Observations, self.display.observations(self.grid), group=group)
         add(schema.Cdf, self.display.empirical_cdf(), group=group)
-        for columns in self.display.by_level(None, self.grid.factors):
+        for columns in self.display.by_level(None, self.grid.factors, self.level):
             add(schema.LevelCdf, columns, group=group)
 
 

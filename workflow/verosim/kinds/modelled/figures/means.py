@@ -1,4 +1,4 @@
-"""The estimate for each group or level, with its interval, over the raw data."""
+"""A row for each group's or cell's estimate, with its interval, over the raw data."""
 
 import numpy as np
 import pandas as pd
@@ -6,15 +6,18 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from verosim.figures.chart import Chart
-from verosim.figures.style import BLUE, COLOURS, PALE, axis_labels, distinct
+from verosim.figures.style import BLUE, COLOURS, PALE, axis_labels, named_rows
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.figures.shared import (
     data_remarks,
+    jitter,
+    level_place,
     response_axis_label,
-    response_scale,
+    response_limits,
     scatter_data,
 )
 from verosim.kinds.modelled.report.models import AnyReport
+from verosim.kinds.modelled.report.pictures import has_rows_of_means, layouts_of
 from verosim.wording.report import LEVEL_SEPARATOR
 
 MAX_ROWS = 36
@@ -22,17 +25,14 @@ MAX_PARTS = 4
 """Figures over which the rows are spread."""
 MAX_RANKED = 400
 NAMED_EXTREMES = 3
-GOLDEN = 0.618033988749895
 
 
 def charts(report: AnyReport) -> dict[str, Chart]:
-    rows, factors = report.means_under(report.mean_models.drop_duplicates("group"))
-    if not rows["estimate"].count():
+    if "means" in layouts_of(report) or not has_rows_of_means(report):
         return {}
+    rows, factors = report.means_under(report.mean_models.drop_duplicates("group"))
     if len(rows) > MAX_PARTS * MAX_ROWS:
         return {"means": _ranked(report, rows.dropna(subset="estimate"))}
-    if not (factors or report.settings.by or (report.is_proportion and report.table(schema.Curves).empty)):
-        return {}
     parts = np.array_split(np.arange(len(rows)), -(-len(rows) // MAX_ROWS))
     return {
         "means" if number == 1 else f"means-{number}": _over_data(report, rows.iloc[part], factors, number, len(parts))
@@ -49,35 +49,25 @@ def _names(report: AnyReport, rows: pd.DataFrame) -> list[str]:
 def _over_data(report: AnyReport, rows: pd.DataFrame, factors: list[str], part: int, parts: int) -> Chart:
     words = report.words
     colours = [BLUE] * len(rows)
-    if len(factors) > 1:
+    if factors and (len(factors) > 1 or report.settings.by):
         # The levels that the finding compares go side by side, each in its colour.
-        first = rows[f"x:{factors[0]}"].astype(str)
+        levels = [level_place(report, factors[0], level, ()) for level in rows[f"x:{factors[0]}"]]
         rest = rows.assign(rest=report.cells(rows, factors[1:])).groupby(["group", "rest"], sort=False).ngroup()
-        rows = rows.assign(rest=rest, level=pd.factorize(first)[0]).sort_values(["rest", "level"])
+        rows = rows.assign(rest=rest, level=levels).sort_values(["rest", "level"])
         colours = [COLOURS[level % len(COLOURS)] for level in rows["level"]]
     rows = rows.assign(position=range(len(rows)))
     data = report.table(schema.Observations)
     data = data.assign(cell=report.cells(data, factors)).merge(rows[["group", "cell", "position"]])
-    names = distinct(_names(report, rows), 26, 2 if len(rows) <= 12 else 1)
     heading = report.labels([*report.settings.by, *factors])
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        spread = (np.arange(len(data)) * GOLDEN + 0.5) % 1 - 0.5
-        if len(data):
-            scatter_data(axes, data, data["position"] + 0.55 * spread, "x")
-        response_scale(report, axes, "x", pd.concat([data["value"], rows["estimate"].dropna()]))
-        ends = rows[["lower", "upper"]].to_numpy()
-        axes.update_datalim([(end, 0) for end in ends[np.isfinite(ends) & (ends != 0)]])
-        axes.autoscale_view()
-        limits = axes.get_xlim()
-        lower, upper = np.clip(ends, *limits).T
+        scatter_data(axes, data, data["position"] + 0.55 * jitter(len(data)), "x")
+        limits = response_limits(report, axes, "x", data["value"], rows)
+        lower, upper = np.clip(rows[["lower", "upper"]].to_numpy(), *limits).T
         axes.hlines(rows["position"], lower, upper, colors=colours, linewidth=2.4)
         axes.scatter(rows["estimate"], rows["position"], c=colours, marker="D", s=44, edgecolor="white", zorder=3)
-        axes.set_yticks(rows["position"], names)
-        axes.set(xlim=limits, ylim=(len(rows) - 0.4, -0.6))
-        axes.tick_params(axis="y", length=0)
-        sns.despine(ax=axes, left=True)
+        named_rows(axes, _names(report, rows), 26)
         axis_labels(figure, response_axis_label(report), heading)
 
     models = rows["model"].unique()
@@ -103,10 +93,8 @@ def _ranked(report: AnyReport, every: pd.DataFrame) -> Chart:
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         sns.scatterplot(x=rows["rank"], y=rows["estimate"], s=9, color=BLUE, linewidth=0, zorder=3, ax=axes)
-        ends = rows[["lower", "upper"]].to_numpy()
-        finite = np.append(ends[np.isfinite(ends)], rows["estimate"])
-        axes.vlines(rows["rank"], *np.clip(ends, finite.min(), finite.max()).T, color=PALE, linewidth=1)
-        response_scale(report, axes, "y", pd.Series(finite))
+        limits = response_limits(report, axes, "y", rows["estimate"], rows)
+        axes.vlines(rows["rank"], *np.clip(rows[["lower", "upper"]].to_numpy(), *limits).T, color=PALE, linewidth=1)
         axis_labels(figure, report.words("charts.ranked.x"), report.quantity(report.centre))
 
     fields = {

@@ -1,8 +1,8 @@
 """The page of `kind: posterior` with `models`."""
 
-from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import cautions, finding
 from verosim.kinds.modelled.page.methods import cited
+from verosim.kinds.modelled.report.pictures import figure_of
 from verosim.kinds.sampled_posterior.page import priors
 from verosim.kinds.sampled_posterior.page.methods import methods
 from verosim.kinds.sampled_posterior.page.probabilities import events, probability_of_direction, why
@@ -18,12 +18,11 @@ def page(plain: Report[PosteriorSettings]) -> Page:
     report = Sampled.of(plain)
     if not report.groups:
         return Page(report.say("finding.none"), warnings=list(cautions.failures(report)))
-    has_picture = report.covariates_of(report.speaker) and len(report.table(shared.Observations))
     return Page(
         finding.headline(report),
         [*probability_of_direction(report), *finding.further(report), *events(report), *priors.sensitivity(report)],
         basis=finding.basis(report, why(report)),
-        figure=finding.figure_of(report) if has_picture else "update-1",
+        figure=(report.covariates_of(report.speaker) and figure_of(report)) or "update-1",
         warnings=[*cautions.warnings(report), *priors.warnings(report)],
         notes=[*cautions.notes(report), *priors.notes(report)],
         methods=(paragraph := methods(report)),

@@ -1,0 +1,31 @@
+"""Which figure comes first on a fit's page."""
+
+from verosim.kinds.fit import schema
+from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled.report import pictures
+
+
+def figure_of(fit: FitReport) -> str:
+    """Empty if there is nothing to draw, as for a single row."""
+    shared = pictures.figure_of(fit)
+    if fit.settings.figure and shared and fit.leading(schema.Categories).empty:
+        return shared
+    if len(fit.leading(schema.Studies)) and not fit.subject:
+        return "forest"
+    if len(fit.leading(schema.Categories)):
+        return shared if shared == "forest" or shared.startswith("curve") else "categories"
+    if survival := _survival(fit):
+        return survival
+    if shared and (fit.settings.by or fit.covariates_of(fit.speaker) or fit.is_proportion):
+        return shared
+    processes = [name for name, table in (("path", schema.Paths), ("map", schema.Maps)) if len(fit.leading(table))]
+    return next(iter([*processes, *fit.pooled_figures]), shared)
+
+
+def _survival(fit: FitReport) -> str:
+    """Curves of the groups that the study was about. Among other covariates, a forest pictures an adjusted ratio."""
+    covariates, names = fit.covariates_of(fit.speaker), fit.survival_names
+    if not covariates:
+        return "" if fit.settings.by else names.get("", "")
+    is_main = len(covariates) == 1 or fit.subject == [fit.settings.focus]
+    return names.get(covariates[0], "") if is_main else ""
