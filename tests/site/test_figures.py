@@ -49,7 +49,10 @@ DESIGNS = {
     "odds": ("response: dead, focus: dose, models: {m: {family: bernoulli, p: ~ dose + diet + male}}", "forest"),
     "survival": (TIMES % "site", "level-cdf-site"),
     "lifetimes": (TIMES % "1", "survival"),
-    "studies": ("response: y, where: plant < 3, models: {m: {family: normal, mean: ~ 1 + (1 | row), sd: I(se)}}", "forest"),
+    "studies": (
+        "response: y, where: plant < 3, models: {m: {family: normal, mean: ~ 1 + (1 | row), sd: I(se)}}",
+        "forest",
+    ),
     "ordinal": ("response: grade, models: {m: {family: ordinal, location: ~ dose}}", "curve-dose"),
     "grades": ("response: grade, models: {m: {family: ordinal, location: ~ site}}", "categories"),
     "angles": ("response: angle, models: {m: {family: vonmises}}", "distribution"),
@@ -157,8 +160,12 @@ def test_a_date_has_dates_on_its_axis():
 
 
 def test_a_level_keeps_its_colour_where_another_is_missing():
-    report = analysed("by: [diet], " + LINEAR % "site + dose", where=f"site != '{SITES[0]}' or diet != '{DIETS[0]}'", checks=False)
-    short, whole = ([to_hex(line.get_color()) for line in axes.lines] for axes in first_figure(report, "curve-dose")[0].axes)
+    report = analysed(
+        "by: [diet], " + LINEAR % "site + dose", where=f"site != '{SITES[0]}' or diet != '{DIETS[0]}'", checks=False
+    )
+    short, whole = (
+        [to_hex(line.get_color()) for line in axes.lines] for axes in first_figure(report, "curve-dose")[0].axes
+    )
     assert (short, whole) == (list(COLOURS[1:3]), list(COLOURS[:3]))
 
 

@@ -8,7 +8,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.text import Text
-from matplotlib.ticker import FixedLocator, MaxNLocator
+from matplotlib.ticker import FixedLocator
 
 from verosim.figures.style import TEXT_SIZE, wrapped
 
@@ -17,6 +17,8 @@ _LINE = 1.2 * TEXT_SIZE
 _GAP = 0.3 * TEXT_SIZE
 """Points between two labels."""
 _SLANT = 40
+_LONGEST_SLANTED = 14
+"""Characters. A longer label would push the axes aside, and stands upright."""
 _MOST_PASSES = 6
 
 
@@ -115,11 +117,14 @@ def _spread_ticks(axes: Axes) -> bool:
     boxes = sorted((each.get_window_extent() for each in labels), key=lambda box: box.x0)
     if all(one.x1 + _GAP <= other.x0 for one, other in pairwise(boxes)) or labels[0].get_rotation():
         return False
-    if isinstance(locator := axes.xaxis.get_major_locator(), MaxNLocator) and len(labels) > 3:
-        locator.set_params(nbins=len(labels) - 2)
+    if not _is_named(axes.xaxis) and len(labels) > 2:
+        places = [each.get_position()[0] for each in labels]
+        is_odd = len(places) > 3 and round(places[0] / (places[1] - places[0])) % 2
+        axes.set_xticks(places[1::2] if is_odd else places[::2])
         return True
     room = min(other.x0 + other.x1 - one.x0 - one.x1 for one, other in pairwise(boxes)) / 2
-    angle = _SLANT if room * sin(radians(_SLANT)) > _LINE else 90
+    is_short = max(len(each.get_text()) for each in labels) <= _LONGEST_SLANTED
+    angle = _SLANT if is_short and room * sin(radians(_SLANT)) > _LINE else 90
     if _is_named(axes.xaxis):
         lines = max(int(room * sin(radians(angle)) / _LINE), 1)
         axes.set_xticklabels([_in_lines(each.get_text(), lines) for each in axes.get_xticklabels()])

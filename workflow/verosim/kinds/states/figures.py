@@ -21,11 +21,12 @@ from verosim.figures.style import (
     axis_labels,
     legend,
     line_style,
+    named_rows,
     panels,
     panels_height,
     percent_axis,
-    wrapped,
 )
+from verosim.kinds.modelled.figures.shared import covariate_scale
 from verosim.kinds.modelled.phrases import sentences
 from verosim.kinds.states import schema
 from verosim.kinds.states.report import StatesReport
@@ -57,7 +58,7 @@ def charts(source: Report[StatesSettings]) -> dict[str, Chart]:
         add(
             f"switching-{number}",
             partial(_draw_switching, report, rows),
-            panels_height(len(report.states)) + 0.4,
+            panels_height(len(report.states), 1 if rows["level"].iloc[0] else 2) + 0.4,
             *remarks,
             **fields,
         )
@@ -108,24 +109,26 @@ def _draw_distribution(report: StatesReport, response: Any, figure: Figure) -> N
 def _draw_switching(report: StatesReport, rows: pd.DataFrame, figure: Figure) -> None:
     words, marks = report.words, {}
     titles = [words("states.figure.leaving", state=report.state(each)) for each in report.states]
-    for axes, (_, leaving) in zip(panels(figure, titles, sharex=True), rows.groupby("from"), strict=True):
+    is_factor = bool(rows["level"].iloc[0])
+    grid = panels(figure, titles, 1 if is_factor else 2, sharex=True)
+    for axes, (_, leaving) in zip(grid, rows.groupby("from"), strict=True):
         for place, (state, own) in enumerate(leaving.groupby("to")):
             style = line_style(state - 1)
-            if own["level"].iloc[0]:
-                x = own["x"] + 0.12 * (place - (len(report.states) - 2) / 2)
-                axes.vlines(x, own["lower"], own["upper"], color=style["color"])
-                axes.plot(x, own["estimate"], MARKERS[state - 1], color=style["color"])
-                labels = [wrapped(report.label(each), 16) for each in own["level"]]
-                axes.set_xticks(own["x"], labels)
-                axes.set_xlim(-0.5, len(own) - 0.5)
+            if is_factor:
+                y = own["x"] + 0.2 * (place - (len(report.states) - 2) / 2)
+                axes.hlines(y, own["lower"], own["upper"], color=style["color"])
+                axes.plot(own["estimate"], y, MARKERS[state - 1], color=style["color"])
+                named_rows(axes, list(map(report.label, own["level"])))
             else:
                 axes.fill_between(own["x"], own["lower"], own["upper"], color=style["color"], alpha=0.18, linewidth=0)
                 line(axes, own["x"], own["estimate"], **style)
+                axes.set_ylim(0, min(1.05 * np.nanmax(leaving[["estimate", "upper"]]), 1.02))
+                covariate_scale(report, axes, rows["covariate"].iloc[0], own["x"])
             marks[state] = axes.lines[-1]
-        axes.set_ylim(0, min(axes.get_ylim()[1], 1.02))
-        percent_axis(axes.yaxis, words)
+        percent_axis(axes.xaxis if is_factor else axes.yaxis, words)
     legend(figure, {report.state(state): marks[state] for state in sorted(marks)}, words("charts.to_state"))
-    axis_labels(figure, report.label(rows["covariate"].iloc[0]), words("states.figure.chance"))
+    labels = report.label(rows["covariate"].iloc[0]), words("states.figure.chance")
+    axis_labels(figure, *(labels[::-1] if is_factor else labels))
 
 
 def _by_sequence(report: StatesReport, figure: Figure, columns: int, **sharing: Any) -> list[tuple[Axes, pd.DataFrame]]:

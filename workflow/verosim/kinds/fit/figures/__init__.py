@@ -23,7 +23,19 @@ _OF_AMOUNTS = ("means", "curve", "distribution", "cdf", "level-cdf")
 
 def charts(report: Report[FitSettings]) -> dict[str, Chart]:
     fit = FitReport.of(report)
-    modules = (estimates, means, forest, studies, clusters, latent, distribution, survival, likelihood, residuals, trends)
+    modules = (
+        estimates,
+        means,
+        forest,
+        studies,
+        clusters,
+        latent,
+        distribution,
+        survival,
+        likelihood,
+        residuals,
+        trends,
+    )
     found = {name: chart for module in modules for name, chart in module.charts(fit).items()}
     if shares := ordinal.charts(fit):
         # The share of each level says all that these say of the levels' numbers.

@@ -51,6 +51,7 @@ _NUMBERS = ["estimate", "lower", "upper"]
 _AXIS_CHARACTERS = 46
 _MOST_LINES = 3
 """Of a level's name below the axis. Longer names get a row each."""
+_SHORT_NAME = 16
 _DODGE = 0.62
 _CLASSES = 10
 """Of a covariate, in which yes-or-no data are drawn as shares."""
@@ -201,8 +202,10 @@ class _Plot:
 
     def draw(self, figure: Figure) -> None:
         report, layout = self.report, self.layout
+        # The caption names the panels' covariate. A title repeats it only where there is room.
+        titled = named_level if len(report.label(layout.panels)) <= _SHORT_NAME else level_name
         titles = [
-            ", ".join(filter(None, [report.label(group), named_level(report, layout.panels, value)]))
+            ", ".join(filter(None, [report.label(group), titled(report, layout.panels, value)]))
             for group, value in self.shown
         ]
         along, entries = "x" if self.is_in_rows else "y", dict[str, Any]()
@@ -319,6 +322,7 @@ class _Plot:
             "of_model": len(report.families) > 1
             and models["model"].nunique() == 1
             and self.rows["model"].nunique() == 1,
+            "panel_by": layout.panels,
             "letters": self._has_letters,
             "data.shares" if report.data.is_binary else "data.dots": len(self.dots),
             "nearest": any(not is_grouping(report, name) for name in numbers),
@@ -329,7 +333,7 @@ class _Plot:
             "curve.first": self.every["colour"].nunique() < total and not report.settings.by,
             "some_panels": len(self.shown) < max(len(self.places), len(report.groups)),
         }
-        fields |= {"count": len(self.shown)}
+        fields |= {"count": len(self.shown), "by": report.label(layout.panels)}
         fields |= {"panels": max(len(self.places), len(report.groups)), "shown": self.every["colour"].nunique()}
         said = [words(f"charts.{key}", total=total, **fields) for key, holds in applies.items() if holds]
         said[1:1] = others_in_words(report, first)

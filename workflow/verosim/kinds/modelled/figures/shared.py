@@ -109,7 +109,7 @@ def covariate_scale(report: AnyReport, axes: Axes, name: str, values: pd.Series)
         # Matplotlib counts days from 1970 too.
         axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_formatter(AutoDateFormatter(locator))  # type: ignore[no-untyped-call]
-    elif report.settings.axes.get(name) == "log" and values.max() > 0:
+    elif getattr(report.settings, "axes", {}).get(name) == "log" and values.max() > 0:
         if values.min() > 0:
             axes.set_xscale("log")
         else:
