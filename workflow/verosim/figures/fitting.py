@@ -1,4 +1,4 @@
-"""Lay a figure out so that no text is clipped or printed over other text. Text wraps, and the figure grows to hold it."""
+"""Lay a figure out so that no text is clipped or overprinted. Text wraps, and the figure grows to hold it."""
 
 from itertools import pairwise
 from math import radians, sin

@@ -1,4 +1,4 @@
-"""Censored data: Kaplan-Meier curves with bands, censor marks and numbers at risk, or Turnbull's; and the fitted ones."""
+"""Censored data: Kaplan-Meier curves with bands, censor marks and numbers at risk, or Turnbull's; and the fit."""
 
 from functools import partial
 from typing import Any

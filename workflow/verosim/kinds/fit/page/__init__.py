@@ -1,6 +1,5 @@
 """The page of `kind: fit`."""
 
-from verosim.kinds.fit import schema
 from verosim.kinds.fit.page import cautions, clusters, comparison, explained, latent, methods, ordinal, tables
 from verosim.kinds.fit.page.figure import figure_of
 from verosim.kinds.fit.report import FitReport

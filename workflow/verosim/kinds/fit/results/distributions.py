@@ -97,7 +97,7 @@ class Display(Values):
 
     @cached_property
     def _is_survival(self) -> bool:
-        """Whether Kaplan and Meier's estimate applies: any value that is not exact is only known to be above a limit."""
+        """Whether Kaplan and Meier's estimate applies: each value is exact, or only known to be above a limit."""
         is_waiting = self.is_exact | (self.sample.upper == np.inf)
         return bool(self.is_exact.all() or (self.sample.below is None and is_waiting.all()))
 
@@ -134,7 +134,7 @@ class Display(Values):
 
     @np.errstate(all="ignore")
     def by_level(self, fits: Fits[Regression] | None, factors: list[str], level: float) -> Iterator[Columns]:
-        """For censored data, the curve of all rows and of each level of each factor: the data's own, or else a fit's."""
+        """For censored data, the curve of all rows and of each factor's levels: the data's own, or else a fit's."""
         if self.is_exact.all() or not (fits is None or fits.model.family.has_tails):
             return
         covariates = self.sample.covariates
