@@ -18,7 +18,7 @@ from functools import cached_property, partial, reduce
 import numpy as np
 import pandas as pd
 
-from verosim.answers import effects, means
+from verosim.answers import effects, means, smooths
 from verosim.answers.engine import Answers, Engine, take
 from verosim.answers.estimands import Change, Estimands, Functions, Label, objects
 from verosim.answers.multiplicity import Multiplicity, Scheffe, Single, Tukey
@@ -27,6 +27,7 @@ from verosim.answers.reference_grid import most_cells, owners_of, repeated
 from verosim.answers.scales import AVERAGES, Contrast, OnFormula, OnMean, Scale, is_quotable, scales_of
 from verosim.arrays import Floats, Integers
 from verosim.models.quantities import Mean, Quantile
+from verosim.models.regression import Regression
 from verosim.numerics.links import LOGIT
 
 Answered = tuple[Estimands, Answers]
@@ -135,7 +136,12 @@ class Claims:
 
     def _of_number(self, number: str, scale: Scale) -> Iterator[Answers]:
         survey = self.survey
-        if ways := effects.bends(scale, survey.grid, number):
+        if isinstance(survey.model, Regression) and survey.model.smooth_degrees(number):
+            contrast, multiplicity, is_turn = smooths.summary(scale, survey.grid, self.engine, number, survey.model)
+            yield from (
+                each | {"is_turn": np.array([is_turn])} for each in self._clearest(scale, contrast, multiplicity)
+            )
+        elif ways := effects.bends(scale, survey.grid, number):
             yield from self._of_curve(number, scale, ways)
         elif not scale.partners(number) and (effect := self._known("effect", number, scale.measure, scale.subject)):
             yield self._claim(*effect)

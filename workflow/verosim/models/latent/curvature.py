@@ -84,7 +84,13 @@ class Precision:
                 roots[predictor] = own + roots[predictor] if predictor in roots else own
             pairs = combinations_with_replacement(sorted(roots), 2)
             found = {(one, other): np.vecdot(roots[one], roots[other]) for one, other in pairs}
-        for each in design.pairings:
+        sparse_part = self.sparse_row_covariances()
+        return {pair: found.get(pair, 0.0) + sparse_part.get(pair, 0.0) for pair in found | sparse_part}
+
+    def sparse_row_covariances(self) -> dict[Pair, Floats]:
+        """The same, were the border known."""
+        found: dict[Pair, Floats] = {}
+        for each in self.design.pairings:
             pair = ordered(*each.predictors)
             times = 2 if pair[0] == pair[1] and not each.is_square else 1
             found[pair] = found.get(pair, 0.0) + times * each.loadings * self.factor.inverse[each.slots]

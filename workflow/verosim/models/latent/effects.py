@@ -121,16 +121,16 @@ class Clusters(Effects):
         roots = np.moveaxis(self._covariance.factor(points), -1, 0)
         return np.asarray(roots @ roots.swapaxes(1, 2))
 
-    def _inverse_root(self, own: Floats) -> Floats:
+    def inverse_root(self, own: Floats) -> Floats:
         root = self._covariance.factor(own[None])[:, :, 0]
         return np.asarray(lapack.dtrtri(root, lower=True)[0])
 
     def precision(self, own: Floats) -> Inverse:
-        root = self._inverse_root(own)
+        root = self.inverse_root(own)
         return Inverse(np.repeat((root.T @ root)[*self._pairs], self._count), self._count * log_determinant(root))
 
     def slopes(self, own: Floats) -> list[Inverse]:
-        root, found = self._inverse_root(own), []
+        root, found = self.inverse_root(own), []
         for row, column, slope in zip(*self._covariance.entries, self._covariance.slopes(own), strict=True):
             half = -slope * np.outer(root.T @ root[:, row], root[column])
             values = np.repeat((half + half.T)[*self._pairs], self._count)

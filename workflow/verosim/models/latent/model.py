@@ -26,6 +26,7 @@ from verosim.models.latent.describing import latent_description, latent_nesting
 from verosim.models.latent.design import LatentDesign, Sparse
 from verosim.models.latent.laplace import Laplace
 from verosim.models.latent.mode import Integrand, Prior
+from verosim.models.latent.scores import latent_scores
 from verosim.models.latent.smoothing import Smoothing
 from verosim.models.latent.targets import LatentTarget, Predictors
 from verosim.models.latent.terms import latent_terms, refit_work
@@ -39,6 +40,7 @@ from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
 from verosim.models.regression import Integration, Regression, SmoothCurve
 from verosim.models.rows import Rows
+from verosim.models.scores import Scores
 from verosim.numerics.objective import Evaluation, Objective, Target
 from verosim.numerics.sparse_cholesky import Factor
 from verosim.study.model_settings import ModelSettings
@@ -338,6 +340,9 @@ class Latent(Regression):
         linear = [np.stack(each)[:, source[0]] for each in zip(*by_point, strict=True)]
         inputs = fixed.covariates.inputs(source, fixed.basis.rotations)
         return [each.value for each in inputs.parameters(self.structure, linear)]
+
+    def scores(self, theta: Floats) -> Scores | None:
+        return latent_scores(self.conditional(theta[0])) if self.rows is self.design.fixed.rows else None
 
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
         """The effects link all the rows, which are therefore one unit."""

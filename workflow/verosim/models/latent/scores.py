@@ -1,0 +1,72 @@
+"""The scores of a model with smooths, from which its checks and its widened intervals are made.
+
+As in `Scores.with_effects`, the design is what the latent effects cannot imitate, and their prior adds entries. Those of
+a cluster go with its rows. Those of the wiggles go with none, so that share of a variance always stays the model's.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.models.independent.scores import scores_of
+from verosim.models.latent.conditional import Conditional
+from verosim.models.scores import Effects, Predictor, Scores
+
+
+@np.errstate(all="ignore")
+def latent_scores(conditional: Conditional) -> Scores | None:
+    """Of the first parameter. None beside a series or a field, whose effects take up any residual's pattern."""
+    design, mode, fixed = conditional.design, conditional.mode, conditional.design.fixed
+    if design.processes or fixed.structure.rules[0].form != "formula":
+        return None
+    inputs, integrand = fixed.covariates.inputs(fixed.rows.source, fixed.basis.rotations), mode.joint.integrand
+    etas = inputs.parameters(fixed.structure, [each[None] for each in mode.trial.linear], derivatives=True)
+    scores = scores_of(fixed, fixed.rows, inputs, fixed.basis, etas)
+    (matrix, own), wiggles = integrand.linear[0], integrand.effects.border.get(0)
+    places = np.append(own, design.searched + (wiggles.places if wiggles else own[:0]))
+
+    # By effect: how it moves with each coordinate, and last with an intercept.
+    bends = {each: mode.trial.rows.second.get((0, each), 0 * mode.trial.rows.value) for each in design.predictors}
+    moves = np.column_stack([conditional.slopes[:, places], mode.precision.solve(integrand.to_effects(bends))])
+    rows = np.column_stack([matrix, np.zeros((len(matrix), len(places) - len(own))), np.ones(len(matrix))])
+    rows = integrand.shifted([rows] * len(mode.trial.linear), moves)[0] * np.reshape(etas[0].first[0], (-1, 1))
+
+    designs, slopes, sources, effects = [rows], [scores.predictors[0].slopes[0]], [scores.source[0]], []
+    for name, clusters, root_times in _priors(conditional, np.column_stack([moves, conditional.effects])):
+        first, examples = sum(map(len, slopes)), np.unique(clusters, return_index=True)[1]
+        effects.append(Effects(name, clusters, slice(first, first + len(root_times))))
+        designs.append(root_times[:, :-1])
+        slopes.append(-root_times[:, -1])
+        sources.append(np.resize(examples, len(root_times)))
+    every, padding = np.concatenate(designs).T, (0, sum(map(len, slopes[1:])))
+    curvatures = scores.predictors[0].curvatures[0]
+    absorbed = curvatures * np.ravel(etas[0].first[0]) ** 2 * mode.precision.sparse_row_covariances().get((0, 0), 0)
+    lead = Predictor(
+        places, every[None, :-1], np.concatenate(slopes)[None], np.pad(curvatures, padding, constant_values=1)[None]
+    )
+    return replace(
+        scores,
+        source=np.concatenate(sources)[None],
+        counts=np.pad(scores.counts[0], padding, constant_values=1)[None],
+        predictors=[lead],
+        shifts=every[None, -1],
+        effects=effects,
+        absorbed=np.pad(absorbed, padding)[None],
+    )
+
+
+def _priors(conditional: Conditional, columns: Floats) -> list[tuple[str, Integers, Floats]]:
+    """For each factor on the first parameter, and for its wiggles: a name, the rows' clusters, and a root of the prior's
+    precision times these columns."""
+    design, joint, found = conditional.design, conditional.mode.joint, dict[str, tuple[Integers, list[Floats]]]()
+    for term in (each for each in design.clusters if each.predictor == 0):
+        at, factor = design.terms[term], term.term.factor
+        by_effect = columns[at.effects].reshape(len(term.term.names), -1)
+        standard = (term.inverse_root(joint.theta[at.coordinates]) @ by_effect).reshape(len(term), -1)
+        found.setdefault(factor.name, (factor.clusters, []))[1].append(standard)
+    wiggles = joint.integrand.effects.border.get(0)
+    places = wiggles.places if wiggles else np.zeros(0, np.intp)
+    standard = np.sqrt(joint.prior.border[places, None]) * columns[design.sparse.size + places]
+    found[""] = np.zeros(len(design.fixed.sample), np.intp), [standard]
+    return [(name, clusters, np.concatenate(parts)) for name, (clusters, parts) in found.items()]
