@@ -268,6 +268,8 @@ class Claims:
         quantity = self.centre if label.subject == "distribution" else label.subject
         texts = {"topic": "claim", "quantity": quantity}
         found = answers | {key: np.full(count, text, object) for key, text in texts.items()}
+        # A posterior's effects come with their two means, which may not be what the claim compares.
+        found |= dict.fromkeys(("at_level", "at_baseline"), np.full(count, np.nan))
         return (
             found | centres_compared(self.survey, self.engine, wanted, quantity) if len(wanted.corners) == 2 else found
         )

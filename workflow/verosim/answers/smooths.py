@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from verosim.answers import effects, means
 from verosim.answers.engine import Engine
@@ -12,6 +14,8 @@ from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.multiplicity import Tukey
 from verosim.answers.reference_grid import ReferenceGrid, repeated
 from verosim.answers.scales import Contrast, OnFormula, Scale, scales_of
+from verosim.inference.fits import Fits
+from verosim.inference.robust.widening import Widening
 from verosim.models.description import LatentPart
 from verosim.models.regression import Regression, SmoothCurve
 
@@ -21,7 +25,8 @@ _SURFACE_SECTIONS = 9
 
 
 class Summary(NamedTuple):
-    """Comparisons of a curve's highest or lowest point with its other turns and ends. The clearest is its claim."""
+    """A curve's highest or lowest point against the turn or end from which it most surely differs; or, if none is
+    sure, against them all, of which the clearest is its claim."""
 
     contrast: Contrast
     multiplicity: Tukey
@@ -44,14 +49,38 @@ def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, mode
         heights[:, 1:] = np.nan_to_num(engine.screen(wanted)[0]).reshape(len(cells), -1)
     section = np.ptp(heights, axis=1).argmax()
     curve, last = heights[section], len(x) - 1
-    # A peak comes before a dip, and that before the later end.
+    # A peak comes before a dip. Where both lie at the ends, any two points serve that go the same way as those.
     turns = [place for place in (curve.argmax(), curve.argmin()) if 0 < place < last]
-    lead = turns[0] if turns else last
-    others = np.setdiff1d([0, *(np.flatnonzero(np.diff(np.sign(np.diff(curve)))) + 1), last] if turns else [0], lead)
-    contrast = effects.between(
-        grid, number, repeated(cells.iloc[[section]], len(others)), x[np.full(len(others), lead)], x[others]
-    )
-    return Summary(contrast, Tukey(int(np.ceil(model.smooth_degrees(number))) + 1), bool(turns))
+    stops = np.unique([0, *(np.flatnonzero(np.diff(np.sign(np.diff(curve)))) + 1), last])
+    if turns:
+        pairs = [(turns[0], other) for other in stops if other != turns[0]]
+    else:
+        pairs = [(b, a) for a, b in combinations(stops, 2) if (curve[b] - curve[a]) * curve[last] >= 0]
+
+    def compared(places: list[tuple[int, int]]) -> Contrast:
+        return effects.between(grid, number, repeated(cells.iloc[[section]], len(places)), *x[np.array(places).T])
+
+    multiplicity = Tukey(int(np.ceil(model.smooth_degrees(number))) + 1)
+    if len(wanted := scale.estimands(compared(pairs))) == len(pairs):
+        estimate, error = engine.screen(wanted)
+        assured = np.abs(estimate) - special.ndtri((1 + multiplicity.single_level(engine.level, np.inf)) / 2) * error
+        pairs = [pairs[np.nan_to_num(assured, nan=-np.inf).argmax()]] if (assured > 0).any() else pairs
+    return Summary(compared(pairs), multiplicity, bool(turns))
+
+
+@np.errstate(all="ignore")
+def smooth_tests(fits: Fits[Regression]) -> Iterator[dict[str, Any]]:
+    """The rows of smooths.csv. A p-value allows for whatever the intervals along its smooth do."""
+    for test in fits.model.smooth_tests():
+        members, p_value, weights = np.zeros(len(test["weights"]), np.intp), test["p_value"], test.pop("weights")
+        if fits.policy.widens and len(weights):
+            target = fits.model.coefficients.combination(members, weights)
+            estimate, gradient, _ = target(fits.maxima.theta[members], np.arange(len(members)), order=1)
+            deviance = special.chdtri(len(members), max(p_value, np.finfo(float).tiny))
+            p_value = np.fmax(
+                p_value, Widening.of(fits).joint_p(members[:1], gradient[None], estimate[None], deviance)[0]
+            )
+        yield test | {"p_value": p_value, "model_p_value": test["p_value"]}
 
 
 def own_band(model: Regression, curve: SmoothCurve) -> Estimands:

@@ -16,6 +16,7 @@ from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.predictions import Questions, predictions
 from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import ReferenceGrid
+from verosim.answers.smooths import smooth_tests
 from verosim.answers.solving import check_solve, solved
 from verosim.api.analysis import Analysis
 from verosim.api.arguments import settings_from
@@ -155,7 +156,7 @@ class Fit(WithFindings):
     def smooths(self) -> pd.DataFrame:
         """Each smooth curve's effective degrees of freedom, and the p-value of its being flat."""
         self._require_maximum()
-        return pd.DataFrame(self.fits.model.smooth_tests(), columns=list(schema.Smooths.columns())[2:])
+        return pd.DataFrame(smooth_tests(self.fits), columns=list(schema.Smooths.columns())[2:])
 
     def covariance(self) -> Floats:
         """Of the estimates, from the observed information; NaN for those on a boundary."""

@@ -123,7 +123,7 @@ class Regression(Model):
         return has_known_sd(self.structure)
 
     def smooth_tests(self) -> list[dict[str, Any]]:
-        """For each smooth curve: the columns of smooths.csv."""
+        """For each smooth curve: the columns of smooths.csv, and the `weights` of the coefficients that it uses."""
         return []
 
     def smooth_curves(self) -> list[SmoothCurve]:

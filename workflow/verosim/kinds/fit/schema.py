@@ -256,6 +256,7 @@ class Smooths(Published):
     p_value: float
     basis: int
     shape: str
+    model_p_value: float
 
 
 class Bands(Working):

@@ -126,6 +126,7 @@ class Latent(Regression):
                 "p_value": smoothing.p_value(smooth, max(spare, 1)),
                 "basis": smooth.slopes + smooth.penalties.shape[1],
                 "shape": smoothing.shape(smooth),
+                "weights": np.eye(self.design.width)[self.design.places_of(smooth)[smoothing.used(smooth)]],
             }
             for smooth in self.design.smooths
         ]

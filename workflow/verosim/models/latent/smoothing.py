@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from verosim.arrays import Floats
+from verosim.arrays import Floats, Integers
 from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.laplace import Laplace
 from verosim.models.latent.mode import Integrand, Joint, Mode
@@ -88,6 +88,11 @@ class Smoothing:
     def degrees(self, smooth: Smooth) -> float:
         """Its effective degrees of freedom, without its constant."""
         return smooth.slopes + (0.0 if self.is_straight(smooth) else self.bends[smooth])
+
+    def used(self, smooth: Smooth) -> Integers:
+        """Among its slopes and wiggles, the freest: as many as it has degrees of freedom."""
+        precisions = smooth.precision(self.theta[self.design.wiggles[smooth].coordinates])
+        return np.argsort(np.pad(precisions, (smooth.slopes, 0)), kind="stable")[: int(np.ceil(self.degrees(smooth)))]
 
     def shape(self, smooth: Smooth) -> str:
         """`flat` and `straight` are boundaries. `limited` is a curve that its basis, at its largest, may hold back."""

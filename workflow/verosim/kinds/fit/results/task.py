@@ -16,6 +16,7 @@ from verosim.answers.predictions import known_points
 from verosim.answers.questions import Survey
 from verosim.answers.ranking import by_information
 from verosim.answers.reference_grid import ReferenceGrid
+from verosim.answers.smooths import smooth_tests
 from verosim.arrays import Floats, Integers
 from verosim.errors import InputError
 from verosim.inference.bootstrap import Bootstrap
@@ -197,7 +198,7 @@ class Worker:
             recorder.add(schema.Terms, columns)
         if len(workload.sample) * len(workload.models) <= workload.policy.listed_rows:
             recorder.add(schema.Rows, row_columns(fits, fits.usable))
-        for columns in model.smooth_tests():
+        for columns in smooth_tests(fits):
             recorder.add(schema.Smooths, columns, np.zeros(1, np.intp))
         if effects := model.cluster_effects(fits.maxima.theta):
             recorder.add(schema.Random, effects, 0)
