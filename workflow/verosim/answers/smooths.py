@@ -51,7 +51,8 @@ def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, mode
     curve, last = heights[section], len(x) - 1
     # A peak comes before a dip. Where both lie at the ends, any two points serve that go the same way as those.
     turns = [place for place in (curve.argmax(), curve.argmin()) if 0 < place < last]
-    stops = np.unique([0, *(np.flatnonzero(np.diff(np.sign(np.diff(curve)))) + 1), last])
+    # A curve's very ends are its least certain points.
+    stops = np.unique([0, last // 10, last - last // 10, *(np.flatnonzero(np.diff(np.sign(np.diff(curve)))) + 1), last])
     if turns:
         pairs = [(turns[0], other) for other in stops if other != turns[0]]
     else:
@@ -60,6 +61,7 @@ def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, mode
     def compared(places: list[tuple[int, int]]) -> Contrast:
         return effects.between(grid, number, repeated(cells.iloc[[section]], len(places)), *x[np.array(places).T])
 
+    pairs = pairs if turns or model.smooth_degrees(number) > 1 else [(last, 0)]
     multiplicity = Tukey(int(np.ceil(model.smooth_degrees(number))) + 1)
     if len(wanted := scale.estimands(compared(pairs))) == len(pairs):
         estimate, error = engine.screen(wanted)

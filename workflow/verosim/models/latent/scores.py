@@ -1,7 +1,7 @@
 """The scores of a model with smooths, from which its checks and its widened intervals are made.
 
-As in `Scores.with_effects`, the design is what the latent effects cannot imitate, and their prior adds entries. Those of
-a cluster go with its rows. Those of the wiggles go with none, so that share of a variance always stays the model's.
+As in `Scores.with_effects`, the design is what the latent effects cannot imitate, and their prior adds entries. Those
+of a cluster go with its rows. Those of the wiggles go with none, so that share of a variance always stays the model's.
 """
 
 from dataclasses import replace
@@ -57,8 +57,8 @@ def latent_scores(conditional: Conditional) -> Scores | None:
 
 
 def _priors(conditional: Conditional, columns: Floats) -> list[tuple[str, Integers, Floats]]:
-    """For each factor on the first parameter, and for its wiggles: a name, the rows' clusters, and a root of the prior's
-    precision times these columns."""
+    """For each factor on the first parameter, and for its wiggles: a name, the rows' clusters, and a root of the
+    prior's precision times these columns."""
     design, joint, found = conditional.design, conditional.mode.joint, dict[str, tuple[Integers, list[Floats]]]()
     for term in (each for each in design.clusters if each.predictor == 0):
         at, factor = design.terms[term], term.term.factor
