@@ -135,7 +135,7 @@ def corners(folder):
         "a censored `gengamma` at an infinite q, with two `restricted_means`": infinite_q,
         "a nested beta-binomial with a variance of 0": no_variance,
         "a gamma with random slopes that do not vary": no_slope_variance,
-        "a `zinegbinomial` whose `clusters` check adds a model": ignored_clusters,
+        "a `zinegbinomial` that leaves out its clusters": ignored_clusters,
         "crossed normal slopes that do not vary": partial(crossed_slopes, "normal"),
         "crossed binary slopes that do not vary": partial(crossed_slopes, "bernoulli"),
         "a censored beta-binomial with a random intercept": censored_in_sites,

@@ -1,6 +1,6 @@
 """Coverage and false alarms where rows are not independent: mixed_calibration.py [PART...] [DATA_SETS].
 
-The parts are `treatment`, `nested`, `series`, `clusters` and `covariates`. Every design is fixed here.
+The parts are `treatment`, `nested`, `clusters` and `covariates`. Every design is fixed here.
 """
 
 import sys
@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import verosim
-from scipy import signal, special
+from scipy import special
 from verosim.datasets.select import select
 from verosim.families import BUILT_IN
 from verosim.inference.intervals import interval
@@ -84,20 +84,6 @@ def nested(count):
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def series(count):
-    """The mean of 200 normal values in a declared order."""
-    print("| autocorrelation | covered, % | `serial` fails, % |\n|---|---|---|")
-    for correlation in (0, 0.5, 0.8):
-        rng, covered, widened = np.random.default_rng(round(10 * correlation)), [], []
-        for _ in range(count):
-            y = signal.lfilter([1], [1, -correlation], rng.normal(size=300))[100:]
-            fit = verosim.fit({"y": y}, response="y", family="normal", order=True)
-            lower, upper = fit.intervals(small_sample=True).loc[0, ["lower", "upper"]]
-            covered.append(lower <= 0 <= upper)
-            widened.append(fit.fits.dependence is not None)
-        print(f"| {correlation} | {share(covered)} | {share(widened)} |", flush=True)
-
-
 def independent_fits(family, rows, count, seed):
     """Rows with a slope and a treatment, and three columns of labels that have no effect."""
     rng, place = np.random.default_rng(seed), np.tile(np.arange(rows), count)
@@ -131,6 +117,6 @@ def covariates(count):
 
 if __name__ == "__main__":
     data_sets = next((int(each) for each in sys.argv[1:] if each.isdigit()), 2000)
-    for part in (treatment, nested, series, clusters, covariates):
+    for part in (treatment, nested, clusters, covariates):
         if part.__name__ in sys.argv[1:] or not any(each.isalpha() for each in sys.argv[1:]):
             part(data_sets)

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import verosim
-from mixed.clustered import design, drawn, fit
-from scipy import signal
+from mixed.clustered import drawn, fit
+from scipy import signal, stats
 
 ENDS = ["lower", "upper"]
+NORMAL = {"m": {"family": "normal"}}
 
 
 def checks(table, family="normal", formula="~ x", **keys):
@@ -25,31 +26,7 @@ def test_clusters_are_found_whatever_the_row_order(family):
     one, other = (checks(each, family).loc["clusters"] for each in (table, table.sample(frac=1, random_state=1)))
     assert (one["verdict"], other["verdict"], one["column"]) == ("fail", "fail", "site")
     assert one["statistic"] == pytest.approx(other["statistic"])
-    assert checks(table, family, "~ x + (1 | site)").loc["clusters", "verdict"] != "fail"
-
-
-def test_a_failed_check_adds_the_random_intercept():
-    table = drawn("lognormal", clusters=16).rename(columns={"site": "study site"})
-    result = verosim.compare(table, response="y", models={"m": {"family": "lognormal", "meanlog": "~ x + arm"}})
-    assert result.models.set_index("model")["rank"].to_dict() == {"m": 2, "m + (1 | study site)": 1}
-    wanted = fit(table, "lognormal", "~ x + arm + (1 | `study site`)").intervals(small_sample=True)
-    np.testing.assert_allclose(result.estimates.query("model != 'm'")[ENDS], wanted[ENDS], 1e-5)
-
-
-def test_an_expression_gets_each_coefficient_varied():
-    table, rng = design(clusters=8, size=8)
-    table = table.assign(x=np.tile(np.arange(1.0, 9), 8))
-    table["y"] = rng.normal((10 + 2 * rng.normal(size=8)[table["site"]]) * table["x"] / (2 + table["x"]), 0.4)
-    model = {"family": "normal", "mean": "top * x / (half + x)", "coefficients": {"top": 8, "half": 1}}
-    models = verosim.compare(table[["site", "x", "y"]], response="y", models={"m": model}).models
-    assert models.sort_values("rank")["model"].iloc[0] == "m + (top | site)"
-
-
-def test_rows_without_a_label_are_kept():
-    table = drawn("normal", clusters=15, sd=1.5)
-    table["site"] = table["site"].mask(np.arange(90) % 10 == 0)
-    models = verosim.compare(table, response="y", models={"m": {"family": "normal"}}).models
-    assert models[["model", "n"]].to_numpy().tolist() == [["m", 90], ["m + (1 | site)", 90]]
+    assert checks(table, family, "~ x + (1 | site)")["verdict"].get("clusters") != "fail"
 
 
 def test_classes_of_the_response_and_other_measurements_are_no_clusters():
@@ -66,18 +43,18 @@ def test_a_sorted_file_raises_no_alarm(groups):
     assert "serial" not in checks(table[::-1], formula="~ 1").index
 
 
-def test_only_a_declared_order_can_fail_and_widen_the_intervals():
-    table = series(0.6)
+def test_the_files_order_neither_fails_nor_widens_until_it_is_declared():
+    table = series(0.6).rename(columns={"day": "trial"})
     assert checks(table, formula="~ 1").loc["serial", "verdict"] == "minor"
     plain, declared = (
         fit(each, "normal", "~ 1", **keys)
-        for each, keys in ((table, {}), (table.sample(frac=1, random_state=1), {"order": "day"}))
+        for each, keys in ((table, {}), (table.sample(frac=1, random_state=1), {"order": "trial"}))
     )
     assert declared.checks().set_index("check").loc["serial", "verdict"] == "fail"
     narrow, wide = (each.intervals(small_sample=True).loc[0, ENDS].to_numpy(float) for each in (plain, declared))
     assert np.ptp(wide) / np.ptp(narrow) == pytest.approx(np.sqrt(1.6 / 0.4), rel=0.25)
     result = verosim.compare(table, response="y", order=True, models={"m": {"family": "normal"}})
-    assert result.models.loc[0, "intervals"] == "serial"
+    assert result.findings.loc[0, "method"] == "robust"
     np.testing.assert_allclose(result.estimates.loc[0, ENDS].to_numpy(float), wide, 1e-4)
     np.testing.assert_allclose(result.means.loc[0, ENDS].to_numpy(float), wide, 1e-4)
 
@@ -99,7 +76,8 @@ def test_independent_declared_rows_keep_their_exact_interval():
 def test_sequences_within_the_clusters_of_a_mixed_model():
     table = pd.concat([series(0.85, 30, seed).assign(site=seed) for seed in range(20)])
     plain, declared = (
-        fit(table, "normal", "~ day + (1 | site)", **keys) for keys in ({}, {"order": "day", "within": "site"})
+        fit(table, "normal", "~ day + (1 | site)", **keys)
+        for keys in ({"intervals": "model"}, {"order": "day", "within": "site"})
     )
     narrow, wide = (
         np.ptp(each.intervals(small_sample=True).loc[1, ENDS].to_numpy(float)) for each in (plain, declared)
@@ -132,24 +110,6 @@ def test_one_site_for_each_treatment_gives_no_interval(formula):
     assert "every cluster of site" in found.message
 
 
-def test_a_finding_tells_of_clusters_left_out_and_blanks_are_one_cluster():
-    site = np.arange(64) // 8
-    table = pd.DataFrame({"site": [f"s{each}" for each in site], "y": np.random.default_rng(1).normal(site)})
-    assert "too narrow" in verosim.fit(table, response="y", family="normal").finding
-    table.loc[::20, "site"] = None
-    found = verosim.compare(table, response="y", models={"m": {"family": "normal"}}).finding
-    assert "9 clusters" in found and "too narrow" not in found
-
-
-@pytest.mark.parametrize("formula", ["~ treated", "~ treated + (1 | plant)"])
-def test_sites_are_found_above_the_plants_that_absorb_them(formula):
-    rng, site, plant = np.random.default_rng(3), np.arange(180) // 30, np.arange(180) // 5
-    y = rng.normal(rng.normal(size=6)[site] + rng.normal(0, 0.3, 36)[plant], 0.5)
-    table = {"site": site, "plant": plant, "treated": site % 2, "y": y}
-    found = verosim.compare(table, response="y", models={"m": {"family": "normal", "mean": formula}})
-    assert "6 clusters by site" in found.finding or "6 by site" in found.finding
-
-
 def test_a_wandering_series_is_not_said_to_bend():
     for seed in range(4):
         found = verosim.fit(series(0.7, 150, seed), response="y", family="normal", mean="~ day", order="day").checks()
@@ -162,13 +122,23 @@ def test_a_binary_response_that_belongs_to_the_clusters_is_refused():
     assert (found.status, found.diagnosis.reason) == ("failed", "constant_in_clusters")
 
 
-def test_an_added_model_joins_the_others_as_if_it_had_been_written():
-    table = drawn("lognormal", clusters=16)
-    models = {"flat": {"family": "lognormal"}, "m": {"family": "lognormal", "meanlog": "~ x"}}
-    keys = {"response": "y", "predict": [{"x": 0}], "average": True}
-    added = verosim.compare(table, **keys, models=models)
-    models["m + (1 | site)"] = {"family": "lognormal", "meanlog": "~ x + (1 | site)"}
-    written = verosim.compare(table, **keys, models=models)
-    for name in ("estimates", "tests", "predictions", "effects"):
-        pd.testing.assert_frame_equal(getattr(added, name), getattr(written, name))
-    np.testing.assert_allclose(added.models["weight"], written.models["weight"])
+def test_rows_without_a_label_are_one_more_cluster():
+    site = np.arange(64) // 8
+    table = pd.DataFrame({"site": [f"s{each}" for each in site], "y": np.random.default_rng(1).normal(site)})
+    blank, named = (
+        verosim.compare(table.assign(site=table["site"].mask(site == 7, label)), response="y", models=NORMAL).findings
+        for label in (None, "other")
+    )
+    assert blank.loc[0, "method"] == "robust"
+    pd.testing.assert_frame_equal(blank, named)
+
+
+@pytest.mark.parametrize("formula", ["~ treated", "~ treated + (1 | plant)"])
+def test_sites_are_found_above_the_plants_that_absorb_them(formula):
+    rng, site, plant = np.random.default_rng(3), np.arange(180) // 30, np.arange(180) // 5
+    y = rng.normal(rng.normal(size=6)[site] + rng.normal(0, 0.3, 36)[plant], 0.5)
+    table = {"site": site, "plant": plant, "treated": site % 2, "y": y}
+    found = verosim.compare(table, response="y", models={"m": {"family": "normal", "mean": formula}}, checks=False)
+    means = y.reshape(6, 30).mean(axis=1)
+    expected = stats.ttest_ind(means[1::2], means[::2]).confidence_interval()
+    np.testing.assert_allclose(found.findings.loc[0, ENDS].to_numpy(float), expected, 1e-4)

@@ -189,19 +189,14 @@ def series():
     return pd.DataFrame({"y": np.convolve(noise, [1, 0.8, 0.5], "same")})
 
 
-def test_declared_sequences_are_allowed_for_and_raise_no_alarm(series):
+def test_the_page_says_whether_the_intervals_allow_for_declared_sequences(series):
     shown = said(fit(series, "y", "family: normal", "order: true"))
-    assert not shown.warnings
-    assert re.match(r"Neighbouring rows are correlated \(r = 0\.\d+ .* The intervals allow for that", shown.notes[0])
-    assert ["Serial correlation", "allowed for"] in [row[:2] for row in shown.pieces["checks"].rows]
-    assert "SE" not in shown.pieces["estimates"].header
+    assert re.match(r"Successive rows are correlated \(r = 0\.\d+ .* The intervals allow for that", shown.warnings[0])
+    assert "widened for serial correlation" in shown.basis
     assert "were widened" in shown.methods
-
-
-def test_the_warning_stays_where_too_few_clusters_cannot_allow_for_sequences(series):
-    rows = series.assign(tank=np.repeat([1.0, 2.0], 75))
-    shown = said(fit(rows, "y", "family: normal, mean: ~ 1 + (1 | tank)", "within: tank"))
-    assert any(each.startswith("Successive rows are correlated") for each in shown.warnings)
+    shown = said(fit(series, "y", "family: normal", "order: true, intervals: model"))
+    assert "may therefore be too narrow" in shown.warnings[0]
+    assert "widened" not in shown.basis + shown.methods
 
 
 def test_undeclared_neighbours_earn_a_note_only_if_they_are_alike(series):

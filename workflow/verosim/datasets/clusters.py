@@ -81,7 +81,7 @@ def _are_codes(values: Floats, name: str) -> bool:
         return True
     sizes = np.bincount(dense_ranks(known)[0])
     outer = -(-len(sizes) // 4)
-    ends = (sizes[:outer].mean() + sizes[-outer:].mean()) / 2
+    ends = np.sqrt(sizes[:outer].mean() * sizes[-outer:].mean())
     return bool(
         sizes.max() <= _EVEN_SIZES * sizes.mean() and ends >= _FULL_ENDS * sizes.mean() and np.median(sizes) > 1
     )

@@ -59,9 +59,10 @@ class Scores:
 
     @staticmethod
     def of_gradients(sample: Sample, source: Integers, gradients: Floats, columns: Sequence[str]) -> "Scores":
-        """For a batch of one that knows only each entry's gradient, whose square then stands for its information."""
-        ones = np.ones((1, len(source)))
-        whole = Predictor(np.arange(gradients.shape[1]), gradients.T[None], ones, ones)
+        """For a batch of one that knows only each entry's gradient, whose direction then stands for its information."""
+        ones, lengths = np.ones((1, len(source))), np.linalg.norm(gradients, axis=1)
+        directions = gradients.T / np.where(lengths > 0, lengths, 1)
+        whole = Predictor(np.arange(gradients.shape[1]), directions[None], lengths[None], ones * np.mean(lengths**2))
         return Scores(sample, source[None], ones, [whole], columns, None)
 
     def with_effects(

@@ -18,7 +18,8 @@ LEAST_DEGREES = 0.5
 """With fewer, the model's own terms have used up the clusters."""
 NOTABLE_INFLATION = 1.2
 """Of a variance: an interval that ignores it is a tenth too narrow."""
-_CLEAR = 0.03
+_CLEAR, _CLEARER = 0.02, 4
+"""A p-value, and a ratio of two. To take tanks for blocks claims too much, and the reverse only too little."""
 _LAG_WEIGHTS = 0.6 ** np.arange(4)
 """The most powerful against a correlation that falls by this factor at each step, under any amount of other noise."""
 
@@ -159,7 +160,9 @@ class Totals:
         (own, degrees, _, _), (every, all_degrees, within, spare) = self._squares, cells._squares
         rest, others = np.maximum(every - own, 1e-300) / (all_degrees - degrees), all_degrees - degrees
         of_cells = special.fdtrc(others, spare, rest / (within / spare))
-        return np.asarray(~(special.fdtrc(degrees, others, own / degrees / rest) > np.maximum(of_cells / 2, _CLEAR)))
+        return np.asarray(
+            ~(special.fdtrc(degrees, others, own / degrees / rest) > np.maximum(of_cells / _CLEARER, _CLEAR))
+        )
 
     def neighbours_alike(self, sequences: Floats) -> Test:
         """The correlation of each cluster with the next few of its sequence, against its mean and variance under the

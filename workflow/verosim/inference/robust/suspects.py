@@ -80,11 +80,14 @@ class Suspects:
         if not self._has_residuals or self._scores.spread == "binary":
             return
         applies = residuals.dispersion[1] > LEAST_DEGREES
+        tries = len(columns)
         if self._scores.spread == "tied":
+            # Most of what is wrong with such a family's spread is its dispersion.
+            tries *= _LESSER_TEST
             yield Suspect("dispersion", (), self._dispersed, applies, overdispersion(residuals))
         for name in columns:
             test = unequal_spread(residuals, self._sample.covariates[name])
-            yield Suspect("spread", (name,), self.rows.estimator, applies, _among(test, len(columns)))
+            yield Suspect("spread", (name,), self.rows.estimator, applies, _among(test, tries))
 
     def _dispersed(self, members: Integers, directions: Floats, total: Floats) -> Variance:
         """Quasi-likelihood's."""
