@@ -169,7 +169,8 @@ class Latent(Regression):
 
     @property
     def _smoothness(self) -> Floats:
-        return self.smoothing.theta[self.design.searched :] if self.smoothing else np.zeros(0)
+        count = sum(len(each.penalties) for each in self.design.smooths)
+        return self.smoothing.theta[self.design.searched :] if self.smoothing else np.zeros(count)
 
     def _with_smoothness(self, theta: Floats) -> Floats:
         return np.hstack([theta[:, : self.design.searched], np.tile(self._smoothness, (len(theta), 1))])
@@ -215,8 +216,7 @@ class Latent(Regression):
     @property
     def sizes(self) -> Integers:
         """A smooth counts as its slopes and its smoothing parameters: its wiggles are integrated out."""
-        count = self.design.searched + sum(len(each.penalties) for each in self.design.smooths)
-        return np.full(self.members, count - self.coefficients.aliased.sum())
+        return np.full(self.members, self.design.searched + len(self._smoothness) - self.coefficients.aliased.sum())
 
     def member(self, number: int) -> Self:
         if self.members == 1:

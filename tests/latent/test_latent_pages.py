@@ -1,0 +1,131 @@
+"""What pages say and draw of smooths, series and fields."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import verosim
+from fit.pages import analyse, drawn, said, texts
+from latent.correlated import fit, rows
+from scipy import signal, special
+from verosim.answers.multiplicity import Tube
+from verosim.kinds.fit.figures import charts
+from verosim.kinds.fit.page.latent import turns
+from verosim.study.posterior import PosteriorSettings
+from verosim.study.states import StatesSettings
+
+RNG = np.random.default_rng(7)
+X = RNG.uniform(0, 10, 240)
+CURVES = pd.DataFrame({"x": X, "arm": pd.Categorical(RNG.choice(["a", "b"], 240)), "noise": RNG.normal(0, 0.3, 240)})
+
+
+def report_of(table, formula, keys="", family="normal"):
+    model = f'{{family: {family}, mean: "{formula}"}}'
+    return analyse(f"kind: fit, data: d, response: y, checks: false, {keys} models: {{m: {model}}}", table)
+
+
+def numbers(text):
+    return [float(each.replace("−", "-")) for each in re.findall(r"−?\d+\.?\d*", text)]
+
+
+def test_a_curve_is_said_to_rise_fall_and_peak_where_it_does():
+    page = said(report_of(CURVES.assign(y=np.sin(X) + X / 10 + CURVES["noise"]), "~ s(x)"))
+    assert "is highest near" in page.finding
+    assert numbers(page.finding)[0] == pytest.approx(7.95, abs=0.3)
+    (along,) = [each for each in page.details if each.startswith("Along x")]
+    assert re.findall("rises|falls", along) == ["rises", "falls", "rises", "falls"]
+    assert numbers(along.split("It peaks near")[1]) == pytest.approx([1.67, 7.95], abs=0.3)
+
+
+def test_levels_differ_only_where_they_do(tmp_path):
+    bump = 2 * np.exp(-((X - 7) ** 2)) * (CURVES["arm"] == "b")
+    report = report_of(CURVES.assign(y=X / 5 + bump + CURVES["noise"]), "~ s(x, by=arm)")
+    (gap,) = [each for each in said(report).details if "against “a”" in each and each.startswith("Along")]
+    assert "lower" not in gap
+    assert numbers(gap)[:2] == pytest.approx([5.6, 8.4], abs=0.5)
+    assert "gaps-1" in drawn(report, tmp_path, ["gaps-1"])
+    assert "latent" not in set(report.result.tables["estimates"]["parameter"])
+
+
+def test_a_line_is_said_to_be_one_and_nests_in_its_smooth():
+    # Noise that alternates along x can give no bend.
+    table = CURVES.sort_values("x").assign(y=lambda t: t["x"] + (-1.0) ** np.arange(240))
+    page = said(report_of(table, "~ s(x)"))
+    assert "rises with x" in page.finding
+    assert any("straight line" in each for each in page.notes)
+    models = {name: {"family": "normal", "mean": f"~ {term}"} for name, term in (("line", "x"), ("curve", "s(x)"))}
+    test = verosim.compare(table, response="y", models=models, checks=False).tests.iloc[0]
+    assert (test["model"], test["against"], test["df"], test["boundary"]) == ("curve", "line", 1, True)
+
+
+def test_overdispersion_widens_a_smooth_and_its_test():
+    counts = CURVES.assign(y=np.random.default_rng(2).poisson(np.exp(1.5 + 0.1 * X + 1.5 * CURVES["noise"])))
+    found = fit(counts, "~ s(x)", "poisson")
+    row = found.predict([{"x": 5}]).iloc[0]
+    assert row["method"] == "robust"
+    assert row["upper"] - row["lower"] > 1.15 * (row["model_upper"] - row["model_lower"])
+    assert found.smooths().eval("p_value > model_p_value").all()
+
+
+def test_a_series_of_dates_halves_in_days():
+    """rho is 0.8 a week, so the correlation halves in 21.7 days."""
+    rng = np.random.default_rng(3)
+    path = signal.lfilter([1], [1, -0.8], rng.normal(size=600))
+    table = pd.DataFrame({"day": pd.date_range("2001-01-01", periods=600, freq="7D"), "y": rng.normal(path, 0.7)})
+    report = report_of(table, "~ ar1(day)")
+    (sentence,) = [each for each in said(report).details if "halves" in each]
+    estimate, _, lower, upper = numbers(sentence)[:4]
+    assert "days" in sentence and lower < 21.7 < upper and lower < estimate < upper
+    assert said(report).figure == "path"
+
+
+def test_an_sd_of_0_is_said_plainly():
+    table = pd.DataFrame({"time": np.arange(40.0), "y": 3.0 + np.arange(40) % 2})
+    report = report_of(table, "~ ar1(time)", family="poisson")
+    assert report.result.tables["models"]["status"].tolist() == ["boundary"]
+    assert any("is estimated as 0" in each for each in said(report).details)
+
+
+def test_labels_and_coordinates_are_drawn_only_if_published(tmp_path):
+    table = rows().assign(east=lambda t: t["east"] + 7000, site=lambda t: pd.Categorical("secret " + t["site"]))
+    report = report_of(table.assign(y=table["count"]), "~ ar1(time | site) + field(east, north)", family="poisson")
+    assert "over the sampled places" in said(report).finding
+    for is_public in (False, True):
+        files = drawn(replace(report, is_public=is_public), tmp_path / str(is_public), ["path", "map"])
+        assert ("secret p" in texts(files["path"])) == is_public
+        assert any(re.fullmatch(r"7\D?00\d", each or "") for each in texts(files["map"])) == is_public
+    assert "left out" in charts(report)["map"].caption
+
+
+def test_groups_each_have_their_smooth():
+    table = CURVES.assign(y=np.where(CURVES["arm"] == "a", 0, np.sin(X)) + CURVES["noise"])
+    smooths = verosim.compare(
+        table, response="y", by="arm", checks=False, models={"m": {"family": "normal", "mean": "~ s(x)"}}
+    ).smooths
+    assert (smooths["edf"] > 4).tolist() == [False, True]
+
+
+def test_other_kinds_refuse_latent_terms():
+    with pytest.raises((ValueError, verosim.InputError), match="a posterior cannot have s"):
+        PosteriorSettings(
+            kind="posterior", data="d", response="y", models={"m": {"family": "normal", "mean": "~ s(x)"}}
+        )
+    with pytest.raises((ValueError, verosim.InputError), match="which kind: states lacks"):
+        StatesSettings(kind="states", data="d", responses={"y": {"family": "normal", "mean": "~ ar1(t)"}}, models={})
+
+
+def test_a_tube_holds_a_random_wave_at_its_level():
+    """a cos t + b sin t over half a turn reaches its amplitude, whose square is a chi-square of 2 degrees."""
+    t = np.linspace(0, np.pi, 200)
+    tube = Tube.along(np.column_stack([np.cos(t), np.sin(t)]), np.eye(2), 200)
+    assert tube.length == pytest.approx(np.pi)
+    critical = special.ndtri((1 + tube.single_level(0.95, np.inf)) / 2)
+    assert 0.035 < special.chdtrc(2, critical**2) < 0.05
+
+
+def test_turns_need_bands_that_part():
+    heights = np.array([0, 3, 2.5, 3.1, 0, 0.4])
+    assert turns(heights, heights - 0.5, heights + 0.5) == [0, 3, 4]
+    assert turns(heights, heights - 2, heights + 2) == []
