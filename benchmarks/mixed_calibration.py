@@ -55,7 +55,7 @@ def coverage(family, formula, table, y, nodes):
     upper = np.where(y >= END_OF_STUDY, np.inf, y) if "censored" in choice else y
     fits = maximise(replace(first, nodes=[nodes]).over(replace(first.rows, lower=y, upper=upper, strict=None)))
     effect = fits.model.coefficients.target(fits.usable, np.ones(len(fits.usable), int))
-    _, lower, upper = interval(fits, fits.usable, effect, 1 - LEVEL)
+    _, lower, upper = interval(fits, fits.usable, effect, np.full(len(fits.usable), 1 - LEVEL))
     covered = ((lower <= EFFECT) & (upper >= EFFECT)).sum() / len(y)
     return share(covered), share(fits.estimates[:, -1] == 0), len(y) - len(fits.usable)
 

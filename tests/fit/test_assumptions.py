@@ -65,7 +65,7 @@ def test_declared_clusters_count_without_evidence():
 
 
 def test_one_declared_cluster_for_each_treatment_bounds_nothing(apart):
-    found = headline(apart.assign(tank=apart.x), clusters=["tank"])
+    found = headline(apart.assign(tank=apart.x, y=apart.y + 5), clusters=["tank"])
     assert list(found[[*ENDS, "p_value"]]) == [-np.inf, np.inf, 1]
 
 

@@ -15,15 +15,14 @@ from verosim.study.fit import FitSettings
 FIRST = {"weibull": "scale", "ordinal": "location", "bernoulli": "p"}
 
 
-def widening_of(frame, formula, family="normal", **keys):
+def fits_of(frame, formula, family="normal", **keys):
     models = {"m": {"family": family, FIRST.get(family, "mean"): formula}}
     settings = FitSettings.model_validate({"data": "d", "response": "y", "models": models, **keys})
     sample = select(frame, settings)
-    return Widening.of(estimate(model_of(sample, BUILT_IN[family], settings.models["m"], sample.group_rows())))
+    return estimate(model_of(sample, BUILT_IN[family], settings.models["m"], sample.group_rows()))
 
 
-def gradients_of(widening):
-    fits = widening.fits
+def gradients_of(fits):
     members = np.arange(fits.model.members)
     return members, np.broadcast_to(
         fits.model.coefficients.jacobian(fits.maxima.theta, members), fits.maxima.covariance.shape
@@ -31,9 +30,9 @@ def gradients_of(widening):
 
 
 def margin_of(frame, formula, family="normal", place=1, **keys):
-    widening = widening_of(frame, formula, family, **keys)
-    members, gradients = gradients_of(widening)
-    return widening.margin(members, gradients[:, place], 0.95)
+    fits = fits_of(frame, formula, family, **keys)
+    members, gradients = gradients_of(fits)
+    return Widening.of(fits).margin(members, gradients[:, place], 0.95)
 
 
 def se_of(margin):
@@ -137,11 +136,11 @@ def test_a_term_in_tanks_gets_about_the_nested_analysis_of_variance():
     rng, tank = np.random.default_rng(0), np.repeat(np.arange(12), 6)
     noise = np.tile(2 * rng.normal(size=4)[tank[:24]] + rng.normal(size=24), 3)
     frame = pd.DataFrame({"x": np.array(list("abc"))[tank // 4], "pond": tank + 101, "y": noise + tank // 4})
-    widening = widening_of(frame, "~ x")
-    members, gradients = gradients_of(widening)
+    fits = fits_of(frame, "~ x")
+    members, gradients = gradients_of(fits)
     expected = stats.f_oneway(*frame.groupby("pond").y.mean().to_numpy().reshape(3, 4)).pvalue
     for rows in ([1, 2], [1, 2, 2]):
-        found = widening.joint_p(members, gradients[:, rows], widening.fits.free[:, rows])
+        found = Widening.of(fits).joint_p(members, gradients[:, rows], fits.free[:, rows])
         assert found == pytest.approx(expected)
 
 
@@ -182,3 +181,13 @@ def test_other_families_rest_on_their_clusters(family):
     margin = margin_of(frame, "~ x", family, place=int(family != "ordinal"))
     assert margin.column[0] == "tank:x"
     assert 2 < margin.degrees[0] < 7
+
+
+@pytest.mark.parametrize(
+    ("name", "is_nested", "cause"), [("soil", False, ""), ("site", False, "clusters"), ("soil", True, "clusters")]
+)
+def test_a_few_labels_are_a_treatment_unless_their_name_or_their_nesting_says_otherwise(name, is_nested, cause):
+    rng, label = np.random.default_rng(1), np.repeat(np.arange(4), 16)
+    x = label // 2 if is_nested else np.arange(64) % 2
+    frame = pd.DataFrame({"x": x, name: np.array(list("abcd"))[label], "y": rng.normal(np.array([0, 4, 1, 6])[label])})
+    assert margin_of(frame, "~ x", place=0).cause[0] == cause

@@ -202,7 +202,7 @@ def test_the_page_says_whether_the_intervals_allow_for_declared_sequences(series
 def test_undeclared_neighbours_earn_a_note_only_if_they_are_alike(series):
     shown = said(fit(series, "y", "family: normal", ""))
     assert not shown.warnings
-    assert all(key in shown.notes[0] for key in ("order:", "within:"))
+    assert all(key in shown.notes[-1] for key in ("order:", "within:"))
     for rows in (series.sort_values("y"), series * np.resize([1, -1], (150, 1))):
         shown = said(fit(rows.reset_index(drop=True), "y", "family: normal", ""))
         assert not re.search("orrelat|alternate", " ".join([*shown.warnings, *shown.notes]))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
-from verosim.datasets.clusters import LEAST_CLUSTERS, MOST_CLUSTERS_A_ROW, cluster_codes
+from verosim.datasets.clusters import LEAST_CLUSTERS, MOST_CLUSTERS_A_ROW, cluster_codes, is_named_like_clusters
 from verosim.inference.robust.correlation import Correlation
 from verosim.inference.robust.evidence import IGNORED, LEAST_DEGREES, Test, Totals, overdispersion, unequal_spread
 from verosim.inference.robust.neighbours import Line
@@ -25,6 +25,7 @@ Estimator = Callable[[Integers, Floats, Floats], Variance]
 _MOST_DOSES = 12
 """A number with no more values can be a treatment, within which clusters are numbered."""
 _PROBE = 1000
+_LEAST_UNNAMED = 5
 _USED_UP, _NEGLIGIBLE_SHARE = 1e-8, 0.01
 _LEAST_PLACES = 8
 _LESSER_TEST = 4
@@ -129,9 +130,21 @@ class Suspects:
                 after.append(self._of_clusters(each._replace(is_usable=applies), applies, tries))
                 is_whole = is_whole & ~applies
             yield from after
-            yield replace(self._of_clusters(whole, is_whole, tries), after=tuple(after))
+            plausible = whole._replace(is_usable=whole.is_usable & self._is_plausible(whole, labels[whole.columns[0]]))
+            yield replace(self._of_clusters(plausible, is_whole, tries), after=tuple(after))
             if whole.columns[0] in around.declared and self._has_residuals:
                 yield self._unreplicated(whole)
+
+    def _is_plausible(self, clusters: "_Clusters", codes: Integers) -> Flags:
+        """A few labels are more often a treatment, unless they are named like clusters or lie within one."""
+        name, around = clusters.columns[0], self._sample.surroundings
+        if name in (*around.declared, around.within) or is_named_like_clusters(name):
+            return self._everywhere
+        is_plausible = (count := clusters.partition.clusters) >= _LEAST_UNNAMED
+        for levels in () if is_plausible.all() else self._treatments.values():
+            cells = self.residuals.partition(codes * (levels.max() + 1) + levels)
+            is_plausible |= cells.clusters == count
+        return is_plausible
 
     def _unreplicated(self, clusters: "_Clusters") -> Suspect:
         """Where the model's terms use up the declared clusters, nothing bounds a comparison between them."""

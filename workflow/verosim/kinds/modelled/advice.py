@@ -108,7 +108,7 @@ def _with_columns(sample: Sample, model: ModelSettings) -> Sample:
         raise InputError("the change needs a column that is incomplete, or that was not read.")
     return replace(
         sample,
-        labels=sample.labels.assign(**{name: as_factor(pd.Categorical(spare[name])) for name in labels}),
+        labels=sample.labels.assign(**{name: as_factor(spare[name].values) for name in labels}),
         covariates=sample.covariates.assign(**{name: spare[name].to_numpy() for name in numbers}),
     )
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from verosim.inference.assumptions import CLUSTERS, HAZARDS, SPATIAL, SPREAD
+from verosim.inference.assumptions import CLUSTERS, HAZARDS, SERIAL, SPATIAL, SPREAD
 from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.advice import SHAPE_CHECKS, misfit_of
@@ -124,6 +124,9 @@ def _slight_misfits(report: AnyReport) -> Iterator[str]:
     checks = report.checks.assign(check=report.checks["check"].replace(list(SHAPE_CHECKS), "shape"))
     grave = set(checks.loc[checks["verdict"] == "fail", "check"])
     slight = checks[(checks["verdict"] == "minor") & ~checks["check"].isin(grave)]
+    if not report.settings.has_sequences:
+        # The file's order may mean nothing, and has a note of its own.
+        slight = slight[(slight["check"] != SERIAL) | (slight["column"] != "")]
     if len(slight) and not report.settings.by:
         names = dict.fromkeys(report.check(row.check, row.column) for row in slight.itertuples())
         yield report.words("cautions.caution.minor", checks=report.words.listed(names))
