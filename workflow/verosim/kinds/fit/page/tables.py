@@ -98,7 +98,8 @@ def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
         heading(fit, "bootstrap"), lambda row: limits(fit, row._replace(lower=row.boot_lower, upper=row.boot_upper))
     )
     is_reml = rows["reml"].notna().groupby(rows["model"]).any()
-    notes = [fit.words("fit.tables.reml" if is_reml.all() else "fit_clusters.reml.some")] if is_reml.any() else []
+    key = "fit.tables.reml" if key == "estimates" and is_reml.all() else key
+    notes = [fit.words("fit_clusters.reml.some")] if is_reml.any() and key != "fit.tables.reml" else []
     return tables.coefficients(fit, key, rows, [bootstrap] if rows["boot_lower"].count() else [], notes)
 
 

@@ -1,5 +1,7 @@
 """The page of `kind: posterior` with `models`."""
 
+from importlib.metadata import version
+
 from verosim.kinds.modelled.page import cautions, finding
 from verosim.kinds.modelled.page.methods import cited
 from verosim.kinds.modelled.report.pictures import figure_of
@@ -27,6 +29,7 @@ def page(plain: Report[PosteriorSettings]) -> Page:
         notes=[*cautions.notes(report), *priors.notes(report)],
         methods=(paragraph := methods(report)),
         references=cited(paragraph),
+        software=report.say("methods.software", verosim=version("verosim")),
         pieces=tables(report),
         variables=event_variables(report.words, report.settings.events),
     )

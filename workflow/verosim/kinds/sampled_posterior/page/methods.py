@@ -18,7 +18,7 @@ def distribution(report: Sampled, text: str, is_given: bool) -> str:
 
 
 def methods(report: Sampled) -> str:
-    priors, models = report.rows(schema.Priors, group=report.groups[0]), report.rows(schema.Models, status="ok")
+    priors, models = report.rows(schema.Priors, group=report.groups[0]), report.leading(schema.Models, status="ok")
     sentences = [*of_data(report), *_models(report), *_priors(report, priors)]
     if (priors.source != "given").any():
         sentences.append(report.say("methods.defaults" + "_by_group" * bool(report.settings.by)))
@@ -27,7 +27,7 @@ def methods(report: Sampled) -> str:
     sentences += [report.say(f"methods.{method}") for method in models.method.unique()]
     sentences += [report.say(f"methods.integration.{each}") for each in models.integration.unique() if each]
     sentences.append(report.say("methods.summary", ess=int(models.ess.min())))
-    if len(report.table(schema.Effects)):
+    if len(report.covariates_of(report.speaker)) > 1 or models.integration.ne("").any():
         sentences.append(report.say("methods.margins"))
     return " ".join(sentences)
 
@@ -35,6 +35,8 @@ def methods(report: Sampled) -> str:
 def _models(report: Sampled) -> Iterator[str]:
     for model in report.families:
         yield report.say("methods.model", model=report.label(model), family=definition(report, model))
+    if len(report.families) > 1 and report.chosen["model"].nunique() == 1:
+        yield report.say("methods.compared", model=report.model(report.speaker))
 
 
 def _priors(report: Sampled, priors: pd.DataFrame) -> Iterator[str]:

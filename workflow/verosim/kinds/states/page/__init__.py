@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import cautions, tables
 from verosim.kinds.modelled.page import finding as shared_finding
 from verosim.kinds.modelled.page.methods import cited, of_selection
 from verosim.kinds.modelled.page.tabulation import Column, heading, limits
+from verosim.kinds.modelled.page.widening import of_widening
 from verosim.kinds.modelled.phrases import capital, sentences
 from verosim.kinds.states import schema
 from verosim.kinds.states.page import finding
@@ -38,6 +40,7 @@ def page(source: Report[StatesSettings]) -> Page:
         notes=[*finding.notes(report), *cautions.notes(report)],
         methods=(paragraph := sentences(*_methods(report))),
         references=cited(paragraph),
+        software=sentences(*_search(report)),
         pieces=pieces,
     )
 
@@ -167,13 +170,21 @@ def _methods(report: StatesReport) -> Iterator[str]:
     elif described.states > 1:
         yield words("states.methods.mixture")
     if described.starts:
-        counts = {"reached": described.starts_at_best, "collapsed": described.starts_collapsed}
-        first = report.label(next(iter(report.settings.responses)))
-        yield words("states.methods.search", starts=described.starts, response=first, **counts)
-        if described.searched < facts["steps"]:
-            yield words("states.methods.excerpt", steps=described.searched)
+        yield words("states.methods.numbered", response=report.label(next(iter(report.settings.responses))))
     yield words("states.methods.intervals", level=report.confidence)
+    if len(report.leading(shared.Answers, method="delta")):
+        yield words("methods.delta")
+    yield from of_widening(report)
     if report.settings.bootstrap:
         yield words("states.methods.bootstrap", refits=described.refits, failed=described.refits_failed)
     if report.settings.checks:
         yield words("states.methods.checks")
+
+
+def _search(report: StatesReport) -> Iterator[str]:
+    words, described = report.words, report.described
+    if described.starts:
+        counts = {"reached": described.starts_at_best, "collapsed": described.starts_collapsed}
+        yield words("states.methods.search", starts=described.starts, **counts)
+        if described.searched < report.facts["steps"]:
+            yield words("states.methods.excerpt", steps=described.searched)
