@@ -21,6 +21,7 @@ datasets:
     credit:
       en: Morales et al. (2004), Ecology; archive E085-072.
       es: Morales y otros (2004), Ecology; archivo E085-072.
+  elk_days: {from: elk, steps: [number_rows: {into: day, within: ID}]}  # each elk's days follow each other
   pollen:
     url: https://raw.githubusercontent.com/jmmorales/cursoMyD/dfe3fef7a97d12ae2b112fb9c575732e425a530b/Data/polen_Apis.csv
     sha256: 014a6eb89846740793c88711b46e0a04878fd7ef677c908ab43e64eef56c966b
@@ -160,25 +161,28 @@ analyses:
       es: Distancias diarias de cuatro uapitíes seguidos con GPS en Ontario.
     caveat:
       en: >-
-        No single distribution fits, because an elk has days of staying and days of travelling. The page “When does an
-        elk stay, and when does it travel?” gives each its own Weibull, which cures the misfit of shape.
+        A long day tends to follow a long day, which the best model allows for but does not explain. The page “When
+        does an elk stay, and when does it travel?” takes the days to be of different kinds.
       es: >-
-        Ninguna distribución sola se ajusta, porque un uapití tiene días en que se queda y días en que viaja. La página
-        «¿Cuándo se queda un uapití y cuándo viaja?» da a cada tipo su Weibull, lo que corrige el desajuste de forma.
-    data: elk
+        A un día largo suele seguirle otro, algo que el mejor modelo tiene en cuenta pero no explica. La página
+        «¿Cuándo se queda un uapití y cuándo viaja?» supone que hay días de distintos tipos.
+    data: elk_days
     response: km_day
     rounded_to: 0.01  # a recorded 0 is less than 0.005 km
-    within: ID  # each elk's days follow each other, in the file's order
+    within: ID
     models:
       weibull: {family: weibull}
       gamma: {family: gamma}
       lognormal: {family: lognormal}
       exponential: {family: exponential}
       individual: {family: weibull, scale: ~ ID, shape: ~ ID}
+      serial: {family: lognormal, meanlog: "~ ar1(day | ID)"}
     surface: weibull
     labels: &elk_labels
       km_day: {en: daily distance (km), es: distancia diaria (km)}
       ID: {en: elk, es: individuo}
+      day: {en: day, es: día}
+      serial: {en: lognormal with correlated days, es: lognormal con días correlacionados}
       individual: {en: Weibull by individual, es: Weibull por individuo}
 
   behaviour:
@@ -202,7 +206,7 @@ analyses:
       switch: {states: 2}
       water: {states: 2, switching: ~ dist_water}
       triple: {states: 3}
-    focus: water
+      triple_water: {states: 3, switching: ~ dist_water}
     coordinates: {x: Easting, y: Northing}
     labels:
       <<: *elk_labels
@@ -210,12 +214,14 @@ analyses:
       dist_water: {en: distance to water (m), es: distancia al agua (m)}
       Easting: {en: UTM easting (m), es: la coordenada UTM este (m)}
       state 1: {en: encamped, es: acampado}
-      state 2: {en: travelling, es: de viaje}
+      state 2: {en: roaming, es: deambulando}
+      state 3: {en: travelling, es: de viaje}
       single: {en: one state, es: un estado}
       double: {en: "two states, mixed", es: dos estados mezclados}
       switch: {en: two states, es: dos estados}
       water: {en: two states and water, es: dos estados y agua}
       triple: {en: three states, es: tres estados}
+      triple_water: {en: three states and water, es: tres estados y agua}
 
   pollen:
     kind: fit

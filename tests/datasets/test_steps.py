@@ -224,3 +224,10 @@ def test_rows_lost_are_counted_by_column():
 )
 def test_private_codes_are_hidden(text, shown):
     assert without_codes(text) == shown
+
+
+def test_rows_are_numbered_within_their_labels_and_no_column_is_overwritten(shaped):
+    assert list(shaped({"number_rows": {"into": "day", "within": "bench"}})["day"]) == [1, 1, 2]
+    assert list(shaped({"number_rows": {"into": "day"}})["day"]) == [1, 2, 3]
+    with pytest.raises(InputError, match='two columns would be named "pot"'):
+        shaped({"number_rows": {"into": "pot"}})

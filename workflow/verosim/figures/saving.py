@@ -1,3 +1,5 @@
+# Matplotlib's PDF backend has no types.
+# mypy: allow-untyped-calls
 """Draw an analysis's figures and save them as SVG and PNG, the same bytes every time."""
 
 import warnings

@@ -91,6 +91,15 @@ class Summarise(Settings):
         return self
 
 
+class NumberRows(Settings):
+    """Numbers the rows 1, 2, 3... in the table's order, as when each is a day and no column says which."""
+
+    into: Label
+    """The new column."""
+    within: Labels = []
+    """The columns whose labels each start again from 1."""
+
+
 class Step(Settings):
     """Exactly one of these. Each works on what the step before it left."""
 
@@ -100,6 +109,8 @@ class Step(Settings):
     """Put rows side by side."""
     compute: Annotated[dict[Label, Computed], Field(min_length=1)] | None = None
     """New or changed columns, each with its expression. One may use those before it."""
+    number_rows: NumberRows | None = None
+    """Add a column that counts the rows."""
     join: Join | None = None
     """Add the columns of another data set."""
     filter: Condition | None = None

@@ -39,6 +39,9 @@ def _sentences(step: Step, counts: Mapping[str, Any], words: Words, quote: Calla
         yield words("steps.wider", values=listed(wider.values), names=wider.names)
     elif step.compute:
         yield words("steps.compute", definitions=defined(step.compute))
+    elif numbering := step.number_rows:
+        form = "groups" if numbering.within else "whole"
+        yield words(f"steps.number_rows.{form}", into=numbering.into, within=listed(numbering.within))
     elif step.filter:
         yield words("steps.filter", condition=quote(step.filter))
     elif summary := step.summarise:

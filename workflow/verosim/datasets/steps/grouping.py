@@ -12,7 +12,15 @@ from verosim.errors import InputError
 from verosim.language.aggregates import Aggregate, Summary
 from verosim.language.dates import as_dates, dates_of, look_like_dates
 from verosim.language.evaluation import as_numbers
-from verosim.study.steps import Summarise
+from verosim.study.steps import NumberRows, Summarise
+
+
+def number_rows(frame: pd.DataFrame, step: NumberRows) -> pd.DataFrame:
+    within = found_in(frame, step.within)
+    refuse_twins([*frame.columns, step.into], "Choose another name for `into`.")
+    with rows_with(frame, within, within) as rows:
+        groups, _ = groups_of(rows, within)
+    return with_column(frame, step.into, pd.Series(groups).groupby(groups).cumcount().to_numpy(float) + 1)
 
 
 def summarise(frame: pd.DataFrame, step: Summarise) -> tuple[pd.DataFrame, Counts]:

@@ -10,7 +10,7 @@ from verosim.datasets.frames import FAULTS, LABELS, SPELLINGS, with_column, with
 from verosim.datasets.places import has_origins, in_file, origins
 from verosim.datasets.rows import Rows, columns_of
 from verosim.datasets.settling import Unsettled, names_after, present
-from verosim.datasets.steps.grouping import summarise
+from verosim.datasets.steps.grouping import number_rows, summarise
 from verosim.datasets.steps.joining import join
 from verosim.datasets.steps.pivoting import longer, wider
 from verosim.datasets.steps.shared import TABLE, Counts, found_in, rows_with
@@ -66,6 +66,8 @@ def _take(
         for name, text in step.compute.items():
             frame = _compute(frame, name, Expression(text))
         return frame, {}
+    if step.number_rows:
+        return number_rows(frame, step.number_rows), {}
     if step.filter:
         return _filter(frame, Expression(step.filter))
     if step.join:

@@ -13,7 +13,7 @@ from verosim.figures.chart import Chart
 from verosim.figures.style import INK, TEXT_SIZE, axis_labels, legend, line_style, panels, panels_height, percent_axis
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
-from verosim.kinds.modelled.figures.shared import in_parts, level_name, level_place, some_groups
+from verosim.kinds.modelled.figures.shared import group_title, in_parts, level_name, level_place, some_groups
 
 _MOST_BANDS = 4
 _RISK_ROW = 0.22
@@ -39,7 +39,7 @@ def _chart(fit: FitReport, steps: pd.DataFrame, levels: list[str], part: list[st
 
     def draw(figure: Figure) -> None:
         if risks is None:
-            grid = panels(figure, list(map(fit.label, groups)))
+            grid = panels(figure, [group_title(fit, group) for group in groups])
         else:
             axes, below = figure.subplots(2, sharex=True, height_ratios=[2.6, _RISK_ROW * len(levels)])
             grid = [axes]

@@ -6,7 +6,7 @@ from verosim.kinds.modelled.report import pictures
 
 
 def figure_of(fit: FitReport) -> str:
-    """Empty if there is nothing to draw, as for a single row."""
+    """Empty if there is nothing to draw."""
     shared = pictures.figure_of(fit)
     if fit.settings.figure and shared and fit.leading(schema.Categories).empty:
         return shared
@@ -19,7 +19,8 @@ def figure_of(fit: FitReport) -> str:
     if shared and (fit.settings.by or fit.covariates_of(fit.speaker) or fit.is_proportion):
         return shared
     processes = [name for name, table in (("path", schema.Paths), ("map", schema.Maps)) if len(fit.leading(table))]
-    return next(iter([*processes, *fit.pooled_figures]), shared)
+    last = "profiles" if len(fit.table(schema.Profiles)) else ""
+    return next(iter([*processes, *fit.pooled_figures]), shared or last)
 
 
 def _survival(fit: FitReport) -> str:

@@ -31,6 +31,7 @@ from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.figures.shared import (
     covariate_scale,
     data_remarks,
+    group_title,
     in_parts,
     jitter,
     level_name,
@@ -51,7 +52,8 @@ _NUMBERS = ["estimate", "lower", "upper"]
 _AXIS_CHARACTERS = 46
 _MOST_LINES = 3
 """Of a level's name below the axis. Longer names get a row each."""
-_SHORT_NAME = 16
+_RIVAL = 10
+"""A model that trails by more units has too little support to be drawn beside the best."""
 _DODGE = 0.62
 _CLASSES = 10
 """Of a covariate, in which yes-or-no data are drawn as shares."""
@@ -84,7 +86,7 @@ def estimates(report: AnyReport, layout: Layout) -> pd.DataFrame:
     models, curves = models_of(report, layout), report.table(schema.Curves)
     if not (is_grouping(report, layout.x) or layout.colour or layout.panels):
         # With one line for a model, there is room for the runner-up's.
-        rivals = report.contending[report.contending["group"].isin(models["group"])]
+        rivals = report.contending.loc[lambda rows: rows["group"].isin(models["group"]) & (rows["delta"] <= _RIVAL)]
         models = pd.concat([models, rivals]).drop_duplicates(["group", "model"])
     rows = with_roles(report.of_models(models, curves[curves["quantity"].isin(["mean", "median"])]), layout)
     rows = rows.assign(letters="")
@@ -202,10 +204,8 @@ class _Plot:
 
     def draw(self, figure: Figure) -> None:
         report, layout = self.report, self.layout
-        # The caption names the panels' covariate. A title repeats it only where there is room.
-        titled = named_level if len(report.label(layout.panels)) <= _SHORT_NAME else level_name
         titles = [
-            ", ".join(filter(None, [report.label(group), titled(report, layout.panels, value)]))
+            ", ".join(filter(None, [group_title(report, group), named_level(report, layout.panels, value)]))
             for group, value in self.shown
         ]
         along, entries = "x" if self.is_in_rows else "y", dict[str, Any]()
@@ -258,12 +258,14 @@ class _Plot:
             own = own.assign(position=own["x"].map(shifted)).sort_values("position")
             bars = axes.hlines if along == "x" else axes.vlines
             bars(own["position"], own["lower"], own["upper"], color=style["color"], linewidth=2.2, zorder=3)
-            look = style | {"markersize": 7.5, "markeredgecolor": "white", "zorder": 4}
-            axes.plot(*ordered(own["position"], own["estimate"]), **look | ({} if is_joined else {"linestyle": ""}))
+            look: dict[str, Any] = style | {"markersize": 7.5, "markeredgecolor": "white", "zorder": 4}
+            look["linestyle"] = style["linestyle"] if is_joined else ""
+            axes.plot(*ordered(own["position"], own["estimate"]), **look)
         edge = axes.get_yaxis_transform() if along == "x" else axes.get_xaxis_transform()
+        across, upright = ("right", "center") if along == "x" else ("center", "top")
+        look = {"transform": edge, "color": BLUE, "weight": "bold", "ha": across, "va": upright}
         for row in rows.itertuples() if self._has_letters else ():
-            place = {"ha": "right", "va": "center"} if along == "x" else {"ha": "center", "va": "top"}
-            axes.text(*ordered(positions[row.x], 1), row.letters, transform=edge, color=BLUE, weight="bold", **place)
+            axes.text(*ordered(positions[row.x], 1), row.letters, **look)
         if along == "x":
             named_rows(axes, self.names)
         else:

@@ -25,7 +25,7 @@ def charts(report: AnyReport) -> dict[str, Chart]:
     words, first = report.words, next(rows.itertuples())
     rows = rows.assign(name=[_name(report, row) for row in rows.itertuples()])
     rows = rows.sort_values("covariate", key=lambda names: ~names.isin(report.subject), kind="stable")
-    fields = {
+    fields: dict[str, Any] = {
         "measure": phrases.measure(report, first),
         "quantity": report.quantity_of(first),
         "interval": words(f"charts.interval.{report.INTERVAL}", level=report.confidence),

@@ -34,6 +34,7 @@ MAX_MODELS = 5
 # Positive values that span more than this are drawn on a logarithmic axis.
 WIDE_RATIO = 50
 MAX_SIZED_DOTS = 100
+_SHORT_TITLE, _CODE = 22, 4
 _GOLDEN = 0.618033988749895
 _CENSORED = {"x": {"above": ">", "below": "<"}, "y": {"above": "^", "below": "v"}}
 
@@ -50,7 +51,7 @@ def group_panels(
 
     def draw_all(figure: Figure) -> None:
         entries: dict[str, Artist] = {}
-        for axes, group in zip(panels(figure, [report.label(group) for group in groups]), groups, strict=True):
+        for axes, group in zip(panels(figure, [group_title(report, group) for group in groups]), groups, strict=True):
             draw(axes, group)
             handles, labels = axes.get_legend_handles_labels()
             entries |= {label.lstrip(): handle for label, handle in zip(labels, handles, strict=True)}
@@ -81,13 +82,22 @@ def level_name(report: AnyReport, covariate: str, value: Any) -> str:
 
 
 def named_level(report: AnyReport, covariate: str, value: Any) -> str:
-    """As `site: north`."""
-    return covariate and f"{report.label(covariate)}: {level_name(report, covariate, value)}"
+    """As `site: north`, for a panel's title."""
+    return covariate and _titled(report.label(covariate), level_name(report, covariate, value))
+
+
+def group_title(report: AnyReport, group: str) -> str:
+    return group and _titled(report.labels(report.settings.by), report.label(group))
+
+
+def _titled(name: str, value: str) -> str:
+    """A long value speaks for itself, and leaves no room."""
+    return f"{name}: {value}" if len(name + value) <= _SHORT_TITLE or len(value) <= _CODE else value
 
 
 def jitter(count: int) -> Floats:
     """Evenly between -0.5 and 0.5, and the same every time."""
-    return (np.arange(count) * _GOLDEN + 0.5) % 1 - 0.5
+    return np.asarray((np.arange(count) * _GOLDEN + 0.5) % 1 - 0.5)
 
 
 def in_parts(
@@ -207,7 +217,8 @@ def response_limits(
         [held.min() - 0.05 * span, held.max() + (0.15 if headroom else 0.05) * span]
     )
     axes.set(**{f"{along}lim": (least, most)})
-    return float(least), float(most)
+    # An interval that runs off the axis stops short of the headroom.
+    return float(least), float(scale.inverted().transform([held.max() + 0.05 * span])[0])
 
 
 def response_axis_label(report: AnyReport) -> str:
