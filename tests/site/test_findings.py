@@ -146,7 +146,7 @@ def test_curves_of_many_levels_split_and_long_names_stay_apart(data, tmp_path):
         fit(plots, "line", "m: {family: normal, mean: ~ x + plot}"), tmp_path, ["means", "curve-x", "curve-x-2"]
     )
     for shown in (texts(figures["means"]), texts(figures["curve-x"]) + texts(figures["curve-x-2"])):
-        assert len({text for text in shown if "…" in text}) == 11
+        assert all(name in " ".join(shown) for name in names)
 
 
 def test_names_that_differ_only_deep_inside_are_still_told_apart():

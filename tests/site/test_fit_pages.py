@@ -9,6 +9,7 @@ from fit.pages import analyse, drawn, fitted, said, spanish, texts
 from ruamel.yaml import YAML
 from verosim.datasets.read import read
 from verosim.errors import InputError
+from verosim.datasets.steps.shaping import shape, with_origin
 from verosim.figures.chart import read_index
 from verosim.kinds.fit.page import page
 from verosim.site.variables import cite
@@ -24,8 +25,11 @@ def field(field_data, pytestconfig):
     study = Study.model_validate(YAML(typ="safe").load(pytestconfig.rootpath / "config.yaml"))
 
     def analysis(name):
-        dataset = study.datasets[study.dataset_of(name)]
-        return fitted(study.analyses[name], read(dataset, field_data / dataset.url.rpartition("/")[2]))
+        source, *derived = (study.datasets[each] for each in study.lineage(study.dataset_of(name)))
+        frame = read(source, field_data / source.url.rpartition("/")[2])
+        for dataset in derived:
+            frame, _ = shape(with_origin(frame, name), dataset, {})
+        return fitted(study.analyses[name], frame)
 
     return analysis
 
@@ -42,7 +46,7 @@ def test_removal_is_lower_in_fragments_counting_patches_and_the_pooled_rate_is_o
 def test_steps_are_lognormal_and_correlated_and_the_surface_is_the_weibulls(field, tmp_path):
     report = field("steps")
     steps = said(report)
-    assert "“lognormal”, the best of 5" in steps.basis and "widened for serial correlation" in steps.basis
+    assert "“lognormal with correlated days”, the best of 6" in steps.basis and steps.warnings == []
     assert "Values were treated as rounded to 0.01" in steps.methods
     assert "región del 95\xa0%" in texts(drawn(report, tmp_path, ["surface"])["surface"])
     assert "«Weibull»" in read_index(tmp_path / "es")["surface"].caption

@@ -130,6 +130,7 @@ def _save_scaled_pdf(figure: Figure, path: Path, scale: float) -> None:
     width, height = figure.get_size_inches()
     file = PdfFile(path, metadata={"CreationDate": None, "Creator": None, "Producer": None})
     file.newPage(scale * width, scale * height)
+    file.width, file.height = width, height  # at which lines are cut off, before they are scaled
     file.output(scale, 0, 0, scale, 0, 0, Op.concat_matrix)
     figure.draw(renderer := RendererPdf(file, PRINT_DPI, height, width))
     renderer.finalize()
