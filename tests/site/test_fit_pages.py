@@ -8,8 +8,8 @@ import pytest
 from fit.pages import analyse, drawn, fitted, said, spanish, texts
 from ruamel.yaml import YAML
 from verosim.datasets.read import read
-from verosim.errors import InputError
 from verosim.datasets.steps.shaping import shape, with_origin
+from verosim.errors import InputError
 from verosim.figures.chart import read_index
 from verosim.kinds.fit.page import page
 from verosim.site.variables import cite
