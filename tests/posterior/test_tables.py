@@ -145,6 +145,7 @@ def test_the_finding_counts_events_and_censored_rows():
     english, spanish = pages(frame=frame, models={"m": {"family": "exponential"}}, censored="x == 4", checks=False)
     assert english.basis.endswith("The data hold 48 events and 12 censored rows.")
     assert spanish.basis.endswith("48 eventos y 12 filas censuradas.")
+    assert [row[0] for row in english.pieces["predictions"].rows] == ["mean of y"]
 
 
 def test_directions_are_compared_between_levels():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from verosim.kinds.modelled.page import tables as shared_tables
-from verosim.kinds.modelled.page.tabulation import Column, heading, table
+from verosim.kinds.modelled.page.tabulation import Column, estimate_columns, heading, table
 from verosim.kinds.modelled.phrases import chance
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.page.methods import distribution
@@ -14,6 +14,7 @@ from verosim.site.page import Piece, Table
 
 def tables(report: Sampled) -> dict[str, Piece]:
     makers = {
+        "predictions": _plain_means,
         "coefficients": _coefficients,
         "priors": _priors,
         "probabilities": _probabilities,
@@ -21,6 +22,16 @@ def tables(report: Sampled) -> dict[str, Piece]:
         "evidence": _evidence,
     }
     return shared_tables.pieces(report) | {name: piece for name, make in makers.items() if (piece := make(report))}
+
+
+def _plain_means(report: Sampled) -> Table | None:
+    """Where nothing is asked, predictions.csv has the mean of each model without covariates."""
+    rows = report.every("mean").query("quantity == 'mean'")
+    if report.every("prediction").size or not len(rows := rows[rows["at"].map(len) == 0]):
+        return None
+    name = Column(heading(report, "quantity"), lambda row: report.quantity())
+    rows = rows.drop_duplicates(["group", "model", "prior"])
+    return table(report, "predictions", rows, [name], estimate_columns(report))
 
 
 def _coefficients(report: Sampled) -> Table | None:
