@@ -84,7 +84,7 @@ def test_an_average_is_the_finding_and_names_no_single_model(data):
     assert shown.finding.endswith("), averaged over the models by their weights.")
 
 
-@pytest.mark.parametrize(("mean", "end"), [(5, ")."), (20, "beyond the observed range, 0 to 10.")])
+@pytest.mark.parametrize(("mean", "end"), [(5, ")."), (20, "beyond the observed range of x, 0 to 10.")])
 def test_a_solved_value_says_when_it_extrapolates(data, mean, end):
     finding = said(fit(data, "line", "m: {family: normal, mean: ~ x}", f"solve: {{for: x, mean: {mean}}}")).finding
     assert finding.startswith(f"The value of x at which the mean of line reaches {mean} is") and finding.endswith(end)

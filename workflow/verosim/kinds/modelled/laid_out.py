@@ -144,8 +144,8 @@ class LaidOut:
         per_unit = np.stack([sample.lower, sample.upper]) / units
         response = sample.censoring_counts() | {
             "zeros": int(values.weights @ ((sample.lower == 0) & (sample.upper == 0))),
-            "least": per_unit.min(),
-            "most": per_unit.max(),
+            "least": per_unit.min(where=np.isfinite(per_unit), initial=np.inf),
+            "most": per_unit.max(where=np.isfinite(per_unit), initial=-np.inf),
             "missing": sample.missing,
             "labels": sample.response_labels,
             "is_binary": sample.trials is None

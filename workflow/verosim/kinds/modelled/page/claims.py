@@ -69,6 +69,8 @@ class Claim:
             "move": words(f"findings.move.{side}"),
             "extreme": words(f"findings.extreme.{side}"),
         }
+        is_bare = self.brevity >= Brevity.CONTEXT and report.is_factor(row.covariate)
+        fields["setting"] = level if is_bare else words("findings.setting", **fields)
         return words(f"findings.{key}", **fields | more)
 
     @property
@@ -78,9 +80,13 @@ class Claim:
 
     @property
     def _is_extrapolated(self) -> bool:
-        """With other covariates held still, a line's ends may lie where no response has ever been."""
+        """A time may outlast the follow-up. With other covariates held still, a line may end past every response."""
         row, data = self.row, self.report.data
-        if self.form != "number" or math.isnan(row.step) or row.quantity not in ("mean", "median") or data.labels:
+        if row.across or row.quantity not in ("mean", "median") or data.labels:
+            return False
+        if data.right_censored and max(row.at_level, row.at_baseline) > data.most:
+            return True
+        if self.form != "number" or math.isnan(row.step):
             return False
         slack = _SLACK * (data.most - data.least)
         return not all(data.least - slack <= each <= data.most + slack for each in (row.at_level, row.at_baseline))
@@ -97,12 +103,14 @@ class Claim:
         one, other = phrases.amounts(report, row, percent=False, scale=scale)
         at_one, at_other = report.values(*partner)
         fields = {"measure": phrases.measure(report, row, in_full=False), "change": self._change()}
-        if not report.is_factor(partner.covariate):
-            at_one = f"= {at_one}"
+        if self.brevity < Brevity.ADJUSTMENT:
+            at_one = self.say("interaction.partner", name=report.label(partner.covariate), value=at_one)
         return self.say("interaction.values", one=one, other=other, at_one=at_one, at_other=at_other, **fields)
 
     def _change(self) -> str:
         row = self.row
+        if math.isnan(row.step) and not (row.across or self.report.is_factor(row.covariate)):
+            return self.say("extent")
         return phrases.change(self.report, row.covariate, row.level, row.baseline, row.step)
 
     def size(self, with_interval: bool = True, in_full: bool = False) -> str:
@@ -114,20 +122,19 @@ class Claim:
         measure = phrases.measure(report, row, in_full=False)
         if row.across:
             measure = words(f"findings.contrast.{'ratio' if phrases.no_effect(row) else 'difference'}")
-        size = phrases.sentences(measure, fields["estimate"], self._change() if in_full else self._extent())
+        size = phrases.sentences(measure, fields["estimate"], self._extent(in_full))
         if not (with_interval and row.lower < row.upper):
             return size
         return words("names.then_interval", interval=phrases.interval_name(report, row), **fields | {"estimate": size})
 
-    def _extent(self) -> str:
-        row = self.row
-        if row.across and not self._has_values:
-            changes = [self._change(), *(phrases.change(self.report, *each) for each in row.across)]
-            return " × ".join(changes) if self.brevity < Brevity.CONTEXT else ""
+    def _extent(self, in_full: bool) -> str:
+        row, report = self.row, self.report
+        if row.across and (self.form == "joint" or not self._has_values):
+            sides = (report.values(*each) for each in row.across)
+            between = report.words.listed(self.say("across", one=one, other=other) for one, other in sides)
+            return f"{self._change()}, {between}" if self.brevity < Brevity.CONTEXT else ""
         is_said = self.form in ("two", "several", "interaction") or (math.isnan(row.step) and bool(self._values()))
-        if not is_said and math.isnan(row.step):
-            return self.say("extent")
-        return "" if is_said else self._change()
+        return "" if is_said and not in_full else self._change()
 
     def _others(self) -> str:
         """The covariates that it is averaged over, or adjusted for."""

@@ -49,16 +49,17 @@ def _across_groups(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> s
     """In how many groups the claim is clear, and its size in the clearest."""
     words, clear = report.words, rows[rows["clear"]]
     clearest = next(rows.sort_values(["clear", "strength"], ascending=False, kind="stable").itertuples())
-    claim, side = Claim(report, clearest, Brevity.VALUES), phrases.direction(clearest)
+    claim, side = Claim(report, clearest, max(brevity, Brevity.VALUES)), phrases.direction(clearest)
     is_alike = claim.form == "number" or (claim.form == "two" and rows["baseline"].nunique() == 1)
     opposite = sum(phrases.direction(row) != side for row in clear.itertuples()) if is_alike else 0
-    counts = {"count": len(clear) - opposite, "total": len(rows)}
-    share = words("findings.groups.all" if counts["count"] == len(rows) else "findings.groups.some", **counts)
+    count, total = len(clear) - opposite, len(report.groups)
+    extent = "some" if count < total else "both" if total == 2 else "all"
+    share = words(f"findings.groups.{extent}", count=count, total=total)
     if clearest.across:
         form = "interaction" if len(clear) else "no_interaction"
     else:
         form = "no_group" if clear.empty else claim.form if is_alike else "any"
-    clause = claim.say(f"groups.{form}", share=share, total=len(rows))
+    clause = claim.say(f"groups.{form}", share=share, total=total)
     if opposite:
         clause = words("findings.groups.opposite", finding=clause, count=opposite)
     if len(clear) and not (rows["p_adjusted"] * len(rows) < 1 - report.level).any():
@@ -136,15 +137,25 @@ def _with_limits(report: AnyReport, clause: str, rows: pd.DataFrame) -> str:
     words, first = report.words, next(rows.itertuples())
     if first.model == AVERAGED != first.speaker:
         clause = words("findings.model_average", finding=clause)
-    solved = report.covariates.get(first.covariate) if first.topic == "derived" else None
-    if solved and not rows["estimate"].dropna().between(solved.least, solved.most).all():
-        least, most = report.values(first.covariate, solved.least, solved.most)
-        clause = words("findings.extrapolated", finding=clause, least=least, most=most)
+    if first.topic == "mean" and report.data.right_censored and rows["estimate"].max() > report.data.most:
+        clause = words("findings.outlasting", finding=clause, most=words.number(report.data.most))
+    if name := next(_extrapolated(report, rows), None):
+        least, most = report.values(name, report.covariates[name].least, report.covariates[name].most)
+        clause = words("findings.extrapolated", finding=clause, covariate=report.label(name), least=least, most=most)
     if first.topic == "prediction" and report.data.labels and first.quantity not in report.settings.events:
         labels = report.data.labels
         ends = {"first": report.label(labels[0]), "last": report.label(labels[-1]), "top": len(labels)}
         clause = words("findings.numbered", finding=clause, **ends)
     return clause
+
+
+def _extrapolated(report: AnyReport, rows: pd.DataFrame) -> Iterator[str]:
+    """The numbers that are held, or solved for, at a value outside their range."""
+    for row in rows.dropna(subset="estimate").itertuples():
+        for name, value in (*row.at, (row.covariate, row.estimate)):
+            known = report.covariates.get(name)
+            if known and isinstance(value, int | float) and (value < known.least or value > known.most):
+                yield name
 
 
 def _with_changed_sign(report: AnyReport, clause: str) -> str:
@@ -271,16 +282,3 @@ def counted_clusters(report: AnyReport, models: pd.DataFrame) -> str:
         )
         for place, (name, count) in enumerate(counts.items())
     )
-
-
-def figure_of(report: AnyReport) -> str:
-    """The name of the chart that pictures the headline, among those that all models share."""
-    rows = report.headline
-    about = report.subject or [*rows.loc[rows["covariate"] != "", "covariate"].head(1)]
-    curves = [
-        report.curve_names[name]
-        for name in [*about, *report.covariates_of(report.speaker)]
-        if name in report.curve_names
-    ]
-    is_of_levels = bool(about) and all(map(report.is_factor, about))
-    return curves[0] if curves and not is_of_levels else "means"
