@@ -194,6 +194,13 @@ def test_the_numbers_at_risk_count_the_rows():
         assert int(text.get_text()) == ((table()["site"] == SITES[level]) & (table()["days"] >= time)).sum()
 
 
+def test_each_clusters_line_runs_through_its_data_however_far_the_covariate_is_from_zero():
+    report = analysed(LINEAR % "I(dose / 1000 + 500) + (1 + I(dose / 1000 + 500) | site)", checks=False)
+    lines, data = (report.table(each).groupby("cluster") for each in (schema.ClusterLines, schema.ClusterObservations))
+    assert lines["estimate"].mean().to_numpy() == pytest.approx(data["value"].mean().to_numpy(), rel=0.02)
+    assert not set(SITES) & set(first_figure(report, "clusters")[1])
+
+
 def test_each_profile_crosses_the_cutoff_at_its_limits():
     report = analysed(TIMES % "dose + (1 | site)", checks=False, intervals="model", effort="full")
     cutoff, estimates = report.table(schema.Cutoffs)["interval"].iloc[0], report.table(schema.Estimates)

@@ -51,9 +51,7 @@ class FitReport(ModelReport[FitSettings]):
     @cached_property
     def survival_names(self) -> dict[str, str]:
         """For censored data, the figure of each factor's curves; or without a factor, that of all rows."""
-        factors = sorted(
-            set(self.leading(schema.LevelCdf)["factor"]), key=lambda name: (name not in self.subject, name)
-        )
+        factors = sorted(self.leading(schema.LevelCdf)["factor"].unique(), key=lambda name: name not in self.subject)
         if factors == [""]:
             return {"": "survival"}
         factors = list(filter(None, factors))

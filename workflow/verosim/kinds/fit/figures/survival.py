@@ -77,6 +77,7 @@ def _chart(fit: FitReport, steps: pd.DataFrame, levels: list[str], part: list[st
     applies = {
         "kaplan_meier" if is_survival else "turnbull": True,
         "bands": has_bands,
+        "independent": has_bands and (fit.descriptions[model].variances or fit.headline["alike_in"].ne("").any()),
         "censored": is_survival and steps["is_censored"].any(),
         "fitted": True,
         "averaged": len(fit.covariates_of(model)) > 1,

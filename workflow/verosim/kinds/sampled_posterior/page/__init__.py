@@ -5,6 +5,7 @@ from importlib.metadata import version
 from verosim.kinds.modelled.page import cautions, finding
 from verosim.kinds.modelled.page.methods import cited
 from verosim.kinds.modelled.report.pictures import figure_of
+from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.page import priors
 from verosim.kinds.sampled_posterior.page.methods import methods
 from verosim.kinds.sampled_posterior.page.probabilities import events, probability_of_direction, why
@@ -24,7 +25,7 @@ def page(plain: Report[PosteriorSettings]) -> Page:
         finding.headline(report),
         [*probability_of_direction(report), *finding.further(report), *events(report), *priors.sensitivity(report)],
         basis=finding.basis(report, why(report)),
-        figure=(report.covariates_of(report.speaker) and figure_of(report)) or "update-1",
+        figure=_figure(report),
         warnings=[*cautions.warnings(report), *priors.warnings(report)],
         notes=[*cautions.notes(report), *priors.notes(report)],
         methods=(paragraph := methods(report)),
@@ -33,3 +34,8 @@ def page(plain: Report[PosteriorSettings]) -> Page:
         pieces=tables(report),
         variables=event_variables(report.words, report.settings.events),
     )
+
+
+def _figure(report: Sampled) -> str:
+    shared, update = figure_of(report), "update-1" if len(report.leading(schema.Densities)) else ""
+    return (shared or update) if report.covariates_of(report.speaker) else (update or shared)
