@@ -1,6 +1,7 @@
 """What reviewers ask for beside the estimates, against statsmodels and formulas written out here."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,14 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 import verosim
-from fit.pages import analyse, said, spanish
+from fit.pages import analyse, said
 from scipy import optimize, stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from verosim.errors import InputError
 from verosim.kinds.fit.page import page
 from verosim.kinds.modelled.page.methods import cited
+from verosim.site.glossary import FlaggingWords
 from verosim.wording.words import CATALOGUES
 
 PLAIN = {"intervals": "model", "checks": False}
@@ -178,7 +180,13 @@ def test_a_meta_analysis_says_how_its_studies_differ_and_cites_its_methods():
     assert re.search(r"make up \d+% of their variation .* prediction interval", shown.details[0])
     assert shown.pieces["results"].rows[-1][0] == "A new study (prediction interval)"
     assert [each.partition(",")[0] for each in shown.references] == ["Higgins", "Higgins", "Knapp", "Patterson"]
-    assert page(spanish(report)).references == shown.references
+    assert page(replace(report, words=FlaggingWords("es"))).references == shown.references
+
+
+def test_a_known_sd_of_0_is_refused():
+    frame = studies(0.5).assign(se=lambda frame: frame["se"].where(frame.index != 3, 0))
+    with pytest.raises(InputError, match=r"sd: I\(se\) is 0 or less in 1 of 14 rows"):
+        verosim.fit(frame, response="y", family="normal", mean="~ (1 | study)", sd="I(se)")
 
 
 def test_every_citation_in_the_catalogues_has_its_work():
@@ -186,6 +194,7 @@ def test_every_citation_in_the_catalogues_has_its_work():
     citations = set(re.findall(r"\(([A-Z][^()\d]+ (?:19|20)\d\d)\)", texts))
     assert len(citations) > 15
     assert [each for each in citations if len(cited(each)) != 1] == []
+    assert len(cited(FlaggingWords("en")("methods.picked"))) == 1
 
 
 def test_several_responses_are_each_analysed_alone_and_adjusted_by_holm(data):

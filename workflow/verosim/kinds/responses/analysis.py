@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from verosim.answers.multiplicity import holm
@@ -33,9 +34,9 @@ def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _with_holm(headlines: pd.DataFrame, level: float) -> pd.DataFrame:
-    tested = headlines.dropna(subset="p_adjusted").sort_values("p_adjusted", kind="stable")
-    own = tested.groupby("group")["p_adjusted"]
-    steps = pd.Series(holm(tested["p_adjusted"], own.cumcount(), own.transform("size")), tested.index, float)
-    p_holm = steps.groupby(tested["group"]).cummax().reindex(headlines.index)
+    """Over all responses and groups, as the page's own headline may rest on any of them."""
+    tested = headlines["p_adjusted"].dropna().sort_values(kind="stable")
+    steps = holm(tested.to_numpy(), np.arange(len(tested)), np.asarray(len(tested)))
+    p_holm = pd.Series(np.maximum.accumulate(steps), tested.index).reindex(headlines.index)
     clear = headlines["clear"].where(~(p_holm >= 1 - level), "false")
     return headlines.assign(p_value=headlines["p_adjusted"], p_holm=p_holm, clear=clear)

@@ -60,19 +60,18 @@ def _headline(report: Report[FitSettings], fits: dict[str, FitReport], summary: 
 
 
 def _table(report: Report[FitSettings], fits: dict[str, FitReport], summary: pd.DataFrame) -> Table:
-    words, first, cells = report.words, next(iter(fits.values())), []
+    """As headings, the responses leave a phone room for the numbers."""
+    words, first = report.words, next(iter(fits.values()))
+    cells, sections = list[list[str]](), {}
     for response, fit in fits.items():
+        sections[len(cells)] = fit.response
         own = summary.loc[summary["response"] == response, ["group", "p_value", "p_holm"]]
         for row in fit.headline.drop_duplicates("group").drop(columns="p_value").merge(own).itertuples():
-            names = [
-                fit.response,
-                *([fit.label(row.group)] if report.settings.by else []),
-                tables.result_name(fit, row),
-            ]
-            numbers = [phrases.numbers(fit, row)["estimate"], limits(fit, row)]
-            cells.append([*names, *numbers, tables.p_cell(fit, row.p_value), tables.p_cell(fit, row.p_holm)])
-    header = [words("responses.response"), *([first.labels(report.settings.by)] if report.settings.by else [])]
-    header += [heading(first, "result"), heading(first, "estimate"), phrases.capital(phrases.interval_name(first))]
+            name = ", ".join(filter(None, [tables.result_name(fit, row), fit.place(row, ())]))
+            p_values = (tables.p_cell(fit, each) for each in (row.p_value, row.p_holm))
+            cells.append([name, phrases.numbers(fit, row)["estimate"], limits(fit, row), *p_values])
+    interval = phrases.capital(phrases.interval_name(first))
+    header = [heading(first, "result"), heading(first, "estimate"), interval, "p", heading(first, "holm")]
     notes = tables.notes_on(first, pd.concat(each.headline for each in fits.values()))
     note = phrases.sentences(*notes, words("responses.note"))
-    return Table(words("responses.caption"), [*header, "p", heading(first, "holm")], cells, len(header) - 2, note=note)
+    return Table(words("responses.caption"), header, cells, note=note, sections=sections)

@@ -21,7 +21,7 @@ class Summary(Published):
     p_value: float
     """The headline's `p_adjusted`, which allows for the choices within its own analysis."""
     p_holm: float
-    """The same, allowing also for the group's other responses."""
+    """The same, allowing also for all the other rows."""
     clear: str
 
 

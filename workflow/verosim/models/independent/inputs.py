@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
-from verosim.models.independent.structure import Structure
+from verosim.errors import InputError, Problem
+from verosim.language.expressions import Expression
+from verosim.models.independent.structure import Rule, Structure
 from verosim.models.rows import CHUNK, Members, pick
 from verosim.numerics.jet import Jet
 
@@ -25,6 +27,9 @@ class Covariates:
     def of(structure: Structure, frame: pd.DataFrame, exposure: Floats | None, new: bool = False) -> "Covariates":
         matrices = [each.at(frame) if new and each.at else each.matrix for each in structure.predictors]
         values = {name: np.asarray(part.evaluate(frame), float) for name, part in structure.inputs.items()}
+        for rule in () if new else structure.rules:
+            if rule.is_known and rule.parameter.link == "log":
+                _check_positive(rule, frame)
         return Covariates(matrices, values, None if exposure is None else np.log(exposure))
 
     def inputs(self, source: Integers, rotations: list[Floats | None]) -> "Inputs":
@@ -116,3 +121,11 @@ def _projected(values: Any, weights: Floats, design: Floats | None) -> Floats:
         return total(values, weights)[:, None]
     weighted = values * weights
     return np.asarray(weighted @ design[0].T if len(design) == 1 else (design @ weighted[:, :, None])[:, :, 0])
+
+
+def _check_positive(rule: Rule, frame: pd.DataFrame) -> None:
+    """A parameter that the data give outright, such as each study's sd, which no search could bring into range."""
+    values = np.broadcast_to(np.asarray(Expression(rule.definition).evaluate(frame), float), len(frame))
+    if count := int((values <= 0).sum()):
+        text = f"{rule.definition} is 0 or less in {count} of {len(frame)} rows, and {rule.parameter.name} is always"
+        raise InputError(Problem(rule.parameter.name, f"{text} above 0. Correct those rows, or drop them with where."))

@@ -7,6 +7,7 @@ from pathlib import Path
 from verosim.kinds.modelled.page.finding import counted_clusters
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.language.expressions import Expression, without_codes
+from verosim.site.glossary import plain
 
 _AUTHOR_AND_YEAR = re.compile(r"([^,]+),.*?\((\d{4})\).*")
 _COLUMN = re.compile(r"`[^`]+`|\b[^\W\d]\w*\b(?!\()")
@@ -15,7 +16,7 @@ _COLUMN = re.compile(r"`[^`]+`|\b[^\W\d]\w*\b(?!\()")
 def cited(paragraph: str) -> list[str]:
     """The lines of works.txt that it names by first author and year, as in `Knapp and Hartung 2003`."""
     works = sorted(Path(__file__).with_name("works.txt").read_text(encoding="utf-8").splitlines())
-    return [work for work in works if re.search(_AUTHOR_AND_YEAR.sub(r"\1[^0-9;()]{1,30}\2", work), paragraph)]
+    return [work for work in works if re.search(_AUTHOR_AND_YEAR.sub(r"\1[^0-9;()]{1,30}\2", work), plain(paragraph))]
 
 
 def of_data(report: AnyReport) -> Iterator[str]:
