@@ -1,4 +1,4 @@
-"""Imports point one way, those inside functions too."""
+"""Imports point one way, those inside functions too, and nothing outside models/ looks inside a model."""
 
 import ast
 from graphlib import TopologicalSorter
@@ -51,3 +51,36 @@ def test_each_folder_imports_only_those_before_it():
 
 def test_no_module_is_in_a_cycle():
     assert set(TopologicalSorter(IMPORTS).static_order()) == set(FILES)
+
+
+SORTS = tuple(f"models.{file.parent.name}." for file in PACKAGE.glob("models/*/__init__.py"))
+"""Each sort of model has a folder."""
+OUTSIDERS = [
+    module
+    for module in FILES
+    if rank(module) > RANK["models"] and not module.startswith(("kinds.states", "api.states"))
+]
+"""The kind `states` has only one sort of model, which it builds from its parts."""
+INNER_PARTS = {"structure", "basis", "composition", "marginal", "fixed", "design", "conditional"}
+
+
+def test_only_models_import_a_sort_of_model():
+    assert not [(module, other) for module in OUTSIDERS for other in IMPORTS[module] if other.startswith(SORTS)]
+
+
+def looks_inside_a_model(node):
+    """By asking for its class, or for a part that only some models have."""
+    if isinstance(node, ast.Call) and ast.unparse(node.func) in ("isinstance", "type", "hasattr", "getattr"):
+        return ast.unparse(node.args[0]).endswith(("model", "draws"))
+    is_inner = isinstance(node, ast.Attribute) and node.attr in INNER_PARTS
+    return is_inner and (node.attr == "structure" or ast.unparse(node.value).endswith("model"))
+
+
+def test_only_models_look_inside_a_model():
+    trees = {each: ast.parse(FILES[each].read_text(encoding="utf-8")) for each in OUTSIDERS}
+    assert not [
+        (module, ast.unparse(node))
+        for module, tree in trees.items()
+        for node in ast.walk(tree)
+        if looks_inside_a_model(node)
+    ]

@@ -27,7 +27,6 @@ from verosim.answers.reference_grid import most_cells, owners_of, repeated
 from verosim.answers.scales import AVERAGES, Contrast, OnFormula, OnMean, Scale, is_quotable, scales_of
 from verosim.arrays import Floats, Integers
 from verosim.models.quantities import Mean, Quantile
-from verosim.models.regression import Regression
 from verosim.numerics.links import LOGIT
 
 Answered = tuple[Estimands, Answers]
@@ -136,7 +135,7 @@ class Claims:
 
     def _of_number(self, number: str, scale: Scale) -> Iterator[Answers]:
         survey = self.survey
-        if isinstance(survey.model, Regression) and survey.model.smooth_degrees(number):
+        if survey.model.smooth_degrees(number):
             contrast, multiplicity, is_turn = smooths.summary(scale, survey.grid, self.engine, number, survey.model)
             yield from (
                 each | {"is_turn": np.array([is_turn])} for each in self._clearest(scale, contrast, multiplicity)
@@ -192,18 +191,38 @@ class Claims:
         scale = self._scale(first)
         if scale is None or not set(others) <= scale.partners(first):
             return
-        contrasts = [self._changes(first, scale, self._members)]
+        contrasts = [
+            self._stretches(first) if self._winds(first, scale) else self._changes(first, scale, self._members)
+        ]
         for name in others:
-            is_factor = name in self.survey.grid.factors
-            contrasts.append(self._all_pairs(name, self._members) if is_factor else self._quartiles(name))
+            if name in self.survey.grid.factors:
+                contrasts.append(self._all_pairs(name, self._members))
+            else:
+                contrasts.append(self._stretches(name) if self._winds(name, scale) else self._quartiles(name))
         known = [each for each in contrasts if each]
         sizes = [most_cells(each.corners[0]) for each in known]
         if len(known) == len(contrasts) and np.prod(sizes, dtype=float) <= self.survey.affordable.comparisons:
-            levels = [
-                most_cells(self.survey.grid.cells([each])) for each in covariates if each in self.survey.grid.factors
-            ]
-            multiplicity = Scheffe(int(np.prod(np.subtract(levels, 1))), int(np.prod(sizes)))
+            multiplicity = Scheffe(int(np.prod([self._ways(name, scale) for name in covariates])), int(np.prod(sizes)))
             yield from self._clearest(scale, reduce(_crossed, known), multiplicity)
+
+    def _ways(self, covariate: str, scale: Scale) -> int:
+        """In how many independent ways its effect can change."""
+        grid = self.survey.grid
+        if covariate in grid.factors:
+            return most_cells(grid.cells([covariate])) - 1
+        return max(effects.bends(scale, grid, covariate), 1)
+
+    def _winds(self, covariate: str, scale: Scale) -> bool:
+        """Whether two of its curves can agree at both quartiles, and yet differ as a hump does from a dip."""
+        is_chosen = covariate in self.survey.grid.factors or covariate in self.survey.chosen
+        return not is_chosen and self._ways(covariate, scale) > 1
+
+    def _stretches(self, number: str) -> Contrast:
+        """Between every two of its ends and quartiles."""
+        spreads = self.survey.grid.spreads[number][:, self.engine.members]
+        later, earlier = means.pair_places(np.zeros(len(spreads), np.intp))
+        level, baseline = spreads[later].T.ravel(), spreads[earlier].T.ravel()
+        return effects.between(self.survey.grid, number, repeated(self._members, len(later)), level, baseline)
 
     def _quartiles(self, number: str) -> Contrast:
         if len(chosen := self.survey.chosen.get(number, ())) > 1:

@@ -17,6 +17,7 @@ from verosim.answers.scales import Contrast, OnFormula, Scale, scales_of
 from verosim.inference.fits import Fits
 from verosim.inference.robust.widening import Widening
 from verosim.models.description import LatentPart
+from verosim.models.interface import Model
 from verosim.models.regression import Regression, SmoothCurve
 
 MOST_LEVELS = 7
@@ -34,12 +35,12 @@ class Summary(NamedTuple):
     is_turn: bool
 
 
-def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, model: Regression) -> Summary:
+def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, model: Model) -> Summary:
     """Of a batch of one. A surface is cut where it varies most along this number, as its average may well be flat."""
     x, cells = means.along(grid, number, means.smooth_points(model, number))[0], grid.cells([])
     surfaces = [each.term.columns for each in model.description.smooths if number in each.term.columns]
     for other in [name for columns in surfaces for name in columns if name != number and name in grid.numbers][:1]:
-        sections = np.quantile(model.sample.covariates[other], np.linspace(0.1, 0.9, _SURFACE_SECTIONS), method="lower")
+        sections = np.quantile(model.points().frame[other], np.linspace(0.1, 0.9, _SURFACE_SECTIONS), method="lower")
         cells = repeated(cells, _SURFACE_SECTIONS).assign(**{other: sections})
     rises = effects.between(
         grid, number, repeated(cells, len(x) - 1), np.tile(x[1:], len(cells)), np.full(len(cells) * (len(x) - 1), x[0])

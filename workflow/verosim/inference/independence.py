@@ -6,7 +6,6 @@ from verosim.arrays import Floats, Integers
 from verosim.inference.assumptions import NOTABLE_CORRELATION
 from verosim.models.interface import Model
 from verosim.models.predictive import Predictive, Residuals
-from verosim.models.regression import Regression
 
 _LEAST_ROWS = 8
 _GLARING_SCORE = 3.3
@@ -20,10 +19,7 @@ class Independence:
 
     def __init__(self, model: Model, fitted: Predictive) -> None:
         rows = fitted.rows
-        self._order: tuple[Integers, Floats] | None = None
-        self.is_declared, self.applies = not isinstance(model, Regression), False
-        if isinstance(model, Regression) and (sequences := model.sample.sequences):
-            self._order, self.is_declared = (sequences.numbers, sequences.times), True
+        self._order, self.is_declared, self.applies = model.sequence, model.is_in_sequence, False
         if fitted.family.has_tails and rows.width >= _LEAST_ROWS and model.frequencies is None:
             self.applies = self.is_declared or not _is_sorted(_values(fitted)[np.argsort(rows.source[0])])
             self.applies &= len(self.neighbours(rows.source[0])[0]) >= _LEAST_ROWS - 1

@@ -308,6 +308,16 @@ class Model(ABC):
         return np.arange(len(self.response[1]))
 
     @property
+    def is_in_sequence(self) -> bool:
+        """Whether the order of the rows is known to be that of the observations."""
+        return True
+
+    @property
+    def sequence(self) -> tuple[Integers, Floats] | None:
+        """Each row's sequence and its time there, unless the rows are simply in order."""
+        return None
+
+    @property
     def frequencies(self) -> Floats | None:
         """How often each of those units occurred, if not once."""
         return None

@@ -95,6 +95,14 @@ class Regression(Model):
         return np.broadcast_to(measures(self.distinct, self.family), self.members)
 
     @property
+    def is_in_sequence(self) -> bool:
+        return bool(self.sample.sequences)
+
+    @property
+    def sequence(self) -> tuple[Integers, Floats] | None:
+        return (known.numbers, known.times) if (known := self.sample.sequences) else None
+
+    @property
     def typical_values(self) -> Floats:
         """By member and row: one plausible value of the response, even where only a range was recorded."""
         return typical_values(self.rows, self.family)
