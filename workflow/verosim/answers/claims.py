@@ -26,6 +26,7 @@ from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import most_cells, owners_of, repeated
 from verosim.answers.scales import AVERAGES, Contrast, OnFormula, OnMean, Scale, is_quotable, scales_of
 from verosim.arrays import Floats, Integers
+from verosim.inference.maxima import leans_on
 from verosim.models.quantities import Mean, Quantile
 from verosim.numerics.links import LOGIT
 
@@ -270,6 +271,7 @@ class Claims:
         if not len(candidates := scale.estimands(contrast)):
             return
         estimate, error = self.engine.screen(candidates)
+        estimate = self._if_informed(candidates, estimate)
         if multiplicity is None:
             count = int(np.bincount(candidates.members, ~np.isnan(estimate)).max()) or 1
             multiplicity = Scheffe(count, count)
@@ -287,11 +289,22 @@ class Claims:
         quantity = self.centre if label.subject == "distribution" else label.subject
         texts = {"topic": "claim", "quantity": quantity}
         found = answers | {key: np.full(count, text, object) for key, text in texts.items()}
+        found["estimate"] = self._if_informed(wanted, found["estimate"])
         # A posterior's effects come with their two means, which may not be what the claim compares.
         found |= dict.fromkeys(("at_level", "at_baseline"), np.full(count, np.nan))
         return (
             found | centres_compared(self.survey, self.engine, wanted, quantity) if len(wanted.corners) == 2 else found
         )
+
+    @np.errstate(all="ignore")
+    def _if_informed(self, wanted: Estimands, estimates: Floats) -> Floats:
+        """NaN where no row bears on one. A posterior has an answer even there, but it is the prior's."""
+        model, rows = self.survey.model, np.arange(len(wanted))
+        if not model.coefficients.aliased.any():
+            return estimates
+        gradient = wanted.target(rows)(model.starts[0][wanted.members], rows, order=1).gradient
+        aliased = np.broadcast_to(model.coefficients.aliased, model.starts[0].shape)[wanted.members]
+        return np.where(leans_on(gradient, aliased), np.nan, estimates)
 
     def _effects_compared(self, scale: Scale, chosen: Estimands, contrast: Contrast) -> dict[str, Floats]:
         """Of an interaction of two: the first covariate's effect at each of the other's two values."""

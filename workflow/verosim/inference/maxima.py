@@ -19,6 +19,12 @@ _ESTIMABLE = 1e-7
 """The share of a gradient that may lie along aliased coordinates, as rounding."""
 
 
+def leans_on(gradient: Floats, aliased: Flags) -> Flags:
+    """By row: whether a target moves with any of these coordinates."""
+    size = np.abs(gradient)
+    return np.asarray((size * aliased).max(axis=1, initial=0) > _ESTIMABLE * size.max(axis=1, initial=0))
+
+
 @dataclass(frozen=True)
 class Maxima:
     """One entry a member. After `take`, all entries of a lone member share its matrices."""
@@ -102,8 +108,7 @@ class Maxima:
 
     def is_inestimable(self, gradient: Floats) -> Flags:
         """Whether a target depends on what no row bears on, as the mean of an empty cell does."""
-        size = np.abs(gradient)
-        return np.asarray((size * self.aliased).max(axis=1, initial=0) > _ESTIMABLE * size.max(axis=1, initial=0))
+        return leans_on(gradient, self.aliased)
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

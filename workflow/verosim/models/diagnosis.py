@@ -8,7 +8,10 @@ from typing import Any
 from verosim.models.coefficients import Name
 
 _CATALOGUE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-STATUS_OF = {"": "ok"} | {reason: status for status in ("ok", "boundary", "failed") for reason in _CATALOGUE[status]}
+STATUS_OF = dict.fromkeys(["", *_CATALOGUE["remark"]], "ok") | {
+    reason: status for status in ("ok", "boundary", "failed") for reason in _CATALOGUE[status]
+}
+"""A reason that has only a remark is a note, on a page alone."""
 
 
 @dataclass(frozen=True)
