@@ -111,7 +111,7 @@ class Claims:
         if not (known := self._known("margin", factor, "", "")):
             return np.empty(0, np.intp)
         margins = known[1]
-        return np.unique(margins["member"][(margins["estimate"] == 0) & (margins["upper"] == np.inf)])
+        return np.unique(margins["member"][(margins["estimate"] == 0) & (margins["model_upper"] == np.inf)])
 
     def _of_zeros(self, factor: str, members: Integers) -> Iterator[Answers]:
         model, grid = self.survey.model, self.survey.grid

@@ -120,7 +120,7 @@ def _telling(answers: StateAnswers) -> Answers | None:
         by_response.setdefault(each["term"][0], {})[each["quantity"][0]] = each
     centres = [own[name] for own in by_response.values() if (name := centre_of(own)) in own]
     spreads = [own["sd"] for own in by_response.values() if "sd" in own]
-    distinct = (each for each in centres + spreads if np.max(each["lower"]) > np.min(each["upper"]))
+    distinct = (each for each in centres + spreads if np.fmax.reduce(each["lower"]) > np.fmin.reduce(each["upper"]))
     return next(distinct, centres[0] if centres else None)
 
 
