@@ -1,6 +1,6 @@
 """The engine of a posterior: every estimand is worked out at each draw. An estimate is a posterior median."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ from scipy import special
 
 from verosim.answers.engine import Answers, answers_to, coefficient_label, within_half_a_turn
 from verosim.answers.estimands import Estimands, Functions, Label
+from verosim.answers.means import InCells
 from verosim.answers.multiplicity import Multiplicity, Single
 from verosim.arrays import Floats, Integers
 from verosim.families.support import turns_to_wrap
@@ -32,28 +33,40 @@ class AtDraws:
 
     @property
     def work(self) -> int:
-        functions = {each.functions for each in self.wanted}
-        return sum(len(each) * each.rows for each in functions) + _SUMMARY_WORK * sum(map(len, self.wanted))
+        rows = {key: each.functions.rows for each in self.wanted for key in _keys(each.functions)}
+        return sum(rows.values()) + _SUMMARY_WORK * sum(map(len, self.wanted))
 
     def __call__(self, theta: Floats) -> Floats:
         """By draw and estimand, in natural units."""
-        known: dict[Functions, Floats] = {}
+        known: dict[Hashable, Floats] = {}
         columns = [each.natural(_linked(each, theta, known)) for each in self.wanted]
         return np.concatenate([np.empty((len(theta), 0)), *columns], axis=1)
 
 
-def _linked(wanted: Estimands, theta: Floats, known: dict[Functions, Floats]) -> Floats:
+def _keys(functions: Functions) -> list[Hashable]:
+    """Those that are equal stand for the same function."""
+    return functions.keys if isinstance(functions, InCells) else [(functions, n) for n in range(len(functions))]
+
+
+def _own_keys(wanted: Estimands) -> list[Hashable]:
+    """Of estimands that are each one function."""
+    keys = _keys(wanted.functions)
+    return [keys[number] for number in wanted.places[:, 0]]
+
+
+def _linked(wanted: Estimands, theta: Floats, known: dict[Hashable, Floats]) -> Floats:
     """By draw and estimand, on the estimands' own axis. `known` keeps the functions that others share."""
-    functions = wanted.functions
-    values = known.setdefault(functions, np.full((len(theta), len(functions)), np.nan))
+    functions, keys = wanted.functions, _keys(wanted.functions)
+    values = np.empty((len(theta), len(functions)))
     pieces = np.array_split(theta, min(-(-len(theta) * functions.rows // _CHUNK_VALUES), len(theta)))
     for number in np.unique(wanted.places):
-        if np.isnan(values[:, number]).all():
+        if keys[number] not in known:
             # A target of one function copies no design for each draw.
             target = functions.build(np.array([number]))
-            values[:, number] = np.concatenate(
+            known[keys[number]] = np.concatenate(
                 [target(each, np.zeros(len(each), int), order=0).value for each in pieces]
             )
+        values[:, number] = known[keys[number]]
     parts = [values[:, each] for each in wanted.places.T]
     return Jet.of(wanted.combine(*map(Jet, parts))).value if wanted.combine else parts[0]
 
@@ -71,12 +84,21 @@ class DrawsEngine:
         self._size = len(posterior.model.coefficients)
         ends = self._size + np.cumsum([0, *map(len, sampled.wanted)])
         self._columns = {each: slice(*ends[number : number + 2]) for number, each in enumerate(sampled.wanted)}
+        self._in_cells = {
+            key: column
+            for each, columns in self._columns.items()
+            if isinstance(each.functions, InCells) and not each.combine and not each.is_angle
+            for key, column in zip(_own_keys(each), range(columns.start, columns.stop), strict=True)
+        }
+        """The columns of the margins, which a claim's two values often are."""
         self._few = posterior.theta[posterior.draws.resampled(rng, _BAND_DRAWS)]
 
     def values(self, wanted: Estimands) -> Floats:
         """By draw and estimand, in natural units."""
         if wanted in self._columns:
             return self.posterior.values[:, self._columns[wanted]]
+        if not wanted.combine and set(keys := _own_keys(wanted)) <= self._in_cells.keys():
+            return self.posterior.values[:, [self._in_cells[key] for key in keys]]
         return wanted.natural(_unbroken(wanted, self.posterior.theta))
 
     @np.errstate(all="ignore")

@@ -4,8 +4,9 @@ A margin is the mean response with some covariates set to the same values in eve
 (predictive margins; Graubard and Korn, Biometrics 55, 1999). It is of one trial, or of one unit of exposure.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -47,6 +48,19 @@ def at_own_points(model: Model, quantity: Quantity, points: Points, owners: Inte
     return joined(parts, np.diff(edges).tolist())
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class InCells(Functions):
+    cells: pd.DataFrame
+    asked: Hashable
+    """The quantity, and what it is averaged over."""
+
+    @cached_property
+    def keys(self) -> list[Hashable]:
+        """Of one model, functions with equal keys are equal: margins, effects and claims share many."""
+        settings = [[(name, value) for value in column.tolist()] for name, column in self.cells.items()]
+        return [(self.asked, frozenset(cell)) for cell in zip(self.members.tolist(), *settings, strict=True)]
+
+
 def in_cells(
     model: Model, grid: ReferenceGrid, quantity: Quantity, cells: pd.DataFrame, over: Sequence[str] = ()
 ) -> Functions:
@@ -56,7 +70,7 @@ def in_cells(
         own = cells.iloc[wanted]
         return at_own_points(model, quantity, grid.averaged(own, over), owners_of(own))
 
-    return Functions(owners_of(cells), build, grid.breadth(over))
+    return InCells(owners_of(cells), build, grid.breadth(over), cells=cells, asked=(quantity, tuple(over)))
 
 
 def others_than(model: Model, names: Collection[str]) -> list[str]:

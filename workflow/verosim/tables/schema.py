@@ -51,24 +51,24 @@ class Schema:
         """
         import pandas as pd
 
-        frame, columns = pd.DataFrame(data), cls._columns(several)
+        frame, columns = pd.DataFrame(data), cls._columns(tuple(several))
         if unknown := [name for name in frame if name not in columns]:
             raise KeyError(f"the table {cls.NAME} has no column {unknown[0]!r}")
         if frame.empty:
-            types = {name: each.type if each.type in (*NUMBERS, str) else object for name, each in columns.items()}
-            return Filled(cls, pd.DataFrame({name: pd.Series(dtype=each) for name, each in types.items()}))
+            return Filled(cls, cls._empty(tuple(several)).copy())
+        types = dict(frame.dtypes.items())
         for name, column in columns.items():
-            if name not in frame and not column.is_optional:
+            if name not in types and not column.is_optional:
                 raise KeyError(f"the table {cls.NAME} was not given its column {name!r}")
-            is_checked = name in frame and column.type in (*NUMBERS, str)
-            if is_checked and pd.api.types.is_numeric_dtype(frame[name]) != (column.type in NUMBERS):
-                raise TypeError(f"{cls.NAME}.{name} holds {frame[name].dtype}, not {column.type.__name__}")
+            is_checked = name in types and column.type in (*NUMBERS, str)
+            if is_checked and pd.api.types.is_numeric_dtype(types[name]) != (column.type in NUMBERS):
+                raise TypeError(f"{cls.NAME}.{name} holds {types[name]}, not {column.type.__name__}")
         return Filled(cls, frame.reindex(columns=list(columns)).reset_index(drop=True))
 
     @classmethod
     def selected(cls, frame: pd.DataFrame) -> Filled:
         """As `of`, from a frame that has further columns. Those that start with `x:` are its `Several`."""
-        several = [name for name in frame if name.startswith("x:")]
+        several = tuple(name for name in frame if name.startswith("x:"))
         return cls.of(frame[[name for name in cls._columns(several) if name in frame]], several)
 
     @classmethod
@@ -77,7 +77,17 @@ class Schema:
         return list(cls._columns(()))
 
     @classmethod
-    def _columns(cls, several: Sequence[str]) -> dict[str, Column]:
+    @cache
+    def _empty(cls, several: tuple[str, ...]) -> pd.DataFrame:
+        import pandas as pd
+
+        columns = cls._columns(several)
+        types = {name: each.type if each.type in (*NUMBERS, str) else object for name, each in columns.items()}
+        return pd.DataFrame({name: pd.Series(dtype=each) for name, each in types.items()})
+
+    @classmethod
+    @cache
+    def _columns(cls, several: tuple[str, ...]) -> dict[str, Column]:
         columns: dict[str, Column] = {}
         for name, hint in get_type_hints(cls).items():
             if hint is Several:
