@@ -17,6 +17,7 @@ from verosim.commands.guess import are_numbered_labels, comparable_families, is_
 from verosim.commands.question import Question, question_in, term
 from verosim.datasets.clusters import is_named_like_clusters, likely_clusters
 from verosim.datasets.definitions import plain_terms
+from verosim.datasets.frames import column_in
 from verosim.datasets.notices import likely_codes, likely_status, notices
 from verosim.datasets.places import find_name
 from verosim.datasets.read import read
@@ -234,7 +235,8 @@ def _covariate(name: str, column: pd.Series) -> Covariate | None:
 
 def _clusters(frame: pd.DataFrame, names: list[str]) -> dict[str, Covariate]:
     """A model with a random intercept for each column that looks like a site or a subject."""
-    counts = {name: len(labels.categories) for name, labels in likely_clusters(frame, names).items()}
+    found = likely_clusters(lambda name: column_in(frame, name), names)
+    counts = {name: len(labels.categories) for name, labels in found.items()}
     return {
         name: Covariate(_name(f"within_{name}", "within"), f"~ 1 + (1 | {term(name)})", f"  # {count} clusters")
         for name, count in counts.items()

@@ -1,15 +1,15 @@
 """The columns whose labels sort rows into clusters: those after a bar, and those that a model may have left out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
+from verosim.datasets.columns import Column
 from verosim.datasets.factors import as_factor
-from verosim.datasets.frames import column_in
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.language.labels import folded
@@ -38,13 +38,13 @@ def spare_columns(available: Iterable[object], used: Iterable[object]) -> list[o
 
 
 def likely_clusters(
-    frame: pd.DataFrame, names: Iterable[object], rows: Integers | slice = slice(None)
+    read: Callable[[object], Column], names: Iterable[object], rows: Integers | slice = slice(None)
 ) -> dict[str, pd.Categorical]:
     """Those of these columns whose labels or codes repeat among these rows. A missing label stays missing."""
     found = {}
     for name in names:
         with suppress(InputError):
-            column = column_in(frame, name)
+            column = read(name)
             if isinstance(column, pd.Categorical) or (isinstance(column, np.ndarray) and _are_codes(column, str(name))):
                 labels = as_factor(column[rows])
                 if LEAST_CLUSTERS <= len(labels.categories) <= MOST_CLUSTERS_A_ROW * labels.notna().sum():
@@ -66,7 +66,11 @@ def is_named_like_clusters(name: str) -> bool:
 def are_classes_of(labels: pd.Categorical, sample: Sample) -> bool:
     """Whether the labels only name ranges of the response, as small, medium and large do, or recode its values."""
     values = np.where(np.isfinite(sample.lower), sample.lower, sample.upper)
-    ranges = pd.Series(values).groupby(labels, observed=True).agg(["min", "max"]).sort_values("min").to_numpy()
+    # One more row gathers the values without a label.
+    ranges = np.full((len(labels.categories) + 1, 2), [np.inf, -np.inf])
+    np.fmin.at(ranges[:, 0], labels.codes, values)
+    np.fmax.at(ranges[:, 1], labels.codes, values)
+    ranges = ranges[np.argsort(ranges[:-1, 0])]
     if (ranges[1:, 0] <= ranges[:-1, 1]).any():
         return False
     # Very distinct clusters do not overlap either, but they leave wide gaps between them.

@@ -76,6 +76,8 @@ def column_in(frame: pd.DataFrame, key: Any, dataset: Dataset = _NO_SETTINGS) ->
         return Limits(values.struct.field("value").to_numpy(), values.struct.field("sign").to_numpy())
     if name not in dataset.factors and isinstance(values.dtype, pd.CategoricalDtype):
         factor = values.array
+        if factor.categories.dtype.kind in "iu":
+            return factor.rename_categories(factor.categories.astype("str"))
         return factor if factor.categories.dtype == "str" else factor.rename_categories(label_of)
     cells = cells_of(values)
     if name not in dataset.factors and isinstance(cells, np.ndarray):

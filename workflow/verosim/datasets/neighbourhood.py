@@ -10,7 +10,6 @@ import pandas as pd
 from verosim.arrays import Floats
 from verosim.datasets.clusters import are_classes_of, likely_clusters
 from verosim.datasets.factors import as_factor
-from verosim.datasets.frames import column_in
 from verosim.datasets.rows import Rows
 from verosim.datasets.sample import Sample
 from verosim.datasets.surroundings import Axis, Surroundings
@@ -36,7 +35,7 @@ _MOST_TIMES = 3
 """Columns of them. More would repeat each other."""
 
 
-def with_surroundings(sample: Sample, frame: pd.DataFrame, rows: Rows, spare: list[object], settings: object) -> Sample:
+def with_surroundings(sample: Sample, rows: Rows, spare: list[object], settings: object) -> Sample:
     """`spare` are the columns that no key but `clusters` has named. Faults of the declarations are noted in `rows`."""
     said = settings if isinstance(settings, Clustered) else Clustered()
     sequenced = settings if isinstance(settings, Sequenced) else Sequenced()
@@ -44,7 +43,7 @@ def with_surroundings(sample: Sample, frame: pd.DataFrame, rows: Rows, spare: li
     covariates = {folded(name): name for name in sample.covariates}
 
     taken = numbers | set(map(folded, said.clusters))
-    found = likely_clusters(frame, [name for name in spare if folded(str(name)) not in taken], rows.positions)
+    found = likely_clusters(rows.whole, [name for name in spare if folded(str(name)) not in taken], rows.positions)
     labels = {
         covariates.get(folded(name), name): each for name, each in found.items() if not are_classes_of(each, sample)
     }
@@ -52,12 +51,9 @@ def with_surroundings(sample: Sample, frame: pd.DataFrame, rows: Rows, spare: li
         with rows.checking("clusters"):
             labels[name] = as_factor(rows.labels(name))
 
-    locations, axes = _places(frame, rows, spare, said.coordinates)
+    locations, axes = _places(rows, spare, said.coordinates)
     for name in spare:
-        if (
-            sum(len(each.columns) == 1 for each in axes) < _MOST_TIMES
-            and (times := _times(frame, name, rows)) is not None
-        ):
+        if sum(len(each.columns) == 1 for each in axes) < _MOST_TIMES and (times := _times(name, rows)) is not None:
             locations[own := covariates.get(folded(str(name)), str(name))] = times
             axes.append(Axis((own,)))
     within, order = ", ".join(sequenced.within), sequenced.order_column or ""
@@ -69,10 +65,10 @@ def with_surroundings(sample: Sample, frame: pd.DataFrame, rows: Rows, spare: li
     )
 
 
-def _times(frame: pd.DataFrame, name: object, rows: Rows) -> Floats | None:
+def _times(name: object, rows: Rows) -> Floats | None:
     """Dates, years, or numbers whose name says nothing but time."""
     with suppress(InputError):
-        column = column_in(frame, name)
+        column = rows.whole(name)
         if isinstance(column, pd.Categorical) and look_like_dates(column):
             times = dates_of(column).instants[rows.positions]
         elif isinstance(column, np.ndarray) and (_TIME.fullmatch(folded(str(name))) or _are_years(column)):
@@ -89,9 +85,7 @@ def _are_years(values: Floats) -> bool:
     return not ((values < _YEARS[0]).any() or (values > _YEARS[1]).any() or (values > np.floor(values)).any())
 
 
-def _places(
-    frame: pd.DataFrame, rows: Rows, spare: list[object], declared: list[str] | None
-) -> tuple[dict[str, Floats], list[Axis]]:
+def _places(rows: Rows, spare: list[object], declared: list[str] | None) -> tuple[dict[str, Floats], list[Axis]]:
     columns: dict[str, Floats] = {}
     for name in declared or ():
         with rows.checking("coordinates"):
@@ -102,7 +96,7 @@ def _places(
     for own in () if declared else spare:
         with suppress(InputError):
             is_named = _EAST.search(folded(str(own))) or _NORTH.search(folded(str(own)))
-            if is_named and isinstance(numbers := column_in(frame, own), np.ndarray):
+            if is_named and isinstance(numbers := rows.whole(own), np.ndarray):
                 columns[str(own)] = numbers[rows.positions]
     east, north = (
         next(

@@ -52,7 +52,8 @@ class _AlreadyReportedError(Exception):
 
 class Rows:
     def __init__(self, frame: pd.DataFrame, needed: dict[str, str], as_labels: set[str], owner: str) -> None:
-        self.owner = owner
+        self.owner, self._frame = owner, frame
+        self._labels: dict[object, pd.Categorical] = {}
         self.lines = frame.index
         self.positions = np.arange(len(frame))
         """Of the rows that are kept, in the frame."""
@@ -74,6 +75,14 @@ class Rows:
                 if expression:
                     self._add(name, expression)
 
+    def whole(self, key: object) -> Column:
+        """Any column of the frame, with all its rows. Labels are slow to read, so they are kept."""
+        if key in self._labels:
+            return self._labels[key]
+        if isinstance(column := column_in(self._frame, key), pd.Categorical):
+            self._labels[key] = column
+        return column
+
     def _load(self, frame: pd.DataFrame, available: list[object], name: str, key: str, is_label: bool) -> None:
         misread = " If those are not its columns, set header or delimiter." if self.lines.name == LINE else ""
         try:
@@ -81,7 +90,7 @@ class Rows:
         except InputError as error:
             self.problems += error.under(key).problems
             return
-        self.columns[name] = column_in(frame, found)
+        self.columns[name] = self.whole(found)
         if found in frame.attrs.get(LABELS, {}):
             self.factors.add(name)
         if is_label and isinstance(numbers := self.columns[name], np.ndarray):

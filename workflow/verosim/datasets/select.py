@@ -128,7 +128,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         rows_read=len(frame),
     )
     if settings.seeks_clusters:
-        sample = with_surroundings(sample, frame, rows, _spare(frame, settings), settings)
+        sample = with_surroundings(sample, rows, _spare(frame, settings), settings)
         rows.stop_at_faults()
     return sample
 
