@@ -13,6 +13,7 @@ from verosim.inference.maxima import Maxima
 from verosim.inference.peaks import outcomes, search
 from verosim.models.interface import Model
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.unfolding import climb_unfolded
 from verosim.study.fit import MAX_REFITS
 
 MAX_BOOTSTRAP_ROWS = 20_000_000
@@ -80,7 +81,12 @@ class Bootstrap:
         fitted = np.tile(self.theta, (draws.members, 1))
         # From a boundary there is no slope to follow back, so those refits start as the fit itself did.
         first, others = (fitted, [usual]) if self.is_peak else (usual, [fitted, *further])
-        optimum = search(draws, draws.objective, members, [first], _REFIT_TOLERANCE).optimum
+        if (pivots := draws.coefficients.pivots) is None:
+            optimum = search(draws, draws.objective, members, [first], _REFIT_TOLERANCE).optimum
+        else:
+            obstacles, others = draws.geometry.obstacles, [usual]
+            rough = None if draws.search_objective is draws.objective else draws.search_objective
+            optimum = climb_unfolded(pivots, draws.objective, first, obstacles, _REFIT_TOLERANCE, rough=rough)
         is_nonlinear = draws.geometry.is_nonlinear
         if len(
             lost := np.flatnonzero(optimum.ending >= (Ending.ASYMPTOTE if further or is_nonlinear else Ending.FLAT))

@@ -12,8 +12,8 @@ from verosim.inference.profile.coefficients import coefficient_limits, profile_e
 from verosim.inference.profile.limits import limits
 from verosim.models.coefficients import Coefficients
 from verosim.models.interface import Reference
-from verosim.numerics.newton import climb
 from verosim.numerics.objective import Target, penalised, renumbered, selected
+from verosim.numerics.unfolding import climb_unfolded
 
 _EXACT_GRID = 199
 _FAR_ON_LINK = 50
@@ -96,7 +96,7 @@ def deviance_at(fits: Fits, members: Integers, target: Target, values: Floats) -
     held = penalised(renumbered(model.search_objective, members[moving]), target, values[moving], stiffness)
     # From a boundary there is no slope to follow back.
     start = np.where(maxima.is_peak[:, None], maxima.theta, maxima.start)[moving]
-    best = climb(held, start, model.geometry.obstacles, tolerance=1e-6)
+    best = climb_unfolded(model.coefficients.pivots, held, start, model.geometry.obstacles, tolerance=1e-6)
     miss = target(best.theta, np.arange(len(moving)), order=0).value - values[moving]
     found[moving] = np.maximum(2 * (maxima.value[moving] - best.value) + stiffness * miss**2, 0)
     return found

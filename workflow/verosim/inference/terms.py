@@ -14,9 +14,9 @@ from verosim.inference.fits import Fits
 from verosim.inference.robust.widening import Widening
 from verosim.inference.sampling import sampling
 from verosim.models.description import Term
-from verosim.numerics.newton import climb
 from verosim.numerics.objective import Evaluation, linear_target, renumbered
 from verosim.numerics.optimum import Ending
+from verosim.numerics.unfolding import climb_unfolded
 
 _RANK_TOLERANCE = 1e-11
 """Of constraints scaled to length 1. What is left of a dependent one is rounding."""
@@ -131,9 +131,11 @@ def _highest(fits: Fits, members: Integers, held: Floats) -> Floats:
 
     nearest = maxima.theta - _times(maxima.covariance @ _inverse(held @ maxima.covariance @ held), maxima.theta)
     first = np.where(maxima.is_peak[:, None], nearest, maxima.start)
-    best = climb(objective, _times(free, first), model.geometry.obstacles)
-    if len(again := np.flatnonzero((best.ending != Ending.PEAK) | model.geometry.may_have_peaks)):
-        for start in model.starts:
+    pivots, obstacles = model.coefficients.pivots, model.geometry.obstacles
+    best = climb_unfolded(pivots, objective, _times(free, first), obstacles)
+    is_doubted = (best.ending != Ending.PEAK) | model.geometry.may_have_peaks
+    for start in model.starts:
+        if len(again := np.flatnonzero(is_doubted & (start[members] != first).any(axis=1))):
             points = _times(free[again], start[members[again]])
-            best.improve(again, climb(renumbered(objective, again), points, model.geometry.obstacles))
+            best.improve(again, climb_unfolded(pivots, renumbered(objective, again), points, obstacles))
     return np.where(best.ending < Ending.STALLED, best.value, np.nan)

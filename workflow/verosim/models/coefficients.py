@@ -73,6 +73,16 @@ class Coefficients:
         """The first ones, which tables give. Any others only carry the uncertainty of latent effects."""
         return self
 
+    @property
+    def pivots(self) -> Integers | None:
+        """See `numerics/unfolding.py`. None where no coordinates are those of a Cholesky factor."""
+        return None
+
+    @property
+    def lone_sds(self) -> list[int]:
+        """The coordinates of the random effects that are correlated with no other."""
+        return []
+
     def range_of(self, place: int) -> Range:
         return next(each for at, each in self.ranges if at.start <= place < at.stop)
 

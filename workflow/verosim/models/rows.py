@@ -18,6 +18,7 @@ CHUNK = 1 << 14
 """Values handled at once: few enough that every temporary array stays in the processor's cache."""
 _PROBE = 4096
 _LEAST_TO_COLLAPSE = 500
+_MOST_DISTINCT = 2 / 3
 
 
 def pick(array: Any, members: Members, columns: slice) -> Any:
@@ -135,13 +136,27 @@ class Rows:
         running = replace(ordered, weights=np.cumsum(ordered.weights, axis=1))._gathered(index)
         return replace(running, weights=np.diff(running.weights, axis=1, prepend=0) * real)
 
+    def pooled(self, covariates: Sequence[Floats]) -> "Rows":
+        """As `collapsed`, in the present order and with the same rows for all members, whose weights alone differ."""
+        if self.members * self.width < _LEAST_TO_COLLAPSE or not self._has_many_ties(covariates):
+            return self
+        shape = (self.members, self.width)
+        code = _joint_code([np.broadcast_to(each, shape) for each in self.keys(covariates)])
+        _, firsts, places = np.unique(code, return_index=True, return_inverse=True)
+        if len(firsts) > _MOST_DISTINCT * self.width:
+            return self
+        weights, order = np.zeros((self.members, len(firsts))), np.argsort(firsts % self.width, kind="stable")
+        np.add.at(weights, (np.arange(self.members)[:, None], places), self.weights)
+        distinct = self.map(lambda each: np.broadcast_to(each, shape).flat[firsts[order]][None])
+        return replace(distinct, weights=weights[:, order])
+
     def _has_many_ties(self, covariates: Sequence[Floats]) -> bool:
         """Whether a probe has as many ties as if no more than two rows in three were distinct."""
         columns = np.arange(self.width)
         if self.width > _PROBE:
             columns = np.random.default_rng(0).choice(self.width, _PROBE, replace=False)
         probe = self.map(lambda each: each[:1, columns])
-        keys, most = probe.keys(covariates), 2 / 3 * self.width * (1 - (1 - len(columns) / self.width) ** 1.5)
+        keys, most = probe.keys(covariates), _MOST_DISTINCT * self.width * (1 - (1 - len(columns) / self.width) ** 1.5)
         # One column of measurements settles it, without the cost of joining them all.
         if any(len(np.unique(each)) > most for each in keys):
             return False

@@ -28,6 +28,8 @@ _PEAK_CURVATURE = 1e-6
 _UPWARD_CURVATURE = 1e-5
 """More than this, the wrong way, is a saddle and not rounding."""
 _FLAT_CURVATURE = 0.01
+_QUICK_SHRINKAGE = 4.0
+"""While each step divides the decrement by more, it is not the noise that is left, however great that may be."""
 _PATIENCE = 3
 """Level steps in a row that end a search."""
 _EXTRAPOLATION = 5.0
@@ -110,7 +112,8 @@ class Ascent:
         optimum = self.optimum
         decrement = optimum.decrement[active]
         if self.value_only:
-            is_reached: Flags = (decrement < self.tolerance) & (curvature.values[:, 0] > -_UPWARD_CURVATURE)
+            tolerance = self.tolerance + self.noise * (decrement > previous / _QUICK_SHRINKAGE)
+            is_reached: Flags = (decrement < tolerance) & (curvature.values[:, 0] > -_UPWARD_CURVATURE)
             optimum.ending[active[is_reached]] = Ending.PEAK
             return is_reached
         is_level = decrement < _LEVEL_GAIN + 1e-12 * np.abs(optimum.value[active])

@@ -55,7 +55,7 @@ def vanishing_deviances(sides: Sides, which: Integers) -> Floats:
         renumbered(model.objective, every), share, np.zeros(len(every)), np.full(len(every), _STIFFNESS)
     )
     start = np.concatenate(list(starts.values()))
-    best = climb(objective, start, Obstacles(noise=noise), _TOLERANCE + noise, iterations=40, value_only=True)
+    best = climb(objective, start, Obstacles(noise=noise), _TOLERANCE, iterations=40, value_only=True)
     deviances = 2 * (maxima.value - best.value.reshape(len(sds), -1))
     for effect, deviance, theta in zip(starts, deviances, np.split(best.theta, len(sds)), strict=True):
         for point in model.vanished(theta, effect):
@@ -90,7 +90,7 @@ def edge_deviances(sides: Sides, which: Integers) -> Floats:
         start[:, edge.place] = first[:, edge.place] + edge.sign * _AT_EDGE
         is_held = np.isin(np.arange(start.shape[1]), [*edge.frees, edge.place])
         objective, noise = holding(renumbered(sides.model.search_objective, members), is_held), geometry.obstacles.noise
-        best = climb(objective, start, Obstacles(noise=noise), _TOLERANCE + noise, iterations=40, value_only=True)
+        best = climb(objective, start, Obstacles(noise=noise), _TOLERANCE, iterations=40, value_only=True)
         theta = maxima.theta.copy()
         theta[own] = best.theta[places]
         deviances = np.where(opens(theta, edge)[own], 2 * (maxima.value[own] - best.value[places]), np.inf)
@@ -107,8 +107,8 @@ def uniform_deviances(sides: Sides) -> Floats:
     if (start := model.uniform(maxima.theta)) is None:
         return np.full(len(places), np.inf)
     obstacles = Obstacles(noise=model.geometry.obstacles.noise)
-    objective, tolerance = renumbered(model.objective, members), _TOLERANCE + obstacles.noise
-    best = climb(objective, start, obstacles, tolerance, iterations=_UNIFORM_ITERATIONS, value_only=True)
+    objective = renumbered(model.objective, members)
+    best = climb(objective, start, obstacles, _TOLERANCE, iterations=_UNIFORM_ITERATIONS, value_only=True)
     # The directions that are flat there, among the coefficients that come before the variances.
     fixed = slice(model.geometry.log_sds[0])
     covariance = Curvature.of(np.nan_to_num(best.hessian[:, fixed, fixed])).inverse()[places]

@@ -12,9 +12,9 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.profile.sides import Sides
 from verosim.numerics.ascent import FIRST_RADIUS
-from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles, penalised, renumbered, selected
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.unfolding import climb_unfolded
 
 _STIFFNESS = 1e3
 """The penalty for missing the aim by one stride: enough to hold the target near it."""
@@ -118,7 +118,8 @@ class ProfilePoints:
             return np.full(len(active), not self.geometry.keeps_to_branch)
         is_at_limit = np.abs(travel[:, : log_sds[0]]).max(axis=1, initial=0) > 2 * _VISIBLE_SD
         has_correlations = len(log_sds) < theta.shape[1] - log_sds[0]
-        is_singular = has_correlations & (travel[:, log_sds] < -_VISIBLE_SD).any(axis=1)
+        correlated = np.setdiff1d(log_sds, self.sides.model.coefficients.lone_sds)
+        is_singular = has_correlations & (travel[:, correlated] < -_VISIBLE_SD).any(axis=1)
         return np.asarray(is_at_limit | (is_singular & self.sides.is_of_variances[self.which[active]]))
 
     def _settled(self, active: Integers, aim: Floats, best: Optimum) -> Point:
@@ -168,6 +169,19 @@ class ProfilePoints:
         stiffness = self.stiffness[active] * (_SOFTENING if is_soft else 1)
         objective = penalised(renumbered(sides.objective, which), selected(sides.target, which), aim, stiffness)
         trust_radius = np.maximum(FIRST_RADIUS, np.abs(aim - self.origin[active]) / self.unit[active])
-        tolerance = _SOFT_TOLERANCE if is_soft else _TOLERANCE + obstacles.noise
         value_only = is_soft or bool(self.geometry.log_sds)
-        return climb(objective, start, obstacles, tolerance, trust_radius, iterations, value_only)
+        tolerance = _SOFT_TOLERANCE if is_soft else _TOLERANCE + (0 if value_only else obstacles.noise)
+        # A variance or a correlation that is aimed far out needs entries that are small, and yet not 0.
+        depths = np.maximum(np.abs(aim - sides.at_start[which]) - _VISIBLE_SD, 0) * sides.is_of_variances[which]
+        pivots = sides.model.coefficients.pivots
+        return climb_unfolded(
+            pivots,
+            objective,
+            start,
+            obstacles,
+            tolerance,
+            trust_radius,
+            depths,
+            iterations=iterations,
+            value_only=value_only,
+        )

@@ -173,6 +173,16 @@ class MixedCoefficients(Coefficients):
         """How many come before the covariance's."""
         return len(self) - len(self.covariance)
 
+    @cached_property
+    def pivots(self) -> Integers:
+        on_diagonal = self.fixed + np.flatnonzero(self.covariance.is_diagonal)
+        return np.append(np.full(self.fixed, -1), on_diagonal[self.covariance.entries[1]])
+
+    @cached_property
+    def lone_sds(self) -> list[int]:
+        effects = enumerate(self.covariance.entries[0], self.fixed)
+        return [place for place, effect in effects if len(self.covariance.partners(effect)) == 1]
+
     def vanished(self, theta: Floats, effect: int) -> list[Floats]:
         """See `Model.vanished`. Any further coordinates stay as they are."""
         before, own, after = np.split(theta, [self.fixed, len(self)], axis=1)

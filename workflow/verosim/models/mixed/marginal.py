@@ -57,6 +57,8 @@ class Marginal:
         self._dense: DenseHessian | None = None
         self._by_differences = np.arange(0 if self.has_analytic_hessian else self.size + len(covariance))
         """The coordinates whose rows of the Hessian are differences of the gradient."""
+        self._bends_by_laplace = False
+        """Whether that gradient is Laplace's, without the nodes."""
         self._ceilings = np.full(len(self.units), np.inf)
         """Of the coordinates. Past them the likelihood is level."""
         if self.turns:
@@ -77,19 +79,23 @@ class Marginal:
     def for_searches(self) -> "Marginal":
         """The same values and gradients, and if that is much quicker, a Hessian that is only good for taking steps."""
         piece, *others = self.pieces
-        if others or piece.width < _LEAST_WORKING_ROWS or not DenseHessian.suits(piece.sparsity):
+        is_dense = not others and piece.width >= _LEAST_WORKING_ROWS and DenseHessian.suits(piece.sparsity)
+        has_costly_nodes = self.rule and not self.has_analytic_hessian and self.fixed.counts[0] >= _LEAST_WORKING_ROWS
+        if not (is_dense or has_costly_nodes):
             return self
         other = copy(self)
-        other._dense = DenseHessian(piece.sparsity, self.covariance)
-        # A spread's coefficients change every row's curvature, which the working model takes as given.
-        lead = self.fixed.structure.slices[piece.predictors[0]]
-        other._by_differences = np.delete(np.arange(self.size), lead)
+        other._bends_by_laplace = True
+        if is_dense:
+            other._dense = DenseHessian(piece.sparsity, self.covariance)
+            # A spread's coefficients change every row's curvature, which the working model takes as given.
+            lead = self.fixed.structure.slices[piece.predictors[0]]
+            other._by_differences = np.delete(np.arange(self.size), lead)
         return other
 
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
         (count, size), places = theta.shape, self._by_differences[: None if order > 1 else 0]
         value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
-        moved, is_inside = np.zeros((len(places), count, size)), theta < self._ceilings
+        changes, is_inside = np.zeros((len(places), count, size)), theta < self._ceilings
         theta = np.minimum(theta, self._ceilings)
         for number in range(len(self.pieces)):
             for points, search, mode in self._searches(number, theta, which, barrier):
@@ -101,19 +107,22 @@ class Marginal:
                     hessian[points] += bends
                 elif order:
                     expansion = search.expansion(mode, self._predictor_units, 2 if len(places) else 1)
-                    gradient[points] += self._laplace_gradient(theta[points], search, mode, nodes, expansion)
+                    slopes = self._laplace_gradient(theta[points], search, mode, nodes, expansion)
+                    gradient[points] += slopes
                     if order > 1 and self._dense:
                         own = (points, slice(self.size, None))
                         hessian[points] = working_hessian(self._dense, search, mode, theta[own], gradient[own])
                     if len(places):
-                        moved[:, points] += self._moved_gradients(theta[points], search, mode, expansion)
+                        if nodes and self._bends_by_laplace:
+                            slopes = self._laplace_gradient(theta[points], search, mode, None, expansion)
+                        changes[:, points] += self._moved_gradients(theta[points], search, mode, expansion) - slopes
         gradient *= self.units
         hessian *= np.outer(self.units, self.units)
         if self.turns:
             gradient, hessian = gradient * is_inside, hessian * is_inside[:, None] * is_inside[:, :, None]
         if len(places):
             hessian[:, places] = hessian[:, :, places] = 0
-            hessian += differences.hessian_from(gradient, moved * self.units, places)
+            hessian += differences.hessian_from(0 * gradient, changes * self.units, places)
         return self.fixed.basis.pinning_aliased(Evaluation(value, gradient, hessian), theta, which)
 
     def by_component(self, theta: Floats) -> Floats:
@@ -135,7 +144,7 @@ class Marginal:
     ) -> Iterator[tuple[slice, ModeSearch, Mode]]:
         piece, last = self.pieces[number], self._last_modes[number]
         tolerance = _QUADRATURE_TOLERANCE if self.has_analytic_hessian else _LAPLACE_TOLERANCE
-        for first in range(0, len(theta), step := self._points_at_once(piece)):
+        for first in range(0, len(theta), step := self._points_at_once(piece, self.count)):
             points = slice(first, first + step)
             members = which[points]
             search = self._search(piece, theta[points], members, barrier)
@@ -144,10 +153,10 @@ class Marginal:
             last[members[is_found]] = mode.effects[is_found]
             yield points, search, mode
 
-    def _points_at_once(self, piece: Piece) -> int:
+    def _points_at_once(self, piece: Piece, nodes: int) -> int:
         sparsity = piece.sparsity
         blocks, links = len(sparsity.index) * sparsity.index.size, sparsity.main_count * sparsity.rest_size
-        return max(_VALUES // (self._images * self.count * piece.width + 2 * blocks + links), 1)
+        return max(_VALUES // (self._images * nodes * piece.width + 2 * blocks + links), 1)
 
     def _search(self, piece: Piece, theta: Floats, members: Integers, barrier: float) -> ModeSearch:
         own = theta * self.units
@@ -174,11 +183,13 @@ class Marginal:
     def _moved_gradients(self, theta: Floats, search: ModeSearch, mode: Mode, expansion: Expansion) -> Floats:
         """A small step along each coordinate: by coordinate, then point."""
         (count, size), found = theta.shape, []
-        for first in range(0, len(self._by_differences), step := max(self._points_at_once(search.piece) // count, 1)):
+        rule = None if self._bends_by_laplace else self.rule
+        step = max(self._points_at_once(search.piece, self.count if rule else 1) // count, 1)
+        for first in range(0, len(self._by_differences), step):
             points = differences.shifted(theta, self._by_differences[first : first + step])
             moved = self._search(search.piece, points, np.resize(search.members, len(points)), search.barrier)
             beside, continued = moved.beside(search, mode, expansion)
-            nodes = Nodes(moved, beside, self.rule, True) if self.rule else None
+            nodes = Nodes(moved, beside, rule, True) if rule else None
             found.append(self._laplace_gradient(points, moved, beside, nodes, continued))
         return np.concatenate(found).reshape(-1, count, size)
 

@@ -148,15 +148,23 @@ class Mixed(Regression):
         return Marginal(self.fixed, self.design, self.coefficients.covariance, self.rows, self.nodes[0])
 
     @cached_property
+    def _pooled_marginal(self) -> Marginal:
+        """The same likelihood from the distinct rows alone, as the repeated trials of an experiment are few."""
+        rows = self.rows.pooled([*self.keys, *self.design.loadings])
+        if rows is self.rows:
+            return self.marginal
+        return Marginal(self.fixed, self.design, self.coefficients.covariance, rows, self.nodes[0])
+
+    @cached_property
     def objective(self) -> Marginal | NormalMarginal:
         if not self.is_normal:
-            return self.marginal
+            return self._pooled_marginal
         found = NormalMarginal.of(self.fixed, self.design, self.coefficients.covariance, self.rows)
         return found.restricted() if self.is_restricted else found
 
     @cached_property
     def search_objective(self) -> Objective:
-        return self.objective if self.is_normal else self.marginal.for_searches()
+        return self.objective if self.is_normal else self._pooled_marginal.for_searches()
 
     def restricted(self) -> Self | None:
         return replace(self, is_restricted=True) if self.is_normal and not self.is_restricted else None

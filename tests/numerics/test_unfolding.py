@@ -1,0 +1,48 @@
+"""Searches over a Cholesky factor, on the likelihood of a covariance whose maximum is known in closed form."""
+
+import numpy as np
+import pytest
+from verosim.numerics.objective import Evaluation, Obstacles
+from verosim.numerics.optimum import Ending
+from verosim.numerics.unfolding import climb_unfolded
+
+PIVOTS = np.array([0, 1, 0])
+COUNT, STEP = 40, 1e-5
+
+
+def factor_of(theta):
+    return np.array([[np.exp(theta[0]), 0], [theta[2], np.exp(theta[1])]])
+
+
+def objective_of(scatter, calls):
+    """Of normal vectors with this scatter, whose covariance is I + ΛΛ'."""
+
+    def value_and_gradient(theta):
+        factor = factor_of(theta)
+        inverse = np.linalg.inv(np.eye(2) + factor @ factor.T)
+        slopes = COUNT * (inverse @ scatter @ inverse - inverse) @ factor
+        value = COUNT / 2 * (np.log(np.linalg.det(inverse)) - np.trace(inverse @ scatter))
+        return value, np.array([slopes[0, 0] * factor[0, 0], slopes[1, 1] * factor[1, 1], slopes[1, 0]])
+
+    def objective(theta, which, *, order=2, barrier=0.0):
+        calls.append(theta)
+        value, gradient = value_and_gradient(theta[0])
+        up, down = (np.array([value_and_gradient(theta[0] + step)[1] for step in s * np.eye(3)]) for s in (STEP, -STEP))
+        return Evaluation(np.array([value]), gradient[None], (up - down)[None] / (2 * STEP))
+
+    return objective
+
+
+@pytest.mark.parametrize("spreads", [(2.5, 1.4), (2.5, 0.7), (0.8, 0.6), (900, 0.5)])
+@pytest.mark.parametrize("angle", [0.5, -0.9])
+def test_a_singular_maximum_takes_no_longer_than_a_regular_one(spreads, angle):
+    """The estimate keeps the scatter's eigenvalues less 1, where those are positive (Anderson and others, 1986)."""
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    calls, start = [], np.array([[np.log(0.5), np.log(0.5), 0]])
+    with np.errstate(all="ignore"):
+        found = climb_unfolded(PIVOTS, objective_of(turn * spreads @ turn.T, calls), start, Obstacles())
+    factor = factor_of(found.theta[0])
+    expected = turn * np.maximum(np.subtract(spreads, 1), 0) @ turn.T
+    np.testing.assert_allclose(factor @ factor.T, expected, rtol=1e-5, atol=1e-6)
+    assert found.ending[0] == (Ending.PEAK if min(spreads) > 1 else Ending.ASYMPTOTE)
+    assert len(calls) <= (12 if max(spreads) < 10 else 40)
