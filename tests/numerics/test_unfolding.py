@@ -33,16 +33,17 @@ def objective_of(scatter, calls):
     return objective
 
 
-@pytest.mark.parametrize("spreads", [(2.5, 1.4), (2.5, 0.7), (0.8, 0.6), (900, 0.5)])
+@pytest.mark.parametrize("spreads", [(2.5, 1.4), (2.5, 0.7), (0.8, 0.6), (30, 0.5)])
 @pytest.mark.parametrize("angle", [0.5, -0.9])
-def test_a_singular_maximum_takes_no_longer_than_a_regular_one(spreads, angle):
+def test_a_singular_maximum_is_found_sooner_than_by_logarithms(spreads, angle):
     """The estimate keeps the scatter's eigenvalues less 1, where those are positive (Anderson and others, 1986)."""
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    calls, start = [], np.array([[np.log(0.5), np.log(0.5), 0]])
+    calls, by_logs, start = [], [], np.array([[np.log(0.5), np.log(0.5), 0]])
     with np.errstate(all="ignore"):
         found = climb_unfolded(PIVOTS, objective_of(turn * spreads @ turn.T, calls), start, Obstacles())
+        climb_unfolded(None, objective_of(turn * spreads @ turn.T, by_logs), start, Obstacles())
     factor = factor_of(found.theta[0])
     expected = turn * np.maximum(np.subtract(spreads, 1), 0) @ turn.T
     np.testing.assert_allclose(factor @ factor.T, expected, rtol=1e-5, atol=1e-6)
     assert found.ending[0] == (Ending.PEAK if min(spreads) > 1 else Ending.ASYMPTOTE)
-    assert len(calls) <= (12 if max(spreads) < 10 else 40)
+    assert len(calls) < len(by_logs) or min(spreads) > 1

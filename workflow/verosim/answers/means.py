@@ -147,7 +147,10 @@ def compared(link: Link, measure: str, signs: Sequence[int] = (1, -1)) -> dict[s
     def combine(*means: Jet) -> Any:
         return sum(sign * on_scale(each) for sign, each in zip(signs, means, strict=True))
 
-    return {"combine": combine, "natural": np.asarray if measure == "difference" else np.exp}
+    # A widened limit could pass the greatest difference that proportions can have.
+    reach = (link.upper - link.lower) * len(signs) / 2
+    natural = partial(np.clip, min=-reach, max=reach) if measure == "difference" else np.exp
+    return {"combine": combine, "natural": natural}
 
 
 def pair_places(members: Integers) -> tuple[Integers, Integers]:

@@ -52,9 +52,9 @@ def with_surroundings(sample: Sample, rows: Rows, spare: list[object], settings:
             labels[name] = as_factor(rows.labels(name))
 
     locations, axes = _places(rows, spare, said.coordinates)
-    for name in spare:
-        if sum(len(each.columns) == 1 for each in axes) < _MOST_TIMES and (times := _times(name, rows)) is not None:
-            locations[own := covariates.get(folded(str(name)), str(name))] = times
+    for key in spare:
+        if sum(len(each.columns) == 1 for each in axes) < _MOST_TIMES and (times := _times(key, rows)) is not None:
+            locations[own := covariates.get(folded(str(key)), str(key))] = times
             axes.append(Axis((own,)))
     within, order = ", ".join(sequenced.within), sequenced.order_column or ""
     return replace(
