@@ -177,6 +177,7 @@ def test_a_meta_analysis_says_how_its_studies_differ_and_cites_its_methods():
     keys = "response: y, intervals: model, models: {m: {family: normal, mean: ~ (1 | study), sd: I(se)}}"
     report = analyse(keys, studies(0.5))
     shown = said(report)
+    assert shown.finding.endswith(f"), pooled over {len(studies(0.5))} estimates.")
     assert re.search(r"make up \d+% of their variation .* prediction interval", shown.details[0])
     assert shown.pieces["results"].rows[-1][0] == "A new study (prediction interval)"
     assert [each.partition(",")[0] for each in shown.references] == ["Higgins", "Higgins", "Knapp", "Patterson"]

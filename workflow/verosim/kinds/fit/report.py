@@ -8,6 +8,7 @@ import pandas as pd
 
 from verosim.kinds.fit import schema
 from verosim.kinds.modelled.report.models import ModelReport, figure_names
+from verosim.kinds.modelled.schema import Answers
 from verosim.models.description import Definition
 from verosim.study.fit import FitSettings
 
@@ -43,7 +44,9 @@ class FitReport(ModelReport[FitSettings]):
         )
 
     def qualified(self, clause: str) -> str:
-        """Under a field, a mean is that of the places in the data."""
+        """A mean may be that of the studies in the data, or under a field that of its places."""
+        if self.headline["topic"].eq("mean").all() and len(self.leading(Answers, quantity="new_study")):
+            return self.words("explained.pooled", finding=clause, count=int(self.chosen["n"].sum()))
         has_field = any(each.term.kind == "field" for each in self.descriptions[self.speaker].processes)
         is_of_places = has_field and self.headline["topic"].eq("mean").all()
         return self.words("fit_latent.sampled", finding=clause) if is_of_places else clause
