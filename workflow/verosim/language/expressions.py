@@ -21,8 +21,10 @@ _INSTEAD = {
     **dict.fromkeys(SUMMARIES, "It belongs in a summarise step."),
     "offset": "For counts, set exposure to the column itself, without its logarithm.",
     **dict.fromkeys(("factor", "as.factor"), "In a formula, write C(column)."),
-    **dict.fromkeys(("ns", "s"), "In a formula, bs(column, 4) gives a spline."),
-    **dict.fromkeys(("C", "poly", "bs", "scale", "center"), "It can only stand as a whole term of a ~ formula."),
+    **dict.fromkeys(("ns", "te"), "In a formula, s(column) gives a smooth curve, and s(x, z) a surface."),
+    **dict.fromkeys(
+        ("C", "poly", "bs", "scale", "center", "s", "ar1", "field"), "It can only stand as a whole term of a ~ formula."
+    ),
 }
 
 
