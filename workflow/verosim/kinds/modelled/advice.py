@@ -133,7 +133,7 @@ def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Chang
         formulas = [(each.name, f"~ {_written(misfit.column)}") for each in spreads if each.name != lead]
     elif kind in (CLUSTERS, "slopes") and is_formula(formula) and _group_size(laid_out.sample) <= _MOST_WITH_EFFECTS:
         formulas = [(lead, each) for each in _clustered(str(formula), misfit.column, subject)]
-    elif kind in ("correlated", SPATIAL) and is_formula(formula) and not model.latent_terms():
+    elif kind in ("correlated", SPATIAL) and is_formula(formula) and all(t.kind == "s" for t in model.latent_terms()):
         formulas = [(lead, f"{formula} + {each}") for each in _correlations(laid_out.sample, kind, misfit.column)]
     for key, text in formulas:
         if text:
