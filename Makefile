@@ -5,7 +5,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command 
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site env bench test lint oldest pins reference
+.PHONY: site env bench test crossings lint oldest pins reference
 
 site: env
 	@$(BIN)/verosim run
@@ -14,6 +14,11 @@ env: .venv/.packages
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+# Analyses drawn at random with a planted truth: so many times the sample that `make test` runs.
+TIMES ?= 30
+crossings: env
+	VEROSIM_CROSSINGS=$(TIMES) $(BIN)/pytest --numprocesses auto tests/crossings
 
 lint: env
 	$(BIN)/ruff check
