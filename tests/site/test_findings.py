@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
+import verosim
 from fit.pages import analyse, drawn, said, spanish, texts
 from verosim.figures.style import distinct
 from verosim.kinds.fit import schema
@@ -133,10 +135,27 @@ def test_thirty_groups_all_get_effects_names_and_their_own_best_model(tmp_path):
     lakes = pd.DataFrame({"lake": pd.Categorical(np.repeat(names, 20)), "x": x, "y": x + rng.normal(size=600)})
     report = fit(lakes, "y", "flat: {family: normal}, line: {family: normal, mean: ~ x}", "by: lake")
     shown = said(report)
-    assert re.search(r"rises with x in all 30 groups; the strongest case is “lake \d+” \(difference", shown.finding)
+    assert re.search(
+        r"rises with x in all 30 groups; the strongest case is lake “lake \d+” \(difference", shown.finding
+    )
     assert shown.pieces["effects"].total == shown.pieces["rates"].total == 30
     assert shown.pieces["rates"].caption.endswith("“line”.")
     assert set(names) <= set(texts(drawn(report, tmp_path, ["means"])["means"]))
+
+
+def test_two_groups_are_named_with_their_column_and_an_influential_row_by_its_line():
+    cards = sm.datasets.ccard.load_pandas().data
+    models = {"m": {"family": "normal", "mean": "~ INCOME"}}
+    result = verosim.compare(cards, response="AVGEXP", by="OWNRENT", models=models)
+    assert "in either group; the strongest case is OWNRENT “0”" in result.finding
+    assert f"changes without line {cards['AVGEXP'].idxmax()}." in " ".join(str(result).split())
+
+
+def test_a_column_of_times_is_not_said_to_mark_clusters():
+    river = sm.datasets.nile.load_pandas().data.eval("late = year > 1925")
+    keys = {"response": "volume", "models": {"m": {"family": "normal", "mean": "~ late"}}, "checks": False}
+    assert "if year links rows (clusters: [year])" in verosim.compare(river, **keys).finding
+    assert "does not clearly differ" in verosim.compare(river, clusters=["year"], **keys).finding
 
 
 def test_curves_of_many_levels_split_and_long_names_stay_apart(data, tmp_path):

@@ -99,11 +99,12 @@ def _problem(report: AnyReport, rows: pd.DataFrame) -> str:
         "covariate": report.label(row.misfit.partition(": ")[2]),
         "column": report.factor(row.column),
         "lines": words.listed(row.column.split(", ")),
+        "count": len(row.column.split(", ")),
         "value": words.number(row.statistic, 2, pad=True),
         "share": words.percent(row.statistic, 2),
     }
     if not report.settings.by:
-        return words(f"{_key(row.misfit)}.long", count=len(row.column.split(", ")), **seen)
+        return words(f"{_key(row.misfit)}.long", **seen)
     groups = [report.label(group) for group in rows["group"].unique()]
     fields = {"count": len(groups), "total": len(report.groups), "groups": report.quoted(groups)}
     return words("cautions.misfit.in_groups", problem=words(f"{_key(row.misfit)}.short", **seen), **fields)

@@ -174,5 +174,6 @@ class Claim:
             wide=report.words("common.range", **wide),
             narrow=report.words("common.range", **narrow),
             column=report.label(column),
+            links=report.words(f"findings.links.{'serial' if row.allows_for == 'serial' else 'clusters'}"),
             columns=as_list(column),
         )

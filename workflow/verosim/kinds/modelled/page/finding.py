@@ -53,13 +53,16 @@ def _across_groups(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> s
     is_alike = claim.form == "number" or (claim.form == "two" and rows["baseline"].nunique() == 1)
     opposite = sum(phrases.direction(row) != side for row in clear.itertuples()) if is_alike else 0
     count, total = len(clear) - opposite, len(report.groups)
-    extent = "some" if count < total else "both" if total == 2 else "all"
+    if clear.empty:
+        extent = "neither" if total == 2 else "none"
+    else:
+        extent = "some" if count < total else "both" if total == 2 else "all"
     share = words(f"findings.groups.{extent}", count=count, total=total)
     if clearest.across:
         form = "interaction" if len(clear) else "no_interaction"
     else:
         form = "no_group" if clear.empty else claim.form if is_alike else "any"
-    clause = claim.say(f"groups.{form}", share=share, total=total)
+    clause = claim.say(f"groups.{form}", share=share)
     if opposite:
         clause = words("findings.groups.opposite", finding=clause, count=opposite)
     if len(clear) and not (rows["p_adjusted"] * len(rows) < 1 - report.level).any():
@@ -71,7 +74,8 @@ def _across_groups(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> s
     if brevity >= Brevity.CONTEXT:
         return clause
     size = claim.size(in_full=form in ("any", "no_group"))
-    return words("findings.groups.clearest", finding=clause, group=report.label(clearest.group), size=size)
+    group = {"by": report.labels(report.settings.by), "group": report.label(clearest.group)}
+    return words("findings.groups.clearest", finding=clause, size=size, **group)
 
 
 def _of_values(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
@@ -248,7 +252,9 @@ def basis(report: AnyReport, why: str) -> str:
 
 def _of_rows(report: AnyReport) -> Iterator[str]:
     words, data = report.words, report.data
-    if clusters := counted_clusters(report, report.chosen):
+    # An effect for each row, as in a meta-analysis, makes no clusters to speak of.
+    if report.of_models(report.chosen, report.table(schema.Clusters))["count"].min() < report.chosen["n"].min():
+        clusters = counted_clusters(report, report.chosen)
         yield words("findings.basis.clusters", rows=int(report.chosen["n"].sum()), clusters=clusters)
     if data.censored:
         # Only where every censored row is still waiting are the others events. A wrong `censored` shows at once here.
