@@ -14,7 +14,7 @@ from verosim.inference.robust.widening import Widening
 from verosim.models.coefficients import Name
 
 
-@dataclass(frozen=True)
+@dataclass
 class Doubted:
     """An `Engine`. `fits` are the same model's, by maximum likelihood."""
 

@@ -134,7 +134,8 @@ def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Chang
     elif kind in (CLUSTERS, "slopes") and is_formula(formula) and _group_size(laid_out.sample) <= _MOST_WITH_EFFECTS:
         formulas = [(lead, each) for each in _clustered(str(formula), misfit.column, subject)]
     elif kind in ("correlated", SPATIAL) and is_formula(formula) and all(t.kind == "s" for t in model.latent_terms()):
-        formulas = [(lead, f"{formula} + {each}") for each in _correlations(laid_out.sample, kind, misfit.column)]
+        terms = _correlations(laid_out.sample, kind, misfit.column) if laid_out.settings.kind == "fit" else ()
+        formulas = [(lead, f"{formula} + {each}") for each in terms]
     for key, text in formulas:
         if text:
             yield f"{key}: {json.dumps(text, ensure_ascii=False)}", model.model_copy(update={key: text})

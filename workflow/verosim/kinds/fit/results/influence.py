@@ -26,7 +26,7 @@ def influence_checks(workload: Workload, done: list[Done], headlines: pd.DataFra
         if found := outliers.get((claim.group, claim.model)):
             rows = workload.sample.group_rows()[claim.group]
             sets = (found.rows[: count + 1] for count in range(len(found.rows)))
-            decisive = next((each for each in sets if _changes(workload, claim, np.delete(rows, each))), [])
+            decisive = next((each for each in sets if _changes(workload, claim, np.delete(rows, each))), found.rows[:0])
             lines = ", ".join(str(workload.sample.line_of(row)) for row in np.sort(rows[decisive]))
             check = Check(INFLUENCE, found.distance, np.nan, "fail" if lines else "pass", np.nan, 0, lines)
             yield {"group": claim.group, "model": claim.model, **vars(check)}
