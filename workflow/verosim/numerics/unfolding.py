@@ -84,8 +84,10 @@ class Unfolding:
     def optimum(self, found: Optimum) -> Optimum:
         """In the original coordinates, where a peak at which an entry has vanished is an asymptote."""
         is_gone = self._is_log & (np.abs(found.theta) < _VANISHED) & (found.ending == Ending.PEAK)[:, None]
-        signed_floor = np.copysign(_FLOOR, found.theta)
-        theta, slopes, _ = self._folded(np.where(is_gone, signed_floor, found.theta), np.arange(len(is_gone)))
+        every = np.arange(len(is_gone))
+        # The point itself must not move: however small, an entry decides its correlations.
+        theta = self._folded(found.theta, every)[0]
+        slopes = self._folded(np.where(is_gone, np.copysign(_FLOOR, found.theta), found.theta), every)[1]
         return replace(
             found,
             theta=theta,
