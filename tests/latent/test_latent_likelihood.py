@@ -238,3 +238,12 @@ def test_too_many_places_are_refused_at_once():
     table = pd.DataFrame(np.random.default_rng(1).normal(size=(20_000, 3)), columns=["east", "north", "y"])
     with pytest.raises(verosim.InputError, match="20,000 different places"):
         fit(table, "~ field(east, north)")
+
+
+def test_a_nugget_of_0_leaves_the_degrees_of_freedom():
+    """Smooth paths have no noise of their own, and a slope within them rests on far more than a few rows."""
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame({"site": np.repeat(range(8), 6), "time": np.tile(range(6), 8), "w": rng.normal(size=48)})
+    found = fit(table.assign(y=rng.normal(size=(8, 6)).cumsum(axis=1).cumsum(axis=1).ravel()), "~ w + ar1(time | site)")
+    assert values(found)["sd"] == 0
+    assert 20 < found.terms()["df_residual"].iloc[0] < 48

@@ -11,6 +11,7 @@ import numpy as np
 from verosim.arrays import Floats, Integers
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
+from verosim.inference.maxima import UNLIMITED_VARIANCE
 from verosim.numerics import differences
 
 _DEPENDENT = 1e-12
@@ -39,7 +40,13 @@ def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floa
     if "knapp_hartung" in fits.model.interval_methods:
         # The studies, less the coefficients of their mean.
         return variance, np.maximum(fits.model.counts - (fits.model.sizes - 1), 1)[members]
-    return variance, np.maximum(2 * variance**2 / _quadratic(uncertainty, which, slopes), 1)
+    return variance, np.maximum(2 * variance**2 / _quadratic(_inside(uncertainty), which, slopes), 1)
+
+
+def _inside(covariances: Floats) -> Floats:
+    """Without the directions that lie on a boundary. A slope along them is rounding, times an unlimited variance."""
+    sizes, axes = np.linalg.eigh(np.nan_to_num(covariances, posinf=0, neginf=0))
+    return np.asarray(axes * np.where(sizes < UNLIMITED_VARIANCE, sizes, 0)[:, None] @ axes.mT)
 
 
 def joint_covariance(fits: Fits, members: Integers, gradients: Floats) -> tuple[Floats, Floats]:

@@ -58,7 +58,7 @@ def latent_terms(
 def refit_work(terms: list[Effects], rows: int) -> float:
     """About what a refit costs, in rows of a model without latent effects: a fixed part, the rows and dense algebra."""
     dense = sum(len(term) ** 3 for term in terms if isinstance(term, Process) and term.term.kind == "field")
-    return 40_000 + 100 * rows + dense / 300 if terms else 10_000 + 30 * rows
+    return 60_000 + 100 * rows + dense / 300 if terms else 10_000 + 30 * rows
 
 
 def _checked_terms(rule: Rule, frame: pd.DataFrame, kinds: tuple[str, ...]) -> list[LatentTerm]:
