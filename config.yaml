@@ -37,6 +37,16 @@ datasets:
   heart:
     statsmodels: heart
     credit: Miller (1976), Biometrika 63, 449–464.
+  nile:
+    statsmodels: nile
+    credit:
+      en: As analysed by Cobb (1978), Biometrika 65, 243–251. Public domain.
+      es: Según el análisis de Cobb (1978), Biometrika 65, 243–251. Dominio público.
+  engel:
+    statsmodels: engel
+    credit:
+      en: Engel's survey of Belgian households, as used by Koenker and Bassett (1982), Econometrica 50, 43–61. Public domain.
+      es: Encuesta de Engel a hogares belgas, según Koenker y Bassett (1982), Econometrica 50, 43–61. Dominio público.
   beetles:
     columns:
       log_dose: [1.6907, 1.7242, 1.7552, 1.7842, 1.8113, 1.8369, 1.8610, 1.8839]
@@ -278,6 +288,42 @@ analyses:
       iprod: {en: unexpected production, es: producción inesperada}
       exponential_production: {en: exponential by production, es: exponencial según la producción}
       weibull_production: {en: Weibull by production, es: Weibull según la producción}
+
+  food:
+    kind: fit
+    title: {en: Income and spending on food, es: Ingreso y gasto en alimentos}
+    description:
+      en: A smooth lets the data choose the curve's shape, and a second one lets the spread change along it.
+      es: Una curva suave deja que los datos elijan su forma, y otra permite que la dispersión cambie a lo largo de ella.
+    data: engel
+    response: foodexp
+    models:
+      line: {family: normal, mean: ~ income}
+      curve: {family: normal, mean: ~ s(income), sd: ~ s(income)}
+    labels:
+      foodexp: {en: food spending (francs), es: gasto en alimentos (francos)}
+      income: {en: income (francs), es: ingreso (francos)}
+      line: {en: line, es: recta}
+      curve: {en: smooth, es: curva suave}
+
+  river:
+    kind: fit
+    title: {en: A century of the Nile, es: Un siglo del Nilo}
+    description:
+      en: Wet years and dry years come in runs, so the last few years say something of the next one.
+      es: Los años húmedos y los secos vienen en rachas, así que los últimos años dicen algo del siguiente.
+    data: nile
+    response: volume
+    predict: [{year: 1971}]
+    quantiles: [0.05]  # a dry year
+    models:
+      independent: {family: normal}
+      series: {family: normal, mean: ~ ar1(year)}
+    labels:
+      volume: {en: flow (10⁸ m³), es: caudal (10⁸ m³)}
+      year: {en: year, es: año}
+      independent: {en: independent years, es: años independientes}
+      series: {en: series, es: serie}
 
   transplants:
     kind: fit

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import verosim
 from latent.correlated import fit, in_series, model_for, on_map, rows, values
 from scipy import interpolate, optimize, stats
@@ -247,3 +248,11 @@ def test_a_nugget_of_0_leaves_the_degrees_of_freedom():
     found = fit(table.assign(y=rng.normal(size=(8, 6)).cumsum(axis=1).cumsum(axis=1).ravel()), "~ w + ar1(time | site)")
     assert values(found)["sd"] == 0
     assert 20 < found.terms()["df_residual"].iloc[0] < 48
+
+
+def test_curves_of_a_mean_and_its_spread_pass_a_lone_far_row():
+    """Engel's richest household lies far beyond the others."""
+    households = sm.datasets.engel.load_pandas().data
+    found, line = (fit(households, term, response="foodexp", sd=term) for term in ("~ s(income)", "~ income"))
+    assert found.status == "ok"
+    assert found.loglik > line.loglik

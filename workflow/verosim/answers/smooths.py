@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from verosim.answers import effects, means
+from verosim.answers import effects
 from verosim.answers.engine import Engine
 from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.multiplicity import Tukey
@@ -18,7 +18,7 @@ from verosim.inference.fits import Fits
 from verosim.inference.robust.widening import Widening
 from verosim.models.description import LatentPart
 from verosim.models.interface import Model
-from verosim.models.regression import Regression, SmoothCurve
+from verosim.models.regression import Regression, SmoothCurve, places_along
 
 MOST_LEVELS = 7
 """Of a smooth's `by`, whose curves are described."""
@@ -37,7 +37,7 @@ class Summary(NamedTuple):
 
 def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, model: Model) -> Summary:
     """Of a batch of one. A surface is cut where it varies most along this number, as its average may well be flat."""
-    x, cells = means.along(grid, number, means.smooth_points(model, number))[0], grid.cells([])
+    x, cells = places_along(model.points().frame[number].to_numpy(), model.smooth_degrees(number)), grid.cells([])
     surfaces = [each.term.columns for each in model.description.smooths if number in each.term.columns]
     for other in [name for columns in surfaces for name in columns if name != number and name in grid.numbers][:1]:
         sections = np.quantile(model.points().frame[other], np.linspace(0.1, 0.9, _SURFACE_SECTIONS), method="lower")
@@ -101,11 +101,14 @@ def gaps(model: Regression, grid: ReferenceGrid, part: LatentPart) -> Iterator[E
     scale = next(
         s for s in scales_of(model, grid, by) if isinstance(s, OnFormula) and s.definition.name == part.parameter
     )
-    levels, count = grid.cells([by]).head(MOST_LEVELS)[by], means.smooth_points(model, number)
+    levels = grid.cells([by]).head(MOST_LEVELS)[by]
     for place in range(1, len(levels)):
         spans = [covariates.loc[covariates[by] == levels.iloc[each], number] for each in (place, 0)]
         least, most = max(each.min() for each in spans), min(each.max() for each in spans)
-        cells = repeated(grid.cells([]), count).assign(**{number: np.linspace(least, most, count)})
+        if least >= most:
+            continue
+        x = places_along(covariates[number].clip(least, most).to_numpy(), model.smooth_degrees(number))
+        cells, count = repeated(grid.cells([]), len(x)).assign(**{number: x}), len(x)
         level, baseline = (levels.array.take(np.full(count, each)) for each in (place, 0))
-        if least < most and len(wanted := scale.estimands(effects.between(grid, by, cells, level, baseline))) == count:
+        if len(wanted := scale.estimands(effects.between(grid, by, cells, level, baseline))) == count:
             yield replace(wanted, is_tested=False, priority="aside", band_points=count)

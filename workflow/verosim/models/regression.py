@@ -32,11 +32,12 @@ from verosim.models.spans import measures
 from verosim.numerics.objective import Target
 
 Integration = Literal["", "exact", "quadrature", "laplace"]
+_LEAST_PLACES, _PLACES_A_DEGREE, _MANY_WHOLE = 120, 6, 30
 CLUSTER_COLUMNS = ["parameter", "factor", "level", "term", "estimate", "se"]
 
 
 class SmoothCurve(NamedTuple):
-    """One smooth alone, at evenly spaced values of its axis. It averages 0 over its rows."""
+    """One smooth alone, at the `places_along` its axis. It averages 0 over its rows."""
 
     parameter: str
     term: LatentTerm
@@ -44,6 +45,13 @@ class SmoothCurve(NamedTuple):
     x: Floats
     weights: Floats
     """Of the coefficients, as `formula_weights` gives them."""
+
+
+def places_along(values: Floats, degrees: float) -> Floats:
+    """Enough to follow every wave of a smooth of so many degrees of freedom. Over many whole numbers they are whole."""
+    places = np.linspace(values.min(), values.max(), int(max(_LEAST_PLACES, _PLACES_A_DEGREE * degrees)))
+    is_whole = np.ptp(values) >= _MANY_WHOLE and not (values % 1).any()
+    return np.unique(np.round(places)) if is_whole else places
 
 
 class Regression(Model):

@@ -191,3 +191,8 @@ def solve(root: Floats, right: Floats) -> Floats:
 
 def log_determinant(root: Floats) -> float:
     return 2 * float(np.log(root.diagonal()).sum())
+
+
+def square_root(wide: Floats) -> Floats:
+    """A lower triangular root of `wide` times its transpose, which is never formed."""
+    return np.asarray(np.linalg.qr(wide.T, mode="r")).T

@@ -19,6 +19,7 @@ from verosim.models.latent.effects import Clusters, Effects
 from verosim.models.latent.mode import Mode
 from verosim.models.mixed.effects import Term
 from verosim.numerics import differences
+from verosim.numerics.sparse_cholesky import square_root
 
 _SOLVED_VALUES = 1 << 22
 """Effects × points solved for at once."""
@@ -68,12 +69,12 @@ class Conditional:
         """Of the effects: by the searched coordinates, then by a standard normal for each wiggle."""
         precision, first, searched = self.mode.precision, self.design.sparse.size, self.design.searched
         roots = np.hstack([precision.border_spread, self._responses[first:, searched:] @ self.smoothing_spread])
-        spread = np.linalg.qr(roots.T, mode="r").T
+        spread = square_root(roots)
         return np.hstack([self._responses[:, :searched], np.vstack([-precision.regression @ spread, spread])])
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """Of the sparse effects, with the wiggles at their mode."""
-        return self.effects + np.append(self.mode.precision.factor.draw(rng, 1)[:, 0], 0 * self.wiggles)
+        return np.asarray(self.effects + np.append(self.mode.precision.factor.draw(rng, 1), 0 * self.wiggles))
 
     def of_clusters(self, clusters: Clusters) -> Iterator[tuple[Term, str, Floats, Floats]]:
         """Each effect's term and name, and each cluster's mode and standard error. They take the rest as known."""
@@ -106,7 +107,7 @@ class Conditional:
         step = max(_SOLVED_VALUES // first, 1)
         for start in range(0, len(frame), step):
             own = weights[start : start + step].T.toarray()
-            variances[start : start + step] += np.vecdot(own, self.mode.precision.factor.solve(own), axis=0)
+            variances[start : start + step] += (own * self.mode.precision.factor.solve(own)).sum(axis=0)
         return Located(means, slopes, variances, variance_slopes)
 
     def _kriging(self, terms: list[Effects], theta: Floats, frame: pd.DataFrame) -> tuple[sparse.csr_array, Floats]:
@@ -120,6 +121,7 @@ class Conditional:
                 parts.append(weights)
                 variances += own
             else:
+                assert term.shares is not None
                 parts.append(sparse.csr_array(np.outer(np.ones(len(frame)), term.shares)))
         return sparse.hstack(parts, format="csr"), variances
 

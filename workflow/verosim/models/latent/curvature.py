@@ -85,7 +85,7 @@ class Precision:
             pairs = combinations_with_replacement(sorted(roots), 2)
             found = {(one, other): np.vecdot(roots[one], roots[other]) for one, other in pairs}
         sparse_part = self.sparse_row_covariances()
-        return {pair: found.get(pair, 0.0) + sparse_part.get(pair, 0.0) for pair in found | sparse_part}
+        return found | {pair: each + found.get(pair, 0.0) for pair, each in sparse_part.items()}
 
     def sparse_row_covariances(self) -> dict[Pair, Floats]:
         """The same, were the border known."""

@@ -224,8 +224,8 @@ class LatentDesign:
 
     @property
     def nugget(self) -> int | None:
-        """The coordinate of a normal linear model's own noise, all of which its sparse effects can take."""
-        has_one = bool(self.terms) and self.is_exact and is_normal_linear(self.fixed.structure)
+        """The coordinate of a normal linear model's own noise, all of which its latent effects can take."""
+        has_one = self.is_exact and is_normal_linear(self.fixed.structure)
         return self.fixed.structure.slices[1].start if has_one else None
 
     def saturated(self, theta: Floats) -> tuple[Floats, Floats, Floats]:

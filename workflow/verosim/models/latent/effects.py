@@ -207,7 +207,7 @@ class Process(Effects):
         if self.shares is not None:
             ranges, which = np.unique(points[:, 1], return_inverse=True)
             variances *= 1 - np.array([self.correlation.average(each, self.shares) for each in ranges])[which]
-        return variances[:, None, None]
+        return np.asarray(variances[:, None, None])
 
     def loadings(self, frame: pd.DataFrame) -> Floats:
         return np.ones((1, len(frame)))
@@ -235,7 +235,8 @@ def points_of(term: LatentTerm, frame: pd.DataFrame, series: Integers) -> Floats
         return np.column_stack(axes)
     longitude, latitude = np.radians(axes[0] % 360), np.radians(axes[1])
     around = np.cos(latitude)
-    return EARTH_RADIUS * np.column_stack([around * np.cos(longitude), around * np.sin(longitude), np.sin(latitude)])
+    on_sphere = np.column_stack([around * np.cos(longitude), around * np.sin(longitude), np.sin(latitude)])
+    return np.asarray(EARTH_RADIUS * on_sphere)
 
 
 def _clusters_in(frame: pd.DataFrame, factor: Factor) -> Integers:

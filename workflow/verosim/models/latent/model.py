@@ -38,14 +38,13 @@ from verosim.models.mixed.identification import unidentified
 from verosim.models.nesting import Nesting
 from verosim.models.predictive import Predictive
 from verosim.models.quantities import Points, Quantity
-from verosim.models.regression import Integration, Regression, SmoothCurve
+from verosim.models.regression import Integration, Regression, SmoothCurve, places_along
 from verosim.models.rows import Rows
 from verosim.models.scores import Scores
 from verosim.numerics.objective import Evaluation, Objective, Target
 from verosim.numerics.sparse_cholesky import Factor
 from verosim.study.model_settings import ModelSettings
 
-_POINTS_TO_A_KNOT = 5
 _NOISE = 1e-7
 """Of the log-likelihood, from the mode's tolerance and from a correlation near 1."""
 
@@ -144,9 +143,7 @@ class Latent(Regression):
     def smooth_curves(self) -> list[SmoothCurve]:
         found = []
         for smooth in (each for each in self.design.smooths if len(each.axes) == 1):
-            x = np.linspace(
-                smooth.axes[0].min(), smooth.axes[0].max(), _POINTS_TO_A_KNOT * smooth.splines[0].most_knots + 1
-            )
+            x = places_along(smooth.axes[0], self.smooth_degrees(smooth.term.columns[0]))
             weights = np.zeros((len(x), self.design.width))
             weights[:, self.design.places_of(smooth)] = smooth.columns([x])
             found.append(SmoothCurve(smooth.parameter, smooth.term, smooth.level or "", x, weights))
@@ -245,7 +242,7 @@ class Latent(Regression):
 
     @property
     def _has_reml(self) -> bool:
-        return self.design.nugget is not None
+        return self.design.nugget is not None and bool(self.design.terms)
 
     def restricted(self) -> Self | None:
         return replace(self, is_restricted=True) if self._has_reml and not self.is_restricted else None

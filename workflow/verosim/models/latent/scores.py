@@ -1,6 +1,6 @@
 """The scores of a model with smooths, from which its checks and its widened intervals are made.
 
-As in `Scores.with_effects`, the design is what the latent effects cannot imitate, and their prior adds entries. Those
+As in `mixed/scores.py`, the design is what the latent effects cannot imitate, and their prior adds entries. Those
 of a cluster go with its rows. Those of the wiggles go with none, so that share of a variance always stays the model's.
 """
 

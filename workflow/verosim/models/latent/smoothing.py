@@ -16,10 +16,13 @@ from verosim.numerics.newton import climb
 from verosim.numerics.objective import holding
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.ranks import dense_ranks
+from verosim.numerics.sparse_cholesky import square_root
 
 _TOLERANCE = 1e-5
 """Of REML's decrement. A curve then differs from the best by a few thousandths of its standard error."""
 _ITERATIONS = 60
+_STIFFER_STARTS = (0.0, 5.0, 10.0)
+"""Added to the logarithms in turn. Loose curves of a mean and of its spread can close in on a lone row, without end."""
 _USED_SHARE = 0.5
 """A basis grows if the fit has more than this share of its degrees of freedom."""
 _CLEAR_PATTERN = 4.0
@@ -54,11 +57,15 @@ class Smoothing:
     @staticmethod
     def _fitted(design: LatentDesign, start: Floats) -> "Smoothing":
         integrand = Integrand(design, design.fixed.rows)
-        theta = np.concatenate([start, *_first_smoothing(integrand, start)])
+        first = np.concatenate(_first_smoothing(integrand, start))
         formulas = [rule.predictor for rule in design.fixed.structure.rules if rule.formula]
         integrand = integrand.integrating(formulas)
-        objective = Laplace(integrand, np.isin(np.arange(len(theta)), integrand.integrated))
-        return Smoothing(objective, start, _highest(objective, theta))
+        objective = Laplace(integrand, np.isin(np.arange(len(start) + len(first)), integrand.integrated))
+        for stiffer in _STIFFER_STARTS:
+            found = Smoothing(objective, start, _highest(objective, np.append(start, first + stiffer)))
+            if found.has_converged:
+                break
+        return found
 
     @property
     def design(self) -> LatentDesign:
@@ -108,7 +115,7 @@ class Smoothing:
         """A root of the covariance of the smoothing parameters' logarithms."""
         sizes, directions = np.linalg.eigh(-self.optimum.hessian[0])
         roots = directions[self.design.searched :] / np.sqrt(np.maximum(sizes, 1 / _VAGUEST))
-        return np.asarray(np.linalg.qr(roots.T, mode="r").T)
+        return square_root(roots)
 
     def p_value(self, smooth: Smooth, degrees: float) -> float:
         """Of its being flat: Wald's statistic of its slopes, plus the restricted likelihood ratio of its wiggles.
@@ -145,8 +152,9 @@ class Smoothing:
             for each in design.smooths
         ]
         larger = replace(design, smooths=smooths)
-        is_affordable = larger.wiggle_count <= min(_MOST_WIGGLES, MAX_SMOOTH_CELLS / len(design.fixed.sample))
-        return larger if smooths != design.smooths and is_affordable else None
+        # With a wiggle for nearly every row, a curve could pass through them all.
+        most = min(_MOST_WIGGLES, MAX_SMOOTH_CELLS / len(design.fixed.sample), design.fixed.counts[0] / 2)
+        return larger if smooths != design.smooths and larger.wiggle_count <= most else None
 
     def _pattern(self, smooth: Smooth) -> float:
         """How alike the rows' scores are within cells half as wide as its knots' gaps, as a standard normal."""

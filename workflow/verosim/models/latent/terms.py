@@ -13,6 +13,7 @@ from verosim.language.latent_terms import LatentTerm
 from verosim.models.independent.basis import orthogonalise
 from verosim.models.independent.structure import Rule, Structure
 from verosim.models.latent.correlations import Chains, Correlation, Matern
+from verosim.models.latent.design import Sparse
 from verosim.models.latent.effects import Clusters, Effects, Process, axes_of, points_of
 from verosim.models.latent.smooths import Smooth
 from verosim.models.mixed.effects import factor_of, terms_of
@@ -22,6 +23,8 @@ from verosim.study.model_settings import ModelSettings
 
 MAX_PLACES = 2_000
 """Of a field. Its work grows with their cube."""
+MAX_LINKED = 8_000
+"""Effects that are left to a dense factor, of which a search holds several at once: 0.5 GB each."""
 MAX_SMOOTHS = 30
 MAX_SMOOTH_CELLS = 200_000_000
 """Rows × wiggles: a basis stops growing here."""
@@ -52,7 +55,13 @@ def latent_terms(
             "Use fewer smooths, or fit each group apart with by."
         )
     clusters = [Clusters(term, term.predictor) for term in terms_of(structure, settings, sample, units)]
-    return [*processes, *clusters], smooths
+    terms = [*processes, *clusters]
+    if len(terms) > 1 and sum(map(len, terms)) > MAX_LINKED and (core := len(Sparse(terms).pattern.core)) > MAX_LINKED:
+        raise InputError(
+            f"its effects cross too much: {core:,} of them are all linked, and the limit is {MAX_LINKED:,}. "
+            "Use coarser clusters, or fewer slopes."
+        )
+    return terms, smooths
 
 
 def refit_work(terms: list[Effects], rows: int) -> float:
