@@ -30,6 +30,7 @@ def page(report: Report[FitSettings]) -> Page:
         warnings=shared_cautions.warnings(fit),
         notes=[
             *explained.collinearity(fit),
+            *explained.unlisted(fit),
             *shared_cautions.notes(fit),
             *cautions.notes(fit),
             *ordinal.notes(fit),

@@ -77,3 +77,7 @@ def collinearity(fit: FitReport) -> Iterator[str]:
         values = most if least == most else fit.words("common.range", lower=least, upper=most)
         names = large["term"].unique()
         yield fit.words("explained.collinear", count=len(names), terms=fit.quoted(map(fit.label, names)), values=values)
+
+
+def unlisted(fit: FitReport) -> list[str]:
+    return [fit.words("explained.unlisted")] if fit.table(schema.Rows).empty else []
