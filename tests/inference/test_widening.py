@@ -191,3 +191,13 @@ def test_a_few_labels_are_a_treatment_unless_their_name_or_their_nesting_says_ot
     x = label // 2 if is_nested else np.arange(64) % 2
     frame = pd.DataFrame({"x": x, name: np.array(list("abcd"))[label], "y": rng.normal(np.array([0, 4, 1, 6])[label])})
     assert margin_of(frame, "~ x", place=0).cause[0] == cause
+
+
+def test_grunfelds_firms_get_bell_and_mccaffreys_degrees_of_freedom():
+    """One firm has most of the leverage. The values are from the dense formulas of CR2."""
+    frame = sm.datasets.grunfeld.load_pandas().data.rename(columns={"invest": "y"}).drop(columns="year")
+    fits = fits_of(frame, "~ value + capital", clusters=["firm"])
+    widening, (members, gradients) = Widening.of(fits), gradients_of(fits)
+    firms = next(each for each in widening.suspects.all if each.name == "firm")
+    found = firms.estimator(members, gradients[:, 1:2] @ widening.residuals.turn, np.ones(1))
+    assert (np.sqrt(found.value[0]), found.degrees[0]) == pytest.approx((0.01667, 2.353), rel=1e-3)

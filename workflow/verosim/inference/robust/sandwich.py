@@ -1,8 +1,8 @@
 """Sandwich variances that keep their level with few rows or clusters.
 
 Each unit's score is stretched by (I - H)^(-1/2), where H is its share of the information: HC2 for rows, and CR2 for
-clusters (Bell and McCaffrey, Survey Methodology 28, 2002). The degrees of freedom are Satterthwaite's, from how evenly
-the units bear on the target. They are Welch's and those of a nested analysis of variance where these apply.
+clusters (Bell and McCaffrey, Survey Methodology 28, 2002). The degrees of freedom are Satterthwaite's. For rows, many
+clusters and joint tests they are approximated from how evenly the units bear on the target, which errs on the low side.
 """
 
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ _VALUES = 1 << 21
 """Handled at once."""
 _UNITS_A_COEFFICIENT = 10
 """A thinned set of units keeps at least so many, so that some bear on every level of a factor."""
+_MOST_PAIRED = 50
+"""Up to so many clusters get their exact degrees of freedom, whose work grows with the number of pairs."""
 _CLUSTER_COST = 5
 """Against a row: a cluster's information has to be decomposed."""
 
@@ -51,6 +53,7 @@ class Sandwich:
     axes: list[_Axes]
     share_missed: Floats | None
     """The information of the entries that are in no unit, if there are any."""
+    is_of_clusters: bool = False
 
     @staticmethod
     def of_rows(residuals: Residuals, most: float) -> "Sandwich":
@@ -78,7 +81,7 @@ class Sandwich:
             excess = np.where(sizes > 1 - EXACT_FIT, (stretch(sizes) - 1) / sizes, 0)
             along = np.vecdot(roots, scores[:, :, None, at])
             stretched[:, :, at] += np.einsum("mua,muac->muc", along * excess, roots)
-        return Sandwich(meat, weights, scores, stretched, axes, _missed(residuals, partition.counts))
+        return Sandwich(meat, weights, scores, stretched, axes, _missed(residuals, partition.counts), True)
 
     def variance(self, members: Integers, directions: Floats) -> Variance:
         """`directions` are (sets, width, coordinates)."""
@@ -103,6 +106,8 @@ class Sandwich:
             squares *= leverages < EXACT_FIT
             shares, left = shares + squares.sum(axis=2), left + np.vecdot(squares, 1 - leverages)
         degrees = np.vecdot(weights, shares) ** 2 / np.vecdot(weights, np.where(left > 0, shares**3 / left, 0))
+        if self.is_of_clusters and directions.shape[1] == 1 and weights.shape[1] <= _MOST_PAIRED:
+            degrees = shares.sum(axis=1) ** 2 / (np.vecdot(shares, shares) + self._overlaps(members, directions))
         share = np.ones(len(members))
         if self.share_missed is not None:
             missed = np.vecdot(times(directions, self.share_missed, members), directions).sum(axis=1)
@@ -113,6 +118,16 @@ class Sandwich:
             axis=1
         )
         return Variance(total * after / before, share, degrees, 1 / np.fmax(unevenness, 1))
+
+    def _overlaps(self, members: Integers, directions: Floats) -> Floats:
+        """The squared covariances that fitting leaves between the units' stretched scores, summed over all pairs."""
+        covariances = np.zeros(1)
+        for at, roots, leverages in self.axes:
+            roots = of_members(roots, members)
+            along = np.vecdot(roots, directions[:, None, :, at]) * stretch(of_members(leverages, members))
+            pulls = (along[:, :, None] @ roots)[:, :, 0]
+            covariances = covariances + pulls @ pulls.mT
+        return np.asarray((np.triu(covariances, 1) ** 2).sum(axis=(1, 2)) * 2)
 
 
 def of_members(array: Floats, members: Integers) -> Floats:
