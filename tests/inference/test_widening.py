@@ -180,7 +180,7 @@ def test_other_families_rest_on_their_clusters(family):
     frame["y"] = values.get(family, np.round(np.exp(1 + y / 2)))
     margin = margin_of(frame, "~ x", family, place=int(family != "ordinal"))
     assert margin.column[0] == "tank:x"
-    assert 2 < margin.degrees[0] < 7
+    assert 2 < margin.degrees[0] < 8  # eight tanks
 
 
 @pytest.mark.parametrize(
