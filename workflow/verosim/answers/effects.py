@@ -54,7 +54,8 @@ def bends(scale: Scale, grid: ReferenceGrid, covariate: str) -> int:
     cells = partner_cells(grid, None, scale.partners(covariate), [0, 4], {}).head(_PROBED_CELLS)
     # Unevenly, or a cycle could look flat.
     shares = np.linspace(0, 1, _PROBES) ** 1.1
-    along = np.stack([scale.weights(cells.assign(**{covariate: least + (most - least) * each})) for each in shares])
+    probes = repeated(cells, _PROBES).assign(**{covariate: np.tile(least + (most - least) * shares, len(cells))})
+    along = scale.weights(probes).reshape(len(cells), _PROBES, -1).swapaxes(0, 1)
     along = np.nan_to_num((along - along[0]) / np.abs(along).max(axis=0), posinf=0, neginf=0)
     if np.abs(along - shares[:, None, None] * along[-1]).max() <= _ROUNDING:
         return 0

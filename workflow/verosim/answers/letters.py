@@ -17,7 +17,9 @@ def letters(answers: pd.DataFrame) -> pd.Series:
 
     A factor has none unless all its pairs were worked out.
     """
-    margins = answers[answers["topic"] == "margin"].dropna(subset="estimate")
+    answers = answers[[*_FACTOR, "topic", "measure", "level", "baseline", "estimate", "lower", "upper"]]
+    if (margins := answers[answers["topic"] == "margin"].dropna(subset="estimate")).empty:
+        return pd.Series(dtype="str")
     margins = margins.sort_values("estimate", ascending=False, kind="stable")
     factors = margins.groupby(_FACTOR, sort=False)
     places = margins[[*_FACTOR, "level"]].assign(factor=factors.ngroup(), place=factors.cumcount())

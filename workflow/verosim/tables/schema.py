@@ -51,11 +51,13 @@ class Schema:
         """
         import pandas as pd
 
+        if data is None:
+            return Filled(cls, cls._empty(tuple(several)).copy())
         frame, columns = pd.DataFrame(data), cls._columns(tuple(several))
         if unknown := [name for name in frame if name not in columns]:
             raise KeyError(f"the table {cls.NAME} has no column {unknown[0]!r}")
         if frame.empty:
-            return Filled(cls, cls._empty(tuple(several)).copy())
+            return cls.of(None, several)
         types = dict(frame.dtypes.items())
         for name, column in columns.items():
             if name not in types and not column.is_optional:
@@ -69,7 +71,8 @@ class Schema:
     def selected(cls, frame: pd.DataFrame) -> Filled:
         """As `of`, from a frame that has further columns. Those that start with `x:` are its `Several`."""
         several = tuple(name for name in frame if name.startswith("x:"))
-        return cls.of(frame[[name for name in cls._columns(several) if name in frame]], several)
+        own = [name for name in cls._columns(several) if name in frame]
+        return cls.of(frame[own] if len(frame) else None, several)
 
     @classmethod
     @cache
