@@ -105,6 +105,23 @@ def crossed_slopes(name, rng):
     return fit(table.assign(x=x, subject=subject, item=item), models={"m": model})
 
 
+def conditions(rng):
+    """24 subjects see 16 items, half in each condition. Both differ a little in its effect."""
+    subject, item = np.indices((24, 16)).reshape(2, -1)
+    hard = (subject + item) % 2
+    effects = rng.normal(0, [[0.8], [0.5]], (2, 24))[:, subject] + rng.normal(0, [[0.5], [0.3]], (2, 16))[:, item]
+    table, _ = simulate("bernoulli", 384, rng, 1.5 + effects[0] + (effects[1] - 0.8) * hard)
+    model = {"family": "bernoulli", "p": "~ cond + (cond | subject) + (cond | item)"}
+    return fit(table.assign(cond=np.where(hard, "hard", "easy"), subject=subject, item=item), models={"m": model})
+
+
+def pupils_alike(rng):
+    x, row = rng.normal(size=600), np.arange(600)
+    table, _ = simulate("negbinomial", 600, rng, 0.3 * x)
+    model = {"family": "negbinomial", "mean": "~ x + (1 | school) + (x | pupil)"}
+    return fit(table.assign(x=x, school=row // 60, pupil=row // 6), models={"m": model})
+
+
 def censored_in_sites(rng):
     table, keys = in_plots("betabinomial", rng)
     limit = np.maximum(rng.permutation(table["y"].to_numpy()), table["y"].median())
@@ -142,6 +159,8 @@ def corners(folder):
         "a `gengamma` of 7 coefficients": partial(few_rows, "gengamma", 16, "~ x + f"),
         "a `compoisson` with random slopes": partial(few_rows, "compoisson", 60, "~ x + f + (1 + x | g)"),
         "binary random slopes in 6 clusters": partial(few_rows, "bernoulli", 18, "~ x + (1 + x | g)"),
+        "binary, `cond + (cond \\| subject) + (cond \\| item)`": conditions,
+        "a negative binomial in schools and pupils that do not differ": pupils_alike,
         "`kind: states`, `normal`": partial(states, "normal"),
         "`kind: states`, `ordinal`": partial(states, "ordinal"),
         "`kind: states`, rounded `gamma`": partial(states, "gamma", rounded_to=0.01),

@@ -206,8 +206,20 @@ def test_profiles_by_the_working_hessian_end_where_those_by_the_exact_one_do(fam
     quick = fit(table, family, formula)
     assert quick.fits.model.search_objective is not quick.fits.model.objective
     found = quick.intervals()[["lower", "upper"]]
-    monkeypatch.setattr("verosim.models.mixed.dense.MOST_EFFECTS", 0)
+    monkeypatch.setattr("verosim.models.mixed.marginal._LEAST_WORKING_ROWS", np.inf)
     np.testing.assert_allclose(found, fit(table, family, formula).intervals()[["lower", "upper"]], atol=2e-3)
+
+
+@pytest.mark.parametrize("formula", ["~ arm + (1 | site)", "~ arm + (1 + x | site) + (1 | year)"])
+def test_repeated_rows_are_pooled_without_changing_the_likelihood(formula):
+    table = drawn("bernoulli", size=80).assign(x=lambda rows: (rows["x"] > 0) * 1.0)
+    settings = FitSettings(response="y", models={"m": {"family": "bernoulli", "p": formula}})
+    model = model_of(select(table, settings), BUILT_IN["bernoulli"], settings.models["m"])
+    for own in (model, model.simulate(model.starts[0][0], np.random.default_rng(1), 3)):
+        assert sum(piece.width for piece in own.objective.pieces) <= 8 * 4 * 2 * 2
+        at = own.starts[0], np.arange(own.members)
+        for pooled, whole in zip(own.objective(*at), own.marginal(*at), strict=True):
+            np.testing.assert_allclose(pooled, whole, rtol=1e-5, atol=1e-5)
 
 
 @pytest.mark.parametrize("family", ["normal", "poisson"])
