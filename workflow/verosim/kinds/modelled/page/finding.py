@@ -224,10 +224,9 @@ def _hazard_ratio(report: AnyReport, claim: Any) -> Iterator[str]:
 def _other_centre(report: AnyReport, shown: Any) -> Iterator[str]:
     other = "mean" if shown.quantity == "median" else "median"
     for row in report.leading(schema.Answers, topic="mean", quantity=other).head(1).itertuples():
-        if (
-            np.isfinite(row.estimate)
-            and phrases.numbers(report, row)["estimate"] != phrases.numbers(report, shown)["estimate"]
-        ):
+        # Rounded alike, since each one's own interval sets its digits.
+        as_shown = phrases.numbers(report, shown._replace(estimate=row.estimate))["estimate"]
+        if np.isfinite(row.estimate) and as_shown != phrases.numbers(report, shown)["estimate"]:
             yield report.words(f"findings.also_{other}", value=with_interval(report, row))
 
 
