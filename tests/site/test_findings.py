@@ -115,7 +115,7 @@ def test_a_changed_sign_reaches_the_finding():
 def test_a_line_through_a_saturating_curve_is_told_to_bend_and_not_to_change_family(data):
     report = analyse("response: saturating, models: {m: {family: normal, mean: ~ x + g}}", data)
     shown = said(report)
-    assert shown.warnings[0].endswith('mean: "~ bs(x, 4) + g"')
+    assert shown.warnings[0].endswith('mean: "~ s(x) + g"')
     assert not any("family" in each for each in shown.warnings)
     assert shown.finding.endswith("but the model misses the curve's shape.")
     assert "trends" in charts(report)

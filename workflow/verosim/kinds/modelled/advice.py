@@ -127,7 +127,8 @@ def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Chang
     formulas: list[tuple[str, str]] = []
     if kind == TREND and covariate:
         has_many_values = laid_out.sample.covariates[covariate].nunique() > _SPLINE_VALUES
-        formulas = [(lead, _curved(formula, covariate, has_many_values))]
+        can_smooth = laid_out.settings.kind == "fit" and _group_size(laid_out.sample) <= _MOST_WITH_EFFECTS
+        formulas = [(lead, _curved(formula, covariate, has_many_values, can_smooth))]
     elif kind in (SPREAD, HAZARDS):
         spreads = [each for each in description.definitions if each.form == "constant" and not each.parameter.sign]
         formulas = [(each.name, f"~ {_written(misfit.column)}") for each in spreads if each.name != lead]
@@ -151,12 +152,17 @@ def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Chang
         yield setting, ModelSettings.model_validate(given | {"family": family})
 
 
-def _curved(formula: float | str | None, covariate: str, has_many_values: bool) -> str:
+def _curved(formula: float | str | None, covariate: str, has_many_values: bool, can_smooth: bool) -> str:
     """With a curve in place of the plain covariate; nothing if it has no such term."""
     if not is_formula(formula):
         return ""
     plain = rf"(?<=[~+*:])(\s*)(`?{re.escape(covariate)}`?)(?=\s*([+*:]|$)(?![^(]*\)))"
     curved, changes = re.subn(plain, r"\1bs(\2, 4)" if has_many_values else r"\1poly(\2, 2)", str(formula))
+    smooth, alone = re.subn(
+        rf"(?<=[~+])(\s*)(`?{re.escape(covariate)}`?)(?=\s*(\+|$)(?![^(]*\)))", r"\1s(\2)", str(formula)
+    )
+    if can_smooth and has_many_values and alone == changes == 1:
+        return smooth
     return curved if changes else ""
 
 

@@ -104,7 +104,8 @@ class Claim:
         at_one, at_other = report.values(*partner)
         fields = {"measure": phrases.measure(report, row, in_full=False), "change": self._change()}
         if self.brevity < Brevity.ADJUSTMENT:
-            at_one = self.say("interaction.partner", name=report.label(partner.covariate), value=at_one)
+            key = "setting" if report.is_factor(partner.covariate) else "amount"
+            at_one = self.say(key, covariate=report.label(partner.covariate), level=at_one)
         return self.say("interaction.values", one=one, other=other, at_one=at_one, at_other=at_other, **fields)
 
     def _change(self) -> str:
