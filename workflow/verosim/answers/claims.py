@@ -5,6 +5,8 @@
 | two levels, or a straight line | its effect, averaged over any covariate that it interacts with |
 | more levels | the clearest pair, with Tukey's interval |
 | a curve | its highest point against its lowest, with Scheffé's interval where the data chose those points |
+| any, of unordered categories | the clearest change in a category's chance, with an interval that holds for all |
+| levels whose hazard ratio changes with time | the clearest pair of restricted means, each from a curve of its own |
 | an interaction | the clearest change in an effect, with an interval that holds for all such changes |
 
 What cannot be estimated hides nothing. Where an average needs a cell that has no rows, the claim is the clearest
@@ -24,7 +26,7 @@ from verosim.answers.estimands import Change, Estimands, Functions, Label, objec
 from verosim.answers.multiplicity import Multiplicity, Scheffe, Single, Tukey
 from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import most_cells, owners_of, repeated
-from verosim.answers.scales import AVERAGES, Contrast, OnFormula, OnMean, Scale, is_quotable, scales_of
+from verosim.answers.scales import AVERAGES, Contrast, OnFormula, OnMean, OnShares, Scale, is_quotable, scales_of
 from verosim.arrays import Floats, Integers
 from verosim.inference.maxima import leans_on
 from verosim.models.quantities import Mean, Quantile
@@ -59,7 +61,7 @@ class Claims:
         for covariate in description.covariates:
             yield from self._of_covariate(covariate)
         crossed = [term.covariates for term in description.terms if len(term.variables) > 1 < len(term.covariates)]
-        for covariates in dict.fromkeys(crossed):
+        for covariates in dict.fromkeys(filter(set(description.covariates).issuperset, crossed)):
             yield from self._of_interaction(sorted(covariates, key=self._precedence))
 
     def _precedence(self, covariate: str) -> tuple[int, str]:
@@ -86,6 +88,13 @@ class Claims:
     def _of_covariate(self, covariate: str) -> Iterator[Answers]:
         if (scale := self._scale(covariate)) is None:
             return
+        if isinstance(scale, OnShares):
+            if contrast := self._changes(covariate, scale, self._members):
+                yield from self._clearest(scale, contrast)
+            return
+        if found := self._of_own_curves(covariate):
+            yield from found
+            return
         is_factor = covariate in self.survey.grid.factors
         found = list(self._of_factor(covariate, scale) if is_factor else self._of_number(covariate, scale))
         if is_factor and len(emptied := self._with_a_level_of_zeros(covariate)):
@@ -105,6 +114,18 @@ class Claims:
             yield from self._clearest_pair(factor, differences)
         elif most_cells(cells) > 1 and (contrast := self._all_pairs(factor, self._members)):
             yield from self._clearest(scale, contrast, Tukey(most_cells(cells)))
+
+    def _of_own_curves(self, covariate: str) -> list[Answers]:
+        """Nothing if some level was not followed as far as the horizon."""
+        if covariate != self.survey.unsteady or not (contrast := self._all_pairs(covariate, self._members)):
+            return []
+        model, grid = self.survey.model_for(covariate), self.survey.grid
+        claims, multiplicity = (
+            replace(self, survey=replace(self.survey, model=model)),
+            Tukey(len(grid.cells([covariate]))),
+        )
+        found = claims._clearest(OnMean(model, grid, "difference"), contrast, multiplicity)
+        return [each for each in found if np.isfinite(each["lower"]).all()]
 
     def _with_a_level_of_zeros(self, factor: str) -> Integers:
         """The members in which it tells nothing of how large other values would be, as under a hurdle."""
@@ -266,16 +287,21 @@ class Claims:
         self, scale: Scale, contrast: Contrast, multiplicity: Multiplicity | None = _ALONE
     ) -> Iterator[Answers]:
         """Without a `multiplicity`, it is Bonferroni's for those that can be estimated."""
-        if isinstance(scale, OnMean) and not self.survey.can_average(contrast.corners[0].iloc[:1]):
+        if isinstance(scale, OnMean | OnShares) and not self.survey.can_average(contrast.corners[0].iloc[:1]):
             return
         if not len(candidates := scale.estimands(contrast)):
             return
         estimate, error = self.engine.screen(candidates)
         estimate = self._if_informed(candidates, estimate)
-        if multiplicity is None:
+        if isinstance(scale, OnShares):
+            # The categories' changes add up to 0.
+            count, categories = most_cells(candidates.corners[0]), len(self.survey.model.family.support.levels)
+            multiplicity = Scheffe(count - count // categories, count)
+        elif multiplicity is None:
             count = int(np.bincount(candidates.members, ~np.isnan(estimate)).max()) or 1
             multiplicity = Scheffe(count, count)
-        rows = _best_of_each(candidates.members, np.abs(estimate) / error, np.abs(estimate))
+        with np.errstate(invalid="ignore"):
+            rows = _best_of_each(candidates.members, np.abs(estimate) / error, np.abs(estimate))
         chosen = replace(candidates.take(rows), multiplicity=multiplicity, priority="asked")
         found = self._claim(chosen, self.engine.answer([chosen])[0])
         if len(chosen.corners) > 2:
@@ -322,10 +348,14 @@ class Claims:
 def centres_compared(survey: Survey, engine: Engine, wanted: Estimands, quantity: str) -> dict[str, Floats]:
     """The response at each of a comparison's two values. A median cannot be averaged over other covariates."""
     model, cells = survey.model, wanted.corners[0]
+    if quantity == "category":
+        sides = (Estimands(Label("mean"), wanted.functions, each[:, None], LOGIT.inverse) for each in wanted.places.T)
+        return dict(zip(("at_level", "at_baseline"), map(engine.estimates, sides), strict=True))
     centre = AVERAGES.get(quantity, Quantile(0.5))
     is_averaged = quantity in AVERAGES and model.description.has_mean and survey.can_average(cells)
     is_alone = quantity in ("mean", "median") and set(model.description.covariates) <= set(cells)
-    if not ((is_averaged or is_alone) and centre.applies_to(model.family)):
+    is_known = centre.applies_to(model.family) or (quantity == "mean" and model.description.mean_of)
+    if not ((is_averaged or is_alone) and is_known):
         return {}
     over, found = means.others_than(model, list(cells)) if is_averaged else [], {}
     for key, corner in zip(("at_level", "at_baseline"), wanted.corners, strict=True):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from verosim.answers.estimands import Label, objects
 from verosim.answers.reference_grid import ReferenceGrid, cell_names, most_cells, owners_of, repeated
-from verosim.answers.scales import Contrast, OnFormula, OnMean, Scale
+from verosim.answers.scales import Contrast, OnFormula, OnMean, OnShares, Scale
 from verosim.arrays import Floats
 from verosim.language.labels import label_of
 
@@ -114,6 +114,9 @@ def contrast_of(scale: Scale, grid: ReferenceGrid, covariate: str, cells: pd.Dat
     """What effects.csv compares, in each of the cells."""
     if covariate in grid.factors:
         return against_first(grid, covariate, cells)
+    if isinstance(scale, OnShares):
+        # A category's chance can rise and fall again, so that it is the same at both ends.
+        return between_quartiles(grid, covariate, cells)
     if not isinstance(scale, OnFormula):
         return between_ends(grid, covariate, cells)
     if bends(scale, grid, covariate):

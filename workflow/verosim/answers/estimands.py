@@ -14,7 +14,18 @@ from verosim.numerics.composition import among
 from verosim.numerics.objective import Target, selected
 
 Topic = Literal[
-    "coefficient", "mean", "category", "curve", "margin", "pair", "effect", "claim", "prediction", "derived", "event"
+    "coefficient",
+    "mean",
+    "category",
+    "curve",
+    "margin",
+    "pair",
+    "effect",
+    "claim",
+    "prediction",
+    "derived",
+    "event",
+    "overall",
 ]
 Priority = Literal["asked", "table", "aside"]
 """What a user asked for, or a finding rests on; what a table lists unasked; or what no sentence quotes."""
@@ -102,6 +113,8 @@ class Estimands:
     multiplicity: Multiplicity = field(default_factory=Single)
     priority: Priority = "table"
     is_tested: bool = False
+    is_known: bool = False
+    """Whether it is of the data alone, with no error to trace."""
     is_angle: bool = False
     """Whether a whole turn more or less means the same."""
     band_points: int = 0

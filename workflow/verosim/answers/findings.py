@@ -48,6 +48,9 @@ class Finder:
     leads_with_response: bool = False
     """Whether the response comes before the covariates, as states do before what makes rows switch between them."""
 
+    blocks: Collection[str] = ()
+    """Covariates that are in a model only to be allowed for, whatever their names."""
+
     def findings(self) -> pd.DataFrame:
         """The rows of `schema.Headlines`, each group's own in order."""
         if self.answers.empty or not (found := list(islice(self._subjects(), MOST_FINDINGS))):
@@ -90,6 +93,8 @@ class Finder:
         for topic in ("derived", "prediction"):
             names = self._of_topic(topic)["quantity"].unique()
             yield from (Subject(topic, name) for name in names if topic == "derived" or name not in self.unasked)
+        overall = self._of_topic("overall")
+        yield from (Subject("overall", name) for name in overall.loc[overall["subject"] == "main", "quantity"].unique())
         if self.leads_with_response:
             yield Subject("response", "")
         yield from self._by_evidence(self._claims, self._best_among(focused if len(focused) else self._eligible))
@@ -138,7 +143,7 @@ class Finder:
             covariates=list(map(frozenset, names)),
             name=[":".join(sorted(each)) for each in names],
             order=list(map(len, names)),
-            is_block=[any(_BLOCKS.fullmatch(folded(name)) for name in each) for each in names],
+            is_block=[any(name in self.blocks or _BLOCKS.fullmatch(folded(name)) for name in each) for each in names],
             p_picked=claims["p_adjusted"],
             picked_from=1,
         )

@@ -78,6 +78,7 @@ class Layouts:
         found = [asked] if asked and set(asked.covariates) <= set(description.covariates) else []
         found += [self._along(name, self._companions(name)) for name in numbers] + list(map(Layout, groupings))
         crossed = [each.covariates for each in description.terms if 1 < len(each.covariates) <= len(Layout._fields)]
+        crossed = [names for names in crossed if names <= set(description.covariates)]
         if description.variances:
             times = [name for name in description.covariates if is_time(name) or name in self.dates]
             crossed += [frozenset([time, name]) for time in times[:1] for name in groupings if name != time]

@@ -5,7 +5,7 @@
 | `exact` | a single binomial or Poisson rate |
 | `t`, `satterthwaite` | the mean of a normal linear model, without or with random effects |
 | `profile` | anything else |
-| `delta` | past a budget, unless it lies on a boundary or is a close call; and for latent effects |
+| `delta` | past a budget, unless it lies on a boundary or is a close call; for latent effects and baseline hazards |
 | `robust` | where the data contradict the model's noise: see `widened.py` |
 """
 
@@ -62,6 +62,12 @@ class _Local:
     degrees: Floats
     """Of Student's t. Infinite where the distribution is only normal in the limit."""
     is_on_boundary: Flags
+    nuisance: Floats
+    """What the errors of a baseline hazard add to the variance."""
+
+    @property
+    def se(self) -> Floats:
+        return np.asarray(np.sqrt(self.variance + self.nuisance))
 
     @property
     def whole_degrees(self) -> Floats:
@@ -90,7 +96,7 @@ class LikelihoodEngine:
     def __init__(self, fits: Fits, level: float, members: Integers | None = None) -> None:
         self.fits, self.level = fits, level
         self.members = fits.usable if members is None else members
-        self._tangents: WeakKeyDictionary[Functions, tuple[Target, Flags]] = WeakKeyDictionary()
+        self._tangents: WeakKeyDictionary[Functions, tuple[Target, Flags, Target]] = WeakKeyDictionary()
 
     @cached_property
     def reported(self) -> Fits:
@@ -118,7 +124,7 @@ class LikelihoodEngine:
     def screen(self, wanted: Estimands) -> tuple[Floats, Floats]:
         """On a boundary the variance is infinite, and says nothing of how clear a comparison is. So it counts as 1."""
         local = self._local(wanted)
-        return local.value - _null(wanted, local), np.where(local.is_on_boundary, 1, np.sqrt(local.variance))
+        return local.value - _null(wanted, local), np.where(local.is_on_boundary, 1, local.se)
 
     @np.errstate(all="ignore")
     def coefficients(self, tested: Collection[Name] = ()) -> Answers:
@@ -174,7 +180,7 @@ class LikelihoodEngine:
 
     def _local(self, wanted: Estimands) -> _Local:
         maxima, members = self.reported.maxima.take(wanted.members), wanted.members
-        planes, is_unlimited = self._tangent(wanted.functions)
+        planes, is_unlimited, errors = self._tangent(wanted.functions)
         target = wanted.made_of(planes, wanted.places)
         value, gradient, _ = target(maxima.theta, np.arange(len(wanted)), order=1)
         known = sampling(self.fits, members, tangent(value, gradient, maxima.theta))
@@ -182,20 +188,26 @@ class LikelihoodEngine:
         is_on_boundary |= ~maxima.is_regular & (not self.fits.model.geometry.is_curved_at_boundaries)
         is_inestimable = maxima.is_inestimable(gradient)
         value = np.where(is_inestimable, np.nan, value)
-        return _Local(
-            members, value, gradient, known.covariance[:, 0, 0], known.degrees, is_on_boundary & ~is_inestimable
-        )
+        nuisance = np.zeros(len(wanted))
+        if size := self.fits.model.nuisance_size:
+            at = wanted.made_of(errors, wanted.places)(np.zeros((len(wanted), size)), np.arange(len(wanted)), order=1)
+            nuisance = np.vecdot(at.gradient, at.gradient)
+        is_on_boundary &= ~is_inestimable
+        return _Local(members, value, gradient, known.covariance[:, 0, 0], known.degrees, is_on_boundary, nuisance)
 
-    def _tangent(self, functions: Functions) -> tuple[Target, Flags]:
-        """With whether each function runs off to infinity with the maximum."""
+    def _tangent(self, functions: Functions) -> tuple[Target, Flags, Target]:
+        """With whether each function runs off to infinity with the maximum, and its tangent in the nuisance errors."""
         if functions not in self._tangents:
             maxima = self.reported.maxima.take(functions.members)
             size = max(maxima.theta.shape[1], 1)
             step = max(_BLOCK_VALUES // (size * max(size, functions.rows)), 1)
             blocks = np.array_split(np.arange(len(functions)), -(-len(functions) // step))
-            parts = [functions.build(each)(maxima.theta[each], np.arange(len(each)), order=1)[:2] for each in blocks]
+            theta = np.pad(maxima.theta, [(0, 0), (0, self.fits.model.nuisance_size)])
+            parts = [functions.build(each)(theta[each], np.arange(len(each)), order=1)[:2] for each in blocks]
             value, gradient = map(np.concatenate, zip(*parts, strict=True))
-            self._tangents[functions] = tangent(value, gradient, maxima.theta), maxima.spread(gradient)[1]
+            gradient, errors = np.split(gradient, [maxima.theta.shape[1]], axis=1)
+            by_errors = tangent(value, errors, np.zeros(errors.shape))
+            self._tangents[functions] = tangent(value, gradient, maxima.theta), maxima.spread(gradient)[1], by_errors
         return self._tangents[functions]
 
     def _plan(self, wanted: Estimands) -> _Plan:
@@ -205,6 +217,8 @@ class LikelihoodEngine:
         degrees, places = np.unique(local.whole_degrees, return_inverse=True)
         levels = np.array([wanted.multiplicity.single_level(self.level, each) for each in degrees])[places]
         null, own = _null(wanted, local), np.array(self.fits.model.interval_methods, object)[local.members]
+        if wanted.is_known:
+            return _Plan(wanted, local, levels, np.full(len(wanted), "observed", object), null)
         if self.reported is not self.fits:
             return _Plan(wanted, local, levels, np.where(self._is_of_variances(local), "profile", own), null)
         is_profiled = np.full(len(wanted), self._is_affordable(wanted))
@@ -213,6 +227,7 @@ class LikelihoodEngine:
         if wanted.is_tested:
             is_profiled |= self._is_close_call(local, np.abs(local.value - null) / self._half_widths(local, levels))
         is_profiled &= local.is_on_boundary | ~self._is_of_latent(local)
+        is_profiled &= local.nuisance == 0
         # A derived quantity may be a ratio of means, whose interval is Fieller's.
         is_student = (own == "t") & self._is_of_mean(local) & (wanted.label.topic != "derived")
         methods = np.select([own == "exact", is_student, is_profiled], ["exact", "t", "profile"], "delta")
@@ -261,10 +276,11 @@ class LikelihoodEngine:
 
     # Intervals and p-values.
 
-    def _half_widths(self, local: _Local, levels: Floats) -> Floats:
+    def _half_widths(self, local: _Local, levels: Floats, is_whole: bool = True) -> Floats:
+        """Unless they are whole, they are of the coordinates' errors alone."""
         cutoffs = self.fits.model.reference(local.members, local.gradient).cutoffs(levels)
         critical = np.where(np.isfinite(local.degrees), special.stdtrit(local.degrees, (1 + levels) / 2), cutoffs**0.5)
-        return np.asarray(critical * np.sqrt(local.variance))
+        return np.asarray(critical * (local.se if is_whole else np.sqrt(local.variance)))
 
     def _intervals(self, plans: list[_Plan]) -> list[Found]:
         """All the profiles take their steps together, which is far quicker."""
@@ -297,7 +313,7 @@ class LikelihoodEngine:
         tested = [(plan, each) for plan, each in zip(plans, found, strict=True) if plan.wanted.is_tested]
         for (plan, each), profiled in zip(tested, self._deviances([plan for plan, _ in tested]), strict=True):
             local = plan.local
-            deviance = (local.value - plan.null) ** 2 / local.variance
+            deviance = (local.value - plan.null) ** 2 / local.se**2
             student = 2 * special.stdtr(local.degrees, -np.sqrt(deviance))
             deviance[plan.traced] = profiled
             p_value = self.fits.model.reference(local.members, local.gradient).p_values(deviance)
@@ -333,7 +349,7 @@ class LikelihoodEngine:
         def profiled(rows: Integers, levels: Floats) -> Floats:
             return intervals.interval(self.fits, local.members[rows], plan.wanted.target(rows), levels)[1:]
 
-        half = self._half_widths(local, plan.levels)
+        half = self._half_widths(local, plan.levels, is_whole=False)
         return self._widener.widened(found, local.members, local.gradient, plan.levels, half, null, profiled)
 
     def _answers(self, plan: _Plan, found: Found) -> Answers:
@@ -351,7 +367,7 @@ class LikelihoodEngine:
             wanted.repeats,
             p_value=found.p_value,
             p_adjusted=wanted.multiplicity.adjusted(found.p_value, local.whole_degrees),
-            strength=np.abs(local.value - plan.null) / np.where(local.is_on_boundary, 1, np.sqrt(local.variance)),
+            strength=np.abs(local.value - plan.null) / np.where(local.is_on_boundary, 1, local.se),
             is_simultaneous=plan.levels > self.level + 1e-9,
             **dict(zip(("estimate", *LIMITS, *PLAIN_LIMITS), wanted.natural(linked), strict=True)),
             **found.texts,

@@ -132,10 +132,15 @@ def predictions(model: Regression, members: Integers, questions: Questions) -> l
     )
     at, cell = (np.tile(objects(each), len(members)) for each in (settings, questions.point_names))
     quantities = questions.quantities | ({"typical": Mean(typical=True)} if model.integration else {})
+    quantities = {name: each for name, each in quantities.items() if each.applies_to(model.family)}
+    if model.description.mean_of == "restricted" and not quantities:
+        quantities = {"q0.5": Quantile(0.5)}
+    support = model.family.support
+    for level, name in zip(support.levels, support.names, strict=False):
+        quantities[f"P({name})"] = Chance(Event(f"Y = {label_of(level)}"))
     return [
         _predicted(model, members, points, quantity, Label("prediction", name, at=at, cell=cell))
         for name, quantity in quantities.items()
-        if quantity.applies_to(model.family)
     ]
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 
 from verosim.answers import effects, means
 from verosim.answers.derived import derived
-from verosim.answers.estimands import Estimands
+from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.predictions import Questions, known_points, predictions
 from verosim.answers.reference_grid import ReferenceGrid, most_cells
-from verosim.answers.scales import OnMean, Scale, is_quotable, scales_of
+from verosim.answers.scales import OnMean, OnShares, Scale, is_quotable, scales_of
 from verosim.answers.solving import solved
 from verosim.arrays import Integers
 from verosim.models.interface import Model
@@ -50,6 +50,11 @@ class Survey:
     """The values of a number at which the effects of its partners are wanted."""
     omitted: list[Omission] = field(default_factory=list)
     """What proved too much work, once the estimands have been listed."""
+    unsteady: str = ""
+    """The covariate whose hazard ratio changes with time, so that its levels are compared by curves of their own."""
+
+    def model_for(self, covariate: str) -> Model:
+        return self.model.with_own_curves(covariate) if covariate and covariate == self.unsteady else self.model
 
     def can_average(self, cells: pd.DataFrame) -> bool:
         """Whether there is a margin for each of these cells."""
@@ -58,7 +63,9 @@ class Survey:
 
     def effects(self, every_measure: bool = False) -> Iterator[Estimands]:
         """With `every_measure`, the means are also compared in each way that no formula has given."""
-        for covariate in self.model.description.covariates:
+        description = self.model.description
+        others = {name for each in description.definitions for name in each.covariates} - set(description.covariates)
+        for covariate in [*description.covariates, *sorted(others)]:
             scales = scales_of(self.model, self.grid, covariate)
             if every_measure and self.model.description.has_mean and any(map(is_quotable, scales)):
                 given = {each.measure for each in scales if each.subject in ("mean", "distribution")}
@@ -80,7 +87,7 @@ class Survey:
         elif count:
             cells = effects.partner_cells(grid, self.members, partners, spots, self.chosen)
             contrast = effects.contrast_of(scale, grid, covariate, cells, self.steps.get(covariate, np.nan))
-            if isinstance(scale, OnMean) and not self.can_average(contrast.corners[0]):
+            if isinstance(scale, OnMean | OnShares) and not self.can_average(contrast.corners[0]):
                 self.omitted.append(Omission("effects", covariate))
             elif len(found := scale.estimands(contrast)):
                 yield found
@@ -92,11 +99,17 @@ class Survey:
             if not self.can_average(cells):
                 self.omitted.extend([Omission("margins", factor), Omission("pairs", factor)])
                 continue
-            yield (found := means.margins(self.model, self.grid, cells))
+            yield (found := means.margins(self.model_for(factor), self.grid, cells))
             count = most_cells(cells)
             if is_too_many := count * (count - 1) / 2 > self.affordable.comparisons:
                 self.omitted.append(Omission("pairs", factor))
             yield from means.pairs(self.model, found, cells, only_with_first=is_too_many)
+
+    def overall(self, model: Regression) -> Iterator[Estimands]:
+        for place, (name, each) in enumerate(model.overall(self.members).items()):
+            label = Label("overall", name, subject="" if place else "main")
+            functions = Functions.of(self.members, each.target)
+            yield Estimands.of(label, functions, each.natural, priority="asked", is_known=each.is_known)
 
     def cell_means(self, model: Regression) -> Iterator[Estimands]:
         """In each combination of the analysis's factors, or of the model's own if those are too many."""

@@ -7,15 +7,18 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from verosim.answers.estimands import Estimands, Functions, Label
+from verosim.answers.estimands import Estimands, Functions, Label, objects
 from verosim.answers.means import compared, in_cells, measures, others_than
-from verosim.answers.reference_grid import ReferenceGrid, cell_names, owners_of
+from verosim.answers.reference_grid import ReferenceGrid, cell_names, owners_of, repeated
 from verosim.arrays import Floats, Integers
 from verosim.language.events import Event
+from verosim.language.labels import label_of
 from verosim.models.description import Definition
 from verosim.models.interface import Model
 from verosim.models.quantities import Chance, Mean, Quantity
-from verosim.numerics.objective import Target
+from verosim.numerics.composition import joined
+from verosim.numerics.links import LOGIT
+from verosim.numerics.objective import Target, selected
 
 WHOLE = ("distribution", "mean", "median", "order", "zeros")
 """The subjects of an effect that are about the whole response."""
@@ -122,6 +125,43 @@ class OnMean:
         )
 
 
+@dataclass(frozen=True)
+class OnShares:
+    """The chance of each unordered category, which unlike its odds depends on no baseline."""
+
+    model: Model
+    grid: ReferenceGrid
+    measure: str = "difference"
+    subject: str = "category"
+
+    def partners(self, covariate: str) -> set[str]:
+        return self.model.description.partners(covariate)
+
+    def estimands(self, contrast: Contrast) -> Estimands:
+        """Each comparison for each category in turn. The label's `parameter` names the category."""
+        (cells, places), support = _distinct(contrast.corners), self.model.family.support
+        over, count = others_than(self.model, list(cells)), len(support.levels)
+        chances = (Chance(Event(f"Y = {label_of(level)}")) for level in support.levels)
+        each = [in_cells(self.model, self.grid, chance, cells, over) for chance in chances]
+
+        def build(wanted: Integers) -> Target:
+            cell, category = np.divmod(wanted, count)
+            present, sizes = np.unique(category, return_counts=True)
+            whole = joined([each[number].build(cell[category == number]) for number in present], sizes.tolist())
+            return selected(whole, np.argsort(np.argsort(category, kind="stable")))
+
+        rows, category = np.divmod(np.arange(len(places) * count), count)
+        names = objects(support.names)[category]
+        return Estimands(
+            replace(contrast.label.take(rows), measure=self.measure, subject=self.subject, parameter=names),
+            Functions(np.repeat(owners_of(cells), count), build, each[0].rows * count),
+            places[rows] * count + category[:, None],
+            is_tested=True,
+            corners=tuple(repeated(corner, count) for corner in contrast.corners),
+            **compared(LOGIT, self.measure, contrast.signs),  # type: ignore[arg-type]
+        )
+
+
 def _distinct(corners: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, Integers]:
     """Each cell once, in the order of the members; and by row and corner, the place of its cell."""
     every = pd.concat(corners)
@@ -133,6 +173,8 @@ def _distinct(corners: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, Integers]:
 def scales_of(model: Model, grid: ReferenceGrid, covariate: str) -> list[Scale]:
     """Each formula that holds it, and where none of those is about the whole response, the mean."""
     description, found = model.description, list[Scale]()
+    if description.is_unordered:
+        return [OnShares(model, grid)]
     using = description.using(covariate)
     for definition in (each for each in using if each.form == "formula"):
         effect = definition.effect(alone=len(using) == 1)
@@ -144,11 +186,12 @@ def scales_of(model: Model, grid: ReferenceGrid, covariate: str) -> list[Scale]:
     only_shapes = using[0] is not description.lead and bool(description.lead.parameter.equals)
     if description.has_mean and not only_shapes and not any(map(is_quotable, found)):
         # An expression, or a link that is no logarithm, does not act by multiplying, and its mean can be 0.
-        multiplies = description.lead.is_direct
+        multiplies = description.lead.is_direct and covariate not in description.strata
         found.append(OnMean(model, grid, measures(Mean().link(model.family))[-1] if multiplies else "difference"))
     return found
 
 
 def is_quotable(scale: Scale) -> bool:
     """Whether it is about the whole response, in units that mean something. A probit's do not."""
-    return scale.subject in WHOLE and scale.measure != "link"
+    is_of_hazard = scale.subject == "hazard" and not isinstance(scale, OnHazard)
+    return is_of_hazard or (scale.subject in WHOLE and scale.measure != "link")

@@ -85,7 +85,7 @@ def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **key
     `keys` choose the data (`response`, `trials`, `where`...) and define the model (`scale="~ ID"`, `links`...).
     """
     chosen = {name: keys.pop(name) for name in list(keys) if name in _OF_THE_ANALYSIS}
-    found = families.find(family) if isinstance(family, str) else Adapted(family)
+    found = families.find(family, kind="fit") if isinstance(family, str) else Adapted(family)
     try:
         settings = settings_from(FitSettings, chosen | {"models": {"model": {"family": found.name, **keys}}})
         if settings.responses:

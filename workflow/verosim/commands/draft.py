@@ -99,7 +99,7 @@ def draft(request: Request, title: str, path: str) -> Draft:
             "censored line in config.yaml: until then, every row counts as an event."
         )
     # A family with no room for extra spread would credit that spread to any covariate.
-    suggested = next((name for name in suited if len(families.BUILT_IN[name].parameters) > 1), suited[0])
+    suggested = next((name for name in suited if len(families.EVERY[name].parameters) > 1), suited[0])
     others = [] if question.formula else others
     clusters = _clusters(frame, others)
     # The number of a site or a subject measures nothing.
@@ -122,15 +122,20 @@ def draft(request: Request, title: str, path: str) -> Draft:
         models={name: _model(name, question.formula).parameters for name in (*settings.models, *suited)},
         remark=remark,
         suggested=suggested,
-        parameter=families.BUILT_IN[suggested].parameters[0].name,
+        parameter=_lead_key(suggested),
         covariates=list(covariates.values())[:MAX_SUGGESTIONS],
         clusters=list({each.model: each for each in clusters.values()}.values())[:MAX_SUGGESTIONS],
     )
     return Draft(config, told)
 
 
+def _lead_key(family: str) -> str:
+    """Each category has odds of its own, as `odds[b]`, and one key gives the formula of them all."""
+    return families.EVERY[family].parameters[0].name.partition("[")[0]
+
+
 def _model(family: str, formula: str | None) -> ModelSettings:
-    parameters = {families.BUILT_IN[family].parameters[0].name: formula} if formula else {}
+    parameters = {_lead_key(family): formula} if formula else {}
     return ModelSettings.model_validate({"family": family} | parameters)
 
 

@@ -1,6 +1,7 @@
 """What each row says of the response: its exact value, or the limits between which it lies."""
 
 import ast
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,10 @@ from verosim.errors import InputError, suggestion
 from verosim.language.dates import look_like_dates
 from verosim.language.evaluation import as_numbers
 from verosim.language.expressions import Expression
-from verosim.language.labels import FALSE, TRUE, label_of, number_of, quoted
+from verosim.language.labels import FALSE, TRUE, folded, label_of, number_of, quoted
 from verosim.study.choice import Interval
 
+MAX_CATEGORIES = 20
 _MOST_CODES = 10
 """A column with more different values is a measurement, which may well never equal a given number."""
 
@@ -46,15 +48,26 @@ def ordered_labels(rows: Rows, name: str) -> tuple[str, ...]:
     return tuple(column.categories) if any(number_of(each) is None for each in column.categories) else ()
 
 
+def unordered_labels(rows: Rows, name: str, families: Collection[str]) -> tuple[str, ...]:
+    """Those of a column of words, if one of the named `families` takes them, or if none is named and they are plainly
+    categories: not numbers with a slip, nor dates, nor two labels of which one is spelt in two ways."""
+    column = rows.columns.get(name)
+    if not isinstance(column, pd.Categorical):
+        return ()
+    labels = tuple(column.categories)
+    are_words = all(number_of(each) is None for each in labels) and not look_like_dates(column)
+    is_plain = are_words and 3 <= len(set(map(folded, labels))) == len(labels) <= MAX_CATEGORIES
+    return labels if "categorical" in families or (is_plain and not families) else ()
+
+
 def column_response(rows: Rows, name: str, censored: Flags | None, as_ranks: bool = False) -> Response:
     """`censored` marks the rows whose true value is above the recorded one. `as_ranks` numbers its labels from 1."""
     column = rows.column(name)
     values, signs = column if isinstance(column, Limits) else (column, None)
     if isinstance(values, pd.Categorical):
         remedy = f"Its labels are {quoted(values.categories)}: set success to the one that counts"
-        remedy += (
-            ", or for the ordinal family list them all in order under factors." if len(values.categories) > 2 else "."
-        )
+        others = ", use the categorical family, or for the ordinal family list them all in order under factors."
+        remedy += others if len(values.categories) > 2 else "."
         if look_like_dates(values):
             remedy = f"For the days between two dates, write {name} - start; for the season, day_of_year({name})."
         values = values.codes + 1.0 if as_ranks else as_numbers(values, name, remedy)

@@ -53,7 +53,8 @@ class Sample:
     exposure_name: str = ""
     """The column or expression that gives the exposure."""
     response_labels: tuple[str, ...] = ()
-    """For a response of ordered labels, those that the values 1, 2, 3... stand for."""
+    """For a response of labels, those that the values 1, 2, 3... stand for."""
+    response_is_ordered: bool = True
     rows_read: int = 0
     rows_unselected: int = 0
     rows_incomplete: int = 0

@@ -25,6 +25,7 @@ from verosim.datasets.response import (
     interval_response,
     ordered_labels,
     success_response,
+    unordered_labels,
 )
 from verosim.datasets.rows import Rows, columns_of, expression_in
 from verosim.datasets.sample import Sample
@@ -36,6 +37,7 @@ from verosim.language.expressions import Expression
 from verosim.language.labels import folded, quoted
 from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
 from verosim.study.clustered import Clustered
+from verosim.study.fit import FitSettings
 from verosim.study.modelled import ModelledAnalysis
 from verosim.study.states import StatesSettings
 
@@ -103,6 +105,11 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     response = None
     is_ordinal = isinstance(settings, ModelledAnalysis) and settings.form != "posterior" and settings.success is None
     found["response_labels"] = ordered_labels(rows, str(settings.response)) if is_ordinal else ()
+    if is_ordinal and not found["response_labels"] and isinstance(settings, FitSettings):
+        found["response_labels"] = unordered_labels(
+            rows, str(settings.response), [each.family for each in settings.models.values()]
+        )
+        found["response_is_ordered"] = not found["response_labels"]
     with rows.checking("response"):
         response = _response(rows, settings, censored, bool(found["response_labels"]))
         if "trials" in found:

@@ -23,24 +23,30 @@ def _discover() -> dict[str, Family]:
     return found
 
 
-BUILT_IN = _discover()
+EVERY = _discover()
+BUILT_IN = {name: family for name, family in EVERY.items() if not family.kinds}
+"""Those that are plain distributions, which any kind of analysis can use."""
 IN_ORDER = sorted(BUILT_IN.values(), key=lambda family: family.default_order)
 
 
-def find(name: str, folder: Path = Path()) -> Family:
+def find(name: str, folder: Path = Path(), kind: str = "") -> Family:
     if ":" in name:
         family = load(name, folder)
         assert isinstance(family, Adapted)
         family.reload = partial(find, name, folder.absolute())
         return family
-    if name not in BUILT_IN:
-        hint = suggestion(name, BUILT_IN) or f" The families are {', '.join(BUILT_IN)}, or file.py:Name for your own."
+    if name not in EVERY:
+        hint = suggestion(name, EVERY) or f" The families are {', '.join(EVERY)}, or file.py:Name for your own."
         raise InputError(f'there is no family "{name}".{hint}')
-    return BUILT_IN[name]
+    if (kinds := EVERY[name].kinds) and kind not in kinds:
+        raise InputError(f"{name} serves only kind: {' or '.join(kinds)}. Change the kind, or use another family.")
+    return EVERY[name]
 
 
 def suited(sample: Sample) -> list[str]:
     """The families worth trying on this response."""
+    if not sample.response_is_ordered:
+        return ["categorical"]
     response = Outline(sample)
     return [family.name for family in IN_ORDER if family.suits(response)]
 

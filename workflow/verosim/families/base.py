@@ -13,6 +13,7 @@ from verosim.families.parameter import Parameter as Parameter
 from verosim.families.support import Support
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LOGIT, Link
+from verosim.study.model_settings import ModelSettings
 
 Eta = Sequence[Floats]
 Prepared = tuple[Floats, ...]
@@ -67,6 +68,13 @@ class Family(ABC):
     default_order = 100
     """Of the families that suit a response, those with lower numbers are listed first."""
 
+    kinds: tuple[str, ...] = ()
+    """If it needs a model of its own, the kinds of analysis that can use that."""
+    refuses: ClassVar[dict[str, str]] = {}
+    """The keys of an analysis that it cannot serve, each with the reason."""
+    has_strata = False
+    has_units = False
+
     @property
     def discrete(self) -> bool:
         return self.support.discrete
@@ -91,6 +99,10 @@ class Family(ABC):
         """The family to fit, for one whose parameters depend on which values occur."""
         return self
 
+    def for_model(self, sample: Sample, settings: ModelSettings) -> "Family":
+        """The same, for one that also depends on a model's keys."""
+        return self.for_sample(sample)
+
     def prepare(self, y: Floats, trials: Floats) -> Prepared:
         """Whatever the log-density needs of the data, computed once for all evaluations."""
         return (y,)
@@ -106,6 +118,10 @@ class Family(ABC):
     def log_between(self, after: Floats, until: Floats, eta: Eta) -> Floats | None:
         """log P(after < Y <= until), where that is not a difference of tails, as on a circle."""
         return None
+
+    def log_odds(self, level: float, eta: Eta, derivatives: bool) -> Jet:
+        """Of one category against all others, where they have no order and so no tails."""
+        raise NotImplementedError
 
     def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet | None:
         """The cdf's derivatives, each divided by exp(the jet's value). None where they have no closed form."""

@@ -8,8 +8,8 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.numerics.links import LINKS
 
-Measure = Literal["difference", "ratio", "odds_ratio", "link"]
-Subject = Literal["distribution", "mean", "median", "order", "part", "parameter"]
+Measure = Literal["difference", "ratio", "odds_ratio", "hazard_ratio", "link"]
+Subject = Literal["distribution", "mean", "median", "order", "hazard", "part", "parameter"]
 
 _MEASURES: dict[str, Measure] = {"identity": "difference", "log": "ratio", "logit": "odds_ratio"}
 
@@ -37,12 +37,13 @@ class Parameter:
     """It also gives the range: any number, a positive one, one from 0 to 1, or one from 1 to 2."""
     equals: Literal["mean", "median"] | None = None
     """What it is of the whole response (of one trial), whatever the other parameters are."""
-    moves: Literal["distribution", "mean", "order"] | None = None
+    moves: Literal["distribution", "mean", "order", "hazard"] | None = None
     """What changes as it does on its own link, while the other parameters stay."""
     measure: Measure | None = None
     """For a parameter that is itself a log or a log-odds, though its link is the identity."""
-    part: Literal["counts", "positive", "between"] | None = None
-    """The rows that it describes, if not all: those that are not extra zeros, those above 0, or those inside (0, 1)."""
+    part: Literal["counts", "positive", "between", "detection"] | None = None
+    """The rows that it describes, if not all: those that are not extra zeros, those above 0, or those inside (0, 1).
+    Or else that it describes only the chance of recording what is there."""
     sign: Literal[1, -1, 0] = 0
     """Whether raising it alone always raises the response (1) or always lowers it (-1)."""
     has_intercept: bool = True

@@ -26,7 +26,13 @@ class Support:
     varies: bool = False
     """Whether the parameters narrow it. The log-density is then -inf outside, and the tails are 0 and 1."""
     levels: tuple[float, ...] = ()
-    """The values, if they are ordered categories and not amounts."""
+    """The values, if they are categories and not amounts."""
+    names: tuple[str, ...] = ()
+    """Of the levels, if they have no order."""
+
+    @property
+    def is_ordered(self) -> bool:
+        return not self.names
 
     @property
     def is_count(self) -> bool:

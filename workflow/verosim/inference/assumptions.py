@@ -44,12 +44,12 @@ def assumptions(fits: Fits, member: int) -> list[Assumption]:
         tested = [each for each in suspects.all if each.cause == check and np.isfinite(each.test.statistic[member])]
         if tested:
             found.append(_of_suspect(min(tested, key=lambda each: each.test.p_value[member]), member))
-    scores = suspects.residuals.scores
+    scores, description = suspects.residuals.scores, fits.model.description
     if scores.log_hazards is not None:
         is_row = suspects.residuals.row_counts[member] > 0
         sample = scores.sample.take(scores.source[member, is_row])
         log_hazards = scores.log_hazards[member, np.flatnonzero(is_row)]
-        if tests := changing_hazards(sample, log_hazards, fits.model.description.covariates):
+        if tests := changing_hazards(sample, log_hazards, description.covariates, description.strata):
             name = min(tests, key=lambda name: tests[name][1])
             size, p_value = tests[name]
             found.append(Assumption(HAZARDS, size, min(p_value * len(tests), 1), size > NOTABLE_CORRELATION, name))

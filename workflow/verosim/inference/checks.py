@@ -15,7 +15,6 @@ from verosim.inference.independence import Independence
 from verosim.inference.influence import Outliers, outliers
 from verosim.inference.lack_of_fit import TREND, LackOfFit
 from verosim.models.predictive import Predictive, Residuals
-from verosim.models.rows import Rows
 from verosim.policy import Policy
 
 CHECK_REFITS = 199
@@ -107,6 +106,7 @@ class Checker:
             return
         fitted = model.predictive(fits.maxima.theta[member : member + 1], rng)
         self.fitted, self.lack_of_fit, self.independence = fitted, LackOfFit(model, fitted), Independence(model, fitted)
+        self.independence.applies &= fitted.statistics is None
         tested = [] if only else assumptions(fits, member)
         self._correlation = next((each.statistic for each in tested if each.check == SERIAL), 0.0)
         if self.independence.is_declared:
@@ -114,7 +114,7 @@ class Checker:
         elif any(each.check == SERIAL for each in tested):
             # A column of times says more than the file's order.
             self.independence.applies = False
-        applicable = self.lack_of_fit.names + self._applicable(fitted.rows)
+        applicable = [*self.lack_of_fit.names, *self._applicable(fitted)]
         self.names = [name for name in applicable if only in (None, name)]
         if self._needs_residuals:
             self.residuals = fitted.residuals(rng, by_value=True)
@@ -131,8 +131,10 @@ class Checker:
     def _needs_residuals(self) -> bool:
         return "ks" in self.names or SERIAL in self.names
 
-    def _applicable(self, rows: Rows) -> list[str]:
-        family, count = self.family, int(rows.weights.sum())
+    def _applicable(self, fitted: Predictive) -> list[str]:
+        if fitted.statistics is not None:
+            return list(fitted.statistics)
+        family, rows, count = self.family, fitted.rows, int(fitted.rows.weights.sum())
         is_counted = family.support.is_count and rows.rounded_to is None and bool((rows.lower == rows.upper).all())
         is_counted &= not family.has_trials or bool(rows.trials_or_one.max() > 1)
         is_whole = rows.above is None and rows.below is None
@@ -164,6 +166,8 @@ class Checker:
             for name in self.lack_of_fit.names
         }
         judged[SERIAL] = self.independence.judged(values.get(SERIAL, 0), count)
+        for name, (own, notable, glaring) in (fitted.statistics or {}).items():
+            judged[name] = own[0] > notable, own[0] > glaring
         is_large, is_glaring = ([bool(judged[name][side]) for name in self.names] for side in (0, 1))
         return Observed(self.names, np.array(list(values.values())), is_large, is_glaring, count)
 
@@ -186,6 +190,7 @@ class Checker:
 
     def _statistics(self, fitted: Predictive, residuals: Residuals | None) -> Floats:
         rows, count, found = fitted.rows, fitted.rows.width, self.lack_of_fit.statistics(fitted, residuals)
+        found |= {name: each.values for name, each in (fitted.statistics or {}).items()}
         if "dispersion" in self.names:
             mean, variance = fitted.moments()
             found["dispersion"] = np.where(variance > 0, (rows.lower - mean) ** 2 / variance, 0).sum(axis=1) / (

@@ -27,10 +27,10 @@ _LATENT_VARIANCES = {"logit": np.pi**2 / 3, "probit": 1.0}
 def explained(fits: Fits[Regression]) -> dict[str, Floats]:
     """Each of the MEASURES, by member. NaN where it does not apply."""
     model, found = fits.model, dict[str, Any]()
-    theta = (restricted(fits) or fits).maxima.theta
+    theta, description = (restricted(fits) or fits).maxima.theta, model.description
     if len(fits.usable) and model.cluster_counts:
         found = _of_clusters(model, theta)
-    elif len(fits.usable) and model.description.has_mean and not model.family.support.levels:
+    elif len(fits.usable) and description.has_mean and not (description.mean_of or model.family.support.levels):
         found = _of_rows(model, theta)
     is_usable = np.isin(np.arange(model.members), fits.usable)
     return {name: np.where(is_usable, found.get(name, np.nan), np.nan) for name in MEASURES}
@@ -74,14 +74,14 @@ def _row_variances(family: Family, etas: Eta, centre: Floats, random: Floats) ->
     """What the family's own noise amounts to on the link's scale. On a logarithm's, the lognormal approximation."""
     lead = family.parameters[0]
     if family.normal_scale:
-        return np.exp(2 * etas[1])
+        return np.asarray(np.exp(2 * etas[1]))
     if lead.moves == "order":
         return _LATENT_VARIANCES["logit" if lead.measure == "odds_ratio" else "probit"]
     if family.has_trials and len(etas) == 1:
         return _LATENT_VARIANCES["logit"]
     if lead.link == "log" and lead.moves and not lead.part and family.has_moments:
         mean, variance = family.moments([centre + random / 2, *etas[1:]], np.ones(()))
-        return np.log1p(variance / mean**2)
+        return np.asarray(np.log1p(variance / mean**2))
     return np.nan
 
 
@@ -99,6 +99,8 @@ def _typical_variance(model: Regression, precisions: Floats) -> float:
 def fitted_rows(fits: Fits[Regression]) -> tuple[Floats, Floats]:
     """By member and row: its mean, given its own clusters; and the recorded value less that, if it is exact."""
     model, rows = fits.model, fits.model.rows
+    if own := model.row_estimates(fits.maxima.theta):
+        return own
     etas = model.etas((restricted(fits) or fits).maxima.theta, rows.source)
     fitted = model.family.moments(etas, rows.trials_or_one)[0] if model.family.has_moments else np.nan
     is_exact = (rows.lower == rows.upper) & (rows.above is None and rows.below is None)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
-from verosim.families import BUILT_IN
+from verosim.families import BUILT_IN, EVERY
 from verosim.language.evaluation import evaluate_term
 from verosim.language.formulas import Formula, Variable
 from verosim.study.fit import MOST_UNBATCHED
@@ -48,6 +48,7 @@ def factors_of(sample: Sample, models: list[ModelSettings]) -> list[str]:
     """The covariates that are labels, or that some model treats as labels. In `C(month(day))`, day is still a date."""
     arguments = [each.argument for each in _variables(models) if each.transform == "C"]
     treated = {name for each in arguments if isinstance(each.tree, ast.Name) for name in each.names}
+    treated |= {name for model in models for name in model.strata()}
     treated |= {
         each.by for model in models for each in model.coefficients.values() if isinstance(each, Coefficient) and each.by
     }
@@ -79,6 +80,7 @@ def buckets(sample: Sample, models: list[ModelSettings], alone: int = 0) -> list
     if (
         len(rows) <= MOST_UNBATCHED
         or is_mixed
+        or any(each.family in EVERY and EVERY[each.family].kinds for each in models)
         or sample.sequences
         or any(each.transform not in (None, "C") for each in _variables(models))
     ):

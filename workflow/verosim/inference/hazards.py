@@ -4,11 +4,13 @@ It is Grambsch and Therneau's test on Schoenfeld's residuals (Biometrika 81, 199
 model's own hazard ratios for Cox's, and allows for the difference by one step of Newton's method.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from verosim.arrays import Flags, Floats
+from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
 
 _LEAST_EVENTS = 10
@@ -16,7 +18,9 @@ _MOST_LEVELS = 50
 _DEPENDENT = 1e-10
 
 
-def changing_hazards(sample: Sample, log_hazards: Floats, covariates: list[str]) -> dict[str, tuple[float, float]]:
+def changing_hazards(
+    sample: Sample, log_hazards: Floats, covariates: list[str], strata: Collection[str] = ()
+) -> dict[str, tuple[float, float]]:
     """For each covariate: the correlation of its residuals with time, without a sign, and its p-value.
 
     There are none unless every row is an event or is still waiting for one.
@@ -24,11 +28,14 @@ def changing_hazards(sample: Sample, log_hazards: Floats, covariates: list[str])
     is_event = sample.lower == sample.upper
     if not (is_event | np.isposinf(sample.upper)).all() or sample.below is not None or is_event.sum() < _LEAST_EVENTS:
         return {}
+    covariates = [name for name in covariates if name not in strata]
     columns = {name: each for name in covariates if (each := _columns(sample.covariates[name])).size}
     if not columns:
         return {}
     design = np.hstack(list(columns.values()))
-    (score, timed), information = _derivatives(sample, is_event, np.exp(log_hazards - log_hazards.max()), design)
+    codes = np.asarray(sample.covariates.groupby(list(strata), observed=True).ngroup() if strata else 0)
+    risks = np.exp(log_hazards - log_hazards.max())
+    (score, timed), information = _derivatives(sample, is_event, risks, design, codes)
     regression = information[1] @ np.linalg.pinv(information[0], _DEPENDENT, hermitian=True)
     score, variance = timed - regression @ score, information[2] - regression @ information[1]
     events, found, first = np.sum(is_event * _weights(sample)), {}, 0
@@ -56,15 +63,23 @@ def _weights(sample: Sample) -> Floats:
     return np.ones(len(sample)) if sample.weights is None else sample.weights
 
 
-def _derivatives(sample: Sample, is_event: Flags, risks: Floats, design: Floats) -> tuple[list[Floats], list[Floats]]:
+def _derivatives(
+    sample: Sample, is_event: Flags, risks: Floats, design: Floats, strata: Integers
+) -> tuple[list[Floats], list[Floats]]:
     """Of the partial likelihood: its scores and its information, with each event weighed by each power of its rank."""
     weights = _weights(sample)
-    times, which = np.unique(sample.lower[is_event], return_inverse=True)
+    grid, which = np.unique(sample.lower[is_event], return_inverse=True)
     deaths = np.bincount(which, weights[is_event])
     ranks = (np.cumsum(deaths) - deaths / 2) / deaths.sum() - 0.5
+    # The strata's times are laid end to end.
+    entries = np.full(len(sample), -np.inf) if sample.above is None else sample.above
+    entries, exits = (
+        strata * (len(grid) + 1) + np.searchsorted(grid, each, "right") for each in (entries, sample.lower)
+    )
+    times, which = np.unique(exits[is_event], return_inverse=True)
+    deaths, ranks = np.bincount(which, weights[is_event]), ranks[times % (len(grid) + 1) - 1]
     # A row is at risk at the times from `first` up to, but not including, `end`.
-    end = np.searchsorted(times, sample.lower, side="right")
-    first = 0 * end if sample.above is None else np.searchsorted(times, sample.above, side="right")
+    first, end = np.searchsorted(times, [entries, exits], side="right")
 
     def at_risk(values: Floats) -> Floats:
         changes = np.bincount(end, values, len(times) + 1) - np.bincount(first, values, len(times) + 1)

@@ -42,7 +42,8 @@ def outliers(fits: Fits, member: int) -> Outliers | None:
         Widening.of(fits).residuals,
         min(int(fits.model.counts[member]) // _ROWS_AN_OUTLIER, _MOST_OUTLIERS),
     )
-    if not residuals or not most or residuals.scores.shifts is None:
+    # Where an entry is a whole site, no single line is to blame.
+    if not residuals or not most or residuals.scores.shifts is None or fits.model.family.has_units:
         return None
     counts, source = residuals.row_counts[member], residuals.scores.source[member]
     distances, shifts = (each[0] * (counts == 1) for each in _distances(fits, residuals, slice(member, member + 1)))

@@ -42,7 +42,7 @@ class RandomTerm:
 
 class Formula:
     """`variables`, `names` and `skeleton` are those of the fixed part. `random` has the terms with a bar, and `latent`
-    the smooths, series and fields."""
+    the smooths, series and fields. `strata` has the columns of `strata( )`."""
 
     def __init__(self, text: str, tokens: list[Token] | None = None) -> None:
         self.text = text
@@ -51,6 +51,7 @@ class Formula:
             raise InputError(f'"{text}" is not a formula. Start with ~ and add terms, as in ~ site + log(area).')
 
         others, self.latent = split_latent(tokens[1:], text)
+        others, self.strata = _split_strata(others, text)
         fixed, barred = split_random(others, text)
         self.random = [RandomTerm(Formula(text, [tokens[0], *each.effects]), *each[1:]) for each in barred]
         # A smooth averages 0 in each of its levels, so their means need a term.
@@ -134,6 +135,23 @@ class Formula:
             f'in "{self.text}", signs combine terms and do no arithmetic. '
             "Put arithmetic and comparisons inside I( ), as in I(x^2) or I(x > 0)."
         )
+
+
+def _split_strata(tokens: list[Token], text: str) -> tuple[list[Token], list[str]]:
+    """The tokens of the other terms, and the columns of these."""
+    plus, others, names, pieces = Token("sign", "+"), list[Token](), list[str](), list(_pieces(tokens))
+    for piece, following in zip(pieces, [*pieces[1:], [plus]], strict=False):
+        if piece[0] != Token("name", "strata") or len(piece) == 1:
+            others += piece
+            continue
+        call, depth = parse(piece, text), others.count(Token("sign", "(")) - others.count(Token("sign", ")"))
+        assert isinstance(call, ast.Call)
+        columns = [column_of(each) for each in call.args if isinstance(each, ast.Name)]
+        is_alone = not depth and others[-1:] in ([], [plus]) and following == [plus]
+        if not (is_alone and columns and len(columns) == len(call.args) and not call.keywords):
+            raise InputError(f'in "{text}", strata( ) must hold columns, and be a term of its own: + strata(a, b).')
+        others, names = others[:-1] or [Token("number", "1")], list(dict.fromkeys(names + columns))
+    return others, names
 
 
 def _pieces(tokens: list[Token]) -> Iterator[list[Token]]:

@@ -8,6 +8,8 @@ import pandas as pd
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
+from verosim.models.categories import Categories
+from verosim.models.cox.model import ProportionalHazards
 from verosim.models.description import Description
 from verosim.models.independent.describing import description_of
 from verosim.models.independent.inputs import Covariates
@@ -21,13 +23,25 @@ from verosim.models.mixed.checking import checked_design, relative_work
 from verosim.models.mixed.describing import with_random_effects
 from verosim.models.mixed.model import Mixed
 from verosim.models.regression import Regression
+from verosim.models.special import Special
+from verosim.models.visits.model import Visits
 from verosim.study.model_settings import ModelSettings
+
+_SPECIAL: dict[str, type[Special]] = {
+    "categorical": Categories,
+    "cox": ProportionalHazards,
+    "nmixture": Visits,
+    "occupancy": Visits,
+}
 
 
 def model_of(
     sample: Sample, family: Family, settings: ModelSettings | None = None, groups: Sequence[Integers] | None = None
 ) -> Regression:
     """`groups` has the rows of each member. Without it the whole sample is the only one."""
+    if settings and family.kinds:
+        assert groups is None or len(groups) == 1, "such groups are fitted one at a time"
+        return _SPECIAL[family.name].built(sample, family.for_model(sample, settings), settings)
     if settings and settings.latent_terms():
         return Latent.of(sample, family, settings)
     if settings and settings.cluster_columns():
@@ -43,16 +57,18 @@ class Blueprint:
     """
 
     def __init__(self, sample: Sample, family: Family, settings: ModelSettings) -> None:
+        special, self._sample = _SPECIAL[family.name] if family.kinds else None, sample
+        settings = special.spelled_out(sample, family, settings) if special else settings
         self._structure = structure = Structure.of(family, settings, sample.covariates)
         Covariates.of(structure, sample.covariates, None)
-        self.description: Description = description_of(structure)
+        self.description: Description = special.describe(structure) if special else description_of(structure)
         self.relative_work = 1.0
         """About how many times a refit's work is that of independent rows."""
         if settings.latent_terms():
             terms, smooths = latent_terms(structure, settings, sample, np.ones(structure.size))
             self.description = latent_description(structure, terms, smooths)
             self.relative_work = refit_work(terms, len(sample)) / len(sample)
-        elif settings.cluster_columns():
+        elif settings.cluster_columns() and not special:
             design = checked_design(structure, settings, sample)
             self.description = with_random_effects(self.description, structure, design.terms)
             self.relative_work = relative_work(structure, settings, sample, design)
@@ -63,7 +79,7 @@ class Blueprint:
 
     def check_points(self, frame: pd.DataFrame) -> None:
         """Raises if the model has no value at some row of covariates."""
-        Covariates.of(self._structure, frame, None, new=True)
+        Covariates.of(self._structure, self._structure.completed(frame, self._sample.covariates), None, new=True)
         for part in (*self.description.smooths, *self.description.processes):
             if set(part.term.columns) <= set(frame):
                 check_axes(part.term, frame)

@@ -14,7 +14,7 @@ from verosim.language.design import Part
 from verosim.language.latent_terms import LatentTerm
 from verosim.models.coefficients import Name
 
-Form = Literal["constant", "fixed", "formula", "expression"]
+Form = Literal["constant", "fixed", "formula", "expression", "strata"]
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,17 @@ class Description:
     """Its series and fields."""
     locators: tuple[str, ...] = ()
     """The times, places and labels that a prediction may give, to say where it lies among the latent effects."""
+
+    mean_of: str = ""
+    """What that mean is, if not the response's own: `occupancy`, `abundance`, or `restricted` to the `horizon`."""
+    horizon: float = np.nan
+    is_unordered: bool = False
+    """Whether the response is categories without an order."""
+
+    @property
+    def strata(self) -> set[str]:
+        """The covariates whose levels each have a baseline hazard."""
+        return {name for each in self.definitions if each.form == "strata" for name in each.covariates}
 
     def __getitem__(self, parameter: str) -> Definition:
         return next(each for each in self.definitions if each.name == parameter)

@@ -92,6 +92,8 @@ class Likelihood(GenericLikelihoodModel):  # type: ignore[misc]
         if which != "mean":
             raise ValueError('which must be "mean". For quantiles and events, use the fit\'s own predict.')
         source, points = self.source, self.source.points(exog)
+        if not Mean().applies_to(source.family):
+            raise InputError(f"{source.family.name} has no mean. Use the fit's own predict.")
         if exposure is not None:
             if not source.family.takes_exposure:
                 raise InputError(f"exposure multiplies the mean of a count, and {source.family.name} has none.")

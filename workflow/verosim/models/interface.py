@@ -250,6 +250,22 @@ class Model(ABC):
         """The effective degrees of freedom of the smooths along it. Their many coefficients overstate how it bends."""
         return 0.0
 
+    @property
+    def nuisance_size(self) -> int:
+        """Of the independent, standard normal errors in what it estimates beside its coefficients: a baseline hazard.
+
+        A target whose `theta` has so many further zeros gives its gradient by those errors too.
+        """
+        return 0
+
+    def with_own_curves(self, covariate: str) -> Self:
+        """With a baseline hazard: the model whose predictions give each level of this covariate its own."""
+        raise NotImplementedError
+
+    def halves(self) -> tuple[float, Self, Self]:
+        """With a baseline hazard: the time of the middle event, and the models of the time up to it and after it."""
+        raise NotImplementedError
+
     def reference(self, members: Integers, gradient: Floats) -> Reference:
         """For targets of these gradients."""
         return Reference(self.counts[members], (self.counts - np.maximum(self.sizes - 1, 1))[members])

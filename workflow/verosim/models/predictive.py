@@ -1,9 +1,9 @@
 """Observations beside the distributions that a fit gives them, and their quantile residuals (Dunn and Smyth, 1996)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -29,6 +29,17 @@ class Residuals:
         return np.asarray(np.copysign(special.ndtri(np.minimum(self.below, self.above)), self.below - self.above))
 
 
+class Statistic(NamedTuple):
+    """Of a check that a model makes in its own way. A higher one is a worse fit."""
+
+    values: Floats
+    """By member."""
+    notable: float
+    """Above it, the misfit is big enough to matter."""
+    glaring: float
+    """A cautious large-sample bound."""
+
+
 @dataclass(frozen=True)
 class Predictive:
     """Each row counts once, and follows the family at its own parameters."""
@@ -38,6 +49,8 @@ class Predictive:
     eta: Eta
     effects: Sequence[tuple[Integers, Floats]] = field(default=(), kw_only=True)
     """Of a mixed model, for each factor: the cluster of each row of the sample, and the effects that `eta` holds."""
+    statistics: Mapping[str, Statistic] | None = field(default=None, kw_only=True)
+    """By name, the model's own checks. They replace those of the family's distribution."""
 
     def moments(self) -> tuple[Floats, Floats]:
         return self.family.moments(self.eta, self.rows.trials_or_one)
@@ -101,3 +114,14 @@ class Predictive:
             if is_spread:
                 start[..., columns] = part.tails(spans.after)
         return start if is_spread else None, end
+
+
+class Errors(Predictive):
+    """For rows that have no distribution of their own: in the place of each value, a residual of mean 0."""
+
+    @staticmethod
+    def of(family: Family, rows: Rows, eta: Eta, errors: Floats, statistics: Mapping[str, Statistic]) -> "Errors":
+        return Errors(family, Rows(errors, errors, rows.weights, rows.source), eta, statistics=statistics)
+
+    def moments(self) -> tuple[Floats, Floats]:
+        return np.zeros((1, 1)), np.ones((1, 1))

@@ -13,6 +13,7 @@ from verosim.families.distribution import event_ends
 from verosim.families.probability import log_probability, log_tails
 from verosim.families.quantiles import LARGEST_COUNT, quantile, quantile_near
 from verosim.language.events import Event
+from verosim.numerics.jet import Jet
 from verosim.numerics.links import IDENTITY, LOG, LOGIT, Link
 
 
@@ -38,12 +39,19 @@ class Points:
 class Quantity(ABC):
     """A smooth function of a family's parameters, which a link stretches over the whole real axis."""
 
+    limit: float = 0.0
+    """At which the response is cut off, if it is."""
+
     @abstractmethod
     def link(self, family: Family) -> Link: ...
 
     @abstractmethod
     def near(self, family: Family, centre: Eta, trials: Floats) -> Callable[[Eta], Floats]:
         """The quantity on its link scale, for parameters close to `centre`."""
+
+    def exact_jet(self, family: Family, eta: Eta, derivatives: bool) -> Jet | None:
+        """The same with its derivatives by `eta`, if those are not to be found by differences."""
+        return None
 
     def natural(self, family: Family, linked: Floats) -> Floats:
         return self.link(family).inverse(linked)
@@ -148,3 +156,6 @@ class Chance(Quantity):
             return np.asarray(log_probability(family, after, until, eta, trials).value - outside)
 
         return log_odds
+
+    def exact_jet(self, family: Family, eta: Eta, derivatives: bool) -> Jet | None:
+        return None if family.support.is_ordered else family.log_odds(self.event.lower, eta, derivatives)

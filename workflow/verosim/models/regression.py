@@ -1,7 +1,7 @@
 """Models of one response whose parameters are formulas or expressions of covariates."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -54,6 +54,15 @@ def places_along(values: Floats, degrees: float) -> Floats:
     return np.unique(np.round(places)) if is_whole else places
 
 
+class Overall(NamedTuple):
+    """A number that sums up all the rows of a batch of one."""
+
+    target: Target
+    natural: Callable[[Floats], Floats]
+    is_known: bool = False
+    """Whether it is of the data alone, and so has no interval."""
+
+
 class Regression(Model):
     """What tables of means and effects need beyond `Model`. The structure's coefficients come first."""
 
@@ -89,9 +98,12 @@ class Regression(Model):
 
     @cached_property
     def trend_covariates(self) -> dict[str, Floats | None]:
+        return self._trend_covariates(self.description.covariates)
+
+    def _trend_covariates(self, names: list[str]) -> dict[str, Floats | None]:
         formulas = [rule.formula for rule in self.structure.rules if rule.formula]
-        labels = {name for formula in formulas for name in formula.matched_names()}
-        columns = {name: self.sample.covariates[name] for name in self.description.covariates}
+        labels = {name for formula in formulas for name in (*formula.matched_names(), *formula.strata)}
+        columns = {name: self.sample.covariates[name] for name in names}
         return {
             name: column.to_numpy() if name not in labels and column.dtype.kind == "f" else None
             for name, column in columns.items()
@@ -114,6 +126,18 @@ class Regression(Model):
     def typical_values(self) -> Floats:
         """By member and row: one plausible value of the response, even where only a range was recorded."""
         return typical_values(self.rows, self.family)
+
+    def family_at(self, theta: Floats) -> Family:
+        """For a batch of one: the family whose parameters `etas` gives at this point."""
+        return self.family
+
+    def row_estimates(self, theta: Floats) -> tuple[Floats, Floats] | None:
+        """By member and row: a fitted value and a residual, if they are not the row's mean and its distance from it."""
+        return None
+
+    def overall(self, members: Integers) -> dict[str, Overall]:
+        """By name, what a model of an unseen state says of it as a whole. The first is the main one."""
+        return {}
 
     def orthogonal(self, columns: Floats) -> Floats:
         """The rotation that makes these columns, a row for each of the sample's, orthogonal and of unit size."""

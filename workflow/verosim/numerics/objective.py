@@ -100,10 +100,13 @@ def penalised(objective: Objective, target: Target, aim: Floats, stiffness: Floa
 
 
 def linear_target(directions: Floats) -> Target:
-    """One weighted sum of the coordinates for each row of `directions`."""
+    """One weighted sum of the coordinates for each row of `directions`. Any further coordinates have no weight."""
     no_curvature = np.zeros((1, 1, 1))
 
     def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
-        return Evaluation(np.vecdot(theta, directions[which]), directions[which], no_curvature)
+        own = directions[which]
+        if further := theta.shape[1] - own.shape[1]:
+            own = np.pad(own, [(0, 0), (0, further)])
+        return Evaluation(np.vecdot(theta, own), own, no_curvature)
 
     return target

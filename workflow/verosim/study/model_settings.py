@@ -55,6 +55,8 @@ class ModelSettings(Settings):
     """Another link for a parameter's formula."""
     coefficients: dict[str, FiniteFloat | Coefficient] = {}
     """The unknowns of the expressions, each with a rough start."""
+    unit: str | None = None
+    """For occupancy and nmixture: the column that names the site of each visit."""
     integration: Literal["auto", "laplace"] = "auto"
     """How random effects are integrated out. `laplace` is quicker and rougher, and reproduces glmmTMB."""
 
@@ -81,7 +83,7 @@ class ModelSettings(Settings):
                     names = [
                         name for part in (formula, *(each.effects for each in formula.random)) for name in part.names
                     ]
-                    names += [name for each in formula.latent for name in each.columns]
+                    names += [name for each in formula.latent for name in each.columns] + formula.strata
                 else:
                     names = [
                         name
@@ -99,8 +101,8 @@ class ModelSettings(Settings):
         return needed
 
     def cluster_columns(self) -> dict[str, str]:
-        """The columns by whose labels it has random effects, each with the key that first asks for it."""
-        needed: dict[str, str] = {}
+        """The columns whose labels tie its rows together, each with the key that first asks for it."""
+        needed: dict[str, str] = {self.unit: "unit"} if self.unit else {}
         for key, text in self.parameters.items():
             if is_formula(text):
                 formula = Formula(str(text))
@@ -115,9 +117,13 @@ class ModelSettings(Settings):
         """Its smooths, series and fields."""
         return [term for text in self.parameters.values() if is_formula(text) for term in Formula(str(text)).latent]
 
+    def strata(self) -> list[str]:
+        """The columns in whose combinations the baseline hazard differs."""
+        return [name for text in self.parameters.values() if is_formula(text) for name in Formula(str(text)).strata]
+
     def label_covariates(self) -> set[str]:
         names = {each.by for each in self.coefficients.values() if isinstance(each, Coefficient) and each.by}
         for text in self.parameters.values():
             if isinstance(text, str):
                 names |= (Formula(text) if is_formula(text) else Expression(text)).matched_names()
-        return names
+        return names | set(self.strata())

@@ -84,6 +84,8 @@ class Recorder:
         layouts = Layouts(model, grid, laid_out.two_valued, laid_out.sample.dates, logged, laid_out.effects_at, rows)
         for layout in layouts.listed(Layout(**settings.figure.roles) if settings.figure else None):
             for answers in engine.answer(list(layouts.estimands(layout, quantities | chances))):
+                if np.isnan(answers["estimate"]).all():  # as where no curve of survival falls to a half
+                    continue
                 columns = {name: answers[name] for name in schema.Curves.columns() if name in answers}
                 self.add(
                     schema.Curves, columns | {"x": answers["level"], "layout": objects([layout])}, answers["member"]

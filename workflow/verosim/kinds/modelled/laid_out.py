@@ -71,10 +71,11 @@ class LaidOut:
 
     def family_of(self, model: ModelSettings) -> Family:
         try:
-            found = self.context.families.get(model.family) or families.find(model.family, self.context.folder)
+            found = self.context.families.get(model.family)
+            found = found or families.find(model.family, self.context.folder, self.settings.kind)
         except InputError as error:
             raise error.under("family") from None
-        return found.for_sample(self.sample)
+        return found.for_model(self.sample, model)
 
     @cached_property
     def families(self) -> dict[str, Family]:
@@ -134,9 +135,16 @@ class LaidOut:
             self.context.level,
             settings.focus,
             finding_from,
-            unasked=["mean", "typical", *settings.events],
+            unasked=["mean", "typical", *settings.events, *self._unasked],
+            blocks={name for each in self.blueprints.values() for name in each.description.strata},
             tests_mean=(has_known_sd or is_difference) and not self.values.is_circular,
         )
+
+    @property
+    def _unasked(self) -> list[str]:
+        """What stands for the mean in the predictions of a model that has none."""
+        shares = [f"P({name})" for family in self.families.values() for name in family.support.names]
+        return shares + ([] if 0.5 in self.settings.quantiles else ["q0.5"])
 
     def described(self) -> list[Filled]:
         sample, values = self.sample, self.values
@@ -171,6 +179,11 @@ class LaidOut:
                 family = self.family_of(model)
                 with problems.under(f"models.{name}"):
                     Blueprint.check_response(self.sample, family)
+                problems.extend(
+                    Problem(key, f"under {family.name}, {reason}")
+                    for key, reason in family.refuses.items()
+                    if (self.new_events if key == "events" else getattr(self.settings, key, None))
+                )
                 blueprints[name] = Blueprint(self.sample, family, model)
         problems.raise_any()
         self.blueprints = blueprints

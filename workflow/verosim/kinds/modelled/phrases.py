@@ -90,6 +90,8 @@ def amounts(report: AnyReport, row: Any, percent: bool, scale: float = 1) -> lis
 def measure(report: AnyReport, row: Any, in_full: bool = True) -> str:
     """What a comparison's number is: `odds ratio`, `rate ratio`, or `in_full` also `ratio of shape`."""
     name, words = row.measure, report.words
+    if row.subject == "category" and in_full:
+        return words("likelihoods.share_difference", level=report.label(row.parameter))
     if row.subject not in (*WHOLE, "hazard"):
         if not in_full:
             return words(f"names.measure.{'plain_ratio' if name == 'ratio' else name}")
@@ -157,6 +159,12 @@ def level_name(report: AnyReport, number: str) -> str:
 
 def _predicted_name(report: AnyReport, quantity: str, section: str) -> str:
     words, fields = report.words, {}
+    if quantity == "mean" and report.descriptions[report.speaker].mean_of:
+        return (
+            words("findings.value.centre", quantity=report.quantity()) if "findings" in section else report.quantity()
+        )
+    if quantity.startswith("P("):
+        return words("names.predicted.category", level=report.label(quantity[2:-1]))
     if quantity in report.settings.events:
         key, fields = "event", {"event": event_text(words, quantity)}
     elif quantity.startswith("rmean"):

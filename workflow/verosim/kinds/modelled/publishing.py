@@ -25,6 +25,8 @@ TOPICS = {
 def of_topic(answers: pd.DataFrame, topic: str) -> pd.DataFrame:
     """Its rows, with every column that some table has of them."""
     rows = answers[answers["topic"] == topic]
+    if topic == "derived":
+        rows = answers[answers["topic"].isin(["derived", "overall"])]
     if topic == "prediction":
         rows = _by_point(rows)
     if topic == "margin":
@@ -44,10 +46,13 @@ def _by_point(rows: pd.DataFrame) -> pd.DataFrame:
 def findings(headlines: pd.DataFrame) -> Filled:
     if headlines.empty:
         return schema.Findings.of()
+    is_share = headlines["subject"] == "category"
+    categories = [(("category", name),) * own for name, own in zip(headlines["parameter"], is_share, strict=True)]
+    places = zip(categories, headlines["at"], headlines["across"], strict=True)
     rows = headlines.assign(
         subject=headlines["name"].where(headlines["name"] != "", headlines["quantity"]),
         measure=headlines["measure"].where(headlines["measure"] != "", "value"),
-        at=[settings_text((*at, *across)) for at, across in zip(headlines["at"], headlines["across"], strict=True)],
+        at=[settings_text(sum(place, ())) for place in places],
         clear=headlines["clear"].map({True: "true", False: "false"}),
         p_value=headlines["p_adjusted"].where(headlines["p_value"].notna()),
         p_adjusted=headlines["p_picked"].where(headlines["p_value"].notna()),

@@ -121,6 +121,7 @@ class Tabulator:
         wanted += survey.margins_and_pairs()
         # Beside covariates, the centre of each cell is only drawn, and need not hold up the sampler.
         sampled = AtDraws(wanted if model.description.covariates else wanted + centres)
+        centres += survey.overall(model)
         posterior = sample_posterior(model, prior, self.rng, self.level, sampled, starts)
 
         found = {"integration": model.integration, "method": posterior.method, "draws": len(posterior.theta)}

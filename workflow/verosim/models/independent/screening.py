@@ -29,6 +29,10 @@ def check_records(sample: Sample, family: Family) -> None:
     def refuse(text: str) -> None:
         raise InputError(Problem("family", text))
 
+    if not sample.response_is_ordered and family.support.is_ordered:
+        refuse(
+            f"{sample.response} holds labels without an order. Use categorical, or list them in order under factors."
+        )
     if sample.response_labels and not family.support.levels:
         refuse(f"{sample.response} holds labels, which have an order but no size. Use {families.suited(sample)[0]}.")
     if family.needs_trials and sample.trials is None:
@@ -43,7 +47,7 @@ def check_records(sample: Sample, family: Family) -> None:
     if family.support.circular and (is_one_sided or not np.isfinite(sample.upper - sample.lower).all()):
         refuse(f"no angle is above or below another, so {family.name} takes no censoring or truncation.")
     needs_tails = sample.rounded_to or sample.above is not None or sample.below is not None
-    if not family.has_tails and (needs_tails or (sample.lower != sample.upper).any()):
+    if not (family.has_tails or family.kinds) and (needs_tails or (sample.lower != sample.upper).any()):
         refuse(f"{family.name} needs log_cdf or log_sf for values that are censored, truncated or rounded.")
 
 

@@ -150,6 +150,11 @@ class Structure:
             texts[rule.parameter.name] = ", ".join(firsts)
         return [texts[parameter] for parameter, _ in self.names]
 
+    def completed(self, frame: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:
+        """With some value in each column that it lacks, for a quantity on which those have no bearing."""
+        anyone = np.zeros(len(frame), np.intp)
+        return frame.assign(**{name: covariates[name].array.take(anyone) for name in self.columns if name not in frame})
+
     def at_rows(self, rows: Integers | slice) -> "Structure":
         """A copy that keeps only these rows of its designs."""
         kept = [p if p.matrix is None else replace(p, matrix=p.matrix[rows].copy(), at=None) for p in self.predictors]
@@ -304,6 +309,12 @@ def check_names(family: Family, settings: ModelSettings) -> None:
         if (name := key.removeprefix("links.")) not in known:
             hint = suggestion(name, [*known, *ModelSettings.model_fields]) or f" It has {', '.join(known)}."
             problems.append(Problem(key, f'{family.name} has no parameter "{name}".{hint}'))
+    if settings.strata() and not family.has_strata:
+        problems.append(Problem("family", f"{family.name} has no strata. Use cox, or add that column as a plain term."))
+    if settings.unit and not family.has_units:
+        remedy = f"For rows that are alike, add (1 | {settings.unit}) to a formula."
+        problems.append(Problem("unit", f"is for occupancy and nmixture. {remedy}"))
+
     used: set[str] = set()
     for name, parameter in known.items():
         given, link = settings.parameters.get(name), settings.links.get(name)

@@ -20,6 +20,8 @@ from verosim.numerics.objective import Evaluation, Target
 def linked_jet(quantity: Quantity, family: Family, eta: Eta, trials: Floats, order: int) -> Jet:
     """The quantity on its link scale, with derivatives by the family's parameters."""
     eta = [np.broadcast_to(each, trials.shape) for each in eta]
+    if exact := quantity.exact_jet(family, eta, order > 0):
+        return exact
     function: Callable[[Eta], Floats] = quantity.near(family, eta, trials)
     if not order:
         return Jet(function(eta))

@@ -12,6 +12,7 @@ from verosim.answers.layouts import MAX_PANELS
 from verosim.figures.chart import Chart
 from verosim.figures.style import (
     BLUE,
+    COLOURS,
     PALE,
     axis_labels,
     distinct,
@@ -74,6 +75,8 @@ def _looks(fit: FitReport, rows: pd.DataFrame) -> dict[float, dict[str, Any]]:
     """Higher levels are darker, so that the order shows in print too."""
     levels = rows.drop_duplicates("value").sort_values("value")
     colours = sns.color_palette("viridis_r", len(levels))
+    if fit.descriptions[fit.speaker].is_unordered:
+        colours = sns.color_palette(COLOURS if len(levels) <= len(COLOURS) else "tab20", len(levels))
     return {
         row.value: {"color": colour, "label": listed(fit.label(row.level))}
         for row, colour in zip(levels.itertuples(), colours, strict=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from verosim.families import BUILT_IN
+from verosim.families import EVERY
 from verosim.inference.assumptions import CLUSTERS, SERIAL
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
@@ -38,7 +38,7 @@ def _undeclared_order(fit: FitReport) -> Iterator[str]:
 def _skipped(fit: FitReport) -> Iterator[str]:
     """What a user's own family cannot give."""
     for row in fit.usable.drop_duplicates("family").itertuples():
-        if row.family not in BUILT_IN:
+        if row.family not in EVERY:
             if fit.rows(schema.Cdf, model=row.model).empty:
                 yield fit.words("fit.caution.no_tails", family=fit.family(row.family))
             if not fit.descriptions[row.model].has_mean:

@@ -38,7 +38,11 @@ def _models(fit: FitReport) -> Iterator[str]:
     words, reported = fit.words, list(fit.chosen["model"].unique())
     is_reml = fit.leading(schema.Models)["intervals"].isin(["satterthwaite", "knapp_hartung"]).all()
     way = words("methods.reml" if is_reml else "methods.likelihood")
+    if state := fit.descriptions[fit.speaker].mean_of:
+        way = words(f"likelihoods.way.{state}")
     yield words("methods.models", count=len(reported), models=_defined(fit, reported), way=way)
+    if state == "restricted":
+        yield words("likelihoods.baseline")
     if ways := [words(f"methods.{way}") for way in fit.chosen["integration"].unique() if way]:
         yield words("methods.integrated", ways=words.listed(ways))
     others = [name for name in fit.families if name not in reported]

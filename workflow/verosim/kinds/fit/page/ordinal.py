@@ -8,6 +8,8 @@ def notes(fit: FitReport) -> list[str]:
     rows = fit.leading(schema.Categories)
     if rows.empty or not any(map(fit.covariates_of, rows["model"].unique())):
         return []
+    if fit.descriptions[fit.speaker].is_unordered:
+        return []
     is_of_odds = fit.descriptions[fit.speaker].lead.effect().measure == "odds_ratio"
     found = [fit.words(f"fit_responses.ordinal.{'proportional' if is_of_odds else 'probit'}")]
     if fit.data.labels:

@@ -123,7 +123,7 @@ def _ranking(fit: FitReport) -> Table | None:
     notes.insert(0, words("fit.tables.ranking_note"))
     if rows["measure"].nunique() > 1:
         notes.append(words("fit.tables.ranked_apart"))
-        labels.append(Column(heading(fit, "sort"), lambda row: words(f"fit.sort.{row.measure}")))
+        labels.append(Column(heading(fit, "sort"), lambda row: _sort(fit, row.measure)))
     return table(fit, "fit.tables.ranking", rows, labels, numbers, notes, by_model=True)
 
 
@@ -213,3 +213,8 @@ def _other_checks(fit: FitReport) -> Table | None:
         [Column(heading(fit, "failed"), failed)],
         [ratio] if len(dispersion) else [],
     )
+
+
+def _sort(fit: FitReport, measure: str) -> str:
+    name, _, strata = measure.partition(" within ")
+    return fit.words(f"fit.sort.{name}{'_within' * bool(strata)}", strata=strata)

@@ -217,7 +217,8 @@ class _Mixture:
 
     def __init__(self, fits: Fits[Regression], display: Display, chosen: Flags | None = None) -> None:
         """`chosen` marks the rows of the sample to average over, if not all."""
-        model, self.family, self.in_proportions = fits.model, fits.model.family, display.in_proportions
+        model, self.in_proportions = fits.model, display.in_proportions
+        self.family = model.family_at(fits.maxima.theta[0])
         rows = model.distinct
         if chosen is not None:
             kept = chosen[rows.source[0]]

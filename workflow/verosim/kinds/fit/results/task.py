@@ -11,6 +11,7 @@ import pandas as pd
 
 from verosim.answers import means
 from verosim.answers.averaging import averaged
+from verosim.answers.changing import changing_ratios
 from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.predictions import known_points
 from verosim.answers.questions import Survey
@@ -184,13 +185,15 @@ class Worker:
         engine = LikelihoodEngine(fits, self.level)
         affordable = workload.affordable(len(model.coefficients))
         survey = Survey(model, self.grid, fits.usable, affordable, workload.steps, workload.effects_at)
+        survey, by_period = changing_ratios(fits, survey, self.level)
         recorder.answers([engine.coefficients(workload.tested(model.coefficients.names))])
         # Each study of a meta-analysis gives an effect, so their mean is tested against none.
         cell_means = (replace(each, is_tested=model.has_known_sd) for each in survey.cell_means(model))
         wanted = [*workload.asked.estimands(model, self.grid, fits.usable), *cell_means]
-        wanted += [*survey.effects(), *survey.margins_and_pairs()]
+        wanted += [*survey.overall(model), *survey.effects(), *survey.margins_and_pairs()]
         answered = list(zip(wanted, engine.answer(wanted), strict=True))
         recorder.surveyed(workload, survey, engine, answered)
+        recorder.answers(by_period)
         cells = (answers for each, answers in answered if each.label.topic == "mean")
         recorder.answers(filter(None, (new_study(fits, each, self.level) for each in cells)))
         recorder.add(schema.Baselines, _baselines(model), fits.usable[:, None])

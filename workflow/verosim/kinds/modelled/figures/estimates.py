@@ -74,7 +74,7 @@ def _place(report: AnyReport, covariate: str, value: Any, rows: pd.DataFrame, ro
 
 def with_roles(rows: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Those rows of Curves that have this layout, with their values of `x`, `colour` and `panel`."""
-    rows = rows[[each == layout for each in rows["layout"]]].reset_index(drop=True)
+    rows = rows.loc[[each == layout for each in rows["layout"]]].reset_index(drop=True)
     settings = list(map(dict, rows["at"]))
     return rows.assign(
         **{_ROLES[role]: [at.get(name, "") for at in settings] for role, name in layout._asdict().items()}

@@ -185,7 +185,9 @@ def data_remarks(report: AnyReport, rows: pd.DataFrame, is_sample: bool | None =
         "midpoints": (rows["side"] == "between").any(),
         "subsample": (counts - drawn).max() > 0 if is_sample is None else is_sample,
     }
-    return [report.words(f"charts.data.{name}") for name, holds in applies.items() if holds]
+    is_missed = report.descriptions[report.speaker].mean_of in ("occupancy", "abundance")
+    said = [report.words(f"charts.data.{name}") for name, holds in applies.items() if holds]
+    return said + [report.words("likelihoods.missed")] * is_missed
 
 
 def response_limits(

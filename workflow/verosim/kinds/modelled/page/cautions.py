@@ -18,7 +18,7 @@ from verosim.models.diagnosis import Diagnosis
 
 MOST_REMARKS = 6
 _OF_NOISE = ("overdispersed", "correlated", SPREAD, CLUSTERS, SPATIAL)
-GRAVE = ("separation", "sign_changed")
+GRAVE = ("separation", "sign_changed", "endless_abundance")
 """A limit of one parameter leaves the others' estimates and intervals sound; these do not."""
 
 
@@ -38,7 +38,7 @@ def notes(report: AnyReport) -> list[str]:
         *failures(report),
         *_omitted(report),
     ]
-    if report.settings.truncated:
+    if report.settings.truncated and not report.has_baseline:
         found.append(report.words("cautions.caution.truncated"))
     return found
 

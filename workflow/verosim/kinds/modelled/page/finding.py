@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.kinds.modelled import phrases, schema
+from verosim.kinds.modelled.page import likelihoods
 from verosim.kinds.modelled.page.claims import Brevity, Claim
 from verosim.kinds.modelled.page.widening import as_list, of_headline
 from verosim.kinds.modelled.phrases import capital, with_interval
@@ -38,11 +39,14 @@ def _shortest(clause_at: Callable[[Brevity], str]) -> str:
 
 def _clause(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
     first = next(rows.itertuples())
+    if first.topic == "overall" and len(rows) == 1:
+        return likelihoods.overall(report, first)
     if first.topic != "claim":
         return _of_values(report, rows, brevity)
     if len(rows) > 1:
         return _across_groups(report, rows, brevity)
-    return ", ".join(filter(None, [Claim(report, first, brevity).clause(), report.place(first, ())]))
+    clause = ", ".join(filter(None, [Claim(report, first, brevity).clause(), report.place(first, ())]))
+    return likelihoods.with_changing_ratio(report, clause, first)
 
 
 def _across_groups(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
@@ -146,7 +150,8 @@ def _with_limits(report: AnyReport, clause: str, rows: pd.DataFrame) -> str:
     if name := next(_extrapolated(report, rows), None):
         least, most = report.values(name, report.covariates[name].least, report.covariates[name].most)
         clause = words("findings.extrapolated", finding=clause, covariate=report.label(name), least=least, most=most)
-    if first.topic == "prediction" and report.data.labels and first.quantity not in report.settings.events:
+    is_numbered = report.data.labels and not report.descriptions[report.speaker].is_unordered
+    if first.topic == "prediction" and is_numbered and first.quantity not in report.settings.events:
         labels = report.data.labels
         ends = {"first": report.label(labels[0]), "last": report.label(labels[-1]), "top": len(labels)}
         clause = words("findings.numbered", finding=clause, **ends)
@@ -195,6 +200,7 @@ def _beside_headline(report: AnyReport) -> Iterator[str]:
     if rows.empty:
         return
     first = next(rows.itertuples())
+    yield from likelihoods.remarks(report)
     is_summed_up = len(rows) > (1 if first.topic == "claim" else _MOST_LISTED)
     if is_summed_up and len(rows) <= MAX_SPELLED_OUT:
         yield from (
@@ -255,6 +261,9 @@ def _of_rows(report: AnyReport) -> Iterator[str]:
     if report.of_models(report.chosen, report.table(schema.Clusters))["count"].min() < report.chosen["n"].min():
         clusters = counted_clusters(report, report.chosen)
         yield words("findings.basis.clusters", rows=int(report.chosen["n"].sum()), clusters=clusters)
+    if report.descriptions[report.speaker].mean_of in ("occupancy", "abundance"):
+        sites = report.leading(schema.Answers, topic="overall", quantity="sites").drop_duplicates("group")
+        yield words("likelihoods.sites", visits=data.n, sites=int(sites["estimate"].sum()))
     if data.censored:
         # Only where every censored row is still waiting are the others events. A wrong `censored` shows at once here.
         seen = words(

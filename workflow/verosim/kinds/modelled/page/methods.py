@@ -36,7 +36,7 @@ def of_data(report: AnyReport) -> Iterator[str]:
     for key, column in (("weights", settings.weights), ("exposure", settings.exposure)):
         if column:
             yield words(f"methods.{key}", column=report.label(column))
-    if report.data.censored:
+    if report.data.censored and not report.has_baseline:
         yield words("methods.censored", count=report.data.censored)
     if settings.truncated:
         limits = [
@@ -63,8 +63,9 @@ def of_selection(report: AnyReport) -> Iterator[str]:
 def definition(report: AnyReport, model: str) -> str:
     """As `binomial with p ~ treatment (logit link)`."""
     words, description, parts = report.words, report.descriptions[model], []
-    for each in description.definitions:
-        name = report.parameter_of(model, each.name)
+    # All categories share one formula.
+    for each in description.definitions[: 1 if description.is_unordered else None]:
+        name = report.parameter_of(model, "odds" if description.is_unordered else each.name)
         # Reading the settings spells the constant as a call, to tell it from a column of that name.
         text = re.sub(r"\bpi\(\)", "pi", each.text)
         if each.form == "formula":
@@ -74,7 +75,7 @@ def definition(report: AnyReport, model: str) -> str:
             parts.append(
                 words("methods.formula", parameter=name, formula=formula, link=words(f"names.link.{each.link}"))
             )
-        elif each.form != "constant":
+        elif each.form not in ("constant", "strata"):
             parts.append(f"{name} = {words.number(each.value, 12) if each.form == 'fixed' else text}")
             varying = [own for key, own in description.variances.items() if key.parameter == each.name]
             for unknown in dict.fromkeys(own.effect for own in varying):

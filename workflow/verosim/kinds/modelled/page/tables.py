@@ -125,7 +125,7 @@ def result_name(report: AnyReport, row: Any) -> str:
 def _compared(report: AnyReport) -> pd.DataFrame:
     """The centre at each level of the headline's factor, or in each cell of its factors if the model has no more."""
     rows = _lettered(report, report.leading(schema.Answers, topic="margin", covariate=" / ".join(report.subject)))
-    if report.centre != "mean" or rows.empty:
+    if not (report.centre == "mean" or report.has_baseline) or rows.empty:
         is_whole = report.subject and set(report.subject) == set(report.covariates_of(report.speaker))
         rows = (
             report.means_under(report.chosen)[0]
@@ -201,7 +201,8 @@ def _pairs(report: AnyReport) -> Table | None:
 def _margins(report: AnyReport) -> Table | None:
     rows = report.of_models(report.chosen, report.every("margin"))
     # With one covariate, they repeat the table of means.
-    if rows["prior"].nunique() == 1 and all(len(report.covariates_of(model)) == 1 for model in rows["model"].unique()):
+    is_repeated = rows["prior"].nunique() == 1 and not report.has_baseline
+    if is_repeated and all(len(report.covariates_of(model)) == 1 for model in rows["model"].unique()):
         return None
     names = [
         Column(heading(report, "factor"), lambda row: report.label(row.covariate)),
@@ -221,7 +222,13 @@ def _derived(report: AnyReport) -> Table | None:
         return ", ".join(filter(None, [phrases.value_name(report, row, long=False), report.where(row.at)]))
 
     names = [Column(heading(report, "quantity"), name)]
-    return table(report, "derived", contenders(report, "derived"), names, estimate_columns(report))
+    return table(
+        report,
+        "derived",
+        pd.concat([contenders(report, each) for each in ("derived", "overall")]),
+        names,
+        estimate_columns(report),
+    )
 
 
 def _predictions(report: AnyReport) -> Table | None:

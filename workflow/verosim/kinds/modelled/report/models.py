@@ -174,6 +174,11 @@ class ModelReport(Names[Settings_co]):
     def is_proportion(self) -> bool:
         return bool(self.settings.trials or self.settings.observed or self.data.is_binary)
 
+    @property
+    def has_baseline(self) -> bool:
+        """Whether the finding's model leaves its baseline hazard free, so that its means are restricted."""
+        return self.descriptions[self.speaker].mean_of == "restricted"
+
     @cached_property
     def centre(self) -> str:
         """`mean` or `median`: the one that the finding's model goes by, unless its mean is infinite."""
@@ -194,7 +199,11 @@ class ModelReport(Names[Settings_co]):
 
     def quantity(self, name: str = "mean") -> str:
         """What a mean is for these data, without an article: `proportion of fruits removed`."""
-        settings = self.settings
+        settings, description = self.settings, self.descriptions[self.speaker]
+        if name == "mean" and description.mean_of:
+            key = f"likelihoods.quantity.{description.mean_of}" + "_rate" * bool(settings.exposure)
+            horizon, exposure = self.words.number(description.horizon, 12), self.label(settings.exposure or "")
+            return self.words(key, response=self.response, horizon=horizon, exposure=exposure)
         if name == "mean" and (self.data.labels or self.data.is_circular):
             name = "direction" if self.data.is_circular else "rank"
         elif name == "mean" and self.is_proportion:
@@ -210,6 +219,10 @@ class ModelReport(Names[Settings_co]):
     def quantity_of(self, row: Any) -> str:
         """What an answer is about, without an article."""
         name = self.centre if row.subject == "distribution" and not row.quantity else row.quantity or row.subject
+        if row.subject == "category":
+            return self.words("likelihoods.quantity.category", response=self.response, level=self.label(row.parameter))
+        if row.topic == "overall":
+            return self.words(f"likelihoods.overall.{row.quantity}", response=self.response)
         if name != "parameter" and self.words.has(f"names.quantity.{name}"):
             return self.quantity(name)
         parameter = self.parameter_of(row.model, row.parameter)
@@ -218,7 +231,9 @@ class ModelReport(Names[Settings_co]):
     def is_share(self, row: Any) -> bool:
         """Whether an answer's values are proportions, which read best as percentages."""
         is_mean = (row.quantity or row.subject) in ("mean", "typical") and row.topic not in ("prediction", "derived")
-        return row.topic == "category" or row.subject == "zeros" or bool(self.is_proportion and is_mean)
+        if row.topic == "overall":
+            return bool(row.quantity in ("occupancy", "naive_occupancy", "detection"))
+        return row.topic == "category" or row.subject in ("zeros", "category") or bool(self.is_proportion and is_mean)
 
     def place(self, row: Any, at: Any = None) -> str:
         """An answer's group, and the values at which it is held."""

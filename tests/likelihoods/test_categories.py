@@ -1,0 +1,86 @@
+"""Unordered categories, against statsmodels' MNLogit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import verosim
+from likelihoods.surveys import choices
+from statsmodels.discrete.discrete_model import MNLogit
+from verosim.errors import InputError
+
+
+def compared(table, odds="~ x + sex", **keys):
+    return verosim.compare(table, response="habitat", models={"m": {"family": "categorical", "odds": odds}}, **keys)
+
+
+@pytest.fixture
+def table():
+    return choices(np.random.default_rng(1))
+
+
+def test_estimates_tests_and_effects_are_mnlogits(table):
+    found, design = compared(table), np.column_stack([np.ones(len(table)), table["x"], table["sex"] == "m"])
+    wanted, without = (MNLogit(table["habitat"], each).fit(disp=0) for each in (design, design[:, :2]))
+    np.testing.assert_allclose(found.estimates["estimate"], np.ravel(wanted.params, "F"), 1e-5)
+    np.testing.assert_allclose(found.estimates["se"], np.ravel(wanted.bse, "F"), 1e-5)
+    test = found.terms.set_index("term").loc["sex"]
+    assert (test["df"], test["statistic"]) == (2, pytest.approx(2 * (wanted.llf - without.llf), abs=1e-5))
+    male, female = (
+        wanted.predict(np.column_stack([design[:, :2], 0 * table["x"] + each])).mean(axis=0) for each in (1, 0)
+    )
+    effects = found.effects.query("covariate == 'sex'")
+    assert effects["parameter"].tolist() == ["bog", "heath", "wood"]
+    np.testing.assert_allclose(effects["estimate"], male - female, 1e-4)
+    assert "fail" not in set(found.checks["verdict"])
+
+
+def test_the_finding_does_not_depend_on_the_baseline(table):
+    one, other = (
+        compared(table, checks=False, factors={"habitat": order}).findings
+        for order in (["bog", "heath", "wood"], ["heath", "wood", "bog"])
+    )
+    assert one[["subject", "at", "clear"]].iloc[0].tolist() == ["x", "category = heath", "true"]
+    pd.testing.assert_frame_equal(one, other, rtol=1e-3)
+
+
+def test_labels_without_an_order_get_it_by_default(table):
+    found = verosim.compare(table, response="habitat")
+    assert found.models["family"].tolist() == ["categorical"]
+    shares = table["habitat"].value_counts(normalize=True).to_dict()
+    assert found.categories.set_index("level")["estimate"].to_dict() == pytest.approx(shares)
+
+
+@pytest.mark.parametrize("labels", [["yes", "no", "Yes"], ["1", "2", "3a"]])
+def test_a_slip_of_typing_is_not_taken_for_a_category(labels):
+    with pytest.raises(InputError):
+        verosim.compare(pd.DataFrame({"y": labels * 5}), response="y")
+
+
+def test_predictions_are_the_chance_of_each_category(table):
+    found = compared(table, predict=[{"x": 0, "sex": "f"}], checks=False)
+    odds = np.exp([0, *found.estimates.query("term == 'Intercept'")["estimate"]])
+    assert found.predictions["quantity"].tolist() == ["P(bog)", "P(heath)", "P(wood)"]
+    np.testing.assert_allclose(found.predictions["estimate"], odds / odds.sum())
+
+
+def test_a_category_that_a_level_never_has_is_a_boundary(table):
+    found = compared(table.query("sex == 'f' or habitat != 'wood'"), "~ sex", checks=False)
+    assert found.models["status"].item() == "boundary"
+    wood = found.effects.set_index("parameter").loc["wood"]
+    assert wood["lower"] < wood["estimate"] < wood["upper"] < 0
+
+
+def test_a_category_of_middling_values_fails_the_check_of_trend(table):
+    table["habitat"] = table["habitat"].where(table["x"].abs() > 0.4, "bog")
+    assert compared(table).checks.set_index("check").loc["trend: x", "verdict"] == "fail"
+
+
+def test_what_it_cannot_do_is_refused(table):
+    with pytest.raises(InputError, match="no random effect"):
+        compared(table, "~ x + (1 | sex)")
+    with pytest.raises(InputError, match="no such quantity"):
+        compared(table, "~ 1", quantiles=[0.5])
+    with pytest.raises(InputError, match="without an order"):
+        verosim.compare(
+            table, response="habitat", models={name: {"family": name} for name in ("ordinal", "categorical")}
+        )

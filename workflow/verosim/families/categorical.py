@@ -1,0 +1,90 @@
+"""Unordered categories, or multinomial logit: `odds[b]` is the chance of the category b over that of the first.
+
+Labels count 1, 2, 3... in their order, which means nothing.
+"""
+
+from collections.abc import Mapping
+from itertools import combinations_with_replacement
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats
+from verosim.datasets.response import MAX_CATEGORIES
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError, Problem
+from verosim.families.base import Eta, Parameter, Prepared, Size, average
+from verosim.families.special import SpecialFamily
+from verosim.families.support import Support
+from verosim.language.labels import label_of
+from verosim.numerics.jet import Jet
+
+_NO_ORDER = "unordered categories have no such quantity. `predict` gives the chance of each. Remove this key."
+
+
+class Categorical(SpecialFamily):
+    name = "categorical"
+    kinds = ("fit",)
+    refuses: ClassVar = dict.fromkeys(("events", "quantiles", "restricted_means"), _NO_ORDER) | {
+        "average": "the chances of categories are not averaged over models. Remove this key."
+    }
+
+    def __init__(self, labels: Mapping[float, str] | None = None) -> None:
+        """`labels` has the name of each value."""
+        levels, names = zip(*(labels or {1.0: "1", 2.0: "2"}).items(), strict=True)
+        self.support = Support(levels[0], levels[-1], True, includes_lower=True, levels=levels, names=names)
+        self.parameters = tuple(Parameter(f"odds[{name}]", "log") for name in names[1:])
+
+    def for_sample(self, sample: Sample) -> "Categorical":
+        levels = np.unique(sample.lower[np.isfinite(sample.lower)]).tolist()
+        if any(each % 1 for each in levels) or not 2 <= len(levels) <= MAX_CATEGORIES:
+            text = f"categories are from 2 to {MAX_CATEGORIES} labels or whole numbers, and {sample.response} has"
+            raise InputError(Problem("family", f"{text} {len(levels):,} different values. Use another family."))
+        names = sample.response_labels
+        return Categorical({each: names[int(each) - 1] if names else label_of(each) for each in levels})
+
+    def prepare(self, y: Floats, trials: Floats) -> Prepared:
+        return (np.asarray(np.searchsorted(self.support.levels, y)),)
+
+    def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
+        return _against(data[0], _stacked(eta), _stacked(eta), derivatives)
+
+    def log_odds(self, level: float, eta: Eta, derivatives: bool) -> Jet:
+        """Of one category against all the others."""
+        place, others = self.support.levels.index(level), _stacked(eta)
+        others[place] = -np.inf
+        return _against(np.asarray(place), _stacked(eta), others, derivatives)
+
+    def chances(self, eta: Eta) -> Floats:
+        """Categories run along a new first axis."""
+        return np.asarray(special.softmax(_stacked(eta), axis=0))
+
+    def tail_cost(self, trials: float) -> float:
+        return float(len(self.parameters) ** 2)
+
+    def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
+        uniform = rng.random(size)
+        passed = sum(uniform > each for each in self.chances(eta).cumsum(axis=0)[:-1])
+        return np.asarray(np.take(self.support.levels, passed))
+
+    def starts(self, y: Floats, trials: Floats, weights: Floats) -> list[Eta]:
+        half = 0.5 / weights.sum(-1, keepdims=True)
+        first, *others = (np.log(average(1.0 * (y == each), weights) + half) for each in self.support.levels)
+        return [[each - first for each in others]]
+
+
+def _stacked(eta: Eta) -> Floats:
+    return np.stack(np.broadcast_arrays(0.0, *eta))
+
+
+def _against(place: Floats, logs: Floats, rivals: Floats, derivatives: bool) -> Jet:
+    """The log of one category's odds, less that of the sum of the rivals'."""
+    total = np.logaddexp.reduce(rivals, axis=0)
+    value = sum(np.where(place == number, each, 0) for number, each in enumerate(logs)) - total
+    if not derivatives:
+        return Jet(value)
+    shares = np.exp(rivals[1:] - total)
+    pairs = combinations_with_replacement(range(len(shares)), 2)
+    first = {number: (place == number + 1) - share for number, share in enumerate(shares)}
+    return Jet(value, first, {(i, j): shares[i] * (shares[j] - (i == j)) for i, j in pairs})

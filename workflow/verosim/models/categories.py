@@ -1,0 +1,88 @@
+"""Unordered categories: independent rows, with one formula for the log-odds of each category against the first."""
+
+from dataclasses import replace
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+from scipy import special
+
+from verosim.arrays import Floats, Integers
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError, Problem
+from verosim.families.base import Family
+from verosim.families.categorical import Categorical
+from verosim.models.description import Description
+from verosim.models.independent.describing import description_of
+from verosim.models.independent.model import Independent
+from verosim.models.independent.structure import Structure
+from verosim.models.interface import Geometry
+from verosim.models.predictive import Predictive, Statistic
+from verosim.models.scores import Scores
+from verosim.models.special import Special, whole_scores, with_parameters
+from verosim.study.model_settings import ModelSettings, is_formula
+
+ODDS = "odds"
+_CLASSES, _LEAST_IN_CLASS = 6, 8
+_NOTABLE_SHARE, _GLARING_CHANCE = 0.02, 1e-4
+
+
+class Categories(Special):
+    @classmethod
+    def spelled_out(cls, sample: Sample, family: Family, settings: ModelSettings) -> ModelSettings:
+        for key, given in super().spelled_out(sample, family, settings).parameters.items():
+            if key != ODDS or not is_formula(given):
+                raise InputError(
+                    Problem(key, f"categorical takes one formula for all categories, as in {ODDS}: ~ dose.")
+                )
+        formula = settings.parameters.get(ODDS)
+        return with_parameters(settings, {each.name: formula for each in family.parameters} if formula else {})
+
+    @staticmethod
+    def describe(structure: Structure) -> Description:
+        """A term is absent only if it is so for every category."""
+        plain = description_of(structure)
+        places = [each.variables for each in plain.terms]
+        ordered = sorted(plain.terms, key=lambda each: places.index(each.variables))
+        alike = (list(terms) for _, terms in groupby(ordered, lambda each: each.variables))
+        terms = [replace(own[0], parameter=ODDS, weights=np.vstack([each.weights for each in own])) for own in alike]
+        return replace(plain, terms=terms, is_unordered=True)
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        work = self.objective.width * len(self.family.parameters)
+        return Geometry(work, separable=slice(0, self.structure.size))
+
+    def first_starts(self, members: Integers) -> list[Floats]:
+        return Independent.first_starts(self, members)
+
+    @property
+    def baselines(self) -> list[str]:
+        first = f"{self.sample.response} = {self.family.support.names[0]}"
+        return [", ".join(filter(None, [first, each])) for each in super().baselines]
+
+    def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
+        """Along each number, Pearson's statistic of the categories' counts in classes of like size, for one row."""
+        fitted, family, statistics = super().predictive(theta, rng), self.family, {}
+        assert isinstance(family, Categorical)
+        count, others = fitted.rows.width, len(family.parameters)
+        is_seen = fitted.rows.lower == np.reshape(family.support.levels, (-1, 1, 1))
+        chances = np.broadcast_to(family.chances(fitted.eta), is_seen.shape)
+        for name, values in self.trend_covariates.items():
+            if values is None or count < 3 * _LEAST_IN_CLASS or len(np.unique(values)) < 3:
+                continue
+            along, classes = values[fitted.rows.source[0]], min(_CLASSES, count // _LEAST_IN_CLASS)
+            edges = np.quantile(along, np.arange(1, classes) / classes)
+            codes = np.searchsorted(edges, along) + np.searchsorted(edges, along, "right")
+            members = 1.0 * (codes[:, None] == np.unique(codes))
+            observed, expected = is_seen @ members, chances @ members
+            pearson = ((observed - expected) ** 2 / np.maximum(expected, 1)).sum(axis=(0, 2))
+            glaring = special.chdtri(members.shape[1] * others, _GLARING_CHANCE) / (count * others)
+            statistics[f"trend: {name}"] = Statistic((pearson / (count * others)).round(9), _NOTABLE_SHARE, glaring)
+        return replace(fitted, statistics=statistics)
+
+    def scores(self, theta: Floats) -> Scores:
+        """All the logits as one, so that no baseline has a say in what the intervals allow for."""
+        plain = super().scores(theta)
+        gradients = np.concatenate([each.design * each.slopes[:, None] for each in plain.predictors], axis=1)
+        return replace(plain, predictors=[whole_scores(gradients)], shifts=None)

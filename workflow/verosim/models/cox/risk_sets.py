@@ -1,0 +1,169 @@
+"""The partial likelihood (Cox, JRSS B 34, 1972), with Efron's treatment of ties (JASA 72, 1977).
+
+Of d events at one time, the l-th is taken from those at risk less l/d of each of the d. A row's weight is its number
+of copies. Sums over the rows at risk go through a segment tree, and so only ever add: a running total would have to
+subtract those who leave, and lose every digit where hazards differ as much as they do beside a boundary.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from verosim.arrays import Flags, Floats, Integers
+from verosim.numerics.objective import Evaluation
+
+_LEAST_EVENTS = 5
+"""Strata with fewer on average, such as matched pairs, give hazard ratios but no curves."""
+
+
+class RiskSets:
+    """Of one data set. There is one for each time at which a stratum has events, in the order of strata and times."""
+
+    def __init__(
+        self, times: Floats, is_event: Flags, entries: Floats, weights: Floats, strata: Integers, design: Floats
+    ) -> None:
+        """A row is at risk after its entry, and up to its time. `design` is by row and coordinate."""
+        self.is_event, self.weights = is_event, weights
+        self.centres = stratum_means(design, weights, strata)
+        self.design = design - self.centres[strata]
+        grid = np.unique(times[is_event])
+        exits, entrances = (
+            strata * (len(grid) + 1) + np.searchsorted(grid, each, "right") for each in (times, entries)
+        )
+        keys, which = np.unique(exits[is_event], return_inverse=True)
+        self.strata, self.times = keys // (len(grid) + 1), grid[keys % (len(grid) + 1) - 1]
+        first, end = np.searchsorted(keys, [entrances, exits], "right")
+        self._spells, self._ancestors = _segment_tree(first, end, len(keys))
+        self.events = sparse.csr_array(
+            (np.ones(len(which)), (which, np.flatnonzero(is_event))), (len(keys), len(times))
+        )
+        self.deaths = self.events @ weights
+        self.set_of_death = np.repeat(np.arange(len(keys)), self.deaths.astype(np.intp))
+        earlier = np.arange(len(self.set_of_death)) - (np.cumsum(self.deaths) - self.deaths)[self.set_of_death]
+        self.fractions = earlier / self.deaths[self.set_of_death]
+        self.known_until = np.full(len(self.centres), -np.inf)
+        """By stratum, the end of what its curve can tell: the last time, unless nobody was left by then."""
+        np.maximum.at(self.known_until, strata, times)
+        is_left = ~is_event & (times == self.known_until[strata])
+        self.known_until[np.bincount(strata, is_left) == 0] = np.inf
+        if len(self.centres) > max(self.deaths.sum() / _LEAST_EVENTS, 1):
+            self.known_until[:] = -np.inf
+
+    def totals(self, values: Floats) -> Floats:
+        """For each set, the sum of its rows' values."""
+        return np.asarray(self._ancestors @ (self._spells.T @ values))
+
+    def accrued(self, values: Floats) -> Floats:
+        """For each row, the sum of its sets' values."""
+        return np.asarray(self._spells @ (self._ancestors.T @ values))
+
+    def log_rank(self, levels: Integers) -> tuple[float, int]:
+        """The statistic of the test that these groups of rows share their hazard, and its degrees of freedom."""
+        members = self.weights[:, None] * (levels[:, None] == np.arange(levels.max() + 1))
+        counts = self.totals(members)
+        total = counts.sum(axis=1)
+        shares, spread = counts / total[:, None], self.deaths * (total - self.deaths) / np.maximum(total - 1, 1)
+        excess = self.is_event @ members - self.deaths @ shares
+        variance = np.diag(spread @ shares) - (shares.T * spread) @ shares
+        sizes, axes = np.linalg.eigh(variance)
+        is_real = sizes > 1e-9 * self.deaths.sum()
+        return float(((excess @ axes[:, is_real]) ** 2 / sizes[is_real]).sum()), int(is_real.sum())
+
+
+class Hazards:
+    """The risk sets at one point of the coordinates. All risks are relative to the highest."""
+
+    def __init__(self, sets: RiskSets, theta: Floats) -> None:
+        self.sets, self.logs = sets, sets.design @ theta
+        self.highest = self.logs.max()
+        self.risks = np.exp(self.logs - self.highest)
+        weighted = (sets.weights * self.risks)[:, None] * np.insert(sets.design, 0, 1, axis=1)
+        totals = sets.totals(weighted)
+        self._total, self._mean = totals[:, 0], totals[:, 1:] / totals[:, :1]
+        tied = sets.events @ weighted / totals[:, :1]
+        self._tied, self._stretch = tied[:, 1:], 1 / (1 - sets.fractions * tied[sets.set_of_death, 0])
+
+    def _summed(self, stretch: int, fraction: int) -> Floats:
+        """Over the deaths of each set: these powers of its total over Efron's, and of l/d."""
+        terms = self._stretch**stretch * self.sets.fractions**fraction
+        return np.bincount(self.sets.set_of_death, terms, len(self._total))
+
+    @cached_property
+    def jumps(self) -> Floats:
+        """Of the baseline's cumulative hazard, at each set."""
+        return self._summed(1, 0) / self._total
+
+    @cached_property
+    def jump_variances(self) -> Floats:
+        return self._summed(2, 0) / self._total**2
+
+    @cached_property
+    def jump_slopes(self) -> Floats:
+        """By set and coordinate."""
+        return np.asarray(-self._moments(2, 0) / self._total[:, None])
+
+    def _moments(self, stretch: int, fraction: int) -> Floats:
+        own, next_power = (self._summed(stretch, each)[:, None] for each in (fraction, fraction + 1))
+        return np.asarray(own * self._mean - next_power * self._tied)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """Each row's cumulative hazard over its time at risk."""
+        spared = self.sets.events.T @ (self._summed(1, 1) / self._total)
+        return np.asarray(self.risks * (self.sets.accrued(self.jumps) - spared))
+
+    def shares(self) -> Floats:
+        """Of the log-likelihood, for one copy of each row. Tied events share their denominators evenly."""
+        sets = self.sets
+        logs = (
+            np.log(self._total) - np.bincount(sets.set_of_death, np.log(self._stretch), len(self._total)) / sets.deaths
+        )
+        return np.asarray(sets.is_event * (self.logs - self.highest) - sets.events.T @ logs)
+
+    def evaluation(self, order: int) -> Evaluation:
+        sets, size = self.sets, self.sets.design.shape[1]
+        gradient, hessian = np.zeros(size), np.zeros((size, size))
+        if order:
+            gradient = (sets.weights * (sets.is_event - self.expected)) @ sets.design
+        if order > 1:
+            hessian = self._mean.T @ self._moments(2, 0) - self._tied.T @ self._moments(2, 1)
+            hessian -= (sets.design.T * sets.weights * self.expected) @ sets.design
+        return Evaluation(np.asarray(sets.weights @ self.shares()), gradient, hessian)
+
+    def deviations(self) -> tuple[Floats, Floats]:
+        """Each row's design less the mean of those at risk: averaged over its hazard, and at its own event.
+
+        Its score is the second, less `expected` times the first.
+        """
+        sets = self.sets
+        spared = sets.events.T @ (self._moments(2, 1) / self._total[:, None])
+        met = self.risks[:, None] * (sets.accrued(-self.jump_slopes) - spared)
+        usual = np.divide(met, self.expected[:, None], out=sets.design.copy(), where=self.expected[:, None] > 0)
+        at_event = sets.events.T @ (self._moments(1, 0) / sets.deaths[:, None])
+        return sets.design - usual, sets.is_event[:, None] * sets.design - at_event
+
+
+def stratum_means(values: Floats, weights: Floats, strata: Integers) -> Floats:
+    members = sparse.csr_array((weights, (strata, np.arange(len(strata)))))
+    return np.asarray(members @ values / members.sum(axis=1)[:, None])
+
+
+def _segment_tree(first: Integers, end: Integers, count: int) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """The nodes that make up each range from `first` to before `end`, and those that hold each of `count` places.
+
+    Place i is the node count + i, and the node j holds the nodes 2j and 2j + 1.
+    """
+    low, high, spells, ancestors = first + count, end + count, [], []
+    for level in range((2 * count).bit_length() + 1):
+        left, right = (np.flatnonzero((low < high) & (each % 2 == 1)) for each in (low, high))
+        spells += [(left, low[left]), (right, high[right] - 1)]
+        low, high = (low + 1) // 2, high // 2
+        # The node 0, above the root, is in no range.
+        ancestors.append((np.arange(count), (np.arange(count) + count) >> level))
+
+    def matrix(pairs: list[tuple[Integers, Integers]], rows: int) -> sparse.csr_array:
+        places, nodes = np.concatenate(pairs, axis=1)
+        return sparse.csr_array((np.ones(len(nodes)), (places, nodes)), (rows, 2 * count + 1))
+
+    return matrix(spells, len(first)), matrix(ancestors, count)

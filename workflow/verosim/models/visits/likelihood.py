@@ -1,0 +1,157 @@
+"""The likelihood of a site's visits, as a finite sum.
+
+The usual sum over the unknown number N has no end. The sum here is over M, the number of individuals that some visit
+detected, which lies between the highest count and the total. With q the chance that an individual is always missed,
+
+    L = Σ ways(m) P(M = m) (q / (1 - q))^m × Π (p / (1 - p))^y,
+
+where M follows N's own family with its mean thinned by 1 - q, and ways(m) counts the ways in which visits with these
+counts cover exactly m individuals. So there is no bound to choose, and an endless abundance costs nothing more.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import combinations_with_replacement, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import special
+
+from verosim.arrays import Floats, Integers
+from verosim.families.surveyed import Surveyed
+from verosim.models.independent.basis import Basis
+from verosim.models.independent.inputs import Inputs
+from verosim.models.independent.structure import Structure
+from verosim.models.rows import Rows
+from verosim.numerics.jet import Jet
+from verosim.numerics.objective import Evaluation
+
+_VALUES_AT_ONCE = 1 << 19
+
+
+@lru_cache(maxsize=1 << 14)
+def log_ways(counts: tuple[int, ...], most: float) -> Floats:
+    """For m from the highest count on. Their sum with binomial(N, m) is the product of binomial(N, y)."""
+    logs = np.zeros(1)
+    for count in filter(None, counts):
+        new, covered = np.arange(count + 1), np.arange(min(len(logs) + count, most + 1), dtype=np.intp)
+        splits = special.gammaln(new + 1) + special.gammaln(count - new + 1)
+        earlier = sliding_window_view(np.pad(logs, count, constant_values=-np.inf), count + 1)[covered]
+        logs = np.logaddexp.reduce(earlier - splits, axis=1)
+        logs += special.gammaln(covered + 1) - special.gammaln(covered - count + 1)
+    return logs[max(counts) :]
+
+
+class Terms(NamedTuple):
+    """Of the sums of some sites, one after another."""
+
+    lengths: Integers
+    detected: Floats
+    log_ways: Floats
+
+
+class AtPoints(NamedTuple):
+    """Arrays are by point, and then by site or by visit. Derivatives of visits are by the linear predictors."""
+
+    sites: Jet
+    """Each site's log of the sum, by the first parameter, by log q, and by any further parameter."""
+    parts: list[Jet]
+    """What each visit adds to each of those variables."""
+    visits: Jet
+    """What each visit adds to the log-likelihood, and to its derivatives but for products of those of `parts`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    structure: Structure
+    family: Surveyed
+    basis: Basis
+    inputs: Inputs
+    rows: Rows
+    """Site by site."""
+    sites: Integers
+
+    @cached_property
+    def firsts(self) -> Integers:
+        return np.flatnonzero(np.diff(self.sites, prepend=-1))
+
+    def by_site(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.firsts, axis=-1)
+
+    @cached_property
+    def _terms(self) -> list[Terms]:
+        """By member."""
+        found, edges = [], list(pairwise([*self.firsts.tolist(), self.rows.width]))
+        highest = np.maximum.reduceat(self.rows.lower, self.firsts, axis=1)
+        for counts, least in zip(self.rows.lower.astype(np.intp).tolist(), highest, strict=True):
+            logs = [log_ways(tuple(sorted(counts[first:end])), self.family.most) for first, end in edges]
+            lengths = np.array(list(map(len, logs)))
+            detected = np.arange(lengths.sum()) + np.repeat(least - np.cumsum(lengths) + lengths, lengths)
+            found.append(Terms(lengths, detected, np.concatenate(logs)))
+        return found
+
+    @property
+    def width(self) -> int:
+        return self.rows.width + len(self._terms[0].detected)
+
+    def _summed(self, variables: list[Jet], which: Integers) -> Jet:
+        """The log of each sum. Its derivatives are moments of its terms' own, under their shares of it."""
+        lengths, detected, logs = map(np.concatenate, zip(*(self._terms[each] for each in which), strict=True))
+        firsts, owners = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(lengths)), lengths)
+        lead, missed, *others = variables
+        inner = [self.family.thinned(lead, missed), *others, Jet.of(missed - np.log(-np.expm1(missed)))]
+        *eta, odds = (each.value.ravel()[owners] for each in inner)
+        state = self.family.state
+        term = state.log_density(state.prepare(detected, np.ones(1)), eta, bool(lead.first))
+        logs = logs + term.value + detected * odds
+        total = np.logaddexp.reduceat(logs, firsts)
+        shares, shape = np.exp(logs - total[owners]), lead.value.shape
+        shares /= np.add.reduceat(shares, firsts)[owners]
+
+        def mean(values: Floats) -> Floats:
+            return np.add.reduceat(shares * values, firsts).reshape(shape)
+
+        slopes = term.first | {len(eta): detected} if lead.first else {}
+        first = {number: mean(slope) for number, slope in slopes.items()}
+        gaps = {number: slope - first[number].ravel()[owners] for number, slope in slopes.items()}
+        pairs = combinations_with_replacement(sorted(slopes), 2)
+        second = {(i, j): mean(gaps[i] * gaps[j] + term.second.get((i, j), 0)) for i, j in pairs}
+        return Jet(total.reshape(shape), first, second).compose(inner)
+
+    def at(self, theta: Floats, which: Integers, derivatives: bool = True) -> AtPoints:
+        lead, detected, *others = self.inputs.etas(self.structure, theta * self.basis.units, derivatives)
+        counts, logit = self.rows.lower[which], detected.value
+        chance, is_first = special.expit(logit), np.zeros(counts.shape)
+        is_first[:, self.firsts] = 1
+        missed = detected.through(special.log_expit(-logit), -chance, -chance * special.expit(-logit))
+        parts = [Jet.of(lead * is_first), Jet.of(missed + 0 * is_first), *(Jet.of(each * is_first) for each in others)]
+        variables = [Jet.variable(self.by_site(each.value), number, derivatives) for number, each in enumerate(parts)]
+        sites = self._summed(variables, which)
+        slopes = {number: each[:, self.sites] for number, each in sites.first.items()} | {len(parts): counts}
+        value = counts * logit + is_first * sites.value[:, self.sites]
+        return AtPoints(sites, parts, Jet(value, slopes).compose([*parts, detected]))
+
+    def gradients(self, visits: Jet) -> Floats:
+        """Of each site's sum of a function of its visits: by point, coordinate and site."""
+        found = np.zeros((len(visits.value), self.structure.size, len(self.firsts)))
+        for number, slope in visits.first.items():
+            design, slope = self.inputs.designs[number], np.broadcast_to(slope, visits.value.shape)[:, None]
+            found[:, self.structure.slices[number]] = self.by_site(slope if design is None else slope * design)
+        return found * self.basis.units[:, :, None]
+
+    @np.errstate(all="ignore")
+    def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        (count, size), weights, units = theta.shape, self.rows.weights, self.basis.units
+        value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
+        step = max(_VALUES_AT_ONCE // (self.width * max(size, 1)), 1)
+        for own in (slice(first, first + step) for first in range(0, count, step)):
+            sites, parts, visits = self.at(theta[own], which[own], order > 0)
+            value[own] = visits.value @ weights[0]
+            self.inputs.accumulate(self.structure.slices, visits, weights, gradient[own], hessian[own])
+            hessian[own] *= units.T * units
+            slopes = list(map(self.gradients, parts)) if order > 1 else []
+            for (i, j), bend in sites.second.items() if slopes else ():
+                product = (slopes[i] * (bend * weights[:, self.firsts])[:, None]) @ slopes[j].mT
+                hessian[own] += product if i == j else product + product.mT
+        return self.basis.pinning_aliased(Evaluation(value, gradient * units, hessian), theta, which)
