@@ -163,6 +163,30 @@ analyses:
         rho: beta(1, 1)
     labels: *quintral_labels
 
+  more_patches:
+    kind: power
+    title:
+      en: How many patches would settle the quintral question?
+      es: ¿Cuántos parches harían falta para zanjar la pregunta del quintral?
+    description:
+      en: >-
+        After six patches, the effect of fragmentation may still be slight or very large. Suppose that it halves the
+        odds of removal. Here the study is simulated with more patches like these, half of each type, and each
+        simulated study is analysed as the real one was.
+      es: >-
+        Con seis parches, el efecto de la fragmentación todavía puede ser leve o muy grande. Supongamos que reduce a la
+        mitad las odds de remoción. Aquí se simula el estudio con más parches como estos, la mitad de cada tipo, y cada
+        estudio simulado se analiza como el real.
+    caveat:
+      en: Six patches say little about how much patches differ, and the answer depends on that.
+      es: Seis parches dicen poco sobre cuánto difieren los parches, y la respuesta depende de eso.
+    like: removal
+    effect: {odds_ratio: 0.5}
+    sizes: {"sitio:bosque": [6, 12, 18]}
+    simulations: 200  # a rough answer, which keeps the build short
+    labels:
+      "sitio:bosque": {en: patches, es: parches}
+
   steps:
     kind: fit
     title: {en: "How far does an elk move in a day?", es: "¿Cuánto se desplaza un uapití en un día?"}

@@ -9,6 +9,7 @@ _HOMES = {
     "fit": "verosim.api.fitting",
     "compare": "verosim.api.fitting",
     "states": "verosim.api.states",
+    "power": "verosim.api.planning",
     "posterior": "verosim.api.teaching",
     "approximate": "verosim.api.teaching",
     "Family": "verosim.families.custom",

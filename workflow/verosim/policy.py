@@ -54,8 +54,10 @@ class Policy:
     """A state model's starts are tried on an excerpt, if the data are so many times longer than that."""
     widens: bool = True
     """No budget, but the other choice of how far answers go: false for `intervals: model`."""
+    verifies: bool = True
+    """False for simulated data sets, whose maxima on a boundary are judged by their curvature, and not profiled."""
 
     @staticmethod
     def of(effort: Effort | None, intervals: Intervals | None = None) -> "Policy":
         budgets = [each.name for each in fields(Policy) if each.type is float] if effort == "full" else []
-        return Policy(**dict.fromkeys(budgets, math.inf), widens=intervals != "model")
+        return Policy(**dict.fromkeys(budgets, math.inf), widens=intervals != "model", verifies=True)

@@ -21,6 +21,7 @@ from verosim.answers.solving import check_solve, solved
 from verosim.api.analysis import Analysis
 from verosim.api.arguments import settings_from
 from verosim.api.display import WithFindings, fit_heading
+from verosim.api.simulating import simulated_tables
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, suggestion
@@ -170,6 +171,11 @@ class Fit(WithFindings):
         """One row a refit: a column for each coefficient, and `status`."""
         self._require_maximum()
         return bootstrap.refit_table(self.fits, self.member, refits, seed)
+
+    def simulate(self, count: int = 1, seed: int = 1) -> list[pd.DataFrame]:
+        """New tables from the fitted model, with the same covariates and clusters, and new random effects."""
+        self._require_maximum()
+        return simulated_tables(self.fits, self.member, self._asked.settings, count, seed)
 
     def checks(self, refits: int | None = None, seed: int = 1, level: float = 0.95) -> pd.DataFrame:
         """Goodness of fit. By default, with as many refits as the workflow would make."""

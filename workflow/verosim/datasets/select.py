@@ -39,6 +39,7 @@ from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
 from verosim.study.clustered import Clustered
 from verosim.study.fit import FitSettings
 from verosim.study.modelled import ModelledAnalysis
+from verosim.study.power import PowerSettings
 from verosim.study.states import StatesSettings
 
 __all__ = ["columns_needed", "select", "with_factors"]
@@ -54,6 +55,10 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         return replace(sample, notices=(*sample.notices, notice)) if notice else sample
     if isinstance(settings, StatesSettings) and frame is not None:
         return select_joint(frame, settings, select)
+    if isinstance(settings, PowerSettings) and frame is not None and not settings.like:
+        # A design's response is simulated, so any that it has is set aside.
+        own = [name for name in frame if folded(str(name)) == folded(str(settings.response))]
+        frame = frame.drop(columns=own).assign(**{str(settings.response): 0.0})
     if settings.observed:
         successes = np.array([float(settings.observed.successes)])
         trials = np.array([float(settings.observed.trials)])
@@ -179,7 +184,7 @@ def _covariates(settings: DataAnalysis) -> tuple[dict[str, str], tuple[Problem, 
 def _clusters(settings: DataAnalysis) -> dict[str, str]:
     """Empty if a formula cannot be read, which `_covariates` reports."""
     with suppress(InputError):
-        return cluster_columns(settings)
+        return cluster_columns(settings) | (settings.size_columns() if isinstance(settings, PowerSettings) else {})
     return {}
 
 

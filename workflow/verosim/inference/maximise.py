@@ -54,7 +54,8 @@ def maximise(
         model, near = finer, np.where(work.maxima.is_peak[:, None], work.optimum.theta, finer.starts[0])
         work = _Maximisation(model, objective_of(model), policy)
         work.search([near], alone=True)
-    if level is None and not model.geometry.may_have_peaks and (work.optimum.ending == Ending.PEAK)[work.usable].all():
+    is_doubtful = policy.verifies and (work.optimum.ending != Ending.PEAK)[work.usable].any()
+    if level is None and not model.geometry.may_have_peaks and not is_doubtful:
         free = np.full(model.starts[0].shape, np.nan)
         free[work.usable] = _estimable(model, work.maxima.take(work.usable), work.usable)
         return work.fits(free, {})

@@ -8,6 +8,7 @@ from verosim.kinds.fit.kind import FitKind
 from verosim.kinds.interface import Kind, Settings
 from verosim.kinds.likelihood.kind import LikelihoodKind
 from verosim.kinds.posterior.kind import PosteriorKind
+from verosim.kinds.power.kind import PowerKind
 from verosim.kinds.responses.kind import ResponsesKind
 from verosim.kinds.sampled_posterior.kind import SampledPosteriorKind
 from verosim.kinds.simulation.kind import SimulationKind
@@ -19,6 +20,7 @@ KINDS: dict[str, Kind[Any]] = {
     "fit": FitKind(),
     "likelihood": LikelihoodKind(),
     "posterior": PosteriorKind(),
+    "power": PowerKind(),
     "responses": ResponsesKind(),
     "sampled_posterior": SampledPosteriorKind(),
     "simulation": SimulationKind(),

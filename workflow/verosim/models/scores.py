@@ -1,12 +1,10 @@
 """A fit as a weighted regression of its rows' scores, from which variances that assume less than the model are made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
@@ -64,40 +62,3 @@ class Scores:
         directions = gradients.T / np.where(lengths > 0, lengths, 1)
         whole = Predictor(np.arange(gradients.shape[1]), directions[None], lengths[None], ones * np.mean(lengths**2))
         return Scores(sample, source[None], ones, [whole], columns, None)
-
-    def with_effects(
-        self, loadings: sparse.csc_array, factors: Sequence[tuple[str, Integers, int]], absorbed: Floats
-    ) -> "Scores":
-        """From the scores of a batch of one at the modes of its random effects, those with the effects integrated out.
-
-        `loadings` has what each independent standard normal effect adds to each row's first predictor. `factors` has
-        each one's name, the cluster of each row of the sample, and its number of effects, which go cluster by cluster.
-        The effects become entries, as in Henderson's mixed-model equations, and the design becomes what they cannot
-        imitate. Summed over a cluster, the entries then give its marginal score and information.
-        """
-        (places, design, slopes, curvatures), counts, size = self.predictors[0], self.counts[0], loadings.shape[1]
-        columns = np.vstack([design[0], np.ones(len(counts))]).T
-        weighted = (loadings * (counts * np.maximum(curvatures[0], 0))[:, None]).T
-        precision = sparse.csc_array(weighted @ loadings + sparse.eye_array(size))
-        solver = splu(precision, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-        imitation = solver.solve(weighted @ columns)
-        left = np.vstack([columns - loadings @ imitation, imitation]).T
-        modes = loadings.T @ (counts * slopes[0])
-
-        sources, effects, first = [self.source[0]], [], len(counts)
-        for name, clusters, width in factors:
-            sources.append(np.repeat(np.unique(clusters, return_index=True)[1], width))
-            effects.append(Effects(name, clusters, slice(first, first := first + len(sources[-1]))))
-
-        def extended(rows: Floats, added: Floats | float) -> Floats:
-            return np.append(rows, np.broadcast_to(added, size))[None]
-
-        return replace(
-            self,
-            source=np.concatenate(sources)[None],
-            counts=extended(counts, 1),
-            predictors=[Predictor(places, left[None, :-1], extended(slopes, modes), extended(curvatures, 1))],
-            shifts=left[None, -1],
-            effects=effects,
-            absorbed=extended(absorbed, 0),
-        )

@@ -18,6 +18,7 @@ from verosim.study.figures import JournalFigures
 from verosim.study.fit import FitSettings
 from verosim.study.likelihood import LikelihoodSettings
 from verosim.study.posterior import PosteriorSettings
+from verosim.study.power import NO_PILOT, PowerSettings, can_follow
 from verosim.study.questioned import Answered
 from verosim.study.simulation import SimulationSettings
 from verosim.study.states import StatesSettings
@@ -30,6 +31,7 @@ AnySettings = (
     | PosteriorSettings
     | SimulationSettings
     | StatesSettings
+    | PowerSettings
 )
 KINDS: dict[str, type[AnySettings]] = {each.model_fields["kind"].default: each for each in get_args(AnySettings)}
 
@@ -104,6 +106,8 @@ class Study(Settings):
     @model_validator(mode="after")
     def _analyses_inherit(self) -> Self:
         for name, settings in self.analyses.items():
+            if isinstance(settings, PowerSettings) and can_follow(pilot := self.analyses.get(settings.like or "")):
+                settings = settings.following(pilot)
             if isinstance(settings, Answered):
                 unset = {key: getattr(self, key) for key in Answered.model_fields if getattr(settings, key) is None}
                 self.analyses[name] = settings.model_copy(update=unset)
@@ -155,6 +159,9 @@ class Study(Settings):
                 problems.append(Problem(f"analyses.{name}.data", text))
             elif data is None and isinstance(settings, DataAnalysis) and settings.response is not None:
                 problems.append(Problem(f"analyses.{name}.data", "is required with response. Name a data set."))
+            elif data is None and isinstance(settings, PowerSettings):
+                fits = [other for other, each in self.analyses.items() if can_follow(each)]
+                problems.append(Problem(f"analyses.{name}.like", NO_PILOT + suggestion(str(settings.like), fits)))
         for section, names in (("datasets", self.datasets), ("analyses", self.analyses)):
             first: dict[str, str] = {}
             for name in names:

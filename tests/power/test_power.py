@@ -1,0 +1,221 @@
+"""Power against the noncentral t, and each simulated verdict against the analysis that a user would run."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import verosim
+from scipy import stats
+from verosim.api.analysis import context_of, sample_of
+from verosim.api.arguments import settings_from
+from verosim.api.simulating import _as_written
+from verosim.kinds.power.analysis import SPLITTER, PowerPlan
+from verosim.kinds.power.search import Search
+from verosim.kinds.splitting import carry_out
+from verosim.models import redrawn
+from verosim.study.load import load
+from verosim.study.power import PowerSettings
+
+ARMS = {"arm": ["a", "b"]}
+SITES = {"site": ["s1"] * 4 + ["s2"] * 4, "arm": ["a"] * 4 + ["b"] * 4, "n": [10] * 8}
+NORMAL = {"model": {"family": "normal", "mean": "~ arm"}, "values": {"Intercept": 0, "arm[T.b]": 0.8, "sd": 1}}
+NESTED = {
+    "model": {"family": "normal", "mean": "~ arm + (1 | site)"},
+    "values": {"Intercept": 0, "arm[T.b]": 1.2, "sd(Intercept | site)": 1, "sd": 1},
+}
+CLUMPED = {
+    "trials": "n",
+    "model": {"family": "binomial", "p": "~ arm + (1 | site)"},
+    "values": {"Intercept": 0, "arm[T.b]": 0.8, "sd(Intercept | site)": 0.5},
+}
+
+
+def exact_power(units, effect, sd=1.0):
+    degrees, centre = units - 2, effect / sd * np.sqrt(units / 4)
+    critical = stats.t.ppf(0.975, degrees)
+    return stats.nct.sf(critical, degrees, centre) + stats.nct.sf(critical, degrees, -centre)
+
+
+def plan_of(table, **keys):
+    settings = settings_from(PowerSettings, keys | {"data": "design"})
+    return PowerPlan(settings, sample_of(pd.DataFrame(table), settings), context_of())
+
+
+def pilot(effect=0.7, size=None):
+    arm, shares = np.repeat([0, 1], 15), np.tile((np.arange(15) + 0.5) / 15, 2)
+    mean = np.exp(1.5 + effect * arm)
+    counts = stats.poisson.ppf(shares, mean) if size is None else stats.nbinom.ppf(shares, size, size / (size + mean))
+    table = pd.DataFrame({"arm": np.array(["a", "b"])[arm], "y": counts})
+    return verosim.fit(table, response="y", family="poisson", mean="~ arm")
+
+
+def test_two_arms_have_the_power_and_the_width_of_a_t_test():
+    found = verosim.power(ARMS, **NORMAL, sizes={"rows": [20, 40, 80]}, intervals="model", simulations=2000)
+    sizes = found.power["size"].to_numpy()
+    assert found.power["power"].to_numpy() == pytest.approx(exact_power(sizes, 0.8), abs=0.035)
+    widths = 4 * stats.t.ppf(0.975, sizes - 2) * np.sqrt(stats.chi2.median(sizes - 2) / (sizes - 2) / sizes)
+    assert found.power["width"].to_numpy() == pytest.approx(widths, rel=0.02)
+    assert found.power["chosen"].tolist() == ["false", "false", "true"]
+    assert found.sensitivity.set_index("case")["power"]["none"] == pytest.approx(0.05, abs=0.015)
+    assert "is 80 rows" in found.finding
+    assert "80 filas" in found.proposal("es")
+    assert set(found.plot("es")) == {"curve", "example"}
+
+
+def test_searches_find_the_size_the_effect_and_the_width_of_the_textbook():
+    keys = NORMAL | {"intervals": "model"}
+    sized = verosim.power(ARMS, **keys).power.query("chosen == 'true'").iloc[0]
+    assert sized["size"] % 2 == 0
+    assert exact_power(sized["size"], 0.8) == pytest.approx(0.81, abs=0.04)
+    least = verosim.power(ARMS, **keys, sizes={"rows": 30}, effect="least").power.iloc[0]
+    assert exact_power(30, least["effect"]) == pytest.approx(0.81, abs=0.045)
+    narrow = verosim.power(ARMS, **keys, width=1, simulations=200).power.query("chosen == 'true'").iloc[0]
+    assert narrow["size"] == pytest.approx(64, abs=4)
+
+
+@pytest.mark.parametrize("step", [0, 1, 2, 7])
+@pytest.mark.parametrize("answer", [1, 15, 333, 9000])
+def test_a_search_ends_at_the_least_that_is_enough_however_poor_its_guidance(step, answer):
+    search = Search(step, 14, 7000)
+    found = search.least(lambda value: 0.999 if value >= answer else 1.001, search.allowed(100))
+    wanted = np.clip(answer, 14, 7000)
+    assert wanted <= found <= max(wanted * 1.06, wanted + step)
+
+
+def test_two_sizes_give_the_cheapest_design_that_reaches_the_goal():
+    sizes, costs = {"site": [20, 30, 40], "rows": [2, 8]}, {"site": 10, "rows": 5}
+    found = verosim.power(SITES, **NESTED, sizes=sizes, costs=costs, intervals="model", simulations=400).power
+    expected = exact_power(found["size"], 1.2, np.sqrt(1 + 1 / found["within"]))
+    assert found["power"].to_numpy() == pytest.approx(expected, abs=0.075)
+    assert found.query("chosen == 'true'")[["size", "within", "cost"]].to_numpy().tolist() == [[40, 2, 800]]
+
+
+@pytest.mark.parametrize(
+    ("table", "keys"),
+    [
+        (SITES, CLUMPED | {"sizes": {"site": 10}}),
+        (
+            {"arm": list("abc")},
+            {
+                "model": {"family": "poisson", "mean": "~ arm"},
+                "values": {"Intercept": 1, "arm[T.b]": 0.2, "arm[T.c]": 0.55},
+                "sizes": {"rows": 30},
+            },
+        ),
+        (
+            ARMS,
+            {
+                "model": {"family": "weibull", "scale": "~ arm"},
+                "values": {"Intercept": 2, "shape": 1.5},
+                "effect": {"hazard_ratio": 0.45},
+                "censored_at": 10,
+                "sizes": {"rows": 40},
+            },
+        ),
+    ],
+)
+def test_each_verdict_is_that_of_compare(table, keys):
+    """On the sets that are hardest to call: the least clear of the clear ones, and the clearest of the others."""
+    plan = plan_of(table, **keys)
+    values, sample = plan.assumptions.scenarios[0].values, plan.design.at(plan.sizes[0])
+    responses = plan.trials.drawn(values, sample, range(200))
+    ours = pd.concat(plan.trials.analysed(sample, responses, values, 0))
+    ours["margin"] = np.abs(np.log(ours[["lower", "upper"]])).min(axis=1)
+    design = pd.concat([sample.labels, sample.covariates], axis=1).assign(n=10)
+    for member, row in ours.sort_values("margin").groupby("clear").head(2).iterrows():
+        data = design.assign(y=_as_written(redrawn.with_response(sample, responses, member)))
+        asked = {"response": "y", "trials": keys.get("trials"), "models": {"m": keys["model"]}, "checks": False}
+        real = verosim.compare(data, **asked).findings.iloc[0]
+        assert (real["clear"] == "true") == row["clear"]
+        assert real["estimate"] == pytest.approx(row["estimate"], rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("effect", "coefficient"),
+    [({"odds_ratio": 3}, np.log(3)), ({"difference": -0.3}, np.log(0.25)), ({"ratio": 1.5}, np.log(3))],
+)
+def test_an_effect_in_natural_units_sets_its_coefficient(effect, coefficient):
+    plan = plan_of(ARMS, model={"family": "bernoulli", "p": "~ arm"}, values={"Intercept": 0}, effect=effect)
+    assert plan.assumptions.scenarios[0].values == pytest.approx([0, coefficient])
+
+
+def test_a_design_grows_in_balance_with_new_labels_for_what_lies_in_its_clusters():
+    table = pd.DataFrame({"site": np.repeat(list("pqrstu"), 2), "plot": range(12), "arm": np.repeat(list("ab"), 6)})
+    design = plan_of(table, model={"family": "normal", "mean": "~ arm + (1 | site) + (1 | plot)"}, sizes="site").design
+    for count in (2, 4, 14):
+        sample = design.at((count,))
+        assert sample.labels.nunique().to_dict() == {"site": count, "plot": 2 * count}
+        assert sample.covariates["arm"].value_counts().tolist() == [count, count]
+    pd.testing.assert_frame_equal(design.grown((14,)).part((4,))[1].covariates, design.at((4,)).covariates)
+
+
+def test_any_sharing_of_the_work_gives_the_same_tables():
+    plan = plan_of(ARMS, **NORMAL, sizes={"rows": [10, 20]}, simulations=1100)
+    given = plan.settings, plan.sample, plan.context
+    parts = [SPLITTER.run_part(*given, part, 2) for part in (1, 0)]
+    pd.testing.assert_frame_equal(SPLITTER.merge(*given, parts).tables["power"], carry_out(plan).tables["power"])
+
+
+def test_a_pilot_gives_its_estimates_and_their_doubt_but_never_its_own_power():
+    fit = pilot()
+    found = verosim.power(like=fit, sizes={"rows": [10, 30]}, simulations=200)
+    assert found.power["size"].tolist() == [10]
+    assert found.assumed["value"].tolist() == pytest.approx(fit.estimates()["estimate"].tolist())
+    cautious = found.sensitivity.set_index("case").loc["cautious"]
+    assert cautious["effect"] == pytest.approx(fit.findings["lower"][0])
+    assert cautious["power"] < found.power["power"][0]
+    unsure = verosim.power(like=pilot(0.1), sizes={"rows": 60}, simulations=100)
+    assert "includes no effect" in unsure.describe().page.warnings[0]
+    with pytest.raises(verosim.InputError, match="noisier than its model allows"):
+        verosim.power(like=pilot(size=0.7))
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"values": {"Intercept": 0, "arm[T.b]": 1}}, 'give a value for "sd"'),
+        ({"values": {"arm[b]": 1}}, r'Did you mean "arm\[T.b\]"'),
+        ({"values": NORMAL["values"] | {"sd": -1}}, "inside its range"),
+        ({"effect": {"odds_ratio": 2}}, "Give difference"),
+        ({"effect": {"difference": 0}}, "no size detects"),
+        ({"effect": "least"}, "needs a list of sizes"),
+        ({"sizes": {"rows": 2}}, "too small"),
+        ({"sizes": {"rows": 10**9}}, "at most|limit"),
+        ({"sizes": {"arm": 4}}, "new covariate value"),
+        ({"focus": "army"}, 'Did you mean "arm"'),
+        ({"model": {"family": "normal", "mean": "~ arm + poly(x, 2)"}, "focus": "arm"}, "shape from the rows"),
+    ],
+)
+def test_what_cannot_be_planned_is_refused_by_name(keys, message):
+    with pytest.raises(verosim.InputError, match=message):
+        verosim.power({"arm": list("abab"), "x": [1, 2, 3, 5]}, **NORMAL | keys)
+
+
+def test_like_takes_the_fits_keys_and_must_name_one(tmp_path):
+    config = tmp_path / "config.yaml"
+    text = """
+        datasets: {d: {columns: {y: [1, 2], x: [1, 2]}}}
+        analyses:
+          first: {kind: fit, data: d, response: y, intervals: model, models: {m: {family: poisson, mean: ~ x}}}
+          next: {kind: power, like: first}
+    """
+    config.write_text(text)
+    planned = load(config).analyses["next"]
+    assert (planned.data, planned.response, planned.intervals, list(planned.models)) == ("d", "y", "model", ["m"])
+    config.write_text(text.replace("like: first", "like: frist"))
+    with pytest.raises(verosim.InputError, match=r'next.like.*Did you mean "first"'):
+        load(config)
+
+
+def test_simulated_tables_follow_the_fit_and_can_be_fitted_again():
+    fit = pilot()
+    tables = fit.simulate(300)
+    means = pd.concat(tables).groupby("arm")["y"].mean()
+    assert means.tolist() == pytest.approx(fit.margins()["estimate"].tolist(), rel=0.03)
+    assert tables[0].equals(fit.simulate(300)[0])
+    times = np.random.default_rng(1).exponential(5, 400)
+    table = pd.DataFrame({"time": np.minimum(times, 6), "alive": times > 6, "count": 2}).astype({"alive": int})
+    censored = verosim.fit(table, response="time", censored="alive == 1", weights="count", family="exponential")
+    (fresh,) = censored.simulate()
+    assert (len(fresh), (fresh["time"] == ">6.0").mean()) == (800, pytest.approx(np.exp(-6 / 5), abs=0.07))
+    again = verosim.fit(fresh, response="time", family="exponential")
+    assert again.estimates()["estimate"][0] == pytest.approx(censored.estimates()["estimate"][0], rel=0.13)

@@ -1,0 +1,58 @@
+"""`verosim.power`. Its keywords are the keys of config.yaml."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from verosim.api.analysis import Analysis, context_of, sample_of
+from verosim.api.arguments import settings_from
+from verosim.api.display import Displayed, Tables
+from verosim.api.fitting import Factors, _as_frame
+from verosim.datasets.definitions import with_constants
+from verosim.datasets.frames import OWN_FRAME
+from verosim.errors import InputError, Problem
+from verosim.kinds.power.analysis import PowerPlan
+from verosim.kinds.splitting import carry_out
+from verosim.study.power import NO_PILOT, PowerSettings, can_follow
+
+
+@dataclass(frozen=True, repr=False)
+class Power(Tables):
+    _MAIN_TABLES = ("power", "assumed")
+
+    power: pd.DataFrame
+    sensitivity: pd.DataFrame
+    assumed: pd.DataFrame
+
+    def proposal(self, language: str = "en") -> str:
+        """A paragraph that justifies the size."""
+        return str(self.describe(language).page.pieces["proposal"])
+
+
+def power(
+    frame: Any = None, *, like: Any = None, seed: int = 1, level: float = 0.95, factors: Factors = None, **keys: Any
+) -> Power:
+    """Plan a study from a design and a `model`, or `like` what `fit` or `compare` returned for a pilot."""
+    context = context_of(level, seed)
+    if (like is None) == (frame is None):
+        raise InputError("give either a table, which is the design, or like=, the fit of a pilot.")
+    if like is None:
+        frame = _as_frame(frame, factors)
+        settings = with_constants(settings_from(PowerSettings, keys | {"data": OWN_FRAME}), frame.columns)
+        sample = sample_of(frame, settings)
+    else:
+        pilot = like._analysis if isinstance(like, Displayed) else None
+        if not (pilot and pilot.sample and can_follow(pilot.settings)):
+            raise InputError(Problem("like", NO_PILOT))
+        settings = settings_from(PowerSettings, keys | {"like": "the pilot"}).following(pilot.settings)
+        sample, context = pilot.sample, replace(pilot.context, seed=seed, level=level)
+        if lacking := settings.covariates().keys() - {*sample.covariates}:
+            raise InputError(Problem("model", f"the pilot's fit did not read {min(lacking)}. Fit this model to it."))
+    plan = PowerPlan(settings, sample, context)
+    plan.check()
+    result = carry_out(plan)
+    found = Power(**result.tables).of(Analysis(settings, sample, context), result)
+    # The page needs no further table, so nothing is simulated again for it.
+    vars(found)["_result"] = result
+    return found

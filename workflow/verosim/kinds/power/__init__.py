@@ -1,0 +1,1 @@
+"""`kind: power`: how large a study must be."""

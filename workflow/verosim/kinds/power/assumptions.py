@@ -1,0 +1,188 @@
+"""The true values of each scenario, as estimates.csv would give them, and the same with a larger or smaller effect."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+
+from verosim.answers import effects, means
+from verosim.answers.derived import spellings
+from verosim.answers.estimands import Estimands
+from verosim.answers.planned import Truth
+from verosim.answers.reference_grid import ReferenceGrid
+from verosim.answers.scales import WHOLE, OnFormula, OnMean, scales_of
+from verosim.arrays import Floats
+from verosim.datasets.sample import Sample
+from verosim.errors import InputError, Problem, suggestion
+from verosim.kinds.power.trials import Trials, theta_of, with_stand_in
+from verosim.models import redrawn
+from verosim.models.coefficients import Name
+from verosim.models.quantities import Mean
+
+_REACHES = 2.0 ** np.arange(-30, 40, 2)
+"""Multiples of a noticeable effect, among which the one that was asked for is bracketed."""
+
+
+class Scenario(NamedTuple):
+    values: Floats
+    sources: list[str]
+
+
+class Assumptions:
+    def __init__(self, trials: Trials, sample: Sample, estimates: Mapping[Name, float]) -> None:
+        """`sample` is the design at a size that holds the model, and `estimates` are the pilot's."""
+        self.trials, self.settings, self._estimates = trials, trials.settings, estimates
+        is_censored = (sample.lower != sample.upper).any()
+        self.workload, self.model = trials.laid_over(sample if is_censored else with_stand_in(sample, trials.family))
+        self.names = self.model.coefficients.printed.names
+        terms = [each.weights for each in self.model.description.terms if trials.covariates <= each.covariates]
+        weights = np.vstack([np.zeros((0, len(self.names))), *(self._padded(each) for each in terms)])
+        self._projection = np.linalg.pinv(weights) @ weights
+        """Onto the part of the values that is the focus's effect."""
+        self._of_focus, self._ways = np.asarray(weights.any(axis=0)), len(weights)
+
+    def _padded(self, weights: Floats) -> Floats:
+        return np.pad(weights, ((0, 0), (0, len(self.names))))[:, : len(self.names)]
+
+    @property
+    def can_scale(self) -> bool:
+        """False where the focus acts through an expression, which has no term to remove."""
+        definitions = self.model.description.definitions
+        by_label = {name for each in self.model.description.terms for name in each.covariates}
+        curved = {name for each in definitions if each.form == "expression" for name in each.covariates}
+        return bool(self._ways) and self.trials.covariates.isdisjoint(curved - by_label)
+
+    def scaled(self, values: Floats, factor: float) -> Floats:
+        """With the focus's terms so many times as large."""
+        return np.asarray(values + (factor - 1) * (self._projection @ values))
+
+    def reach(self, values: Floats) -> float:
+        """The greatest factor on the effect that is worth trying: on a link, ten times a noticeable change."""
+        definitions = self.model.description.using(min(self.trials.covariates))
+        if all(each.link == "identity" and not each.parameter.measure for each in definitions):
+            return float(_REACHES[-1])
+        change = theta_of(self.model, values) - theta_of(self.model, self.scaled(values, 0))
+        return float(10 / np.linalg.norm(change))
+
+    def claim(self, values: Floats) -> pd.DataFrame:
+        """The row of Headlines that a study without noise would give."""
+        truth = Truth(theta_of(self.model, values), self.trials.context.level)
+        if (found := self.trials.claims(self.workload, self.model, truth, truth.members)).empty:
+            raise InputError(Problem("focus", "the model gives it no effect that a finding could state."))
+        return found.assign(clear=True, excludes_null=True)
+
+    def example(self, values: Floats, sample: Sample) -> Sample:
+        return redrawn.with_response(sample, self.trials.drawn(values, sample, range(1)), 0)
+
+    @cached_property
+    def scenarios(self) -> list[Scenario]:
+        known, given = spellings(self.names), self.settings.values
+        if unknown := [name for name in given if name not in known]:
+            listed = f"Its coefficients are {_quoted(self.names)}."
+            text = "the model has no such coefficient.{} " + listed.replace("{", "{{").replace("}", "}}")
+            raise InputError(*(Problem(f"values.{name}", text.format(suggestion(name, known))) for name in unknown))
+        if self.settings.effect and not self.can_scale:
+            raise InputError(
+                Problem("effect", "the focus acts through an expression. Give its coefficients in values.")
+            )
+        places = [known[name] for name in given]
+        return [
+            scenario
+            for chosen in product(*given.values())
+            for scenario in self._with_effects(self._completed(dict(zip(places, chosen, strict=True))))
+        ]
+
+    def _completed(self, given: dict[int, float]) -> Scenario:
+        values = np.array([given.get(n, self._estimates.get(name, np.nan)) for n, name in enumerate(self.names)], float)
+        sources = ["given" if place in given else "pilot" for place in range(len(values))]
+        variances = self.model.description.variances
+        is_correlation = np.array([name in variances and bool(variances[name].other) for name in self.names])
+        # A pilot has no correlation of effects that do not vary.
+        values[is_correlation & np.isnan(values) & bool(self._estimates)] = 0
+        if self.settings.effect and self._of_focus.sum() == 1 and not np.isfinite(values[self._of_focus]).all():
+            values[self._of_focus] = 0
+        with np.errstate(all="ignore"):
+            free = self.model.coefficients.printed.from_reported(values)
+        is_usable = np.isfinite(free) | (np.isinf(free) & [name in variances for name in self.names])
+        if outside := [self.names[place] for place in given if not is_usable[place]]:
+            raise InputError(
+                Problem("values", f"{_quoted(outside)} cannot take that value. Give one inside its range.")
+            )
+        if lacking := [name for name, usable in zip(self.names, is_usable, strict=True) if not usable]:
+            cause = "The pilot's estimate is on a boundary, or unknown" if self._estimates else "Nothing is assumed"
+            raise InputError(Problem("values", f"give a value for {_quoted(lacking)}. {cause}."))
+        cuts = [values[n] for n, name in enumerate(self.names) if self._is_cut(name)]
+        if (np.diff(cuts) <= 0).any() or np.isnan(theta_of(self.model, values)).any():
+            raise InputError(Problem("values", "cut points must rise, and correlations must be possible together."))
+        return Scenario(values, sources)
+
+    def _is_cut(self, name: Name) -> bool:
+        return not name.term and any(
+            each.is_cut and each.name == name.parameter for each in self.model.family.parameters
+        )
+
+    def _with_effects(self, scenario: Scenario) -> Iterator[Scenario]:
+        if not (effect := self.settings.effect):
+            yield scenario
+            return
+        sources = ["effect" if own else each for own, each in zip(self._of_focus, scenario.sources, strict=True)]
+        values = self._noticeable(scenario.values)
+        if isinstance(effect, str):
+            yield Scenario(values, sources)
+            return
+        for measure, amounts in effect.items():
+            wanted = self._comparison(measure)
+            yield from (Scenario(self._solved(values, wanted, amount), sources) for amount in amounts)
+
+    def _noticeable(self, values: Floats) -> Floats:
+        """With an effect of the same pattern, or else an increase, that is not 0."""
+        if (self._projection @ values).any():
+            return values
+        step = self._projection[:, np.flatnonzero(self._of_focus)[-1]]
+        change = np.linalg.norm(theta_of(self.model, values + step) - theta_of(self.model, values))
+        return np.asarray(values + step / change)
+
+    def _comparison(self, measure: str) -> Estimands:
+        model, workload = self.model, self.workload
+        if self._ways > 1 or len(self.trials.covariates) > 1:
+            text = "needs a focus of two levels or one slope, in no interaction. Give the coefficients in values."
+            raise InputError(Problem("effect", text))
+        (focus,), grid = self.trials.covariates, ReferenceGrid(workload.sample, workload.factors)
+        scales = [each for each in scales_of(model, grid, focus) if isinstance(each, OnFormula)]
+        usable = [each for each in scales if each.subject in (*WHOLE, "hazard") and each.measure != "link"]
+        averages = means.measures(Mean().link(model.family)) if model.description.has_mean else []
+        by_measure = {each: OnMean(model, grid, each) for each in averages if focus in grid.factors}
+        found = by_measure | {each.measure: each for each in usable}
+        if measure not in found:
+            text = f"this model's effect is no {measure}. Give {' or '.join([*found, 'its coefficient in values'])}."
+            raise InputError(Problem("effect", text))
+        step = workload.steps.get(focus, np.nan)
+        return found[measure].estimands(effects.contrast_of(found[measure], grid, focus, grid.cells([]), step))
+
+    @np.errstate(all="ignore")
+    def _solved(self, values: Floats, wanted: Estimands, amount: float) -> Floats:
+        def excess(factor: float) -> float:
+            truth = Truth(theta_of(self.model, self.scaled(values, factor)), self.trials.context.level)
+            return float(truth.estimates(wanted)[0]) - amount
+
+        if amount == wanted.natural(np.zeros(1))[0]:
+            return self.scaled(values, 0)
+        at_none = excess(0)
+        for end in (sign * reach for reach in _REACHES for sign in (1, -1)):
+            if excess(end) * at_none < 0:
+                return self.scaled(values, brentq(excess, 0, end, xtol=abs(end) * 1e-12))
+        raise InputError(Problem("effect", f"no coefficient gives {amount:g} at the other values. Check its scale."))
+
+    @property
+    def is_pilots(self) -> bool:
+        """Whether the effect is the pilot's own estimate."""
+        sources = np.array(self.scenarios[0].sources)
+        return bool((sources[self._of_focus if self.can_scale else slice(None)] == "pilot").all())
+
+
+def _quoted(names: list[Name]) -> str:
+    return ", ".join(f'"{name}"' for name in names)

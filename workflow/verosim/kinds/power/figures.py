@@ -1,0 +1,78 @@
+"""Figures of `kind: power`."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from verosim.figures.chart import Chart
+from verosim.figures.style import BLUE, GREY, axis_labels, distinct, legend, line_style, percent_axis
+from verosim.kinds.modelled import phrases
+from verosim.kinds.modelled import schema as shared
+from verosim.kinds.power import schema
+from verosim.kinds.power.report import PowerReport
+from verosim.study.power import PowerSettings
+from verosim.wording.report import Report
+
+MOST_CURVES = 8
+
+
+def charts(given: Report[PowerSettings]) -> dict[str, Chart]:
+    report = PowerReport.of(given)
+    words, shown, size = report.words, _shown(report), report.size(report.lead)
+    caption = words(f"power.curve.{shown}", level=report.confidence, count=MOST_CURVES)
+    example = words("power.example.caption", size=size)
+    if (report.table(shared.Observations)["side"] != "exact").any():
+        example += " " + words("power.example.censored")
+    return {
+        "curve": Chart(caption, words("power.curve.alt"), partial(_draw_curves, report)),
+        "example": Chart(example, words("power.example.alt", response=report.response), partial(_draw_example, report)),
+    }
+
+
+def _shown(report: PowerReport) -> str:
+    return "effect" if report.settings.effect == "least" else "width" if report.settings.width else "power"
+
+
+def _draw_curves(report: PowerReport, figure: Figure) -> None:
+    words, settings, shown, axes = report.words, report.settings, _shown(report), figure.subplots()
+    curves = [rows for _, rows in report.table(schema.Power).groupby(["scenario", "within"], dropna=False)]
+    for position, rows in enumerate(curves[:MOST_CURVES]):
+        first, style = rows.iloc[0], line_style(position)
+        names = [words("power.numbered", number=first["scenario"])] if settings.scenarios > 1 else []
+        names += [] if pd.isna(first["within"]) else [f"{words.fixed(first['within'])} {report.units(1)}"]
+        axes.plot(rows["size"], rows[shown], marker="o", markersize=4, label=", ".join(names), **style)
+        if shown == "power":
+            axes.vlines(rows["size"], rows["lower"], rows["upper"], color=style["color"])
+    if shown != "effect":
+        axes.axhline(settings.width or settings.goal, color=GREY, linestyle=":", zorder=0)
+        axes.set_ylim(0, 1.02 if shown == "power" else None)
+    if shown == "power":
+        percent_axis(axes.yaxis, words)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    if len(curves) > 1:
+        legend(figure)
+    measure = phrases.capital(phrases.measure(report, report.truth))
+    axis_labels(
+        figure, phrases.capital(report.units(0)), measure if shown == "effect" else words(f"power.heading.{shown}")
+    )
+
+
+def _draw_example(report: PowerReport, figure: Figure) -> None:
+    rows, focus, axes = report.table(shared.Observations), report.truth.covariate, figure.subplots()
+    x = rows[f"x:{focus}"]
+    if report.is_factor(focus):
+        codes, levels = pd.factorize(x)
+        x = codes + np.random.default_rng(0).uniform(-0.2, 0.2, len(rows))
+        axes.set_xticks(range(len(levels)), distinct([report.label(each) for each in levels], 60 // len(levels)))
+        axes.set_xlim(-0.6, len(levels) - 0.4)
+    for side, marker in (("exact", "o"), ("above", "^"), ("below", "v")):
+        own = (rows["side"] == side).to_numpy()
+        axes.scatter(x[own], rows["value"][own], s=18, marker=marker, color=BLUE, alpha=0.5, linewidths=0)
+    if report.is_proportion:
+        percent_axis(axes.yaxis, report.words)
+    is_divided = report.settings.trials or report.settings.exposure
+    value = report.quantity() if is_divided else report.response
+    axis_labels(figure, phrases.capital(report.label(focus)), phrases.capital(value))

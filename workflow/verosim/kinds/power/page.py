@@ -1,0 +1,214 @@
+"""The page of `kind: power`."""
+
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verosim.kinds.modelled import phrases
+from verosim.kinds.modelled.page.claims import Claim
+from verosim.kinds.modelled.page.methods import definition
+from verosim.kinds.power import schema
+from verosim.kinds.power.report import PowerReport
+from verosim.models.coefficients import Name
+from verosim.numerics.links import LINKS
+from verosim.site.page import Page, Piece, Table
+from verosim.study.power import PowerSettings
+from verosim.wording.numbers import MISSING
+from verosim.wording.report import Report
+
+_NOTABLE_FAILURES = 0.02
+_NOTABLE_EXCESS = 1.2
+"""Of the false claims over what the level promises, beyond the simulation's error."""
+_NOTABLE_EXAGGERATION = 1.2
+
+
+def page(given: Report[PowerSettings]) -> Page:
+    report = PowerReport.of(given)
+    words, model = report.words, report.outline.model
+    others = [row for row in report.cases if row.chosen == "true" and row.scenario > 1]
+    details = [_assumption(report), *_sensitivity(report)]
+    details += [words("power.scenario", number=row.scenario, finding=_finding(report, row)) for row in others]
+    pieces: dict[str, Piece] = {"power": _power(report), "assumed": _assumed(report), "proposal": _proposal(report)}
+    return Page(
+        _finding(report, report.lead),
+        details,
+        warnings=list(_warnings(report)),
+        notes=list(_notes(report)),
+        basis=words("power.basis", count=words.fixed(report.lead.simulations), model=definition(report, model)),
+        pieces=pieces,
+        variables={"size": report.lead.size, "rows": report.lead.rows, "reached": report.lead.power},
+        figure="curve",
+    )
+
+
+def _is_absent(truth: Any) -> bool:
+    return bool(truth.estimate == phrases.no_effect(truth))
+
+
+def _effect(report: PowerReport, truth: Any) -> str:
+    """As `odds ratio 0.31 for “caged” against “open”`."""
+    return Claim(report, truth).size(with_interval=False, in_full=not truth.across)
+
+
+def _share(report: PowerReport, row: Any) -> str:
+    return report.words.interval(row.power, row.lower, row.upper, percent=True)
+
+
+def _fields(report: PowerReport, row: Any) -> dict[str, Any]:
+    words, settings, truth = report.words, report.settings, report.truths[row.Index]
+    scale = 100 if phrases.is_in_points(report, truth) else 1
+
+    def width(value: float) -> str:
+        return words("names.points", value=scale * value) if scale > 1 else words.number(value)
+
+    return {
+        "size": report.size(row),
+        "focus": " × ".join(map(report.label, [truth.covariate, *(each.covariate for each in truth.across)])),
+        "effect": _effect(report, truth),
+        "power": _share(report, row),
+        "goal": words.percent(settings.goal, 6),
+        "width": width(row.width),
+        "wanted": width(settings.width or 0),
+        "level": report.confidence,
+    }
+
+
+def _finding(report: PowerReport, row: Any) -> str:
+    settings, fields = report.settings, _fields(report, row)
+    tried = [each.size for each in report.cases if each.scenario == row.scenario]
+    if settings.effect == "least" and row.chosen == "true":
+        return report.words("power.finding.least", **fields)
+    if not settings.width and _is_absent(report.truths[row.Index]):
+        return report.words("power.finding.absent", **fields)
+    if len(tried) == 1:
+        way = "alone"
+    elif row.chosen == "false":
+        way = "short"
+    elif settings.costs:
+        way = "cheapest"
+    else:
+        way = "searched" if settings.is_searched and min(tried) < row.size else "listed"
+    return report.words(f"power.finding.{'width' if settings.width else 'power'}.{way}", **fields)
+
+
+def _assumption(report: PowerReport) -> str:
+    if _is_absent(report.truth):
+        return report.words("power.assumes_none", **_fields(report, report.lead))
+    clause = Claim(report, report.truth).clause()
+    return report.words("power.assumes", clause=clause[:1].lower() + clause[1:])
+
+
+def _sensitivity(report: PowerReport) -> Iterator[str]:
+    for row in report.table(schema.Sensitivity).itertuples():
+        if not _is_absent(report.truth):
+            effect = _effect(report, report.truths[len(report.cases) + int(str(row.Index))])
+            yield report.words(f"power.case.{row.case}", power=_share(report, row), effect=effect)
+
+
+def _warnings(report: PowerReport) -> Iterator[str]:
+    words, lead, pilot = report.words, report.lead, report.outline.pilot
+    if pilot and not pilot["excludes_null"]:
+        yield _unsure_pilot(report)
+    for row in report.rows(schema.Sensitivity, case="none").itertuples():
+        if float(str(row.lower)) > _NOTABLE_EXCESS * (1 - report.level):
+            yield words("power.too_many_claims", power=_share(report, row), rate=words.percent(1 - report.level, 6))
+    if lead.failed > _NOTABLE_FAILURES * lead.simulations:
+        yield words("power.failures", share=words.percent(lead.failed / lead.simulations, 2))
+    variances, model = report.descriptions[report.outline.model].variances, report.outline.model
+    for row in report.rows(schema.Assumed, scenario=1, source="pilot", value=0).itertuples():
+        name = Name(str(row.parameter), str(row.term))
+        if name in variances and not variances[name].other:
+            yield words("power.no_variance", name=report.term(model, *name))
+
+
+def _unsure_pilot(report: PowerReport) -> str:
+    estimate = phrases.with_interval(report, SimpleNamespace(**report.outline.pilot))
+    return report.words("power.unsure_pilot", estimate=estimate)
+
+
+def _notes(report: PowerReport) -> Iterator[str]:
+    words = report.words
+    if report.lead.exaggeration > _NOTABLE_EXAGGERATION:
+        yield words("power.exaggerated", factor=words.number(report.lead.exaggeration, 2))
+    if report.outline.widening > 1:
+        yield words("power.widened", share=words.percent(report.outline.widening - 1, 2))
+    if report.outline.omits_pilot:
+        yield words("power.omits_pilot")
+    yield words("power.ideal")
+
+
+def _power(report: PowerReport) -> Table:
+    words, settings = report.words, report.settings
+    columns: dict[str, Any] = {}
+    if settings.scenarios > 1:
+        columns[words("power.heading.scenario")] = lambda row: str(row.scenario)
+    columns[phrases.capital(report.units(0))] = lambda row: words.fixed(row.size)
+    if len(report.outline.units) > 1:
+        columns[words("power.heading.within", units=phrases.capital(report.units(1)))] = lambda row: row.within
+    labels = len(columns)
+    cells: dict[str, Any] = {"cost": lambda row: words.number(row.cost, 9)} if settings.costs else {}
+    if settings.scenarios > 1 or settings.effect == "least":
+        cells["effect"] = lambda row: phrases.numbers(report, report.truths[row.Index])["estimate"]
+    cells |= {
+        "power": lambda row: _share(report, row),
+        "width": lambda row: _fields(report, row)["width"],
+        "exaggeration": lambda row: words.number(row.exaggeration, 3),
+        "failed": lambda row: words.fixed(row.failed),
+    }
+    columns |= {words(f"power.heading.{name}"): cell for name, cell in cells.items()}
+    caption = words("power.table", level=report.confidence, measure=phrases.measure(report, report.truth))
+    return Table(caption, list(columns), [[cell(row) for cell in columns.values()] for row in report.cases], labels)
+
+
+def _assumed(report: PowerReport) -> Table:
+    words, rows = report.words, report.table(schema.Assumed).dropna(subset="value")
+    has_several = rows.groupby(["parameter", "term"])["value"].transform("nunique") > 1
+    cells = []
+    for row, varies in zip(rows.itertuples(), has_several, strict=True):
+        if row.scenario == 1 or varies:
+            name = report.term(report.outline.model, str(row.parameter), str(row.term))
+            name = words("power.in_scenario", name=name, number=row.scenario) if varies else name
+            cells.append([name, words(f"power.source.{row.source}"), words.shown(row.value, 4), _meaning(report, row)])
+    header = [words(f"power.heading.{name}") for name in ("coefficient", "source", "value", "meaning")]
+    return Table(words("power.assumed"), header, cells, labels=2)
+
+
+@np.errstate(over="ignore")
+def _meaning(report: PowerReport, row: Any) -> str:
+    """In natural units, where a coefficient is on a link's scale or is itself a logarithm."""
+    words, description = report.words, report.descriptions[report.outline.model]
+    name = Name(row.parameter, row.term)
+    own = next((each for each in description.definitions if each.name == row.parameter), None)
+    variance = description.variances.get(name)
+    if own is None or own.form != "formula" or name not in (*description.parts, *description.variances):
+        return MISSING
+    measure, times = own.effect().measure, words.number(np.exp(row.value))
+    if variance:
+        return (
+            words(f"power.meaning.sd.{measure}", factor=times) if "ratio" in measure and not variance.other else MISSING
+        )
+    if description.parts[name]:
+        return words(f"power.meaning.{measure}", factor=times) if "ratio" in measure else MISSING
+    value = float(LINKS["log" if own.parameter.measure == "ratio" else own.link].inverse(np.asarray(row.value)))
+    is_share = LINKS[own.link].upper == 1
+    return words("power.meaning.baseline", value=words.percent(value) if is_share else words.number(value))
+
+
+def _proposal(report: PowerReport) -> str:
+    words, settings, lead, model = report.words, report.settings, report.lead, report.outline.model
+    rows: pd.DataFrame = report.rows(schema.Assumed, scenario=1)
+    values = [f"{report.term(model, *each[:2])} = {words.number(each[2])}" for each in rows.iloc[:, 1:4].to_numpy()]
+    fields = _fields(report, lead) | {"count": words.fixed(lead.simulations), "rows": words.fixed(lead.rows)}
+    fields |= {"model": definition(report, model), "values": "; ".join(values)}
+    said = [words("power.proposal.method", **fields), words("power.proposal.values", **fields)]
+    if settings.like:
+        said.append(words("power.proposal.pilot" + ("" if (rows["source"] == "pilot").all() else "_partly")))
+    if settings.censored_at is not None:
+        said.append(words("power.proposal.censored", limit=words.number(settings.censored_at, 12)))
+    said += [_assumption(report), _finding(report, lead), *_sensitivity(report)]
+    if report.outline.pilot and not report.outline.pilot["excludes_null"]:
+        said.append(_unsure_pilot(report))
+    return phrases.sentences(*said)

@@ -1,0 +1,54 @@
+"""The least size, or the least effect, at which simulations reach a goal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+RESOLUTION = 0.05
+"""The share of the answer within which it is known. Power then differs by about 2 points, the simulation's error."""
+_ROUGH_STEPS, _NEAR = 12, 1.3
+_LEAP = 4.0
+
+
+@dataclass(frozen=True)
+class Search:
+    """A *shortfall* is the factor by which a trial says that its argument must grow: 1 or less reaches the goal."""
+
+    step: float
+    """Only its multiples are tried, unless it is 0."""
+    lowest: float
+    highest: float
+
+    def allowed(self, value: float) -> float:
+        return float(np.clip(round(value / self.step) * self.step if self.step else value, self.lowest, self.highest))
+
+    def _guess(self, value: float, shortfall: float) -> float:
+        return self.allowed(value * np.clip(shortfall, 1 / _LEAP, _LEAP))
+
+    def roughly(self, shortfall: Callable[[float], float], start: float) -> float:
+        value = self.allowed(start)
+        for _ in range(_ROUGH_STEPS):
+            last, value = value, self._guess(value, shortfall(value))
+            if 1 / _NEAR < value / last < _NEAR:
+                break
+        return value
+
+    def least(self, shortfall: Callable[[float], float], value: float) -> float:
+        """It has been tried, and one at most the resolution below it falls short. Or it is an end of the range."""
+        short, enough = 0.0, np.inf
+        while True:
+            found = shortfall(value)
+            short, enough = (short, value) if found <= 1 else (value, enough)
+            gap = self._gap(value)
+            if enough <= self.lowest or short >= self.highest or enough - short <= 1.01 * self._gap(enough, short):
+                return value if np.isinf(enough) else enough
+            least, most = short + gap, enough - gap
+            value = self.allowed(
+                np.clip(self._guess(value, found), least, most) if least <= most else least / 2 + most / 2
+            )
+
+    def _gap(self, *values: float) -> float:
+        """The resolution at the least of these values that is known."""
+        reach = RESOLUTION * max(each for each in values if np.isfinite(each))
+        return max(reach // self.step, 1) * self.step if self.step else reach
