@@ -138,6 +138,18 @@ def test_an_effect_in_natural_units_sets_its_coefficient(effect, coefficient):
     assert plan.assumptions.scenarios[0].values == pytest.approx([0, coefficient])
 
 
+@pytest.mark.parametrize("family", ["poisson", "ordinal"])
+def test_a_changed_slope_leaves_the_middle_of_the_data_where_it_was(family):
+    table = pd.DataFrame({"x": np.repeat(np.arange(2011, 2016), 4), "y": np.tile([1, 2, 3, 2], 5)})
+    table.loc[[1, 17], "y"] = 1, 3
+    fit = verosim.fit(table, response="y", family=family, **{"mean" if family == "poisson" else "location": "~ x"})
+    effect = {"ratio" if family == "poisson" else "odds_ratio": 1.5}
+    assumed = verosim.power(like=fit, effect=effect, sizes={"rows": 40}, simulations=100).assumed["value"]
+    weights = [1, 2013] if family == "poisson" else [2013, -1, 0]
+    assert assumed @ weights == pytest.approx(fit.estimates()["estimate"] @ weights, abs=1e-6)
+    assert assumed[weights.index(2013)] == pytest.approx(np.log(1.5))
+
+
 def test_a_design_grows_in_balance_with_new_labels_for_what_lies_in_its_clusters():
     table = pd.DataFrame({"site": np.repeat(list("pqrstu"), 2), "plot": range(12), "arm": np.repeat(list("ab"), 6)})
     design = plan_of(table, model={"family": "normal", "mean": "~ arm + (1 | site) + (1 | plot)"}, sizes="site").design

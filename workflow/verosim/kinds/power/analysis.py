@@ -237,6 +237,7 @@ class PowerPlan:
             "leading": leading,
             "pilot": self.pilot.finding if self.pilot and self.assumptions.is_pilots else None,
             "widening": self.pilot.widening if self.pilot else 1.0,
+            "pilot_clusters": self.pilot.clusters if self.pilot else {},
             "omits_pilot": not self.settings.is_searched and len(self.sizes) < math.prod(map(len, self._counts)),
         }
         example = self.assumptions.example(cases[leading].values, self.design.at(cases[leading].size))
@@ -283,7 +284,8 @@ class PowerPlan:
             estimate, *ends = (abs(_linked(found, column).iloc[0]) for column in ("estimate", "lower", "upper"))
             factors["cautious"] = min(ends) / estimate
         for name, factor in factors.items():
-            values, count = self.assumptions.scaled(case.values, factor), min(case.simulations, _MOST_SENSITIVITY)
+            values = self.assumptions.scaled(case.values, factor, keeps_given=False)
+            count = min(case.simulations, _MOST_SENSITIVITY)
             yield name, case if (values == case.values).all() else self._case(case.scenario, values, case.size, count)
 
     def _assumed(self, leading: Case) -> list[dict[str, Any]]:

@@ -15,7 +15,7 @@ from verosim.answers.estimands import Estimands
 from verosim.answers.planned import Truth
 from verosim.answers.reference_grid import ReferenceGrid
 from verosim.answers.scales import WHOLE, OnFormula, OnMean, scales_of
-from verosim.arrays import Floats
+from verosim.arrays import Flags, Floats
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
 from verosim.kinds.power.trials import Trials, theta_of, with_stand_in
@@ -56,9 +56,30 @@ class Assumptions:
         curved = {name for each in definitions if each.form == "expression" for name in each.covariates}
         return bool(self._ways) and self.trials.covariates.isdisjoint(curved - by_label)
 
-    def scaled(self, values: Floats, factor: float) -> Floats:
+    @cached_property
+    def _pivot(self) -> Floats:
+        """How the other values follow the focus's, so that a slope turns about the middle of the data, not about 0."""
+        covariates, found = self.workload.sample.covariates, np.zeros(self._projection.shape)
+        numbers = {name: covariates[name].median() for name in self.trials.covariates if name in self.workload.steps}
+        others, cuts = ~self._of_focus, list(map(self._is_cut, self.names))
+        for definition in self.model.description.using(min(numbers)) if numbers else ():
+            if definition.form == "formula":
+                weights = self._padded(self.model.formula_weights(definition.name, covariates.assign(**numbers)))
+                if definition.parameter.has_intercept:
+                    found[others] -= np.linalg.lstsq(weights[:, others], weights * self._of_focus)[0].round(12)
+                else:
+                    found[cuts] += weights.mean(axis=0) * self._of_focus
+        return np.asarray(found @ self._projection)
+
+    @cached_property
+    def _is_given(self) -> Flags:
+        known = spellings(self.names)
+        return np.isin(np.arange(len(self.names)), [known[name] for name in self.settings.values])
+
+    def scaled(self, values: Floats, factor: float, keeps_given: bool = True) -> Floats:
         """With the focus's terms so many times as large."""
-        return np.asarray(values + (factor - 1) * (self._projection @ values))
+        following = np.where(self._is_given & keeps_given, 0, self._pivot @ values)
+        return np.asarray(values + (factor - 1) * (self._projection @ values + following))
 
     def reach(self, values: Floats) -> float:
         """The greatest factor on the effect that is worth trying: on a link, ten times a noticeable change."""
@@ -129,7 +150,8 @@ class Assumptions:
         if not (effect := self.settings.effect):
             yield scenario
             return
-        sources = ["effect" if own else each for own, each in zip(self._of_focus, scenario.sources, strict=True)]
+        is_changed = self._of_focus | (self._pivot.any(axis=1) & ~self._is_given)
+        sources = ["effect" if own else each for own, each in zip(is_changed, scenario.sources, strict=True)]
         values = self._noticeable(scenario.values)
         if isinstance(effect, str):
             yield Scenario(values, sources)
@@ -143,6 +165,7 @@ class Assumptions:
         if (self._projection @ values).any():
             return values
         step = self._projection[:, np.flatnonzero(self._of_focus)[-1]]
+        step = step + np.where(self._is_given, 0, self._pivot @ step)
         change = np.linalg.norm(theta_of(self.model, values + step) - theta_of(self.model, values))
         return np.asarray(values + step / change)
 

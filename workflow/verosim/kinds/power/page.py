@@ -23,6 +23,8 @@ _NOTABLE_FAILURES = 0.02
 _NOTABLE_EXCESS = 1.2
 """Of the false claims over what the level promises, beyond the simulation's error."""
 _NOTABLE_EXAGGERATION = 1.2
+_FEW_CLUSTERS = 20
+"""With fewer, the 95% interval of their sd spans a factor of two or more."""
 
 
 def page(given: Report[PowerSettings]) -> Page:
@@ -98,7 +100,12 @@ def _assumption(report: PowerReport) -> str:
     if _is_absent(report.truth):
         return report.words("power.assumes_none", **_fields(report, report.lead))
     clause = Claim(report, report.truth).clause()
-    return report.words("power.assumes", clause=clause[:1].lower() + clause[1:])
+    said, effect = [report.words("power.assumes", clause=clause[:1].lower() + clause[1:])], report.settings.effect
+    for measure, amounts in effect.items() if isinstance(effect, dict) else ():
+        if measure != report.truth.measure:
+            name = report.words(f"names.measure.{'plain_ratio' if measure == 'ratio' else measure}")
+            said.append(report.words("power.given_as", measure=name, amount=report.words.number(amounts[0], 6)))
+    return phrases.sentences(*said)
 
 
 def _sensitivity(report: PowerReport) -> Iterator[str]:
@@ -117,11 +124,16 @@ def _warnings(report: PowerReport) -> Iterator[str]:
             yield words("power.too_many_claims", power=_share(report, row), rate=words.percent(1 - report.level, 6))
     if lead.failed > _NOTABLE_FAILURES * lead.simulations:
         yield words("power.failures", share=words.percent(lead.failed / lead.simulations, 2))
-    variances, model = report.descriptions[report.outline.model].variances, report.outline.model
-    for row in report.rows(schema.Assumed, scenario=1, source="pilot", value=0).itertuples():
+    yield from (words("power.no_variance", name=name) for name, value, _ in _pilot_sds(report) if not value)
+
+
+def _pilot_sds(report: PowerReport) -> Iterator[tuple[str, Any, int]]:
+    """Those of random effects: each one's name and value, and the number of clusters behind it."""
+    model, counts = report.outline.model, report.outline.pilot_clusters
+    for row in report.rows(schema.Assumed, scenario=1, source="pilot").itertuples():
         name = Name(str(row.parameter), str(row.term))
-        if name in variances and not variances[name].other:
-            yield words("power.no_variance", name=report.term(model, *name))
+        if (variance := report.descriptions[model].variances.get(name)) and not variance.other:
+            yield report.term(model, *name), row.value, counts[variance.factor]
 
 
 def _unsure_pilot(report: PowerReport) -> str:
@@ -133,6 +145,9 @@ def _notes(report: PowerReport) -> Iterator[str]:
     words = report.words
     if report.lead.exaggeration > _NOTABLE_EXAGGERATION:
         yield words("power.exaggerated", factor=words.number(report.lead.exaggeration, 2))
+    for name, value, count in _pilot_sds(report):
+        if value and count < _FEW_CLUSTERS:
+            yield words("power.few_clusters", name=name, count=count)
     if report.outline.widening > 1:
         yield words("power.widened", share=words.percent(report.outline.widening - 1, 2))
     if report.outline.omits_pilot:

@@ -13,7 +13,7 @@ from verosim.kinds.fit import schema
 from verosim.kinds.fit.analysis import FitPlan
 from verosim.kinds.interface import Context
 from verosim.kinds.modelled.laid_out import LaidOut
-from verosim.kinds.modelled.schema import Headlines
+from verosim.kinds.modelled.schema import Clusters, Headlines
 from verosim.kinds.power.trials import covariates_in
 from verosim.kinds.splitting import carry_out
 from verosim.language.formulas import Formula
@@ -38,6 +38,7 @@ class Pilot(NamedTuple):
     finding: dict[str, Any]
     """Its row of Headlines about the focus."""
     widening: float
+    clusters: dict[str, int]
 
 
 def focus_of(settings: PowerSettings, sample: Sample) -> str:
@@ -99,8 +100,8 @@ def pilot_of(analysis: FitSettings, sample: Sample, context: Context) -> Pilot:
             "much. Give the model that the pilot's page advises, or set intervals: model to trust this one."
         )
         raise InputError(Problem("like", text))
-    own = result.table(schema.Estimates)
-    own = own[own["model"] == finding["model"]]
+    own, factors = (each[each["model"] == finding["model"]] for each in map(result.table, (schema.Estimates, Clusters)))
+    clusters = dict(zip(factors["factor"], factors["count"], strict=True))
     names = map(Name, own["parameter"], own["term"])
     estimates = dict(zip(names, own["reml"].fillna(own["estimate"]), strict=True))
-    return Pilot(finding["model"], estimates, {str(key): each for key, each in finding.items()}, widening)
+    return Pilot(finding["model"], estimates, {str(key): each for key, each in finding.items()}, widening, clusters)

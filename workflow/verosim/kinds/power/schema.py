@@ -62,5 +62,7 @@ class Outline(Working):
     """The pilot's row of Headlines, as a dict, if the effect is its estimate."""
     widening: float
     """How many times wider than its model's own the pilot's interval is."""
+    pilot_clusters: object
+    """How many each factor has in the pilot."""
     omits_pilot: bool
     """Whether a listed size was left out as the pilot's own."""
