@@ -62,6 +62,18 @@ works <- list(
   large_binary = binary(y ~ x + (1 | g)),
   large_slopes = clustered(function(d) lmer(y ~ x + (1 + x | g), d, REML = FALSE)),
   large_crossed = clustered(function(d) lmer(y ~ x + (1 | g) + (1 | h), d, REML = FALSE)),
+  # 500 trials with the effect and 500 without. Each is one refit, and Wald's test at a t's cut-off.
+  power = function(d) {
+    fitted <- glmer(cbind(y, n - y) ~ x + (1 | g), d, binomial)
+    claims <- function(effect) {
+      truth <- list(beta = c("(Intercept)" = 0, x = effect), theta = c("g.(Intercept)" = 0.5))
+      z <- sapply(simulate(fitted, 500, newparams = truth), function(y) {
+        coef(summary(suppressMessages(refit(fitted, y))))["x", "z value"]
+      })
+      mean(abs(z) > qt(0.975, 18) * sqrt(20 / 18))
+    }
+    function() c(claims(0.9), 1 - claims(0))
+  },
   states = function(d) function() {
     capture.output(fitted <- fit(depmix(y ~ 1, d, nstates = 2, ntimes = as.vector(table(d$g))), verbose = FALSE))
     found <- matrix(tail(getpars(fitted), 4), 2)

@@ -60,6 +60,7 @@ WORKS = {
     "large_crossed": Work({"lme4": 2}, 1e-3, 3),
     "states": Work({"depmixS4": 10, "hmmlearn": 2}, 1e-2, 1),
     "posterior": Work({"rstanarm": 20}, 5e-2, 1, is_sampled=True),
+    "power": Work({"lme4": 50}, 0.15, 1),
 }
 
 

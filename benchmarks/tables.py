@@ -52,6 +52,12 @@ def crossed(rng, rows=8000, subjects=300, items=25, is_binary=True):
     )
 
 
+def cluster_trial(rng, clusters=20, each=4, trials=10):
+    g = np.repeat(np.arange(clusters), each)
+    p = expit(0.6 * (g % 2) + rng.normal(0, 0.5, clusters)[g])
+    return pd.DataFrame({"y": rng.binomial(trials, p), "n": trials, "x": g % 2, "g": g})
+
+
 def chains(rng, sequences=20, length=5000):
     state = np.empty((length, sequences), int)
     state[0] = rng.random(sequences) < 1 / 3
@@ -87,4 +93,5 @@ TABLES = {
     "large_crossed": lambda rng: crossed(rng, 70_000, 3000, 1000, is_binary=False),
     "states": chains,
     "posterior": lambda rng: counts(rng, 1000),
+    "power": cluster_trial,
 }

@@ -121,6 +121,20 @@ def clustered_counts_default(data):
     return clustered_counts_verosim(data, "auto")
 
 
+def power_verosim(data):
+    """500 trials with the effect, and the 500 without it that every plan has."""
+    model = {"family": "binomial", "p": "~ x + (1 | g)"}
+    values = {"Intercept": 0, "x": 0.9, "sd(Intercept | g)": 0.5}
+
+    def work():
+        plan = verosim.power(
+            data, response="y", trials="n", model=model, values=values, sizes={"g": 20}, simulations=500
+        )
+        return [plan.power["power"][0], 1 - plan.sensitivity["power"][0]]
+
+    return work
+
+
 def with_labels(data):
     """For both sides, before the clock starts."""
     return data.astype({name: "category" for name in "gh" if name in data})

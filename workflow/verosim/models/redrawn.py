@@ -13,6 +13,7 @@ from verosim.models.mixed.model import Mixed
 from verosim.models.regression import Regression
 from verosim.models.rows import Rows
 
+_NEAR_START = 2.0
 _TEST_NODES = (5, 7, 9, 13, 19, 27, 39)
 _TEST_TOLERANCE = 2e-3
 """Of an integral that only decides a test. Most of its error is the same with and without the effect."""
@@ -62,4 +63,6 @@ def _for_tests(model: Mixed, theta: Floats) -> Mixed:
         return float(replace(model, nodes=[nodes]).marginal(theta[None], np.zeros(1, np.intp), order=0).value[0])
 
     nodes, error = integration.enough([n for n in _TEST_NODES if n <= model.nodes[-1]], loglik, _TEST_TOLERANCE)
-    return replace(model, nodes=[nodes], error=max(error, _TEST_TOLERANCE))
+    # An sd that is truly 0 leaves no slope to follow back.
+    start = theta[None] if np.abs(theta - model.starts[0]).max() < _NEAR_START else model.starts[0]
+    return replace(model, nodes=[nodes], error=max(error, _TEST_TOLERANCE), starts=[start])

@@ -24,7 +24,7 @@ from verosim.kinds.power.assumptions import Assumptions
 from verosim.kinds.power.design import Design, Size
 from verosim.kinds.power.planning import Pilot, check_model, family_of, focus_of, pilot_of, units_of
 from verosim.kinds.power.search import Search
-from verosim.kinds.power.trials import Trials, blocks_of, covariates_in, with_stand_in
+from verosim.kinds.power.trials import MEASURED, Trials, blocks_of, covariates_in, with_stand_in
 from verosim.kinds.splitting import Splitter, carry_out
 from verosim.study.power import PowerSettings
 from verosim.tables.result import Result
@@ -161,10 +161,14 @@ class PowerPlan:
             Case(task.scenario, size, values, len(task.block), own) for size, own in zip(self.sizes, found, strict=True)
         ]
 
-    def _case(self, scenario: int, values: Floats, size: Size, simulations: int, largest: Size = ()) -> Case:
+    def _case(
+        self, scenario: int, values: Floats, size: Size, simulations: int, largest: Size = (), measured: int = MEASURED
+    ) -> Case:
         largest = max(size, largest)
         blocks = blocks_of(self.design.rows_at(largest), simulations)
-        return Case(scenario, size, values, simulations, self.trials.outcomes(values, [size], largest, blocks)[0])
+        return Case(
+            scenario, size, values, simulations, self.trials.outcomes(values, [size], largest, blocks, measured)[0]
+        )
 
     # Searches.
 
@@ -190,7 +194,9 @@ class PowerPlan:
             return (size[0] + step, *task.size) if self._is_observed(size) else size
 
         def roughly(count: float) -> float:
-            return self._shortfall(self._case(task.scenario, values, size_of(count), _ROUGH_SIMULATIONS)) ** 2
+            return (
+                self._shortfall(self._case(task.scenario, values, size_of(count), _ROUGH_SIMULATIONS, measured=0)) ** 2
+            )
 
         guess = search.roughly(roughly, _USUAL_UNITS)
 
@@ -286,7 +292,12 @@ class PowerPlan:
         for name, factor in factors.items():
             values = self.assumptions.scaled(case.values, factor, keeps_given=False)
             count = min(case.simulations, _MOST_SENSITIVITY)
-            yield name, case if (values == case.values).all() else self._case(case.scenario, values, case.size, count)
+            yield (
+                name,
+                case
+                if (values == case.values).all()
+                else self._case(case.scenario, values, case.size, count, measured=0),
+            )
 
     def _assumed(self, leading: Case) -> list[dict[str, Any]]:
         """A least effect differs by size, so only the finding's is given here."""

@@ -42,6 +42,8 @@ def _draw_curves(report: PowerReport, figure: Figure) -> None:
     for position, rows in enumerate(curves[:MOST_CURVES]):
         first, style = rows.iloc[0], line_style(position)
         names = [words("power.numbered", number=first["scenario"])] if settings.scenarios > 1 else []
+        if names and isinstance(settings.effect, dict):
+            names[0] += f" ({words.number(first['effect'])})"
         names += [] if pd.isna(first["within"]) else [f"{words.fixed(first['within'])} {report.units(1)}"]
         axes.plot(rows["size"], rows[shown], marker="o", markersize=4, label=", ".join(names), **style)
         if shown == "power":
@@ -75,4 +77,4 @@ def _draw_example(report: PowerReport, figure: Figure) -> None:
         percent_axis(axes.yaxis, report.words)
     is_divided = report.settings.trials or report.settings.exposure
     value = report.quantity() if is_divided else report.response
-    axis_labels(figure, phrases.capital(report.label(focus)), phrases.capital(value))
+    axis_labels(figure, report.label(focus), value)

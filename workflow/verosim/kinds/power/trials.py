@@ -97,7 +97,9 @@ class Trials:
         upper = np.where(is_above, np.inf, rows.upper)
         return replace(rows, lower=np.minimum(rows.lower, limit), upper=upper, strict=is_above)
 
-    def outcomes(self, values: Floats, sizes: list[Size], largest: Size, blocks: Iterable[range]) -> list[pd.DataFrame]:
+    def outcomes(
+        self, values: Floats, sizes: list[Size], largest: Size, blocks: Iterable[range], measured: int = MEASURED
+    ) -> list[pd.DataFrame]:
         """For each size, a row for each simulation that gave an answer.
 
         The data are drawn at the `largest` size and each smaller study is a part of them, so that all share their luck.
@@ -107,7 +109,7 @@ class Trials:
             responses = self.drawn(values, grown.sample, block)
             for size, own in zip(sizes, found, strict=True):
                 rows, sample = grown.part(size)
-                own += self.analysed(sample, redrawn.columns_of(responses, rows), values, MEASURED - block.start)
+                own += self.analysed(sample, redrawn.columns_of(responses, rows), values, measured - block.start)
         return [pd.concat(each or [pd.DataFrame(columns=_OUTCOME)], ignore_index=True) for each in found]
 
     def analysed(self, sample: Sample, responses: Rows, values: Floats, measured: int) -> list[pd.DataFrame]:
