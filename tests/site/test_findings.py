@@ -100,7 +100,7 @@ def test_a_slope_beside_a_factor_is_not_that_of_the_first_level(data):
 def test_an_empty_cell_hides_no_other_comparison(data):
     shown = said(fit(data.query("g == 'a' or site != 'N'"), "line", "m: {family: normal, mean: ~ g * site}"))
     assert re.match("The mean of line does not clearly differ between g .*, for site “[KLM]”", shown.finding)
-    assert "No row has (g = b, site = N)" in shown.notes[0]
+    assert "No row has (g = b, site = N)" in " ".join(shown.notes)
     assert "cannot estimate" in shown.pieces["margins"].note
 
 
