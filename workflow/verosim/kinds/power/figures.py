@@ -66,7 +66,8 @@ def _draw_example(report: PowerReport, figure: Figure) -> None:
     rows, focus, axes = report.table(shared.Observations), report.truth.covariate, figure.subplots()
     x = rows[f"x:{focus}"]
     if report.is_factor(focus):
-        codes, levels = pd.factorize(x)
+        levels = report.covariates[focus].levels
+        codes = pd.Index(levels).get_indexer(pd.Index(x))
         x = codes + np.random.default_rng(0).uniform(-0.2, 0.2, len(rows))
         axes.set_xticks(range(len(levels)), distinct([report.label(each) for each in levels], 60 // len(levels)))
         axes.set_xlim(-0.6, len(levels) - 0.4)

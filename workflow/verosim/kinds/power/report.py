@@ -37,6 +37,10 @@ class PowerReport(ModelReport[PowerSettings]):
         return self.truths[self.outline.leading]
 
     @cached_property
+    def speaker(self) -> str:
+        return str(self.outline.model)
+
+    @cached_property
     def centre(self) -> str:
         return str(self.table(shared.Descriptions)["centre"].iloc[0] or "mean")
 
