@@ -57,3 +57,12 @@ def test_a_line_is_not_quoted_where_no_response_lies():
     frame = FRAME.assign(twin=twin, y=5 * (FRAME.x - twin) + rng.normal(0, 0.2, 60))
     finding = said(analyse("data: d, response: y, focus: x, models: {m: {family: normal, mean: ~ x + twin}}", frame))
     assert finding.finding.startswith("The mean of y rises with x (difference ")
+
+
+def test_censored_arms_of_unlike_shapes_are_compared_by_their_medians():
+    times = np.random.default_rng(3).weibull(np.where(TREATED, 0.8, 3)) * np.where(TREATED, 6, 2)
+    model = "{family: weibull, scale: ~ g, shape: ~ g}"
+    report = analyse(f"response: y, censored: y == 7, models: {{m: {model}}}", FRAME.assign(y=np.minimum(times, 7)))
+    medians = report.result.tables["means"].query("quantity == 'median'")["estimate"]
+    assert said(report).finding.startswith("The median of y") and "ratio of medians" in said(report).finding
+    assert report.result.tables["findings"]["estimate"][0] == pytest.approx(medians.iloc[1] / medians.iloc[0], 1e-5)

@@ -30,7 +30,7 @@ from verosim.answers.scales import AVERAGES, Contrast, OnFormula, OnMean, OnShar
 from verosim.arrays import Floats, Integers
 from verosim.inference.maxima import leans_on
 from verosim.models.quantities import Mean, Quantile
-from verosim.numerics.links import LOGIT
+from verosim.numerics.links import LOG, LOGIT
 
 Answered = tuple[Estimands, Answers]
 _SEARCHED_POINTS = 101
@@ -77,7 +77,10 @@ class Claims:
             is_sound = is_quotable(scale) and not (self.is_censored and isinstance(scale, OnMean))
             return is_sound, self.is_censored and scale.subject == "hazard", is_quotable(scale)
 
-        return max(scales, key=preference, default=None)
+        best, is_alone = max(scales, key=preference, default=None), self.survey.model.description.columns == [covariate]
+        if self.is_censored and self.centre == "median" and is_alone and isinstance(best, OnMean):
+            return replace(best, subject="median") if self.survey.model.family.support.scale == LOG else best
+        return best
 
     def _is_of_means(self, scale: Scale) -> bool:
         is_averaged = self.survey.model.description.has_mean and self.centre == "mean"

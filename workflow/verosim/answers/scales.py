@@ -15,7 +15,7 @@ from verosim.language.events import Event
 from verosim.language.labels import label_of
 from verosim.models.description import Definition
 from verosim.models.interface import Model
-from verosim.models.quantities import Chance, Mean, Quantity
+from verosim.models.quantities import Chance, Mean, Quantile, Quantity
 from verosim.numerics.composition import joined
 from verosim.numerics.links import LOGIT
 from verosim.numerics.objective import Target, selected
@@ -108,13 +108,13 @@ class OnMean:
     grid: ReferenceGrid
     measure: str
     subject: str = "mean"
-    """Or `zeros`, for the chance of a zero."""
+    """Or `zeros`, for the chance of a zero; or `median`, where no other covariate needs averaging over."""
 
     def partners(self, covariate: str) -> set[str]:
         return self.model.description.partners(covariate)
 
     def estimands(self, contrast: Contrast) -> Estimands:
-        (cells, places), quantity = _distinct(contrast.corners), AVERAGES[self.subject]
+        (cells, places), quantity = _distinct(contrast.corners), AVERAGES.get(self.subject, Quantile(0.5))
         return Estimands(
             replace(contrast.label, measure=self.measure, subject=self.subject),
             in_cells(self.model, self.grid, quantity, cells, others_than(self.model, list(cells))),
