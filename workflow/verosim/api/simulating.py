@@ -45,7 +45,8 @@ def _as_written(sample: Sample) -> Any:
     if (sample.lower == sample.upper).all():
         if not sample.response_labels:
             return sample.lower
-        return pd.Categorical.from_codes(sample.lower.astype(int) - 1, pd.Index(sample.response_labels), ordered=True)
+        labels = pd.Index(sample.response_labels)
+        return pd.Categorical.from_codes(sample.lower.astype(int) - 1, labels, ordered=sample.response_is_ordered)
     is_above, is_below = sample.upper == np.inf, sample.lower == -np.inf
     is_included = (is_above | is_below) & (True if sample.strict is None else ~sample.strict)
     signs = np.strings.add(np.select([is_above, is_below], [">", "<"], ""), np.where(is_included, "=", ""))
