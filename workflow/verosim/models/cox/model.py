@@ -38,6 +38,7 @@ MAX_EVENTS = 20_000_000
 _MOST_ERRORS = 2000
 """A baseline with more jumps has one error for each run of them."""
 _MOST_LOG_RANKS, _MOST_COMPARED = 3, 50
+_LEAST_P = 0.001
 _ROUNDING = 1e-11
 
 
@@ -168,13 +169,12 @@ class ProportionalHazards(Special):
             statistic, degrees = sets.log_rank(_combinations(columns, [name])[self.rows.source[0]])
             if degrees:
                 p_value = special.chdtrc(degrees, statistic)
-                details = {"column": name, "statistic": f"{statistic:.2f}", "degrees": degrees}
-                found.append(
-                    Diagnosis("log_rank", details | {"p": "< 0.001" if p_value < 1e-3 else f"= {p_value:.2g}"})
-                )
-        return found + [Diagnosis("horizon", {"time": label_of(self.description.horizon)})] * bool(
-            groupings and self._sets[0].known_until.max() > 0
-        )
+                details = {"column": name, "statistic": round(statistic, 2), "degrees": degrees}
+                details |= {"sign": "<" if p_value < _LEAST_P else "=", "p": float(f"{max(p_value, _LEAST_P):.2g}")}
+                found.append(Diagnosis("log_rank", details))
+        if groupings and self._sets[0].known_until.max() > 0:
+            found.append(Diagnosis("horizon", {"time": self.description.horizon}))
+        return found
 
     # Predictions.
 

@@ -29,4 +29,6 @@ def _survival(fit: FitReport) -> str:
     if not covariates:
         return "" if fit.settings.by else names.get("", "")
     is_main = len(covariates) == 1 or fit.subject == [fit.settings.focus]
+    # The other figures keep a constant hazard ratio, which a headline of restricted means has given up.
+    is_main |= fit.has_baseline and fit.headline["quantity"].eq("mean").any()
     return names.get(covariates[0], "") if is_main else ""

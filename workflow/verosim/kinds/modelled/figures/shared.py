@@ -224,4 +224,5 @@ def response_limits(
 
 
 def response_axis_label(report: AnyReport) -> str:
-    return report.quantity() if report.is_proportion or report.settings.exposure else report.response
+    is_named = report.settings.exposure or report.descriptions[report.speaker].mean_of == "abundance"
+    return report.quantity() if report.is_proportion or is_named else report.response
