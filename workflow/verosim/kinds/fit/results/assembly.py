@@ -45,7 +45,7 @@ def assemble(workload: Workload, done: list[Done]) -> Result:
     if influence := list(influence_checks(workload, done, headlines)):
         every = pd.concat([frames[schema.Checks], pd.DataFrame(influence)], ignore_index=True)
         frames[schema.Checks] = every.sort_values("group", kind="stable")
-    answered = set(answers["topic"].unique())
+    answered = {"derived" if topic == "overall" else topic for topic in answers["topic"].unique()}
     for table in declared_in(schema):
         if TOPICS.get(table.NAME) in answered:
             frames[table] = of_topic(answers, TOPICS[table.NAME])
