@@ -106,9 +106,8 @@ class Finder:
 
     @cached_property
     def _named(self) -> frozenset[str]:
-        return frozenset(
-            [self.focus] if self.focus in set(self.answers["covariate"]) else (self.focus or "").split(":")
-        )
+        focus = self.focus or ""
+        return frozenset([focus] if focus in set(self.answers["covariate"]) else focus.split(":"))
 
     def _best_among(self, rows: pd.DataFrame) -> str:
         """The model that is most often the first, of those that have these rows."""

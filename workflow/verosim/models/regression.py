@@ -205,7 +205,7 @@ class Regression(Model):
     def response(self) -> tuple[str, Floats]:
         lower, upper = self.rows.lower, self.rows.upper
         values = lower if lower is upper else np.where(np.isfinite(lower), lower, upper)
-        return self.sample.response, values[0, np.argsort(self.rows.source[0], kind="stable")]
+        return self.sample.response, values[0, np.argsort(self.rows.source[0])]
 
     @cached_property
     def recorder(self) -> Recorder:

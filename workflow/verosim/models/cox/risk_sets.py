@@ -96,7 +96,7 @@ class Hazards:
 
     @cached_property
     def jump_variances(self) -> Floats:
-        return self._summed(2, 0) / self._total**2
+        return np.asarray(self._summed(2, 0) / self._total**2)
 
     @cached_property
     def jump_slopes(self) -> Floats:
