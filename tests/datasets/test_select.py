@@ -95,8 +95,9 @@ def test_names_match_across_case_and_accents(sample_of):
 
 def test_only_the_columns_in_use_are_loaded():
     available = ["Y", "x", "z", "notes"]
-    assert columns_needed(FitSettings(response="y", where="z > 0", checks=False), available) == ["Y", "z"]
-    # The check of clusters tries the columns that no model uses.
+    plain = FitSettings(response="y", where="z > 0", checks=False, intervals="model")
+    assert columns_needed(plain, available) == ["Y", "z"]
+    # The search for clusters tries the columns that no model uses.
     assert columns_needed(FitSettings(response="y"), available) == available
     assert columns_needed(FitSettings(response="typo"), available) == available
 

@@ -150,6 +150,6 @@ class Layouts:
 
     def _values(self, number: str) -> Sequence[float]:
         if len(every := self.grid.cells([number])) <= _FEW_VALUES and number not in self.chosen:
-            return every[number].tolist()
+            return list(every[number])
         least, first, median, third, most = self.grid.spreads[number][:, 0]
         return self.chosen.get(number) or ([first, median, third] if first < third else [least, median, most])

@@ -105,7 +105,7 @@ class Smooth:
         if self.term.by is None:
             return np.ones(len(frame), bool)
         labels = pd.Categorical(frame[self.term.by])
-        return np.take([label_of(each) == self.level for each in labels.categories], labels.codes)
+        return np.asarray(np.take([label_of(each) == self.level for each in labels.categories], labels.codes))
 
     @cached_property
     def rows(self) -> Flags:
