@@ -27,7 +27,7 @@ class Covariates:
     def of(structure: Structure, frame: pd.DataFrame, exposure: Floats | None, new: bool = False) -> "Covariates":
         matrices = [each.at(frame) if new and each.at else each.matrix for each in structure.predictors]
         values = {name: np.asarray(part.evaluate(frame), float) for name, part in structure.inputs.items()}
-        for rule in () if new else structure.rules:
+        for rule in () if new else structure.rules[1:]:
             if rule.is_known and rule.parameter.link == "log":
                 _check_positive(rule, frame)
         return Covariates(matrices, values, None if exposure is None else np.log(exposure))
@@ -124,7 +124,7 @@ def _projected(values: Any, weights: Floats, design: Floats | None) -> Floats:
 
 
 def _check_positive(rule: Rule, frame: pd.DataFrame) -> None:
-    """A parameter that the data give outright, such as each study's sd, which no search could bring into range."""
+    """A spread that the data give outright, such as each study's sd, which no search could bring into range."""
     values = np.broadcast_to(np.asarray(Expression(rule.definition).evaluate(frame), float), len(frame))
     if count := int((values <= 0).sum()):
         text = f"{rule.definition} is 0 or less in {count} of {len(frame)} rows, and {rule.parameter.name} is always"

@@ -22,13 +22,16 @@ _ROOT_TOLERANCE = 0.05
 """Before a last correction along the profile's slope, which leaves less than a figure can show."""
 _GRID = 61
 _WIDE = 50
+_CUBES_A_ROW = 100
+"""Each step decomposes a Hessian, which with hundreds of coefficients costs more than the rows do."""
 _SURFACE_SHARE = 30
 """A surface's point takes one value, where a profile's takes about so many, with their derivatives."""
 
 
 def is_traceable(fits: Fits) -> bool:
-    points = min(len(fits.model.coefficients), MAX_PROFILES) * len(_ROOTS)
-    return 0 < points * fits.model.geometry.work <= fits.policy.drawn_likelihood_work
+    size = len(fits.model.coefficients)
+    points, work = min(size, MAX_PROFILES) * len(_ROOTS), fits.model.geometry.work + size**3 / _CUBES_A_ROW
+    return 0 < points * work <= fits.policy.drawn_likelihood_work
 
 
 @np.errstate(all="ignore")
