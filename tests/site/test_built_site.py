@@ -104,12 +104,12 @@ def test_text_stays_text_in_every_part_of_a_page(visit, language):
         ".notice",
         ".finding",
         ".facts",
-        ".chart figcaption",
     ):
         assert HOSTILE in page.locator(selector).last.text_content() + page.locator(selector).first.text_content()
     assert HOSTILE in page.locator("#quarto-sidebar").text_content()
     assert LEVEL in page.locator(".finding").text_content()
-    assert LEVEL in page.locator("td").all_text_contents()
+    assert any(LEVEL in each for each in page.locator("td").all_text_contents())
+    assert COLUMN in page.locator(".chart figcaption").first.text_content()
     assert COLUMN in page.locator(".chart img").first.get_attribute("alt")
     assert HOSTILE in visit(f"{language}/index.html").locator(".entry-title").all_text_contents()
 

@@ -17,6 +17,7 @@ from ruamel.yaml import YAML
 from scipy import stats
 from teaching.analysing import analyse, near, seen
 from verosim.kinds.fit import schema
+from verosim.kinds.modelled.schema import Curves
 from verosim.tables import store
 
 LANGUAGES = ("en", "es")
@@ -28,13 +29,13 @@ HAS_FIELD_DATA = has_field_data()
 UNFILLED = re.compile(r"\{\{<|\{#|\{[a-z_]+\}|\bnan\b|\bundefined\b|\bNone\b|:::|\?var:|\$|[\U000f0000-\U000f007f]")
 FOREIGN = {"es": re.compile(r"\b(the|and|with|of|from|is)\b"), "en": re.compile(r"\b(el|la|los|las|con|una|que)\b")}
 
-# Everything that a reader sees or hears, but for names, addresses and code.
+# Everything that a reader sees or hears, but for names, addresses, code and cited works.
 READ_PAGE = """() => {
   const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   const texts = [];
   while (walker.nextNode()) {
     const { parentElement, data } = walker.currentNode;
-    if (!parentElement.closest("script, annotation, code, .facts dd")) texts.push(data);
+    if (!parentElement.closest("script, annotation, code, .facts dd, .works")) texts.push(data);
   }
   const all = (selector, read) => [...document.querySelectorAll(selector)].map(read);
   return {
@@ -218,7 +219,7 @@ def test_each_language_is_spared_what_only_the_other_understands(pages):
 
 def test_the_launch_figure_is_drawn_at_the_plan(study, pages):
     result = store.read(study.path / "results" / "launch_downloads")
-    curve = result.table(schema.Curves).query("covariate == 'budget' and cell == 'social'")
+    curve = result.table(Curves).query("covariate == 'budget' and cell == 'social'")
     planned = result.table(schema.Predictions).estimate[0]
     assert np.interp(100, curve.x, curve.estimate) == pytest.approx(planned, abs=0.5)
     assert f"{planned:.0f}" in " ".join(pages["en"]["proportions.html"]["texts"])
