@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import verosim
 from matplotlib.figure import Figure
+from scipy import stats
 
 MARKUP = "<img src=x> & $a$ {{ b }}"
 
@@ -76,12 +77,14 @@ def test_groups_show_together_and_alone(counts):
     assert fits["sand"].finding == poisson(counts[6:]).finding
 
 
-def test_a_fit_keeps_its_own_numbers_where_the_workflow_would_add_a_model():
+def test_a_fit_keeps_its_estimate_and_widens_its_interval_for_clusters():
     rng = np.random.default_rng(1)
     table = {"y": np.repeat(3 * rng.normal(size=8), 5) + rng.normal(size=40), "site": np.repeat(list("abcdefgh"), 5)}
-    page = verosim.fit(table, response="y", family="normal").describe().page
-    assert "(1 | site)" not in page.pieces["estimates"].caption
-    assert any("too narrow" in each for each in page.warnings)
+    fit = verosim.fit(table, response="y", family="normal")
+    found, means = fit.findings.iloc[0], table["y"].reshape(8, 5).mean(axis=1)
+    half = stats.t.ppf(0.975, 7) * stats.sem(means)
+    assert [found.lower, found.estimate, found.upper] == pytest.approx(means.mean() + half * np.array([-1, 0, 1]), 1e-3)
+    assert "widened for clusters by site" in fit.describe().page.basis
 
 
 def test_a_family_given_as_a_class(counts):

@@ -109,7 +109,7 @@ def test_a_misfit_comes_first_and_an_idle_interaction_is_averaged_over():
 
 @pytest.mark.parametrize(("formula", "told"), [("~ poly(x, 2)", "at 0 to"), ("~ C(x)", "“4” than for “0”")])
 def test_a_comparison_that_was_picked_among_many_pays_for_it(formula, told):
-    english, _ = pages(models={"m": {"family": "negbinomial", "mean": formula}}, checks=False)
+    english, _ = pages(models={"m": {"family": "negbinomial", "mean": formula}}, checks=False, intervals="model")
     assert told in english.finding and english.finding.endswith("among so many comparisons it could be chance.")
 
 
