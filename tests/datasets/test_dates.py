@@ -35,7 +35,7 @@ def test_parts_and_arithmetic():
     for name, expected in {
         "year": MOMENTS.year,
         "month": MOMENTS.month,
-        "day_of_year": MOMENTS.dayofyear,
+        "day_of_year": MOMENTS.day_of_year,
         "hour": MOMENTS.hour,
     }.items():
         assert computed(f"{name}(day)", day=MOMENTS) == expected.tolist()

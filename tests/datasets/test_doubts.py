@@ -42,7 +42,7 @@ def test_skipping_some_subtotals_does_not_hide_the_others(frame_of, skipped):
         [NAMES, *ROWS, ["Max", 1, 22.9]],
         [NAMES, *ROWS, ["Media Luna", 1, 18.2]],
         [["shade", "y"], *zip(np.repeat(["none", "partial", "total"], 3), [1, 2, 0, 2, 1, 1, 4, 2, 0], strict=True)],
-        [["shade", "y"], ["none", 1], ["partial", 2], ["total", 3]],
+        [["shade", "y"], ["none", 1], ["partial", 2], ["total", 4]],
         [["site", "mass"], ["north", "ND"], *(row[::2] for row in ROWS)],
         [NAMES, [None, 1, 13.3], *ROWS],
         [NAMES, *ROWS[:3], [], *ROWS[3:6], [], *ROWS[6:8]],

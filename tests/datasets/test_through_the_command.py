@@ -79,7 +79,7 @@ def test_all_faults_come_at_once_and_before_any_fit(new_study):
         "doubt": ('y,x\n7,a\n"1,234",b\n', plain, 'y is "1,234" on line 3'),
         "stray": ("y,x\n1,a\nlost,b\n2,c\n", plain, 'y is "lost" on line 3'),
         "cases": ("y,x\n1,Aa\n2,AA\n3,AA\n", "response: y, by: x", "similar_labels"),
-        "total": ("x,y\na,1\nb,2\nTotal,3\n", plain, "datasets.total.skip_lines"),
+        "total": ("x,y\na,1\nb,2\nTotal,3\n", plain, "set skip_lines: [4]"),
         "above": ("y,n\n5,4\n", "response: y, trials: n", "y is above n on line 2"),
         "negative": ("y,w\n5,-4\n", "response: y, weights: w", "analyses.negative.weights"),
         "nothing": ("y\n5\n", "response: y, where: y > 9", "analyses.nothing.where"),

@@ -37,8 +37,8 @@ SMALL_PARTS = """\
 from verosim.kinds.fit.results import workload
 from verosim.kinds.states import analysis
 
-workload._TASK_WORK = 50_000
-analysis.PART_WORK, analysis.MAX_PARTS = 50_000, 2
+workload.JOB_WORK = 50_000
+analysis.JOB_WORK, analysis.MAX_PARTS = 50_000, 2
 """
 RNG = np.random.default_rng(1)
 ROWS = zip(RNG.weibull(1.5, 100) + 0.001, RNG.normal(5 * RNG.integers(2, size=100)), strict=True)

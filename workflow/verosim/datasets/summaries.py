@@ -69,6 +69,8 @@ def summary_rows(shape: Shape, lines: Integers) -> tuple[dict[int, str], Flags]:
         stands_out = shape.odd_label & (is_foot | (is_end & (rows.sum() == 1)))
         is_proven |= is_summary & rows & (adds_up | is_own | stands_out)
         alike |= (rows & adds_up) | (is_own & (is_plain | (shape.apart > 1)))
+        # In the smallest tables, a last row that is what its name says could be either.
+        alike |= is_summary & rows & is_foot & (rows.sum() == 1) & shape.called(_PLAIN_NAME)
     if (subtotals := is_proven & shape.odd_label & ~is_foot).any():
         alike |= np.all([shape.odd_label, *(np.isin(forms, forms[subtotals]) for forms in shape.forms)], axis=0)
     return {row: how for row, how in found.items() if is_proven[row]}, alike

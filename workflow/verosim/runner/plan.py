@@ -116,8 +116,8 @@ class Plan:
         self.build.require(layout.shaping_record(name), self._to_make(name), outputs)
         return [table for table, _ in layout.shaping_inputs(self.study, name)]
 
-    def table_of(self, wildcards: Any) -> Path:
-        return self._table_file(wildcards.dataset)
+    def table_of(self, wildcards: Any) -> list[Path]:
+        return [self._table_file(wildcards.dataset)]
 
     def _table_file(self, name: str) -> Path:
         return layout.table_file(name, self.study.datasets[name])
