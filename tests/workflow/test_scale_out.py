@@ -96,5 +96,5 @@ def test_slurm_gives_the_same_bytes(local, fresh):
     cluster = ["--profile", "profiles/slurm", "--slurm-status-command", "squeue", "--slurm-no-account", *polling]
     printed = study.command("bash", wrapper, "snakemake", "tables", *cluster)
     assert printed.count("has been submitted with SLURM jobid") >= 9
-    assert len(re.findall(r"submitted with SLURM jobid .*/rule_fit_part/moods", printed)) == 2
+    assert len(re.findall(r"submitted with SLURM jobid .*/rule_fit_part/moods", printed)) == 4
     assert tables(study) == tables(local)
