@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import dedent
@@ -14,7 +15,11 @@ import pytest
 ROOT = Path(__file__).parents[1]
 MIRROR = ROOT.parent / "shared" / "data"
 FIELD_FILES = ("quintral.txt", "elk_data.txt", "polen_Apis.csv")
-BIN = Path(sys.executable).parent
+PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+# Under Wine, packages are installed without their launchers. test_installed.py runs the real one.
+PROGRAMS = {name: [sys.executable, "-P", "-m", name] for name in ("verosim", "snakemake")} | {
+    "python": [sys.executable]
+}
 
 # Set before NumPy loads: tests run side by side, one a core, and none may reach the network.
 os.environ.update(VEROSIM_OFFLINE="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -48,9 +53,10 @@ class StudyFolder:
         assert old in text
         (self.path / name).write_text(text.replace(old, new), encoding="utf-8")
 
-    def start(self, *command, **options):
-        path = os.pathsep.join([str(BIN), os.environ["PATH"]])
-        environment = os.environ | {"PATH": path} | self.environment
+    def start(self, program, *arguments, **options):
+        # Windows would write a pipe in its code page.
+        environment = os.environ | {"PATH": PATH, "PYTHONIOENCODING": "utf-8"} | self.environment
+        command = [*PROGRAMS.get(program, [program]), *arguments]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
         return subprocess.Popen(list(map(str, command)), cwd=self.path, env=environment, **streams, **options)
 
@@ -100,7 +106,7 @@ def field_data():
 
 @pytest.fixture(scope="session")
 def quarto():
-    if not shutil.which("quarto", path=os.pathsep.join([str(BIN), os.environ["PATH"]])):
+    if not shutil.which("quarto", path=PATH):
         pytest.skip("Quarto is not installed")
 
 
