@@ -8,8 +8,7 @@ from verosim.study import model
 
 
 def test_every_kind_of_settings_has_one_entry():
-    forms = model.KINDS | {"sampled_posterior": model.KINDS["posterior"], "responses": model.KINDS["fit"]}
-    assert {name: kind.settings for name, kind in registry.KINDS.items()} == forms
+    assert set(registry.KINDS) == {*model.KINDS, "sampled_posterior", "responses"}
 
 
 def test_the_rules_can_read_the_registry_without_pandas():

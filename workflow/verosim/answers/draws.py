@@ -10,7 +10,7 @@ from verosim.answers.engine import Answers, answers_to, coefficient_label, withi
 from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.means import InCells
 from verosim.answers.multiplicity import Multiplicity, Single
-from verosim.arrays import Floats, Integers
+from verosim.arrays import ONLY, Floats, Integers
 from verosim.families.support import turns_to_wrap
 from verosim.inference.posterior.angles import around, centres
 from verosim.inference.posterior.draws import Summary
@@ -80,7 +80,7 @@ def _unbroken(wanted: Estimands, theta: Floats) -> Floats:
 class DrawsEngine:
     def __init__(self, posterior: Posterior, level: float, sampled: AtDraws, rng: np.random.Generator) -> None:
         """`sampled` is what the sampler was given, whose values the posterior holds."""
-        self.posterior, self.level, self.members = posterior, level, np.zeros(1, np.intp)
+        self.posterior, self.level, self.members = posterior, level, ONLY
         self._size = len(posterior.model.coefficients)
         ends = self._size + np.cumsum([0, *map(len, sampled.wanted)])
         self._columns = {each: slice(*ends[number : number + 2]) for number, each in enumerate(sampled.wanted)}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from verosim.answers.estimands import Estimands, Functions, Label, Setting, objects
 from verosim.answers.restricted_mean import RestrictedMean
-from verosim.arrays import Floats, Integers
+from verosim.arrays import ONLY, Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
 from verosim.language.dates import dates_of
@@ -165,7 +165,7 @@ def known_points(model: Regression, questions: Questions) -> Questions | None:
     def is_known(points: Sequence[Mapping[str, Any]]) -> bool:
         try:
             asked = points_for(model, replace(questions, points=points))
-            model.target(Mean(), asked, np.zeros(1, np.intp))
+            model.target(Mean(), asked, ONLY)
         except InputError:
             return False
         return True

@@ -4,10 +4,10 @@ own random stream, so any sharing gives the same tables."""
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any, Generic, Protocol
+from typing import Any, Protocol
 
 from verosim.datasets.sample import Sample
-from verosim.kinds.interface import Context, Settings
+from verosim.kinds.interface import Context
 from verosim.tables.result import Result
 
 MAX_PARTS = 64
@@ -35,20 +35,20 @@ def carry_out(plan: Plan) -> Result:
 
 
 @dataclass(frozen=True)
-class Splitter(Generic[Settings]):
-    """The `Divider` of any kind that has a plan."""
+class Splitter:
+    """Runs a large analysis as several jobs. Merged, their parts are what one job would give."""
 
-    plan_of: Callable[[Settings, Sample, Context], Plan]
+    plan_of: Callable[[Any, Sample, Context], Plan]
 
-    def count_parts(self, settings: Settings, sample: Sample, context: Context) -> int:
+    def count_parts(self, settings: Any, sample: Sample, context: Context) -> int:
         tasks = self.plan_of(settings, sample, context).tasks
         return int(max(min(sum(task.jobs for task in tasks), len(tasks), MAX_PARTS), 1))
 
-    def run_part(self, settings: Settings, sample: Sample, context: Context, part: int, parts: int) -> dict[int, Any]:
+    def run_part(self, settings: Any, sample: Sample, context: Context, part: int, parts: int) -> dict[int, Any]:
         plan = self.plan_of(settings, sample, context)
         return {number: plan.do(plan.tasks[number]) for number in _shares(plan.tasks, parts)[part]}
 
-    def merge(self, settings: Settings, sample: Sample, context: Context, parts: list[dict[int, Any]]) -> Result:
+    def merge(self, settings: Any, sample: Sample, context: Context, parts: list[dict[int, Any]]) -> Result:
         done = {number: each for part in parts for number, each in part.items()}
         return self.plan_of(settings, sample, context).finish([done[number] for number in sorted(done)])
 

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from statsmodels.base.model import GenericLikelihoodModel
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import ONLY, Floats, Integers
 from verosim.errors import InputError
 from verosim.families.distribution import finite
 from verosim.models.interface import Model
 from verosim.models.quantities import Mean
 from verosim.numerics.objective import Evaluation
 
-_ONLY = np.zeros(1, np.intp)
 _LARGEST_UNIT = 0.5
 """Of the rows. The score of a larger unit is mostly that of the others, reversed."""
 
@@ -64,7 +63,7 @@ class Likelihood(GenericLikelihoodModel):  # type: ignore[misc]
         if trial:
             return trial.evaluation.value
         with np.errstate(all="ignore"):
-            value = self.source.objective(self.coordinates(params), _ONLY, order=0).value[0]
+            value = self.source.objective(self.coordinates(params), ONLY, order=0).value[0]
         return float(np.nan_to_num(value, nan=-np.inf, neginf=-np.inf))
 
     def score(self, params: Any, trial: Trial | None = None) -> Floats:
@@ -99,7 +98,7 @@ class Likelihood(GenericLikelihoodModel):  # type: ignore[misc]
                 raise InputError(f"exposure multiplies the mean of a count, and {source.family.name} has none.")
             points = replace(points, exposure=np.broadcast_to(np.asarray(exposure, float), len(points)))
         theta = np.broadcast_to(self.coordinates(params), (len(points), self.nparams))
-        linked = source.target(Mean(), points, _ONLY)(theta, np.arange(len(points)), order=0).value
+        linked = source.target(Mean(), points, ONLY)(theta, np.arange(len(points)), order=0).value
         return Mean().natural(source.family, linked)
 
     def sandwich_options(self, kind: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -146,7 +145,7 @@ class Likelihood(GenericLikelihoodModel):  # type: ignore[misc]
     @np.errstate(all="ignore")
     def _derivatives(self, params: Any) -> tuple[Floats, Floats]:
         theta = self.coordinates(params)
-        at, reported = self.source.objective(theta, _ONLY), self._params_at(theta)
+        at, reported = self.source.objective(theta, ONLY), self._params_at(theta)
         inverse = np.linalg.inv(reported.gradient)
         score = at.gradient[0] @ inverse
         return score, inverse.T @ (at.hessian[0] - np.tensordot(score, reported.hessian, 1)) @ inverse

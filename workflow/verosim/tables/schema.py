@@ -5,6 +5,7 @@
         estimate: float
         lower: float | None     # may be left out, and is then empty
         from_: float            # the column `from`
+        limits: Limits          # the columns of another class
 
 The rules read these declarations, so nothing here imports pandas until a frame is made.
 """
@@ -25,6 +26,10 @@ NUMBERS = (float, int, bool)
 
 class Several:
     """The type of a run of columns that only the analysis can name, such as one for each parameter of a family."""
+
+
+class Columns:
+    """A run of columns that several tables have. As a base class it comes first, and as a type where it is named."""
 
 
 class Column(NamedTuple):
@@ -95,6 +100,8 @@ class Schema:
         for name, hint in get_type_hints(cls).items():
             if hint is Several:
                 columns |= dict.fromkeys(several, Column(object, is_optional=True))
+            elif isinstance(hint, type) and issubclass(hint, Columns):
+                columns |= {own: Column(each, is_optional=False) for own, each in get_type_hints(hint).items()}
             elif get_origin(hint) is not ClassVar:
                 is_optional = NoneType in get_args(hint)
                 columns[name.removesuffix("_")] = Column(get_args(hint)[0] if is_optional else hint, is_optional)

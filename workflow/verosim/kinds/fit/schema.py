@@ -3,12 +3,11 @@
 A new one is its class here, and a call of `Collector.add`.
 """
 
+from verosim.kinds.modelled.schema import Estimated, OfModel, Reported
 from verosim.tables.schema import Published, Working
 
 
-class Models(Published):
-    group: str
-    model: str
+class Models(OfModel, Published):
     family: str
     status: str
     n: int
@@ -38,9 +37,7 @@ class Models(Published):
     i2: float
 
 
-class Estimates(Published):
-    group: str
-    model: str
+class Estimates(OfModel, Published):
     parameter: str
     term: str
     estimate: float
@@ -58,18 +55,14 @@ class Estimates(Published):
     method: str
 
 
-class Effects(Published):
-    group: str
-    model: str
+class Effects(OfModel, Published):
     parameter: str
     covariate: str
     level: str
     baseline: str
     within: str
     measure: str
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
     step: float
     subject: str
     interacts_with: str
@@ -79,9 +72,7 @@ class Effects(Published):
     method: str
 
 
-class Terms(Published):
-    group: str
-    model: str
+class Terms(OfModel, Published):
     parameter: str
     term: str
     statistic: float
@@ -94,85 +85,48 @@ class Terms(Published):
     vif: float
 
 
-class Margins(Published):
-    group: str
-    model: str
+class Margins(OfModel, Published):
     factor: str
     level: str
-    estimate: float
-    lower: float
-    upper: float
-    model_lower: float
-    model_upper: float
-    method: str
+    answer: Reported
     letters: str
 
 
-class Pairs(Published):
-    group: str
-    model: str
+class Pairs(OfModel, Published):
     factor: str
     level: str
     against: str
     measure: str
     p_adjusted: float
-    estimate: float
-    lower: float
-    upper: float
-    model_lower: float
-    model_upper: float
-    method: str
+    answer: Reported
 
 
-class Derived(Published):
-    group: str
-    model: str
+class Derived(OfModel, Published):
     quantity: str
     within: str
     profile_lower: float
     profile_upper: float
-    estimate: float
-    lower: float
-    upper: float
-    model_lower: float
-    model_upper: float
-    method: str
+    answer: Reported
 
 
-class Means(Published):
-    group: str
-    model: str
+class Means(OfModel, Published):
     cell: str
     quantity: str
-    estimate: float
-    lower: float
-    upper: float
-    model_lower: float
-    model_upper: float
-    method: str
+    answer: Reported
 
 
-class Categories(Published):
+class Categories(OfModel, Published):
     """For an ordered response, the chance of each level in each cell of the model's own factors."""
 
-    group: str
-    model: str
     cell: str
     level: str
     value: float
     """The number that the level is, or for a label its rank."""
     observed: float
-    estimate: float
-    lower: float
-    upper: float
-    model_lower: float
-    model_upper: float
-    method: str
+    answer: Reported
 
 
-class Checks(Published):
-    group: str
-    model: str
+class Checks(OfModel, Published):
     check: str
     statistic: float
     p_value: float
@@ -182,9 +136,7 @@ class Checks(Published):
     column: str
 
 
-class Tests(Published):
-    group: str
-    model: str
+class Tests(OfModel, Published):
     against: str
     statistic: float
     df: int
@@ -192,26 +144,17 @@ class Tests(Published):
     boundary: bool
 
 
-class Predictions(Published):
-    group: str
-    model: str
+class Predictions(OfModel, Published):
     point: str
     quantity: str
-    estimate: float
-    lower: float
-    upper: float
-    model_lower: float
-    model_upper: float
-    method: str
+    answer: Reported
 
 
-class Random(Published):
+class Random(OfModel, Published):
     """With a number for each label, such as each patient's, it is as private as the data."""
 
     REVEALS_DATA = True
 
-    group: str
-    model: str
     parameter: str
     factor: str
     level: str
@@ -220,11 +163,9 @@ class Random(Published):
     se: float
 
 
-class Rows(Published):
+class Rows(OfModel, Published):
     REVEALS_DATA = True
 
-    group: str
-    model: str
     line: int
     fitted: float
     residual: float
@@ -233,23 +174,17 @@ class Rows(Published):
     """In a stack of files."""
 
 
-class Studies(Working):
+class Studies(OfModel, Working):
     """The rows of a meta-analysis. Its pooled estimate and prediction interval are the means `mean` and `new_study`."""
 
-    group: str
-    model: str
     label: str
     cell: str
     """Of the model's own factors."""
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
     weight: float
 
 
-class Smooths(Published):
-    group: str
-    model: str
+class Smooths(OfModel, Published):
     parameter: str
     term: str
     edf: float
@@ -259,11 +194,9 @@ class Smooths(Published):
     model_p_value: float
 
 
-class Bands(Working):
+class Bands(OfModel, Working):
     """Along a smooth, with intervals that hold together: its own `curve`, or the `gap` between two levels."""
 
-    group: str
-    model: str
     parameter: str
     term: str
     sort: str
@@ -271,50 +204,38 @@ class Bands(Working):
     baseline: str
     measure: str
     x: float
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
 
 
-class Paths(Working):
+class Paths(OfModel, Working):
     """The response's centre along some series, and past their ends. `is_data` marks an observation."""
 
-    group: str
-    model: str
     series: str
     x: float
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
     is_forecast: bool
     is_data: bool
 
 
-class Maps(Working):
+class Maps(OfModel, Working):
     """What a field adds to its formula on a grid, less its average; and without an effect, some sampled places."""
 
-    group: str
-    model: str
     x: float
     y: float
     effect: float
 
 
-class Baselines(Working):
+class Baselines(OfModel, Working):
     """On their way to Estimates."""
 
-    group: str
-    model: str
     parameter: str
     term: str
     baseline: str
 
 
-class ClusterRanges(Working):
+class ClusterRanges(OfModel, Working):
     """Between which means or medians most clusters lie, in one cell and at the numeric covariates' medians."""
 
-    group: str
-    model: str
     factor: str
     quantity: str
     cell: str
@@ -322,11 +243,9 @@ class ClusterRanges(Working):
     high: float
 
 
-class ClusterLines(Working):
+class ClusterLines(OfModel, Working):
     """The fit in some clusters: in each cell of the model's own factors, and along a covariate if one varies there."""
 
-    group: str
-    model: str
     cluster: int
     factor: str
     level: str
@@ -338,11 +257,9 @@ class ClusterLines(Working):
     typical: float
 
 
-class ClusterObservations(Working):
+class ClusterObservations(OfModel, Working):
     """The data of the clusters of ClusterLines."""
 
-    group: str
-    model: str
     cluster: int
     cell: str
     x: float
@@ -354,9 +271,7 @@ class ClusterObservations(Working):
     """Whether all the cluster's rows are here."""
 
 
-class Bins(Working):
-    group: str
-    model: str
+class Bins(OfModel, Working):
     left: float
     right: float
     observed: float
@@ -364,28 +279,22 @@ class Bins(Working):
     scale: str
 
 
-class Density(Working):
-    group: str
-    model: str
+class Density(OfModel, Working):
     x: float
     density: float
 
 
-class Cdf(Working):
+class Cdf(OfModel, Working):
     """The data's own curve has no model, and a fitted one has no method."""
 
-    group: str
-    model: str
     method: str
     x: float
     probability: float
 
 
-class LevelCdf(Working):
+class LevelCdf(OfModel, Working):
     """As Cdf, for the censored rows of each level of a factor."""
 
-    group: str
-    model: str
     factor: str
     level: str
     method: str
@@ -398,43 +307,33 @@ class LevelCdf(Working):
     """Only at round values of `x`."""
 
 
-class Trends(Working):
+class Trends(OfModel, Working):
     """Residuals along the fitted values or a covariate, and their mean in each class."""
 
-    group: str
-    model: str
     check: str
     x: float
     residual: float
     is_mean: bool
 
 
-class Qq(Working):
-    group: str
-    model: str
+class Qq(OfModel, Working):
     theoretical: float
     residual: float
 
 
-class Lags(Working):
-    group: str
-    model: str
+class Lags(OfModel, Working):
     previous: float
     current: float
 
 
-class Profiles(Working):
-    group: str
-    model: str
+class Profiles(OfModel, Working):
     parameter: str
     term: str
     value: float
     deviance: float
 
 
-class Surface(Working):
-    group: str
-    model: str
+class Surface(OfModel, Working):
     x_parameter: str
     y_parameter: str
     x: float

@@ -1,19 +1,37 @@
 """The tables that every kind of model has. In a run of `covariates`, the column for `dose` is `x:dose`."""
 
-from verosim.tables.schema import Published, Several, Working
+from verosim.tables.schema import Columns, Published, Several, Working
 
 
-class Findings(Published):
-    """A row for each thing that the page states. A group's first row is its headline."""
-
+class OfModel(Columns):
     group: str
     model: str
-    subject: str
-    measure: str
-    at: str
+
+
+class OfPrior(OfModel):
+    prior: str
+
+
+class Estimated(Columns):
     estimate: float
     lower: float
     upper: float
+
+
+class Reported(Estimated):
+    model_lower: float
+    model_upper: float
+    """The model's own limits, before any widening."""
+    method: str
+
+
+class Findings(OfModel, Published):
+    """A row for each thing that the page states. A group's first row is its headline."""
+
+    subject: str
+    measure: str
+    at: str
+    answer: Estimated
     p_value: float
     clear: str
     depends_on: str
@@ -28,12 +46,9 @@ class Findings(Published):
     method: str
 
 
-class Answers(Working):
+class Answers(OfPrior, Working):
     """Every estimate with its interval. The published tables of estimates are parts of it, and sentences its rows."""
 
-    group: str
-    model: str
-    prior: str
     # What it is: see `Label`.
     topic: str
     quantity: str
@@ -49,9 +64,7 @@ class Answers(Working):
     at: object
     cell: str
     # The answer to report.
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
     se: float
     """Only where it belongs with the interval."""
     p_value: float
@@ -112,11 +125,9 @@ class Descriptions(Working):
     """`mean` or `median`: what stands for the response."""
 
 
-class Standings(Working):
+class Standings(OfModel, Working):
     """How the models compare, by whatever criterion."""
 
-    group: str
-    model: str
     family: str
     status: str
     reason: str
@@ -128,12 +139,9 @@ class Standings(Working):
     integration: str
 
 
-class Diagnoses(Working):
+class Diagnoses(OfPrior, Working):
     """Why a model lies on a boundary or has failed; or else, whatever its status, a note for the reader."""
 
-    group: str
-    model: str
-    prior: str
     is_note: bool
     diagnosis: object
 
@@ -149,20 +157,16 @@ class Advice(Working):
     """In units of AIC."""
 
 
-class Omitted(Working):
+class Omitted(OfModel, Working):
     """What a table lacks because it would be too much work."""
 
-    group: str
-    model: str
     table: str
     covariate: str
 
 
-class Clusters(Working):
+class Clusters(OfModel, Working):
     """How many each factor of a mixed model has."""
 
-    group: str
-    model: str
     factor: str
     count: int
 
@@ -217,10 +221,7 @@ class Cells(Working):
     covariates: Several
 
 
-class Curves(Working):
-    group: str
-    model: str
-    prior: str
+class Curves(OfPrior, Working):
     layout: object
     covariate: str
     """The layout's `x`, if that is a number."""
@@ -229,7 +230,5 @@ class Curves(Working):
     at: object
     cell: str
     x: float
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
     method: str

@@ -15,7 +15,7 @@ from verosim.answers.engine import Engine, answers_to
 from verosim.answers.estimands import Estimands, Label
 from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import ReferenceGrid
-from verosim.arrays import Floats
+from verosim.arrays import ONLY, Floats
 from verosim.errors import InputError
 from verosim.inference.assumptions import assumptions
 from verosim.inference.checks import judge_assumptions
@@ -38,7 +38,6 @@ from verosim.models.diagnosis import Diagnosis
 from verosim.models.regression import Regression
 from verosim.tables.schema import Schema
 
-_ONLY = np.zeros(1, np.intp)
 _REPLICATED_CHECKS = 4
 """About so many others are made, for which those of the fit's residuals must allow."""
 _UNSAMPLED = {"integration": "", "method": "", "draws": 0, "ess": np.nan, "pareto_k": np.nan, "r_hat": np.nan}
@@ -115,9 +114,9 @@ class Tabulator:
         sizes, starts = self._from_fit()
         prior = prior_of(model, given, sizes)
         affordable = workload.affordable(len(model.sample))
-        survey = Survey(model, self.grid, _ONLY, affordable, workload.steps, workload.effects_at)
+        survey = Survey(model, self.grid, ONLY, affordable, workload.steps, workload.effects_at)
         centres = [each for each in survey.cell_means(model) if self._is_wanted(each)]
-        wanted = [*workload.asked.estimands(model, self.grid, _ONLY), *survey.effects(every_measure=True)]
+        wanted = [*workload.asked.estimands(model, self.grid, ONLY), *survey.effects(every_measure=True)]
         wanted += survey.margins_and_pairs()
         # Beside covariates, the centre of each cell is only drawn, and need not hold up the sampler.
         sampled = AtDraws(wanted if model.description.covariates else wanted + centres)
@@ -221,7 +220,7 @@ class Tabulator:
             if set((condition := condition_of(text)).names) <= named.keys():
                 probability, mcse = engine.posterior.draws.chance(np.asarray(condition.holds(named), float))
                 self._add(schema.Probabilities, [{"event": text, "probability": probability, "mcse": mcse}])
-                recorder.answers([answers_to(Label("event", text), _ONLY, estimate=probability, method="posterior")])
+                recorder.answers([answers_to(Label("event", text), ONLY, estimate=probability, method="posterior")])
 
     def _checked(self, engine: Engine) -> Engine:
         is_doubted = self.workload.policy.widens and len(self._likeliest.usable)

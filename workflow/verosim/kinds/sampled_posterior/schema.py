@@ -1,14 +1,18 @@
 """The tables of `kind: posterior` with `models`. An `estimate` is a posterior median."""
 
+from verosim.kinds.modelled.schema import Estimated, OfPrior
 from verosim.tables.schema import Published, Working
 
 
-class Models(Published):
+class Summarised(Estimated):
+    mean: float
+    ess: float
+    method: str
+
+
+class Models(OfPrior, Published):
     """How each posterior was found, or why it was not."""
 
-    group: str
-    model: str
-    prior: str
     family: str
     n: int
     status: str
@@ -22,10 +26,7 @@ class Models(Published):
     r_hat: float
 
 
-class Coefficients(Published):
-    group: str
-    model: str
-    prior: str
+class Coefficients(OfPrior, Published):
     parameter: str
     term: str
     mean: float
@@ -37,10 +38,7 @@ class Coefficients(Published):
     median: float
 
 
-class Priors(Published):
-    group: str
-    model: str
-    prior: str
+class Priors(OfPrior, Published):
     parameter: str
     term: str
     source: str
@@ -51,10 +49,7 @@ class Priors(Published):
     upper: float
 
 
-class Evidence(Published):
-    group: str
-    model: str
-    prior: str
+class Evidence(OfPrior, Published):
     log_evidence: float
     mcse: float
     measure: str
@@ -62,18 +57,13 @@ class Evidence(Published):
     """Among the models of the same group, prior and measure, if they were equally probable before."""
 
 
-class Effects(Published):
-    group: str
-    model: str
-    prior: str
+class Effects(OfPrior, Published):
     covariate: str
     level: str
     against: str
     within: str
     measure: str
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
     probability: float
     """That the mean is greater at `level`."""
     ess: float
@@ -85,78 +75,43 @@ class Effects(Published):
     method: str
 
 
-class Margins(Published):
-    group: str
-    model: str
-    prior: str
+class Margins(OfPrior, Published):
     factor: str
     level: str
-    estimate: float
-    lower: float
-    upper: float
-    mean: float
-    ess: float
-    method: str
+    answer: Summarised
     letters: str
 
 
-class Pairs(Published):
-    group: str
-    model: str
-    prior: str
+class Pairs(OfPrior, Published):
     factor: str
     level: str
     against: str
     measure: str
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
     probability: float
     ess: float
     method: str
 
 
-class Derived(Published):
-    group: str
-    model: str
-    prior: str
+class Derived(OfPrior, Published):
     quantity: str
     within: str
-    estimate: float
-    lower: float
-    upper: float
-    mean: float
-    ess: float
-    method: str
+    answer: Summarised
 
 
-class Predictions(Published):
-    group: str
-    model: str
-    prior: str
+class Predictions(OfPrior, Published):
     point: str
     quantity: str
-    estimate: float
-    lower: float
-    upper: float
-    mean: float
-    ess: float
-    method: str
+    answer: Summarised
 
 
-class Probabilities(Published):
-    group: str
-    model: str
-    prior: str
+class Probabilities(OfPrior, Published):
     event: str
     probability: float
     mcse: float
 
 
-class Checks(Published):
-    group: str
-    model: str
-    prior: str
+class Checks(OfPrior, Published):
     check: str
     statistic: float
     replicated: float
@@ -167,12 +122,9 @@ class Checks(Published):
     column: str
 
 
-class Densities(Working):
+class Densities(OfPrior, Working):
     """Of each coefficient, in the first group."""
 
-    group: str
-    model: str
-    prior: str
     parameter: str
     term: str
     x: float
@@ -180,12 +132,9 @@ class Densities(Working):
     after: float
 
 
-class Replicates(Working):
+class Replicates(OfPrior, Working):
     """The quantiles of the data, and of the data sets drawn from the posterior, in the first group."""
 
-    group: str
-    model: str
-    prior: str
     share: float
     observed: float
     replicated: float
@@ -200,14 +149,9 @@ class Leading(Working):
     prior: str
 
 
-class Conflicts(Working):
+class Conflicts(OfPrior, Working):
     """What the data alone say of a coefficient whose given prior they contradict."""
 
-    group: str
-    model: str
-    prior: str
     parameter: str
     term: str
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated

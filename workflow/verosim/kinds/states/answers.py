@@ -14,7 +14,7 @@ from verosim.answers.estimands import Estimands, Functions, Label, Priority, Set
 from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.questions import Affordable, Survey
 from verosim.answers.reference_grid import ReferenceGrid
-from verosim.arrays import Flags, Floats
+from verosim.arrays import ONLY, Flags, Floats
 from verosim.datasets.sample import Sample
 from verosim.families.support import wrapped
 from verosim.inference.bootstrap import percentile_limits
@@ -33,7 +33,6 @@ from verosim.policy import Policy
 STATE = " state"
 """The name of a `Setting` that no column can have, as their names are trimmed."""
 REPORTED = ["estimate", "lower", "upper", "model_lower", "model_upper", "method"]
-_ONLY = np.zeros(1, np.intp)
 
 
 def typical_row(sample: Sample) -> pd.DataFrame:
@@ -91,7 +90,7 @@ class StateAnswers:
     def smoothed(self) -> Floats:
         """The chance of each state in each slot, given all rows."""
         with np.errstate(all="ignore"):
-            return np.asarray(self.model.objective.smoothed(self.theta[None], _ONLY)[0])
+            return np.asarray(self.model.objective.smoothed(self.theta[None], ONLY)[0])
 
     @cached_property
     def coefficients(self) -> Answers:
@@ -170,8 +169,7 @@ class StateAnswers:
         for name, quantity in quantities.items():
             if quantity.applies_to(family):
                 targets = [
-                    self.model.focused(response, state).target(quantity, Points(typical), _ONLY)
-                    for state in self.states
+                    self.model.focused(response, state).target(quantity, Points(typical), ONLY) for state in self.states
                 ]
                 yield Estimands.of(
                     Label("mean", name, term=emission.name, at=at),
@@ -209,7 +207,7 @@ class StateAnswers:
         sample, policy = self.model.sample, self.fitted.fits.policy
         factors = list(sample.covariates.select_dtypes("category"))
         affordable = Affordable(policy.comparisons, policy.averaged_work)
-        survey = Survey(self.model, ReferenceGrid(sample, factors), _ONLY, affordable, steps_of(sample, factors))
+        survey = Survey(self.model, ReferenceGrid(sample, factors), ONLY, affordable, steps_of(sample, factors))
         wanted = [replace(each, priority="asked") for each in survey.effects()]
         return [
             found | self._chances_compared(each) for each, found in zip(wanted, self.engine.answer(wanted), strict=True)

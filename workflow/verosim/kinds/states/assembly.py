@@ -10,6 +10,7 @@ import pandas as pd
 from verosim.answers.engine import Answers
 from verosim.answers.findings import Finder
 from verosim.answers.ranking import by_information
+from verosim.arrays import ONLY
 from verosim.inference.comparison import LikelihoodRatio
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.answering import Recorder, filled, with_findings
@@ -23,8 +24,6 @@ from verosim.kinds.states.refits import Block, Refitter
 from verosim.study.states import INDEPENDENT, StatesSettings
 from verosim.tables.result import Result
 from verosim.tables.schema import Filled, Schema
-
-_ONLY = np.zeros(1, np.intp)
 
 
 def assemble(
@@ -78,13 +77,13 @@ def _shared_tables(
 ) -> list[Filled]:
     settings, sample, collected = candidates.settings, candidates.sample, Collector()
     for name, each in fitted.items():
-        Recorder(collected, _ONLY, name).diagnoses(each.fits.diagnoses, each.fits.notes)
+        Recorder(collected, ONLY, name).diagnoses(each.fits.diagnoses, each.fits.notes)
     centre = ""
     if answers:
         telling = _telling(answers)
         centre = telling["quantity"][0] if telling else ""
         found = [answers.coefficients, *filter(None, [telling]), *answers.switching_effects, *answers.claims()]
-        Recorder(collected, _ONLY, described).answers(found)
+        Recorder(collected, ONLY, described).answers(found)
     frames: dict[type[Schema], pd.DataFrame] = {
         each: collected.frame(each) for each in (shared.Answers, shared.Diagnoses)
     }
@@ -181,7 +180,7 @@ def _tests(fitted: dict[str, Fitted]) -> list[dict[str, Any]]:
         degrees = large.model.composition.size - small.model.composition.size
         if degrees > 0 and large.model.composition.switching.contains(small.model.composition.switching):
             gain = np.maximum(2 * (large.fits.logliks - small.fits.logliks), 0)
-            ratio = LikelihoodRatio(_ONLY, gain, np.array([degrees]), on_boundary=False)
+            ratio = LikelihoodRatio(ONLY, gain, np.array([degrees]), on_boundary=False)
             test = {"statistic": gain[0], "df": degrees, "p_value": ratio.p_value[0]}
             rows.append({"model": name, "against": against} | test)
     return rows

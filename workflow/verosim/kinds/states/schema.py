@@ -1,5 +1,6 @@
 """The tables of `kind: states`. States count from 1."""
 
+from verosim.kinds.modelled.schema import Estimated, Reported
 from verosim.tables.schema import Published, Several, Working
 
 
@@ -58,12 +59,7 @@ class Transitions(Published):
     model: str
     from_: int
     to: int
-    estimate: float
-    lower: float
-    upper: float
-    model_lower: float
-    model_upper: float
-    method: str
+    answer: Reported
 
 
 class Summaries(Published):
@@ -72,12 +68,7 @@ class Summaries(Published):
     response: str
     quantity: str
     """A response's `mean`, `median` or `sd`; or the `share` of the rows, `long_run` share or mean `stay` in steps."""
-    estimate: float
-    lower: float
-    upper: float
-    model_lower: float
-    model_upper: float
-    method: str
+    answer: Reported
 
 
 class Effects(Published):
@@ -91,9 +82,7 @@ class Effects(Published):
     to: int
     chance: float
     baseline_chance: float
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
     step: float
     """For a straight line, the increase that the odds ratio is for. The chances are at the ends of its range."""
     within: str
@@ -191,9 +180,7 @@ class Switches(Working):
     """Whether the covariate has more levels than these."""
     from_: int
     to: int
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
 
 
 class Decoded(Working):

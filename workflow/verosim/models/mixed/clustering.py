@@ -7,15 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import ONLY, Floats, Integers
 from verosim.models.clustering import Standardised
 from verosim.models.independent.model import Independent
 from verosim.models.independent.targets import Requests, linked_jet
 from verosim.models.mixed.covariance import Covariance, MixedCoefficients
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.quantities import Points, Quantity
-
-_ONLY = np.zeros(1, np.intp)
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,7 @@ class FittedClusters:
     def _at(self, quantity: Quantity, frame: pd.DataFrame, offsets: Floats) -> Floats:
         """At these covariates, with each effect's row of `offsets` added to its linear predictor."""
         structure, basis, family = self.fixed.structure, self.fixed.basis, self.fixed.family
-        inputs = Requests(structure, basis, Points(frame), _ONLY).inputs
+        inputs = Requests(structure, basis, Points(frame), ONLY).inputs
         linear = inputs.linear(structure, np.repeat(self.theta * basis.units, len(frame), axis=0))
         for predictor, offset in zip(self.design.predictors, offsets, strict=True):
             linear[predictor] = linear[predictor] + offset[:, None]

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from verosim.arrays import Flags, Floats, Integers
+from verosim.arrays import ONLY, Flags, Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
@@ -46,7 +46,6 @@ from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.quadrature import gauss_hermite
 from verosim.study.model_settings import ModelSettings
 
-_ONLY = np.zeros(1, np.intp)
 _LAPLACE_NOISE = 1e-8
 """Its gradient's third derivatives are differences."""
 _NORMAL_NOISE = 1e-12
@@ -182,7 +181,7 @@ class Mixed(Regression):
                 objective = self.marginal.with_rule(gauss_hermite(nodes, self.design.widths[0]))
             else:
                 objective = self.marginal if nodes == 1 else replace(self, nodes=[nodes]).marginal
-            return copies * float(objective(theta[None], _ONLY, order=0).value[0])
+            return copies * float(objective(theta[None], ONLY, order=0).value[0])
 
         nodes, error = integration.enough(self.nodes, loglik, self._tolerance)
         if nodes == self.nodes[0]:

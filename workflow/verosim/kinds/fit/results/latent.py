@@ -12,7 +12,7 @@ from verosim.answers import means, smooths
 from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.reference_grid import ReferenceGrid, cell_names, repeated
-from verosim.arrays import Floats
+from verosim.arrays import ONLY, Floats
 from verosim.kinds.fit import schema
 from verosim.kinds.modelled.observations import MAX_OBSERVATIONS, Values, subsample
 from verosim.models.description import LatentPart
@@ -25,7 +25,6 @@ _PATH_POINTS, _FORECAST_POINTS = 400, 40
 _FORECAST_SHARE = 0.15
 """Of a series' length."""
 _MAP_CELLS = 60
-_ONLY = np.zeros(1, np.intp)
 
 Rows = Iterator[tuple[type[Schema], dict[str, Any]]]
 
@@ -78,7 +77,7 @@ def _paths(
         # Any field stays averaged, as a series' medians may be no place at all.
         frame = frame[[name for name in frame if name in {*model.description.columns, time, *within}]]
         functions = Functions.of(
-            np.zeros(len(x), np.intp), model.target(quantity, Points(frame, is_located=True), _ONLY)
+            np.zeros(len(x), np.intp), model.target(quantity, Points(frame, is_located=True), ONLY)
         )
         wanted = Estimands.of(Label("curve"), functions, partial(quantity.natural, model.family), priority="aside")
         (found,), place = engine.answer([wanted]), {"series": cell_names(labels)[0] if within else ""}

@@ -18,7 +18,7 @@ from verosim.answers.questions import Survey
 from verosim.answers.ranking import by_information
 from verosim.answers.reference_grid import ReferenceGrid
 from verosim.answers.smooths import smooth_tests
-from verosim.arrays import Floats, Integers
+from verosim.arrays import ONLY, Floats, Integers
 from verosim.errors import InputError
 from verosim.inference.bootstrap import Bootstrap
 from verosim.inference.checks import Checker, Observed
@@ -202,7 +202,7 @@ class Worker:
         if len(workload.sample) * len(workload.models) <= workload.policy.listed_rows:
             recorder.add(schema.Rows, row_columns(fits, fits.usable))
         for columns in smooth_tests(fits):
-            recorder.add(schema.Smooths, columns, np.zeros(1, np.intp))
+            recorder.add(schema.Smooths, columns, ONLY)
         if effects := model.cluster_effects(fits.maxima.theta):
             recorder.add(schema.Random, effects, 0)
         if workload.settings.average or (self.is_drawn and is_traceable(fits)):
