@@ -14,6 +14,7 @@ from scipy import linalg, sparse
 
 from verosim.arrays import Floats
 from verosim.models.latent.design import Columns, Pairing
+from verosim.models.latent.sums import Blocks, Moves, between_rows
 from verosim.models.mixed.expansion import Bends
 from verosim.numerics import sparse_cholesky
 from verosim.numerics.jet import Pair
@@ -26,6 +27,7 @@ class RowDesign(NamedTuple):
     sparse: dict[int, sparse.csr_array]
     pairings: list[Pairing]
     border: dict[int, Columns]
+    blocks: Blocks | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +45,13 @@ class Precision:
         """`border_prior` is the diagonal of the border's own precision."""
         links, corner = np.zeros((factor.pattern.size, len(border_prior))), np.diag(border_prior)
         for predictor, (matrix, places) in design.border.items():
+            linked = between_rows(bends, {predictor: matrix})
             for other in design.sparse.keys() | design.border.keys():
-                if (bend := bends.get(ordered(predictor, other))) is None:
+                weighted = linked.get(other)
+                if (bend := bends.get(ordered(predictor, other))) is not None:
+                    weighted = matrix * bend[:, None] if weighted is None else matrix * bend[:, None] + weighted
+                if weighted is None:
                     continue
-                weighted = matrix * bend[:, None]
                 if other in design.sparse:
                     links[:, places] -= design.sparse[other].T @ weighted
                 if other in design.border:
@@ -74,14 +79,28 @@ class Precision:
         """What the same standard normals do to the sparse effects, whose covariance is A⁻¹ and this one's square."""
         return -self.regression @ self.border_spread
 
+    def _border_roots(self) -> Moves:
+        """What the border's standard normals add to each row's predictors."""
+        roots = {predictor: matrix @ self.sparse_spread for predictor, matrix in self.design.sparse.items()}
+        for predictor, (matrix, places) in self.design.border.items():
+            own = matrix @ self.border_spread[places]
+            roots[predictor] = own + roots[predictor] if predictor in roots else own
+        return roots
+
+    def block_roots(self) -> Moves:
+        """Within each block of rows, a root of the covariance of all that the effects add to their predictors."""
+        border, blocks = self._border_roots(), self.design.blocks
+        if not blocks:
+            return border
+        within = blocks.roots(self.factor.inverse)
+        nothing = np.zeros(next(iter(within.values())).shape)
+        return {predictor: np.hstack([within.get(predictor, nothing), each]) for predictor, each in border.items()}
+
     def row_covariances(self) -> dict[Pair, Floats]:
         """Of what the effects add to each pair of predictors, in each row."""
-        design, found = self.design, dict[Pair, Floats]()
+        found = dict[Pair, Floats]()
         if len(self.root):
-            roots = {predictor: matrix @ self.sparse_spread for predictor, matrix in design.sparse.items()}
-            for predictor, (matrix, places) in design.border.items():
-                own = matrix @ self.border_spread[places]
-                roots[predictor] = own + roots[predictor] if predictor in roots else own
+            roots = self._border_roots()
             pairs = combinations_with_replacement(sorted(roots), 2)
             found = {(one, other): np.vecdot(roots[one], roots[other]) for one, other in pairs}
         sparse_part = self.sparse_row_covariances()

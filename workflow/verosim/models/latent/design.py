@@ -4,8 +4,8 @@ The effects are those with a sparse design, term by term, then the smooths' wigg
 part's, the sparse terms', the smooths' slopes, and last the logarithms of the smoothing parameters.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, combinations_with_replacement, pairwise
 from typing import NamedTuple
@@ -21,7 +21,9 @@ from verosim.models.independent.small_sample import is_normal_linear
 from verosim.models.interface import Edge
 from verosim.models.latent.effects import LEAST_SD, Clusters, Effects, Process
 from verosim.models.latent.smooths import Smooth
+from verosim.models.latent.sums import Blocks, SummedTerms
 from verosim.models.mixed.integration import is_exact
+from verosim.models.rows import Rows
 from verosim.numerics.sparse_cholesky import Pattern
 
 
@@ -54,6 +56,8 @@ class Sparse:
     """The terms with a sparse design. Unlike the smooths, they stay the same while a basis grows."""
 
     terms: list[Effects]
+    block_of_rows: Integers | None = None
+    """Where the likelihood links rows: see `sums.py`."""
 
     @cached_property
     def effects(self) -> list[slice]:
@@ -92,10 +96,19 @@ class Sparse:
         return _runs(term.entries.shape[1] for term in self.terms)
 
     @cached_property
+    def _blocks(self) -> Blocks | None:
+        return Blocks.of(self.block_of_rows, self.matrices) if self.terms and self.block_of_rows is not None else None
+
+    @cached_property
+    def blocks(self) -> Blocks | None:
+        return self._blocks and replace(self._blocks, slots=self.pattern.slots[-self._blocks.entries.shape[1] :])
+
+    @cached_property
     def pattern(self) -> Pattern:
-        """Of Q + Z'WZ. Its given entries are Q's, then each row's for each pairing."""
+        """Of Q + Z'WZ. Its given entries are Q's, then each row's for each pairing, then any blocks'."""
         pairs = (np.stack([one[1], other[1]]) for one, other in combinations_with_replacement(self._loadings, 2))
-        return Pattern(self.size, *np.concatenate([self.entries, *pairs], axis=1))
+        blocks = [self._blocks.entries] if self._blocks else []
+        return Pattern(self.size, *np.concatenate([self.entries, *pairs, *blocks], axis=1))
 
     @property
     def slots(self) -> Integers:
@@ -105,7 +118,7 @@ class Sparse:
     @cached_property
     def pairings(self) -> list[Pairing]:
         pairs = list(combinations_with_replacement(self._loadings, 2))
-        slots = np.split(self.pattern.slots[len(self.slots) :], len(pairs)) if pairs else []
+        slots = [self.pattern.slots[run] for run in _runs((len(one[1]) for one, _ in pairs), len(self.slots))]
         return [
             Pairing((one[0], other[0]), own, one[2] * other[2], one is other)
             for (one, other), own in zip(pairs, slots, strict=True)
@@ -130,6 +143,8 @@ class LatentDesign:
     fixed: Independent
     sparse: Sparse
     smooths: list[Smooth]
+    summed: Callable[[Rows], SummedTerms] | None = None
+    """The likelihood of given rows, unless they are independent."""
 
     @cached_property
     def terms(self) -> dict[Effects, Placed]:

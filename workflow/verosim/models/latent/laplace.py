@@ -16,6 +16,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.models.latent.curvature import Precision, ordered
 from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.mode import Integrand, Joint, Mode
+from verosim.models.latent.sums import Linked, between_rows
 from verosim.models.mixed.expansion import Expansion
 from verosim.numerics import differences
 from verosim.numerics.objective import Evaluation
@@ -107,9 +108,11 @@ class Laplace:
         # The density's own slope is 0 at the mode. Keeping it corrects for what the search for the mode has left.
         adjoint = mode.precision.solve(integrand.to_effects(slopes) + trial.gradient)
         moves = integrand.shifted([np.zeros(1)] * len(trial.linear), adjoint)
+        varying = integrand.effects.sparse.keys() | integrand.effects.border.keys()
+        linked = between_rows(trial.rows.second, {each: moves[each] for each in varying})
         for predictor, slope in trial.rows.first.items():
-            slope = slope + slopes[predictor]
-            for other in integrand.effects.sparse.keys() | integrand.effects.border.keys():
+            slope = slope + slopes[predictor] + linked.get(predictor, 0.0)
+            for other in varying:
                 slope = slope + trial.rows.second.get(ordered(predictor, other), 0.0) * moves[other]
             matrix, places = integrand.linear[predictor]
             gradient[places] = slope @ matrix
@@ -119,13 +122,17 @@ class Laplace:
     def _determinant_slopes(self, mode: Mode, whole: Precision) -> dict[int, Floats]:
         """Of -½ log |H|, by each row's predictors."""
         trial, covariances = mode.trial, whole.row_covariances()
+        bends, rows_at = trial.rows.second, mode.joint.rows
+        slopes = {predictor: np.zeros(self.integrand.terms.width) for predictor in trial.rows.first}
+        if isinstance(bends, Linked):
+            rows_at = bends.held
+            slopes |= {key: each / 2 for key, each in bends.trace_slopes(whole.block_roots(), covariances).items()}
         third = Expansion.of(
             trial.rows,
-            lambda moves: mode.joint.rows([each + moves.get(n, 0.0) for n, each in enumerate(trial.linear)]),
+            lambda moves: rows_at([each + moves.get(n, 0.0) for n, each in enumerate(trial.linear)]),
             {one: self.design.units[one] for one, _ in covariances},
             order=1,
         ).third
-        slopes = {predictor: np.zeros(self.integrand.terms.width) for predictor in trial.rows.first}
         for (one, other), covariance in covariances.items():
             for predictor, slope in slopes.items():
                 slope += third[one].get(ordered(other, predictor), 0.0) * covariance / (2 if one == other else 1)

@@ -11,6 +11,7 @@ from verosim.arrays import Floats
 from verosim.models.latent.curvature import Precision, RowDesign, ordered
 from verosim.models.latent.design import Columns, LatentDesign
 from verosim.models.latent.row_terms import RowTerms
+from verosim.models.latent.sums import Linked
 from verosim.models.mixed.expansion import Bends
 from verosim.models.rows import Rows
 from verosim.numerics.jet import Jet
@@ -32,7 +33,7 @@ class Integrand:
     """A model's rows and their design: all that stays the same from point to point."""
 
     def __init__(self, design: LatentDesign, rows: Rows) -> None:
-        self.design, self.terms = design, RowTerms(design.fixed, rows)
+        self.design, self.terms = design, design.summed(rows) if design.summed else RowTerms(design.fixed, rows)
         source = slice(None) if rows is design.fixed.rows else rows.source[0]
         linear, wiggly = design.columns
         self.linear = [Columns(matrix[source], places) for matrix, places in linear]
@@ -43,6 +44,7 @@ class Integrand:
                 for each in design.sparse.pairings
             ],
             {predictor: Columns(matrix[source], places) for predictor, (matrix, places) in wiggly.items()},
+            design.sparse.blocks and design.sparse.blocks.at_rows(source),
         )
         self.first_wiggle = design.sparse.size
         self.integrated = np.zeros(0, np.intp)
@@ -164,6 +166,8 @@ class Joint:
         for each in self.integrand.effects.pairings:
             if (bend := bends.get(ordered(*each.predictors))) is not None:
                 np.subtract.at(values, each.slots, bend * each.loadings)
+        if (blocks := self.integrand.effects.blocks) and isinstance(bends, Linked):
+            values -= np.bincount(blocks.slots, blocks.curvatures(bends), len(values))
         return Precision.of(self.integrand.effects, Factor(design.sparse.pattern, values), bends, self.prior.border)
 
     def mode(self, start: Floats, nearby: Precision | None = None) -> "Mode":
@@ -208,7 +212,8 @@ class Joint:
     def _are_alike(self, one: Bends, other: Bends) -> bool:
         """In all that the precision reads of them, as they are for a normal mean."""
         varying = self.integrand.effects.sparse.keys() | self.integrand.effects.border.keys()
-        return all(np.array_equal(one[pair], other[pair]) for pair in one if set(pair) <= varying)
+        read = (pair for pair in one if set(pair) <= varying)
+        return not isinstance(one, Linked) and all(np.array_equal(one[pair], other[pair]) for pair in read)
 
 
 @dataclass(frozen=True, eq=False)
