@@ -87,9 +87,10 @@ def _table(table: type[Schema], pieces: Iterable[dict[str, Any]]) -> pd.DataFram
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(WithFindings):
-    """A view of one member of a batch, so that a group's fit costs nothing more. Reading it changes nothing."""
+    """One fitted model. Reading it changes nothing."""
 
     fits: Fits[Regression]
+    """The batch of which it is a member, so that a group's fit costs nothing more."""
     _asked: Analysis
     """The whole call, with all its groups."""
     member: int = 0
@@ -118,6 +119,7 @@ class Fit(WithFindings):
 
     @property
     def message(self) -> str:
+        """The reason for the status."""
         return self.fits.message(self.member)
 
     @property
@@ -126,10 +128,12 @@ class Fit(WithFindings):
 
     @property
     def n(self) -> int:
+        """The number of observations."""
         return int(self.fits.model.counts[self.member])
 
     @property
     def k(self) -> int:
+        """The number of estimated coefficients."""
         return int(self.fits.model.sizes[self.member])
 
     @property
@@ -143,6 +147,7 @@ class Fit(WithFindings):
         return self.fits.results or estimate(self.fits.model.member(self.member)).results
 
     def estimates(self) -> pd.DataFrame:
+        """Each coefficient, with its standard error."""
         return coefficient_table(self.fits, np.array([self.member]))
 
     def intervals(self, level: float = 0.95, small_sample: bool = False) -> pd.DataFrame:

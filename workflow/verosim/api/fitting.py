@@ -1,19 +1,19 @@
-"""`verosim.fit` and `verosim.compare`. Their keywords are the keys of config.yaml."""
+"""`verosim.fit` and `verosim.compare`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar, Unpack
 
 import numpy as np
 import pandas as pd
 
 from verosim import families
 from verosim.api.analysis import Analysis, context_of, sample_of
-from verosim.api.arguments import settings_from
+from verosim.api.arguments import Data, Factors, as_frame, documented, settings_from
 from verosim.api.display import Tables, WithFindings
 from verosim.api.fit import Fit, coefficient_table
+from verosim.api.keys import CompareKeys, FitKeys
 from verosim.datasets.definitions import with_constants
-from verosim.datasets.select import with_factors
 from verosim.errors import InputError, Problem
 from verosim.families.custom import Adapted
 from verosim.inference.estimation import estimate
@@ -28,11 +28,11 @@ from verosim.models.regression import Regression
 from verosim.study.choice import DataAnalysis
 from verosim.study.clustered import Clustered
 from verosim.study.fit import FitSettings
+from verosim.study.model_settings import ModelSettings
 from verosim.study.questioned import Answered
 from verosim.study.sequence import Sequenced
 from verosim.tables.result import Result
 
-Factors = Mapping[str, Sequence[object]] | Sequence[str] | None
 _OF_THE_ANALYSIS = {"checks", "focus", "effects_at"}.union(
     *(each.model_fields for each in (DataAnalysis, Sequenced, Answered, Clustered))
 )
@@ -79,18 +79,25 @@ class GroupFits(WithFindings, Mapping[str, Fit]):
         return joined.assign(group=self._names[joined["group"].to_numpy(int)])
 
 
-def fit(frame: Any = None, *, family: str | type, factors: Factors = None, **keys: Any) -> Any:
-    """Fit one model: a `Fit`, or with `by` a `GroupFits`.
-
-    `keys` choose the data (`response`, `trials`, `where`...) and define the model (`scale="~ ID"`, `links`...).
-    """
-    chosen = {name: keys.pop(name) for name in list(keys) if name in _OF_THE_ANALYSIS}
+@documented(
+    FitSettings,
+    DataAnalysis,
+    ModelSettings,
+    family="A built-in family's name, `file.py:Name`, or a subclass of `verosim.Family`.",
+    parameters='Each parameter of the family: a number (fixed), a formula such as `mean="~ dose"`, or an expression.',
+)
+def fit(
+    frame: Data | None = None, *, family: str | type, factors: Factors = None, **keys: Unpack[FitKeys]
+) -> Fit | GroupFits:
+    """Fit one model by maximum likelihood. Gives a `Fit`, or with `by` a `GroupFits`."""
+    chosen = {name: value for name, value in keys.items() if name in _OF_THE_ANALYSIS}
+    defined = {name: value for name, value in keys.items() if name not in chosen}
     found = families.find(family, kind="fit") if isinstance(family, str) else Adapted(family)
     try:
-        settings = settings_from(FitSettings, chosen | {"models": {"model": {"family": found.name, **keys}}})
+        settings = settings_from(FitSettings, chosen | {"models": {"model": {"family": found.name, **defined}}})
         if settings.responses:
             raise InputError(Problem("response", "fit takes one response. For several, use compare."))
-        frame = _as_frame(frame, factors)
+        frame = as_frame(frame, factors)
         settings = with_constants(settings, () if frame is None else frame.columns)
         model, sample = settings.models["model"], sample_of(frame, settings)
     except InputError as error:
@@ -142,12 +149,18 @@ class Comparisons(Comparison):
     of_response: Mapping[str, Comparison]
 
 
+@documented(FitSettings)
 def compare(
-    frame: Any = None, *, seed: int = 1, level: float = 0.95, factors: Factors = None, **keys: Any
+    frame: Data | None = None,
+    *,
+    seed: int = 1,
+    level: float = 0.95,
+    factors: Factors = None,
+    **keys: Unpack[CompareKeys],
 ) -> Comparison:
-    """Fit, rank, test and check several models. `keys` are those of an analysis of `kind: fit`."""
+    """Fit, rank, test and check several models. Gives a `Comparison`, or for several responses `Comparisons`."""
     settings, context = settings_from(FitSettings, keys), context_of(level, seed)
-    frame = _as_frame(frame, factors)
+    frame = as_frame(frame, factors)
     if not settings.responses:
         analysis, result = _compared(frame, settings, context)
         return Comparison(**result.tables).of(analysis, result)
@@ -169,11 +182,3 @@ def _compared(frame: pd.DataFrame | None, settings: FitSettings, context: Contex
     plan = FitPlan(settings, sample, context, for_pages=False)
     plan.check()
     return Analysis(settings, sample, context), carry_out(plan)
-
-
-def _as_frame(frame: Any, factors: Factors) -> pd.DataFrame | None:
-    return (
-        None
-        if frame is None
-        else with_factors(frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame), factors)
-    )

@@ -1,14 +1,14 @@
-"""`verosim.power`. Its keywords are the keys of config.yaml."""
+"""`verosim.power`."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Unpack
 
 import pandas as pd
 
 from verosim.api.analysis import Analysis, context_of, sample_of
-from verosim.api.arguments import settings_from
+from verosim.api.arguments import Data, Factors, as_frame, documented, settings_from
 from verosim.api.display import Displayed, Tables
-from verosim.api.fitting import Factors, _as_frame
+from verosim.api.keys import PowerKeys
 from verosim.datasets.definitions import with_constants
 from verosim.datasets.frames import OWN_FRAME
 from verosim.errors import InputError, Problem
@@ -30,22 +30,33 @@ class Power(Tables):
         return str(self.describe(language).page.pieces["proposal"])
 
 
+@documented(
+    PowerSettings,
+    frame="The design, a row for each planned observation: a pandas frame, or a dict of columns.",
+    like="In place of a design: what `fit` or `compare` gave for a pilot, whose data, model and estimates are taken.",
+)
 def power(
-    frame: Any = None, *, like: Any = None, seed: int = 1, level: float = 0.95, factors: Factors = None, **keys: Any
+    frame: Data | None = None,
+    *,
+    like: Displayed | None = None,
+    seed: int = 1,
+    level: float = 0.95,
+    factors: Factors = None,
+    **keys: Unpack[PowerKeys],
 ) -> Power:
-    """Plan a study from a design and a `model`, or `like` what `fit` or `compare` returned for a pilot."""
+    """Plan a study, by simulating its data many times and analysing each set as a fit would. Gives a `Power`."""
     context = context_of(level, seed)
     if (like is None) == (frame is None):
         raise InputError("give either a table, which is the design, or like=, the fit of a pilot.")
     if like is None:
-        frame = _as_frame(frame, factors)
-        settings = with_constants(settings_from(PowerSettings, keys | {"data": OWN_FRAME}), frame.columns)
-        sample = sample_of(frame, settings)
+        design: pd.DataFrame = as_frame(frame, factors)
+        settings = with_constants(settings_from(PowerSettings, {**keys, "data": OWN_FRAME}), design.columns)
+        sample = sample_of(design, settings)
     else:
         pilot = like._analysis if isinstance(like, Displayed) else None
         if not (pilot and pilot.sample and can_follow(pilot.settings)):
             raise InputError(Problem("like", NO_PILOT))
-        settings = settings_from(PowerSettings, keys | {"like": "the pilot"}).following(pilot.settings)
+        settings = settings_from(PowerSettings, {**keys, "like": "the pilot"}).following(pilot.settings)
         sample, context = pilot.sample, replace(pilot.context, seed=seed, level=level)
         if lacking := settings.covariates().keys() - {*sample.covariates}:
             raise InputError(Problem("model", f"the pilot's fit did not read {min(lacking)}. Fit this model to it."))

@@ -1,13 +1,14 @@
-"""`verosim.read`: the workflow's reader. Its keywords are the keys of a data set."""
+"""`verosim.read`: the workflow's reader."""
 
 import os
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
-from verosim.api.arguments import settings_from
+from verosim.api.arguments import documented, settings_from
+from verosim.api.keys import ReadKeys
 from verosim.datasets import read as reader
 from verosim.datasets.frames import FAULTS, OWN_FRAME, with_notes
 from verosim.datasets.sources import origin_of
@@ -18,12 +19,15 @@ from verosim.language.labels import label_of
 from verosim.study.dataset import Dataset
 
 
-def read(path: str | os.PathLike[str] | pd.DataFrame, **keys: Any) -> pd.DataFrame:
-    """A file, or several, as a frame of numbers and labels, indexed by the file's lines.
+@documented(
+    Dataset,
+    path="A file: text, a workbook, Parquet, SPSS, Stata, SAS or R. With `*`, several, stacked. Or a frame to shape.",
+    steps="What to do with the table, in order. A join's `with` is a frame or a path.",
+)
+def read(path: str | os.PathLike[str] | pd.DataFrame, **keys: Unpack[ReadKeys]) -> pd.DataFrame:
+    """Read a table as the workflow does. Gives a frame of numbers and labels, indexed by the file's lines.
 
-    `keys` say how to read and shape it (`sheet`, `factors`, `dates`, `steps`...). A frame in place of `path` stands
-    for `from`, and a join's `with` is a frame or a path. A column that cannot be read is left empty with a warning,
-    and a fit that uses it is refused.
+    A column that cannot be read is left empty with a warning, and a fit that uses it is refused.
     """
     others: dict[str, pd.DataFrame] = {}
     if isinstance(keys.get("steps"), list):

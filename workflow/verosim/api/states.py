@@ -1,16 +1,16 @@
-"""`verosim.states`. Its keywords are the keys of config.yaml."""
+"""`verosim.states`."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from verosim.api.analysis import Analysis, sample_of
-from verosim.api.arguments import settings_from
+from verosim.api.arguments import Data, Factors, as_frame, documented, settings_from
 from verosim.api.display import WithFindings, fit_heading
+from verosim.api.keys import StatesKeys
 from verosim.arrays import Floats
 from verosim.datasets.definitions import with_constants
-from verosim.datasets.select import with_factors
 from verosim.errors import InputError
 from verosim.inference import bootstrap
 from verosim.inference.intervals import check_level
@@ -46,6 +46,7 @@ class StatesFit(WithFindings):
 
     @property
     def message(self) -> str:
+        """The reason for the status."""
         return self._fitted.fits.message(0)
 
     @property
@@ -54,10 +55,12 @@ class StatesFit(WithFindings):
 
     @property
     def n(self) -> int:
+        """The number of observations."""
         return int(self._fitted.model.counts[0])
 
     @property
     def k(self) -> int:
+        """The number of estimated coefficients."""
         return int(self._fitted.model.sizes[0])
 
     @property
@@ -75,6 +78,7 @@ class StatesFit(WithFindings):
         return self._with_maximum().fits.results
 
     def estimates(self) -> pd.DataFrame:
+        """Each coefficient, with its standard error."""
         return point_estimates(self._fitted)
 
     def intervals(self, level: float = 0.95, small_sample: bool = False) -> pd.DataFrame:
@@ -128,17 +132,16 @@ class StatesFit(WithFindings):
         return self._answers[level]
 
 
-def states(frame: Any, *, factors: Any = None, **keys: Any) -> StatesFit:
-    """Fit one mixture or hidden Markov model.
-
-    `keys` choose the data (`responses`, `within`, `order`, `where`) and define the model (`states`, `switching`).
-    """
+@documented(StatesSettings, StatesModel)
+def states(frame: Data, *, factors: Factors = None, **keys: Unpack[StatesKeys]) -> StatesFit:
+    """Fit one mixture or hidden Markov model. Gives a `StatesFit`."""
     if unknown := [name for name in _OF_ANALYSES if name in keys]:
         raise InputError(f"verosim.states fits one model, and takes no {unknown[0]}. Give states, and use its methods.")
-    model = {name: keys.pop(name) for name in StatesModel.model_fields if name in keys}
-    table = with_factors(frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame), factors)
+    model = {name: value for name, value in keys.items() if name in StatesModel.model_fields}
+    chosen = {name: value for name, value in keys.items() if name not in model} | {"models": {_MODEL: model}}
+    table: pd.DataFrame = as_frame(frame, factors)
     try:
-        settings = with_constants(settings_from(StatesSettings, keys | {"models": {_MODEL: model}}), table.columns)
+        settings = with_constants(settings_from(StatesSettings, chosen), table.columns)
         asked = Analysis(settings, sample_of(table, settings))
         candidates = Candidates.of(settings, asked.sample, asked.context)
         candidates.refuse_sorted_rows()

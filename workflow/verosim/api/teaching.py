@@ -1,13 +1,15 @@
-"""Posteriors and binomial approximations from Python. The keywords are those of config.yaml."""
+"""Posteriors and binomial approximations from Python."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from verosim.api.analysis import Analysis, context_of, sample_of
-from verosim.api.arguments import settings_from
+from verosim.api.arguments import Data, Factors, as_frame, documented, settings_from
 from verosim.api.display import Tables
+from verosim.api.keys import ApproximationKeys, PosteriorKeys
 from verosim.datasets.frames import OWN_FRAME
 from verosim.kinds.approximation import analysis as approximation
 from verosim.kinds.registry import kind_of
@@ -17,6 +19,8 @@ from verosim.study.posterior import PosteriorSettings
 
 @dataclass(frozen=True, repr=False)
 class Posterior(Tables):
+    """The tables of a conjugate posterior."""
+
     _MAIN_TABLES = ("posteriors",)
 
     posteriors: pd.DataFrame
@@ -28,6 +32,8 @@ class Posterior(Tables):
 
 @dataclass(frozen=True, repr=False)
 class SampledPosterior(Tables):
+    """The tables of the posteriors of models."""
+
     _MAIN_TABLES = ("coefficients",)
 
     findings: pd.DataFrame
@@ -55,12 +61,22 @@ class Approximation(Tables):
     intervals: pd.DataFrame
 
 
+@documented(
+    PosteriorSettings,
+    priors='The priors, by name. With `models`, each gives coefficients distributions, as in `{"rho": "beta(1, 1)"}`.\n'
+    "With `family`, each has `a` and `b`, or `mean` and `sd`, or `between` and `mass`.",
+)
 def posterior(
-    frame: pd.DataFrame | None = None, *, level: float = 0.95, seed: int = 1, **keys: Any
+    frame: Data | None = None,
+    *,
+    level: float = 0.95,
+    seed: int = 1,
+    factors: Factors = None,
+    **keys: Unpack[PosteriorKeys],
 ) -> Posterior | SampledPosterior:
-    """Update `priors` with a frame's `response`, or with `observed`. Gives the tables of `kind: posterior`."""
+    """Update priors with data. Gives a `SampledPosterior` for `models`, and an exact `Posterior` for `family`."""
     settings = settings_from(PosteriorSettings, _with_data(frame, keys))
-    sample, context = sample_of(frame, settings), context_of(level, seed)
+    sample, context = sample_of(as_frame(frame, factors), settings), context_of(level, seed)
     asked = Analysis(settings, sample, context)
     if not settings.models:
         return Posterior(**kind_of(settings).analyser().run(settings, sample, context).tables).of(asked)
@@ -77,13 +93,14 @@ def posterior(
     return SampledPosterior(**result.tables, draws=draws).of(asked, result)
 
 
-def approximate(frame: pd.DataFrame | None = None, *, level: float = 0.95, **keys: Any) -> Approximation:
-    """The chances of `events` in `n` trials, from `p` or from data. Gives the tables of `kind: approximation`."""
+@documented(ApproximationSettings, p="The chance of success. Leave it out to estimate it from `observed` or the frame.")
+def approximate(frame: Data | None = None, *, level: float = 0.95, **keys: Unpack[ApproximationKeys]) -> Approximation:
+    """Find binomial probabilities, exactly and by the normal and Poisson approximations. Gives an `Approximation`."""
     settings = settings_from(ApproximationSettings, _with_data(frame, keys))
-    sample = sample_of(frame, settings) if settings.p is None else None
+    sample = sample_of(as_frame(frame), settings) if settings.p is None else None
     asked = Analysis(settings, sample, context_of(level))
     return Approximation(**approximation.run(settings, sample, asked.context).tables).of(asked)
 
 
-def _with_data(frame: pd.DataFrame | None, keys: dict[str, Any]) -> dict[str, Any]:
-    return keys if frame is None else keys | {"data": OWN_FRAME}
+def _with_data(frame: Data | None, keys: Mapping[str, Any]) -> Mapping[str, Any]:
+    return keys if frame is None else {**keys, "data": OWN_FRAME}
