@@ -76,7 +76,7 @@ def test_searches_find_the_size_the_effect_and_the_width_of_the_textbook():
 @pytest.mark.parametrize("answer", [1, 15, 333, 9000])
 def test_a_search_ends_at_the_least_that_is_enough_however_poor_its_guidance(step, answer):
     search = Search(step, 14, 7000)
-    found = search.least(lambda value: 0.999 if value >= answer else 1.001, search.allowed(100))
+    found = search.least(lambda value: 0.999 if value >= answer else 1.001, search.allowed(100), {})
     wanted = np.clip(answer, 14, 7000)
     assert wanted <= found <= max(wanted * 1.06, wanted + step)
 
@@ -117,7 +117,7 @@ def test_each_verdict_is_that_of_compare(table, keys):
     """On the sets that are hardest to call: the least clear of the clear ones, and the clearest of the others."""
     plan = plan_of(table, **keys)
     values, sample = plan.assumptions.scenarios[0].values, plan.design.at(plan.sizes[0])
-    responses = plan.trials.drawn(values, sample, range(200))
+    responses = plan.trials.drawn(plan.assumptions.population, values, plan.design.grown(plan.sizes[0]), range(200))
     ours = pd.concat(plan.trials.analysed(sample, responses, values, 0))
     ours["margin"] = np.abs(np.log(ours[["lower", "upper"]])).min(axis=1)
     design = pd.concat([sample.labels, sample.covariates], axis=1).assign(n=10)
@@ -192,9 +192,10 @@ def test_a_pilot_gives_its_estimates_and_their_doubt_but_never_its_own_power():
         ({"effect": "least"}, "needs a list of sizes"),
         ({"sizes": {"rows": 2}}, "too small"),
         ({"sizes": {"rows": 10**9}}, "at most|limit"),
-        ({"sizes": {"arm": 4}}, "new covariate value"),
+        ({"sizes": {"arm": 4}}, "would need a coefficient"),
         ({"focus": "army"}, 'Did you mean "arm"'),
-        ({"model": {"family": "normal", "mean": "~ arm + poly(x, 2)"}, "focus": "arm"}, "shape from the rows"),
+        ({"model": {"family": "normal", "mean": "~ arm + s(x)"}, "focus": "arm"}, "only a pilot can give"),
+        ({"model": {"family": "cox", "hazard": "~ arm"}}, "baseline_median"),
     ],
 )
 def test_what_cannot_be_planned_is_refused_by_name(keys, message):

@@ -56,14 +56,17 @@ class Finder:
         if self.answers.empty or not (found := list(islice(self._subjects(), MOST_FINDINGS))):
             return pd.DataFrame()
         rows = pd.concat([each.assign(position=place) for place, each in enumerate(found)], ignore_index=True)
+        return self.judged(rows).sort_values(["group", "position"], kind="stable")
+
+    def judged(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Some answers, with whether each is clear."""
         null = np.where(rows["measure"].str.endswith("ratio"), 1, 0)
         is_tested = (rows["measure"] != "") | rows["p_adjusted"].notna()
         is_tested |= self.tests_mean & (rows["topic"] == "mean")
         excludes = is_tested & ((rows["lower"] > null) | (rows["upper"] < null))
         picked = rows.reindex(columns=["p_picked", "picked_from"]).fillna({"picked_from": 1})
         is_clear = excludes & ~(picked["p_picked"] > 1 - self.level + 1e-9)
-        rows = rows.assign(**picked, is_tested=is_tested, excludes_null=excludes, clear=is_clear)
-        return rows.sort_values(["group", "position"], kind="stable")
+        return rows.assign(**picked, is_tested=is_tested, excludes_null=excludes, clear=is_clear)
 
     def _subjects(self) -> Iterator[pd.DataFrame]:
         speakers, seen = None, set[Subject]()

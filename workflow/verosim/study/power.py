@@ -19,7 +19,7 @@ ROWS = "rows"
 MODEL = "model"
 UNNAMED = "response"
 """The response of a design that names none."""
-NO_PILOT = "must name a sound fit of one response to a data set, without by."
+NO_PILOT = "must name a sound fit of one response to a data set."
 MAX_CASES = 200
 """Scenarios × sizes."""
 
@@ -45,6 +45,8 @@ class PowerSettings(ModelledAnalysis, Sequenced, Clustered, Answered):
     kind: Literal["power"] = "power"
     like: str | None = None
     """A fit, the pilot, whose data, model and estimates are taken. Without it, give `data` and `model`."""
+    group: Label | None = None
+    """For a pilot with `by`: the group that is planned for, as its tables name it."""
     model: ModelSettings | None = None
     """The model that makes the data and analyses them. By default, that of the pilot's finding."""
     models: dict[str, ModelSettings] = {}
@@ -63,7 +65,7 @@ class PowerSettings(ModelledAnalysis, Sequenced, Clustered, Answered):
     focus: str | None = None
     """The covariate, or an interaction such as `a:b`, whose effect is to be detected. By default, the only one."""
     sizes: Annotated[dict[Label, Counts | None], Field(max_length=2)] = {}
-    """So many labels of a column, or `rows`. A second size counts within the first. Without a list it is searched."""
+    """So many labels or values of a column, or `rows`. A second size counts within the first. Without a list it is searched."""
     costs: dict[Label, Annotated[FiniteFloat, Field(ge=0)]] = {}
     """What one more of each size costs. The cheapest design that reaches the goal is chosen."""
     goal: Annotated[float, Field(gt=0, lt=1)] = 0.8
@@ -74,6 +76,8 @@ class PowerSettings(ModelledAnalysis, Sequenced, Clustered, Answered):
     """Data sets for each size and scenario."""
     censored_at: FiniteFloat | None = None
     """Without `like`: the value, such as the end of follow-up, above which the response is censored."""
+    baseline_median: Annotated[FiniteFloat, Field(gt=0)] | None = None
+    """For `cox` without `like`: the median time at the first level of each factor, and the median of each number."""
 
     @model_validator(mode="before")
     @classmethod
@@ -92,12 +96,12 @@ class PowerSettings(ModelledAnalysis, Sequenced, Clustered, Answered):
     def _faults(self) -> dict[str, str]:
         faults, counts = dict[str, str](), list(self.sizes.values())
         if self.like:
-            own = [key for key in (*_OF_THE_DATA, "censored_at") if getattr(self, key) not in (None, [])]
+            own = [key for key in (*_OF_THE_DATA, "censored_at", "baseline_median") if getattr(self, key) not in (None, [])]
             faults |= dict.fromkeys(own, f"like takes the data as {self.like} has them. Remove this key, or like.")
         else:
             lacking = [key for key in ("data", "model") if getattr(self, key) is None]
             faults |= dict.fromkeys(lacking, "is required, unless like names a fit to take it from.")
-            own = [key for key in ("observed", "by", "success", "censored", "truncated") if getattr(self, key)]
+            own = [key for key in ("observed", "by", "group", "success", "censored", "truncated") if getattr(self, key)]
             own += [] if isinstance(self.response, str) else ["response"]
             faults |= dict.fromkeys(own, "a design has no recorded values. Use censored_at, or a pilot with like.")
         if self.model and self.models:
@@ -140,8 +144,8 @@ class PowerSettings(ModelledAnalysis, Sequenced, Clustered, Answered):
     def as_fit(self, focus: str) -> FitSettings:
         """The analysis that is planned."""
         keys = {key: getattr(self, key) for key in (*_OF_THE_DATA, *Answered.model_fields, "models")}
-        return FitSettings.model_construct(**keys, focus=focus, checks=False)
+        return FitSettings.model_construct(**keys | {"by": []}, focus=focus, checks=False)
 
 
 def can_follow(pilot: object) -> TypeGuard[FitSettings]:
-    return isinstance(pilot, FitSettings) and not (pilot.by or pilot.responses or pilot.observed)
+    return isinstance(pilot, FitSettings) and not (pilot.responses or pilot.observed)

@@ -1,9 +1,9 @@
 """`kind: power`: a planned study, simulated at several sizes and analysed as the real one will be."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -22,10 +22,11 @@ from verosim.kinds.modelled import schema as shared
 from verosim.kinds.power import schema
 from verosim.kinds.power.assumptions import Assumptions
 from verosim.kinds.power.design import Design, Size
-from verosim.kinds.power.planning import Pilot, check_model, family_of, focus_of, pilot_of, units_of
+from verosim.kinds.power.planning import Pilot, focus_of, group_of, pilot_of, units_of, with_categories
 from verosim.kinds.power.search import Search
-from verosim.kinds.power.trials import MEASURED, Trials, blocks_of, covariates_in, with_stand_in
+from verosim.kinds.power.trials import BLOCK_VALUES, MEASURED, Trials, blocks_of, covariates_in
 from verosim.kinds.splitting import Splitter, carry_out
+from verosim.models.population import has_learnt_terms, with_stand_in
 from verosim.study.power import PowerSettings
 from verosim.tables.result import Result
 
@@ -36,8 +37,9 @@ _ROUGH_SIMULATIONS, _MOST_SENSITIVITY = 100, 2000
 _USUAL_UNITS, _FEWEST_UNITS = 20, 4
 _AROUND = (0.5, 1.5)
 """Beside a size that was searched for, these multiples of it draw the curve."""
-_PASSES, _INTEGRAL_COST, _SEARCH_COST = 3, 20, 1000
-"""Against a refit of one row: each row of a trial, a random effect's share in it, and all the rows of a search."""
+_PASSES, _INTEGRAL_COST, _ALONE_COST = 3, 20, 400_000
+"""Against a refit of one row: each row of a trial, its cost where rows are tied together, and a trial fitted alone."""
+_SEARCHED_SIZES, _FEWEST_SEARCHED_ROWS = 6, 200
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,7 @@ class Task:
     scenario: int
     size: Size
     """Whose least effect is searched for; or without its first count, if that is; or the largest that is listed."""
-    block: range | None
-    """Of the simulations of all listed sizes. A search is one task."""
+    simulations: range
     jobs: float
 
 
@@ -59,13 +60,48 @@ class Case:
     values: Floats
     simulations: int
     outcomes: pd.DataFrame
+    tried: float = 0
+    """In a search: the first size, or the factor on the effect."""
+
+
+@dataclass(frozen=True)
+class Quest:
+    """A search for one scenario's least size, or for the least effect at one size."""
+
+    search: Search
+    guess: float
+    """From a few simulations."""
+    case: Callable[[float, range], Case]
+    shortfall: Callable[[Case], float]
+    curve: tuple[float, ...] = ()
+    """The multiples of the answer that are shown beside it."""
+
+    def share(self, simulations: range) -> list[Case]:
+        """Some simulations of all that is likely to be needed."""
+        likely = self.search.around(self.guess) | {self.search.allowed(self.guess * each) for each in self.curve}
+        return list({(case := self.case(each, simulations)).tried: case for each in sorted(likely)}.values())
+
+    def settled(self, simulations: range, shared: list[Case]) -> list[Case]:
+        cases = {case.tried: case for case in shared}
+
+        def shortfall(value: float) -> float:
+            cases[value] = cases.get(value) or self.case(value, simulations)
+            return self.shortfall(cases[value])
+
+        found = self.search.least(shortfall, self.guess, {each: shortfall(each) for each in cases})
+        for multiple in () if shared else self.curve:
+            shortfall(self.search.allowed(found * multiple))
+        return list({case.tried: case for case in cases.values()}.values()) if self.curve else [cases[found]]
 
 
 class PowerPlan:
     def __init__(self, settings: PowerSettings, sample: Sample, context: Context) -> None:
-        self.settings, self.sample, self.context = settings, sample, context
+        self.settings, self.sample, self.context = settings, group_of(settings, sample), context
         self.analysis = settings.as_fit(focus_of(settings, sample))
-        self.design = Design(self.sample, units_of(settings), covariates_in(str(self.analysis.focus), sample))
+        self.steps = Workload(self.analysis, self.sample, context).steps
+        self._focus = covariates_in(str(self.analysis.focus), sample)
+        self.design = Design(self.sample, units_of(settings), self._focus, self.steps)
+        self._quests: dict[tuple[int, Size], Quest] = {}
         self._counts = [sorted(set(each)) for each in settings.sizes.values() if each]
 
     @cached_property
@@ -76,17 +112,23 @@ class PowerPlan:
     def trials(self) -> Trials:
         name = self.pilot.model if self.pilot else next(iter(self.analysis.models))
         analysis = self.analysis.model_copy(update={"models": {name: self.analysis.models[name]}})
-        check_model(analysis.models[name])
-        family = family_of(analysis, self.settings, self.sample, self.context)
-        return Trials(self.settings, analysis, family, self.design, self.context)
+        sample = self.sample if self.pilot else with_categories(self.settings, self.sample)
+        family = Workload(analysis, sample, self.context).families[name]
+        return Trials(self.settings, analysis, family, self.design, self.context, self.steps)
+
+    def _usual_size(self, within: Size) -> Size:
+        return (math.ceil(_USUAL_UNITS / self.design.count) * self.design.count, *within)
 
     @cached_property
     def assumptions(self) -> Assumptions:
-        rounds = math.ceil(_USUAL_UNITS / self.design.count)
-        size = (rounds * self.design.count, *(counts[-1] for counts in self._counts[not self.settings.is_searched :]))
-        sample = self.design.at(size)
-        Workload(self.trials.analysis, with_stand_in(sample, self.trials.family), self.context).check_models()
-        found = Assumptions(self.trials, sample, self.pilot.estimates if self.pilot else {})
+        if self.pilot:
+            return Assumptions(self.trials, self.design.sample, self.pilot.estimates)
+        size = self._usual_size(tuple(counts[-1] for counts in self._counts[not self.settings.is_searched :]))
+        # Values are those of the design's own centres and knots.
+        is_learnt = any(map(has_learnt_terms, self.trials.model.parameters.values()))
+        sample = with_stand_in(self.design.sample if is_learnt else self.design.at(size), self.trials.family)
+        Workload(self.trials.analysis, sample, self.context).check_models()
+        found = Assumptions(self.trials, sample, {})
         if fault := self._fault_at(size, found):
             raise InputError(Problem("model", f"the design cannot determine it. {fault}"))
         return found
@@ -124,51 +166,80 @@ class PowerPlan:
         """What depends on a pilot's fit waits for it."""
         if not self.settings.width and self.settings.goal <= 1 - self.context.level:
             raise InputError(Problem("goal", "chance alone gives that much power. Give a share such as 0.8."))
-        if sum(task.jobs for task in self.tasks) * JOB_WORK > MAX_WORK * self._cost:
+        if self.settings.scenarios * self.settings.simulations * sum(map(sum, self._trial_rows.values())) > MAX_WORK:
             raise InputError(Problem("simulations", f"rows × simulations may be at most {MAX_WORK:,}. Ask for fewer."))
         if self.settings.like:
             Workload(self.analysis, self.sample, self.context).check_models()
         elif self.assumptions.scenarios and not self.settings.is_searched:
             _ = self.sizes
 
+    @cached_property
+    def _trial_rows(self) -> dict[Size, list[int]]:
+        """By a task's size: the rows of each trial in one of its simulations. Those of a search are a guess."""
+        sizes, rows_at = list(product(*self._counts)), self.design.rows_at
+        if self.settings.is_searched:
+            return {
+                each: [max(rows_at(self._usual_size(each)), _FEWEST_SEARCHED_ROWS)] * _SEARCHED_SIZES for each in sizes
+            }
+        if self.settings.effect == "least":
+            return {each: [rows_at(each)] * _PASSES for each in sizes}
+        return {sizes[-1]: list(map(rows_at, sizes))}
+
     @property
-    def _cost(self) -> int:
-        return _PASSES * (
-            _INTEGRAL_COST if any(each.cluster_columns() for each in self.analysis.models.values()) else 1
-        )
+    def _searches(self) -> bool:
+        return self.settings.is_searched or self.settings.effect == "least"
 
     @cached_property
     def tasks(self) -> list[Task]:
-        settings, sizes = self.settings, list(product(*self._counts))
-        scenarios, unit = range(settings.scenarios), self._cost / JOB_WORK
-        if settings.is_searched:
-            return [
-                Task(n, size, None, _SEARCH_COST * settings.simulations * unit) for n in scenarios for size in sizes
-            ]
-        rows = {size: self.design.rows_at(size) for size in sizes}
-        if settings.effect == "least":
-            unit *= _PASSES * settings.simulations
-            return [Task(n, size, None, rows[size] * unit) for n in scenarios for size in sizes]
-        blocks = blocks_of(max(rows.values()), settings.simulations)
-        return [Task(n, sizes[-1], own, sum(rows.values()) * len(own) * unit) for n in scenarios for own in blocks]
+        """Every job repeats the rough part of a search, so only one that is worth several jobs is shared."""
+        models, every, tasks = self.analysis.models.values(), range(self.settings.simulations), list[Task]()
+        of_row = _PASSES * (
+            _INTEGRAL_COST if any(each.cluster_columns() or each.family == "cox" for each in models) else 1
+        )
+        of_trial = _ALONE_COST if any(each.latent_terms() for each in models) else 0
+        for scenario, (size, rows) in product(range(self.settings.scenarios), self._trial_rows.items()):
+            jobs = (of_row * sum(rows) + of_trial * len(rows)) / JOB_WORK
+            blocks = blocks_of(every, min(1 / jobs, BLOCK_VALUES // max(rows)))
+            if self._searches:
+                step = max(int(1 / jobs), _ROUGH_SIMULATIONS)
+                blocks = [every[first : first + step] for first in every[::step]] if len(every) >= 3 * step else [every]
+            tasks += [Task(scenario, size, block, jobs * len(block)) for block in blocks]
+        return tasks
 
     def do(self, task: Task) -> list[Case]:
-        values = self.assumptions.scenarios[task.scenario].values
-        if task.block is None:
-            return self._least_size(task, values) if self.settings.is_searched else self._least_effect(task, values)
-        found = self.trials.outcomes(values, self.sizes, task.size, [task.block])
-        return [
-            Case(task.scenario, size, values, len(task.block), own) for size, own in zip(self.sizes, found, strict=True)
-        ]
+        scenario, simulations = task.scenario, task.simulations
+        if self._searches:
+            quest = self._quest(scenario, task.size)
+            return (
+                quest.settled(simulations, [])
+                if len(simulations) == self.settings.simulations
+                else quest.share(simulations)
+            )
+        return self._cases(scenario, self.assumptions.scenarios[scenario].values, self.sizes, task.size, simulations)
 
-    def _case(
-        self, scenario: int, values: Floats, size: Size, simulations: int, largest: Size = (), measured: int = MEASURED
-    ) -> Case:
-        largest = max(size, largest)
-        blocks = blocks_of(self.design.rows_at(largest), simulations)
-        return Case(
-            scenario, size, values, simulations, self.trials.outcomes(values, [size], largest, blocks, measured)[0]
-        )
+    def _cases(
+        self,
+        scenario: int,
+        values: Floats,
+        sizes: list[Size],
+        largest: Size,
+        simulations: range,
+        measured: int = MEASURED,
+    ) -> list[Case]:
+        found = self.trials.outcomes(self.assumptions.population, values, sizes, largest, simulations, measured)
+        return [Case(scenario, size, values, len(simulations), own) for size, own in zip(sizes, found, strict=True)]
+
+    def _gathered(self, done: list[list[Case]]) -> list[Case]:
+        """The cases of the table. A search that was shared ends here, and goes on if its shares did not settle it."""
+        shares: dict[tuple[int, Size], list[list[Case]]] = {}
+        for task, cases in zip(self.tasks, done, strict=True):
+            shares.setdefault((task.scenario, task.size), []).append(cases)
+        found = []
+        for key, own in shares.items():
+            cases = [_joined(blocks) for blocks in zip(*own, strict=True)]
+            is_open = self._searches and len(own) > 1
+            found += self._quest(*key).settled(range(self.settings.simulations), cases) if is_open else cases
+        return sorted(found, key=lambda each: (each.scenario, each.size[::-1]))
 
     # Searches.
 
@@ -180,52 +251,50 @@ class PowerPlan:
         reached, wanted = special.ndtri([np.clip(power, 1e-6, 1 - 1e-6), self.settings.goal]) + critical
         return float(wanted / max(reached, 1e-3))
 
-    def _least_size(self, task: Task, values: Floats) -> list[Case]:
+    def _quest(self, scenario: int, size: Size) -> Quest:
+        if (scenario, size) not in self._quests:
+            quest = self._least_size if self.settings.is_searched else self._least_effect
+            self._quests[scenario, size] = quest(scenario, size, self.assumptions.scenarios[scenario].values)
+        return self._quests[scenario, size]
+
+    def _least_size(self, scenario: int, within: Size, values: Floats) -> Quest:
         if not self.settings.width and not _linked(self.assumptions.claim(values)).iloc[0]:
             raise InputError(Problem("sizes", "no size detects an effect that is not there. List sizes, or give one."))
-        design, step, cases = self.design, self.design.step, dict[Size, Case]()
+        design, step = self.design, self.design.step
         few = (count for count in range(step, 50 * step, step) if count >= _FEWEST_UNITS)
-        lowest = next((n for n in few if not self._fault_at((n, *task.size), self.assumptions)), design.count)
-        highest = MOST_SEARCHED_ROWS * design.count // design.rows_at((design.count, *task.size)) // step * step
+        lowest = next((n for n in few if not self._fault_at((n, *within), self.assumptions)), design.count)
+        highest = MOST_SEARCHED_ROWS * design.count // design.rows_at((design.count, *within)) // step * step
         search = Search(step, lowest, max(highest, 2 * design.count // step * step, lowest))
+        # A slope's error falls with the length of its own covariate, as well as with the root of the rows.
+        exponent = 2 / 3 if design.units[0] in self._focus.intersection(design.extended) else 2
 
-        def size_of(count: float) -> Size:
-            size = (round(search.allowed(count)), *task.size)
-            return (size[0] + step, *task.size) if self._is_observed(size) else size
+        def case(count: float, simulations: range, largest: float = 0, measured: int = MEASURED) -> Case:
+            count = round(count) + step * self._is_observed((round(count), *within))
+            size, whole = (count, *within), (round(max(count, largest)), *within)
+            return replace(self._cases(scenario, values, [size], whole, simulations, measured)[0], tried=count)
 
-        def roughly(count: float) -> float:
-            return (
-                self._shortfall(self._case(task.scenario, values, size_of(count), _ROUGH_SIMULATIONS, measured=0)) ** 2
-            )
+        def shortfall(case: Case) -> float:
+            return float(self._shortfall(case) ** exponent)
 
-        guess = search.roughly(roughly, _USUAL_UNITS)
+        guess = search.roughly(
+            lambda count: shortfall(case(count, range(_ROUGH_SIMULATIONS), measured=0)), _USUAL_UNITS
+        )
+        return Quest(search, guess, partial(case, largest=search.allowed(guess * _AROUND[-1])), shortfall, _AROUND)
 
-        def in_full(count: float) -> float:
-            if (size := size_of(count)) not in cases:
-                cases[size] = self._case(task.scenario, values, size, self.settings.simulations, size_of(guess * 1.5))
-            return self._shortfall(cases[size]) ** 2
-
-        found = search.least(in_full, guess)
-        for multiple in _AROUND:
-            in_full(found * multiple)
-        return list(cases.values())
-
-    def _least_effect(self, task: Task, values: Floats) -> list[Case]:
-        cases: dict[float, Case] = {}
-
-        def shortfall(factor: float, simulations: int) -> float:
-            cases[factor] = self._case(task.scenario, self.assumptions.scaled(values, factor), task.size, simulations)
-            return self._shortfall(cases[factor])
+    def _least_effect(self, scenario: int, size: Size, values: Floats) -> Quest:
+        def case(factor: float, simulations: range, measured: int = MEASURED) -> Case:
+            scaled = self.assumptions.scaled(values, factor)
+            return replace(self._cases(scenario, scaled, [size], size, simulations, measured)[0], tried=factor)
 
         _ = self.sizes
         search = Search(0, 1e-9, self.assumptions.reach(values))
-        guess = search.roughly(lambda factor: shortfall(factor, _ROUGH_SIMULATIONS), 1)
-        return [cases[search.least(lambda factor: shortfall(factor, self.settings.simulations), guess)]]
+        guess = search.roughly(lambda factor: self._shortfall(case(factor, range(_ROUGH_SIMULATIONS), measured=0)), 1)
+        return Quest(search, guess, case, self._shortfall)
 
     # Tables.
 
     def finish(self, done: list[list[Case]]) -> Result:
-        cases = _joined([case for each in done for case in each])
+        cases = self._gathered(done)
         distinct = {case.values.tobytes(): case.values for case in cases}
         claims = {key: self.assumptions.claim(values) for key, values in distinct.items()}
         truths = [claims[case.values.tobytes()] for case in cases]
@@ -246,7 +315,7 @@ class PowerPlan:
             "pilot_clusters": self.pilot.clusters if self.pilot else {},
             "omits_pilot": not self.settings.is_searched and len(self.sizes) < math.prod(map(len, self._counts)),
         }
-        example = self.assumptions.example(cases[leading].values, self.design.at(cases[leading].size))
+        example = self.assumptions.example(cases[leading].values, cases[leading].size)
         shown = Workload(self.trials.analysis, example, self.context)
         observations = shown.values.observations(ReferenceGrid(example, shown.factors))
         return Result.of(
@@ -291,13 +360,11 @@ class PowerPlan:
             factors["cautious"] = min(ends) / estimate
         for name, factor in factors.items():
             values = self.assumptions.scaled(case.values, factor, keeps_given=False)
-            count = min(case.simulations, _MOST_SENSITIVITY)
-            yield (
-                name,
-                case
-                if (values == case.values).all()
-                else self._case(case.scenario, values, case.size, count, measured=0),
-            )
+            simulations = range(min(case.simulations, _MOST_SENSITIVITY))
+            if (values == case.values).all():
+                yield name, case
+            else:
+                yield name, self._cases(case.scenario, values, [case.size], case.size, simulations, measured=0)[0]
 
     def _assumed(self, leading: Case) -> list[dict[str, Any]]:
         """A least effect differs by size, so only the finding's is given here."""
@@ -309,19 +376,13 @@ class PowerPlan:
         return [
             {"scenario": number, **name._asdict(), "value": value, "source": source}
             for number, scenario in enumerate(scenarios, 1)
-            for name, value, source in zip(self.assumptions.names, *scenario, strict=True)
+            for name, value, source in zip(self.assumptions.names, *scenario, strict=False)
         ]
 
 
-def _joined(cases: list[Case]) -> list[Case]:
-    """The blocks of each scenario and size as one, in order."""
-    blocks: dict[tuple[int, Size], list[Case]] = {}
-    for case in sorted(cases, key=lambda each: (each.scenario, each.size[::-1])):
-        blocks.setdefault((case.scenario, case.size), []).append(case)
-    return [
-        replace(own[0], simulations=sum(n.simulations for n in own), outcomes=pd.concat(n.outcomes for n in own))
-        for own in blocks.values()
-    ]
+def _joined(blocks: tuple[Case, ...]) -> Case:
+    outcomes = pd.concat(each.outcomes for each in blocks)
+    return replace(blocks[0], simulations=sum(each.simulations for each in blocks), outcomes=outcomes)
 
 
 def _width(case: Case) -> float:

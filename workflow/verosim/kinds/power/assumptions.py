@@ -18,9 +18,14 @@ from verosim.answers.scales import WHOLE, OnFormula, OnMean, scales_of
 from verosim.arrays import Flags, Floats
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
-from verosim.kinds.power.trials import Trials, theta_of, with_stand_in
+from verosim.inference.estimation import estimate
+from verosim.inference.restricted import restricted
+from verosim.kinds.power.design import Size
+from verosim.kinds.power.planning import check_model
+from verosim.kinds.power.trials import Trials
 from verosim.models import redrawn
 from verosim.models.coefficients import Name
+from verosim.models.population import Population, curves_at, theta_of
 from verosim.models.quantities import Mean
 
 _REACHES = 2.0 ** np.arange(-30, 40, 2)
@@ -29,24 +34,45 @@ _REACHES = 2.0 ** np.arange(-30, 40, 2)
 
 class Scenario(NamedTuple):
     values: Floats
+    """The printed coefficients, and then those of any smooths."""
     sources: list[str]
 
 
 class Assumptions:
     def __init__(self, trials: Trials, sample: Sample, estimates: Mapping[Name, float]) -> None:
-        """`sample` is the design at a size that holds the model, and `estimates` are the pilot's."""
+        """`sample` is the pilot and `estimates` are its own; or it is the design, at a size that holds the model."""
         self.trials, self.settings, self._estimates = trials, trials.settings, estimates
-        is_censored = (sample.lower != sample.upper).any()
-        self.workload, self.model = trials.laid_over(sample if is_censored else with_stand_in(sample, trials.family))
+        self.workload, self.model = trials.laid_over(sample)
+        check_model(self.settings, self.model)
+        description, fitted = self.model.description, None
+        if estimates and (description.smooths or self.model.nuisance_size):
+            fits = estimate(self.model, policy=self.workload.policy)
+            fitted = (restricted(fits) or fits).maxima.theta[0]
+        self.population = Population(self.model, trials.model, fitted, self.settings.baseline_median)
         self.names = self.model.coefficients.printed.names
-        terms = [each.weights for each in self.model.description.terms if trials.covariates <= each.covariates]
-        weights = np.vstack([np.zeros((0, len(self.names))), *(self._padded(each) for each in terms)])
+        self._curves = curves_at(self.model, fitted)[0] if fitted is not None and description.smooths else np.empty(0)
+        terms = [each.weights for each in description.terms if trials.covariates <= each.covariates]
+        weights = np.vstack([self._of_smooths(), *(self._padded(each) for each in terms)])
         self._projection = np.linalg.pinv(weights) @ weights
         """Onto the part of the values that is the focus's effect."""
         self._of_focus, self._ways = np.asarray(weights.any(axis=0)), len(weights)
 
     def _padded(self, weights: Floats) -> Floats:
-        return np.pad(weights, ((0, 0), (0, len(self.names))))[:, : len(self.names)]
+        """Of the printed coefficients alone."""
+        own = weights[:, : len(self.names)]
+        return np.pad(own, ((0, 0), (0, len(self.names) + len(self._curves) - own.shape[1])))
+
+    def _of_smooths(self) -> Floats:
+        """A row for each coefficient of the focus's smooths."""
+        frame, count = self.workload.sample.covariates, len(self.names)
+        differs = np.zeros(count + len(self._curves), bool)
+        for each in self.model.description.smooths:
+            if self.trials.covariates <= {*each.term.columns, each.term.by}:
+                name = min(self.trials.covariates)
+                moved = frame.assign(**{name: frame[name].array.take(np.roll(range(len(frame)), 1))})
+                before, after = (self.model.formula_weights(each.parameter, own) for own in (frame, moved))
+                differs[count:] |= ~np.isclose(before, after).all(axis=0)[count:]
+        return np.eye(len(differs))[differs]
 
     @property
     def can_scale(self) -> bool:
@@ -60,8 +86,8 @@ class Assumptions:
     def _pivot(self) -> Floats:
         """How the other values follow the focus's, so that a slope turns about the middle of the data, not about 0."""
         covariates, found = self.workload.sample.covariates, np.zeros(self._projection.shape)
-        numbers = {name: covariates[name].median() for name in self.trials.covariates if name in self.workload.steps}
-        others, cuts = ~self._of_focus, list(map(self._is_cut, self.names))
+        numbers = {name: covariates[name].median() for name in self.trials.covariates if name in self.trials.steps}
+        others, cuts = ~self._of_focus, np.flatnonzero(list(map(self._is_cut, self.names)))
         for definition in self.model.description.using(min(numbers)) if numbers else ():
             if definition.form == "formula":
                 weights = self._padded(self.model.formula_weights(definition.name, covariates.assign(**numbers)))
@@ -74,7 +100,7 @@ class Assumptions:
     @cached_property
     def _is_given(self) -> Flags:
         known = spellings(self.names)
-        return np.isin(np.arange(len(self.names)), [known[name] for name in self.settings.values])
+        return np.isin(np.arange(len(self._of_focus)), [known[name] for name in self.settings.values])
 
     def scaled(self, values: Floats, factor: float, keeps_given: bool = True) -> Floats:
         """With the focus's terms so many times as large."""
@@ -94,10 +120,21 @@ class Assumptions:
         truth = Truth(theta_of(self.model, values), self.trials.context.level)
         if (found := self.trials.claims(self.workload, self.model, truth, truth.members)).empty:
             raise InputError(Problem("focus", "the model gives it no effect that a finding could state."))
-        return found.assign(clear=True, excludes_null=True)
+        unknown = dict.fromkeys(() if self._has_true_means else ("at_level", "at_baseline"), np.nan)
+        return found.assign(**unknown, clear=True, excludes_null=True, name="", speaker=found["model"], is_misshapen=False)
 
-    def example(self, values: Floats, sample: Sample) -> Sample:
-        return redrawn.with_response(sample, self.trials.drawn(values, sample, range(1)), 0)
+    @property
+    def _has_true_means(self) -> bool:
+        """Those of a baseline hazard or a field follow the sample's own response, and not only the values."""
+        description = self.model.description
+        has_field = any(each.term.kind == "field" for each in description.processes)
+        return not (has_field or self.model.nuisance_size)
+
+    def example(self, values: Floats, size: Size) -> Sample:
+        grown = self.trials.design.grown(size)
+        return redrawn.with_response(
+            grown.part(size)[1], self.trials.drawn(self.population, values, grown, range(1)), 0
+        )
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
@@ -119,13 +156,14 @@ class Assumptions:
 
     def _completed(self, given: dict[int, float]) -> Scenario:
         values = np.array([given.get(n, self._estimates.get(name, np.nan)) for n, name in enumerate(self.names)], float)
-        sources = ["given" if place in given else "pilot" for place in range(len(values))]
+        sources = ["given" if place in given else "pilot" for place in range(len(self._of_focus))]
+        of_focus = self._of_focus[: len(values)]
         variances = self.model.description.variances
         is_correlation = np.array([name in variances and bool(variances[name].other) for name in self.names])
         # A pilot has no correlation of effects that do not vary.
         values[is_correlation & np.isnan(values) & bool(self._estimates)] = 0
-        if self.settings.effect and self._of_focus.sum() == 1 and not np.isfinite(values[self._of_focus]).all():
-            values[self._of_focus] = 0
+        if self.settings.effect and of_focus.sum() == 1 and not np.isfinite(values[of_focus]).all():
+            values[of_focus] = 0
         with np.errstate(all="ignore"):
             free = self.model.coefficients.printed.from_reported(values)
         is_usable = np.isfinite(free) | (np.isinf(free) & [name in variances for name in self.names])
@@ -139,7 +177,7 @@ class Assumptions:
         cuts = [values[n] for n, name in enumerate(self.names) if self._is_cut(name)]
         if (np.diff(cuts) <= 0).any() or np.isnan(theta_of(self.model, values)).any():
             raise InputError(Problem("values", "cut points must rise, and correlations must be possible together."))
-        return Scenario(values, sources)
+        return Scenario(np.append(values, self._curves), sources)
 
     def _is_cut(self, name: Name) -> bool:
         return not name.term and any(
@@ -177,13 +215,15 @@ class Assumptions:
         (focus,), grid = self.trials.covariates, ReferenceGrid(workload.sample, workload.factors)
         scales = [each for each in scales_of(model, grid, focus) if isinstance(each, OnFormula)]
         usable = [each for each in scales if each.subject in (*WHOLE, "hazard") and each.measure != "link"]
-        averages = means.measures(Mean().link(model.family)) if model.description.has_mean else []
+        averages = (
+            means.measures(Mean().link(model.family)) if model.description.has_mean and self._has_true_means else []
+        )
         by_measure = {each: OnMean(model, grid, each) for each in averages if focus in grid.factors}
         found = by_measure | {each.measure: each for each in usable}
         if measure not in found:
             text = f"this model's effect is no {measure}. Give {' or '.join([*found, 'its coefficient in values'])}."
             raise InputError(Problem("effect", text))
-        step = workload.steps.get(focus, np.nan)
+        step = self.trials.steps.get(focus, np.nan)
         return found[measure].estimands(effects.contrast_of(found[measure], grid, focus, grid.cells([]), step))
 
     @np.errstate(all="ignore")

@@ -1,4 +1,5 @@
-"""A design at any size. Its units, rows or clusters, are copied in rotation, and copied clusters get new labels."""
+"""A design at any size. Its units are copied in rotation: rows, clusters under new labels, or the values of a number,
+whose copies go on where the last ended."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from verosim.arrays import Integers
+from verosim.arrays import Floats, Integers
 from verosim.datasets.clusters import cluster_codes
 from verosim.datasets.factors import as_factor
 from verosim.datasets.sample import Sample
@@ -30,6 +31,8 @@ class Grown(NamedTuple):
     sample: Sample
     places: Integers
     """By size and row: how many units come before the row's own."""
+    origins: Integers
+    """The row of the design that each is a copy of."""
 
     def part(self, size: Size) -> tuple[Integers, Sample]:
         """The rows of a smaller design, which are the same whatever it is a part of."""
@@ -41,28 +44,31 @@ class Grown(NamedTuple):
 
 
 class Design:
-    def __init__(self, sample: Sample, units: Sequence[str], focus: Collection[str]) -> None:
+    def __init__(self, sample: Sample, units: Sequence[str], focus: Collection[str], numbers: Collection[str]) -> None:
         if sample.weights is not None:
             _check_rows(sample.weights.sum())
             sample = replace(sample.take(np.repeat(range(len(sample)), sample.weights.astype(int))), weights=None)
         self.sample, self.units = sample, list(units)
+        self.extended = [name for name in units if name in numbers]
         self._codes = [self._units_named(name) for name in units]
-        arms = [sample.covariates[name] for name in sorted(focus) if sample.covariates[name].nunique() <= _MOST_ARMS]
+        arms = [sample.covariates[name] for name in sorted(focus) if name not in self.extended]
+        arms = [each for each in arms if each.nunique() <= _MOST_ARMS]
         self._arms = _combined([np.zeros(len(sample)), *arms])
         self._likeness = _combined([*(each for _, each in sample.covariates.items()), self._codes[0]])
-        self._ranks = self._in_rotation(np.arange(len(sample)), self._codes[0])
+        self._ranks = self._in_order(np.arange(len(sample)), 0)
         self.count = int(self._ranks.max()) + 1
         """Of its own units."""
-        if sample.sequences and not all(self._renewals("", sample.sequences.numbers)):
-            text = "with order or within, only whole sequences can be added. Name the column that tells them apart."
-            raise InputError(Problem("sizes", text))
 
     def _units_named(self, name: str) -> Integers:
         if name == ROWS:
             return np.arange(len(self.sample))
         columns, key = name.split(":"), f"sizes.{name}"
+        if name in self.extended:
+            if self.sample.covariates[name].nunique() < 2:
+                raise InputError(Problem(key, f"{name} needs two different values, to show how far apart they lie."))
+            return _combined([self.sample.covariates[name]])
         if set(columns) <= set(self.sample.covariates):
-            text = f"each new value of {name} would be a new covariate value. Count rows, or clusters such as sites."
+            text = f"each new level of {name} would need a coefficient. Count rows, or clusters such as sites."
             raise InputError(Problem(key, text))
         if not set(columns) <= set(self.sample.labels):
             raise InputError(Problem(key, "the fit has no such clusters. Count rows, or name them in its clusters."))
@@ -75,8 +81,11 @@ class Design:
         step = int(self.count // np.gcd.reduce(counts))
         return step if step <= _MOST_ARMS else 1
 
-    def _in_rotation(self, rows: Integers, codes: Integers) -> Integers:
+    def _in_order(self, rows: Integers, size: int) -> Integers:
         """The place of each row's unit. Any first few are balanced in the focus, and spread over other covariates."""
+        codes = self._codes[size]
+        if self.units[size] in self.extended:
+            return codes[rows]
         own = pd.DataFrame({"arm": self._arms[rows], "likeness": self._likeness[rows]}).groupby(codes[rows]).mean()
         scattered = (own.groupby("arm")["likeness"].rank(method="first") * _GOLDEN % 1).groupby(own["arm"])
         shares = (scattered.rank() - 0.5) / scattered.transform("size")
@@ -87,8 +96,8 @@ class Design:
         """Of each row: the place of its smaller unit within its larger one, and how many that one holds."""
         found = np.empty((2, len(self.sample)), np.intp)
         for rows in pd.Series(self._ranks).groupby(self._ranks).indices.values():
-            found[0, rows] = self._in_rotation(np.asarray(rows), self._codes[1])
-            found[1, rows] = found[0, rows].max() + 1
+            found[0, rows] = self._in_order(np.asarray(rows), 1)
+            found[1, rows] = (self._codes[1] if self.units[1] in self.extended else found[0, rows]).max() + 1
         return found[0], found[1]
 
     def _renewals(self, column: str, codes: Integers) -> list[bool]:
@@ -124,22 +133,38 @@ class Design:
         sample = self.sample.take(rows)
         labels = {
             name: column.array[rows]
-            if name in sample.covariates
+            if name in sample.covariates and name not in self.extended
             else as_factor(renewed(str(name), cluster_codes(column)).astype(float))
             for name, column in self.sample.labels.items()
         }
         sample = replace(sample, labels=pd.DataFrame(labels, index=range(len(rows))))
-        if sample.sequences and self.sample.sequences:
-            numbers = renewed("", self.sample.sequences.numbers)
+        for field in ("covariates", "locations"):
+            frame = getattr(self.sample, field)
+            later = {
+                name: _continued(frame[name].to_numpy(), rows, rounds[self.units.index(name)])
+                for name in self.extended
+                if name in frame
+            }
+            sample = replace(sample, **{field: getattr(sample, field).assign(**later)})
+        if known := self.sample.sequences:
+            numbers, is_new = renewed("", known.numbers), np.array(self._renewals("", known.numbers))
+            times = _continued(known.times, rows, _combined([0 * rows, *rounds[~is_new]]))
             names = tuple(map(str, range(numbers.max() + 1)))
-            sample = replace(sample, sequences=replace(sample.sequences, numbers=numbers, names=names))
-        return Grown(sample, ranks[:, rows] + rounds * periods[:, rows])
+            sample = replace(sample, sequences=replace(known, numbers=numbers, times=times, names=names))
+        return Grown(sample, ranks[:, rows] + rounds * periods[:, rows], rows)
 
     def at(self, size: Size) -> Sample:
         return self.grown(size).part(size)[1]
 
     def is_own(self, size: Size) -> bool:
         return bool((self._copies(size)[0] == 1).all())
+
+
+def _continued(values: Floats, rows: Integers, rounds: Integers) -> Floats:
+    """Each round starts one usual gap after the last has ended."""
+    distinct = np.unique(values[np.isfinite(values)])
+    gap = np.median(np.diff(distinct)) if len(distinct) > 1 else 1.0
+    return np.asarray(values[rows] + rounds * (np.ptp(distinct) + gap))
 
 
 def _combined(columns: Sequence[object]) -> Integers:

@@ -8,28 +8,23 @@ import numpy as np
 
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
-from verosim.families.base import Family
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.analysis import FitPlan
 from verosim.kinds.interface import Context
-from verosim.kinds.modelled.laid_out import LaidOut
 from verosim.kinds.modelled.schema import Clusters, Headlines
 from verosim.kinds.power.trials import covariates_in
 from verosim.kinds.splitting import carry_out
 from verosim.language.formulas import Formula
+from verosim.language.labels import quoted
 from verosim.models.coefficients import Name
+from verosim.models.regression import Regression
 from verosim.study.fit import FitSettings
-from verosim.study.model_settings import ModelSettings, is_formula
 from verosim.study.power import ROWS, PowerSettings
 
 MOST_WIDENING = 1.25
 """A pilot whose interval had to be widened more has noise that its model would not simulate: the size would be too
 small by over a third."""
-_UNPLANNED = {
-    "cox": "Its baseline hazard is no coefficient: plan with a weibull, whose hazards are proportional too.",
-    "categorical": "Plan for one comparison of its labels, with a bernoulli.",
-    **dict.fromkeys(("occupancy", "nmixture"), "Loop over the tables of fit.simulate()."),
-}
+_FIRST_CATEGORY = "baseline"
 
 
 class Pilot(NamedTuple):
@@ -61,25 +56,46 @@ def units_of(settings: PowerSettings) -> list[str]:
     return list(settings.sizes) or columns or [ROWS]
 
 
-def family_of(analysis: FitSettings, settings: PowerSettings, sample: Sample, context: Context) -> Family:
-    """A design has no response to show an ordinal's levels, so its cut points do."""
-    if not settings.like:
-        levels = np.arange(1.0, max(sum(bool(re.fullmatch(r"cut\d+", name)) for name in settings.values), 1) + 2)
-        sample = replace(sample, lower=levels, upper=levels)
-    return LaidOut(analysis, sample, context).family_of(*analysis.models.values())
+def group_of(settings: PowerSettings, sample: Sample) -> Sample:
+    """Each group of a pilot is analysed alone, and so is planned for alone."""
+    names = sample.group_names if settings.by else ()
+    if settings.group is None and not names:
+        return sample
+    if settings.group not in names:
+        text = (
+            f"name the pilot's group to plan for: {quoted(names)}."
+            if names
+            else "the pilot has no by. Remove this key."
+        )
+        raise InputError(Problem("group", text))
+    return sample.take(sample.group_rows()[names.index(settings.group)])
 
 
-def check_model(model: ModelSettings) -> None:
-    """Refuses the models whose coefficients would mean something else in another design."""
-    if model.family in _UNPLANNED:
-        raise InputError(Problem("model", f"{model.family} models cannot be planned for. {_UNPLANNED[model.family]}"))
-    formulas = [Formula(str(text)) for text in model.parameters.values() if is_formula(text)]
-    parts = [part for each in formulas for part in (each, *(term.effects for term in each.random))]
-    learnt = [each.name for part in parts for each in part.variables if each.transform not in (None, "C")]
-    learnt += [each.name for each in model.latent_terms() if each.kind != "ar1"]
-    if learnt:
-        text = f"{learnt[0]} takes its shape from the rows, so it cannot be carried to another design."
-        raise InputError(Problem("model", f"{text} Plan with terms that are written out, such as x + I(x^2)."))
+def with_categories(settings: PowerSettings, sample: Sample) -> Sample:
+    """A design has no response to show its categories, so the values do: its cut points, or whose odds they are."""
+    cuts = [str(number) for number, name in enumerate(settings.values) if re.fullmatch(r"cut\d+", name)]
+    odds = list(dict.fromkeys(found[1] for name in settings.values if (found := re.match(r"odds\[(.+?)\](:|$)", name))))
+    levels = np.resize(np.arange(1.0, max(len(cuts), len(odds), 1) + 2), max(len(sample), len(cuts + odds) + 2))
+    return replace(sample, lower=levels, upper=levels, response_labels=(_FIRST_CATEGORY, *odds) if odds else ())
+
+
+def check_model(settings: PowerSettings, model: Regression) -> None:
+    """Whatever a model learns from a response, beside its coefficients, must come from a pilot or be given."""
+    description = model.description
+    if description.smooths and not settings.like:
+        text = f"only a pilot can give the curve of {description.smooths[0].term.name}."
+        raise InputError(Problem("model", f"{text} Name one in like, or write the curve out, as in x + I(x^2)."))
+    if model.nuisance_size and not (settings.like or settings.baseline_median):
+        text = "give the median time to the event at the baseline, and censored_at if follow-up ends; or a pilot."
+        raise InputError(Problem("baseline_median", text))
+    if settings.baseline_median and not model.nuisance_size:
+        raise InputError(Problem("baseline_median", "is for cox. This model's times follow from its values."))
+    slopes = [
+        term.effects for each in description.definitions if each.form == "formula" for term in Formula(each.text).random
+    ]
+    if learnt := [each.name for part in slopes for each in part.variables if each.transform in ("poly", "bs")]:
+        text = f"the random effects of {learnt[0]} would change their units with the size."
+        raise InputError(Problem("model", f"{text} Write its terms out, as in x + I(x^2)."))
 
 
 def pilot_of(analysis: FitSettings, sample: Sample, context: Context) -> Pilot:

@@ -1,6 +1,6 @@
 """The least size, or the least effect, at which simulations reach a goal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,8 @@ RESOLUTION = 0.05
 """The share of the answer within which it is known. Power then differs by about 2 points, the simulation's error."""
 _ROUGH_STEPS, _NEAR = 12, 1.3
 _LEAP = 4.0
+_AROUND = 3
+"""Steps of the resolution, on each side of a rough answer, that hold the exact one five times in six."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,15 @@ class Search:
                 break
         return value
 
-    def least(self, shortfall: Callable[[float], float], value: float) -> float:
+    def around(self, guess: float) -> set[float]:
+        """What is worth trying all at once."""
+        return {self.allowed(guess + steps * self._gap(guess)) for steps in range(-_AROUND, _AROUND + 1)}
+
+    def least(self, shortfall: Callable[[float], float], value: float, known: Mapping[float, float]) -> float:
         """It has been tried, and one at most the resolution below it falls short. Or it is an end of the range."""
-        short, enough = 0.0, np.inf
+        enough = min((each for each in known if known[each] <= 1), default=np.inf)
+        short = max((each for each in known if each < enough), default=0.0)
+        value = (short if np.isinf(enough) else enough) if known else value
         while True:
             found = shortfall(value)
             short, enough = (short, value) if found <= 1 else (value, enough)
