@@ -119,6 +119,8 @@ class PowerKeys(DesignKeys, ClusterKeys, total=False):
     goal: float
     width: float | None
     simulations: int
+    group: str
+    baseline_median: float
     censored_at: float | None
 
 

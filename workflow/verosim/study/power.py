@@ -65,7 +65,7 @@ class PowerSettings(ModelledAnalysis, Sequenced, Clustered, Answered):
     focus: str | None = None
     """The covariate, or an interaction such as `a:b`, whose effect is to be detected. By default, the only one."""
     sizes: Annotated[dict[Label, Counts | None], Field(max_length=2)] = {}
-    """So many labels or values of a column, or `rows`. A second size counts within the first. Without a list it is searched."""
+    """So many labels or values of a column, or `rows`; without a list, the least. A second counts within the first."""
     costs: dict[Label, Annotated[FiniteFloat, Field(ge=0)]] = {}
     """What one more of each size costs. The cheapest design that reaches the goal is chosen."""
     goal: Annotated[float, Field(gt=0, lt=1)] = 0.8
@@ -96,7 +96,9 @@ class PowerSettings(ModelledAnalysis, Sequenced, Clustered, Answered):
     def _faults(self) -> dict[str, str]:
         faults, counts = dict[str, str](), list(self.sizes.values())
         if self.like:
-            own = [key for key in (*_OF_THE_DATA, "censored_at", "baseline_median") if getattr(self, key) not in (None, [])]
+            own = [
+                key for key in (*_OF_THE_DATA, "censored_at", "baseline_median") if getattr(self, key) not in (None, [])
+            ]
             faults |= dict.fromkeys(own, f"like takes the data as {self.like} has them. Remove this key, or like.")
         else:
             lacking = [key for key in ("data", "model") if getattr(self, key) is None]

@@ -96,7 +96,8 @@ class Quest:
 
 class PowerPlan:
     def __init__(self, settings: PowerSettings, sample: Sample, context: Context) -> None:
-        self.settings, self.sample, self.context = settings, group_of(settings, sample), context
+        self.settings, self.context = settings, context
+        self.sample = group_of(settings, sample) if settings.like else with_categories(settings, sample)
         self.analysis = settings.as_fit(focus_of(settings, sample))
         self.steps = Workload(self.analysis, self.sample, context).steps
         self._focus = covariates_in(str(self.analysis.focus), sample)
@@ -112,7 +113,8 @@ class PowerPlan:
     def trials(self) -> Trials:
         name = self.pilot.model if self.pilot else next(iter(self.analysis.models))
         analysis = self.analysis.model_copy(update={"models": {name: self.analysis.models[name]}})
-        sample = self.sample if self.pilot else with_categories(self.settings, self.sample)
+        levels = np.arange(max(len(self.sample.response_labels), 2)) + 1.0
+        sample = self.sample if self.pilot else replace(self.sample, lower=levels, upper=levels)
         family = Workload(analysis, sample, self.context).families[name]
         return Trials(self.settings, analysis, family, self.design, self.context, self.steps)
 
@@ -313,6 +315,7 @@ class PowerPlan:
             "pilot": self.pilot.finding if self.pilot and self.assumptions.is_pilots else None,
             "widening": self.pilot.widening if self.pilot else 1.0,
             "pilot_clusters": self.pilot.clusters if self.pilot else {},
+            "censored": cases[leading].outcomes["censored"].mean(),
             "omits_pilot": not self.settings.is_searched and len(self.sizes) < math.prod(map(len, self._counts)),
         }
         example = self.assumptions.example(cases[leading].values, cases[leading].size)

@@ -121,7 +121,9 @@ class Assumptions:
         if (found := self.trials.claims(self.workload, self.model, truth, truth.members)).empty:
             raise InputError(Problem("focus", "the model gives it no effect that a finding could state."))
         unknown = dict.fromkeys(() if self._has_true_means else ("at_level", "at_baseline"), np.nan)
-        return found.assign(**unknown, clear=True, excludes_null=True, name="", speaker=found["model"], is_misshapen=False)
+        return found.assign(
+            **unknown, clear=True, excludes_null=True, name="", speaker=found["model"], is_misshapen=False
+        )
 
     @property
     def _has_true_means(self) -> bool:

@@ -17,6 +17,8 @@ from verosim.study.power import PowerSettings
 from verosim.wording.report import Report
 
 MOST_CURVES = 8
+_FEW_VALUES = 12
+"""So few whole values would hide their points, unless these are scattered a little."""
 
 
 def charts(given: Report[PowerSettings]) -> dict[str, Chart]:
@@ -64,18 +66,23 @@ def _draw_curves(report: PowerReport, figure: Figure) -> None:
 
 def _draw_example(report: PowerReport, figure: Figure) -> None:
     rows, focus, axes = report.table(shared.Observations), report.truth.covariate, figure.subplots()
-    x = rows[f"x:{focus}"]
+    x, y, rng = rows[f"x:{focus}"], rows["value"], np.random.default_rng(0)
+    response = report.table(shared.Response).iloc[0]
+    if response["is_discrete"] and y.nunique() <= _FEW_VALUES and (y % 1 == 0).all():
+        values, names = np.unique(y), response["labels"]
+        axes.set_yticks(values, [report.label(names[int(each) - 1]) if names else f"{each:g}" for each in values])
+        y = y + rng.uniform(-0.12, 0.12, len(rows))
+    elif report.is_proportion:
+        percent_axis(axes.yaxis, report.words)
     if report.is_factor(focus):
         levels = report.covariates[focus].levels
         codes = pd.Index(levels).get_indexer(pd.Index(x))
-        x = codes + np.random.default_rng(0).uniform(-0.2, 0.2, len(rows))
+        x = codes + rng.uniform(-0.2, 0.2, len(rows))
         axes.set_xticks(range(len(levels)), distinct([report.label(each) for each in levels], 60 // len(levels)))
         axes.set_xlim(-0.6, len(levels) - 0.4)
     for side, marker in (("exact", "o"), ("above", "^"), ("below", "v")):
         own = (rows["side"] == side).to_numpy()
-        axes.scatter(x[own], rows["value"][own], s=18, marker=marker, color=BLUE, alpha=0.5, linewidths=0)
-    if report.is_proportion:
-        percent_axis(axes.yaxis, report.words)
+        axes.scatter(x[own], y[own], s=18, marker=marker, color=BLUE, alpha=0.5, linewidths=0)
     is_divided = report.settings.trials or report.settings.exposure
     value = report.quantity() if is_divided else report.response
     axis_labels(figure, report.label(focus), value)

@@ -152,6 +152,7 @@ def _notes(report: PowerReport) -> Iterator[str]:
         yield words("power.widened", share=words.percent(report.outline.widening - 1, 2))
     if report.outline.omits_pilot:
         yield words("power.omits_pilot")
+    yield from _carried(report)
     yield words("power.ideal")
 
 
@@ -212,17 +213,35 @@ def _meaning(report: PowerReport, row: Any) -> str:
     return words("power.meaning.baseline", value=words.percent(value) if is_share else words.number(value))
 
 
+def _carried(report: PowerReport) -> Iterator[str]:
+    """What the simulated data rest on, beside the coefficients."""
+    words, settings, description = report.words, report.settings, report.descriptions[report.speaker]
+    if settings.group:
+        yield words("power.carried.group", group=report.label(settings.group))
+    for name in dict.fromkeys(each.term.name for each in description.smooths):
+        yield words("power.carried.curve", term=name)
+    if settings.baseline_median:
+        yield words("power.carried.median", time=words.number(settings.baseline_median, 12))
+    elif description.mean_of == "restricted":
+        yield words("power.carried.baseline")
+    for name in filter(report.covariates.__contains__, report.outline.units):
+        yield words("power.carried.extended", name=report.label(name))
+    if settings.censored_at is not None:
+        yield words("power.carried.limit", limit=words.number(settings.censored_at, 12))
+    if share := report.outline.censored:
+        yield words("power.carried.censored", share=words.percent(share, 2))
+
+
 def _proposal(report: PowerReport) -> str:
     words, settings, lead, model = report.words, report.settings, report.lead, report.outline.model
     rows: pd.DataFrame = report.rows(schema.Assumed, scenario=1)
     values = [f"{report.term(model, *each[:2])} = {words.number(each[2])}" for each in rows.iloc[:, 1:4].to_numpy()]
-    fields = _fields(report, lead) | {"count": words.fixed(lead.simulations), "rows": words.fixed(lead.rows)}
+    fields = _fields(report, lead) | {"count": words.fixed(lead.simulations)}
     fields |= {"model": definition(report, model), "values": "; ".join(values)}
     said = [words("power.proposal.method", **fields), words("power.proposal.values", **fields)]
     if settings.like:
         said.append(words("power.proposal.pilot" + ("" if (rows["source"] == "pilot").all() else "_partly")))
-    if settings.censored_at is not None:
-        said.append(words("power.proposal.censored", limit=words.number(settings.censored_at, 12)))
+    said += _carried(report)
     said += [_assumption(report), _finding(report, lead), *_sensitivity(report)]
     if report.outline.pilot and not report.outline.pilot["excludes_null"]:
         said.append(_unsure_pilot(report))

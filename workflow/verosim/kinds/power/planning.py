@@ -72,11 +72,11 @@ def group_of(settings: PowerSettings, sample: Sample) -> Sample:
 
 
 def with_categories(settings: PowerSettings, sample: Sample) -> Sample:
-    """A design has no response to show its categories, so the values do: its cut points, or whose odds they are."""
-    cuts = [str(number) for number, name in enumerate(settings.values) if re.fullmatch(r"cut\d+", name)]
-    odds = list(dict.fromkeys(found[1] for name in settings.values if (found := re.match(r"odds\[(.+?)\](:|$)", name))))
-    levels = np.resize(np.arange(1.0, max(len(cuts), len(odds), 1) + 2), max(len(sample), len(cuts + odds) + 2))
-    return replace(sample, lower=levels, upper=levels, response_labels=(_FIRST_CATEGORY, *odds) if odds else ())
+    """A design has no response to show its categories, so the values name them, or give their cut points."""
+    odds = dict.fromkeys(found[1] for name in settings.values if (found := re.match(r"odds\[(.+?)\](:|$)", name)))
+    cuts = [name for name in settings.values if re.fullmatch(r"cut\d+", name)]
+    labels = (_FIRST_CATEGORY, *odds) if odds else tuple(map(str, range(1, len(cuts) + 2))) if cuts else ()
+    return replace(sample, response_labels=labels)
 
 
 def check_model(settings: PowerSettings, model: Regression) -> None:

@@ -51,12 +51,21 @@ class PowerReport(ModelReport[PowerSettings]):
         )
         return self.words("power.unnamed") if is_unnamed else super().response
 
+    def _is_plural(self, name: str) -> bool:
+        return name in self.settings.labels and (name == ROWS or self.words.is_plural(super().label(name)))
+
+    def label(self, name: str) -> str:
+        """A plural that counts units does not name their column in a formula."""
+        return name if name in self.outline.units and self._is_plural(name) else super().label(name)
+
     def units(self, place: int) -> str:
         """In the plural: `rows`, a label such as `patches`, or else `levels of site`."""
         name = self.outline.units[place]
-        if name in self.settings.labels and (name == ROWS or self.words.is_plural(self.label(name))):
-            return self.label(name)
-        return self.words("power.rows") if name == ROWS else self.words("power.levels", name=self.factor(name))
+        if self._is_plural(name):
+            return super().label(name)
+        if name == ROWS:
+            return self.words("power.visits" if self.settings.models[self.speaker].unit else "power.rows")
+        return self.words("power.values" if name in self.covariates else "power.levels", name=self.factor(name))
 
     def size(self, row: Any) -> str:
         """As `12 sites, each with 4 plots`."""

@@ -64,5 +64,7 @@ class Outline(Working):
     """How many times wider than its model's own the pilot's interval is."""
     pilot_clusters: object
     """How many each factor has in the pilot."""
+    censored: float
+    """The mean share of such values, at the finding's size."""
     omits_pilot: bool
     """Whether a listed size was left out as the pilot's own."""

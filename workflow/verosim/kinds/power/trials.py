@@ -34,7 +34,7 @@ from verosim.study.model_settings import ModelSettings
 from verosim.study.power import PowerSettings
 
 BLOCK_VALUES, _BLOCK_TRIALS = 1 << 19, 500
-_OUTCOME = ["measure", "estimate", "lower", "upper", "clear", "is_measured"]
+_OUTCOME = ["measure", "estimate", "lower", "upper", "clear", "is_measured", "censored"]
 _STANDINGS = pd.DataFrame({"status": []})
 """None are needed: there is one model, and one claim."""
 MEASURED = 100
@@ -107,11 +107,12 @@ class Trials:
 
     def analysed(self, sample: Sample, responses: Rows, values: Floats, measured: int) -> list[pd.DataFrame]:
         """Indexed by the members of `responses`. Censoring changes the method, so sets without any are fitted apart."""
-        is_whole, found = (responses.lower == responses.upper).all(axis=1), list[pd.DataFrame]()
-        for members in filter(len, (np.flatnonzero(is_whole), np.flatnonzero(~is_whole))):
+        censored, found = (responses.lower != responses.upper).mean(axis=1), list[pd.DataFrame]()
+        for members in filter(len, (np.flatnonzero(censored == 0), np.flatnonzero(censored))):
             together = self._together(sample, responses, members, values, measured)
             found += self._singly(sample, responses, members, measured) if together is None else [together]
-        return [each[_OUTCOME].set_axis(each["group"]) for each in found if len(each)]
+        found = [each.set_axis(each["group"]) for each in found if len(each)]
+        return [each.assign(censored=censored[each.index])[_OUTCOME] for each in found]
 
     def _together(
         self, sample: Sample, responses: Rows, members: Integers, values: Floats, measured: int
