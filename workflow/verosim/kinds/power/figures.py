@@ -55,7 +55,7 @@ def _draw_curves(report: PowerReport, figure: Figure) -> None:
         axes.set_ylim(0, 1.02 if shown == "power" else None)
     if shown == "power":
         percent_axis(axes.yaxis, words)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     if len(curves) > 1:
         legend(figure)
     measure = phrases.capital(phrases.measure(report, report.truth))
