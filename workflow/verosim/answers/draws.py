@@ -91,7 +91,7 @@ class DrawsEngine:
             for key, column in zip(_own_keys(each), range(columns.start, columns.stop), strict=True)
         }
         """The columns of the margins, which a claim's two values often are."""
-        self._few = posterior.theta[posterior.draws.resampled(rng, _BAND_DRAWS)]
+        self.few = posterior.theta[posterior.draws.resampled(rng, _BAND_DRAWS)]
 
     def values(self, wanted: Estimands) -> Floats:
         """By draw and estimand, in natural units."""
@@ -118,7 +118,7 @@ class DrawsEngine:
 
     @np.errstate(all="ignore")
     def screen(self, wanted: Estimands) -> tuple[Floats, Floats]:
-        lower, median, upper = np.nanquantile(_unbroken(wanted, self._few), special.ndtr([-1, 0, 1]), axis=0)
+        lower, median, upper = np.nanquantile(_unbroken(wanted, self.few), special.ndtr([-1, 0, 1]), axis=0)
         return median + (turns_to_wrap(median) if wanted.is_angle else 0), (upper - lower) / 2
 
     def _answer(self, wanted: Estimands) -> Answers:
@@ -146,9 +146,15 @@ class DrawsEngine:
 
     def _band(self, wanted: Estimands) -> Answers:
         shares = [0.5, (1 - self.level) / 2, (1 + self.level) / 2]
-        median, lower, upper = np.quantile(
-            wanted.natural(_unbroken(wanted, self._few)), shares, axis=0, method="inverted_cdf"
-        )
+        values = _unbroken(wanted, self.few)
+        ends = np.quantile(values, shares, axis=0, method="inverted_cdf")
+        if points := wanted.band_points:
+            # The pointwise limits are stretched until so many of the drawn curves lie wholly within them.
+            reaches = np.fmax(*((values - ends[0]) / (end - ends[0]) for end in ends[1:]))
+            stretch = np.quantile(np.fmax.reduce(reaches.reshape(len(values), -1, points), axis=2), self.level, axis=0)
+            ends = ends[0] + (ends - ends[0]) * np.repeat(np.fmax(stretch, 1), points)
+        median, *limits = wanted.natural(ends)
+        lower, upper = np.sort(limits, axis=0)
         unknown = np.full(len(wanted), np.nan)
         summary = Summary(unknown, unknown, median, lower, upper, unknown, unknown)
         return _summarised(wanted.label, summary, wanted.repeats)

@@ -18,6 +18,7 @@ from verosim.models.independent.screening import check_records
 from verosim.models.independent.structure import Structure
 from verosim.models.latent.describing import latent_description
 from verosim.models.latent.model import Latent
+from verosim.models.latent.sampled import Sampled
 from verosim.models.latent.terms import check_axes, latent_terms, refit_work
 from verosim.models.mixed.checking import checked_design, relative_work
 from verosim.models.mixed.describing import with_random_effects
@@ -48,6 +49,11 @@ def model_of(
         assert groups is None or len(groups) == 1, "groups with random effects are fitted one at a time"
         return Mixed.of(sample, family, settings)
     return Independent.of(sample, family, settings, groups)
+
+
+def for_sampling(model: Regression) -> Regression:
+    """The model whose coefficients a posterior draws. Its draws serve the targets of this one."""
+    return Sampled.like(model) if isinstance(model, Latent) else model
 
 
 class Blueprint:

@@ -1,11 +1,12 @@
 """What a model with random effects tells of them, beyond its coefficients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
+from verosim.language.priors import Distribution
 from verosim.models.coefficients import Coefficients
 from verosim.models.quantities import Quantity
 
@@ -45,3 +46,7 @@ class Standardised(NamedTuple):
     """Where those are not the model's own."""
     sizes: dict[int, float]
     """By place, a noticeable value of each standard deviation."""
+    slopes: Mapping[int, float] = {}
+    """The same for the slopes of smooths."""
+    decays: Mapping[int, Distribution] = {}
+    """The default prior of each series' rho and each field's range."""

@@ -228,6 +228,10 @@ class Model(ABC):
         """What a reader should know of this member's fit, whatever its coefficients."""
         return []
 
+    def with_effects(self, theta: Floats, rng: np.random.Generator) -> Floats:
+        """Draws from a posterior, as targets take them: with a draw of any latent effects in further columns."""
+        return theta
+
     # Intervals.
 
     @abstractmethod

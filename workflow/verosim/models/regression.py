@@ -16,8 +16,7 @@ from verosim.families.base import Family
 from verosim.language.labels import label_of
 from verosim.language.latent_terms import LatentTerm
 from verosim.models.clustering import Clustering, Standardised
-from verosim.models.coefficients import Name
-from verosim.models.description import Description
+from verosim.models.description import Description, LatentPart
 from verosim.models.independent import describing
 from verosim.models.independent.basis import orthogonalise
 from verosim.models.independent.small_sample import has_known_sd
@@ -32,7 +31,7 @@ from verosim.models.spans import measures
 from verosim.numerics.objective import Target
 
 Integration = Literal["", "exact", "quadrature", "laplace"]
-_LEAST_PLACES, _PLACES_A_DEGREE, _MANY_WHOLE = 120, 6, 30
+_LEAST_PLACES, _PLACES_A_DEGREE = 120, 6
 CLUSTER_COLUMNS = ["parameter", "factor", "level", "term", "estimate", "se"]
 
 
@@ -48,10 +47,9 @@ class SmoothCurve(NamedTuple):
 
 
 def places_along(values: Floats, degrees: float) -> Floats:
-    """Enough to follow every wave of a smooth of so many degrees of freedom. Over many whole numbers they are whole."""
+    """Enough to follow every wave of a smooth of so many degrees of freedom. Over whole numbers they are whole."""
     places = np.linspace(values.min(), values.max(), int(max(_LEAST_PLACES, _PLACES_A_DEGREE * degrees)))
-    is_whole = np.ptp(values) >= _MANY_WHOLE and not (values % 1).any()
-    return np.unique(np.round(places)) if is_whole else places
+    return places if (values % 1).any() else np.unique(np.round(places))
 
 
 class Overall(NamedTuple):
@@ -170,8 +168,8 @@ class Regression(Model):
         """Of each smooth that has one axis."""
         return []
 
-    def process_effects(self, theta: Floats, name: Name, frame: pd.DataFrame) -> Floats:
-        """What the series or field whose sd has this name adds to its formula at each row, given the data."""
+    def latent_effects(self, theta: Floats, part: LatentPart, frame: pd.DataFrame) -> Floats:
+        """What a smooth, a series or a field adds to its formula at each row, on average over these points."""
         raise NotImplementedError
 
     @property

@@ -97,10 +97,6 @@ class PosteriorSettings(Questioned, Sequenced, Clustered):
     def _keys_suit_the_form(self) -> Self:
         if bool(self.models) == bool(self.family):
             raise ValueError("give either models, as in a fit, or family, for one proportion or one rate.")
-        for name, model in self.models.items():
-            if terms := model.latent_terms():
-                text = f"a posterior cannot have {terms[0].name}. Use kind: fit, or for a curve bs(x, 4)."
-                raise InputError(Problem(f"models.{name}", text))
         if self.models and self.n is not None:
             raise InputError(Problem("n", "goes with family. With models, write predict: [{trials: 10}]."))
         if self.family and (

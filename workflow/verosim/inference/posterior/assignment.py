@@ -120,15 +120,16 @@ def prior_of(model: Regression, given: Mapping[str, Distribution], sizes: Floats
     effects = model.standardised(set(marginals), units)
     defaults |= {description.names.index(name): _OF_CORRELATION for name in description.variances}
     defaults |= {place: Distribution("exponential", (size,)) for place, size in effects.sizes.items()}
-    for place, default in defaults.items():
+    defaults |= {place: Distribution("normal", (0.0, WIDTH * size)) for place, size in effects.slopes.items()}
+    for place, default in (*defaults.items(), *effects.decays.items()):
         marginals.setdefault(place, Marginal(default, limits_of(model.coefficients.range_of(place)), is_default=True))
     return JointPrior(effects.coefficients, effects.places, dict(sorted(marginals.items())), joints, cuts)
 
 
 def _places_of(model: Regression, definition: Definition) -> list[int]:
     """Of its coefficients, apart from those of random effects."""
-    names, variances = model.description.names, model.description.variances
-    return [place for place, name in enumerate(names) if name.parameter == definition.name and name not in variances]
+    names = model.description.names[: model.structure.size]
+    return [place for place, name in enumerate(names) if name.parameter == definition.name]
 
 
 def _typical_parameters(model: Regression) -> dict[str, tuple[float, float]]:

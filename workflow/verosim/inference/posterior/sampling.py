@@ -56,6 +56,7 @@ class Unverified(Exception):
 class Posterior:
     draws: Draws
     theta: Floats
+    """With any latent effects."""
     values: Floats
     """A row for each draw: the coefficients, then the further quantities."""
     summary: Summary
@@ -219,7 +220,7 @@ def _by_chains(importance: Importance, level: float, quantities: Quantities | No
 @np.errstate(all="ignore")
 def _run(sampler: Importance | Hamiltonian, level: float, quantities: Quantities | None) -> Posterior | None:
     """None if the sampler stops being reliable, or would need more than its most draws."""
-    density, pieces = sampler.density, list[Floats]()
+    density, pieces, thetas = sampler.density, list[Floats](), list[Floats]()
     periodic, coefficients = periodic_places(density.model), density.prior.coefficients
     if len(periodic) and sampler.is_reliable:
         centre = centres(density.values(sampler.draws.points)[:, periodic], sampler.draws.weights)
@@ -229,15 +230,15 @@ def _run(sampler: Importance | Hamiltonian, level: float, quantities: Quantities
         if len(periodic):
             reported[:, periodic] = around(reported[:, periodic], centre)
             theta = coefficients.coordinates(coefficients.from_reported(reported))
-        pieces.append(np.hstack([reported, *([quantities(theta)] if quantities else [])]))
+        thetas.append(density.model.with_effects(theta, sampler.rng))
+        pieces.append(np.hstack([reported, *([quantities(thetas[-1])] if quantities else [])]))
         values = np.concatenate(pieces)
         summary = sampler.draws.summary(values, level)
         if (least := min(np.nanmin(summary.ess), sampler.evidence_ess)) >= LEAST_ESS:
             diagnostics = sampler.pareto_k, sampler.r_hat
-            theta = density.theta(sampler.draws.points)
             return Posterior(
                 sampler.draws,
-                theta,
+                np.concatenate(thetas),
                 values,
                 summary,
                 *sampler.log_evidence(),

@@ -9,7 +9,6 @@ import pandas as pd
 from verosim.kinds.fit import schema
 from verosim.kinds.modelled.report.models import ModelReport, figure_names
 from verosim.kinds.modelled.schema import Answers
-from verosim.models.description import Definition
 from verosim.study.fit import FitSettings
 
 _LEAST_BINNED_ROWS = 10
@@ -35,21 +34,11 @@ class FitReport(ModelReport[FitSettings]):
         names = {"aic": "AIC", "aicc": "AICc"}
         return " / ".join(sorted(names[each] for each in self.table(schema.Models)["criterion"].unique()))
 
-    def scale_of(self, definition: Definition) -> str:
-        """As ` on the log scale`, for an sd within a formula. A lognormal's meanlog is a logarithm already."""
-        links = {"difference": "identity", "ratio": "log", "odds_ratio": "logit"}
-        link = links.get(definition.effect().measure, definition.link)
-        return (
-            "" if link == "identity" else self.words("fit_clusters.spread.scale", link=self.words(f"names.link.{link}"))
-        )
-
     def qualified(self, clause: str) -> str:
-        """A mean may be that of the studies in the data, or under a field that of its places."""
+        """A mean may be that of the studies in the data."""
         if self.headline["topic"].eq("mean").all() and len(self.leading(Answers, quantity="new_study")):
             return self.words("explained.pooled", finding=clause, count=int(self.chosen["n"].sum()))
-        has_field = any(each.term.kind == "field" for each in self.descriptions[self.speaker].processes)
-        is_of_places = has_field and self.headline["topic"].eq("mean").all()
-        return self.words("fit_latent.sampled", finding=clause) if is_of_places else clause
+        return super().qualified(clause)
 
     @cached_property
     def survival_names(self) -> dict[str, str]:

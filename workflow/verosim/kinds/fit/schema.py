@@ -194,37 +194,6 @@ class Smooths(OfModel, Published):
     model_p_value: float
 
 
-class Bands(OfModel, Working):
-    """Along a smooth, with intervals that hold together: its own `curve`, or the `gap` between two levels."""
-
-    parameter: str
-    term: str
-    sort: str
-    level: str
-    baseline: str
-    measure: str
-    x: float
-    answer: Estimated
-
-
-class Paths(OfModel, Working):
-    """The response's centre along some series, and past their ends. `is_data` marks an observation."""
-
-    series: str
-    x: float
-    answer: Estimated
-    is_forecast: bool
-    is_data: bool
-
-
-class Maps(OfModel, Working):
-    """What a field adds to its formula on a grid, less its average; and without an effect, some sampled places."""
-
-    x: float
-    y: float
-    effect: float
-
-
 class Baselines(OfModel, Working):
     """On their way to Estimates."""
 

@@ -33,6 +33,9 @@ GROUPED = (
     schema.Observations,
     schema.Cells,
     schema.Curves,
+    schema.Bands,
+    schema.Paths,
+    schema.Maps,
 )
 """The shared tables whose rows come from tasks."""
 

@@ -232,3 +232,37 @@ class Curves(OfPrior, Working):
     x: float
     answer: Estimated
     method: str
+
+
+class Bands(OfPrior, Working):
+    """Along a smooth, with intervals that hold together: its own `curve`, or the `gap` between two levels."""
+
+    parameter: str
+    term: str
+    sort: str
+    level: str
+    baseline: str
+    measure: str
+    x: float
+    answer: Estimated
+
+
+class Paths(OfPrior, Working):
+    """The response's centre along some series, and past their ends. `is_data` marks an observation."""
+
+    series: str
+    x: float
+    answer: Estimated
+    is_forecast: bool
+    is_data: bool
+
+
+class Maps(OfPrior, Working):
+    """What a field or a surface adds to its formula on a grid, less its average; and without an effect, some rows."""
+
+    parameter: str
+    term: str
+    level: str
+    x: float
+    y: float
+    effect: float

@@ -11,12 +11,14 @@ from verosim.kinds.sampled_posterior.assembly import assemble
 from verosim.kinds.sampled_posterior.results import Done, Tabulator
 from verosim.kinds.sampled_posterior.workload import Task, Workload
 from verosim.kinds.splitting import Splitter, carry_out
+from verosim.models.description import Description
 from verosim.models.regression import Regression
 from verosim.study.posterior import PosteriorSettings
 from verosim.tables.result import Result
 
 MAX_POSTERIORS = 2000
 MAX_SAMPLED_COEFFICIENTS = 200
+MAX_LATENT_ROWS, MAX_SAMPLED_PLACES = 2000, 200
 _NAMED = 12
 
 
@@ -36,6 +38,7 @@ class PosteriorPlan(Workload):
         for name, blueprint in self.blueprints.items():
             with problems.under(f"models.{name}"):
                 _check_size(len(blueprint.description.names))
+                self._check_latent(blueprint.description)
         problems.raise_any()
         models = list(self.wholes.values())
         for name, prior in self.settings.coefficient_priors.items():
@@ -46,6 +49,18 @@ class PosteriorPlan(Workload):
         with problems.under():
             self.check_questions(problems)
         problems.raise_any()
+
+    def _check_latent(self, description: Description) -> None:
+        """Each of some 20,000 draws needs the effects' mode."""
+        for part in (*description.smooths, *description.processes):
+            for rows in self.group_rows:
+                what, count, most = "rows", len(rows), MAX_LATENT_ROWS
+                if part.term.kind == "field" and count <= most:
+                    places = self.sample.covariates[list(part.term.columns)].iloc[rows].drop_duplicates()
+                    what, count, most = "different places", len(places), MAX_SAMPLED_PLACES
+                if count > most:
+                    text = f"{part.term.name} has {count:,} {what}, and the limit for a posterior is {most:,}."
+                    raise InputError(f"{text} Use kind: fit.")
 
 
 SPLITTER = Splitter(PosteriorPlan)

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from verosim.inference.posterior.priors import JointPrior
 from verosim.inference.posterior.sampling import Posterior
-from verosim.models.regression import Regression
+from verosim.models.interface import Model
 
 _BINS = 240
 _REACH = 0.6
@@ -16,7 +16,7 @@ _MOST_REACH = 5.0
 _PRIOR_DRAWS = 500
 
 
-def densities(model: Regression, prior: JointPrior, posterior: Posterior) -> pd.DataFrame:
+def densities(model: Model, prior: JointPrior, posterior: Posterior) -> pd.DataFrame:
     """The posterior's is a kernel estimate with Silverman's bandwidth, reflected at a limit."""
     frames, weights = [], posterior.draws.weights
     for place, name in enumerate(model.coefficients.names):

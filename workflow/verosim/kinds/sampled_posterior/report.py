@@ -13,7 +13,16 @@ from verosim.kinds.sampled_posterior.misfits import as_misfits
 from verosim.study.posterior import DEFAULT_PRIOR, PosteriorSettings
 from verosim.tables.schema import Schema
 
-_OF_LEADING_PRIOR = (shared.Answers, shared.Curves, shared.Diagnoses, schema.Conflicts, schema.Replicates)
+_OF_LEADING_PRIOR = (
+    shared.Answers,
+    shared.Curves,
+    shared.Bands,
+    shared.Paths,
+    shared.Maps,
+    shared.Diagnoses,
+    schema.Conflicts,
+    schema.Replicates,
+)
 _SAME_ESTIMAND = [
     "group",
     "model",
@@ -72,6 +81,7 @@ class Sampled(ModelReport[PosteriorSettings]):
         return self.say("caution.attempt", model=self.model(row.model), prior=self.prior(row.prior))
 
     def qualified(self, clause: str) -> str:
+        clause = super().qualified(clause)
         if not self.settings.priors:
             return clause
         key = "contradicted" if len(self.leading(schema.Conflicts)) else "named"

@@ -29,17 +29,20 @@ from verosim.inference.posterior.sampling import LEAST_ESS, Posterior, Unverifie
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.answering import Recorder, add_cells
 from verosim.kinds.modelled.collector import Collector
+from verosim.kinds.modelled.latent import latent_tables
 from verosim.kinds.modelled.observations import Values
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.densities import densities
 from verosim.kinds.sampled_posterior.events import condition_of
 from verosim.kinds.sampled_posterior.workload import Task, Workload
+from verosim.models.build import for_sampling
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.regression import Regression
 from verosim.tables.schema import Schema
 
 _REPLICATED_CHECKS = 4
 """About so many others are made, for which those of the fit's residuals must allow."""
+_MAPPED_DRAWS = 100
 _UNSAMPLED = {"integration": "", "method": "", "draws": 0, "ess": np.nan, "pareto_k": np.nan, "r_hat": np.nan}
 
 
@@ -60,6 +63,10 @@ class Tabulator:
     @cached_property
     def model(self) -> Regression:
         return self.workload.model(self.task)
+
+    @cached_property
+    def for_sampling(self) -> Regression:
+        return for_sampling(self.model)
 
     @cached_property
     def grid(self) -> ReferenceGrid:
@@ -110,9 +117,9 @@ class Tabulator:
         workload, model = self.workload, self.model
         given = workload.settings.coefficient_priors[self.task.prior]
         if workload.sample.groups is not None:
-            _check_baselines(model, workload.wholes[self.task.model], list(given))
+            _check_baselines(self.for_sampling, workload.wholes[self.task.model], list(given))
         sizes, starts = self._from_fit()
-        prior = prior_of(model, given, sizes)
+        prior = prior_of(self.for_sampling, given, sizes)
         affordable = workload.affordable(len(model.sample))
         survey = Survey(model, self.grid, ONLY, affordable, workload.steps, workload.effects_at)
         centres = [each for each in survey.cell_means(model) if self._is_wanted(each)]
@@ -121,7 +128,7 @@ class Tabulator:
         # Beside covariates, the centre of each cell is only drawn, and need not hold up the sampler.
         sampled = AtDraws(wanted if model.description.covariates else wanted + centres)
         centres += survey.overall(model)
-        posterior = sample_posterior(model, prior, self.rng, self.level, sampled, starts)
+        posterior = sample_posterior(self.for_sampling, prior, self.rng, self.level, sampled, starts)
 
         found = {"integration": model.integration, "method": posterior.method, "draws": len(posterior.theta)}
         found |= {"ess": np.nanmin(posterior.summary.ess), "pareto_k": posterior.pareto_k, "r_hat": posterior.r_hat}
@@ -158,7 +165,7 @@ class Tabulator:
         self.recorder.diagnoses([diagnosis])
 
     def _add_coefficients(self, prior: JointPrior, posterior: Posterior) -> None:
-        model = self.model
+        model = posterior.model
         names, size = pd.DataFrame(model.coefficients.names), len(model.coefficients)
         summary = {key: each[:size] for key, each in posterior.summary._asdict().items()}
         self._add(schema.Coefficients, names.assign(**summary))
@@ -187,7 +194,12 @@ class Tabulator:
         """Where the likeliest value and the prior's median lie further apart than both their spreads explain."""
         if not len(self.fits.usable):
             return
-        estimates, (lower, upper) = self.fits.estimates[0], coefficient_intervals(self.fits, self.level)[:, 0]
+        # A fit has no intervals for the coefficients of smooths, which come last.
+        found, count = np.full((3, len(names)), np.nan), len(self.model.coefficients.printed)
+        found[:, :count] = np.vstack([self.fits.estimates, coefficient_intervals(self.fits, self.level)[:, 0]])[
+            :, :count
+        ]
+        estimates, lower, upper = found
         is_above = estimates > believed[0]
         reach = np.hypot(
             np.where(is_above, lower, upper) - estimates, np.where(is_above, believed[2], believed[1]) - believed[0]
@@ -213,8 +225,11 @@ class Tabulator:
         recorder.clusters(model)
         if self.is_drawn:
             recorder.curves(workload, model, self.grid, engine)
+            display, centre = Values(model.sample, workload.values.supports), workload.centres[self.task.model]
+            for table, columns in latent_tables(model, engine, engine.few[:_MAPPED_DRAWS], self.grid, display, centre):
+                recorder.add(table, columns, 0)
         values = engine.posterior.values
-        named = {name: values[:, place] for name, place in spellings(model.coefficients.names).items()}
+        named = {name: values[:, place] for name, place in spellings(engine.posterior.model.coefficients.names).items()}
         named |= {each.label.quantity: engine.values(each)[:, 0] for each in wanted if each.label.topic == "derived"}
         for text in workload.events.conditions:
             if set((condition := condition_of(text)).names) <= named.keys():

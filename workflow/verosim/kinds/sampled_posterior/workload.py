@@ -12,7 +12,7 @@ from verosim.arrays import Integers
 from verosim.kinds.modelled.laid_out import LaidOut
 from verosim.kinds.sampled_posterior.events import Events, sorted_events
 from verosim.kinds.splitting import seed_of
-from verosim.models.build import model_of
+from verosim.models.build import for_sampling, model_of
 from verosim.models.regression import Regression
 from verosim.study.posterior import PosteriorSettings
 
@@ -43,7 +43,9 @@ class Workload(LaidOut):
     @cached_property
     def wholes(self) -> dict[str, Regression]:
         """Each model over all groups' rows."""
-        return {name: model_of(self.sample, self.families[name], model) for name, model in self.models.items()}
+        return {
+            name: for_sampling(model_of(self.sample, self.families[name], model)) for name, model in self.models.items()
+        }
 
     def model(self, task: Task) -> Regression:
         """A new one for each task: a mixed model remembers its last modes, which would tie one task to another."""

@@ -57,14 +57,17 @@ class LatentCoefficients(Coefficients):
     given: Given
 
     @staticmethod
-    def of(design: LatentDesign, given: Given) -> "LatentCoefficients":
-        known, terms, latent = design.fixed.coefficients, design.sparse.terms, design.width - design.printed
+    def of(
+        design: LatentDesign, given: Given, last: dict[Name, Range], covariance: Covariance | None = None
+    ) -> "LatentCoefficients":
+        """`last` come after the clusters', whose `covariance` may be another than the design's."""
+        known = design.fixed.coefficients
         for process in design.processes:
             decay = RHO if process.term.kind == "ar1" else Range(LOG)
             known = extended(known, process_names(process), [Range(LOG), decay])
-        if covariance := cluster_covariance(terms):
+        if covariance := covariance or cluster_covariance(design.sparse.terms):
             known = MixedCoefficients.of(known, covariance)
-        every = extended(known, [Name("latent", str(number + 1)) for number in range(latent)], [Range()] * latent)
+        every = extended(known, list(last), list(last.values()))
         return LatentCoefficients(every.names, every.ranges, every.matrix, every.aliased, known, design, given)
 
     @property
@@ -91,7 +94,8 @@ class LatentCoefficients(Coefficients):
 
         def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
             value, gradient, _ = plain(theta, which)
-            hessian, at = np.zeros((*theta.shape, theta.shape[1])), np.flatnonzero(places[which] < count)
+            size = theta.shape[1] if order else count
+            hessian, at = np.zeros((len(theta), size, size)), np.flatnonzero(places[which] < count)
             value[at], gradient[at, :count], hessian[at, :count, :count] = known(
                 theta[at, :count], which[at], order=order
             )
@@ -110,6 +114,10 @@ class LatentCoefficients(Coefficients):
 
         def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
             found = linear(theta, which)
+            if theta.shape[1] > self.design.width:
+                return found._replace(
+                    value=found.value + np.vecdot(of_wiggles[which], theta[:, -of_wiggles.shape[1] :])
+                )
             for at, conditional in by_point(self.given, theta[:, : normals.start], members[which]):
                 own = of_wiggles[which[at]]
                 slopes = own @ conditional.slopes[self.design.sparse.size :]

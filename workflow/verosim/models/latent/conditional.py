@@ -87,11 +87,6 @@ class Conditional:
         errors = np.sqrt(np.einsum("ea,abc,eb->ec", term.scaling, covariances, term.scaling))
         yield from ((term, *each) for each in zip(term.names, modes, errors, strict=True))
 
-    def means(self, term: Effects, frame: pd.DataFrame) -> Floats:
-        """What one term adds at each row."""
-        weights, _ = self._kriging([term], self.mode.joint.theta, frame)
-        return np.asarray(weights @ self.effects[: self.design.sparse.size])
-
     def located(self, terms: list[Effects], frame: pd.DataFrame) -> Located:
         """A term that the frame does not locate adds its mean over the sample."""
         theta, first = self.mode.joint.theta, self.design.sparse.size

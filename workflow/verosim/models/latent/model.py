@@ -12,15 +12,15 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
-from verosim.models.coefficients import Name
-from verosim.models.description import Description
+from verosim.models.coefficients import Name, Range
+from verosim.models.description import Description, LatentPart
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent.model import Independent
 from verosim.models.independent.structure import Structure
 from verosim.models.independent.targets import Requests
 from verosim.models.interface import Geometry, IntervalMethod, Reference
 from verosim.models.latent import starts
-from verosim.models.latent.coefficients import LatentCoefficients, cluster_covariance, process_names
+from verosim.models.latent.coefficients import LatentCoefficients, cluster_covariance
 from verosim.models.latent.conditional import Conditional
 from verosim.models.latent.describing import latent_description, latent_nesting
 from verosim.models.latent.design import LatentDesign, Sparse
@@ -28,7 +28,7 @@ from verosim.models.latent.laplace import Laplace
 from verosim.models.latent.mode import Integrand, Prior
 from verosim.models.latent.scores import latent_scores
 from verosim.models.latent.smoothing import Smoothing
-from verosim.models.latent.targets import LatentTarget, Predictors
+from verosim.models.latent.targets import LatentTarget, Predictors, kriged
 from verosim.models.latent.terms import latent_terms, refit_work
 from verosim.models.mixed.covariance import MixedCoefficients
 from verosim.models.mixed.degrees import Stratum, strata, widest_reference
@@ -94,7 +94,8 @@ class Latent(Regression):
 
     @cached_property
     def coefficients(self) -> LatentCoefficients:  # type: ignore[override]
-        return LatentCoefficients.of(self.design, self.conditional)
+        unprinted = (Name("latent", str(number + 1)) for number in range(self.design.width - self.design.printed))
+        return LatentCoefficients.of(self.design, self.conditional, dict.fromkeys(unprinted, Range()))
 
     @cached_property
     def description(self) -> Description:
@@ -130,9 +131,18 @@ class Latent(Regression):
             for smooth in self.design.smooths
         ]
 
-    def process_effects(self, theta: Floats, name: Name, frame: pd.DataFrame) -> Floats:
-        process = next(each for each in self.design.processes if name in process_names(each))
-        return self.conditional(theta[0]).means(process, frame)
+    def latent_effects(self, theta: Floats, part: LatentPart, frame: pd.DataFrame) -> Floats:
+        design, effects, found = self.design, np.stack([self._effects(point) for point in theta]), np.zeros(len(frame))
+        for smooth in (each for each in design.smooths if (each.parameter, each.term) == part[:2]):
+            wiggles = effects[:, design.sparse.size :][:, design.wiggles[smooth].effects]
+            found += np.hstack(smooth.at(frame)) @ np.hstack([theta[:, design.slopes[smooth]], wiggles]).mean(axis=0)
+        for process in (each for each in design.processes if (each.parameter, each.term) == part[:2]):
+            found += kriged(design, process, theta, effects, frame)[0].mean(axis=0)
+        return found
+
+    def _effects(self, theta: Floats, member: int = 0) -> Floats:
+        """The most likely ones; or those of a posterior's draw, which follow its coordinates."""
+        return theta[self.design.width :] if len(theta) > self.design.width else self.conditional(theta, member).effects
 
     def formula_weights(self, parameter: str, frame: pd.DataFrame) -> Floats:
         weights, design = super().formula_weights(parameter, frame), self.design
@@ -169,14 +179,14 @@ class Latent(Regression):
         count = sum(len(each.penalties) for each in self.design.smooths)
         return self.smoothing.theta[self.design.searched :] if self.smoothing else np.zeros(count)
 
-    def _with_smoothness(self, theta: Floats) -> Floats:
+    def with_smoothness(self, theta: Floats) -> Floats:
         return np.hstack([theta[:, : self.design.searched], np.tile(self._smoothness, (len(theta), 1))])
 
     def _evaluate(
         self, laplace: Laplace, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0
     ) -> Evaluation:
         count, normals = self.design.searched, theta[:, self.design.searched :]
-        value, gradient, own = laplace(self._with_smoothness(theta), which, order=order, barrier=barrier)
+        value, gradient, own = laplace(self.with_smoothness(theta), which, order=order, barrier=barrier)
         hessian = np.tile(-np.eye(theta.shape[1]), (len(theta), 1, 1)) if order > 1 else own
         hessian[:, :count, :count] = own[:, :count, :count]
         return Evaluation(value - np.vecdot(normals, normals) / 2, np.hstack([gradient[:, :count], -normals]), hessian)
@@ -256,7 +266,7 @@ class Latent(Regression):
         count, aliased = len(self._over_sample.linear[0].places), self.coefficients.aliased[0]
         found = np.tile(np.eye(count + self.design.width - self.design.searched), (len(theta), 1, 1))
         pinning = np.diag(aliased[self._over_sample.linear[0].places])
-        for own, point in zip(found, self._with_smoothness(theta), strict=True):
+        for own, point in zip(found, self.with_smoothness(theta), strict=True):
             own[:count, :count] = np.linalg.inv(self._laplace.information(self._laplace.mode(point)) + pinning)
         return found
 
@@ -281,7 +291,7 @@ class Latent(Regression):
         key = member, theta[: self.design.searched].tobytes()
         if key not in self._last_conditional:
             self._last_conditional.clear()
-            (point,) = self._with_smoothness(theta[None])
+            (point,) = self.with_smoothness(theta[None])
             spread = self.smoothing.spread if self.smoothing else np.zeros((0, 0))
             self._last_conditional[key] = Conditional(
                 self._laplace.mode(point, member), self.design.saturated(point)[1], spread
@@ -304,9 +314,9 @@ class Latent(Regression):
                 "a model with latent effects cannot be bootstrapped where values are only known to lie in intervals, "
                 "or where its family can draw none. Remove bootstrap."
             )
-        prior = Prior.of(self._over_sample, self.design.saturated(self._with_smoothness(theta[None])[0])[0])
+        prior = Prior.of(self._over_sample, self.design.saturated(self.with_smoothness(theta[None])[0])[0])
         drawn = Factor(self.design.sparse.pattern, prior.in_slots(self.design)).draw(rng, count).T
-        wiggles = self.conditional(theta).wiggles if self.smoothing else np.zeros(0)
+        wiggles = self._effects(theta)[self.design.sparse.size :] if self.smoothing else np.zeros(0)
         effects = np.hstack([drawn, np.tile(wiggles, (count, 1))])
         rows = self.recorder.samples(
             self._etas(np.tile(theta, (count, 1)), effects, self.recorder.rows.source), rng, count
@@ -316,7 +326,8 @@ class Latent(Regression):
     def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
         """Given one draw of the effects from their distribution given the data, as for a mixed model."""
         rows = self.recorder.rows if self.members == 1 else self.rows
-        effects = np.stack([self.conditional(point, member).draw(rng) for member, point in enumerate(theta)])
+        if not (effects := theta[:, self.design.width :]).size:
+            effects = np.stack([self.conditional(point, member).draw(rng) for member, point in enumerate(theta)])
         return Predictive(self.family, rows, self._etas(theta, effects, rows.source))
 
     def etas(self, theta: Floats, source: Integers) -> list[Floats]:

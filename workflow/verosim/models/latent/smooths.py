@@ -100,6 +100,10 @@ class Smooth:
     def name(self) -> str:
         return self.term.name if self.level is None else f"{self.term.name}[{self.level}]"
 
+    def name_of(self, what: str, axis: str) -> str:
+        """Of a coefficient: `sd(s(x))`, or for a surface `sd(s(x, z), x)`."""
+        return f"{what}({self.name}, {axis})" if len(self.term.axes) > 1 else f"{what}({self.name})"
+
     def covers(self, frame: pd.DataFrame) -> Flags:
         """Which rows it bears on."""
         if self.term.by is None:
@@ -176,6 +180,12 @@ class Smooth:
         if rows.any():
             found[rows] = self.columns([each[rows] for each in axes_of(self.term, frame)])
         return found[:, : self.slopes], found[:, self.slopes :]
+
+    @property
+    def unit_sds(self) -> Floats:
+        """By axis: the sd of what the wiggles along it add to a row, where all smoothing parameters are 1."""
+        squares = np.average(self.columns(self.axes)[:, self.slopes :] ** 2, axis=0, weights=self.weights[self.rows])
+        return np.asarray(np.sqrt(self.penalties @ (squares / self.penalties.sum(axis=0) ** 2)))
 
     def precision(self, own: Floats) -> Floats:
         """`own` are the logarithms of its smoothing parameters."""

@@ -3,10 +3,12 @@
 Those end in standard normals, which carry the effects' uncertainty: one for each wiggle, then one for each predictor
 with sparse effects. A smooth is always at its fitted curve. Unless the points are located among the data's own times,
 places and clusters, the other effects are averaged over: as for a new cluster or series, or any of the sampled places.
+A posterior's draw has its own effects, in further columns, and needs no derivatives.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,6 +36,14 @@ class Variable(NamedTuple):
     """With an axis for the coordinates between those."""
 
 
+def kriged(design: LatentDesign, term: Effects, theta: Floats, effects: Floats, frame: pd.DataFrame) -> Floats:
+    """The mean and the variance of what a term adds to each row, at each point and given that point's effects."""
+    at = design.terms[term]
+    krigings = (term.kriging(own, frame) for own in design.saturated(theta)[0][:, at.coordinates])
+    found = [(each.weights @ own[at.effects], each.variances) for each, own in zip(krigings, effects, strict=True)]
+    return np.stack(found, axis=1)
+
+
 class Predictors:
     """The linear predictors at some rows, and the variances of the effects that are still to be averaged over."""
 
@@ -53,12 +63,15 @@ class Predictors:
             if not term.is_located_by(self.frame):
                 self.averaged[term] = term.loadings(points.frame)
         self._last: tuple[Conditional, dict[int, Located]] | None = None
+        self._last_drawn: dict[bytes, dict[Effects, Floats]] = {}
 
     def __call__(
         self, theta: Floats, members: Integers, source: Integers, is_of_rows: bool
     ) -> tuple[list[Variable], dict[int, Variable]]:
         """`source` has each request's rows. What is not known of located effects is an error of estimation, unless the
         quantity `is_of_rows`, whose spread it then adds to."""
+        if theta.shape[1] > self.design.width:
+            return self._at_draws(theta, source, is_of_rows)
         linear = [self._blank(theta, source) for _ in self.linear]
         for variable, (matrix, places) in zip(linear, self.linear, strict=True):
             variable.slopes[:, places] = matrix[source].swapaxes(1, 2)
@@ -74,6 +87,39 @@ class Predictors:
                     own = variances[predictor] if is_of_rows else None
                     self._add_located(linear[predictor], own, located, predictor, at, theta[at], source[at])
         return linear, variances
+
+    def _at_draws(
+        self, theta: Floats, source: Integers, is_of_rows: bool
+    ) -> tuple[list[Variable], dict[int, Variable]]:
+        design, effects, variances = self.design, theta[:, self.design.width :], defaultdict[int, Any](float)
+        linear = [np.vecdot(matrix[source], theta[:, None, places]) for matrix, places in self.linear]
+        for predictor, (matrix, places) in self.wiggly.items():
+            linear[predictor] += np.vecdot(matrix[source], effects[:, None, design.sparse.size + places])
+        for term, (means, own) in self._kriged(theta).items():
+            at = np.arange(len(theta))[:, None], source
+            linear[term.predictor] += means[at]
+            variances[term.predictor] += own[at]
+        for predictor in () if is_of_rows else list(variances):
+            linear[predictor] += np.sqrt(variances.pop(predictor)) * theta[:, design.error_place(predictor), None]
+        for term, loadings in self.averaged.items():
+            own, loadings = effects[:, design.terms[term].effects], loadings[:, source]
+            if term.shares is None:
+                matrices = term.covariances(theta[:, design.terms[term].coordinates])
+            else:
+                linear[term.predictor] += (mean := own @ term.shares[:, None])
+                matrices = ((own - mean) ** 2 @ term.shares)[:, None, None]
+            variances[term.predictor] += np.einsum("arn,rab,brn->rn", loadings, matrices, loadings)
+        no_slopes = np.zeros((len(theta), 0, source.shape[1]))
+        spreads = {predictor: Variable(each, no_slopes) for predictor, each in sorted(variances.items())}
+        return [Variable(each, no_slopes) for each in linear], spreads
+
+    def _kriged(self, theta: Floats) -> dict[Effects, Floats]:
+        """The rows are asked for one by one, at the same draws."""
+        design, terms = self.design, [each for each in self.design.terms if each not in self.averaged]
+        if terms and (key := theta[:, : design.printed].tobytes()) not in self._last_drawn:
+            effects = theta[:, design.width :]
+            self._last_drawn = {key: {each: kriged(design, each, theta, effects, self.frame) for each in terms}}
+        return self._last_drawn[key] if terms else {}
 
     @staticmethod
     def _blank(theta: Floats, source: Integers) -> Variable:

@@ -5,7 +5,6 @@ from verosim.kinds.fit.figures import (
     circular,
     clusters,
     distribution,
-    latent,
     likelihood,
     ordinal,
     residuals,
@@ -14,7 +13,7 @@ from verosim.kinds.fit.figures import (
     trends,
 )
 from verosim.kinds.fit.report import FitReport
-from verosim.kinds.modelled.figures import estimates, forest, means
+from verosim.kinds.modelled.figures import estimates, forest, latent, means
 from verosim.study.fit import FitSettings
 from verosim.wording.report import Report
 

@@ -1,6 +1,6 @@
 """The page of `kind: fit`."""
 
-from verosim.kinds.fit.page import cautions, clusters, comparison, explained, latent, methods, ordinal, tables
+from verosim.kinds.fit.page import cautions, clusters, comparison, explained, methods, ordinal, smooths, tables
 from verosim.kinds.fit.page.figure import figure_of
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled.page import cautions as shared_cautions
@@ -22,7 +22,7 @@ def page(report: Report[FitSettings]) -> Page:
         details=[
             *explained.heterogeneity(fit),
             *finding.further(fit),
-            *latent.details(fit),
+            *smooths.details(fit),
             *tables.joint_test(fit),
             *finding.unknowns(fit),
             *comparison.overconfident(fit),
@@ -34,7 +34,7 @@ def page(report: Report[FitSettings]) -> Page:
             *shared_cautions.notes(fit),
             *cautions.notes(fit),
             *ordinal.notes(fit),
-            *latent.notes(fit),
+            *smooths.notes(fit),
         ],
         methods=(paragraph := methods.paragraph(fit)),
         references=cited(paragraph),

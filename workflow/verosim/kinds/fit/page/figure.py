@@ -2,6 +2,7 @@
 
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
+from verosim.kinds.modelled.page import latent
 from verosim.kinds.modelled.report import pictures
 
 
@@ -18,9 +19,8 @@ def figure_of(fit: FitReport) -> str:
         return survival
     if shared and (fit.settings.by or fit.covariates_of(fit.speaker) or fit.is_proportion):
         return shared
-    processes = [name for name, table in (("path", schema.Paths), ("map", schema.Maps)) if len(fit.leading(table))]
     last = "profiles" if len(fit.table(schema.Profiles)) else ""
-    return next(iter([*processes, *fit.pooled_figures]), shared or last)
+    return latent.figure_of(fit) or next(iter(fit.pooled_figures), shared or last)
 
 
 def _survival(fit: FitReport) -> str:

@@ -7,10 +7,9 @@ from typing import get_args
 import numpy as np
 
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import latent
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
-from verosim.kinds.modelled.page import methods
+from verosim.kinds.modelled.page import latent, methods
 from verosim.kinds.modelled.page.widening import of_widening
 from verosim.models.interface import IntervalMethod
 from verosim.study.fit import MOST_UNBATCHED

@@ -6,7 +6,7 @@ import pandas as pd
 
 from verosim.inference.explained import MEASURES
 from verosim.kinds.fit import schema
-from verosim.kinds.fit.page import explained, latent
+from verosim.kinds.fit.page import explained, smooths
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import tables
@@ -19,7 +19,7 @@ from verosim.site.page import Piece, Table
 def pieces(fit: FitReport) -> dict[str, Piece]:
     makers = {
         "terms": _terms,
-        "smooths": latent.smooths,
+        "smooths": smooths.smooth_table,
         "estimates": _estimates,
         "other-estimates": _other_estimates,
         "ranking": _ranking,

@@ -32,12 +32,12 @@ from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.clusters import cluster_tables
 from verosim.kinds.fit.results.distributions import Display, residual_plots
 from verosim.kinds.fit.results.landscape import around_maximum, is_traceable
-from verosim.kinds.fit.results.latent import latent_tables
 from verosim.kinds.fit.results.rows import forest, new_study, row_columns
 from verosim.kinds.fit.results.workload import DRAWN_GROUPS, Task, Workload
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.answering import Recorder, add_cells
 from verosim.kinds.modelled.collector import Collector
+from verosim.kinds.modelled.latent import latent_tables
 from verosim.kinds.modelled.observations import subsample
 from verosim.kinds.splitting import seed_of
 from verosim.models.build import model_of
@@ -255,7 +255,7 @@ class Worker:
             recorder.add(schema.Studies, columns, 0)
         for table, columns in (
             *self.display.fitted(fits),
-            *latent_tables(fits.model, engine, self.grid, self.display, centre),
+            *latent_tables(fits.model, engine, engine.reported.maxima.theta, self.grid, self.display, centre),
             *cluster_tables(fits, self.grid, self.display, centre, self.level),
         ):
             recorder.add(table, columns, 0)

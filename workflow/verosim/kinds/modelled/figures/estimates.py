@@ -339,7 +339,7 @@ class _Plot:
         fields |= {"panels": max(len(self.places), len(report.groups)), "shown": self.every["colour"].nunique()}
         said = [words(f"charts.{key}", total=total, **fields) for key, holds in applies.items() if holds]
         said[1:1] = others_in_words(report, first)
-        said += [words("fit_latent.band")] * (layout.x in report.descriptions[first.model].smooth_columns)
+        said += [words("latent.band")] * (layout.x in report.descriptions[first.model].smooth_columns)
         said += report.if_rejected(models) + data_remarks(report, self.observed) + part
         return Chart(" ".join(said), words(f"charts.{sort}.alt", **fields), self.draw, self._height)
 

@@ -12,6 +12,7 @@ from scipy import special
 
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.report.names import Names, Settings_co
+from verosim.models.description import Definition
 from verosim.study.choice import Interval
 from verosim.tables.schema import RowCounts, Schema
 from verosim.wording.report import LEVEL_SEPARATOR
@@ -240,6 +241,14 @@ class ModelReport(Names[Settings_co]):
         said = [self.for_cell(self.settings.by, row.group), self.where(row.at if at is None else at)]
         return ", ".join(filter(None, said))
 
+    def scale_of(self, definition: Definition) -> str:
+        """As ` on the log scale`, for an sd within a formula. A lognormal's meanlog is a logarithm already."""
+        links = {"difference": "identity", "ratio": "log", "odds_ratio": "logit"}
+        link = links.get(definition.effect().measure, definition.link)
+        return (
+            "" if link == "identity" else self.words("fit_clusters.spread.scale", link=self.words(f"names.link.{link}"))
+        )
+
     def is_direction(self, row: Any) -> bool:
         return bool(self.data.is_circular)
 
@@ -272,7 +281,9 @@ class ModelReport(Names[Settings_co]):
 
     def qualified(self, clause: str) -> str:
         """With whatever else a sentence must say to stay true when it is quoted alone."""
-        return clause
+        has_field = any(each.term.kind == "field" for each in self.descriptions[self.speaker].processes)
+        is_of_places = has_field and self.headline["topic"].eq("mean").all()
+        return self.words("latent.sampled", finding=clause) if is_of_places else clause
 
 
 AnyReport = ModelReport[Any]

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from verosim.kinds.modelled.page import cautions, finding
+from verosim.kinds.modelled.page import cautions, finding, latent
 from verosim.kinds.modelled.page.methods import cited
 from verosim.kinds.modelled.report.pictures import figure_of
 from verosim.kinds.sampled_posterior import schema
@@ -23,7 +23,13 @@ def page(plain: Report[PosteriorSettings]) -> Page:
         return Page(report.say("finding.none"), warnings=list(cautions.failures(report)))
     return Page(
         finding.headline(report),
-        [*probability_of_direction(report), *finding.further(report), *events(report), *priors.sensitivity(report)],
+        [
+            *probability_of_direction(report),
+            *finding.further(report),
+            *latent.details(report),
+            *events(report),
+            *priors.sensitivity(report),
+        ],
         basis=finding.basis(report, why(report)),
         figure=_figure(report),
         warnings=[*cautions.warnings(report), *priors.warnings(report)],
@@ -38,4 +44,6 @@ def page(plain: Report[PosteriorSettings]) -> Page:
 
 def _figure(report: Sampled) -> str:
     shared, update = figure_of(report), "update-1" if len(report.leading(schema.Densities)) else ""
-    return (shared or update) if report.covariates_of(report.speaker) else (update or shared)
+    return (
+        (shared or update) if report.covariates_of(report.speaker) else (latent.figure_of(report) or update or shared)
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from verosim.kinds.modelled.page import latent
 from verosim.kinds.modelled.page.methods import definition, of_data
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.report import Sampled
@@ -19,7 +20,7 @@ def distribution(report: Sampled, text: str, is_given: bool) -> str:
 
 def methods(report: Sampled) -> str:
     priors, models = report.rows(schema.Priors, group=report.groups[0]), report.leading(schema.Models, status="ok")
-    sentences = [*of_data(report), *_models(report), *_priors(report, priors)]
+    sentences = [*of_data(report), *_models(report), *latent.methods(report), *_priors(report, priors)]
     if (priors.source != "given").any():
         sentences.append(report.say("methods.defaults" + "_by_group" * bool(report.settings.by)))
     if (priors.source == "joint").any():

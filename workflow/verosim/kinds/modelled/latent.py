@@ -9,12 +9,13 @@ import pandas as pd
 from scipy import spatial
 
 from verosim.answers import means, smooths
+from verosim.answers.engine import Engine
 from verosim.answers.estimands import Estimands, Functions, Label
-from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.reference_grid import ReferenceGrid, cell_names, repeated
 from verosim.arrays import ONLY, Floats
-from verosim.kinds.fit import schema
+from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.observations import MAX_OBSERVATIONS, Values, subsample
+from verosim.language.labels import label_of
 from verosim.models.description import LatentPart
 from verosim.models.quantities import Points
 from verosim.models.regression import Regression
@@ -30,19 +31,20 @@ Rows = Iterator[tuple[type[Schema], dict[str, Any]]]
 
 
 def latent_tables(
-    model: Regression, engine: LikelihoodEngine, grid: ReferenceGrid, display: Values, centre: str
+    model: Regression, engine: Engine, theta: Floats, grid: ReferenceGrid, display: Values, centre: str
 ) -> Rows:
-    """Of a batch of one. Of several series or fields, the first of each is drawn."""
+    """Of a batch of one. Maps are averages over the points `theta`. Of several series, the first is drawn."""
     description = model.description
     yield from _bands(model, engine, grid)
     series = [each for each in description.processes if each.term.kind == "ar1" and each.is_drawn]
     if series and centre and not (display.is_circular or model.family.support.levels):
         yield from _paths(model, engine, grid, display, series[0], centre)
-    if fields := [each for each in description.processes if each.term.kind == "field" and each.is_drawn]:
-        yield from _map(model, engine.reported.maxima.theta, fields[0])
+    for part in (*description.smooths, *description.processes):
+        if len(part.term.axes) == 2 and part.is_drawn:
+            yield from _maps(model, theta, part)
 
 
-def _bands(model: Regression, engine: LikelihoodEngine, grid: ReferenceGrid) -> Rows:
+def _bands(model: Regression, engine: Engine, grid: ReferenceGrid) -> Rows:
     def columns(wanted: Estimands) -> dict[str, Any]:
         (found,) = engine.answer([wanted])
         return {
@@ -61,7 +63,7 @@ def _bands(model: Regression, engine: LikelihoodEngine, grid: ReferenceGrid) -> 
 
 
 def _paths(
-    model: Regression, engine: LikelihoodEngine, grid: ReferenceGrid, display: Values, part: LatentPart, centre: str
+    model: Regression, engine: Engine, grid: ReferenceGrid, display: Values, part: LatentPart, centre: str
 ) -> Rows:
     """With the other covariates at each series' own usual values."""
     sample, (time,), within = model.sample, part.term.columns, list(part.term.within)
@@ -90,21 +92,23 @@ def _paths(
         yield schema.Paths, place | columns | {"is_forecast": False, "is_data": True}
 
 
-def _map(model: Regression, theta: Floats, part: LatentPart) -> Rows:
-    """Only near the sampled places. Far from them a field says nothing."""
-    names = list(part.term.columns)
-    places = np.unique(model.sample.covariates[names].to_numpy(), axis=0)
-    least, spans = places.min(axis=0), np.ptp(places, axis=0)
-    if not spans.all():
-        return
+def _maps(model: Regression, theta: Floats, part: LatentPart) -> Rows:
+    """Only near the rows. Far from them a field or a surface says nothing."""
+    names, by, frame = list(part.term.columns), part.term.by, model.sample.covariates
+    least, spans = frame[names].min().to_numpy(), np.ptp(frame[names].to_numpy(), axis=0)
     shares = np.linspace(0, 1, _MAP_CELLS)
-    cells, tree = (
-        np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2),
-        spatial.KDTree((places - least) / spans),
-    )
-    cells = least + spans * cells[tree.query(cells)[0] <= max(2 / np.sqrt(len(places)), 2 / _MAP_CELLS)]
-    shown = places[subsample(len(places), MAX_OBSERVATIONS)]
-    found = model.process_effects(theta, part.names[0], pd.DataFrame(np.vstack([cells, shown]), columns=names))
-    effect = found[: len(cells)] - found[len(cells) :].mean()
-    yield schema.Maps, {"x": cells[:, 0], "y": cells[:, 1], "effect": effect}
-    yield schema.Maps, {"x": shown[:, 0], "y": shown[:, 1], "effect": np.nan}
+    lattice = np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2)
+    levels = list(frame.groupby(by, observed=True))[: smooths.MOST_LEVELS] if by else [("", frame)]
+    for level, rows in levels if spans.all() else ():
+        places = np.unique(rows[names].to_numpy(), axis=0)
+        distances = spatial.KDTree((places - least) / spans).query(lattice)[0]
+        cells = least + spans * lattice[distances <= max(2 / np.sqrt(len(places)), 2 / _MAP_CELLS)]
+        shown = rows[names].to_numpy()[subsample(len(rows), MAX_OBSERVATIONS)]
+        points = pd.DataFrame(np.vstack([cells, shown]), columns=names).assign(**({by: level} if by else {}))
+        found = model.latent_effects(theta, part, points)
+        effect = np.append(found[: len(cells)] - found[len(cells) :].mean(), np.full(len(shown), np.nan))
+        place = {"parameter": part.parameter, "term": part.term.name, "level": label_of(level)}
+        yield (
+            schema.Maps,
+            place | {"x": points[names[0]].to_numpy(), "y": points[names[1]].to_numpy(), "effect": effect},
+        )
