@@ -12,8 +12,7 @@ from latent.correlated import fit, rows
 from scipy import signal, special
 from verosim.answers.multiplicity import Tube
 from verosim.kinds.fit.figures import charts
-from verosim.kinds.fit.page.latent import turns
-from verosim.study.posterior import PosteriorSettings
+from verosim.kinds.modelled.page.latent import turns
 from verosim.study.states import StatesSettings
 
 RNG = np.random.default_rng(7)
@@ -107,11 +106,7 @@ def test_groups_each_have_their_smooth():
     assert (smooths["edf"] > 4).tolist() == [False, True]
 
 
-def test_other_kinds_refuse_latent_terms():
-    with pytest.raises((ValueError, verosim.InputError), match="a posterior cannot have s"):
-        PosteriorSettings(
-            kind="posterior", data="d", response="y", models={"m": {"family": "normal", "mean": "~ s(x)"}}
-        )
+def test_states_refuse_latent_terms():
     with pytest.raises((ValueError, verosim.InputError), match="which kind: states lacks"):
         StatesSettings(kind="states", data="d", responses={"y": {"family": "normal", "mean": "~ ar1(t)"}}, models={})
 

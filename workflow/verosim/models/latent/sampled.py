@@ -6,8 +6,9 @@ Society B 71, 2009).
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -39,12 +40,10 @@ _LOG_PRECISION = Link(
 class Sampled(Latent):
     """Its coordinates are the searched ones, then the logarithms of the smoothing parameters."""
 
-    @staticmethod
-    def like(model: Latent) -> "Sampled":
-        start = model.with_smoothness(model.starts[0])
-        return Sampled(
-            model.design, model.sample, model.structure, model.keys, model.rows, model.faults, [start], model.smoothing
-        )
+    @classmethod
+    def like(cls, model: Latent) -> Self:
+        given = {each.name: getattr(model, each.name) for each in fields(model)}
+        return cls(**given | {"starts": [model.with_smoothness(model.starts[0])]})
 
     @cached_property
     def coefficients(self) -> LatentCoefficients:  # type: ignore[override]
