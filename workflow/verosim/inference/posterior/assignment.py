@@ -128,8 +128,9 @@ def prior_of(model: Regression, given: Mapping[str, Distribution], sizes: Floats
 
 def _places_of(model: Regression, definition: Definition) -> list[int]:
     """Of its coefficients, apart from those of random effects."""
-    names = model.description.names[: model.structure.size]
-    return [place for place, name in enumerate(names) if name.parameter == definition.name]
+    description = model.description
+    others = {*description.variances, *(name for each in description.processes for name in each.names)}
+    return [at for at, name in enumerate(description.names) if name.parameter == definition.name and name not in others]
 
 
 def _typical_parameters(model: Regression) -> dict[str, tuple[float, float]]:
