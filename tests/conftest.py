@@ -37,6 +37,13 @@ def pytest_sessionstart():
         raise pytest.UsageError(f"VEROSIM_WITH_FIELD_DATA is set, but {MIRROR} lacks one of {', '.join(FIELD_FILES)}.")
 
 
+def ended_well(exit_code, printed, fails):
+    """A command must end as expected, and never in a traceback."""
+    assert bool(exit_code) == fails, printed
+    assert "Traceback" not in printed, printed
+    return printed
+
+
 @dataclass
 class StudyFolder:
     path: Path
@@ -61,15 +68,18 @@ class StudyFolder:
         return subprocess.Popen(list(map(str, command)), cwd=self.path, env=environment, **streams, **options)
 
     def command(self, *command, fails=False):
-        """What the command printed. It must end as expected, and never in a traceback."""
+        """What a program printed, in a process of its own."""
         with self.start(*command) as process:
             printed = process.communicate()[0]
-        assert bool(process.returncode) == fails, printed
-        assert "Traceback" not in printed, printed
-        return printed
+        return ended_well(process.returncode, printed, fails)
 
     def verosim(self, *arguments, fails=False):
-        return self.command("verosim", *arguments, fails=fails)
+        """What the command printed. It runs in this process, unless the study has its own code in PYTHONPATH."""
+        if "PYTHONPATH" in self.environment:
+            return self.command("verosim", *arguments, fails=fails)
+        from commands import call  # loads Snakemake
+
+        return ended_well(*call(self.path, {"PATH": PATH} | self.environment, arguments), fails)
 
     def run(self, *arguments, fails=False):
         return self.verosim("run", *arguments, fails=fails)

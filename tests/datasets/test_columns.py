@@ -145,7 +145,7 @@ def test_rename(frame_of):
         ({"url": "data/a.csv"}, "use path"),
         ({"url": "https://example.org/a", "sha256": "abc"}, "64 hexadecimal"),
         ({"path": "a", "optional": True}, "optional goes only with url"),
-        ({"path": "a", "encoding": "ansi"}, "not an encoding"),
+        ({"path": "a", "encoding": "spanish"}, "not an encoding"),
         ({"path": "a", "factors": {"y": [1, 1.0]}}, "listed twice"),
         ({"columns": {"a": [1], "b": [1, 2]}}, "a has 1, b has 2"),
         ({"statsmodels": "..os"}, "pattern"),

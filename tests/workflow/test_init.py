@@ -200,4 +200,4 @@ def test_a_formula_s_faults(tmp_path, formula, told):
 def test_cd_is_quoted_for_the_system_s_shell():
     assert cd_command(PurePosixPath("my study")) == "cd 'my study'"
     assert cd_command(PureWindowsPath("trials/R&D 1")) == r'cd "trials\R&D 1"'
-    assert cd_command(PureWindowsPath("D:/study")) == r'cd /d "D:\study"'
+    assert cd_command(PureWindowsPath("D:/study")) == r'pushd "D:\study"'

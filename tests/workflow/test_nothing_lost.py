@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 
 import psutil
 import pytest
@@ -57,6 +58,7 @@ def test_a_citation_of_nothing_keeps_the_site(spoilt):
     assert "reports/en/notes.qmd, line 4" in spoilt.run(fails=True)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 def test_a_killed_build_keeps_the_site_and_leaves_no_worker(spoilt):
     spoilt.edit("config.yaml", "Seedlings", "Killed")
     log = spoilt.path / "logs/render/en.log"

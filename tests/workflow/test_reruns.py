@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import PureWindowsPath
 
@@ -44,7 +45,7 @@ def library(built, tmp_path):
 
 
 def imported(study, *command):
-    lines = study.command("env", "PYTHONPROFILEIMPORTTIME=1", *command).splitlines()
+    lines = replace(study, environment={"PYTHONPROFILEIMPORTTIME": "1"}).command(*command).splitlines()
     return {line.rpartition("|")[2].strip() for line in lines}
 
 

@@ -61,11 +61,10 @@ def test_a_long_job_says_that_it_is_still_running(study):
     assert build.returncode == 0
 
 
-def test_a_minus_sign_is_printed_in_an_encoding_that_lacks_it(new_study, quarto):
-    data = "datasets:\n  d: {columns: {y: [-3.1, -4.2, -2.5, -3.3]}}\n"
-    study = new_study(f"title: λ\n{data}analyses:\n  a: {{kind: fit, data: d, response: y, checks: false}}\n")
-    study.environment = {"PYTHONIOENCODING": "cp1252"}
-    assert "is -3." in study.command("sh", "-c", "verosim run > printed; s=$?; tr -cd '\\0-\\177' < printed; exit $s")
+def test_signs_are_printed_in_an_encoding_that_lacks_them(new_study):
+    home = new_study()
+    home.environment = {"PYTHONIOENCODING": "cp1252"}
+    assert r"Wrote -3\N{GREEK SMALL LETTER LAMDA}" in home.command("verosim", "init", "−3λ")
 
 
 def test_input_functions_give_paths_as_windows_needs(study):

@@ -45,14 +45,14 @@ def init(folder: Path, table: Request | None, github: bool) -> None:
         sys.exit(f"{error.filename or folder} cannot be written ({error.strerror}). Choose another folder.")
     if github and not _origin():
         print("Add a line to requirements.txt that says where GitHub can get verosim: verosim @ git+ADDRESS@COMMIT")
-    print(f"Next: {cd_command(folder)} && verosim run")
+    print("Next:", cd_command(folder), "verosim run", sep="\n  ")
 
 
 def cd_command(folder: PurePath) -> str:
     if not isinstance(folder, PureWindowsPath):
         return f"cd {shlex.quote(str(folder))}"
-    # cmd.exe knows only double quotes, and stays on its drive without /d.
-    return f'cd /d "{folder}"' if folder.drive else f'cd "{folder}"'
+    # For both cmd.exe and PowerShell. The first knows only double quotes, and its cd stays on the same drive.
+    return f'{"pushd" if folder.drive else "cd"} "{folder}"'
 
 
 def _study_files(folder: Path, table: Request | None) -> Files:

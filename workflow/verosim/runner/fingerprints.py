@@ -128,7 +128,8 @@ class Checksums:
     """Data files' checksums, remembered between runs. Snakemake's dates miss a file replaced by an older one."""
 
     def __init__(self) -> None:
-        self._known = json.loads(CHECKSUMS.read_bytes()) if CHECKSUMS.exists() else {}
+        # On Windows st_ctime is the time of creation, so nothing shows a change that keeps the size and the date.
+        self._known = json.loads(CHECKSUMS.read_bytes()) if CHECKSUMS.exists() and os.name != "nt" else {}
 
     def of(self, path: Path) -> str | None:
         if not (path.is_file() and os.access(path, os.R_OK)):
