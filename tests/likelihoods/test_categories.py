@@ -76,8 +76,6 @@ def test_a_category_of_middling_values_fails_the_check_of_trend(table):
 
 
 def test_what_it_cannot_do_is_refused(table):
-    with pytest.raises(InputError, match="no random effect"):
-        compared(table, "~ x + (1 | sex)")
     with pytest.raises(InputError, match="no such quantity"):
         compared(table, "~ 1", quantiles=[0.5])
     with pytest.raises(InputError, match="without an order"):

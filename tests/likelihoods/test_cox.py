@@ -127,8 +127,6 @@ def test_the_bootstrap_has_the_spread_of_the_estimates(table):
 @pytest.mark.parametrize(
     ("hazard", "keys", "message"),
     [
-        ("~ arm + (1 | centre)", {}, r"no random effect.*clusters: \[centre\]"),
-        ("~ s(x)", {}, "no smooth"),
         ("~ arm * strata(centre)", {}, "a term of its own"),
         ("~ arm", {"rounded_to": 1}, "Remove rounded_to"),
         ("~ arm", {"truncated": {"below": 99}}, "only right censoring"),

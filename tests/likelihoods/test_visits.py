@@ -132,7 +132,7 @@ def test_a_posterior_agrees_with_the_fit():
         ({"present": "~ wind"}, {}, "wind differs between visits to one site"),
         ({"unit": "visit"}, {}, "No visit has more than one visit"),
         ({"unit": None}, {}, "needs the column"),
-        ({"present": "~ (1 | visit)"}, {}, "no random effect"),
+        ({"present": "~ (1 | visit)"}, {}, "visit differs between visits"),
         ({"family": "bernoulli", "present": None, "detected": None}, {}, "is for occupancy"),
         ({}, {"events": ["X > 0"]}, "no single visit"),
         ({}, {"where": "seen == 0"}, "0 at every visit"),

@@ -41,5 +41,9 @@ class Surveyed(SpecialFamily):
     def thinned(self, lead: Jet, log_missed: Jet) -> Jet:
         """The first parameter of the number that some visit detects, which follows `state` too."""
 
+    def log_odds(self, level: float, eta: Eta, derivatives: bool) -> Jet:
+        """That a visit detects an individual."""
+        return Jet.variable(eta[1], 1, derivatives)
+
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         return self.state.moments([eta[0], *eta[2:]], np.ones(()))

@@ -8,8 +8,10 @@ import pandas as pd
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
-from verosim.models.categories import Categories
-from verosim.models.cox.model import ProportionalHazards
+from verosim.language.formulas import Formula
+from verosim.models.categories import CategoriesWithEffects, PlainCategories
+from verosim.models.cox.frailty import Frailty
+from verosim.models.cox.model import PartialLikelihood
 from verosim.models.description import Description
 from verosim.models.independent.describing import description_of
 from verosim.models.independent.inputs import Covariates
@@ -24,15 +26,15 @@ from verosim.models.mixed.checking import checked_design, relative_work
 from verosim.models.mixed.describing import with_random_effects
 from verosim.models.mixed.model import Mixed
 from verosim.models.regression import Regression
-from verosim.models.special import Special
-from verosim.models.visits.model import Visits
-from verosim.study.model_settings import ModelSettings
+from verosim.models.special import Plain, WithEffects
+from verosim.models.visits.model import PlainVisits, VisitsWithEffects
+from verosim.study.model_settings import ModelSettings, is_formula
 
-_SPECIAL: dict[str, type[Special]] = {
-    "categorical": Categories,
-    "cox": ProportionalHazards,
-    "nmixture": Visits,
-    "occupancy": Visits,
+_SPECIAL: dict[str, tuple[type[Plain], type[WithEffects]]] = {
+    "categorical": (PlainCategories, CategoriesWithEffects),
+    "cox": (PartialLikelihood, Frailty),
+    "nmixture": (PlainVisits, VisitsWithEffects),
+    "occupancy": (PlainVisits, VisitsWithEffects),
 }
 
 
@@ -42,7 +44,9 @@ def model_of(
     """`groups` has the rows of each member. Without it the whole sample is the only one."""
     if settings and family.kinds:
         assert groups is None or len(groups) == 1, "such groups are fitted one at a time"
-        return _SPECIAL[family.name].built(sample, family.for_model(sample, settings), settings)
+        (plain, with_effects), family = _SPECIAL[family.name], family.for_model(sample, settings)
+        fixed = plain.built(sample, family, settings := plain.spelled_out(sample, family, settings))
+        return with_effects.built(fixed, settings) if _has_effects(settings) else fixed
     if settings and settings.latent_terms():
         return Latent.of(sample, family, settings)
     if settings and settings.cluster_columns():
@@ -53,7 +57,16 @@ def model_of(
 
 def for_sampling(model: Regression) -> Regression:
     """The model whose coefficients a posterior draws. Its draws serve the targets of this one."""
-    return Sampled.like(model) if isinstance(model, Latent) else model
+    if not isinstance(model, Latent):
+        return model
+    # It keeps whatever a special family's model has of its own.
+    sampled: type[Sampled] = type("Sampled", (Sampled, type(model)), {})
+    return sampled.like(model)
+
+
+def _has_effects(settings: ModelSettings) -> bool:
+    formulas = [Formula(str(text)) for text in settings.parameters.values() if is_formula(text)]
+    return any(each.random or each.latent for each in formulas)
 
 
 class Blueprint:
@@ -63,21 +76,24 @@ class Blueprint:
     """
 
     def __init__(self, sample: Sample, family: Family, settings: ModelSettings) -> None:
-        special, self._sample = _SPECIAL[family.name] if family.kinds else None, sample
+        special, self._sample = _SPECIAL[family.name][0] if family.kinds else None, sample
         settings = special.spelled_out(sample, family, settings) if special else settings
         self._structure = structure = Structure.of(family, settings, sample.covariates)
         Covariates.of(structure, sample.covariates, None)
-        self.description: Description = special.describe(structure) if special else description_of(structure)
+        self.description: Description = description_of(structure)
         self.relative_work = 1.0
         """About how many times a refit's work is that of independent rows."""
-        if settings.latent_terms():
-            terms, smooths = latent_terms(structure, settings, sample, np.ones(structure.size))
+        if _has_effects(settings) if special else settings.latent_terms():
+            terms, smooths = latent_terms(structure, settings, sample, np.ones(structure.size + 1))
             self.description = latent_description(structure, terms, smooths)
-            self.relative_work = refit_work(terms, len(sample)) / len(sample)
+            linking = special.linking_work(terms, len(sample)) if special else 0
+            self.relative_work = (refit_work(terms, len(sample)) + linking) / len(sample)
         elif settings.cluster_columns() and not special:
             design = checked_design(structure, settings, sample)
             self.description = with_random_effects(self.description, structure, design.terms)
             self.relative_work = relative_work(structure, settings, sample, design)
+        if special:
+            self.description = special.describe(self.description, family)
 
     @staticmethod
     def check_response(sample: Sample, family: Family) -> None:

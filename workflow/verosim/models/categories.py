@@ -11,15 +11,15 @@ from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.families.base import Family
-from verosim.families.categorical import Categorical
+from verosim.families.categorical import Categorical, is_random
+from verosim.language.formulas import Formula
+from verosim.language.syntax import Token, tokens_of
 from verosim.models.description import Description
-from verosim.models.independent.describing import description_of
 from verosim.models.independent.model import Independent
-from verosim.models.independent.structure import Structure
 from verosim.models.interface import Geometry
 from verosim.models.predictive import Predictive, Statistic
 from verosim.models.scores import Scores
-from verosim.models.special import Special, whole_scores, with_parameters
+from verosim.models.special import Plain, Special, WithEffects, whole_scores, with_parameters
 from verosim.study.model_settings import ModelSettings, is_formula
 
 ODDS = "odds"
@@ -35,26 +35,19 @@ class Categories(Special):
                 raise InputError(
                     Problem(key, f"categorical takes one formula for all categories, as in {ODDS}: ~ dose.")
                 )
-        formula = settings.parameters.get(ODDS)
-        return with_parameters(settings, {each.name: formula for each in family.parameters} if formula else {})
+        if not (formula := str(settings.parameters.get(ODDS, ""))):
+            return settings
+        formulas = {each.name: formula if each.has_intercept else _random_part(formula) for each in family.parameters}
+        return with_parameters(settings, dict(formulas))
 
     @staticmethod
-    def describe(structure: Structure) -> Description:
+    def describe(plain: Description, family: Family) -> Description:
         """A term is absent only if it is so for every category."""
-        plain = description_of(structure)
         places = [each.variables for each in plain.terms]
         ordered = sorted(plain.terms, key=lambda each: places.index(each.variables))
         alike = (list(terms) for _, terms in groupby(ordered, lambda each: each.variables))
         terms = [replace(own[0], parameter=ODDS, weights=np.vstack([each.weights for each in own])) for own in alike]
         return replace(plain, terms=terms, is_unordered=True)
-
-    @cached_property
-    def geometry(self) -> Geometry:
-        work = self.objective.width * len(self.family.parameters)
-        return Geometry(work, separable=slice(0, self.structure.size))
-
-    def first_starts(self, members: Integers) -> list[Floats]:
-        return Independent.first_starts(self, members)
 
     @property
     def baselines(self) -> list[str]:
@@ -65,7 +58,7 @@ class Categories(Special):
         """Along each number, Pearson's statistic of the categories' counts in classes of like size, for one row."""
         fitted, family, statistics = super().predictive(theta, rng), self.family, {}
         assert isinstance(family, Categorical)
-        count, others = fitted.rows.width, len(family.parameters)
+        count, others = fitted.rows.width, len(family.support.levels) - 1
         is_seen = fitted.rows.lower == np.reshape(family.support.levels, (-1, 1, 1))
         chances = np.broadcast_to(family.chances(fitted.eta), is_seen.shape)
         for name, values in self.trend_covariates.items():
@@ -81,8 +74,35 @@ class Categories(Special):
             statistics[f"trend: {name}"] = Statistic((pearson / (count * others)).round(9), _NOTABLE_SHARE, glaring)
         return replace(fitted, statistics=statistics)
 
+
+class PlainCategories(Categories, Plain):
+    @cached_property
+    def geometry(self) -> Geometry:
+        work = self.objective.width * len(self.family.parameters)
+        return Geometry(work, separable=slice(0, self.structure.size))
+
+    def first_starts(self, members: Integers) -> list[Floats]:
+        return Independent.first_starts(self, members)
+
     def scores(self, theta: Floats) -> Scores:
         """All the logits as one, so that no baseline has a say in what the intervals allow for."""
         plain = super().scores(theta)
         gradients = np.concatenate([each.design * each.slopes[:, None] for each in plain.predictors], axis=1)
         return replace(plain, predictors=[whole_scores(gradients)], shifts=None)
+
+
+class CategoriesWithEffects(Categories, WithEffects):
+    pass
+
+
+def _random_part(formula: str) -> str:
+    """Without the fixed terms and the smooths."""
+    terms, depth = [""], 0
+    for token in tokens_of(formula)[1:]:
+        depth += (token == Token("sign", "(")) - (token == Token("sign", ")"))
+        if not depth and token in (Token("sign", "+"), Token("sign", "-")):
+            terms.append("")
+        else:
+            terms[-1] += repr(token.text) if token.kind == "label" else f" {token.text} "
+    parsed = {term: Formula(f"~ {term}") for term in terms if term}
+    return "~ " + " + ".join(term for term, each in parsed.items() if is_random(each))

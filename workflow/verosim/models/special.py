@@ -1,7 +1,11 @@
-"""What the models of the special families share. They take their formulas, coordinates and targets from the model of
-independent rows, and replace the rest."""
+"""What the models of the special families share.
 
-from dataclasses import fields
+Each is a `Special`, which says what differs from a model of independent rows, on top of one of two bases: `Plain`, or
+`WithEffects` where its formulas have random effects, smooths, series or fields.
+"""
+
+from abc import abstractmethod
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,24 +14,26 @@ import numpy as np
 from verosim.arrays import Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
-from verosim.families.base import Family
-from verosim.language.formulas import Formula
+from verosim.families.base import Eta, Family
 from verosim.models.description import Description
-from verosim.models.independent.describing import description_of
 from verosim.models.independent.model import Independent
-from verosim.models.independent.structure import Structure
-from verosim.models.interface import Model
-from verosim.models.scores import Predictor
+from verosim.models.interface import Geometry, Model
+from verosim.models.latent.design import LatentDesign, Sparse
+from verosim.models.latent.effects import Effects
+from verosim.models.latent.model import Latent
+from verosim.models.latent.scores import with_priors
+from verosim.models.latent.sums import SummedTerms
+from verosim.models.latent.terms import latent_terms
+from verosim.models.regression import Regression
+from verosim.models.rows import Rows
+from verosim.models.scores import Predictor, Scores
+from verosim.numerics.objective import Objective
+from verosim.numerics.sums import Sums
 from verosim.study.model_settings import ModelSettings, is_formula
 
 
-class Special(Independent):
+class Special(Regression):
     """Its members are one data set, or draws at the same covariates. Groups are fitted one at a time."""
-
-    @classmethod
-    def built(cls, sample: Sample, family: Family, settings: ModelSettings) -> Self:
-        plain = Independent.of(sample, family, cls.spelled_out(sample, family, settings))
-        return cls(**{each.name: getattr(plain, each.name) for each in fields(plain)})
 
     @classmethod
     def spelled_out(cls, sample: Sample, family: Family, settings: ModelSettings) -> ModelSettings:
@@ -36,12 +42,6 @@ class Special(Independent):
         for key, text in settings.parameters.items():
             if isinstance(text, str) and not is_formula(text):
                 problems.append(Problem(key, f"{family.name} takes no expression. Write a formula, as in ~ dose."))
-            elif isinstance(text, str) and (formula := Formula(text)).latent:
-                remedy = "For a curve, write bs(x, 4); for rows that are alike, set clusters, order or coordinates."
-                problems.append(Problem(key, f"{family.name} takes no smooth, series or field. {remedy}"))
-            elif isinstance(text, str) and formula.random:
-                remedy = f"Remove it, and give the analysis clusters: [{formula.random[0].columns[0]}]."
-                problems.append(Problem(key, f"{family.name} takes no random effect. {remedy}"))
         for key, link in settings.links.items():
             if link in ("identity", "log") or all(
                 (each.name, each.link) != (key, "logit") for each in family.parameters
@@ -60,16 +60,120 @@ class Special(Independent):
         return []
 
     @staticmethod
-    def describe(structure: Structure) -> Description:
-        return description_of(structure)
+    def linking_work(terms: list[Effects], rows: int) -> float:
+        """What a refit costs, in rows, for the links between rows. Raises if these effects are too many for them."""
+        return 0.0
+
+    @staticmethod
+    def describe(plain: Description, family: Family) -> Description:
+        """`plain` takes the rows to be independent."""
+        return plain
 
     @cached_property
     def description(self) -> Description:
-        return self.describe(self.structure)
+        return self.describe(super().description, self.family)
+
+    @property
+    @abstractmethod
+    def fixed(self) -> "Plain":
+        """The model without latent effects."""
+
+    @abstractmethod
+    def over(self, rows: Rows) -> Self:
+        """The same model of other data at the sample's covariates."""
+
+    def _starts_for(self, rows: Rows) -> list[Floats]:
+        return [np.tile(each[0], (rows.members, 1)) for each in self.starts]
+
+    def fresh_etas(self, theta: Floats, rng: np.random.Generator, count: int, source: Integers) -> Eta:
+        """The family's parameters for so many new data sets, each with new random effects."""
+        return self.etas(theta[None], source)
+
+    def likely_etas(self, theta: Floats, rng: np.random.Generator) -> Eta:
+        """Those of each member's own rows, with one draw of any random effects given its data."""
+        return self.etas(theta, self.rows.source)
+
+
+class Plain(Special, Independent):
+    @classmethod
+    def built(cls, sample: Sample, family: Family, settings: ModelSettings) -> Self:
+        """The settings are spelled out."""
+        plain = Independent.of(sample, family, settings)
+        return cls(**{each.name: getattr(plain, each.name) for each in fields(plain)})
+
+    @property
+    def fixed(self) -> Self:
+        return self
+
+    def over(self, rows: Rows) -> Self:
+        return replace(self, rows=rows, distinct=rows, starts=self._starts_for(rows))
+
+    @property
+    def pilot(self) -> Objective:  # type: ignore[override]
+        """Rows cannot be thinned where they are not independent."""
+        return self.objective
 
     def first_starts(self, members: Integers) -> list[Floats]:
-        """Rows cannot be thinned for a pilot where they are not independent."""
         return Model.first_starts(self, members)
+
+    @property
+    def blocks(self) -> Integers | None:
+        """Where rows are linked: for each of the sample's, a number that it shares with all those it is linked to."""
+        return None
+
+    def summed(self, rows: Rows) -> SummedTerms:
+        """The likelihood of such rows, in their linear predictors."""
+        raise NotImplementedError
+
+
+class WithEffects(Special, Latent):
+    @classmethod
+    def built(cls, fixed: Plain, settings: ModelSettings) -> Self:
+        terms, smooths = latent_terms(fixed.structure, settings, fixed.sample, np.append(fixed.basis.units, 1))
+        summed = None if fixed.blocks is None else fixed.summed
+        return cls.of_design(LatentDesign(fixed, Sparse(terms, fixed.blocks), smooths, summed))
+
+    @property
+    def fixed(self) -> Plain:
+        assert isinstance(self.design.fixed, Plain)
+        return self.design.fixed
+
+    def over(self, rows: Rows) -> Self:
+        return replace(self, rows=rows, starts=self._starts_for(rows))
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        found, own = super().geometry, self.fixed.geometry
+        work = found.work + 100 * own.work + int(self.linking_work(self.design.sparse.terms, self.rows.width))
+        return replace(found, work=work, may_have_peaks=own.may_have_peaks, separable=own.separable)
+
+    def fresh_etas(self, theta: Floats, rng: np.random.Generator, count: int, source: Integers) -> Eta:
+        return self._etas(np.tile(theta, (count, 1)), self._fresh_effects(theta, rng, count), source)
+
+    def likely_etas(self, theta: Floats, rng: np.random.Generator) -> Eta:
+        return self._etas(theta, self._likely_effects(theta, rng), self.rows.source)
+
+    def _designs(self, moves: Floats) -> list[Floats]:
+        """By predictor, row and column of `moves`, which are those of the effects with each of the coordinates."""
+        integrand = self._over_sample
+        return integrand.shifted(integrand.fixed_part(np.eye(self.design.searched, moves.shape[1])), moves)
+
+    def scores(self, theta: Floats) -> Scores | None:
+        """Each unit's whole gradient, along what the effects cannot imitate. None beside a series or a field."""
+        if self.rows is not self.fixed.rows or self.design.processes:
+            return None
+        design, conditional, units = self.design, self.conditional(theta[0]), self.fixed.unit_of_rows
+        places = np.r_[: self.structure.size, design.printed : design.searched + design.wiggle_count]
+        by_row = self._row_gradients(theta[0], [each[:, places] for each in self._designs(conditional.slopes)])
+        source = np.unique(units, return_index=True)[1][None]
+        counts, gradients = self.rows.weights[0, source], Sums(units, source.size)(by_row.T)
+        whole = whole_scores(gradients / counts[:, None])._replace(places=places)
+        scores = Scores(self.sample, source, counts, [whole], self.description.columns, None)
+        return with_priors(scores, conditional, conditional.slopes[:, places], design.predictors)
+
+    def _row_gradients(self, theta: Floats, designs: list[Floats]) -> Floats:
+        slopes = self.conditional(theta).mode.trial.rows.first
+        return np.asarray(sum(slope[:, None] * designs[predictor] for predictor, slope in slopes.items()))
 
 
 def with_parameters(settings: ModelSettings, parameters: dict[str, float | str]) -> ModelSettings:

@@ -10,6 +10,7 @@ from verosim.arrays import Floats
 
 _NEGLIGIBLE_WEIGHT = -36.0
 """The logarithm of a weight that cannot change a sum of doubles. In several dimensions most corners have one."""
+_QUASI_RANDOM_NODES = 512
 
 
 class Rule(NamedTuple):
@@ -26,6 +27,16 @@ def gauss_hermite(order: int, dimensions: int) -> Rule:
     log_weights = np.log(weights / weights.sum())[places].sum(axis=0)
     is_kept = (log_weights > _NEGLIGIBLE_WEIGHT) | (dimensions == 1)
     return Rule(nodes[places[:, is_kept]], log_weights[is_kept])
+
+
+@cache
+def quasi_random(dimensions: int) -> Rule:
+    """Where a grid would have too many nodes: Sobol's points and their mirror images, with exact second moments."""
+    from scipy.stats import qmc
+
+    half = special.ndtri(qmc.Sobol(dimensions, rng=0).random(_QUASI_RANDOM_NODES // 2)).T
+    half = np.linalg.solve(np.linalg.cholesky(half @ half.T / half.shape[1]), half)
+    return Rule(np.hstack([half, -half]), np.full(_QUASI_RANDOM_NODES, -np.log(_QUASI_RANDOM_NODES)))
 
 
 @cache

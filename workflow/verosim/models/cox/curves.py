@@ -4,6 +4,7 @@ Each comes with its gradient by the coordinates and by the errors of the baselin
 each other and of the coordinates (Tsiatis, Annals of Statistics 9, 1981).
 """
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,7 @@ class Curve:
     def local(self, quantity: Quantity, horizon: float, risks: Floats, shares: Floats) -> Local:
         """A chance or a restricted mean as it is, and a quantile as its logarithm. NaN beyond the follow-up."""
         if isinstance(quantity, Quantile):
-            return self._quantile(quantity.share, risks[0])
+            return self._quantile(quantity.share, risks, shares)
         if isinstance(quantity, Chance):
             event = quantity.event
             ends = [(event.lower, event.lower_closed, 1.0), (event.upper, not event.upper_closed, -1.0)]
@@ -69,10 +70,10 @@ class Curve:
         by_jumps = np.cumsum(np.bincount(steps, by_steps, len(self.cumulative))[::-1])[-2::-1]
         return Local(value if last <= self.known_until else np.nan, by_logs, by_jumps[: len(self.times)])
 
-    def _quantile(self, share: float, risk: float) -> Local:
-        steps = int(np.searchsorted(self.cumulative, -np.log1p(-share) / risk))
+    def _quantile(self, share: float, risks: Floats, shares: Floats) -> Local:
+        steps = bisect_left(self.cumulative, share, key=lambda reached: shares @ -np.expm1(-risks * reached))
         if steps > len(self.times) or self.known_until < 0:
-            return Local(np.nan, np.zeros(1), np.zeros(len(self.times)))
+            return Local(np.nan, 0 * risks, 0 * self.times)
         reached, is_later = self.cumulative[steps], self.times > 0
         logs, slope = np.log(self.cumulative[1:][is_later]), np.nan
         if len(logs) > 1:
@@ -80,17 +81,18 @@ class Curve:
             ends = np.clip(np.log(reached) + np.array([-reach, reach]), logs[0], logs[-1])
             slope = -np.ptp(np.interp(ends, logs, np.log(self.times[is_later]))) / np.ptp(ends)
         by_jumps = (np.arange(len(self.times)) < steps) * slope / reached
-        return Local(np.log(self.times[steps - 1]), np.array([slope]), by_jumps)
+        densities = shares * risks * np.exp(-risks * reached)
+        return Local(np.log(self.times[steps - 1]), slope * densities / densities.sum(), by_jumps)
 
     def draw(self, rng: np.random.Generator, risks: Floats, entries: Floats, count: int) -> Floats:
         """By draw and row, with each jump spread evenly since the last. Infinite for a row that outlasts them all."""
         times = np.append(0, self.times)
-        wanted = np.interp(entries, times, self.cumulative) + rng.standard_exponential((count, len(risks))) / risks
+        wanted = np.interp(entries, times, self.cumulative) + rng.standard_exponential((count, len(entries))) / risks
         return np.asarray(np.interp(wanted, self.cumulative, times, right=np.inf))
 
 
 class Estimated(Cox):
-    """The distributions of a fit. `eta` is a row's log-risk, about its stratum's centre, and then its stratum."""
+    """The distributions of a fit. `eta` is a row's log-risk, about its stratum's mean, and then its stratum."""
 
     def __init__(self, hazards: Hazards) -> None:
         super().__init__()

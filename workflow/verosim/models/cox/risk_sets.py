@@ -11,6 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from verosim.arrays import Flags, Floats, Integers
+from verosim.models.latent.sums import Summed
+from verosim.numerics.jet import Jet
 from verosim.numerics.objective import Evaluation
 
 _LEAST_EVENTS = 5
@@ -20,13 +22,9 @@ _LEAST_EVENTS = 5
 class RiskSets:
     """Of one data set. There is one for each time at which a stratum has events, in the order of strata and times."""
 
-    def __init__(
-        self, times: Floats, is_event: Flags, entries: Floats, weights: Floats, strata: Integers, design: Floats
-    ) -> None:
-        """A row is at risk after its entry, and up to its time. `design` is by row and coordinate."""
+    def __init__(self, times: Floats, is_event: Flags, entries: Floats, weights: Floats, strata: Integers) -> None:
+        """A row is at risk after its entry, and up to its time."""
         self.is_event, self.weights = is_event, weights
-        self.centres = stratum_means(design, weights, strata)
-        self.design = design - self.centres[strata]
         grid = np.unique(times[is_event])
         exits, entrances = (
             strata * (len(grid) + 1) + np.searchsorted(grid, each, "right") for each in (times, entries)
@@ -42,12 +40,12 @@ class RiskSets:
         self.set_of_death = np.repeat(np.arange(len(keys)), self.deaths.astype(np.intp))
         earlier = np.arange(len(self.set_of_death)) - (np.cumsum(self.deaths) - self.deaths)[self.set_of_death]
         self.fractions = earlier / self.deaths[self.set_of_death]
-        self.known_until = np.full(len(self.centres), -np.inf)
+        self.known_until = np.full(strata.max() + 1, -np.inf)
         """By stratum, the end of what its curve can tell: the last time, unless nobody was left by then."""
         np.maximum.at(self.known_until, strata, times)
         is_left = ~is_event & (times == self.known_until[strata])
         self.known_until[np.bincount(strata, is_left) == 0] = np.inf
-        if len(self.centres) > max(self.deaths.sum() / _LEAST_EVENTS, 1):
+        if len(self.known_until) > max(self.deaths.sum() / _LEAST_EVENTS, 1):
             self.known_until[:] = -np.inf
 
     def totals(self, values: Floats) -> Floats:
@@ -72,13 +70,14 @@ class RiskSets:
 
 
 class Hazards:
-    """The risk sets at one point of the coordinates. All risks are relative to the highest."""
+    """The risk sets at one point. All risks are relative to the highest."""
 
-    def __init__(self, sets: RiskSets, theta: Floats) -> None:
-        self.sets, self.logs = sets, sets.design @ theta
+    def __init__(self, sets: RiskSets, logs: Floats, design: Floats | None = None) -> None:
+        """`design` has the slopes of the rows' log-risks, by row and coordinate."""
+        self.sets, self.logs, self.design = sets, logs, np.zeros((len(logs), 0)) if design is None else design
         self.highest = self.logs.max()
         self.risks = np.exp(self.logs - self.highest)
-        weighted = (sets.weights * self.risks)[:, None] * np.insert(sets.design, 0, 1, axis=1)
+        weighted = (sets.weights * self.risks)[:, None] * np.insert(self.design, 0, 1, axis=1)
         totals = sets.totals(weighted)
         self._total, self._mean = totals[:, 0], totals[:, 1:] / totals[:, :1]
         tied = sets.events @ weighted / totals[:, :1]
@@ -122,13 +121,13 @@ class Hazards:
         return np.asarray(sets.is_event * (self.logs - self.highest) - sets.events.T @ logs)
 
     def evaluation(self, order: int) -> Evaluation:
-        sets, size = self.sets, self.sets.design.shape[1]
+        sets, size = self.sets, self.design.shape[1]
         gradient, hessian = np.zeros(size), np.zeros((size, size))
         if order:
-            gradient = (sets.weights * (sets.is_event - self.expected)) @ sets.design
+            gradient = (sets.weights * (sets.is_event - self.expected)) @ self.design
         if order > 1:
             hessian = self._mean.T @ self._moments(2, 0) - self._tied.T @ self._moments(2, 1)
-            hessian -= (sets.design.T * sets.weights * self.expected) @ sets.design
+            hessian -= (self.design.T * sets.weights * self.expected) @ self.design
         return Evaluation(np.asarray(sets.weights @ self.shares()), gradient, hessian)
 
     def deviations(self) -> tuple[Floats, Floats]:
@@ -139,9 +138,37 @@ class Hazards:
         sets = self.sets
         spared = sets.events.T @ (self._moments(2, 1) / self._total[:, None])
         met = self.risks[:, None] * (sets.accrued(-self.jump_slopes) - spared)
-        usual = np.divide(met, self.expected[:, None], out=sets.design.copy(), where=self.expected[:, None] > 0)
+        usual = np.divide(met, self.expected[:, None], out=self.design.copy(), where=self.expected[:, None] > 0)
         at_event = sets.events.T @ (self._moments(1, 0) / sets.deaths[:, None])
-        return sets.design - usual, sets.is_event[:, None] * sets.design - at_event
+        return self.design - usual, sets.is_event[:, None] * self.design - at_event
+
+    def row_gradients(self) -> Floats:
+        usual, at_event = self.deviations()
+        return np.asarray(self.sets.weights[:, None] * (at_event - self.expected[:, None] * usual))
+
+
+class Deaths(Summed):
+    """The same likelihood for the engine of latent effects. Each death has one sum, of the risks that it came from."""
+
+    def __init__(self, sets: RiskSets) -> None:
+        self.sets, deaths = sets, np.arange(len(sets.fractions))
+        self._of_sets = sparse.csr_array((np.ones(len(deaths)), (deaths, sets.set_of_death)))
+        self._spared = sparse.csr_array(sparse.diags_array(sets.fractions) @ self._of_sets)
+
+    def of_rows(self, linear: list[Floats]) -> list[Jet]:
+        events, risks = self.sets.weights * self.sets.is_event, self.sets.weights * np.exp(linear[0])
+        return [Jet(events * linear[0], {0: events}), Jet(risks, {0: risks}, {(0, 0): risks})]
+
+    def totals(self, values: Floats) -> Floats:
+        totals = self.sets.totals(values)[self.sets.set_of_death]
+        return np.asarray(totals - self._spared @ (self.sets.events @ values) if self._spared.nnz else totals)
+
+    def shared(self, values: Floats) -> Floats:
+        accrued = self.sets.accrued(self._of_sets.T @ values)
+        return np.asarray(accrued - self.sets.events.T @ (self._spared.T @ values) if self._spared.nnz else accrued)
+
+    def of_units(self, sums: list[Floats]) -> Jet:
+        return Jet(-np.log(sums[0]), {0: -1 / sums[0]}, {(0, 0): sums[0] ** -2})
 
 
 def stratum_means(values: Floats, weights: Floats, strata: Integers) -> Floats:

@@ -68,11 +68,15 @@ class Latent(Regression):
     is_restricted: bool = False
 
     @staticmethod
-    @np.errstate(all="ignore")
     def of(sample: Sample, family: Family, settings: ModelSettings) -> "Latent":
         fixed = Independent.of(sample, family, settings)
         terms, smooths = latent_terms(fixed.structure, settings, sample, fixed.basis.units[0])
-        design = LatentDesign(fixed, Sparse(terms), smooths)
+        return Latent.of_design(LatentDesign(fixed, Sparse(terms), smooths))
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of_design(cls, design: LatentDesign) -> Self:
+        fixed, terms, smooths = design.fixed, design.sparse.terms, design.smooths
         faults, start, smoothing = _unidentified(design) | dict(fixed.faults), starts.first_start(design), None
         if smooths and not faults:
             smoothing = Smoothing.of(design, start)
@@ -82,7 +86,7 @@ class Latent(Regression):
                 faults, smoothing = {0: Diagnosis("no_maximum")}, None
         keys = [*(term.design[0][0] for term in terms), *fixed.keys]
         padded = [np.pad(start, (0, design.width - len(start)))[None]]
-        return Latent(design, sample, fixed.structure, keys, fixed.rows, faults, padded, smoothing)
+        return cls(design, fixed.sample, fixed.structure, keys, fixed.rows, faults, padded, smoothing)
 
     @property
     def distinct(self) -> Rows:  # type: ignore[override]
@@ -314,10 +318,7 @@ class Latent(Regression):
                 "a model with latent effects cannot be bootstrapped where values are only known to lie in intervals, "
                 "or where its family can draw none. Remove bootstrap."
             )
-        prior = Prior.of(self._over_sample, self.design.saturated(self.with_smoothness(theta[None])[0])[0])
-        drawn = Factor(self.design.sparse.pattern, prior.in_slots(self.design)).draw(rng, count).T
-        wiggles = self._effects(theta)[self.design.sparse.size :] if self.smoothing else np.zeros(0)
-        effects = np.hstack([drawn, np.tile(wiggles, (count, 1))])
+        effects = self._fresh_effects(theta, rng, count)
         rows = self.recorder.samples(
             self._etas(np.tile(theta, (count, 1)), effects, self.recorder.rows.source), rng, count
         )
@@ -326,9 +327,18 @@ class Latent(Regression):
     def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
         """Given one draw of the effects from their distribution given the data, as for a mixed model."""
         rows = self.recorder.rows if self.members == 1 else self.rows
+        return Predictive(self.family, rows, self._etas(theta, self._likely_effects(theta, rng), rows.source))
+
+    def _fresh_effects(self, theta: Floats, rng: np.random.Generator, count: int) -> Floats:
+        prior = Prior.of(self._over_sample, self.design.saturated(self.with_smoothness(theta[None])[0])[0])
+        drawn = Factor(self.design.sparse.pattern, prior.in_slots(self.design)).draw(rng, count).T
+        wiggles = self._effects(theta)[self.design.sparse.size :] if self.smoothing else np.zeros(0)
+        return np.hstack([drawn, np.tile(wiggles, (count, 1))])
+
+    def _likely_effects(self, theta: Floats, rng: np.random.Generator) -> Floats:
         if not (effects := theta[:, self.design.width :]).size:
             effects = np.stack([self.conditional(point, member).draw(rng) for member, point in enumerate(theta)])
-        return Predictive(self.family, rows, self._etas(theta, effects, rows.source))
+        return effects
 
     def etas(self, theta: Floats, source: Integers) -> list[Floats]:
         """With each row's own most likely effects."""

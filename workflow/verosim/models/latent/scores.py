@@ -32,41 +32,49 @@ def latent_scores(conditional: Conditional) -> Scores | None:
     rows = np.column_stack([matrix, np.zeros((len(matrix), len(places) - len(own))), np.ones(len(matrix))])
     rows = integrand.shifted([rows] * len(mode.trial.linear), moves)[0] * np.reshape(etas[0].first[0], (-1, 1))
 
-    designs, slopes, sources, effects = [rows], [scores.predictors[0].slopes[0]], [scores.source[0]], []
-    for name, clusters, root_times in _priors(conditional, np.column_stack([moves, conditional.effects])):
+    own = scores.predictors[0]
+    absorbed = own.curvatures * np.ravel(etas[0].first[0]) ** 2 * mode.precision.sparse_row_covariances().get((0, 0), 0)
+    lead = own._replace(places=places, design=rows.T[None, :-1])
+    return with_priors(
+        replace(scores, predictors=[lead], shifts=rows.T[-1:], absorbed=absorbed), conditional, moves, [0]
+    )
+
+
+def with_priors(scores: Scores, conditional: Conditional, moves: Floats, predictors: list[int]) -> Scores:
+    """With entries for these predictors' effects, which have `moves` with the scores' coordinates and any intercept."""
+    (lead,), size = scores.predictors, len(scores.predictors[0].places)
+    rows = lead.design[0] if scores.shifts is None else np.vstack([lead.design[0], scores.shifts])
+    designs, slopes, sources, effects = [rows.T], [lead.slopes[0]], [scores.source[0]], []
+    for name, clusters, root_times in _priors(conditional, np.column_stack([moves, conditional.effects]), predictors):
         first, examples = sum(map(len, slopes)), np.unique(clusters, return_index=True)[1]
         effects.append(Effects(name, clusters, slice(first, first + len(root_times))))
         designs.append(root_times[:, :-1])
         slopes.append(-root_times[:, -1])
         sources.append(np.resize(examples, len(root_times)))
-    every, padding = np.concatenate(designs).T, (0, sum(map(len, slopes[1:])))
-    curvatures = scores.predictors[0].curvatures[0]
-    absorbed = curvatures * np.ravel(etas[0].first[0]) ** 2 * mode.precision.sparse_row_covariances().get((0, 0), 0)
-    lead = Predictor(
-        places, every[None, :-1], np.concatenate(slopes)[None], np.pad(curvatures, padding, constant_values=1)[None]
-    )
+    every, padding = np.concatenate(designs).T, ((0, 0), (0, sum(map(len, slopes[1:]))))
+    curvatures = np.pad(lead.curvatures, padding, constant_values=1)
     return replace(
         scores,
         source=np.concatenate(sources)[None],
-        counts=np.pad(scores.counts[0], padding, constant_values=1)[None],
-        predictors=[lead],
-        shifts=every[None, -1],
+        counts=np.pad(scores.counts, padding, constant_values=1),
+        predictors=[Predictor(lead.places, every[None, :size], np.concatenate(slopes)[None], curvatures)],
+        shifts=None if scores.shifts is None else every[size:],
         effects=effects,
-        absorbed=np.pad(absorbed, padding)[None],
+        absorbed=np.pad(scores.absorbed + 0 * scores.counts, padding),
     )
 
 
-def _priors(conditional: Conditional, columns: Floats) -> list[tuple[str, Integers, Floats]]:
-    """For each factor on the first parameter, and for its wiggles: a name, the rows' clusters, and a root of the
+def _priors(conditional: Conditional, columns: Floats, predictors: list[int]) -> list[tuple[str, Integers, Floats]]:
+    """For each factor on these predictors, and for their wiggles: a name, the rows' clusters, and a root of the
     prior's precision times these columns."""
     design, joint, found = conditional.design, conditional.mode.joint, dict[str, tuple[Integers, list[Floats]]]()
-    for term in (each for each in design.clusters if each.predictor == 0):
+    for term in (each for each in design.clusters if each.predictor in predictors):
         at, factor = design.terms[term], term.term.factor
         by_effect = columns[at.effects].reshape(len(term.term.names), -1)
         standard = (term.inverse_root(joint.theta[at.coordinates]) @ by_effect).reshape(len(term), -1)
         found.setdefault(factor.name, (factor.clusters, []))[1].append(standard)
-    wiggles = joint.integrand.effects.border.get(0)
-    places = wiggles.places if wiggles else np.zeros(0, np.intp)
+    own = (at.effects for smooth, at in design.wiggles.items() if smooth.predictor in predictors)
+    places = np.r_[:0, *own]
     standard = np.sqrt(joint.prior.border[places, None]) * columns[design.sparse.size + places]
     found[""] = np.zeros(len(design.fixed.sample), np.intp), [standard]
     return [(name, clusters, np.concatenate(parts)) for name, (clusters, parts) in found.items()]

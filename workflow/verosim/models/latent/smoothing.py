@@ -11,6 +11,7 @@ from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.laplace import Laplace
 from verosim.models.latent.mode import Integrand, Joint, Mode
 from verosim.models.latent.smooths import Smooth
+from verosim.models.latent.sums import between_rows
 from verosim.models.latent.terms import MAX_SMOOTH_CELLS
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import holding
@@ -174,7 +175,9 @@ def _first_smoothing(integrand: Integrand, start: Floats) -> list[Floats]:
     bends = Joint(integrand, start).rows(integrand.fixed_part(start)).second
     information = np.zeros(design.wiggle_count)
     for predictor, (matrix, places) in integrand.effects.border.items():
-        information[places] = np.abs(np.nan_to_num(bends[predictor, predictor])) @ matrix**2
+        information[places] = np.abs(np.nan_to_num(bends.get((predictor, predictor), 0 * matrix[:, 0]))) @ matrix**2
+        if linked := between_rows(bends, {predictor: matrix}):
+            information[places] += np.abs(np.vecdot(matrix, linked[predictor], axis=0))
     ratios = [information[at.effects] / each.penalties.sum(axis=0) for each, at in design.wiggles.items()]
     return [np.full(len(s.penalties), np.log(np.median(own))) for s, own in zip(design.smooths, ratios, strict=True)]
 

@@ -3,6 +3,7 @@
 from typing import Any, NoReturn
 
 import numpy as np
+from scipy import special
 
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family, Parameter, Prepared
@@ -15,7 +16,7 @@ from verosim.models.mixed.design import RandomDesign
 from verosim.models.quantities import Mean, Points, Quantity
 from verosim.numerics.jet import Jet
 from verosim.numerics.objective import Evaluation, Target
-from verosim.numerics.quadrature import Rule, gauss_hermite, trapezoid
+from verosim.numerics.quadrature import Rule, gauss_hermite, quasi_random, trapezoid
 
 _NODES = (25, 15, 9, 5)
 """In each dimension, by the number of predictors that vary. A mean is smooth in the effects, and needs few."""
@@ -76,7 +77,7 @@ class Averaged(Family):
     def __init__(self, fixed: Independent, inputs: Inputs, varying: list[int], is_smooth: bool) -> None:
         self.structure, self.base, self.inputs, self.varying = fixed.structure, fixed.family, inputs, varying
         self.name, self.support, self.has_trials = self.base.name, self.base.support, self.base.has_trials
-        units = fixed.basis.units[0, [each.start for each in self.structure.slices]]
+        units = np.append(fixed.basis.units[0], 1)[[each.start for each in self.structure.slices]]
         self.scales = np.append(units, units[varying])
         # A log link asks `differentiate` for short steps.
         self.parameters = tuple(Parameter(str(number), "log") for number in range(len(self.scales)))
@@ -84,18 +85,39 @@ class Averaged(Family):
             self.rule = Rule(np.zeros((0, 1)), np.zeros(1))
         elif len(varying) == 1 and not is_smooth:
             self.rule = _TAIL_RULE
+        elif len(varying) <= len(_NODES):
+            self.rule = gauss_hermite(_NODES[len(varying) - 1], len(varying))
         else:
-            self.rule = gauss_hermite(_NODES[min(len(varying), len(_NODES)) - 1], len(varying))
+            self.rule = quasi_random(len(varying))
 
-    def _at_nodes(self, eta: Eta, *others: Floats) -> tuple[Eta, Floats]:
-        """The base family's parameters with a first axis for the nodes, and the nodes' log-weights."""
-        shape = (-1, *(1,) * max(map(np.ndim, (*eta, *others))))
+    def _linear_at_nodes(self, eta: Eta, shape: tuple[int, ...]) -> list[Floats]:
         linear = [each * scale for each, scale in zip(eta, self.scales, strict=True)]
         count = len(self.structure.slices)
         for number, sd, nodes in zip(self.varying, linear[count:], self.rule.nodes, strict=True):
             linear[number] = linear[number] + sd * nodes.reshape(shape)
-        parameters = self.inputs.parameters(self.structure, linear[:count])
+        return linear[:count]
+
+    def _at_nodes(self, eta: Eta, *others: Floats) -> tuple[Eta, Floats]:
+        """The base family's parameters with a first axis for the nodes, and the nodes' log-weights."""
+        shape = (-1, *(1,) * max(map(np.ndim, (*eta, *others))))
+        parameters = self.inputs.parameters(self.structure, self._linear_at_nodes(eta, shape))
         return [each.value for each in parameters], self.rule.log_weights.reshape(shape)
+
+    def log_odds(self, level: float, eta: Eta, derivatives: bool) -> Jet:
+        """Of the average chance. Its second derivatives are left out, as steps can be taken without them."""
+        shape = (-1, *(1,) * np.ndim(eta[0]))
+        own = self.inputs.parameters(self.structure, self._linear_at_nodes(eta, shape), derivatives)
+        odds = self.base.log_odds(level, [each.value for each in own], derivatives)
+        odds, weights = Jet(odds.value, odds.first).compose(own), np.exp(self.rule.log_weights).reshape(shape)
+        chances, others = weights * special.expit(odds.value), special.expit(-odds.value)
+        chance, other = chances.sum(axis=0), (weights * others).sum(axis=0)
+        slopes = {number: each * chances * others / (chance * other) for number, each in odds.first.items()}
+        for place, (number, nodes) in enumerate(
+            zip(self.varying, self.rule.nodes, strict=True), len(self.structure.slices)
+        ):
+            slopes |= {place: slopes[number] * nodes.reshape(shape)} if number in slopes else {}
+        first = {number: self.scales[number] * each.sum(axis=0) for number, each in slopes.items()}
+        return Jet(np.log(chance) - np.log(other), first)
 
     def linked_mean(self, eta: Eta) -> Floats:
         own, log_weights = self._at_nodes(eta)

@@ -17,6 +17,7 @@ _ROUNDING = 1e-11
 def unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCoefficients) -> dict[int, Diagnosis]:
     """Ridges that an integral's own error would hide from the search."""
     is_binary = fixed.family.has_trials and fixed.rows.trials_or_one.max() == 1
+    is_one_outcome = is_binary or not fixed.family.support.is_ordered
     names = np.array(coefficients.covariance.names, object)[coefficients.covariance.is_diagonal]
     factors = [term.factor for term in design.terms for _ in term.names]
     counts = [len(each.levels) for each in factors]
@@ -32,14 +33,16 @@ def unidentified(fixed: Independent, design: RandomDesign, coefficients: MixedCo
     for effect, name in enumerate(names):
         if factors[effect] in used_up:
             return {0: Diagnosis("unreplicated", {"factor": factors[effect].name})}
-        if (is_binary and counts[effect] == fixed.counts[0]) or any(are_alike(effect, each) for each in range(effect)):
+        # A site has one state, which its visits share.
+        outcomes = fixed.rows.weights.sum() if design.predictors[effect] else fixed.counts[0]
+        if (is_one_outcome and counts[effect] == outcomes) or any(are_alike(effect, each) for each in range(effect)):
             return {0: Diagnosis("confounded", {"terms": [tuple(name)]})}
     for factor, predictor in dict.fromkeys(zip(factors, design.predictors, strict=True)):
         own = [n for n, each in enumerate(factors) if (each, design.predictors[n]) == (factor, predictor)]
         # What the first rows can tell apart, all can.
         if len(own) > 1 and all(_are_redundant(fixed, design, coefficients.covariance, own, rows) for rows in _TRIED):
             return {0: Diagnosis("confounded", {"terms": [tuple(names[own[-1]])]})}
-    for factor in design.factors if is_binary else ():
+    for factor in design.factors if is_one_outcome else ():
         shared = shared_within(factor.clusters, fixed.rows.lower[0])
         if shared is not None and np.ptp(shared) > 0:
             return {0: Diagnosis("constant_in_clusters", {"factor": factor.name})}

@@ -23,6 +23,7 @@ from verosim.families.surveyed import Surveyed
 from verosim.models.independent.basis import Basis
 from verosim.models.independent.inputs import Inputs
 from verosim.models.independent.structure import Structure
+from verosim.models.latent.sums import Summed
 from verosim.models.rows import Rows
 from verosim.numerics.jet import Jet
 from verosim.numerics.objective import Evaluation
@@ -69,22 +70,33 @@ class Likelihood:
     basis: Basis
     inputs: Inputs
     rows: Rows
-    """Site by site."""
     sites: Integers
+    """Of each visit."""
+
+    @cached_property
+    def order(self) -> Integers:
+        """The visits, site by site."""
+        return np.argsort(self.sites, kind="stable")
+
+    @cached_property
+    def starts(self) -> Integers:
+        """Of each site, in that order."""
+        return np.flatnonzero(np.diff(self.sites[self.order], prepend=-1))
 
     @cached_property
     def firsts(self) -> Integers:
-        return np.flatnonzero(np.diff(self.sites, prepend=-1))
+        """Each site's first visit."""
+        return self.order[self.starts]
 
-    def by_site(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.firsts, axis=-1)
+    def by_site(self, values: Floats, combine: np.ufunc = np.add) -> Floats:
+        return np.asarray(combine.reduceat(values.take(self.order, axis=-1), self.starts, axis=-1))
 
     @cached_property
     def _terms(self) -> list[Terms]:
         """By member."""
-        found, edges = [], list(pairwise([*self.firsts.tolist(), self.rows.width]))
-        highest = np.maximum.reduceat(self.rows.lower, self.firsts, axis=1)
-        for counts, least in zip(self.rows.lower.astype(np.intp).tolist(), highest, strict=True):
+        found, edges = [], list(pairwise([*self.starts.tolist(), self.rows.width]))
+        highest = self.by_site(self.rows.lower, np.maximum)
+        for counts, least in zip(self.rows.lower[:, self.order].astype(np.intp).tolist(), highest, strict=True):
             logs = [log_ways(tuple(sorted(counts[first:end])), self.family.most) for first, end in edges]
             lengths = np.array(list(map(len, logs)))
             detected = np.arange(lengths.sum()) + np.repeat(least - np.cumsum(lengths) + lengths, lengths)
@@ -95,7 +107,7 @@ class Likelihood:
     def width(self) -> int:
         return self.rows.width + len(self._terms[0].detected)
 
-    def _summed(self, variables: list[Jet], which: Integers) -> Jet:
+    def of_sites(self, variables: list[Jet], which: Integers) -> Jet:
         """The log of each sum. Its derivatives are moments of its terms' own, under their shares of it."""
         lengths, detected, logs = map(np.concatenate, zip(*(self._terms[each] for each in which), strict=True))
         firsts, owners = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(lengths)), lengths)
@@ -119,18 +131,25 @@ class Likelihood:
         second = {(i, j): mean(gaps[i] * gaps[j] + term.second.get((i, j), 0)) for i, j in pairs}
         return Jet(total.reshape(shape), first, second).compose(inner)
 
-    def at(self, theta: Floats, which: Integers, derivatives: bool = True) -> AtPoints:
-        lead, detected, *others = self.inputs.etas(self.structure, theta * self.basis.units, derivatives)
-        counts, logit = self.rows.lower[which], detected.value
-        chance, is_first = special.expit(logit), np.zeros(counts.shape)
+    def of_visits(self, etas: list[Jet], which: Integers) -> list[Jet]:
+        """Each visit's own term, then what it adds to each of its site's variables."""
+        (lead, detected, *others), counts = etas, self.rows.lower[which]
+        chance, is_first = special.expit(logit := detected.value), np.zeros(counts.shape)
         is_first[:, self.firsts] = 1
         missed = detected.through(special.log_expit(-logit), -chance, -chance * special.expit(-logit))
-        parts = [Jet.of(lead * is_first), Jet.of(missed + 0 * is_first), *(Jet.of(each * is_first) for each in others)]
+        parts = [detected * counts, lead * is_first, missed + 0 * is_first, *(each * is_first for each in others)]
+        return list(map(Jet.of, parts))
+
+    def at(self, etas: list[Jet], which: Integers, derivatives: bool = True) -> AtPoints:
+        own, *parts = self.of_visits(etas, which)
         variables = [Jet.variable(self.by_site(each.value), number, derivatives) for number, each in enumerate(parts)]
-        sites = self._summed(variables, which)
-        slopes = {number: each[:, self.sites] for number, each in sites.first.items()} | {len(parts): counts}
-        value = counts * logit + is_first * sites.value[:, self.sites]
-        return AtPoints(sites, parts, Jet(value, slopes).compose([*parts, detected]))
+        sites, value = self.of_sites(variables, which), own.value.copy()
+        value[:, self.firsts] += sites.value
+        slopes = {number: each[:, self.sites] for number, each in sites.first.items()} | {len(parts): 1.0}
+        return AtPoints(sites, parts, Jet(value, slopes).compose([*parts, own]))
+
+    def etas(self, theta: Floats, derivatives: bool = True) -> list[Jet]:
+        return self.inputs.etas(self.structure, theta * self.basis.units, derivatives)
 
     def gradients(self, visits: Jet) -> Floats:
         """Of each site's sum of a function of its visits: by point, coordinate and site."""
@@ -146,7 +165,7 @@ class Likelihood:
         value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
         step = max(_VALUES_AT_ONCE // (self.width * max(size, 1)), 1)
         for own in (slice(first, first + step) for first in range(0, count, step)):
-            sites, parts, visits = self.at(theta[own], which[own], order > 0)
+            sites, parts, visits = self.at(self.etas(theta[own], order > 0), which[own], order > 0)
             value[own] = visits.value @ weights[0]
             self.inputs.accumulate(self.structure.slices, visits, weights, gradient[own], hessian[own])
             hessian[own] *= units.T * units
@@ -155,3 +174,33 @@ class Likelihood:
                 product = (slopes[i] * (bend * weights[:, self.firsts])[:, None]) @ slopes[j].mT
                 hessian[own] += product if i == j else product + product.mT
         return self.basis.pinning_aliased(Evaluation(value, gradient * units, hessian), theta, which)
+
+
+@dataclass(frozen=True, eq=False)
+class Sites(Summed):
+    """One member's likelihood, for the engine of latent effects."""
+
+    likelihood: Likelihood
+    which: Integers
+
+    def of_rows(self, linear: list[Floats]) -> list[Jet]:
+        etas = self.likelihood.inputs.parameters(self.likelihood.structure, [each[None] for each in linear], True)
+        (own, *parts), weights = self.likelihood.of_visits(etas, self.which), self.likelihood.rows.weights
+        return [_flat(own, weights), *(_flat(each, np.ones(weights.shape)) for each in parts)]
+
+    def totals(self, values: Floats) -> Floats:
+        return self.likelihood.by_site(values.T).T
+
+    def shared(self, values: Floats) -> Floats:
+        return values[self.likelihood.sites]
+
+    def of_units(self, sums: list[Floats]) -> Jet:
+        variables = [Jet.variable(each[None], number) for number, each in enumerate(sums)]
+        weights = self.likelihood.rows.weights[:, self.likelihood.firsts]
+        return _flat(self.likelihood.of_sites(variables, self.which), weights)
+
+
+def _flat(jet: Jet, weights: Floats) -> Jet:
+    """Of a batch of one, and weighted."""
+    first, second = ({key: np.ravel(each * weights) for key, each in own.items()} for own in (jet.first, jet.second))
+    return Jet(np.ravel(jet.value * weights), first, second)

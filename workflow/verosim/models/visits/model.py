@@ -1,7 +1,7 @@
-"""Occupancy and abundance as a `Model`. Its rows are the visits, site by site, and its independent units the sites."""
+"""Occupancy and abundance as a `Model`. Its rows are the visits, and its independent units the sites."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,27 +9,29 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import ONLY, Floats, Integers
+from verosim.datasets.clusters import cluster_codes
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.families.base import Eta, Family
 from verosim.families.surveyed import Surveyed
-from verosim.language.formulas import Formula
 from verosim.models.description import Description
 from verosim.models.diagnosis import Diagnosis
-from verosim.models.independent.describing import description_of
-from verosim.models.independent.structure import Structure
 from verosim.models.interface import Geometry, Model, Reference
+from verosim.models.latent.sums import SummedTerms
 from verosim.models.predictive import Errors, Predictive, Statistic
 from verosim.models.quantities import Mean, Points, Quantity
-from verosim.models.regression import Overall
+from verosim.models.regression import CLUSTER_COLUMNS, Overall
+from verosim.models.rows import Rows
 from verosim.models.scores import Predictor, Scores
-from verosim.models.special import Special, whole_scores, with_parameters
-from verosim.models.visits.likelihood import Likelihood
+from verosim.models.special import Plain, Special, WithEffects, whole_scores, with_parameters
+from verosim.models.visits.likelihood import Likelihood, Sites
 from verosim.numerics.composition import combined, tangent
+from verosim.numerics.jet import Jet
 from verosim.numerics.links import LOGIT, Link
 from verosim.numerics.objective import Target
-from verosim.study.model_settings import ModelSettings, is_formula
+from verosim.numerics.ranks import dense_ranks
+from verosim.study.model_settings import ModelSettings
 
 HISTORIES = "histories"
 MAX_SITE_TOTAL = 5000
@@ -45,25 +47,13 @@ class Detection(Quantity):
         return LOGIT
 
     def near(self, family: Family, centre: Eta, trials: Floats) -> Callable[[Eta], Floats]:
-        return lambda eta: eta[1]
+        return lambda eta: self.exact_jet(family, eta, False).value
+
+    def exact_jet(self, family: Family, eta: Eta, derivatives: bool) -> Jet:
+        return family.log_odds(1, eta, derivatives)
 
 
-@dataclass(frozen=True, eq=False)
 class Visits(Special):
-    sites: Integers = field(default_factory=lambda: np.empty(0, np.intp))
-    """Of each visit."""
-
-    @classmethod
-    def built(cls, sample: Sample, family: Family, settings: ModelSettings) -> Self:
-        plain, sites = super().built(sample, family, settings), _sites(sample, str(settings.unit))
-        order, faults = np.argsort(sites, kind="stable"), dict(plain.faults)
-        if np.bincount(sites).max() < 2:
-            faults = {0: Diagnosis("one_visit", {"unit": settings.unit})}
-        elif not sample.lower.any():
-            faults = {0: Diagnosis("never_seen", {"response": sample.response})}
-        rows = plain.rows.map(lambda each: each[:, order])
-        return replace(plain, rows=rows, distinct=rows, sites=sites[order], faults=faults)
-
     @classmethod
     def spelled_out(cls, sample: Sample, family: Family, settings: ModelSettings) -> ModelSettings:
         if not (unit := settings.unit):
@@ -89,49 +79,33 @@ class Visits(Special):
         return Special.unfit_records(sample, family)
 
     @staticmethod
-    def describe(structure: Structure) -> Description:
+    def describe(plain: Description, family: Family) -> Description:
         """What only detection depends on has no bearing on any prediction."""
-        plain, family = description_of(structure), structure.family
         assert isinstance(family, Surveyed)
-        columns = [name for name in plain.columns if any(each.name != "detected" for each in plain.using(name))]
+        columns = [name for name in plain.columns if {each.name for each in plain.using(name)} != {"detected"}]
         return replace(plain, columns=columns, mean_of=family.mean_of)
 
     @cached_property
-    def objective(self) -> Likelihood:  # type: ignore[override]
+    def sites(self) -> Integers:
+        """Of each visit. A row of the sample that stands several times is one of so many copies of its site."""
         assert isinstance(self.family, Surveyed)
-        inputs = self.covariates.inputs(self.rows.source, self.basis.rotations)
-        return Likelihood(self.structure, self.family, self.basis, inputs, self.rows, self.sites)
+        source, sites = self.rows.source[0], _sites(self.sample, self.family.unit)
+        copies = np.arange(len(source)) - np.searchsorted(source, source)
+        return dense_ranks(sites[source] * (copies.max() + 1) + copies)[0]
 
     @cached_property
-    def geometry(self) -> Geometry:
-        work = self.rows.width if self.faults else self.objective.width
-        return Geometry(3 * work, may_have_peaks=True, separable=self.structure.separable)
+    def likelihood(self) -> Likelihood:
+        assert isinstance(self.family, Surveyed)
+        inputs = self.fixed.covariates.inputs(self.rows.source, self.fixed.basis.rotations)
+        return Likelihood(self.structure, self.family, self.fixed.basis, inputs, self.rows, self.sites)
 
     @cached_property
     def frequencies_of_sites(self) -> Floats:
-        return np.asarray(self.rows.weights[0, self.objective.firsts])
-
-    @cached_property
-    def counts(self) -> Floats:
-        return np.full(self.members, self.frequencies_of_sites.sum())
-
-    @property
-    def frequencies(self) -> Floats | None:
-        return None if self.sample.weights is None else self.frequencies_of_sites
-
-    @property
-    def unit_of_rows(self) -> Integers:
-        return self.sites[np.argsort(self.rows.source[0])]
+        return np.asarray(self.rows.weights[0, self.likelihood.firsts])
 
     @cached_property
     def trend_covariates(self) -> dict[str, Floats | None]:
-        return self._trend_covariates(self.structure.columns)
-
-    def reference(self, members: Integers, gradient: Floats) -> Reference:
-        return Model.reference(self, members, gradient)
-
-    def separated_cells(self, free: Floats, theta: Floats) -> list[str] | None:
-        return None
+        return self._trend_covariates([name for name in self.structure.columns if self.description.using(name)])
 
     def limit_diagnosis(self, free: Floats, theta: Floats) -> Diagnosis:
         lead, detected, *_ = self.etas(theta[None], self.rows.source)
@@ -144,11 +118,16 @@ class Visits(Special):
 
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
         frame = self.structure.completed(points.frame, self.sample.covariates)
+        # A made-up time or place would say where the points lie.
+        unsaid = [
+            name for name in self.description.locators if not (name in points.frame or self.description.using(name))
+        ]
+        frame = frame.drop(columns=unsaid, errors="ignore")
         return super().target(quantity, replace(points, frame=frame), members)
 
     def overall(self, members: Integers) -> dict[str, Overall]:
         """The means of the sites' states, of their highest counts and of the chance of detection."""
-        rows, firsts, family = self.rows, self.objective.firsts, self.objective.family
+        rows, firsts, family = self.rows, self.likelihood.firsts, self.likelihood.family
 
         def mean(quantity: Quantity, at: Integers) -> Target:
             sample, weights = self.sample.take(rows.source[0, at]), rows.weights[:, at]
@@ -158,7 +137,7 @@ class Visits(Special):
         def visits_needed(log_odds_of_a_miss: Floats) -> Floats:
             return np.asarray(np.maximum(np.ceil(-np.log(_MISSED) / np.abs(special.log_expit(log_odds_of_a_miss))), 1))
 
-        naive = np.average(np.maximum.reduceat(rows.lower[0], firsts), weights=self.frequencies_of_sites)
+        naive = np.average(self.likelihood.by_site(rows.lower[0], np.maximum), weights=self.frequencies_of_sites)
         flat = np.zeros((1, len(self.coefficients)))
         detection = mean(Detection(), np.arange(rows.width))
         return {
@@ -171,17 +150,19 @@ class Visits(Special):
 
     def _states(self, theta: Floats) -> tuple[Floats, Floats]:
         """The mean and the variance of each site's N, given its visits. They are the log-sum's derivatives by log q."""
-        sites = self.objective.at(theta, np.zeros(1, np.intp)).sites
+        sites = self.likelihood.at(list(map(Jet, self.etas(theta, self.rows.source))), ONLY).sites
         return sites.first[1][0], np.maximum(sites.second[1, 1][0], 0)
 
     def row_estimates(self, theta: Floats) -> tuple[Floats, Floats]:
         return self._states(theta)[0][None, self.sites], np.full((1, self.rows.width), np.nan)
 
     def cluster_effects(self, theta: Floats) -> dict[str, Any]:
-        (mean, variance), unit = self._states(theta), self.objective.family.unit
-        labels = np.asarray(self.sample.labels[unit].iloc[self.rows.source[0, self.objective.firsts]], object)
+        (mean, variance), unit = self._states(theta), self.likelihood.family.unit
+        labels = np.asarray(self.sample.labels[unit].iloc[self.rows.source[0, self.likelihood.firsts]], object)
         names = {"parameter": self.description.lead.name, "factor": unit, "level": labels, "term": ""}
-        return names | {"estimate": mean, "se": np.sqrt(variance)}
+        states = pd.DataFrame(names | {"estimate": mean, "se": np.sqrt(variance)})
+        found = pd.concat([states, pd.DataFrame(effects)]) if (effects := super().cluster_effects(theta)) else states
+        return {name: found[name].to_numpy() for name in CLUSTER_COLUMNS}
 
     # Fresh data, and checks.
 
@@ -192,38 +173,30 @@ class Visits(Special):
         if (weights == 1).all():
             return self
         visits = np.repeat(np.arange(self.rows.width), weights)
-        times = self.frequencies_of_sites.astype(np.intp)
-        sites = (
-            (np.cumsum(times) - times)[self.sites[visits]] + np.arange(len(visits)) - np.searchsorted(visits, visits)
-        )
-        order = np.argsort(sites, kind="stable")
-        rows = replace(self.rows.map(lambda each: each[:, visits[order]]), weights=np.ones((1, len(visits))))
-        return replace(self, rows=rows, distinct=rows, sites=sites[order])
-
-    def _parameters(self, theta: Floats) -> list[Floats]:
-        return [np.broadcast_to(each, (len(theta), self.rows.width)) for each in self.etas(theta, self.rows.source)]
+        return self.over(replace(self.rows.map(lambda each: each[:, visits]), weights=np.ones((1, len(visits)))))
 
     def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:
-        model, state = self._repeated, self.objective.family.state
-        (lead, detected, *others), firsts = model._parameters(theta[None]), model.objective.firsts
+        model, state = self._repeated, self.likelihood.family.state
+        etas, firsts = self.fresh_etas(theta, rng, count, model.rows.source), model.likelihood.firsts
+        lead, detected, *others = (np.broadcast_to(each, (count, model.rows.width)) for each in etas)
         present = state.draw(rng, [each[:, firsts] for each in (lead, *others)], np.ones((1, 1)), (count, len(firsts)))
         counts = rng.binomial(np.minimum(present, 1e18).astype(np.int64)[:, model.sites], special.expit(detected))
         counts = np.minimum(counts, MAX_SITE_TOTAL).astype(float)
-        rows = replace(model.rows, lower=counts, upper=counts)
-        return replace(model, rows=rows, distinct=rows, starts=[np.tile(each, (count, 1)) for each in self.starts])
+        return self.over(replace(model.rows, lower=counts, upper=counts))
 
     def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
         """A site's counts share its N. Whitened by their covariance, they have no correlation and a variance of 1."""
         if self._repeated is not self:
             return self._repeated.predictive(theta, rng)
-        eta, by_site = self._parameters(theta), self.objective.by_site
+        eta = [np.broadcast_to(each, (len(theta), self.rows.width)) for each in self.likely_etas(theta, rng)]
+        by_site = self.likelihood.by_site
         (mean, variance), chance = self.family.moments(eta, np.ones(())), special.expit(eta[1])
         own = np.sqrt(np.maximum(mean * chance * special.expit(-eta[1]), 1e-12))
         errors, shared = (self.rows.lower - mean * chance) / own, chance * np.sqrt(variance) / own
         root = np.sqrt(1 + by_site(shared**2))
         errors -= shared * (by_site(shared * errors) / (root * (root + 1)))[:, self.sites]
         if self.family.has_trials:
-            statistic = self._frequencies_of_detection(mean[:, self.objective.firsts], chance)
+            statistic = self._frequencies_of_detection(mean[:, self.likelihood.firsts], chance)
         else:
             spread = np.sqrt(np.mean(2 + 1 / np.maximum(mean * chance, 1e-12)) / self.rows.width)
             ratio = np.mean(errors**2, axis=1)
@@ -232,7 +205,7 @@ class Visits(Special):
 
     def _frequencies_of_detection(self, present: Floats, chance: Floats) -> Statistic:
         """Pearson's statistic over its degrees of freedom, for the numbers of sites with 0, 1, 2... detections."""
-        visit = np.arange(self.rows.width) - self.objective.firsts[self.sites]
+        visit = np.argsort(self.likelihood.order) - self.likelihood.starts[self.sites]
         # By point, site and number of detections so far, were the site occupied.
         chances = np.zeros((*present.shape, visit.max() + 2))
         chances[:, :, 0] = 1
@@ -242,7 +215,7 @@ class Visits(Special):
             chances[:, sites] += np.roll(found, 1, axis=2) - found
         expected = (present[:, :, None] * chances).sum(axis=1)
         expected[:, 0] += (1 - present).sum(axis=1)
-        totals = self.objective.by_site(self.rows.lower).astype(np.intp)
+        totals = self.likelihood.by_site(self.rows.lower).astype(np.intp)
         observed = np.array([np.bincount(each, minlength=expected.shape[1]) for each in totals])
         edges = np.unique(np.append(0, np.linspace(1, visit.max() + 1, _MOST_CLASSES - 1).round())).astype(np.intp)
         observed, expected = (np.add.reduceat(each, edges, axis=1) for each in (observed, expected))
@@ -250,24 +223,75 @@ class Visits(Special):
         statistic = ((observed - expected) ** 2 / np.maximum(expected, _LEAST_EXPECTED)).sum(axis=1) / degrees
         return Statistic(statistic, notable=2.0, glaring=special.chdtri(degrees, _GLARING_CHANCE) / degrees)
 
+
+class PlainVisits(Visits, Plain):
+    @classmethod
+    def built(cls, sample: Sample, family: Family, settings: ModelSettings) -> Self:
+        plain, never_seen = (
+            super().built(sample, family, settings),
+            Diagnosis("never_seen", {"response": sample.response}),
+        )
+        return replace(plain, distinct=plain.rows, faults=plain.faults if sample.lower.any() else {0: never_seen})
+
+    @property
+    def objective(self) -> Likelihood:  # type: ignore[override]
+        return self.likelihood
+
+    @property
+    def blocks(self) -> Integers:
+        return self.sites
+
+    def summed(self, rows: Rows) -> SummedTerms:
+        likelihood = self.over(rows).likelihood
+        return SummedTerms([Sites(likelihood, np.array([member])) for member in range(rows.members)], rows.width)
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        work = self.rows.width if self.faults else self.likelihood.width
+        return Geometry(3 * work, may_have_peaks=True, separable=self.structure.separable)
+
+    @cached_property
+    def counts(self) -> Floats:
+        return np.full(self.members, self.frequencies_of_sites.sum())
+
+    @property
+    def frequencies(self) -> Floats | None:
+        return None if self.sample.weights is None else self.frequencies_of_sites
+
+    @property
+    def unit_of_rows(self) -> Integers:
+        return self.sites
+
+    def reference(self, members: Integers, gradient: Floats) -> Reference:
+        return Model.reference(self, members, gradient)
+
+    def separated_cells(self, free: Floats, theta: Floats) -> list[str] | None:
+        return None
+
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:
-        likelihood, weights = self.objective, self.frequencies_of_sites
-        visits = likelihood.at(theta[None], np.zeros(1, np.intp)).visits
+        likelihood, weights = self.likelihood, self.frequencies_of_sites
+        visits = likelihood.at(likelihood.etas(theta[None]), ONLY).visits
         return weights * likelihood.by_site(visits.value[0]), (weights * likelihood.gradients(visits)[0]).T
 
     def scores(self, theta: Floats) -> Scores:
         """An entry is a site. Its score is that of its state, and a remainder from what its visits detected."""
-        likelihood = self.objective
-        sites, parts, visits = likelihood.at(theta, np.zeros(1, np.intp))
+        likelihood = self.likelihood
+        sites, parts, visits = likelihood.at(likelihood.etas(theta), np.arange(len(theta)))
         design, slopes = likelihood.gradients(parts[0]), sites.first[0]
         places = np.flatnonzero(design.any(axis=(0, 2)))
         lead = Predictor(places, design[:, places], slopes, -sites.second[0, 0])
         rest = whole_scores(likelihood.gradients(visits) - design * slopes[:, None])
-        source, counts = self.rows.source[:, likelihood.firsts], self.frequencies_of_sites[None]
+        source, counts, _ = np.broadcast_arrays(
+            self.rows.source[:, likelihood.firsts], self.frequencies_of_sites, slopes
+        )
         found = Scores(self.sample, source, counts, [lead, rest], self.description.columns, np.ones(counts.shape))
         if not len(places):
             return replace(found, predictors=[rest], shifts=None)
         return replace(found, spread="binary" if self.family.has_trials else "tied")
+
+
+class VisitsWithEffects(Visits, WithEffects):
+    pass
 
 
 def _sites(sample: Sample, unit: str) -> Integers:
@@ -279,10 +303,11 @@ def _sites(sample: Sample, unit: str) -> Integers:
 
 def _unsteady(sample: Sample, settings: ModelSettings, sites: Integers) -> list[Problem]:
     """All but detection is of the site, and so cannot change between its visits."""
-    formulas = {key: Formula(str(text)) for key, text in settings.parameters.items() if is_formula(text)}
-    columns = [
-        (key, name, sample.covariates[name]) for key in formulas.keys() - {"detected"} for name in formulas[key].names
-    ]
+    columns: list[tuple[str, str, Any]] = []
+    for key, text in settings.parameters.items():
+        own = with_parameters(settings, {key: text} if key != "detected" else {})
+        columns += [(key, name, sample.covariates[name]) for name in own.covariates()]
+        columns += [(key, name, cluster_codes(sample.labels[name])) for name in own.cluster_columns()]
     columns += [("unit", name, getattr(sample, name)) for name in ("weights", "exposure")]
     problems, first = [], np.unique(sites, return_index=True)[1][sites]
     for key, name, values in columns:

@@ -31,7 +31,7 @@ MAX_EFFECT_FIGURES = 6
 def charts(fit: FitReport) -> dict[str, Chart]:
     """For the model of the finding; with groups, in the first that has a mixed one."""
     effects = fit.leading(schema.Random)
-    effects = effects.loc[[bool(fit.descriptions[model].variances) for model in effects["model"]]]
+    effects = effects[effects["term"] != ""]  # A site's own state is no effect.
     if effects.empty or len(fit.leading(schema.Studies)):  # whose forest shows each cluster
         return {}
     first = effects.head(1)

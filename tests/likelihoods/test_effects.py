@@ -1,0 +1,125 @@
+"""Random effects and smooths in the four likelihoods, against Laplace's approximation made by brute force."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import verosim
+from likelihoods.surveys import choices, survey, trial
+from scipy import optimize, special, stats
+from statsmodels.tools.numdiff import approx_fprime, approx_hess3
+from verosim.api.analysis import sample_of
+from verosim.errors import InputError
+from verosim.families import EVERY
+from verosim.models.build import model_of
+from verosim.study.fit import FitSettings
+
+ONLY = np.zeros(1, int)
+TIMES = {"family": "cox", "response": "time", "censored": "status == 0"}
+VISITS = {"response": "seen", "unit": "site"}
+CHOICES = {"family": "categorical", "response": "habitat"}
+
+
+def clustered(make, rng, count, size, sd=0.8, columns=()):
+    """`count` clusters of `size` rows or sites, in the column g."""
+    shifts = np.repeat(rng.normal(0, sd, (count, *columns)), size, axis=0)
+    table = make(rng, count * size, shifts=shifts)
+    return table.assign(g=np.repeat([f"g{each:03}" for each in range(count)], len(table) // count))
+
+
+def counted(rng, sites, shifts):
+    return survey(rng, sites, counts=True, shifts=shifts)
+
+
+def laplace(loglik, sds):
+    def joint(effects):
+        return loglik(effects) + stats.norm.logpdf(effects, 0, sds).sum()
+
+    mode = optimize.minimize(lambda each: -joint(each), 0 * sds, jac="3-point", tol=1e-8).x
+    return joint(mode) - np.linalg.slogdet(-approx_hess3(mode, joint) / (2 * np.pi))[1] / 2
+
+
+def model_for(table, **keys):
+    """With no search."""
+    own = {key: keys.pop(key) for key in list(keys) if key not in ("response", "censored", "truncated", "weights")}
+    settings = FitSettings.model_validate({"kind": "fit", "data": "table", "models": {"m": own}, **keys})
+    (model,) = settings.models.values()
+    return model_of(sample_of(table, settings), EVERY[model.family], model)
+
+
+def beside_the_start(table, **keys):
+    """The reported coefficients at some point, and the log-likelihood there, whose gradient is checked too."""
+    model = model_for(table, **keys)
+    theta = model.starts[0] + 0.1
+    value, gradient, _ = model.objective(theta, ONLY, order=1)
+    slopes = approx_fprime(theta[0], lambda each: model.objective(each[None], ONLY, order=0).value[0], centered=True)
+    np.testing.assert_allclose(gradient[0], slopes, atol=1e-4)
+    coefficients, normals = model.coefficients, theta[0, len(model.coefficients.printed) :]
+    reported = coefficients.reported(coefficients.free(theta, ONLY))[0, : len(coefficients.printed)]
+    return reported, value[0] + normals @ normals / 2
+
+
+def test_a_frailty_with_ties_strata_late_entry_and_weights():
+    rng = np.random.default_rng(1)
+    table = clustered(trial, rng, 6, 12).assign(n=rng.integers(1, 3, 72), entry=rng.integers(0, 2, 72))
+    table["time"] = np.ceil(table["time"]) + table["entry"]
+    keys = {"truncated": {"above": "entry"}, "weights": "n"}
+    (slope, sd), loglik = beside_the_start(table, hazard="~ x + strata(arm) + (1 | g)", **TIMES, **keys)
+    rows = table.loc[table.index.repeat(table["n"])]
+    x, time, entry, status, arm, g = *rows[["x", "time", "entry", "status"]].T.values, *map(codes, (rows.arm, rows.g))
+
+    def efron(effects):
+        risks = np.exp(slope * x + effects[g])
+        total = status @ np.log(risks)
+        for stratum, when in set(zip(arm[status == 1], time[status == 1], strict=True)):
+            at_risk = (arm == stratum) & (entry < when) & (time >= when)
+            tied = risks[at_risk & (time == when) & (status == 1)]
+            total -= np.log(risks[at_risk].sum() - np.arange(len(tied)) / len(tied) * tied.sum()).sum()
+        return total
+
+    assert loglik == pytest.approx(laplace(efron, np.full(6, sd)), abs=1e-4)
+
+
+def codes(column):
+    return pd.factorize(column, sort=True)[0]
+
+
+@pytest.mark.parametrize("family", ["occupancy", "nmixture"])
+def test_regions_of_sites_crossed_with_observers_of_visits(family):
+    rng, is_count = np.random.default_rng(4), family == "nmixture"
+    table = clustered(counted if is_count else survey, rng, 5, 10, 1.0)
+    table["who"] = rng.choice(list("abcd"), len(table))
+    table = table.sample(frac=0.9, random_state=1)
+    formulas = {"abundance" if is_count else "present": "~ x + (1 | g)", "detected": "~ wind + (1 | who)"}
+    (a, b, c, d, region_sd, observer_sd), loglik = beside_the_start(table, family=family, **VISITS, **formulas)
+    site, g, who = (codes(table[name]) for name in ("site", "g", "who"))
+    first, states = np.unique(site, return_index=True)[1], np.arange(150 if is_count else 2)[:, None]
+    x, wind, seen = table[["x", "wind", "seen"]].T.values
+    ways = stats.binom.logpmf(seen, states, 0.5) + states * np.log(2)
+
+    def summed_over_states(effects):
+        linear, logit = (a + b * x + effects[g])[first], c + d * wind + effects[5 + who]
+        prior = stats.poisson(np.exp(linear)) if is_count else stats.bernoulli(special.expit(linear))
+        visits = np.maximum(ways + seen * logit + states * special.log_expit(-logit), -1e5)
+        return special.logsumexp(prior.logpmf(states) + visits @ np.eye(site.max() + 1)[site], axis=0).sum()
+
+    sds = np.repeat([region_sd, observer_sd], [5, 4])
+    assert loglik == pytest.approx(laplace(summed_over_states, sds), abs=1e-4)
+
+
+def test_each_category_has_effects_of_its_own_so_that_no_baseline_matters():
+    table = clustered(choices, np.random.default_rng(3), 5, 40, 1.0, columns=[3])
+    (*fixed, heath, wood, bog), loglik = beside_the_start(table, odds="~ x + (1 | g)", **CHOICES)
+    logs = np.column_stack([np.ones(200), table["x"]]) @ np.reshape([0, 0, *fixed], (3, 2)).T
+    g, chosen = codes(table["g"]), codes(table["habitat"])
+
+    def given(effects):
+        return special.log_softmax(logs + effects.reshape(5, 3)[g], axis=1)[np.arange(200), chosen].sum()
+
+    assert loglik == pytest.approx(laplace(given, np.tile([bog, heath, wood], 5)), abs=1e-4)
+
+
+def test_an_effect_on_a_sites_state_must_not_change_between_its_visits():
+    table = survey(np.random.default_rng(1)).assign(who=np.resize(list("abcd"), 360))
+    for term in ("(1 | who)", "s(wind)"):
+        with pytest.raises(InputError, match="differs between visits"):
+            verosim.fit(table, family="occupancy", present=f"~ {term}", **VISITS)
