@@ -150,6 +150,17 @@ class Rows:
         distinct = self.map(lambda each: np.broadcast_to(each, shape).flat[firsts[order]][None])
         return replace(distinct, weights=weights[:, order])
 
+    def summed(self, covariates: Sequence[Floats]) -> "Rows":
+        """Of exact successes: rows with the same covariates as one, with all their trials, in the present order."""
+        code = _joint_code([each[self.source] for each in covariates])[0]
+        order, firsts = np.argsort(code, kind="stable"), np.unique(code, return_index=True)[1]
+        starts, kept = np.searchsorted(code[order], code[firsts]), np.argsort(firsts)
+        successes, trials = (
+            np.add.reduceat((each * self.weights)[:, order], starts, axis=1)[:, kept]
+            for each in (self.lower, self.trials_or_one)
+        )
+        return Rows(successes, successes, np.ones((1, len(firsts))), self.source[:, firsts[kept]], trials)
+
     def _has_many_ties(self, covariates: Sequence[Floats]) -> bool:
         """Whether a probe has as many ties as if no more than two rows in three were distinct."""
         columns = np.arange(self.width)

@@ -57,6 +57,8 @@ class Marginal:
         self._dense: DenseHessian | None = None
         self._by_differences = np.arange(0 if self.has_analytic_hessian else self.size + len(covariance))
         """The coordinates whose rows of the Hessian are differences of the gradient."""
+        self.constants = np.zeros(rows.members)
+        """What each member's log-likelihood has beside these rows' terms."""
         self._bends_by_laplace = False
         """Whether that gradient is Laplace's, without the nodes."""
         self._ceilings = np.full(len(self.units), np.inf)
@@ -94,7 +96,7 @@ class Marginal:
 
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
         (count, size), places = theta.shape, self._by_differences[: None if order > 1 else 0]
-        value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
+        value, gradient, hessian = self.constants[which], np.zeros((count, size)), np.zeros((count, size, size))
         changes, is_inside = np.zeros((len(places), count, size)), theta < self._ceilings
         theta = np.minimum(theta, self._ceilings)
         for number in range(len(self.pieces)):

@@ -11,6 +11,7 @@ from verosim.arrays import ONLY, Flags, Floats, Integers
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError
 from verosim.families.base import Family
+from verosim.families.binomial import Binomial
 from verosim.models.clustering import Clustering, Standardised
 from verosim.models.description import Description
 from verosim.models.diagnosis import Diagnosis
@@ -149,10 +150,15 @@ class Mixed(Regression):
     @cached_property
     def _pooled_marginal(self) -> Marginal:
         """The same likelihood from the distinct rows alone, as the repeated trials of an experiment are few."""
-        rows = self.rows.pooled([*self.keys, *self.design.loadings])
-        if rows is self.rows:
+        keys = [*self.keys, *self.design.loadings]
+        is_summed = self.members > 1 and self.family.name in ("binomial", "bernoulli") and self.rows.is_plain.all()
+        rows = self.rows.summed(keys) if is_summed else self.rows.pooled(keys)
+        if rows.width == self.rows.width:
             return self.marginal
-        return Marginal(self.fixed, self.design, self.coefficients.covariance, rows, self.nodes[0])
+        found = Marginal(self.fixed, self.design, self.coefficients.covariance, rows, self.nodes[0])
+        if is_summed:
+            found.constants += _log_orders(self.rows) - _log_orders(rows)
+        return found
 
     @cached_property
     def objective(self) -> Marginal | NormalMarginal:
@@ -384,3 +390,8 @@ class Mixed(Regression):
             np.concatenate([theta[None], differences.shifted(theta[None], places, True)])
         )
         return values[0], differences.slopes(values[0], values[1:], places).T
+
+
+def _log_orders(rows: Rows) -> Floats:
+    """For each member, of the number of ways in which its rows' successes can fall among their trials."""
+    return np.asarray((rows.weights * Binomial().prepare(rows.lower, rows.trials_or_one)[2]).sum(axis=1))
