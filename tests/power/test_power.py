@@ -1,5 +1,7 @@
 """Power against the noncentral t, and each simulated verdict against the analysis that a user would run."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from scipy import stats
 from verosim.api.analysis import context_of, sample_of
 from verosim.api.arguments import settings_from
 from verosim.api.simulating import _as_written
+from verosim.kinds.power import analysis
 from verosim.kinds.power.analysis import SPLITTER, PowerPlan
 from verosim.kinds.power.search import Search
 from verosim.kinds.splitting import carry_out
@@ -111,6 +114,16 @@ def test_two_sizes_give_the_cheapest_design_that_reaches_the_goal():
                 "sizes": {"rows": 40},
             },
         ),
+        (
+            {"site": ["s1", "s2"], "arm": ["a", "b"]},
+            {
+                "model": {"family": "occupancy", "unit": "site", "present": "~ arm"},
+                "values": {"Intercept": -0.5, "detected": 0.6},
+                "effect": {"odds_ratio": 3},
+                "sizes": {"site": 60, "rows": 3},
+                "intervals": "model",
+            },
+        ),
     ],
 )
 def test_each_verdict_is_that_of_compare(table, keys):
@@ -124,9 +137,74 @@ def test_each_verdict_is_that_of_compare(table, keys):
     for member, row in ours.sort_values("margin").groupby("clear").head(2).iterrows():
         data = design.assign(y=_as_written(redrawn.with_response(sample, responses, member)))
         asked = {"response": "y", "trials": keys.get("trials"), "models": {"m": keys["model"]}, "checks": False}
+        asked |= {"intervals": keys.get("intervals"), "focus": "arm"}
         real = verosim.compare(data, **asked).findings.iloc[0]
         assert (real["clear"] == "true") == row["clear"]
         assert real["estimate"] == pytest.approx(row["estimate"], rel=1e-3)
+
+
+def test_cox_has_the_power_of_schoenfelds_formula():
+    keys = {"effect": {"hazard_ratio": 0.5}, "baseline_median": 12, "censored_at": 24, "simulations": 300}
+    found = verosim.power(ARMS, model={"family": "cox", "hazard": "~ arm"}, sizes={"rows": 80}, **keys)
+    events = 80 * (0.75 + 0.5) / 2
+    assert found.power["power"][0] == pytest.approx(stats.norm.cdf(np.log(2) * np.sqrt(events / 4) - 1.96), abs=0.08)
+    assert re.search("3[78]% of a study's values are censored", found.proposal())
+
+
+def test_a_trend_goes_on_into_further_years_with_the_power_of_its_t_test():
+    keys = {"model": {"family": "normal", "mean": "~ year"}, "values": {"Intercept": 0, "year": 0.2, "sd": 1}}
+    found = verosim.power({"year": [2000, 2002, 2004]}, **keys, sizes={"year": [7, 10]}, intervals="model").power
+    years = found["size"].to_numpy()
+    centre = 0.2 * 2 * np.sqrt(years * (years**2 - 1) / 12)
+    expected = stats.nct.sf(stats.t.ppf(0.975, years - 2), years - 2, centre)
+    assert found["power"].to_numpy() == pytest.approx(expected, abs=0.05)
+
+
+def drawn_like(fit, rows, count, factor=1, **keys):
+    """The design of so many rows, and the responses drawn there with the focus's effect so many times as large."""
+    settings = settings_from(PowerSettings, keys | {"like": "it"}).following(fit._analysis.settings)
+    plan = PowerPlan(settings, fit._analysis.sample, context_of())
+    grown, truth = plan.design.grown((rows,)), plan.assumptions
+    values = truth.scaled(truth.scenarios[0].values, factor)
+    return grown.sample.covariates, plan.trials.drawn(truth.population, values, grown, range(count))
+
+
+@pytest.mark.parametrize("term", ["poly(x, 3)", "bs(x, 5)", "s(x)"])
+def test_a_curve_is_the_pilots_at_any_size(term):
+    x = np.linspace(0, 2.5, 30) ** 2
+    table = pd.DataFrame({"x": x, "y": np.sin(x) + np.random.default_rng(1).normal(0, 0.3, 30)})
+    fit = verosim.fit(table, response="y", family="normal", mean=f"~ {term}", intervals="model")
+    rows, drawn = drawn_like(fit, 47, 1000)
+    wanted = fit.predict(table[["x"]]).query("quantity == 'mean'")["estimate"]
+    assert drawn.lower.mean(axis=0) == pytest.approx(np.interp(rows["x"], x, wanted), abs=0.05)
+    assert np.ptp(drawn_like(fit, 47, 1000, factor=0)[1].lower.mean(axis=0)) < 0.08
+
+
+def test_another_hazard_ratio_leaves_the_pilots_first_arm_as_it_was():
+    times = np.tile(stats.weibull_min.ppf((np.arange(60) + 0.5) / 60, 3), 2)
+    table = pd.DataFrame({"arm": np.repeat(["a", "b"], 60), "time": np.minimum(times, 1.1), "alive": 1 * (times > 1.1)})
+    fit = verosim.fit(table, response="time", censored="alive == 1", family="cox", hazard="~ arm")
+    rows, drawn = drawn_like(fit, 200, 100, effect={"hazard_ratio": 0.5})
+    for time in (0.7, 1.09):
+        alive = pd.Series((drawn.lower > time).mean(axis=0)).groupby(rows["arm"].to_numpy()).mean()
+        assert alive.tolist() == pytest.approx(np.exp(-(time**3) * np.array([1, 0.5])), abs=0.03)
+
+
+def test_a_pilot_with_groups_is_planned_for_one_of_them():
+    table = pd.DataFrame({"lake": np.repeat(["north", "south"], 8), "arm": list("ab") * 8, "y": [3, 6] * 4 + [9] * 8})
+    fit = verosim.fit(table, response="y", family="poisson", mean="~ arm", by="lake")
+    with pytest.raises(verosim.InputError, match=r'group.*"north", "south"'):
+        verosim.power(like=fit)
+    found = verosim.power(like=fit, group="north", sizes={"rows": 20}, simulations=100)
+    assert found.assumed["value"].tolist() == pytest.approx(np.log([3, 2]))
+
+
+def test_summed_trials_have_the_likelihood_of_their_rows():
+    plan = plan_of(SITES, **CLUMPED, sizes={"site": 6})
+    model = plan.assumptions.model
+    draws = model.simulate(model.starts[0][0], np.random.default_rng(1), 3)
+    theta, members = draws.starts[0], np.arange(3)
+    assert draws.objective(theta, members).value == pytest.approx(draws.marginal(theta, members).value)
 
 
 @pytest.mark.parametrize(
@@ -160,11 +238,16 @@ def test_a_design_grows_in_balance_with_new_labels_for_what_lies_in_its_clusters
     pd.testing.assert_frame_equal(design.grown((14,)).part((4,))[1].covariates, design.at((4,)).covariates)
 
 
-def test_any_sharing_of_the_work_gives_the_same_tables():
-    plan = plan_of(ARMS, **NORMAL, sizes={"rows": [10, 20]}, simulations=1100)
-    given = plan.settings, plan.sample, plan.context
+@pytest.mark.parametrize("keys", [{"sizes": {"rows": [10, 20]}}, {}, {"sizes": {"rows": 30}, "effect": "least"}])
+def test_any_sharing_of_the_work_gives_the_same_tables(keys, monkeypatch):
+    monkeypatch.setattr(analysis, "JOB_WORK", 10_000)
+    plan = plan_of(ARMS, **NORMAL, **keys, simulations=300, intervals="model")
+    given, whole = (plan.settings, plan.sample, plan.context), carry_out(plan).tables["power"]
+    assert len(plan.tasks) == 3
     parts = [SPLITTER.run_part(*given, part, 2) for part in (1, 0)]
-    pd.testing.assert_frame_equal(SPLITTER.merge(*given, parts).tables["power"], carry_out(plan).tables["power"])
+    pd.testing.assert_frame_equal(SPLITTER.merge(*given, parts).tables["power"], whole)
+    assert whole["simulations"].eq(300).all()
+    assert whole["power"].tolist() == pytest.approx(exact_power(whole["size"], whole["effect"]), abs=0.09)
 
 
 def test_a_pilot_gives_its_estimates_and_their_doubt_but_never_its_own_power():

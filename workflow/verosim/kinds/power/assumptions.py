@@ -30,6 +30,8 @@ from verosim.models.quantities import Mean
 
 _REACHES = 2.0 ** np.arange(-30, 40, 2)
 """Multiples of a noticeable effect, among which the one that was asked for is bracketed."""
+_NO_EFFECT = 1e-6
+"""An estimate of 0 may be this far from it, in coordinates."""
 
 
 class Scenario(NamedTuple):
@@ -112,8 +114,7 @@ class Assumptions:
         definitions = self.model.description.using(min(self.trials.covariates))
         if all(each.link == "identity" and not each.parameter.measure for each in definitions):
             return float(_REACHES[-1])
-        change = theta_of(self.model, values) - theta_of(self.model, self.scaled(values, 0))
-        return float(10 / np.linalg.norm(change))
+        return 10 / self._change(values, self.scaled(values, 0))
 
     def claim(self, values: Floats) -> pd.DataFrame:
         """The row of Headlines that a study without noise would give."""
@@ -202,12 +203,15 @@ class Assumptions:
 
     def _noticeable(self, values: Floats) -> Floats:
         """With an effect of the same pattern, or else an increase, that is not 0."""
-        if (self._projection @ values).any():
+        if self._change(values, self.scaled(values, 0)) > _NO_EFFECT:
             return values
         step = self._projection[:, np.flatnonzero(self._of_focus)[-1]]
         step = step + np.where(self._is_given, 0, self._pivot @ step)
-        change = np.linalg.norm(theta_of(self.model, values + step) - theta_of(self.model, values))
-        return np.asarray(values + step / change)
+        return np.asarray(values + step / self._change(values, values + step))
+
+    def _change(self, before: Floats, after: Floats) -> float:
+        """In the model's coordinates, where 1 is noticeable."""
+        return float(np.linalg.norm(theta_of(self.model, after) - theta_of(self.model, before)))
 
     def _comparison(self, measure: str) -> Estimands:
         model, workload = self.model, self.workload
