@@ -36,14 +36,28 @@ def fitted(rng, data, table, eta, formula):
     )
 
 
-def band(data, rng):
-    """300 rows, and one and a half waves."""
-    x = rng.uniform(0, 10, 300)
-    fits = fitted(rng, data, pd.DataFrame({"x": x}), np.sin(x), "~ s(x)").fits
+def wandering(rng):
+    """As rough as a smooth takes curves to be: a random walk of slopes, less its line."""
+    x, heights = np.linspace(0, 10, 500), rng.normal(size=500).cumsum().cumsum() / 1750
+    return partial(np.interp, xp=x, fp=heights - np.polyval(np.polyfit(x, heights, 1), x))
+
+
+CURVES = {
+    "waves": lambda rng: np.sin,
+    "levelling": lambda rng: lambda x: 1 - 2.5 * np.exp(-x / 2),
+    "bump": lambda rng: lambda x: 2 * np.exp(-(((x - 4) / 1.3) ** 2)) - 0.5,
+    "wandering": wandering,
+}
+
+
+def band(shape, data, rng):
+    """300 rows."""
+    x, curve = rng.uniform(0, 10, 300), CURVES[shape](rng)
+    fits = fitted(rng, data, pd.DataFrame({"x": x}), curve(x), "~ s(x)").fits
     grid, along = ReferenceGrid(fits.model.sample, []), np.linspace(x.min(), x.max(), 120)
     functions = means.in_cells(fits.model, grid, Mean(), repeated(grid.cells([]), len(along)).assign(x=along))
     wanted = Estimands.of(Label("curve"), functions, np.asarray, priority="aside", band_points=len(along))
-    (found,), truth = LikelihoodEngine(fits, 0.95).answer([wanted]), LEVELS[data] + np.sin(along)
+    (found,), truth = LikelihoodEngine(fits, 0.95).answer([wanted]), LEVELS[data] + curve(along)
     return {"band": ((found["lower"] <= truth) & (truth <= found["upper"])).all()}
 
 

@@ -1,7 +1,7 @@
 """The latent effects given the data, by the normal approximation at their mode.
 
 Their uncertainty has three parts: their own at given coordinates; that of the coordinates, with which the mode moves
-(Kass and Steffey, JASA 84, 1989); and that of the smoothing parameters (Wood, Pya and Säfken, JASA 111, 2016).
+(Kass and Steffey, JASA 84, 1989); and that of the smoothing parameters.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,6 +17,7 @@ from verosim.arrays import Floats, Integers
 from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.effects import Clusters, Effects
 from verosim.models.latent.mode import Mode
+from verosim.models.latent.roughness import further_spread
 from verosim.models.mixed.effects import Term
 from verosim.numerics import differences
 from verosim.numerics.sparse_cholesky import square_root
@@ -41,8 +42,6 @@ class Conditional:
     mode: Mode
     saturation: Floats
     """The slopes of the coordinates as the likelihood sees them."""
-    smoothing_spread: Floats
-    """A root of the covariance of the smoothing parameters' logarithms."""
 
     @property
     def design(self) -> LatentDesign:
@@ -58,19 +57,21 @@ class Conditional:
 
     @cached_property
     def _responses(self) -> Floats:
-        """Of the mode to each coordinate. It keeps the density's slope at 0."""
-        joint, trial, places = self.mode.joint, self.mode.trial, np.arange(len(self.mode.joint.theta))
+        """Of the mode to each searched coordinate. It keeps the density's slope at 0."""
+        joint, trial, places = self.mode.joint, self.mode.trial, np.arange(self.design.searched)
         points = differences.shifted(joint.theta[None], places, central=True)
         moved = np.stack([replace(joint, theta=point).at(trial.effects).gradient for point in points])
-        return self.mode.precision.solve(differences.slopes(trial.gradient, moved, places).T * self.saturation)
+        return self.mode.precision.solve(differences.slopes(trial.gradient, moved, places).T * self.saturation[places])
 
     @cached_property
     def slopes(self) -> Floats:
         """Of the effects: by the searched coordinates, then by a standard normal for each wiggle."""
-        precision, first, searched = self.mode.precision, self.design.sparse.size, self.design.searched
-        roots = np.hstack([precision.border_spread, self._responses[first:, searched:] @ self.smoothing_spread])
-        spread = square_root(roots)
-        return np.hstack([self._responses[:, :searched], np.vstack([-precision.regression @ spread, spread])])
+        precision, joint, roots = self.mode.precision, self.mode.joint, [np.eye(len(self.wiggles))]
+        for smooth, (at, own) in self.design.wiggles.items():
+            for penalties in np.exp(joint.theta[own, None]) * smooth.penalties:
+                roots.append(further_spread(precision.border_spread[at], self.wiggles[at], penalties, joint.prior.border[at]))
+        spread = precision.border_spread @ square_root(np.hstack(roots))
+        return np.hstack([self._responses, np.vstack([-precision.regression @ spread, spread])])
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """Of the sparse effects, with the wiggles at their mode."""
