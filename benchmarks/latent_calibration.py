@@ -95,9 +95,9 @@ def beside_field(data, rng):
 
 CASES = {
     f"{design.__name__}_{data}": partial(design, data)
-    for design in (band, flat, beside_series, beside_field)
+    for design in (flat, beside_series, beside_field)
     for data in FAMILIES
-}
+} | {f"band_{shape}_{data}": partial(band, shape, data) for shape in CURVES for data in FAMILIES}
 
 
 def main(count, names):

@@ -10,6 +10,8 @@ from typing import Literal
 
 Effort = Literal["usual", "full"]
 Intervals = Literal["robust", "model"]
+MAX_SAMPLED_ROWS, MAX_SAMPLED_PLACES = 2000, 200
+"""Of a posterior with a smooth, a series or a field. They are limits, which no effort lifts."""
 
 
 @dataclass(frozen=True)

@@ -130,11 +130,13 @@ class Layouts:
         return means.smooth_points(self.model, name) if is_smooth else 0
 
     def _averaged(self, layout: Layout, points: int) -> list[str]:
-        """Groups are averaged over all the rows, as margins are. A curve holds other numbers at their medians."""
+        """Groups are averaged over all the rows, as margins are. A curve holds other numbers at their medians,
+        unless they have smooths: the median of a season may be its peak."""
         others = means.others_than(self.model, layout.covariates)
         is_margin = layout == Layout(layout.x) and layout.x in self.grid.factors  # which the tables have
         options = [others] if layout.x in self._groupings and not is_margin else []
-        options.append([name for name in others if name in self._groupings])
+        for averaged in ({*self._groupings, *self.model.description.smooth_columns}, self._groupings):
+            options.append([name for name in others if name in averaged])
         return next((over for over in options if points * self.grid.breadth(over) <= self.averaged_rows), [])
 
     def _cells(self, layout: Layout) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from verosim.inference.estimation import estimate
 from verosim.inference.lack_of_fit import TREND
 from verosim.kinds.modelled.laid_out import LaidOut
 from verosim.models.build import model_of
+from verosim.policy import MAX_SAMPLED_PLACES, MAX_SAMPLED_ROWS
 from verosim.study.model_settings import ModelSettings, is_formula
 
 SHAPE_CHECKS = ("ks", "cvm", "ad")
@@ -27,8 +28,10 @@ _SPLINE_VALUES = 5
 """A spline of four columns needs more different values than this."""
 _MOST_FAMILIES = 2
 _NOTABLE_WIDENING = 1.3
-_MOST_WITH_EFFECTS, _MOST_IN_FIELD = 5000, 300
+_MOST_WITH_EFFECTS = 5000
 """Rows. With more, trying a change with random effects would take far longer than the analysis."""
+_MOST_LATENT = {"fit": (_MOST_WITH_EFFECTS, 300), "posterior": (MAX_SAMPLED_ROWS, MAX_SAMPLED_PLACES)}
+"""The same for a smooth or a series, and for a field."""
 _WITHOUT_PROPORTIONAL_HAZARDS = ("loglogistic", "lognormal")
 
 Change = tuple[str, ModelSettings]
@@ -125,18 +128,20 @@ def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Chang
     lead, formula = description.lead.name, model.parameters.get(description.lead.name, "~ 1")
     kind, _, covariate = misfit.name.partition(": ")
     formulas: list[tuple[str, str]] = []
+    most_rows, most_places = _MOST_LATENT[laid_out.settings.kind]
     if kind == TREND and covariate:
         has_many_values = laid_out.sample.covariates[covariate].nunique() > _SPLINE_VALUES
-        can_smooth = laid_out.settings.kind == "fit" and _group_size(laid_out.sample) <= _MOST_WITH_EFFECTS
+        can_smooth = _group_size(laid_out.sample) <= most_rows
         formulas = [(lead, _curved(formula, covariate, has_many_values, can_smooth))]
     elif kind in (SPREAD, HAZARDS):
         spreads = [each for each in description.definitions if each.form == "constant" and not each.parameter.sign]
         formulas = [(each.name, f"~ {_written(misfit.column)}") for each in spreads if each.name != lead]
     elif kind in (CLUSTERS, "slopes") and is_formula(formula) and _group_size(laid_out.sample) <= _MOST_WITH_EFFECTS:
         formulas = [(lead, each) for each in _clustered(str(formula), misfit.column, subject)]
-    elif kind in ("correlated", SPATIAL) and is_formula(formula) and all(t.kind == "s" for t in model.latent_terms()):
-        terms = _correlations(laid_out.sample, kind, misfit.column) if laid_out.settings.kind == "fit" else ()
-        formulas = [(lead, f"{formula} + {each}") for each in terms]
+    elif kind in ("correlated", SPATIAL) and is_formula(formula):
+        term, most = ("field", most_places) if kind == SPATIAL else ("ar1", most_rows)
+        if _group_size(laid_out.sample) <= most and all(each.kind != term for each in model.latent_terms()):
+            formulas = [(lead, f"{formula} + {each}") for each in _correlations(laid_out.sample, kind, misfit.column)]
     for key, text in formulas:
         if text:
             yield f"{key}: {json.dumps(text, ensure_ascii=False)}", model.model_copy(update={key: text})
@@ -183,12 +188,12 @@ def _clustered(formula: str, factor: str, subject: str) -> Iterator[str]:
 
 def _correlations(sample: Sample, misfit: str, columns: str) -> Iterator[str]:
     """The term for a series or a field, where a column has its times or its places."""
-    around, rows = sample.surroundings, _group_size(sample)
-    if misfit == SPATIAL and rows <= _MOST_IN_FIELD:
+    around = sample.surroundings
+    if misfit == SPATIAL:
         axis = next(each for each in around.axes if len(each.columns) == 2)
         east, north = map(_written, axis.columns)
         yield f"field(lon={east}, lat={north})" if axis.is_geographic else f"field({east}, {north})"
-    elif misfit != SPATIAL and (time := columns or around.order) and rows <= _MOST_WITH_EFFECTS:
+    elif time := columns or around.order:
         yield f"ar1({_written(time)} | {_written(around.within)})" if around.within else f"ar1({_written(time)})"
 
 

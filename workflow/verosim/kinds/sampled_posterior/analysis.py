@@ -13,12 +13,12 @@ from verosim.kinds.sampled_posterior.workload import Task, Workload
 from verosim.kinds.splitting import Splitter, carry_out
 from verosim.models.description import Description
 from verosim.models.regression import Regression
+from verosim.policy import MAX_SAMPLED_PLACES, MAX_SAMPLED_ROWS
 from verosim.study.posterior import PosteriorSettings
 from verosim.tables.result import Result
 
 MAX_POSTERIORS = 2000
 MAX_SAMPLED_COEFFICIENTS = 200
-MAX_LATENT_ROWS, MAX_SAMPLED_PLACES = 2000, 200
 _NAMED = 12
 
 
@@ -54,7 +54,7 @@ class PosteriorPlan(Workload):
         """Each of some 20,000 draws needs the effects' mode."""
         for part in (*description.smooths, *description.processes):
             for rows in self.group_rows:
-                what, count, most = "rows", len(rows), MAX_LATENT_ROWS
+                what, count, most = "rows", len(rows), MAX_SAMPLED_ROWS
                 if part.term.kind == "field" and count <= most:
                     places = self.sample.covariates[list(part.term.columns)].iloc[rows].drop_duplicates()
                     what, count, most = "different places", len(places), MAX_SAMPLED_PLACES

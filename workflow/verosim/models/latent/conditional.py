@@ -69,7 +69,9 @@ class Conditional:
         precision, joint, roots = self.mode.precision, self.mode.joint, [np.eye(len(self.wiggles))]
         for smooth, (at, own) in self.design.wiggles.items():
             for penalties in np.exp(joint.theta[own, None]) * smooth.penalties:
-                roots.append(further_spread(precision.border_spread[at], self.wiggles[at], penalties, joint.prior.border[at]))
+                roots.append(
+                    further_spread(precision.border_spread[at], self.wiggles[at], penalties, joint.prior.border[at])
+                )
         spread = precision.border_spread @ square_root(np.hstack(roots))
         return np.hstack([self._responses, np.vstack([-precision.regression @ spread, spread])])
 

@@ -72,12 +72,14 @@ def _inference(fit: FitReport) -> Iterator[str]:
             key = "exact_proportion" if fit.is_proportion else "exact_rate"
         yield words(f"methods.interval.{key}", level=fit.confidence)
     yield from of_widening(fit)
-    together = findings[findings["is_simultaneous"]]
+    # A smooth's methods have a sentence of their own.
+    smooths = fit.descriptions[fit.speaker].smooth_columns
+    together = findings[findings["is_simultaneous"] & ~findings["covariate"].isin(smooths)]
     is_pair = np.array(
         [fit.is_factor(row.covariate) and not (row.across or row.at) for row in together.itertuples()], bool
     )
     applies = {
-        "delta": findings["method"].eq("delta").any(),
+        "delta": findings["method"].eq("delta").any() and not smooths,
         "pairs": is_pair.any(),
         "contrasts": (~is_pair).any(),
         "picked": findings["picked_from"].gt(1).any(),
