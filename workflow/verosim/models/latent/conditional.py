@@ -42,6 +42,7 @@ class Conditional:
     mode: Mode
     saturation: Floats
     """The slopes of the coordinates as the likelihood sees them."""
+    smoothing_spread: Floats | None = None
 
     @property
     def design(self) -> LatentDesign:
