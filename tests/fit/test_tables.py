@@ -134,9 +134,9 @@ def test_the_drawn_profile_and_surface_cross_the_cutoff_at_the_interval(table):
     shape = result.plotting["profiles"].query("parameter == 'shape'")
     ends = result.tables["estimates"].query("parameter == 'shape'")[["profile_lower", "profile_upper"]].to_numpy()[0]
     assert set(result.plotting["profiles"]["model"]) == {"a"}
-    np.testing.assert_allclose(np.interp(ends, shape["value"], shape["deviance"]), 3.841, 0.01)
+    np.testing.assert_allclose(np.interp(ends, shape["value"], shape["deviance"]), stats.chi2.ppf(0.95, 1), 0.01)
     lowest = result.plotting["surface"].groupby("y")["deviance"].min()
-    np.testing.assert_allclose(np.interp(ends, lowest.index, lowest), 3.841, 0.02)
+    np.testing.assert_allclose(np.interp(ends, lowest.index, lowest), stats.chi2.ppf(0.95, 1), 0.02)
 
 
 def test_a_users_family_and_a_bad_prediction_through_the_command(new_study):
@@ -178,7 +178,8 @@ def test_a_count_of_at_least_two_is_not_drawn_as_above_two():
     cdf = (
         run(data, response="y", checks=False, models={"a": {"family": "poisson"}}).plotting["cdf"].query("model == ''")
     )
-    assert cdf["probability"].tolist() == pytest.approx([0.25, 0.625, 1])
+    # Kaplan and Meier, by hand: the row at 2 or more shares its quarter between 2 and 3.
+    assert cdf["probability"].tolist() == pytest.approx([2 / 8, 5 / 8, 1])
 
 
 def test_each_group_names_its_own_baseline(table):

@@ -207,6 +207,7 @@ def test_the_higher_of_two_peaks_is_found_before_any_interval_is_asked_for():
     rng = np.random.default_rng(8)
     x = rng.normal(size=40)
     y = rng.poisson(np.exp(0.3 + 0.4 * x)) * (rng.random(40) > 0.15)
+    # The best of 200 searches by SciPy's BFGS from random starts.
     assert fit({"x": x, "y": y}, family="zipoisson", mean="~ x", zero="~ x").loglik == pytest.approx(-58.0288, abs=1e-4)
 
 

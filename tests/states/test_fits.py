@@ -7,6 +7,7 @@ from states.chains import chain
 from verosim.errors import InputError
 
 NORMAL = {"y": {"family": "normal"}}
+CUTOFF = stats.chi2.ppf(0.95, 1)
 LIMITS = ["lower", "estimate", "upper"]
 
 
@@ -41,7 +42,7 @@ def test_the_fit_and_a_profile_limit_are_those_of_a_plain_loop(table, fit):
     assert fit.loglik == pytest.approx(plain_loglik(y, *best)) == fit.results.llf
     assert fit.results.params == pytest.approx(best)
     held = optimize.minimize(lambda rest: -plain_loglik(y, *rest, found["upper"].iloc[-1]), best[:-1], tol=1e-3)
-    assert 2 * (fit.loglik + held.fun) == pytest.approx(3.8415, abs=0.01)
+    assert 2 * (fit.loglik + held.fun) == pytest.approx(CUTOFF, abs=0.01)
     assert fit.results.score_obsv.sum(axis=0) == pytest.approx(0, abs=1e-4)
 
 
@@ -173,7 +174,7 @@ def test_a_level_that_one_state_lacks_is_a_boundary_where_two_cuts_meet():
     # The states are certain, so a cut's profile is a binomial's.
     below, rows = (rating[states == 1] <= 2).sum(), states.sum()
     deviances = 2 * np.diff(stats.binom.logpmf(below, rows, special.expit(cuts.iloc[4][LIMITS].to_numpy(float))))
-    assert deviances == pytest.approx([3.8415, -3.8415], abs=0.01)
+    assert deviances == pytest.approx([CUTOFF, -CUTOFF], abs=0.01)
 
 
 def test_the_directions_of_a_factor_lie_within_half_a_turn(table):

@@ -14,53 +14,60 @@ def chances(event, **keys):
     return analyse("approximation", events=[event], **keys)["probabilities"].iloc[0]
 
 
+def corrected_area(n, p, first, last):
+    """The z of each end, half a step beyond the counts, and SciPy's normal area between them."""
+    z = (np.array([first - 0.5, last + 0.5]) - n * p) / np.sqrt(n * p * (1 - p))
+    return stats.norm.cdf(z[1]) - stats.norm.cdf(z[0]), *z
+
+
 @pytest.mark.parametrize(
-    ("n", "p", "event", "exact", "corrected", "z"),
+    ("n", "p", "event", "first", "last"),
     [
-        (20, 0.5, "X = 10", 0.176197052, 0.1769367262, [-0.2236067977, 0.2236067977]),
-        (20, 0.5, "8 < X", 0.7482776642, 0.7488325228, [-0.6708203932, INF]),
-        (20, 0.5, "8 <= X", 0.8684120178, 0.8682237614, [-1.118033989, INF]),
-        (20, 0.5, "8 < X < 12", 0.4965553284, 0.4976650456, [-0.6708203932, 0.6708203932]),
-        (20, 0.5, "8 <= X <= 12", 0.7368240356, 0.7364475227, [-1.118033989, 1.118033989]),
-        (200, 0.7, "X >= 150", 0.06954527985, 0.07134024215, [1.465881825, INF]),
-        (500, 0.6, "X > 200", 1, 1, [-9.083065745, INF]),
-        (500, 0.6, "X <= 200", 1.599093906e-19, 5.277940822e-20, [-INF, -9.083065745]),
-        (100, 0.05, "X <= 2", 0.1182629812, 0.1256745544, [-INF, -1.147078669]),
-        (5, 0.6, "X = 4", 0.2592, 0.238586674, [0.4564354646, 1.369306394]),
-        (6, 4 / 6, "X = 5", 0.2633744856, 0.2355373449, [0.4330127019, 1.299038106]),
+        (20, 0.5, "X = 10", 10, 10),
+        (20, 0.5, "8 < X", 9, INF),
+        (20, 0.5, "8 <= X", 8, INF),
+        (20, 0.5, "8 < X < 12", 9, 11),
+        (20, 0.5, "8 <= X <= 12", 8, 12),
+        (200, 0.7, "X >= 150", 150, INF),
+        (500, 0.6, "X > 200", 201, INF),
+        (500, 0.6, "X <= 200", -INF, 200),
+        (100, 0.05, "X <= 2", -INF, 2),
+        (5, 0.6, "X = 4", 4, 4),
+        (6, 4 / 6, "X = 5", 5, 5),
     ],
 )
-def test_worked_examples(n, p, event, exact, corrected, z):
+def test_worked_examples(n, p, event, first, last):
     row = chances(event, n=n, p=p)
-    assert [row.exact, row.corrected, row.z_lower, row.z_upper] == near([exact, corrected, *z])
+    exact = sum(stats.binom.pmf([k for k in range(n + 1) if first <= k <= last], n, p))
+    assert [row.exact, row.corrected, row.z_lower, row.z_upper] == near([exact, *corrected_area(n, p, first, last)])
 
 
 @pytest.mark.parametrize(
-    ("observed", "n", "event", "predictive"),
+    ("successes", "trials", "n", "event", "counts"),
     [
-        (seen(25, 500), 100, "X <= 2", 0.1265131167),
-        (seen(3, 5), 5, "X = 4", 0.2272727273),
-        (seen(4, 6), 6, "X = 5", 0.2202797203),
-        (seen(60, 100), 500, "X > 200", 0.9998681489),
+        (25, 500, 100, "X <= 2", range(3)),
+        (3, 5, 5, "X = 4", [4]),
+        (4, 6, 6, "X = 5", [5]),
+        (60, 100, 500, "X > 200", range(201, 501)),
     ],
 )
-def test_predictive_probabilities_of_the_worked_examples(observed, n, event, predictive):
-    assert chances(event, n=n, observed=observed).predictive == near(predictive)
+def test_predictive_probabilities_are_beta_binomial_under_a_flat_prior(successes, trials, n, event, counts):
+    expected = stats.betabinom.pmf(counts, n, successes + 1, trials - successes + 1).sum()
+    assert chances(event, n=n, observed=seen(successes, trials)).predictive == near(expected)
 
 
 def test_faulty_bulbs():
     tables = analyse("approximation", observed=seen(25, 500), n=100, events=["X <= 2"])
     limits = tables["intervals"].set_index("method")[["lower", "upper"]]
-    assert list(limits.loc["wald"]) == near([0.03089663412, 0.06910336588])
-    assert list(limits.loc["wilson"]) == near([0.03409374524, 0.07276816117])
-    assert list(limits.loc["exact"]) == near([0.03261518015, 0.07292762165])
+    for ours, theirs in {"wald": "normal", "wilson": "wilson", "exact": "beta"}.items():
+        assert tuple(limits.loc[ours]) == near(proportion_confint(25, 500, method=theirs))
     row = tables["probabilities"].iloc[0]
-    assert [row.poisson, row.normal] == near([0.1246520195, stats.norm.cdf(2, 5, 4.75**0.5)])
+    assert [row.poisson, row.normal] == near([stats.poisson.cdf(2, 5), stats.norm.cdf(2, 5, 4.75**0.5)])
 
 
-@pytest.mark.parametrize(("n", "p", "sd"), [(500, 0.6, 10.95445115), (200, 0.7, 6.480740698)])
-def test_standard_deviations(n, p, sd):
-    assert analyse("approximation", n=n, p=p)["summary"].sd[0] == near(sd)
+@pytest.mark.parametrize(("n", "p"), [(500, 0.6), (200, 0.7)])
+def test_standard_deviations(n, p):
+    assert analyse("approximation", n=n, p=p)["summary"].sd[0] == near(stats.binom.std(n, p))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +100,7 @@ def test_the_corrected_areas_are_a_distribution_whose_worst_event_is_the_greates
 def test_an_event_has_one_corrected_area_however_it_is_written():
     events = ["X <= 2", "0 <= X <= 2", "X < 3", "0 <= X < 3"]
     assert analyse("approximation", n=100, p=0.05, events=events)["probabilities"].corrected.tolist() == near(
-        [0.1256745544] * 4
+        [corrected_area(100, 0.05, -INF, 2)[0]] * 4
     )
 
 
@@ -101,7 +108,9 @@ def test_intervals_agree_with_statsmodels_and_with_a_fit():
     limits = analyse("approximation", observed=seen(70, 100), n=1)["intervals"].set_index("method")
     for ours, theirs in {"wald": "normal", "wilson": "wilson", "exact": "beta", "jeffreys": "jeffreys"}.items():
         assert (limits.lower[ours], limits.upper[ours]) == near(proportion_confint(70, 100, method=theirs))
-    assert [limits.lower["profile"], limits.upper["profile"]] == near([0.605904589, 0.78397208])
+    lower, upper = limits.loc["profile", ["lower", "upper"]]
+    deviances = 2 * (stats.binom.logpmf(70, 100, 0.7) - stats.binom.logpmf(70, 100, [lower, upper]))
+    assert lower < 0.7 < upper and list(deviances) == near([stats.chi2.ppf(0.95, 1)] * 2, 6)
 
 
 @pytest.mark.parametrize("trials", [1, 12, 10**9])
@@ -165,6 +174,8 @@ def test_counts_without_trials_are_not_a_proportion():
 
 
 def test_from_python():
-    assert verosim.approximate(n=200, p=0.7, events=["X >= 150"]).probabilities.exact[0] == near(0.06954527985)
+    assert verosim.approximate(n=200, p=0.7, events=["X >= 150"]).probabilities.exact[0] == near(
+        stats.binom.sf(149, 200, 0.7)
+    )
     with pytest.raises(verosim.InputError, match=r"^p: "):
         verosim.approximate(n=200, p=7)

@@ -20,15 +20,16 @@ def test_tables_agree_with_scipy(keys, frozen):
     moments, cdf, densities = tables["moments"].iloc[0], tables["cdf"], tables["densities"]
     assert [moments.expected, moments.variance, moments["median"]] == near([*frozen.stats(), frozen.median()])
     assert list(cdf.cdf) == near(list(frozen.cdf(cdf.x)))
-    assert cdf.x.iloc[0] <= frozen.ppf(0.001) and cdf.cdf.iloc[-1] > 0.999 and len(cdf) <= 1003
+    assert cdf.x.iloc[0] <= frozen.ppf(0.001) and cdf.cdf.iloc[-1] > 0.999
+    assert len(cdf) < 10_000  # however many trials
     density = frozen.pmf if hasattr(frozen, "pmf") else frozen.pdf
     assert list(densities.density) == near(list(density(densities.x)), 5)
 
 
 def test_the_standard_normal_table_steps_by_hundredths():
     tables = analyse("distribution", family="normal", values=[{"mean": 0, "sd": 1}], events=["Z > 1.96", "Z < -20"])
-    assert tables["cdf"].set_index("x").cdf[1.96] == near(0.9750021049)
-    assert list(tables["probabilities"].probability) == near([0.0249978951, stats.norm.cdf(-20)])
+    assert tables["cdf"].set_index("x").cdf[1.96] == near(stats.norm.cdf(1.96))
+    assert list(tables["probabilities"].probability) == near([stats.norm.sf(1.96), stats.norm.cdf(-20)])
 
 
 def test_a_chance_of_zero_or_one():

@@ -1,8 +1,10 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
-from scipy import stats
+from scipy import optimize, stats
 from teaching.analysing import analyse, near, problems, seen
 from verosim.errors import InputError
 from verosim.kinds.likelihood import analysis as likelihood
@@ -20,7 +22,7 @@ def test_the_slot_machine():
     keys = {"response": "outcome", "success": "E", "family": "bernoulli", "ascent": True, "first": [1]}
     tables = analyse("likelihood", {"outcome": list("FFFFFFFFEF")}, **keys)
     best = tables["best"].set_index(["rows", "method"])
-    assert list(best.loc[(10, "mle"), ["p", "likelihood"]]) == near([0.1, 0.0387420489])
+    assert list(best.loc[(10, "mle"), ["p", "likelihood"]]) == near([0.1, 0.1 * 0.9**9])
     assert list(best.loc[(10, "ascent"), ["p", "status"]]) == [near(0.1, 4), "ok"]
     assert tables["ascent"].p[0] == 0.5 and (tables["ascent"].loglik.diff().dropna() > 0).all()
     assert list(tables["intervals"].loc[0, ["rows", "estimate", "lower", "upper"]]) == near([1, 0, 0, 0.975])
@@ -28,8 +30,9 @@ def test_the_slot_machine():
 
 def test_seedlings():
     tables = analyse("likelihood", SEEDLINGS, at=[{"mean": 1}, {"mean": 2}], grid={"mean": axis(0, 3, 31)}, **POISSON)
-    assert list(tables["points"].loglik) == near([-12.07944154, -15.14796974])
-    assert tables["points"].likelihood[0] == near(5.67499122e-06)
+    logliks = [stats.poisson.logpmf(SEEDLINGS["count"], mean).sum() for mean in (1, 2)]
+    assert list(tables["points"].loglik) == near(logliks)
+    assert tables["points"].likelihood[0] == near(np.exp(logliks[0]))
     assert tables["grid"].loglik[0] == -np.inf
     assert tables["best"].set_index("method")["mean"]["grid"] == near(1)
     shares = tables["contributions"]
@@ -38,13 +41,17 @@ def test_seedlings():
 
 def test_quintral(field_data):
     keys = {"response": "Removidos", "trials": "Frutos", "family": "binomial", "at": [{"p": 0.5}], "first": [1, 2, 10]}
-    tables = analyse("likelihood", pd.read_table(field_data / "quintral.txt"), grid={"p": axis(0, 1)}, **keys)
+    rows = pd.read_table(field_data / "quintral.txt")
+    tables = analyse("likelihood", rows, grid={"p": axis(0, 1)}, **keys)
     best = tables["best"].pivot(index="rows", columns="method", values="p")
     assert list(best.index) == [1, 2, 10, 70]
-    assert list(best.grid) == near([0.6530612245, 0.7142857143, 0.693877551, 0.5918367347])
-    assert list(best.mle) == near([0.652173913, 0.7216494845, 0.6895734597, 0.5968072043])
-    assert list(tables["points"].loglik) == near([-4.262291725, -15.02615291, -72.99670278, -404.7734708])
-    assert tables["points"].likelihood[0] == near(0.01408997503)
+    grid = np.linspace(0, 1, 50)
+    for place, first in enumerate(best.index):
+        removed, fruits = rows["Removidos"].to_numpy()[:first], rows["Frutos"].to_numpy()[:first]
+        assert best.grid[first] == near(grid[stats.binom.logpmf(removed, fruits, grid[:, None]).sum(axis=1).argmax()])
+        assert best.mle[first] == near(removed.sum() / fruits.sum())
+        assert tables["points"].loglik[place] == near(stats.binom.logpmf(removed, fruits, 0.5).sum())
+    assert tables["points"].likelihood[0] == near(np.exp(tables["points"].loglik[0]))
 
 
 def test_elk(field_data):
@@ -53,8 +60,18 @@ def test_elk(field_data):
     grid = {"shape": axis(0.4, 1.2, 100), "scale": axis(0.4, 1.4, 100)}
     tables = analyse("likelihood", rows, rounded_to=0.01, grid=grid, **keys)
     best = tables["best"].set_index("method")[["scale", "shape"]]
-    assert [*best.loc["grid"], *best.loc["mle"]] == near([0.7737373737, 0.5939393939, 0.7696291706, 0.5918037532], 5)
-    assert list(tables["grid"].query("shape == 1.2 and scale == 0.4").loglik) == near([-6386.542422])
+    steps, counts = np.unique(rows[keys["response"]].dropna(), return_counts=True)
+
+    def loglik(point):
+        """By SciPy: the chance of the hundredth around each step."""
+        beyond = stats.weibull_min(point[1], scale=point[0]).sf
+        return counts @ np.log(beyond(steps - 0.005) - beyond(steps + 0.005))
+
+    peak = optimize.minimize(lambda point: -loglik(point), [1, 1], method="Nelder-Mead", tol=1e-9).x
+    scales, shapes = np.linspace(0.4, 1.4, 100), np.linspace(0.4, 1.2, 100)
+    nearby = product(scales[abs(scales - peak[0]) < 0.03], shapes[abs(shapes - peak[1]) < 0.03])
+    assert [*best.loc["grid"], *best.loc["mle"]] == near([*max(nearby, key=loglik), *peak], 5)
+    assert list(tables["grid"].query("shape == 1.2 and scale == 0.4").loglik) == near([loglik([0.4, 1.2])])
 
 
 def test_a_finer_grid_errs_by_less_than_its_step():

@@ -16,41 +16,25 @@ def updated(prior, successes, trials, **keys):
 
 
 @pytest.mark.parametrize(
-    ("prior", "before", "after", "limits", "log_evidence", "above"),
-    [
-        (
-            {"mean": 0.75, "sd": 0.15},
-            [5.5, 1.833333333, 0.84375],
-            [13.5, 3.833333333, 0.7788461538, 0.8152173913],
-            [0.56272377, 0.5886606454, 0.9502679039],
-            -1.641292451,
-            0.4581546854,
-        ),
-        (
-            {"mean": 0.75, "sd": 0.05},
-            [55.5, 18.5, 0.7569444444],
-            [63.5, 20.5, 0.755952381, 0.762195122],
-            [0.6592399341, 0.663655567, 0.8448353531],
-            -1.315177835,
-            0.1742990535,
-        ),
-        (
-            {"between": [0.6, 0.9], "mass": 0.9},
-            [15.55555939, 4.775196409, 0.7940512409],
-            [23.55555939, 6.775196409, 0.7766228954, 0.796150994],
-            [0.6153358602, 0.6294412562, 0.9134688832],
-            -1.409161252,
-            0.4077036785,
-        ),
-    ],
+    "prior", [{"mean": 0.75, "sd": 0.15}, {"mean": 0.75, "sd": 0.05}, {"between": [0.6, 0.9], "mass": 0.9}]
 )
-def test_free_throws(prior, before, after, limits, log_evidence, above):
+def test_free_throws(prior):
     tables = updated(prior, 8, 10, events=["p > 0.8"])
     row = tables["posteriors"].iloc[0]
-    assert list(row[["prior_a", "prior_b", "prior_mode"]]) == near(before)
-    assert list(row[["a", "b", "mean", "mode"]]) == near(after)
-    assert list(row[["lower", "hdi_lower", "hdi_upper"]]) == near(limits)
-    assert [row.log_evidence, tables["probabilities"].probability[0]] == near([log_evidence, above])
+    a, b = row.prior_a, row.prior_b
+    before, after = stats.beta(a, b), stats.beta(a + 8, b + 2)
+    if "mean" in prior:
+        assert [before.mean(), before.std()] == near([prior["mean"], prior["sd"]])
+    else:
+        assert list(before.cdf(prior["between"])) == near([0.05, 0.95])
+    assert [row.prior_mode, row["mode"]] == near([(a - 1) / (a + b - 2), (a + 7) / (a + b + 8)])
+    assert list(row[["a", "b", "mean", "lower"]]) == near([a + 8, b + 2, after.mean(), after.ppf(0.025)])
+    # The densest interval holds 95%, and is equally dense at both ends.
+    assert [after.cdf(row.hdi_upper) - after.cdf(row.hdi_lower), after.pdf(row.hdi_lower)] == near(
+        [0.95, after.pdf(row.hdi_upper)], 6
+    )
+    assert row.log_evidence == near(stats.betabinom.logpmf(8, 10, a, b))
+    assert tables["probabilities"].probability[0] == near(after.sf(0.8))
     assert list(tables["predictive"].probability) == near(list(stats.betabinom.pmf(range(11), 10, row.a, row.b)))
 
 
@@ -63,7 +47,7 @@ def test_seedlings():
     }
     tables = analyse("posterior", SEEDLINGS, **keys)
     assert list(tables["posteriors"].loc[0, ["a", "b"]]) == near([14, 12])
-    assert tables["probabilities"].probability[0] == near(0.1425977584)
+    assert tables["probabilities"].probability[0] == near(stats.gamma.sf(1.5, 14, scale=1 / 12))
     predictive = tables["predictive"]
     assert list(predictive.probability) == near(list(stats.nbinom.pmf(predictive.value, 14, 12 / 13)))
     assert predictive.probability.sum() == near(1, 4)
@@ -73,8 +57,11 @@ def test_quintral_at_tacul(field_data):
     rows = pd.read_table(field_data / "quintral.txt")
     keys = {"response": "Removidos", "trials": "Frutos", "where": 'sitio == "Tacul"', "by": ["bosque"]}
     found = verosim.posterior(rows, family="binomial", priors=FLAT, **keys)
-    assert list(found.posteriors["mean"]) == near([0.6474358974, 0.4932432432])
-    assert found.contrasts.set_index("group").probability["c"] == near(0.9999988078, 8)
+    totals = rows.query(keys["where"]).groupby("bosque")[["Removidos", "Frutos"]].sum()
+    continuous, fragment = (stats.beta(removed + 1, fruits - removed + 1) for removed, fruits in totals.to_numpy())
+    assert list(found.posteriors["mean"]) == near([continuous.mean(), fragment.mean()])
+    reversed_order = integrate.quad(lambda p: continuous.pdf(p) * fragment.sf(p), 0.4, 0.8, epsabs=1e-12)[0]
+    assert found.contrasts.set_index("group").probability["c"] == near(1 - reversed_order, 8)
 
 
 def test_evidence_with_exposure_and_weights_is_the_integral_of_prior_times_likelihood():

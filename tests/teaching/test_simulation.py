@@ -7,7 +7,7 @@ MACHINES = {"observed": seen(1, 10), "p": [0.3, 0.6, 0.9, 0.1]}
 def test_matches_are_counted_from_the_draws_and_approach_the_exact_chance():
     tables = analyse("simulation", repeats=20_000, **MACHINES)
     matches = tables["matches"]
-    assert list(matches.exact) == near([0.121060821, 0.001572864, 9e-09, 0.387420489])
+    assert list(matches.exact) == near([10 * p * (1 - p) ** 9 for p in MACHINES["p"]])
     assert list(matches.matches) == list((tables["draws"].successes == 1).groupby(tables["draws"].p, sort=False).sum())
     assert list(matches.matches / 20_000) == pytest.approx(list(matches.exact), abs=0.012)
 

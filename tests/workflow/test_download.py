@@ -6,6 +6,7 @@ import threading
 from email.utils import formatdate
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from verosim.datasets import download
@@ -179,7 +180,7 @@ def test_a_mirror_comes_first_and_its_checksum_counts(study_of, server):
     study = study_of([DATA], f"{PINNED}, optional: true")
     study.edit("config.yaml", "datasets:", "mirrors: [nowhere, mirror]\ndatasets:")
     study.write("mirror/plots.csv", DATA + b"b,9\n")
-    assert "datasets.plots.sha256: mirror/plots.csv has the checksum" in study.verosim("check", fails=True)
+    assert f"plots.sha256: {Path('mirror/plots.csv')} has the checksum" in study.verosim("check", fails=True)
     study.write("mirror/plots.csv", DATA)
     study.write(FILE, b"damaged")
     study.verosim("check")
