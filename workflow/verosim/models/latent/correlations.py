@@ -4,17 +4,19 @@ Each has one coordinate, the logarithm of its range in the data's own units.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import optimize, sparse, spatial
 from scipy.linalg import lapack
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Flags, Floats, Integers
 from verosim.numerics import sparse_cholesky
 
+_Found = TypeVar("_Found")
 _MOST_AVERAGED = 2_000
 JITTER = 1e-10
 """The share of an effect's variance that is always its own, so that two points may be as close as they like."""
@@ -34,10 +36,24 @@ class Kriging(NamedTuple):
     variances: Floats
 
 
+def at_last_range(method: Callable[[Any, float], _Found]) -> Callable[[Any, float], _Found]:
+    """Keeps a method's last result. A search moves the other coordinates at one range, for most of a Hessian."""
+
+    def remembering(self: Any, log_range: float) -> _Found:
+        last: tuple[float, _Found] | None = vars(self).get(key := f"_last_{method.__name__}")
+        if not last or last[0] != log_range:
+            last = vars(self)[key] = log_range, method(self, log_range)
+        return last[1]
+
+    return remembering
+
+
 class Correlation(ABC):
     points: Floats
     """By effect and axis."""
     smoothness: float = 0.5
+    places: Floats | None = None
+    """The points, if the inverse links only those that lie near each other on a map."""
 
     @property
     @abstractmethod
@@ -68,11 +84,11 @@ class Correlation(ABC):
         step = -(-len(shares) // _MOST_AVERAGED)
         points, shares = self.points[::step], shares[::step] / shares[::step].sum()
         distances = spatial.distance.cdist(points, points) / np.exp(log_range)
-        return float(shares @ _matern(distances, self.smoothness) @ shares)
+        return float(shares @ matern(distances, self.smoothness) @ shares)
 
     def reach(self, correlation: float) -> float:
         """The distance at which the correlation has fallen to this, in ranges."""
-        return float(optimize.brentq(lambda each: _matern(np.asarray(each), self.smoothness) - correlation, 0, 100))
+        return float(optimize.brentq(lambda each: matern(np.asarray(each), self.smoothness) - correlation, 0, 100))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,11 +116,13 @@ class Chains(Correlation):
     def extent(self) -> float:
         return float(np.bincount(self.points[self._steps, 0].astype(np.intp), self.gaps).max())
 
+    @at_last_range
     def inverse(self, log_range: float) -> Inverse:
         rho, innovation = _step(self.gaps / np.exp(log_range))
         values = self._values(1.0, 1 / innovation - 1, rho**2 / innovation, -rho / innovation)
         return Inverse(values, -float(np.log(innovation).sum()))
 
+    @at_last_range
     def slopes(self, log_range: float) -> Inverse:
         distances = self.gaps / np.exp(log_range)
         rho, innovation = _step(distances)
@@ -138,14 +156,31 @@ def _step(distances: Floats) -> tuple[Floats, Floats]:
     return np.exp(-distances), JITTER - (1 - JITTER) * np.expm1(-2 * distances)
 
 
-class Matern(Correlation):
-    """Between any places, by exact dense algebra."""
+class Field(Correlation):
+    """Matérn's, between any places."""
 
     def __init__(self, points: Floats, smoothness: float) -> None:
         self.points, self.smoothness = points, smoothness
-        # A search moves the other coordinates at one range, for most of a Hessian.
-        self._last_inverse: tuple[float, Floats, Inverse] | None = None
-        self._last_slopes: tuple[float, Inverse] | None = None
+
+    @cached_property
+    def gaps(self) -> Floats:
+        return np.asarray(spatial.KDTree(self.points).query(self.points, 2)[0][:, 1])
+
+    @cached_property
+    def extent(self) -> float:
+        """Between the places that lie furthest from the centre."""
+        remoteness = np.linalg.norm(self.points - self.points.mean(axis=0), axis=1)
+        return float(spatial.distance.pdist(self.points[np.argsort(remoteness)[-_MOST_AVERAGED:]]).max())
+
+    def _correlations(self, distances: Floats, log_range: float) -> Floats:
+        return (1 - JITTER) * matern(distances / np.exp(log_range), self.smoothness)
+
+    def _changes(self, distances: Floats, log_range: float) -> Floats:
+        return (1 - JITTER) * matern_slope(distances / np.exp(log_range), self.smoothness)
+
+
+class ExactField(Field):
+    """By dense algebra."""
 
     @cached_property
     def _distances(self) -> Floats:
@@ -155,49 +190,44 @@ class Matern(Correlation):
     def entries(self) -> Integers:
         return np.stack(np.tril_indices(len(self.points)))
 
-    @cached_property
-    def gaps(self) -> Floats:
-        return np.asarray(spatial.KDTree(self.points).query(self.points, 2)[0][:, 1])
+    @at_last_range
+    def _whole_inverse(self, log_range: float) -> tuple[Floats, float]:
+        matrix = self._correlations(self._distances, log_range)
+        np.fill_diagonal(matrix, 1)
+        root = sparse_cholesky.cholesky(matrix.T)
+        lower = lapack.dpotri(root, lower=True)[0]
+        whole = lower + lower.T
+        np.fill_diagonal(whole, lower.diagonal())
+        return whole, -sparse_cholesky.log_determinant(root)
 
     @cached_property
-    def extent(self) -> float:
-        return float(self._distances.max())
-
-    def _inverted(self, log_range: float) -> tuple[Floats, Inverse]:
-        if not self._last_inverse or self._last_inverse[0] != log_range:
-            matrix = (1 - JITTER) * _matern(self._distances / np.exp(log_range), self.smoothness)
-            np.fill_diagonal(matrix, 1)
-            root = sparse_cholesky.cholesky(matrix.T)
-            lower = lapack.dpotri(root, lower=True)[0]
-            inverse = Inverse(lower[*self.entries], -sparse_cholesky.log_determinant(root))
-            self._last_inverse = log_range, lower + np.tril(lower, -1).T, inverse
-        return self._last_inverse[1:]
+    def _is_entry(self) -> Flags:
+        return np.tri(len(self.points), dtype=bool)
 
     def inverse(self, log_range: float) -> Inverse:
-        return self._inverted(log_range)[1]
+        whole, log_determinant = self._whole_inverse(log_range)
+        return Inverse(whole[self._is_entry], log_determinant)
 
+    @at_last_range
     def slopes(self, log_range: float) -> Inverse:
-        if not self._last_slopes or self._last_slopes[0] != log_range:
-            inverse, _ = self._inverted(log_range)
-            change = inverse @ ((1 - JITTER) * _matern_slope(self._distances / np.exp(log_range), self.smoothness))
-            self._last_slopes = log_range, Inverse(-(change @ inverse)[*self.entries], -float(change.trace()))
-        return self._last_slopes[1]
+        inverse, _ = self._whole_inverse(log_range)
+        change = inverse @ self._changes(self._distances, log_range)
+        return Inverse(-(change @ inverse)[self._is_entry], -float(change.trace()))
 
     def kriging(self, log_range: float, points: Floats) -> Kriging:
-        distances = spatial.distance.cdist(points, self.points) / np.exp(log_range)
-        correlations = (1 - JITTER) * _matern(distances, self.smoothness)
-        weights = correlations @ self._inverted(log_range)[0]
+        correlations = self._correlations(spatial.distance.cdist(points, self.points), log_range)
+        weights = correlations @ self._whole_inverse(log_range)[0]
         return Kriging(sparse.csr_array(weights), np.maximum(1 - np.vecdot(weights, correlations), 0))
 
 
-def _matern(distances: Floats, smoothness: float) -> Floats:
+def matern(distances: Floats, smoothness: float) -> Floats:
     """At so many ranges: 2^(1 - ν) d^ν K_ν(d) / Γ(ν), which is elementary where ν is half an odd number."""
     if smoothness == 0.5:
         return np.exp(-distances)
     return np.asarray((1 + distances + (distances**2 / 3 if smoothness == 2.5 else 0)) * np.exp(-distances))
 
 
-def _matern_slope(distances: Floats, smoothness: float) -> Floats:
+def matern_slope(distances: Floats, smoothness: float) -> Floats:
     """By the logarithm of the range."""
     if smoothness == 0.5:
         return distances * np.exp(-distances)

@@ -12,7 +12,7 @@ from verosim.language.labels import label_of
 from verosim.language.latent_terms import LatentTerm
 from verosim.models.independent.basis import orthogonalise
 from verosim.models.independent.structure import Rule, Structure
-from verosim.models.latent.correlations import Chains, Correlation, Matern
+from verosim.models.latent.correlations import Chains, Correlation, ExactField
 from verosim.models.latent.design import Sparse
 from verosim.models.latent.effects import Clusters, Effects, Process, axes_of, points_of
 from verosim.models.latent.smooths import Smooth
@@ -56,7 +56,7 @@ def latent_terms(
         )
     clusters = [Clusters(term, term.predictor) for term in terms_of(structure, settings, sample, units)]
     terms = [*processes, *clusters]
-    if len(terms) > 1 and sum(map(len, terms)) > MAX_LINKED and (core := len(Sparse(terms).pattern.core)) > MAX_LINKED:
+    if len(terms) > 1 and sum(map(len, terms)) > MAX_LINKED and (core := Sparse(terms).pattern.widest) > MAX_LINKED:
         raise InputError(
             f"its effects cross too much: {core:,} of them are all linked, and the limit is {MAX_LINKED:,}. "
             "Use coarser clusters, or fewer slopes."
@@ -131,7 +131,7 @@ def _correlation(term: LatentTerm, points: Floats) -> Correlation:
             f"{term.name} has {len(points):,} different places, and the limit is {MAX_PLACES:,}. "
             "Round the coordinates, so that near neighbours share a place, or use a surface, s(x, y)."
         )
-    return Matern(points, term.smoothness)
+    return ExactField(points, term.smoothness)
 
 
 def _smooths(rule: Rule, sample: Sample, unit: float) -> Iterator[Smooth]:
