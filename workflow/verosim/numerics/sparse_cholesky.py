@@ -81,7 +81,7 @@ class Pattern:
         if len(core) and not is_band:
             self.fronts = fronts(core, links, self._link_slots, None if places is None else _filled(places, links))
 
-    @property
+    @cached_property
     def widest(self) -> int:
         """The side of the largest dense block."""
         return max((each.width for each in self.fronts), default=0)

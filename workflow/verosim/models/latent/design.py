@@ -5,6 +5,7 @@ part's, the sparse terms', the smooths' slopes, and last the logarithms of the s
 """
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, combinations_with_replacement, pairwise
@@ -20,11 +21,15 @@ from verosim.models.independent.model import Independent
 from verosim.models.independent.small_sample import is_normal_linear
 from verosim.models.interface import Edge
 from verosim.models.latent.effects import LEAST_SD, Clusters, Effects, Process
+from verosim.models.latent.row_terms import RowTerms
 from verosim.models.latent.smooths import Smooth
 from verosim.models.latent.sums import Blocks, SummedTerms
 from verosim.models.mixed.integration import is_exact
 from verosim.models.rows import Rows
 from verosim.numerics.sparse_cholesky import Pattern
+
+_LITTLE_INFORMATION = 0.6
+"""For each effect, in its predictor's unit: more than two binary rows have, or a count of mean 0.5."""
 
 
 class Placed(NamedTuple):
@@ -108,7 +113,16 @@ class Sparse:
         """Of Q + Z'WZ. Its given entries are Q's, then each row's for each pairing, then any blocks'."""
         pairs = (np.stack([one[1], other[1]]) for one, other in combinations_with_replacement(self._loadings, 2))
         blocks = [self._blocks.entries] if self._blocks else []
-        return Pattern(self.size, *np.concatenate([self.entries, *pairs, *blocks], axis=1))
+        rows, columns = np.concatenate([self.entries, *pairs, *blocks], axis=1)
+        return Pattern(self.size, rows, columns, self._places)
+
+    @property
+    def _places(self) -> Floats | None:
+        places = np.full((self.size, 3), np.nan)
+        for term, at in zip(self.terms, self.effects, strict=True):
+            if isinstance(term, Process) and (own := term.correlation.places) is not None:
+                places[at] = np.pad(own - own.mean(axis=0), [(0, 0), (0, 3 - own.shape[1])]) / term.correlation.extent
+        return None if np.isnan(places).all() else places
 
     @property
     def slots(self) -> Integers:
@@ -134,8 +148,9 @@ class Sparse:
 
     def matrix(self, values: Floats) -> sparse.csr_array:
         """Q, from the values at its entries."""
-        whole = self._whole
-        return sparse.csr_array((values[whole.data - 1], whole.indices, whole.indptr), whole.shape)
+        matrix = copy(self._whole)
+        matrix.data = np.append(0, values).take(matrix.data)
+        return matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,6 +207,17 @@ class LatentDesign:
     @cached_property
     def is_exact(self) -> bool:
         return is_exact(self.fixed.structure, self, self.fixed.rows)
+
+    @cached_property
+    def is_variational(self) -> bool:
+        """Whether the rows say so little of each effect of a series or a field that Laplace's approximation may fail."""
+        processes = [each for each in self.processes if not each.keeps_to_laplace]
+        if not processes or self.is_exact or self.summed or len(self.predictors) > 1 or self.fixed.faults:
+            return False
+        linear = [matrix[:, : at.stop - at.start] @ self.fixed.starts[0][0, at] for (matrix, _), at in zip(self.columns[0], self.fixed.structure.slices, strict=True)]
+        (own,), rows = self.predictors, RowTerms(self.fixed, self.fixed.rows)(linear, 0)
+        information = abs(rows.second.get((own, own), np.zeros(1)).sum()) * self.units[own] ** 2
+        return bool(information < _LITTLE_INFORMATION * max(map(len, processes)))
 
     @cached_property
     def predictors(self) -> list[int]:

@@ -170,6 +170,7 @@ class Process(Effects):
     """That of each row of the sample."""
     series: Factor | None = None
     shares: Floats | None = None
+    keeps_to_laplace: bool = False
 
     def __len__(self) -> int:
         return len(self.correlation.points)

@@ -3,16 +3,19 @@
 It is exact for a normal mean. The restricted likelihood (REML) integrates over the linear coefficients too, which
 only widens H's border (Wood, Journal of the Royal Statistical Society B 73, 2011). The mode û moves with the
 coordinates, and one further solve with H, the adjoint, accounts for that (Kristensen and others, Journal of Statistical
-Software 70, 2016). The Hessian is a difference of gradients.
+Software 70, 2016). The Hessian is a difference of gradients. Where the design `is_variational`, the bound of
+`variational.py` takes the place of the approximation. It has the same form, and needs no adjoint.
 """
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
+from verosim.models.latent import variational
 from verosim.models.latent.curvature import Precision, ordered
 from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.mode import Integrand, Joint, Mode
@@ -22,6 +25,14 @@ from verosim.numerics import differences
 from verosim.numerics.objective import Evaluation
 
 _REMEMBERED_EFFECTS, _REMEMBERED_MODES = 20_000_000, 64
+_FIRST_VARIANCE = 0.1
+
+
+class _Solved(NamedTuple):
+    member: int
+    theta: Floats
+    effects: Floats
+    variances: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +50,8 @@ class Laplace:
     """For a normal mean: whether the determinant is REML's. Its coordinates stay, and peak at REML's estimates."""
     is_rough: bool = False
     """Whether the Hessian by the first predictor's coordinates may take the rows' curvatures as given."""
-    _recent: deque[tuple[int, Floats, Floats]] = field(default_factory=deque)
+    _recent: deque[_Solved] = field(default_factory=deque)
+    _last: list[tuple[tuple[int, float, bytes], Mode]] = field(default_factory=list)
 
     @property
     def design(self) -> LatentDesign:
@@ -72,17 +84,24 @@ class Laplace:
         return self._mode(self.design.saturated(theta)[0], member, 0.0)
 
     def _mode(self, theta: Floats, member: int, barrier: float) -> Mode:
-        recent = [(np.abs(point - theta).sum(), effects) for own, point, effects in self._recent if own == member]
-        joint, nothing = Joint(self.integrand, theta, member, barrier), np.zeros(self.integrand.size)
+        key = member, barrier, theta.tobytes()
+        if self._last and self._last[0][0] == key:
+            return self._last[0][1]
+        self._last.clear()
+        unknown = np.full(self.integrand.terms.width, _FIRST_VARIANCE) if self.design.is_variational else None
+        cold = _Solved(member, theta, np.zeros(self.integrand.size), unknown)
+        recent = [each for each in self._recent if each.member == member]
+        near = recent[np.abs(np.array([each.theta for each in recent]) - theta).sum(axis=1).argmin()] if recent else cold
         try:
-            mode = joint.mode(min(recent, key=lambda each: each[0])[1] if recent else nothing)
+            mode = _found(Joint(self.integrand, theta, member, barrier, near.variances), near.effects)
         except np.linalg.LinAlgError:
-            if not recent:
+            if near is cold:
                 raise
-            mode = joint.mode(nothing)
-        self._recent.appendleft((member, theta.copy(), mode.trial.effects))
+            mode = _found(Joint(self.integrand, theta, member, barrier, cold.variances), cold.effects)
+        self._recent.appendleft(_Solved(member, theta.copy(), mode.trial.effects, mode.joint.variances))
         if len(self._recent) > min(_REMEMBERED_MODES, 1 + _REMEMBERED_EFFECTS // self.integrand.size):
             self._recent.pop()
+        self._last.append((key, mode))
         return mode
 
     def _whole(self, mode: Mode) -> Precision:
@@ -104,11 +123,13 @@ class Laplace:
 
     def _gradient(self, mode: Mode, whole: Precision) -> Floats:
         integrand, trial, gradient = self.integrand, mode.trial, np.zeros(len(mode.joint.theta))
-        slopes = self._determinant_slopes(mode, whole)
+        slopes = {predictor: np.zeros(integrand.terms.width) for predictor in trial.rows.first}
+        if mode.joint.variances is None:
+            self._add_determinant_slopes(slopes, mode, whole)
         # The density's own slope is 0 at the mode. Keeping it corrects for what the search for the mode has left.
         adjoint = mode.precision.solve(integrand.to_effects(slopes) + trial.gradient)
         moves = integrand.shifted([np.zeros(1)] * len(trial.linear), adjoint)
-        varying = integrand.effects.sparse.keys() | integrand.effects.border.keys()
+        varying = integrand.varying
         linked = between_rows(trial.rows.second, {each: moves[each] for each in varying})
         for predictor, slope in trial.rows.first.items():
             slope = slope + slopes[predictor] + linked.get(predictor, 0.0)
@@ -119,11 +140,10 @@ class Laplace:
         self._add_prior_slopes(gradient, mode, whole, adjoint)
         return gradient
 
-    def _determinant_slopes(self, mode: Mode, whole: Precision) -> dict[int, Floats]:
+    def _add_determinant_slopes(self, slopes: dict[int, Floats], mode: Mode, whole: Precision) -> None:
         """Of -½ log |H|, by each row's predictors."""
         trial, covariances = mode.trial, whole.row_covariances()
         bends, rows_at = trial.rows.second, mode.joint.rows
-        slopes = {predictor: np.zeros(self.integrand.terms.width) for predictor in trial.rows.first}
         if isinstance(bends, Linked):
             rows_at = bends.held
             slopes |= {key: each / 2 for key, each in bends.trace_slopes(whole.block_roots(), covariances).items()}
@@ -136,7 +156,6 @@ class Laplace:
         for (one, other), covariance in covariances.items():
             for predictor, slope in slopes.items():
                 slope += third[one].get(ordered(other, predictor), 0.0) * covariance / (2 if one == other else 1)
-        return slopes
 
     def _add_prior_slopes(self, gradient: Floats, mode: Mode, whole: Precision, adjoint: Floats) -> None:
         """Each is half of d log |Q| - tr(M dQ), where M is the effects' second moment and the adjoint's share."""
@@ -161,14 +180,22 @@ class Laplace:
         places = np.setdiff1d(np.flatnonzero(~self.is_held), lead if has_closed_form else [])
         moved = np.empty((len(places), len(gradient)))
         for number, point in enumerate(differences.shifted(joint.theta[None], places)):
-            beside = Joint(self.integrand, point, joint.member, joint.barrier).mode(mode.trial.effects, mode.precision)
-            moved[number] = self._gradient(beside, self._whole(beside))
+            moved[number] = self._gradient_beside(mode, replace(joint, theta=point))
         hessian = np.zeros((len(gradient),) * 2)
         if len(places):
             hessian = differences.hessian_from(gradient[None], moved, places)[0]
         if has_closed_form:
             hessian[np.ix_(lead, lead)] = -self.information(mode)
         return hessian
+
+    def _gradient_beside(self, known: Mode, joint: Joint) -> Floats:
+        is_laplace = joint.variances is None
+        mode = joint.mode_beside(known) if is_laplace else variational.settled(joint, known.trial.effects, known.precision)
+        return self._gradient(mode, self._whole(mode))
+
+
+def _found(joint: Joint, start: Floats) -> Mode:
+    return joint.mode(start) if joint.variances is None else variational.settled(joint, start)
 
 
 def _products(left: Floats, right: Floats, entries: Integers) -> Floats:

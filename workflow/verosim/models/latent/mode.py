@@ -15,18 +15,23 @@ from verosim.models.latent.sums import Linked
 from verosim.models.mixed.expansion import Bends
 from verosim.models.rows import Rows
 from verosim.numerics.jet import Jet
+from verosim.numerics.quadrature import gauss_hermite
 from verosim.numerics.sparse_cholesky import Factor
 
 _TOLERANCE = 1e-17
 """Of the decrement, for each effect. The determinant changes in proportion to the mode's error, its square root."""
 _ROUNDING = 1e-9
 """Below this decrement, for each effect, a step is taken on trust, and one that gains nothing ends the search."""
-_CONTRACTION = 1e-3
-"""A factor from an earlier point serves for as long as each step shrinks the decrement so much."""
+_CONTRACTION, _WIDE_CONTRACTION = 1e-3, 0.1
+"""A factor from an earlier point serves for as long as each step shrinks the decrement so much. One with a wide block
+takes as long as many steps."""
+_WIDE = 600
 _VAGUE, _NEXT_TO_NONE = 1e-2, 1e-10
 """The precision of a linear coordinate that is integrated out. With none at all, a level of zeros would have no mode.
 For a normal mean only an empty cell needs one."""
 _MOST_STEPS, _MOST_HALVINGS = 100, 30
+_RULE = gauss_hermite(15, 1)
+_NODES, _WEIGHTS = _RULE.nodes[0], np.exp(_RULE.log_weights)
 
 
 class Integrand:
@@ -50,6 +55,18 @@ class Integrand:
         self.integrated = np.zeros(0, np.intp)
         """The coordinates to which further effects, after the wiggles, are added."""
         self._transposes = {predictor: matrix.T for predictor, matrix in self.effects.sparse.items()}
+        self._last_prior: tuple[bytes, Prior] | None = None
+
+    @property
+    def varying(self) -> set[int]:
+        """The predictors to which the effects add."""
+        return self.effects.sparse.keys() | self.effects.border.keys()
+
+    def prior(self, theta: Floats) -> "Prior":
+        key = theta[self.design.fixed.structure.size :].tobytes()
+        if not self._last_prior or self._last_prior[0] != key:
+            self._last_prior = key, Prior.of(self, theta)
+        return self._last_prior[1]
 
     @property
     def size(self) -> int:
@@ -69,7 +86,7 @@ class Integrand:
             places = wider.size - self.first_wiggle + np.arange(len(coordinates))
             border[predictor] = Columns(np.hstack([own.matrix, matrix]), np.append(own.places, places))
             wider.integrated = np.append(wider.integrated, coordinates)
-        wider.effects = self.effects._replace(border=border)
+        wider.effects, wider._last_prior = self.effects._replace(border=border), None
         return wider
 
     def fixed_part(self, theta: Floats) -> list[Floats]:
@@ -143,17 +160,27 @@ class Joint:
     theta: Floats
     member: int = 0
     barrier: float = 0.0
+    variances: Floats | None = None
+    """Of each row's one varying predictor, if its term is to be averaged over them: see `variational.py`."""
 
     @cached_property
     def prior(self) -> Prior:
-        return Prior.of(self.integrand, self.theta)
+        return self.integrand.prior(self.theta)
 
     @cached_property
     def _fixed_part(self) -> list[Floats]:
         return self.integrand.fixed_part(self.theta)
 
     def rows(self, linear: list[Floats]) -> Jet:
-        return self.integrand.terms(linear, self.member, self.barrier)
+        if self.variances is None:
+            return self.integrand.terms(linear, self.member, self.barrier)
+        (predictor,), sds, nodes, weights = self.integrand.varying, np.sqrt(self.variances), _NODES, _WEIGHTS
+        moved = [each + np.outer(nodes, sds) if number == predictor else each for number, each in enumerate(linear)]
+        rows = self.integrand.terms(moved, self.member, self.barrier)
+        first, second = ({key: weights @ each for key, each in part.items()} for part in (rows.first, rows.second))
+        # By Stein's identity. This one is twice the slope by the variance, however rough the rule is.
+        second[predictor, predictor] = (weights * nodes) @ rows.first[predictor] / sds
+        return Jet(weights @ rows.value, first, second)
 
     def at(self, effects: Floats) -> Trial:
         linear, pull = self.integrand.shifted(self._fixed_part, effects), self.prior.times(effects)
@@ -176,6 +203,7 @@ class Joint:
         if not np.isfinite(trial.value + trial.gradient.sum()):
             trial = self.at(np.zeros(size))
         precision, is_current, is_exact, previous = nearby, False, False, np.inf
+        contraction = _WIDE_CONTRACTION if self.integrand.design.sparse.pattern.widest > _WIDE else _CONTRACTION
         for _ in range(_MOST_STEPS):
             if precision is None:
                 (precision, is_exact), is_current = self._for_steps(trial.rows.second), True
@@ -187,13 +215,19 @@ class Joint:
                 if not is_exact:
                     break
                 return Mode(self, trial, precision)
-            if not is_current and (is_over or decrement > _CONTRACTION * previous):
+            if not is_current and (is_over or decrement > contraction * previous):
                 precision = None
                 continue
             moved = self._step(trial, step, on_trust=decrement < _ROUNDING * size)
             is_current = is_current and self._are_alike(trial.rows.second, moved.rows.second)
             trial, previous = moved, decrement
         raise np.linalg.LinAlgError
+
+    def mode_beside(self, known: "Mode") -> "Mode":
+        """A tiny move from a known mode, one step leaves an error that is the square of that move."""
+        trial = self.at(known.trial.effects)
+        trial = self.at(trial.effects + known.precision.solve(trial.gradient))
+        return Mode(self, trial, self.precision(trial.rows.second))
 
     def _for_steps(self, bends: Bends) -> tuple[Precision, bool]:
         """With whether it is exact. Far from the mode a row may curve upwards, and is then taken to curve down."""
@@ -211,8 +245,7 @@ class Joint:
 
     def _are_alike(self, one: Bends, other: Bends) -> bool:
         """In all that the precision reads of them, as they are for a normal mean."""
-        varying = self.integrand.effects.sparse.keys() | self.integrand.effects.border.keys()
-        read = (pair for pair in one if set(pair) <= varying)
+        read = (pair for pair in one if set(pair) <= self.integrand.varying)
         return not isinstance(one, Linked) and all(np.array_equal(one[pair], other[pair]) for pair in read)
 
 

@@ -8,7 +8,14 @@ from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.effects import Process
 from verosim.models.latent.smoothing import Smoothing
 from verosim.models.mixed import starts as mixed
+from verosim.numerics.curvature import Curvature
+from verosim.numerics.newton import TOLERANCE, climb
+from verosim.numerics.objective import Objective, Obstacles
+from verosim.numerics.optimum import Ending
 
+_ROUGH_STEPS = 30
+_NEAR, _SHARP, _LEVEL = 0.05, 1.0, 0.01
+"""A decrement, and two curvatures. On the way to a boundary, the curvature is at most four times the decrement."""
 _USUAL_SD = 0.6
 """Of a series or a field, in its predictor's unit."""
 _NO_CORRELATION = 1e-4
@@ -23,6 +30,20 @@ def first_start(design: LatentDesign) -> Floats:
     start[places] = mixed.first_start(design.fixed, covariance)[0]
     for term, places in design.processes.items():
         start[places] = np.log(_USUAL_SD * design.units[term.predictor]), _log_ranges(term)[1]
+    return start
+
+
+def approached(rough: Objective, start: Floats, obstacles: Obstacles) -> Floats:
+    """Where searches with a rough Hessian end, which leaves the exact one a single step to a sharp peak.
+
+    The way to a boundary is left to the exact search, which knows one by how the likelihood levels off.
+    """
+    for tolerance in (_NEAR, TOLERANCE / 10):
+        found = climb(rough, start, obstacles, tolerance, iterations=_ROUGH_STEPS, value_only=True)
+        curvatures = Curvature.of(np.nan_to_num(found.hessian)).values[:, :1] * (found.ending[:, None] == Ending.PEAK)
+        start = np.where(curvatures > _LEVEL, found.theta, start)
+        if (curvatures < _SHARP).any():
+            break
     return start
 
 

@@ -16,13 +16,16 @@ from verosim.models.latent.correlations import Chains, Correlation, ExactField
 from verosim.models.latent.design import Sparse
 from verosim.models.latent.effects import Clusters, Effects, Process, axes_of, points_of
 from verosim.models.latent.smooths import Smooth
+from verosim.models.latent.vecchia import NeighbourField
 from verosim.models.mixed.effects import factor_of, terms_of
 from verosim.models.rows import Rows
 from verosim.numerics.ranks import lexical_order
 from verosim.study.model_settings import ModelSettings
 
-MAX_PLACES = 2_000
-"""Of a field. Its work grows with their cube."""
+MAX_PLACES = 100_000
+"""Of all a model's fields."""
+MAX_EXACT_PLACES = 1_500
+"""Of one field. Its exact work grows with their cube."""
 MAX_LINKED = 8_000
 """Effects that are left to a dense factor, of which a search holds several at once: 0.5 GB each."""
 MAX_SMOOTHS = 30
@@ -40,13 +43,18 @@ def latent_terms(
     processes, smooths = list[Effects](), list[Smooth]()
     for rule in (each for each in structure.rules if each.formula):
         try:
-            processes += _processes(rule, sample)
+            processes += _processes(rule, sample, settings.integration == "laplace")
             unit = np.append(units, 1)[structure.slices[rule.predictor].start]
             own = list(_smooths(rule, sample, unit))
             _refuse_repeated_slopes(structure.predictors[rule.predictor].matrix, own, sample)
         except InputError as error:
             raise error.under(rule.parameter.name) from None
         smooths += own
+    if (places := sum(len(each) for each in processes if each.shares is not None)) > MAX_PLACES:
+        raise InputError(
+            f"its fields have {places:,} different places, and the limit is {MAX_PLACES:,}. "
+            "Round the coordinates, so that near neighbours share a place, or use a surface, s(x, y)."
+        )
     if len(smooths) > MAX_SMOOTHS:
         raise InputError(f"it has {len(smooths)} smooth curves, and the limit is {MAX_SMOOTHS}. Use fewer levels.")
     if (cells := len(sample) * sum(each.penalties.shape[1] for each in smooths)) > MAX_SMOOTH_CELLS:
@@ -54,7 +62,7 @@ def latent_terms(
             f"its smooths' bases hold {cells:,} values over these rows, and the limit is {MAX_SMOOTH_CELLS:,}. "
             "Use fewer smooths, or fit each group apart with by."
         )
-    clusters = [Clusters(term, term.predictor) for term in terms_of(structure, settings, sample, units)]
+    clusters = [Clusters(term, term.predictor) for term in terms_of(structure, settings, sample, np.append(units, 1))]
     terms = [*processes, *clusters]
     if len(terms) > 1 and sum(map(len, terms)) > MAX_LINKED and (core := Sparse(terms).pattern.widest) > MAX_LINKED:
         raise InputError(
@@ -66,7 +74,8 @@ def latent_terms(
 
 def refit_work(terms: list[Effects], rows: int) -> float:
     """About what a refit costs, in rows of a model without latent effects: a fixed part, the rows and dense algebra."""
-    dense = sum(len(term) ** 3 for term in terms if isinstance(term, Process) and term.term.kind == "field")
+    fields = [len(term) for term in terms if isinstance(term, Process) and term.term.kind == "field"]
+    dense = sum(places * min(places, MAX_EXACT_PLACES) ** 2 for places in fields)
     return 60_000 + 100 * rows + dense / 300 if terms else 10_000 + 30 * rows
 
 
@@ -93,7 +102,7 @@ def check_axes(term: LatentTerm, frame: pd.DataFrame) -> None:
         )
 
 
-def _processes(rule: Rule, sample: Sample) -> Iterator[Process]:
+def _processes(rule: Rule, sample: Sample, is_laplace: bool) -> Iterator[Process]:
     terms = _checked_terms(rule, sample.covariates, ("ar1", "field"))
     for term in terms:
         series = factor_of(sample.labels, term.within) if term.within else None
@@ -104,7 +113,7 @@ def _processes(rule: Rule, sample: Sample) -> Iterator[Process]:
         # Means are of the area that was sampled. The whole plane's has no bound where the range is beyond the map.
         counts = np.bincount(effects, sample.weights)
         shares, correlation = counts / counts.sum() if term.kind == "field" else None, _correlation(term, points)
-        yield Process(term, name, rule.parameter.name, rule.predictor, correlation, effects, series, shares)
+        yield Process(term, name, rule.parameter.name, rule.predictor, correlation, effects, series, shares, is_laplace)
 
 
 def _distinct(points: Floats, by_axis: bool) -> tuple[Floats, Integers]:
@@ -126,12 +135,7 @@ def _correlation(term: LatentTerm, points: Floats) -> Correlation:
         return Chains(points)
     if len(points) < _LEAST_VALUES:
         raise InputError(f"{term.name} needs at least {_LEAST_VALUES} different places. Remove it.")
-    if len(points) > MAX_PLACES:
-        raise InputError(
-            f"{term.name} has {len(points):,} different places, and the limit is {MAX_PLACES:,}. "
-            "Round the coordinates, so that near neighbours share a place, or use a surface, s(x, y)."
-        )
-    return ExactField(points, term.smoothness)
+    return (ExactField if len(points) <= MAX_EXACT_PLACES else NeighbourField)(points, term.smoothness)
 
 
 def _smooths(rule: Rule, sample: Sample, unit: float) -> Iterator[Smooth]:

@@ -15,7 +15,8 @@ from verosim.arrays import Floats, Integers
 from verosim.models.latent.correlations import Field, Inverse, Kriging, at_last_range
 from verosim.numerics.ranks import lexical_order
 
-NEIGHBOURS = 16
+_NEIGHBOURS, _FEWER_NEIGHBOURS, _MANY_PLACES = 30, 20, 20_000
+"""Past so many places, the factor of the larger number would not fit in 4 GB."""
 _KRIGING_NEIGHBOURS = 50
 _CHUNK = 500
 """Places at a time, whose small matrices then stay in the processor's cache."""
@@ -26,9 +27,10 @@ _GROWTH = 1.25
 
 
 class NeighbourField(Field):
-    def __init__(self, points: Floats, smoothness: float, neighbours: int = NEIGHBOURS) -> None:
+    def __init__(self, points: Floats, smoothness: float, neighbours: int = 0) -> None:
         super().__init__(points, smoothness)
-        self.places, self.neighbours = points, neighbours
+        self.places = points
+        self.neighbours = neighbours or (_NEIGHBOURS if len(points) <= _MANY_PLACES else _FEWER_NEIGHBOURS)
 
     @cached_property
     def _sets(self) -> Integers:

@@ -1,0 +1,68 @@
+"""Hessians for searches where each costs several gradients: a known one nearby, updated by the change of the gradient.
+
+The update is BFGS (Nocedal and Wright, Numerical Optimization, 2006, section 6.1).
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from verosim.arrays import Floats, Integers
+from verosim.numerics.objective import Evaluation, Objective
+
+_REACH = 1.0
+"""In coordinates, from where a Hessian was last worked out. Along an asymptote it shrinks several times over this."""
+_MOST_CHANGE = 2.0
+"""Of the curvature along a step, as a factor. If it changes more, so will that across it."""
+_NO_STEP = 1e-4
+"""Over a shorter one, the change of the gradient may be rounding."""
+_MOST_POINTS, _MOST_CELLS = 2_000, 4_000_000
+
+
+class _Known(NamedTuple):
+    theta: Floats
+    at: Evaluation
+    anchor: Floats
+    """Where its Hessian was worked out."""
+
+
+class Secants:
+    """An `Objective` with the same values and gradients. A point that is asked for again costs nothing."""
+
+    def __init__(self, objective: Objective) -> None:
+        self.objective, self._function = objective, -1
+        self._known: deque[_Known] = deque()
+        self._points = np.zeros((0, 0))
+
+    def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        if order < 2 or barrier or not len(theta):
+            return self.objective(theta, which, order=order, barrier=barrier)
+        found = [self._at(theta[[number]], which[[number]]) for number in range(len(theta))]
+        return Evaluation(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _at(self, theta: Floats, which: Integers) -> Evaluation:
+        if which[0] != self._function:
+            self._function, self._points = which[0], np.zeros((0, theta.size))
+            self._known = deque(maxlen=min(_MOST_POINTS, 1 + _MOST_CELLS // theta.size**2))
+        near = self._known[((self._points - theta) ** 2).sum(axis=1).argmin()] if self._known else None
+        if near and (near.theta == theta).all():
+            return near.at
+        new = near and self._updated(near, theta, which) or _Known(theta, self.objective(theta, which), theta)
+        if new.at.is_finite[0]:
+            self._known.append(new)
+            self._points = np.vstack([self._points, theta])[-len(self._known) :]
+        return new.at
+
+    def _updated(self, near: _Known, theta: Floats, which: Integers) -> _Known | None:
+        if not np.abs(theta - near.anchor).max() < _REACH:
+            return None
+        at = self.objective(theta, which, order=1)._replace(hessian=near.at.hessian)
+        step, change = (theta - near.theta)[0], (at.gradient - near.at.gradient)[0]
+        if np.abs(step).max() < _NO_STEP or not at.is_finite[0]:
+            return _Known(theta, at, near.anchor)
+        expected = at.hessian[0] @ step
+        if not -_MOST_CHANGE * (step @ expected) > -(step @ change) > -(step @ expected) / _MOST_CHANGE:
+            return None
+        hessian = at.hessian + np.outer(change, change) / (step @ change) - np.outer(expected, expected) / (step @ expected)
+        return _Known(theta, at._replace(hessian=hessian), near.anchor)
