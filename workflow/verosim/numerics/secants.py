@@ -17,6 +17,7 @@ _MOST_CHANGE = 2.0
 """Of the curvature along a step, as a factor. If it changes more, so will that across it."""
 _NO_STEP = 1e-4
 """Over a shorter one, the change of the gradient may be rounding."""
+_SAME_POINT = 1e-11
 _MOST_POINTS, _MOST_CELLS = 2_000, 4_000_000
 
 
@@ -46,7 +47,7 @@ class Secants:
             self._function, self._points = which[0], np.zeros((0, theta.size))
             self._known = deque(maxlen=min(_MOST_POINTS, 1 + _MOST_CELLS // theta.size**2))
         near = self._known[((self._points - theta) ** 2).sum(axis=1).argmin()] if self._known else None
-        if near and (near.theta == theta).all():
+        if near and np.abs(near.theta - theta).max() < _SAME_POINT:
             return near.at
         new = near and self._updated(near, theta, which) or _Known(theta, self.objective(theta, which), theta)
         if new.at.is_finite[0]:

@@ -10,12 +10,14 @@ from verosim.models.latent.smoothing import Smoothing
 from verosim.models.mixed import starts as mixed
 from verosim.numerics.curvature import Curvature
 from verosim.numerics.newton import TOLERANCE, climb
-from verosim.numerics.objective import Objective, Obstacles
-from verosim.numerics.optimum import Ending
+from verosim.numerics.objective import Objective, Obstacles, renumbered
+from verosim.numerics.optimum import Ending, Optimum
 
 _ROUGH_STEPS = 30
-_NEAR, _SHARP, _LEVEL = 0.05, 1.0, 0.01
+_NEAR, _SHARP, _LEVEL = 0.02, 2.0, 0.005
 """A decrement, and two curvatures. On the way to a boundary, the curvature is at most four times the decrement."""
+_VISIBLE = 2.5
+"""In coordinates from the start. No further out, a search still sees which way the likelihood rises."""
 _USUAL_SD = 0.6
 """Of a series or a field, in its predictor's unit."""
 _NO_CORRELATION = 1e-4
@@ -33,18 +35,25 @@ def first_start(design: LatentDesign) -> Floats:
     return start
 
 
-def approached(rough: Objective, start: Floats, obstacles: Obstacles) -> Floats:
-    """Where searches with a rough Hessian end, which leaves the exact one a single step to a sharp peak.
+def approached(design: LatentDesign, rough: Objective, start: Floats, obstacles: Obstacles) -> Floats:
+    """Where searches with a rough Hessian end, from one start. That leaves the exact one a single step to a sharp peak.
 
-    The way to a boundary is left to the exact search, which knows one by how the likelihood levels off.
+    A blunt peak may have a rival at another range. The way to a boundary is left to the exact search, which knows one
+    by how the likelihood levels off.
     """
-    for tolerance in (_NEAR, TOLERANCE / 10):
-        found = climb(rough, start, obstacles, tolerance, iterations=_ROUGH_STEPS, value_only=True)
-        curvatures = Curvature.of(np.nan_to_num(found.hessian)).values[:, :1] * (found.ending[:, None] == Ending.PEAK)
-        start = np.where(curvatures > _LEVEL, found.theta, start)
-        if (curvatures < _SHARP).any():
-            break
-    return start
+
+    def searched(starts: Floats, tolerance: float) -> tuple[Optimum, float]:
+        objective = renumbered(rough, np.zeros(len(starts), np.intp))
+        best = climb(objective, starts, obstacles, tolerance, iterations=_ROUGH_STEPS, value_only=True).best_of(1)
+        is_peak = best.ending[0] == Ending.PEAK
+        return best, Curvature.of(best.hessian).values.min(initial=np.inf) if is_peak else 0
+
+    best, curvature = searched(start, _NEAR)
+    if curvature < _SHARP and design.processes:
+        best, curvature = searched(np.concatenate([best.theta, *_at_other_ranges(design, start)]), _NEAR)
+    if curvature > _SHARP:
+        best, curvature = searched(best.theta, TOLERANCE / 10)
+    return np.asarray(best.theta if curvature > _LEVEL else start + np.clip(best.theta - start, -_VISIBLE, _VISIBLE))
 
 
 def after_smoothing(smoothing: Smoothing) -> Floats:
@@ -53,13 +62,17 @@ def after_smoothing(smoothing: Smoothing) -> Floats:
 
 
 def scattered(design: LatentDesign, start: Floats, round_number: int) -> list[Floats]:
-    """With the shortest and the longest ranges, between which a likelihood may have two peaks."""
-    found, size = [start.copy(), start.copy()], design.fixed.structure.size
+    size = design.fixed.structure.size
+    fixed = design.fixed.scattered(start[:, :size], round_number)[:2]
+    return _at_other_ranges(design, start) + [np.hstack([each, start[:, size:]]) for each in fixed]
+
+
+def _at_other_ranges(design: LatentDesign, start: Floats) -> list[Floats]:
+    """The shortest and the longest, between which a likelihood may have two peaks."""
+    found = [start.copy(), start.copy()]
     for term, (_, place) in design.processes.items():
         found[0][:, place], _, found[1][:, place] = _log_ranges(term)
-    return found + [
-        np.hstack([each, start[:, size:]]) for each in design.fixed.scattered(start[:, :size], round_number)[:2]
-    ]
+    return found
 
 
 def without_white_processes(design: LatentDesign, theta: Floats, start: Floats) -> Floats:
