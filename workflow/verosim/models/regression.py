@@ -30,7 +30,7 @@ from verosim.models.rows import Rows
 from verosim.models.spans import measures
 from verosim.numerics.objective import Target
 
-Integration = Literal["", "exact", "quadrature", "laplace"]
+Integration = Literal["", "exact", "quadrature", "laplace", "variational"]
 _LEAST_PLACES, _PLACES_A_DEGREE = 120, 6
 CLUSTER_COLUMNS = ["parameter", "factor", "level", "term", "estimate", "se"]
 
@@ -176,6 +176,10 @@ class Regression(Model):
     def integration(self) -> Integration:
         """How the random effects are integrated out, if there are any."""
         return ""
+
+    def loglik_error(self, theta: Floats) -> float:
+        """About how far a batch of one's log-likelihood at this point may be off, where a field is approximated."""
+        return 0.0
 
     @property
     def cluster_counts(self) -> dict[str, int]:

@@ -31,6 +31,8 @@ class Models(OfModel, Published):
     refits_boundary: int
     resampling: str
     integration: str
+    loglik_error: float
+    """Where a large field is approximated."""
     r2: float
     r2_conditional: float
     icc: float

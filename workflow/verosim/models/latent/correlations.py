@@ -183,40 +183,45 @@ class ExactField(Field):
     """By dense algebra."""
 
     @cached_property
+    def _is_entry(self) -> Flags:
+        return ~np.tri(len(self.points), k=-1, dtype=bool)
+
+    @cached_property
     def _distances(self) -> Floats:
-        return np.asarray(spatial.distance.cdist(self.points, self.points))
+        return np.asarray(spatial.distance.cdist(self.points, self.points)[self._is_entry])
 
     @cached_property
     def entries(self) -> Integers:
-        return np.stack(np.tril_indices(len(self.points)))
+        return np.stack(np.nonzero(self._is_entry))
 
     @at_last_range
-    def _whole_inverse(self, log_range: float) -> tuple[Floats, float]:
-        matrix = self._correlations(self._distances, log_range)
+    def inverse(self, log_range: float) -> Inverse:
+        matrix = np.zeros(self._is_entry.shape)
+        matrix[self._is_entry] = self._correlations(self._distances, log_range)
         np.fill_diagonal(matrix, 1)
         root = sparse_cholesky.cholesky(matrix.T)
-        lower = lapack.dpotri(root, lower=True)[0]
-        whole = lower + lower.T
-        np.fill_diagonal(whole, lower.diagonal())
-        return whole, -sparse_cholesky.log_determinant(root)
+        log_determinant = -sparse_cholesky.log_determinant(root)
+        return Inverse(lapack.dpotri(root, lower=True, overwrite_c=True)[0].T[self._is_entry], log_determinant)
 
-    @cached_property
-    def _is_entry(self) -> Flags:
-        return np.tri(len(self.points), dtype=bool)
-
-    def inverse(self, log_range: float) -> Inverse:
-        whole, log_determinant = self._whole_inverse(log_range)
-        return Inverse(whole[self._is_entry], log_determinant)
+    def _whole(self, values: Floats) -> Floats:
+        """The symmetric matrix with these entries."""
+        matrix = np.empty(self._is_entry.shape)
+        matrix[self._is_entry] = matrix.T[self._is_entry] = values
+        return matrix
 
     @at_last_range
     def slopes(self, log_range: float) -> Inverse:
-        inverse, _ = self._whole_inverse(log_range)
-        change = inverse @ self._changes(self._distances, log_range)
+        inverse = self._whole(self.inverse(log_range).values)
+        change = inverse @ self._whole(self.own_slopes(log_range))
         return Inverse(-(change @ inverse)[self._is_entry], -float(change.trace()))
+
+    def own_slopes(self, log_range: float) -> Floats:
+        """Of the correlations themselves, at the entries."""
+        return self._changes(self._distances, log_range)
 
     def kriging(self, log_range: float, points: Floats) -> Kriging:
         correlations = self._correlations(spatial.distance.cdist(points, self.points), log_range)
-        weights = correlations @ self._whole_inverse(log_range)[0]
+        weights = correlations @ self._whole(self.inverse(log_range).values)
         return Kriging(sparse.csr_array(weights), np.maximum(1 - np.vecdot(weights, correlations), 0))
 
 

@@ -20,10 +20,12 @@ from verosim.models.independent.inputs import Inputs
 from verosim.models.independent.model import Independent
 from verosim.models.independent.small_sample import is_normal_linear
 from verosim.models.interface import Edge
+from verosim.models.latent.correlations import ExactField
 from verosim.models.latent.effects import LEAST_SD, Clusters, Effects, Process
 from verosim.models.latent.row_terms import RowTerms
 from verosim.models.latent.smooths import Smooth
 from verosim.models.latent.sums import Blocks, SummedTerms
+from verosim.models.latent.vecchia import NeighbourField
 from verosim.models.mixed.integration import is_exact
 from verosim.models.rows import Rows
 from verosim.numerics.sparse_cholesky import Pattern
@@ -95,6 +97,11 @@ class Sparse:
         """Of the effects' precision, term after term."""
         own = (at.start + term.entries for term, at in zip(self.terms, self.effects, strict=True))
         return np.concatenate([np.zeros((2, 0), np.intp), *own], axis=1)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How often each of those is in the matrix."""
+        return np.where(np.equal(*self.entries), 1.0, 2.0)
 
     @cached_property
     def entry_runs(self) -> list[slice]:
@@ -214,10 +221,20 @@ class LatentDesign:
         processes = [each for each in self.processes if not each.keeps_to_laplace]
         if not processes or self.is_exact or self.summed or len(self.predictors) > 1 or self.fixed.faults:
             return False
-        linear = [matrix[:, : at.stop - at.start] @ self.fixed.starts[0][0, at] for (matrix, _), at in zip(self.columns[0], self.fixed.structure.slices, strict=True)]
+        start = np.pad(self.fixed.starts[0][0], (0, self.searched))
+        linear = [matrix @ start[places] for matrix, places in self.columns[0]]
         (own,), rows = self.predictors, RowTerms(self.fixed, self.fixed.rows)(linear, 0)
         information = abs(rows.second.get((own, own), np.zeros(1)).sum()) * self.units[own] ** 2
         return bool(information < _LITTLE_INFORMATION * max(map(len, processes)))
+
+    def with_fewer_neighbours(self) -> "LatentDesign | None":
+        """Half as many, in each field that is approximated. None if all are exact."""
+        terms = list(self.sparse.terms)
+        for process in self.processes:
+            if isinstance(field := process.correlation, NeighbourField):
+                rougher = NeighbourField(field.points, field.smoothness, field.neighbours // 2)
+                terms[terms.index(process)] = replace(process, correlation=rougher)
+        return None if terms == self.sparse.terms else replace(self, sparse=replace(self.sparse, terms=terms))
 
     @cached_property
     def predictors(self) -> list[int]:
@@ -258,6 +275,12 @@ class LatentDesign:
     def processes(self) -> dict[Process, Integers]:
         """With the places of their two coordinates."""
         return {term: np.r_[at.coordinates] for term, at in self.terms.items() if isinstance(term, Process)}
+
+    @cached_property
+    def lone_field(self) -> Process | None:
+        """An exact field, if it is the only sparse term of independent rows."""
+        fields = [each for each in self.processes if isinstance(each.correlation, ExactField)]
+        return fields[0] if fields and len(self.terms) == 1 and not self.summed else None
 
     @property
     def clusters(self) -> list[Clusters]:

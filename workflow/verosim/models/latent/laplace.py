@@ -16,6 +16,7 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.models.latent import variational
+from verosim.models.latent.correlations import ExactField
 from verosim.models.latent.curvature import Precision, ordered
 from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.mode import Integrand, Joint, Mode
@@ -164,15 +165,30 @@ class Laplace:
         left = np.column_stack([spread, effects[:first], adjoint[:first]])
         right = np.column_stack([spread, (effects + adjoint)[:first], effects[:first]])
         for (term, at), run in zip(design.terms.items(), design.sparse.entry_runs, strict=True):
-            moments = _products(left[at.effects], right[at.effects], term.entries)
-            moments += whole.factor.inverse[design.sparse.slots[run]]
-            moments[term.entries[0] != term.entries[1]] *= 2
-            slopes = term.slopes(theta[at.coordinates])
-            gradient[at.coordinates] = [(each.log_determinant - each.values @ moments) / 2 for each in slopes]
+            inverse, own = whole.factor.inverse[design.sparse.slots[run]], theta[at.coordinates]
+            if term is design.lone_field:
+                gradient[at.coordinates] = self._lone_field_slopes(mode, inverse, left, right)
+                continue
+            moments = (inverse + _products(left[at.effects], right[at.effects], term.entries)) * design.sparse.counts[run]
+            gradient[at.coordinates] = [(each.log_determinant - each.values @ moments) / 2 for each in term.slopes(own)]
         variances = (whole.border_spread[: len(effects) - first] ** 2).sum(axis=1)
         excess = 1 / mode.joint.prior.border - variances - (effects * (effects + 2 * adjoint))[first:]
         for smooth, at in design.wiggles.items():
             gradient[at.coordinates] = np.exp(theta[at.coordinates]) * (smooth.penalties @ excess[at.effects]) / 2
+
+    def _lone_field_slopes(self, mode: Mode, inverse: Floats, left: Floats, right: Floats) -> Floats:
+        """The same without the products of dense matrices that dQ takes: half of tr((Q M Q - Q) dK), for a covariance K.
+
+        The rows add only a diagonal D to Q, so that Q H⁻¹ Q - Q = D H⁻¹ D - D.
+        """
+        field, prior, counts = self.design.lone_field, mode.joint.prior, self.design.sparse.counts
+        assert field and isinstance(field.correlation, ExactField)
+        (rows, columns), (log_sd, log_range) = field.entries, mode.joint.theta[self.design.processes[field]]
+        added = self.integrand.effects.sparse[field.predictor].T @ mode.trial.rows.second[(field.predictor,) * 2]
+        pulls = prior.matrix @ right
+        excess = added[rows] * added[columns] * inverse + _products(prior.matrix @ left, pulls, field.entries)
+        by_sd = prior.values @ (inverse * counts) + (left * pulls).sum() - len(field)
+        return np.array([by_sd, np.exp(2 * log_sd) * (excess @ field.correlation.own_slopes(log_range))])
 
     def _hessian(self, mode: Mode, gradient: Floats) -> Floats:
         joint, lead = mode.joint, self.integrand.linear[0].places
@@ -201,5 +217,5 @@ def _found(joint: Joint, start: Floats) -> Mode:
 def _products(left: Floats, right: Floats, entries: Integers) -> Floats:
     """These entries of left @ right'."""
     if entries.shape[1] > len(left) ** 2 / 4:
-        return np.asarray((left @ right.T)[*entries])
+        return np.asarray((left @ right.T).take(entries[0] * len(left) + entries[1]))
     return np.asarray(sum(one[entries[0]] * other[entries[1]] for one, other in zip(left.T, right.T, strict=True)))

@@ -8,7 +8,6 @@ from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.effects import Process
 from verosim.models.latent.smoothing import Smoothing
 from verosim.models.mixed import starts as mixed
-from verosim.numerics.curvature import Curvature
 from verosim.numerics.newton import TOLERANCE, climb
 from verosim.numerics.objective import Objective, Obstacles, renumbered
 from verosim.numerics.optimum import Ending, Optimum
@@ -45,8 +44,9 @@ def approached(design: LatentDesign, rough: Objective, start: Floats, obstacles:
     def searched(starts: Floats, tolerance: float) -> tuple[Optimum, float]:
         objective = renumbered(rough, np.zeros(len(starts), np.intp))
         best = climb(objective, starts, obstacles, tolerance, iterations=_ROUGH_STEPS, value_only=True).best_of(1)
-        is_peak = best.ending[0] == Ending.PEAK
-        return best, Curvature.of(best.hessian).values.min(initial=np.inf) if is_peak else 0
+        if best.ending[0] != Ending.PEAK:
+            return best, 0
+        return best, np.linalg.eigvalsh(-best.hessian[0, : design.searched, : design.searched]).min(initial=np.inf)
 
     best, curvature = searched(start, _NEAR)
     if curvature < _SHARP and design.processes:

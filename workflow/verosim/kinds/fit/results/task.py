@@ -130,8 +130,10 @@ class Worker:
             return
         self._contenders[name] = Contender.of(fits.model, fits.logliks, self._witnesses)
         self._recorder(name).clusters(model)
-        self._recorder(name).diagnoses(fits.diagnoses, fits.notes)
-        columns = {"k": model.sizes, "loglik": fits.logliks, "measure": model.measures}
+        error = float(f"{model.loglik_error(fits.maxima.theta):.2g}") if len(fits.usable) else 0.0
+        approximate = [Diagnosis("neighbours", {"error": error})] if error else []
+        self._recorder(name).diagnoses(fits.diagnoses, [each + approximate for each in fits.notes])
+        columns = {"k": model.sizes, "loglik": fits.logliks, "loglik_error": error, "measure": model.measures}
         columns |= {"intervals": model.interval_methods, "integration": model.integration} | explained(fits)
         self._add_models(
             name, fits.diagnoses, model.counts, message=list(map(fits.message, range(model.members))), **columns
@@ -145,7 +147,7 @@ class Worker:
         counts = [len(rows) if self.sample.weights is None else self.sample.weights[rows].sum() for rows in self.rows]
         failure = Diagnosis("too_few")
         self._recorder(name).diagnoses([failure] * len(counts))
-        unknown = {"k": 0, "loglik": np.nan, "measure": "", "intervals": "", "integration": ""}
+        unknown = {"k": 0, "loglik": np.nan, "loglik_error": np.nan, "measure": "", "intervals": "", "integration": ""}
         unknown |= dict.fromkeys(MEASURES, np.nan)
         self._add_models(name, [failure] * len(counts), counts, message=failure.message, **unknown)
 
