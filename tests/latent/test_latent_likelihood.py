@@ -236,8 +236,8 @@ def test_a_slip_is_named(formula, message):
 
 
 def test_too_many_places_are_refused_at_once():
-    table = pd.DataFrame(np.random.default_rng(1).normal(size=(20_000, 3)), columns=["east", "north", "y"])
-    with pytest.raises(verosim.InputError, match="20,000 different places"):
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(100_001, 3)), columns=["east", "north", "y"])
+    with pytest.raises(verosim.InputError, match="100,001 different places"):
         fit(table, "~ field(east, north)")
 
 

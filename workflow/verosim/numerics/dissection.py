@@ -34,10 +34,7 @@ class Front(NamedTuple):
 
 def fronts(unknowns: Integers, links: Integers, slots: Integers, places: Floats | None) -> list[Front]:
     """Children before their parent. `places` are by unknown and axis; without them there is one front."""
-    if places is None:
-        parts = [(unknowns, 0)]
-    else:
-        parts = list(_parts(unknowns, links, places))
+    parts = [(unknowns, 0)] if places is None else list(_parts(unknowns, links, places))
     order, ends = np.concatenate([own for own, _ in parts]), np.cumsum([len(own) for own, _ in parts])
     ranks = np.zeros(unknowns.max(initial=0) + 1, np.intp)
     ranks[order] = np.arange(len(order))

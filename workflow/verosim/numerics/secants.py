@@ -49,7 +49,7 @@ class Secants:
         near = self._known[((self._points - theta) ** 2).sum(axis=1).argmin()] if self._known else None
         if near and np.abs(near.theta - theta).max() < _SAME_POINT:
             return near.at
-        new = near and self._updated(near, theta, which) or _Known(theta, self.objective(theta, which), theta)
+        new = (near and self._updated(near, theta, which)) or _Known(theta, self.objective(theta, which), theta)
         if new.at.is_finite[0]:
             self._known.append(new)
             self._points = np.vstack([self._points, theta])[-len(self._known) :]
@@ -65,5 +65,7 @@ class Secants:
         expected = at.hessian[0] @ step
         if not -_MOST_CHANGE * (step @ expected) > -(step @ change) > -(step @ expected) / _MOST_CHANGE:
             return None
-        hessian = at.hessian + np.outer(change, change) / (step @ change) - np.outer(expected, expected) / (step @ expected)
+        hessian = (
+            at.hessian + np.outer(change, change) / (step @ change) - np.outer(expected, expected) / (step @ expected)
+        )
         return _Known(theta, at._replace(hessian=hessian), near.anchor)

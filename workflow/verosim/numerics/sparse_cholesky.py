@@ -3,8 +3,8 @@
 Unknowns that have few neighbours, and none among each other, are eliminated together in a round (multiple minimum
 degree: Liu, ACM Transactions on Mathematical Software 11, 1985), by a few operations on whole arrays. What is left, the
 core, goes to LAPACK: as one dense block, as a tree of them where it lies on a map (the multifrontal method: Liu, SIAM
-Review 34, 1992), or as a tridiagonal matrix. The inverse runs back through all of them by Takahashi's recursion (Erisman
-and Tinney, Communications of the ACM 18, 1975).
+Review 34, 1992), or as a tridiagonal matrix. The inverse runs back through all of them by Takahashi's recursion
+(Erisman and Tinney, Communications of the ACM 18, 1975).
 """
 
 from collections.abc import Iterator

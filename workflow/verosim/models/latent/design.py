@@ -217,7 +217,7 @@ class LatentDesign:
 
     @cached_property
     def is_variational(self) -> bool:
-        """Whether the rows say so little of each effect of a series or a field that Laplace's approximation may fail."""
+        """Whether the rows say so little of each effect of a series or field that Laplace's approximation may fail."""
         processes = [each for each in self.processes if not each.keeps_to_laplace]
         if not processes or self.is_exact or self.summed or len(self.predictors) > 1 or self.fixed.faults:
             return False

@@ -92,7 +92,9 @@ class Laplace:
         unknown = np.full(self.integrand.terms.width, _FIRST_VARIANCE) if self.design.is_variational else None
         cold = _Solved(member, theta, np.zeros(self.integrand.size), unknown)
         recent = [each for each in self._recent if each.member == member]
-        near = recent[np.abs(np.array([each.theta for each in recent]) - theta).sum(axis=1).argmin()] if recent else cold
+        near = (
+            recent[np.abs(np.array([each.theta for each in recent]) - theta).sum(axis=1).argmin()] if recent else cold
+        )
         try:
             mode = _found(Joint(self.integrand, theta, member, barrier, near.variances), near.effects)
         except np.linalg.LinAlgError:
@@ -169,7 +171,9 @@ class Laplace:
             if term is design.lone_field:
                 gradient[at.coordinates] = self._lone_field_slopes(mode, inverse, left, right)
                 continue
-            moments = (inverse + _products(left[at.effects], right[at.effects], term.entries)) * design.sparse.counts[run]
+            moments = (inverse + _products(left[at.effects], right[at.effects], term.entries)) * design.sparse.counts[
+                run
+            ]
             gradient[at.coordinates] = [(each.log_determinant - each.values @ moments) / 2 for each in term.slopes(own)]
         variances = (whole.border_spread[: len(effects) - first] ** 2).sum(axis=1)
         excess = 1 / mode.joint.prior.border - variances - (effects * (effects + 2 * adjoint))[first:]
@@ -177,7 +181,7 @@ class Laplace:
             gradient[at.coordinates] = np.exp(theta[at.coordinates]) * (smooth.penalties @ excess[at.effects]) / 2
 
     def _lone_field_slopes(self, mode: Mode, inverse: Floats, left: Floats, right: Floats) -> Floats:
-        """The same without the products of dense matrices that dQ takes: half of tr((Q M Q - Q) dK), for a covariance K.
+        """The same without the dense products that dQ takes: half of tr((Q M Q - Q) dK), for a covariance K.
 
         The rows add only a diagonal D to Q, so that Q H⁻¹ Q - Q = D H⁻¹ D - D.
         """
@@ -206,7 +210,9 @@ class Laplace:
 
     def _gradient_beside(self, known: Mode, joint: Joint) -> Floats:
         is_laplace = joint.variances is None
-        mode = joint.mode_beside(known) if is_laplace else variational.settled(joint, known.trial.effects, known.precision)
+        mode = (
+            joint.mode_beside(known) if is_laplace else variational.settled(joint, known.trial.effects, known.precision)
+        )
         return self._gradient(mode, self._whole(mode))
 
 

@@ -41,7 +41,8 @@ from verosim.models.quantities import Points, Quantity
 from verosim.models.regression import Integration, Regression, SmoothCurve, places_along
 from verosim.models.rows import Rows
 from verosim.models.scores import Scores
-from verosim.numerics.objective import Evaluation, Objective, Target
+from verosim.numerics.objective import Evaluation, Objective, Target, renumbered
+from verosim.numerics.secants import Secants
 from verosim.numerics.sparse_cholesky import Factor
 from verosim.study.model_settings import ModelSettings
 
@@ -94,6 +95,8 @@ class Latent(Regression):
 
     @property
     def integration(self) -> Integration:
+        if self.design.is_variational:
+            return "variational"
         return "" if not self.design.terms else "exact" if self.design.is_exact else "laplace"
 
     @cached_property
@@ -187,7 +190,7 @@ class Latent(Regression):
         return np.hstack([theta[:, : self.design.searched], np.tile(self._smoothness, (len(theta), 1))])
 
     def _evaluate(
-        self, laplace: Laplace, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0
+        self, laplace: Objective, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0
     ) -> Evaluation:
         count, normals = self.design.searched, theta[:, self.design.searched :]
         value, gradient, own = laplace(self.with_smoothness(theta), which, order=order, barrier=barrier)
@@ -201,7 +204,24 @@ class Latent(Regression):
 
     @cached_property
     def search_objective(self) -> Objective:
-        return partial(self._evaluate, replace(self._laplace, is_rough=True))
+        return partial(self._evaluate, Secants(replace(self._laplace, is_rough=True)))
+
+    def first_starts(self, members: Integers) -> list[Floats]:
+        rough, obstacles = self.search_objective, self.geometry.obstacles
+        near = (
+            starts.approached(self.design, renumbered(rough, each), self.starts[0][each], obstacles)
+            for each in members[:, None]
+        )
+        return [np.concatenate(list(near))]
+
+    @np.errstate(all="ignore")
+    def loglik_error(self, theta: Floats) -> float:
+        """How far half the neighbours move it. That is nearly always more than the error that is left."""
+        if not (rougher := self.design.with_fewer_neighbours()):
+            return 0.0
+        both = self._laplace, Laplace(Integrand(rougher, self.rows), self._laplace.is_held)
+        own, other = (self._evaluate(each, theta, np.zeros(1, np.intp), order=0).value[0] for each in both)
+        return float(abs(own - other))
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -210,7 +230,6 @@ class Latent(Regression):
             int(2 * refit_work(self.design.sparse.terms, self.rows.width)),
             self.structure.obstacles._replace(noise=_NOISE),
             separable=self.structure.separable,
-            has_costly_hessian=True,
             edges=self.design.edges(self.is_restricted),
             quadratic=(*means, *range(self.design.printed, self.design.width)),
             log_sds=self.design.log_scales,

@@ -26,7 +26,10 @@ class RowTerms:
     def __call__(self, linear: list[Floats], member: int, barrier: float = 0.0) -> Jet:
         """Weighted, with derivatives by the predictors. Every array has an entry for each row, on its last axis."""
         if member != self._member:
-            self._member, self._own = member, [each.pick(slice(member, member + 1), slice(None)) for each in self.blocks]
+            self._member, self._own = (
+                member,
+                [each.pick(slice(member, member + 1), slice(None)) for each in self.blocks],
+            )
         total = Jet(np.zeros(shape := (*max((each.shape[:-1] for each in linear), key=len), self.width)))
         for block in self._own:
             places = block.source[0] if block.source.size < self.width else slice(None)

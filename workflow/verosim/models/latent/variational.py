@@ -21,7 +21,7 @@ _LONGEST_STEP = 2.0
 
 
 def settled(joint: Joint, start: Floats, nearby: Precision | None = None) -> Mode:
-    """From the joint's variances, by Anderson's mixing (Journal of the ACM 12, 1965). Raises LinAlgError if it fails."""
+    """From the joint's variances, by Anderson's mixing (Journal of the ACM 12, 1965). May raise LinAlgError."""
     assert joint.variances is not None
     logs, (predictor,) = np.log(joint.variances), joint.integrand.varying
     images, misses = list[Floats](), list[Floats]()

@@ -2,7 +2,8 @@
 
 The places are taken from coarse to fine, which is far more accurate than a sweep (Guinness, Technometrics 60, 2018),
 and each effect depends only on its nearest earlier neighbours. That is a normal distribution in its own right. If K is
-the correlation of a place and its neighbours, and x is the first column of K⁻¹, the place adds x x' / x[0] to the inverse.
+the correlation of a place and its neighbours, and x is the first column of K⁻¹, the place adds x x' / x[0] to the
+inverse.
 """
 
 from collections.abc import Iterator
@@ -69,7 +70,9 @@ class NeighbourField(Field):
         return np.asarray(np.linalg.norm(np.subtract(*self.points[self.entries]), axis=1))
 
     def _matrices(self, log_range: float) -> Iterator[Floats]:
-        correlations = np.append(np.where(np.equal(*self.entries), 1, self._correlations(self._distances, log_range)), 0)
+        correlations = np.append(
+            np.where(np.equal(*self.entries), 1, self._correlations(self._distances, log_range)), 0
+        )
         return (correlations.take(cells) for cells in self._cells)
 
     @at_last_range
