@@ -315,10 +315,8 @@ class Latent(Regression):
         if key not in self._last_conditional:
             self._last_conditional.clear()
             (point,) = self.with_smoothness(theta[None])
-            spread = self.smoothing.spread if self.smoothing else np.zeros((0, 0))
-            self._last_conditional[key] = Conditional(
-                self._laplace.mode(point, member), self.design.saturated(point)[1], spread
-            )
+            mode, saturation = self._laplace.mode(point, member), self.design.saturated(point)[1]
+            self._last_conditional[key] = Conditional(mode, saturation)
         return self._last_conditional[key]
 
     @cached_property
