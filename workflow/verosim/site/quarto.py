@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -20,13 +21,17 @@ CACHE_VARIABLE = {"darwin": "HOME", "win32": "LOCALAPPDATA"}.get(sys.platform, "
 COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 VERSION = re.compile(r"^(\d+)\.(\d+)\.\d+", re.MULTILINE)
 LAST_LINES = 15
+THEME_CACHE = Path(".quarto/project-cache")
+"""In a project. Filling it, by parsing Bootstrap's sources, is a third of a small site's render."""
 
 
 def render(project: Path) -> str:
     """Render into `project / OUTPUT`, and give what Quarto printed."""
-    _check_version(project)
+    kept_theme = platformdirs.user_cache_path("verosim") / f"quarto-{_checked_version(project)}"
     shutil.rmtree(project / OUTPUT, ignore_errors=True)
+    _copy_if_absent(kept_theme, project / THEME_CACHE)
     printed = run(["render"], project, "render the pages")
+    _copy_if_absent(project / THEME_CACHE, kept_theme)
     for page in (project / OUTPUT).rglob("*.html"):
         page.write_text(reveal(page.read_text(encoding="utf-8")), encoding="utf-8")
     search.write_index(project / OUTPUT)
@@ -54,12 +59,22 @@ def run(arguments: list[str], folder: Path, purpose: str) -> str:
     return printed
 
 
-def _check_version(folder: Path) -> None:
+def _checked_version(folder: Path) -> str:
     found = VERSION.search(run(["--version"], folder, "start"))
     if found and (int(found[1]), int(found[2])) < OLDEST:
         raise InputError(
             f"The site needs Quarto {OLDEST[0]}.{OLDEST[1]} or later, and {find_quarto()} is {found[0]}. {HOW_TO_GET}"
         )
+    return found[0] if found else "unknown"
+
+
+def _copy_if_absent(cache: Path, target: Path) -> None:
+    """Whole or not at all, since renders run side by side. A cache that cannot be copied only costs time."""
+    if cache.exists() and not target.exists():
+        with suppress(OSError):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=target.parent) as beside:
+                shutil.copytree(cache, Path(beside) / target.name).rename(target)
 
 
 def _caches(private: str) -> dict[str, str]:
