@@ -62,6 +62,26 @@ works <- list(
   large_binary = binary(y ~ x + (1 | g)),
   large_slopes = clustered(function(d) lmer(y ~ x + (1 + x | g), d, REML = FALSE)),
   large_crossed = clustered(function(d) lmer(y ~ x + (1 | g) + (1 | h), d, REML = FALSE)),
+  smooths = function(d) function() {
+    fitted <- bam(y ~ s(a) + s(b) + s(c) + s(d), poisson, d, discrete = TRUE)
+    predict(fitted, d[1:5, ], type = "response", se.fit = TRUE)$fit
+  },
+  series = clustered(function(d) glmmTMB(y ~ x + ar1(factor(time) + 0 | g), d, poisson)),
+  field = clustered(function(d) {
+    glmmTMB(y ~ x + exp(place + 0 | all), transform(d, place = numFactor(east, north), all = factor(1)), poisson)
+  }),
+  cox = function(d) function() {
+    fitted <- coxph(Surv(y, died) ~ ., d)
+    c(logLik(fitted), coef(fitted), sqrt(diag(vcov(fitted))))
+  },
+  nmixture = function(d) {
+    by_site <- function(column) matrix(column, nrow = length(unique(d$g)), byrow = TRUE)
+    frame <- unmarkedFramePCount(by_site(d$y), data.frame(x = by_site(d$x)[, 1]), list(wind = by_site(d$wind)))
+    function() {
+      fitted <- pcount(~ wind ~ x, frame)
+      c(logLik(fitted), coef(fitted), SE(fitted))
+    }
+  },
   # 500 trials with the effect and 500 without. Each is one refit, and Wald's test at a t's cut-off.
   power = function(d) {
     fitted <- glmer(cbind(y, n - y) ~ x + (1 | g), d, binomial)

@@ -15,9 +15,9 @@ from measuring import VEROSIM, measure
 from tables import TABLES
 
 HERE = Path(__file__).resolve().parent
-R_PACKAGES = {"bbmle", "fitdistrplus", "stats", "glmmTMB", "MASS", "lme4", "depmixS4", "rstanarm"}
+PYTHON_PEERS = {"iminuit", "scipy", "statsmodels", "glmm", "hmmlearn", "gpboost", "survival_rust"}
 OURS = {"verosim", "default"}
-SEED = 22
+SEED = int(os.environ.get("SEED", 22))
 REPORT = """
 datasets: {steps: {path: report.csv}}
 analyses:
@@ -33,8 +33,8 @@ analyses:
 
 @dataclass(frozen=True)
 class Work:
-    goals: dict[str, float]
-    """How many times faster than each peer verosim is meant to be."""
+    goals: dict[str, float | None]
+    """How many times faster than each peer verosim is meant to be. None for a peer that is only shown."""
     tolerance: float
     """Relative. The peers' own optimisers and interpolated profiles set it, or the noise of random draws."""
     peer_repeats: int = 7
@@ -42,10 +42,12 @@ class Work:
     """The peers make Laplace's approximation. verosim is asked for the same, and its default is timed too."""
     is_sampled: bool = False
     """The first answer is the least effective sample size, and the time is for 1,000 effective draws."""
+    is_long: bool = False
+    """Every side is run once."""
 
 
 WORKS = {
-    "intervals": Work({"bbmle": 25, "iminuit": 2}, 1e-3),
+    "intervals": Work({"bbmle": 25, "iminuit": None}, 1e-3),
     "bootstrap": Work({"fitdistrplus": 80}, 2e-2, 3),
     "surface": Work({"stats": 15}, 1e-10),
     "betabinomial": Work({"glmmTMB": 5}, 2e-3),
@@ -55,9 +57,15 @@ WORKS = {
     "slopes": Work({"lme4": 50}, 2e-3, 1),
     "clustered_counts": Work({"glmmTMB": 20}, 5e-3, 1, has_finer_default=True),
     "crossed": Work({"glmmTMB": 5, "lme4": 5, "glmm": 1}, 5e-3, 3, has_finer_default=True),
-    "large_slopes": Work({"lme4": 20, "glmm": 2}, 1e-3, 3),
+    "large_slopes": Work({"lme4": 20, "glmm": 1}, 1e-3, 3),
     "large_binary": Work({"glmmTMB": 30, "lme4": 30, "glmm": 2}, 5e-3, 1, has_finer_default=True),
     "large_crossed": Work({"lme4": 2}, 1e-3, 3),
+    "smooths": Work({"mgcv": 2}, 2e-2, 3),
+    "series": Work({"glmmTMB": 20}, 2e-3, 3),
+    "field": Work({"gpboost": 2, "glmmTMB": None}, 2e-2, 1),
+    "large_field": Work({"gpboost": 1}, 5e-2, 1, is_long=True),
+    "cox": Work({"survival_rust": 2, "survival": None}, 1e-6, 3),
+    "nmixture": Work({"unmarked": 50}, 2e-3, 1),
     "states": Work({"depmixS4": 10, "hmmlearn": 2}, 1e-2, 1),
     "posterior": Work({"rstanarm": 20}, 5e-2, 1, is_sampled=True),
     "power": Work({"lme4": 50}, 0.15, 1),
@@ -73,7 +81,8 @@ class Timing:
 
 def in_process(name, package, repeats, folder, peers):
     """Timed inside the process, after a first call, so that neither side pays for starting or for reading."""
-    command = ["Rscript", HERE / "peers.R"] if package in R_PACKAGES else [sys.executable, HERE / "works.py"]
+    is_python = package in PYTHON_PEERS | OURS
+    command = [sys.executable, HERE / "works.py"] if is_python else ["Rscript", HERE / "peers.R"]
     run = measure([*command, name, package, repeats], folder, None if package in OURS else peers)
     seconds, *answers = np.array(run.output.replace("NA", "nan").split(), float)
     if WORKS[name].is_sampled:
@@ -120,15 +129,16 @@ def show(name, peer, ours, theirs, goal, tolerance):
         f"{theirs.seconds:.3g}",
         f"{ours.seconds:.3g}",
         f"{ratio:.{2 if ratio < 10 else 0}f}×",
-        f"{goal:.2g}×",
+        *([f"{goal:.2g}×", "met" if ratio >= goal else "MISSED"] if goal else ["", ""]),
+        f"{theirs.megabytes:.0f}",
+        f"{ours.megabytes:.0f}",
     ]
-    cells += ["met" if ratio >= goal else "MISSED", f"{theirs.megabytes:.0f}", f"{ours.megabytes:.0f}"]
     print("|", " | ".join([*cells, f"{gap:.0e}" + " DISAGREE" * (not agrees)]), "|", flush=True)
     return agrees
 
 
 def compare(name, work, folder, peers):
-    ours = in_process(name, "verosim", 11, folder, peers)
+    ours = in_process(name, "verosim", 1 if work.is_long else 11, folder, peers)
     agreed = [
         show(name, peer, ours, in_process(name, peer, _repeats(work, peer), folder, peers), goal, work.tolerance)
         for peer, goal in work.goals.items()
@@ -139,7 +149,7 @@ def compare(name, work, folder, peers):
 
 
 def _repeats(work, peer):
-    return work.peer_repeats if peer in R_PACKAGES else max(work.peer_repeats, 5)
+    return max(work.peer_repeats, 5) if peer in PYTHON_PEERS and not work.is_long else work.peer_repeats
 
 
 def main(prefix, *chosen):

@@ -67,6 +67,47 @@ def chains(rng, sequences=20, length=5000):
     return pd.DataFrame({"y": rng.normal(2.5 * state, 1 + 0.5 * state), "g": np.repeat(np.arange(sequences), length)})
 
 
+def curves(rng, rows=100_000):
+    a, b, c, d = rng.random((4, rows))
+    linear = 0.5 + 0.6 * np.sin(2 * np.pi * a) + 0.3 * np.exp(b) - 2 * (c - 0.5) ** 2 + 0.2 * np.cos(3 * d)
+    return pd.DataFrame({"y": rng.poisson(np.exp(linear)), "a": a, "b": b, "c": c, "d": d})
+
+
+def series(rng, sites=100, length=100, rho=0.7, sd=0.5):
+    path = np.empty((length, sites))
+    path[0] = rng.normal(0, sd, sites)
+    for time in range(1, length):
+        path[time] = rng.normal(rho * path[time - 1], sd * np.sqrt(1 - rho**2))
+    time, g = np.indices(path.shape).reshape(2, -1)
+    x = rng.normal(size=path.size)
+    return pd.DataFrame({"y": rng.poisson(np.exp(1 + 0.3 * x + path.ravel())), "x": x, "time": time, "g": g})
+
+
+def field(rng, places, reach=0.1, sd=0.7, waves=2000):
+    """A sum of waves with Cauchy frequencies, whose correlation is exp(-distance / reach)."""
+    east, north = rng.random((2, places))
+    frequencies = rng.normal(size=(waves, 2)) / np.abs(rng.normal(size=(waves, 1))) / reach
+    phases = rng.uniform(0, 2 * np.pi, waves)
+    heights = sum(np.cos(u * east + v * north + phase) for (u, v), phase in zip(frequencies, phases, strict=True))
+    x = rng.normal(size=places)
+    y = rng.poisson(np.exp(1 + 0.3 * x + sd * np.sqrt(2 / waves) * heights))
+    return pd.DataFrame({"y": y, "x": x, "east": east, "north": north})
+
+
+def lifetimes(rng, rows=100_000, covariates=10):
+    x = rng.normal(size=(rows, covariates))
+    event, loss = rng.exponential(np.exp(-x @ np.linspace(-0.5, 0.5, covariates))), rng.exponential(2, rows)
+    return pd.DataFrame(x).add_prefix("x").assign(y=np.minimum(event, loss), died=(event < loss).astype(int))
+
+
+def repeated_counts(rng, sites=1000, visits=4):
+    """A site's visits are adjacent rows."""
+    g = np.repeat(np.arange(sites), visits)
+    x, wind = rng.normal(size=sites), rng.normal(size=g.size)
+    animals = rng.poisson(np.exp(1.2 + 0.5 * x))
+    return pd.DataFrame({"y": rng.binomial(animals[g], expit(-0.6 * wind)), "x": x[g], "wind": wind, "g": g})
+
+
 def letters(codes):
     return np.array(list("abcde"))[codes]
 
@@ -91,6 +132,12 @@ TABLES = {
     "large_slopes": lambda rng: clustered(rng, "normal", 200_000, 5000),
     "large_binary": lambda rng: clustered(rng, "binary", 200_000, 5000),
     "large_crossed": lambda rng: crossed(rng, 70_000, 3000, 1000, is_binary=False),
+    "smooths": curves,
+    "series": series,
+    "field": lambda rng: field(rng, 500),
+    "large_field": lambda rng: field(rng, 50_000),
+    "cox": lifetimes,
+    "nmixture": repeated_counts,
     "states": chains,
     "posterior": lambda rng: counts(rng, 1000),
     "power": cluster_trial,

@@ -16,6 +16,7 @@ import verosim
 ENDS = ["estimate", "lower", "upper"]
 SLOPES = ["sd(Intercept | g)", "sd(x | g)", "cor(Intercept, x | g)", "sd", "Intercept", "x"]
 """In lme4's order."""
+TEN_COVARIATES = " + ".join(f"x{number}" for number in range(10))
 
 
 def weibull(data, **keys):
@@ -175,6 +176,73 @@ large_slopes_glmm = partial(
 )
 
 
+def smooths_verosim(data):
+    """The answers are the means of the first rows, since the two bases differ."""
+    first = data.head(5).drop(columns="y").to_dict("records")
+
+    def work():
+        fit = verosim.fit(data, response="y", family="poisson", mean="~ s(a) + s(b) + s(c) + s(d)")
+        return fit.predict(first)["estimate"]
+
+    return work
+
+
+series_verosim = partial(slope_and_error, family="poisson", mean="~ x + ar1(time | g)")
+field_verosim = partial(slope_and_error, family="poisson", mean="~ x + field(east, north)")
+
+
+def field_gpboost(data, **keys):
+    from gpboost import GPModel
+
+    design = np.column_stack([np.ones(len(data)), data["x"]])
+
+    def work():
+        model = GPModel(gp_coords=data[["east", "north"]], cov_function="exponential", likelihood="poisson", **keys)
+        model.fit(y=data["y"], X=design)
+        return [-model.get_current_neg_log_likelihood(), *model.get_coef(std_err=True).to_numpy().ravel()]
+
+    return work
+
+
+def without_intercept(work):
+    """A field that is approximated pins down the slope, but hardly the intercept."""
+    return lambda: work()[::2]
+
+
+def large_field_verosim(data):
+    return without_intercept(field_verosim(data))
+
+
+def large_field_gpboost(data):
+    return without_intercept(field_gpboost(data, gp_approx="vecchia"))
+
+
+def cox_verosim(data):
+    def work():
+        fit = verosim.fit(data, response="y", censored="died == 0", family="cox", hazard=f"~ {TEN_COVARIATES}")
+        return [fit.loglik, *fit.estimates()[["estimate", "se"]].to_numpy().T.ravel()]
+
+    return work
+
+
+def cox_survival_rust(data):
+    from survival import coxph
+
+    def work():
+        fit = coxph(f"Surv(y, died) ~ {TEN_COVARIATES}", data)
+        return [fit.loglik[-1], *np.ravel(fit.coefficients), *np.sqrt(np.diag(fit.var))]
+
+    return work
+
+
+def nmixture_verosim(data):
+    def work():
+        fit = verosim.fit(data, response="y", family="nmixture", unit="g", abundance="~ x", detected="~ wind")
+        return [fit.loglik, *fit.estimates()[["estimate", "se"]].to_numpy().T.ravel()]
+
+    return work
+
+
 def states_verosim(data):
     def work():
         fit = verosim.states(data, within="g", responses={"y": {"family": "normal"}}, states=2)
@@ -209,7 +277,8 @@ def posterior_verosim(data):
 
 def main(name, package, repeats):
     work = globals()[f"{name}_{package}"](pd.read_csv(f"{name}.csv"))
-    work()
+    if int(repeats) > 1:
+        work()
     seconds = []
     while len(seconds) < int(repeats) or sum(seconds) < 1:
         start = time.perf_counter()
