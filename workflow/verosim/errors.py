@@ -1,6 +1,7 @@
 """The one error that users see without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -28,6 +29,30 @@ class InputError(ValueError):
     def under(self, key: str) -> "InputError":
         """The same problems, as seen from the setting that holds them."""
         return InputError(*(Problem(".".join(filter(None, (key, each.key))), each.text) for each in self.problems))
+
+
+@contextmanager
+def under(key: str) -> Iterator[None]:
+    """Whatever is wrong inside concerns this key."""
+    try:
+        yield
+    except InputError as error:
+        raise error.under(key) from None
+
+
+class Problems(list[Problem]):
+    """Gathers faults, so that all are reported at once."""
+
+    @contextmanager
+    def under(self, key: str = "") -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.extend(error.under(key).problems)
+
+    def raise_any(self) -> None:
+        if self:
+            raise InputError(*dict.fromkeys(self))
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

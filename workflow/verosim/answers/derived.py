@@ -7,7 +7,7 @@ import numpy as np
 
 from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.arrays import Integers
-from verosim.errors import InputError, Problem, suggestion
+from verosim.errors import InputError, Problems, suggestion
 from verosim.language.expressions import Expression
 from verosim.models.coefficients import Name
 from verosim.models.interface import Model
@@ -40,19 +40,15 @@ def derived(model: Model, name: str, text: str, members: Integers) -> Estimands 
 
 def check_derived(wanted: Mapping[str, str], models: Iterable[Sequence[Name]]) -> None:
     """Each expression must suit one of the models, which are given by the names of their coefficients."""
-    known, problems = [spellings(names) for names in models], list[Problem]()
+    known, problems = [spellings(names) for names in models], Problems()
     everything = list(dict.fromkeys(name for each in known for name in each))
     for name, text in wanted.items():
-        try:
+        with problems.under(f"derived.{name}"):
             needed = Expression(text).names
-        except InputError as error:
-            problems += error.under(f"derived.{name}").problems
-            continue
-        if missing := [each for each in needed if each not in everything]:
-            listed = ", ".join(f"`{each}`" for each in everything[:12])
-            hint = suggestion(missing[0], everything) or f" They include {listed}."
-            problems.append(Problem(f"derived.{name}", f'no model has a coefficient "{missing[0]}".{hint}'))
-        elif not needed or not any(set(needed) <= each.keys() for each in known):
-            problems.append(Problem(f"derived.{name}", "write it with the coefficients of one model."))
-    if problems:
-        raise InputError(*problems)
+            if missing := [each for each in needed if each not in everything]:
+                listed = ", ".join(f"`{each}`" for each in everything[:12])
+                hint = suggestion(missing[0], everything) or f" They include {listed}."
+                raise InputError(f'no model has a coefficient "{missing[0]}".{hint}')
+            if not needed or not any(set(needed) <= each.keys() for each in known):
+                raise InputError("write it with the coefficients of one model.")
+    problems.raise_any()

@@ -23,7 +23,7 @@ from verosim.datasets.places import find_name
 from verosim.datasets.read import read
 from verosim.datasets.rows import expression_in
 from verosim.datasets.select import select
-from verosim.errors import InputError, Problem
+from verosim.errors import InputError, Problem, under
 from verosim.kinds.fit.analysis import validate
 from verosim.kinds.interface import Context
 from verosim.study import strict_yaml
@@ -74,10 +74,8 @@ def draft(request: Request, title: str, path: str) -> Draft:
     reading = _reading(request.reading)
     frame = read(_dataset(request.data, reading), request.data)
     dataset = _name(request.data.stem, "data")
-    try:
+    with under("--formula"):
         asked = question_in(request.formula, request.response, frame) if request.formula else None
-    except InputError as error:
-        raise error.under("--formula") from None
     question = asked or Question(str(request.response))
     settings = _settings(request, question, frame, dataset)
     sample = select(frame, settings)

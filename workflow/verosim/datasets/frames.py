@@ -13,7 +13,7 @@ from verosim.datasets.codes import Spellings, as_typed, spellings_of
 from verosim.datasets.columns import MISSING, Column, Limits, Reading, cells_of
 from verosim.datasets.numerals import ABOVE, AT_LEAST, AT_MOST, BELOW, EXACT, Evidence
 from verosim.datasets.places import find_name
-from verosim.errors import InputError, Problem
+from verosim.errors import InputError, Problems
 from verosim.language.dates import look_like_dates
 from verosim.language.labels import label_of
 from verosim.study.dataset import Dataset
@@ -137,17 +137,14 @@ def with_factors(
         return frame
     levels = factors if isinstance(factors, Mapping) else dict.fromkeys(factors, ())
     changed = frame.copy(deep=False)
-    problems: list[Problem] = []
+    problems = Problems()
     for name, listed in levels.items():
-        try:
+        with problems.under(f"factors.{name}"):
             key = find_name(name, frame.columns, OWN_FRAME)
             dataset = settings.model_copy(
                 update={"factors": {label_of(key): list(dict.fromkeys(map(label_of, listed)))}}
             )
             changed[key] = column_in(frame, key, dataset)
             changed.attrs.setdefault(LABELS, {})[key] = []
-        except InputError as error:
-            problems += error.under(f"factors.{name}").problems
-    if problems:
-        raise InputError(*problems)
+    problems.raise_any()
     return changed

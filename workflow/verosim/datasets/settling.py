@@ -10,7 +10,7 @@ from verosim.datasets.frames import OWN_FRAME, with_column, with_factors
 from verosim.datasets.places import find_name
 from verosim.datasets.rows import Rows
 from verosim.datasets.track import with_track
-from verosim.errors import InputError, Problem
+from verosim.errors import Problem, Problems
 from verosim.language.dates import Dates, as_dates
 from verosim.language.labelling import pasted
 from verosim.language.labels import folded
@@ -21,15 +21,13 @@ def names_after(
     columns: Collection[str], dataset: Dataset, factors_may_follow: bool
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
     """Each column's name after `rename`, and `factors` under exactly those names."""
-    problems: list[Problem] = []
+    problems = Problems()
 
     def matched(key: str, wanted: Iterable[str], known: Collection[str]) -> dict[str, str]:
         found = {}
         for name in wanted:
-            try:
+            with problems.under(key):
                 found[str(find_name(name, known, OWN_FRAME))] = name
-            except InputError as error:
-                problems.extend(error.under(key).problems)
         return found
 
     renamed = {old: dataset.rename[given] for old, given in matched("rename", dataset.rename, columns).items()}
@@ -44,8 +42,7 @@ def names_after(
         name: dataset.factors[given]
         for name, given in matched("factors", wanted, list(dict.fromkeys(names.values()))).items()
     }
-    if problems:
-        raise InputError(*problems)
+    problems.raise_any()
     return names, factors
 
 

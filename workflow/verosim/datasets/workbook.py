@@ -24,7 +24,7 @@ from verosim.datasets.places import find_name
 from verosim.datasets.table import Sheet
 from verosim.datasets.workbook_markup import markup_of
 from verosim.datasets.workbook_size import check_workbook_size
-from verosim.errors import InputError, Problem
+from verosim.errors import InputError, Problem, under
 from verosim.language.labels import quoted
 from verosim.study.dataset import Dataset
 
@@ -76,10 +76,8 @@ def table_sheets(path: Path) -> list[str]:
 
 def _chosen(book: CalamineWorkbook, path: Path, wanted: str | None) -> str:
     if wanted is not None:
-        try:
+        with under("sheet"):
             return str(find_name(wanted, book.sheet_names, path.name, "sheet"))
-        except InputError as error:
-            raise error.under("sheet") from None
     tables = _tables(book)
     if len(tables) > 1:
         raise InputError(Problem("sheet", f"{path.name} has tables on {quoted(tables)}. Set sheet to one of them."))

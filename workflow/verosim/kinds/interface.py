@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from verosim.errors import InputError
+
 # The rules read the registry, and a run with nothing to do must not import pandas.
 if TYPE_CHECKING:
     from verosim.datasets.sample import Sample
@@ -29,10 +31,16 @@ class Context:
     """For an analysis of several responses, the result of each."""
 
 
+def required(sample: Sample | None) -> Sample:
+    if sample is None:
+        raise InputError("give data and response, or observed: {successes: 8, trials: 10}.")
+    return sample
+
+
 class Analyser(Protocol):
     """A kind's module `analysis`. One that can run as several jobs also has a `SPLITTER`."""
 
-    def validate(self, settings: Any, sample: Sample | None, context: Context) -> None:
+    def validate(self, settings: Any, sample: Sample | None, context: Context) -> object:
         """Raise an InputError for whatever can be known to be wrong without running."""
 
     def run(self, settings: Any, sample: Sample | None, context: Context) -> Result: ...

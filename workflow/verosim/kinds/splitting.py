@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any, Protocol
 
 from verosim.datasets.sample import Sample
-from verosim.kinds.interface import Context
+from verosim.kinds.interface import Context, required
 from verosim.tables.result import Result
 
 MAX_PARTS = 64
@@ -23,6 +23,9 @@ class Plan(Protocol):
     @property
     def tasks(self) -> Sequence[Task]: ...
 
+    def check(self) -> None:
+        """Raises an InputError for whatever can be known to be wrong without running."""
+
     def do(self, task: Any) -> Any:
         """Anything that can be pickled."""
 
@@ -36,9 +39,15 @@ def carry_out(plan: Plan) -> Result:
 
 @dataclass(frozen=True)
 class Splitter:
-    """Runs a large analysis as several jobs. Merged, their parts are what one job would give."""
+    """The `Analyser` of a kind that has a plan. It can also run as several jobs, which give what one would."""
 
     plan_of: Callable[[Any, Sample, Context], Plan]
+
+    def validate(self, settings: Any, sample: Sample | None, context: Context) -> None:
+        self.plan_of(settings, required(sample), context).check()
+
+    def run(self, settings: Any, sample: Sample | None, context: Context) -> Result:
+        return carry_out(self.plan_of(settings, required(sample), context))
 
     def count_parts(self, settings: Any, sample: Sample, context: Context) -> int:
         tasks = self.plan_of(settings, sample, context).tasks

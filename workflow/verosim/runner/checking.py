@@ -8,7 +8,7 @@ from textwrap import indent
 
 from verosim.datasets.frames import as_written
 from verosim.datasets.read import load, save
-from verosim.errors import InputError, Problem
+from verosim.errors import InputError, Problem, Problems
 from verosim.runner import analysing, layout, reading, records, shaping
 from verosim.runner.fetching import Fetched
 from verosim.runner.layout import Size
@@ -46,7 +46,7 @@ def diagnose(study: Study, datasets: Collection[str]) -> tuple[dict[str, Size], 
             if name not in datasets:
                 continue
             dataset = study.datasets[name]
-            try:
+            with problems.under():
                 if dataset.source is None:
                     save(reading.read_in_place(study, name), layout.frame_file(name, Path(scratch)))
                 if not usable.issuperset(dataset.needs):
@@ -56,8 +56,6 @@ def diagnose(study: Study, datasets: Collection[str]) -> tuple[dict[str, Size], 
                 usable.add(name)
                 if dataset.is_shaped or dataset.is_stack:
                     previews.append(_preview(study, name, Path(scratch)))
-            except InputError as error:
-                problems += error.problems
         names = [name for name in study.analyses if study.dataset_of(name) in usable]
         sizes, more = _check_analyses(study, names, Path(scratch))
     return sizes, previews, problems + more
@@ -75,10 +73,8 @@ def _preview(study: Study, name: str, frames: Path) -> str:
 
 def _check_analyses(study: Study, names: list[str], frames: Path) -> tuple[dict[str, Size], list[Problem]]:
     sizes = {}
-    problems: list[Problem] = []
+    problems = Problems()
     for name in names:
-        try:
+        with problems.under():
             sizes[name] = analysing.check(study, name, frames)
-        except InputError as error:
-            problems += error.problems
     return sizes, list(dict.fromkeys(problems))

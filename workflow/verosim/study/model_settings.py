@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, FiniteFloat, StrictFloat, model_validator
 
-from verosim.errors import InputError, Problem
+from verosim.errors import Problems
 from verosim.language.expressions import Expression
 from verosim.language.formulas import Formula
 from verosim.language.latent_terms import LatentTerm
@@ -73,11 +73,11 @@ class ModelSettings(Settings):
     def covariates(self) -> dict[str, str]:
         """The columns that the model reads, each with the key that first asks for it."""
         needed: dict[str, str] = {}
-        problems: list[Problem] = []
+        problems = Problems()
         for key, text in self.parameters.items():
             if not isinstance(text, str):
                 continue
-            try:
+            with problems.under(key):
                 if is_formula(text):
                     formula = Formula(text)
                     names = [
@@ -91,10 +91,7 @@ class ModelSettings(Settings):
                         if name not in {*self.coefficients, *self.references(key)}
                     ]
                 needed = dict.fromkeys(names, key) | needed
-            except InputError as error:
-                problems += error.under(key).problems
-        if problems:
-            raise InputError(*problems)
+        problems.raise_any()
         for name, coefficient in self.coefficients.items():
             if isinstance(coefficient, Coefficient) and coefficient.by:
                 needed.setdefault(coefficient.by, f"coefficients.{name}.by")

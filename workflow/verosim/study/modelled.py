@@ -1,6 +1,6 @@
 """What the kinds that take `models` share."""
 
-from verosim.errors import InputError, Problem
+from verosim.errors import Problems
 from verosim.study.choice import DataAnalysis
 from verosim.study.model_settings import ModelSettings
 
@@ -12,15 +12,12 @@ class ModelledAnalysis(DataAnalysis):
 
     def covariates(self) -> dict[str, str]:
         needed: dict[str, str] = {}
-        problems: list[Problem] = []
+        problems = Problems()
         for name, model in self.models.items():
-            try:
+            with problems.under(f"models.{name}"):
                 for column, key in model.covariates().items():
                     needed.setdefault(column, f"models.{name}.{key}")
-            except InputError as error:
-                problems += error.under(f"models.{name}").problems
-        if problems:
-            raise InputError(*problems)
+        problems.raise_any()
         return needed
 
     def label_covariates(self) -> set[str]:

@@ -96,16 +96,20 @@ class Schema:
     @classmethod
     @cache
     def _columns(cls, several: tuple[str, ...]) -> dict[str, Column]:
-        columns: dict[str, Column] = {}
-        for name, hint in get_type_hints(cls).items():
-            if hint is Several:
-                columns |= dict.fromkeys(several, Column(object, is_optional=True))
-            elif isinstance(hint, type) and issubclass(hint, Columns):
-                columns |= {own: Column(each, is_optional=False) for own, each in get_type_hints(hint).items()}
-            elif get_origin(hint) is not ClassVar:
-                is_optional = NoneType in get_args(hint)
-                columns[name.removesuffix("_")] = Column(get_args(hint)[0] if is_optional else hint, is_optional)
-        return columns
+        return _columns_of(cls, several)
+
+
+def _columns_of(declared: type, several: tuple[str, ...]) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    for name, hint in get_type_hints(declared).items():
+        if hint is Several:
+            columns |= dict.fromkeys(several, Column(object, is_optional=True))
+        elif isinstance(hint, type) and issubclass(hint, Columns):
+            columns |= _columns_of(hint, several)
+        elif get_origin(hint) is not ClassVar:
+            is_optional = NoneType in get_args(hint)
+            columns[name.removesuffix("_")] = Column(get_args(hint)[0] if is_optional else hint, is_optional)
+    return columns
 
 
 class Published(Schema):

@@ -8,7 +8,7 @@ from verosim.datasets.frames import frame_of, with_column
 from verosim.datasets.places import as_groups
 from verosim.datasets.rows import columns_of
 from verosim.datasets.steps.shared import Counts, found_in, groups_of, refuse_twins, rows_with
-from verosim.errors import InputError
+from verosim.errors import InputError, under
 from verosim.language.aggregates import Aggregate, Summary
 from verosim.language.dates import as_dates, dates_of, look_like_dates
 from verosim.language.evaluation import as_numbers
@@ -35,7 +35,7 @@ def summarise(frame: pd.DataFrame, step: Summarise) -> tuple[pd.DataFrame, Count
     skipped: dict[str, int] = {}
     for name, text in step.summaries.items():
         summary, parts = Summary(text), result
-        try:
+        with under(name):
             for key, aggregate in summary.aggregates.items():
                 column, gaps = _aggregated(frame, groups, aggregate)
                 parts = with_column(parts, key, column)
@@ -48,8 +48,6 @@ def summarise(frame: pd.DataFrame, step: Summarise) -> tuple[pd.DataFrame, Count
             with rows_with(parts, names) as rows:
                 column, is_undefined = rows.computed(summary.whole)
                 rows.refuse_undefined(name, summary.whole, is_undefined)
-        except InputError as error:
-            raise error.under(name) from None
         result = with_column(result, name, column)
     return result, {"skipped": skipped}
 

@@ -15,7 +15,7 @@ from verosim.datasets.steps.joining import join
 from verosim.datasets.steps.pivoting import longer, wider
 from verosim.datasets.steps.shared import TABLE, Counts, found_in, rows_with
 from verosim.datasets.track import MEASURES, narrowed, track_of, without_track
-from verosim.errors import InputError
+from verosim.errors import InputError, under
 from verosim.language.expressions import Expression
 from verosim.language.labels import folded
 from verosim.study.dataset import Dataset
@@ -44,10 +44,8 @@ def shape(
     done = []
     for number, step in enumerate(dataset.steps):
         frame, before = unsettled.applied(frame), len(frame)
-        try:
+        with under(f"steps.{number}.{step.action}"):
             frame, counts = _take(step, frame, dataset, others)
-        except InputError as error:
-            raise error.under(f"steps.{number}.{step.action}") from None
         done.append({"before": before, "after": len(frame)} | counts)
     return unsettled.applied(frame, is_last=True), done
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from verosim.arrays import Floats
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError, Problem
+from verosim.errors import Problem, Problems
 from verosim.families.base import Family
 from verosim.families.distribution import Distribution
 from verosim.kinds.distribution import schema
@@ -23,12 +23,8 @@ MOST_VALUES = 1000
 TAIL = 1e-4
 
 
-def validate(settings: DistributionSettings, sample: Sample | None, context: Context) -> None:
-    _prepare(settings, context)
-
-
 def run(settings: DistributionSettings, sample: Sample | None, context: Context) -> Result:
-    family, events = _prepare(settings, context)
+    family, events = validate(settings, sample, context)
     moments, curves, chances, drawn = [], [], [], []
     for number, given in enumerate(settings.values, 1):
         values = given | _own_parameters(family, given)
@@ -57,20 +53,19 @@ def run(settings: DistributionSettings, sample: Sample | None, context: Context)
     )
 
 
-def _prepare(settings: DistributionSettings, context: Context) -> tuple[Family, list[Event]]:
+def validate(settings: DistributionSettings, sample: Sample | None, context: Context) -> tuple[Family, list[Event]]:
     family = find_family(settings.family, context.folder)
-    problems = [each for at, given in enumerate(settings.values) for each in _problems(family, given, f"values.{at}")]
+    problems = Problems(
+        each for at, given in enumerate(settings.values) for each in _problems(family, given, f"values.{at}")
+    )
     if not family.has_tails:
         problems.append(Problem("family", f"{family.name} has no cdf, which this kind needs. Add one to its file."))
     if family.needs_trials != (settings.trials is not None):
         text = "is missing: a {} needs it." if family.needs_trials else "does not apply to a {}. Remove it."
         problems.append(Problem("trials", text.format(family.name)))
-    try:
+    with problems.under():
         events = parse_events(settings.events, *_support(family, settings.trials), whole=family.discrete)
-    except InputError as error:
-        problems += error.problems
-    if problems:
-        raise InputError(*problems)
+    problems.raise_any()
     return family, events
 
 

@@ -1,34 +1,31 @@
 """The tables of `kind: distribution`."""
 
-from verosim.tables.schema import Published, Several, Working
+from verosim.tables.schema import Columns, Published, Several, Working
 
 
-class Moments(Published):
+class OfSet(Columns):
     set: int
     parameters: Several
+
+
+class Moments(OfSet, Published):
     expected: float
     variance: float
     standard_deviation: float
     median: float
 
 
-class Densities(Published):
-    set: int
-    parameters: Several
+class Densities(OfSet, Published):
     x: float
     density: float
 
 
-class Cdf(Published):
-    set: int
-    parameters: Several
+class Cdf(OfSet, Published):
     x: float
     cdf: float
 
 
-class Probabilities(Published):
-    set: int
-    parameters: Several
+class Probabilities(OfSet, Published):
     event: str
     probability: float
 

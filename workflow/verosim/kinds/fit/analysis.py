@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 
-from verosim.datasets.sample import Sample
-from verosim.errors import InputError, Problem, suggestion
+from verosim.errors import Problem, Problems, suggestion
 from verosim.inference import bootstrap
 from verosim.kinds.fit.results.assembly import assemble
 from verosim.kinds.fit.results.task import Done, Worker
 from verosim.kinds.fit.results.workload import Task, Workload
-from verosim.kinds.interface import Context
-from verosim.kinds.modelled.laid_out import Problems
-from verosim.kinds.splitting import Splitter, carry_out
+from verosim.kinds.splitting import Splitter
 from verosim.language.events import Event
-from verosim.study.fit import AVERAGED, FitSettings
+from verosim.study.fit import AVERAGED
 from verosim.tables.result import Result
 
 MAX_KEPT_REFITS = 20_000_000
@@ -54,14 +51,4 @@ class FitPlan(Workload):
 
 
 SPLITTER = Splitter(FitPlan)
-
-
-def validate(settings: FitSettings, sample: Sample | None, context: Context) -> None:
-    if sample is None:
-        raise InputError("give data and response, or observed: {successes: 8, trials: 10}.")
-    FitPlan(settings, sample, context).check()
-
-
-def run(settings: FitSettings, sample: Sample | None, context: Context) -> Result:
-    assert sample is not None
-    return carry_out(FitPlan(settings, sample, context))
+validate, run = SPLITTER.validate, SPLITTER.run

@@ -11,7 +11,7 @@ import pandas as pd
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
 from verosim.families.base import Family
-from verosim.kinds.interface import Context
+from verosim.kinds.interface import Context, required
 from verosim.kinds.likelihood import schema
 from verosim.kinds.likelihood.exploration import Columns, Exploration
 from verosim.kinds.teaching.optima import optima
@@ -33,12 +33,8 @@ MOST_BARS = 30
 MOST_CAUSES = 3
 
 
-def validate(settings: LikelihoodSettings, sample: Sample | None, context: Context) -> None:
-    _prepare(settings, sample, context)
-
-
 def run(settings: LikelihoodSettings, sample: Sample | None, context: Context) -> Result:
-    family, sample = _prepare(settings, sample, context)
+    family, sample = validate(settings, sample, context)
     names = [each.name for each in family.parameters]
     drawn = list(settings.grid) or names[:2]
     listed = max(1, MOST_CONTRIBUTIONS // (max(len(settings.at), 1) * len(sample.group_names)))
@@ -95,10 +91,8 @@ def _on_all_rows(exploration: Exploration, listed: int) -> Iterator[tuple[type[S
         yield from zip((schema.Ascent, schema.Best), exploration.ascent(), strict=True)
 
 
-def _prepare(settings: LikelihoodSettings, sample: Sample | None, context: Context) -> tuple[Family, Sample]:
-    family = find_family(settings.family, context.folder)
-    if sample is None:
-        raise InputError("needs data: give observed, or data and response.")
+def validate(settings: LikelihoodSettings, sample: Sample | None, context: Context) -> tuple[Family, Sample]:
+    family, sample = find_family(settings.family, context.folder), required(sample)
     Blueprint.check_response(sample, family)
     problems = [each for index, at in enumerate(settings.at) for each in point_problems(family, at, f"at.{index}")]
     for name, axis in settings.grid.items():

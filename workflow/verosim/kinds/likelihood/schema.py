@@ -1,69 +1,55 @@
 """The tables of `kind: likelihood`."""
 
-from verosim.tables.schema import Published, Several, Working
+from verosim.kinds.modelled.schema import Estimated
+from verosim.tables.schema import Columns, Published, Several, Working
 
 
-class Points(Published):
+class OfRows(Columns):
     group: str
     rows: int
+
+
+class Point(Columns):
     parameters: Several
     loglik: float
     likelihood: float
 
 
-class Grid(Published):
-    group: str
-    rows: int
-    parameters: Several
-    loglik: float
-    likelihood: float
+class Points(OfRows, Published):
+    point: Point
+
+
+class Grid(OfRows, Published):
+    point: Point
     points: int
 
 
-class Best(Published):
-    group: str
-    rows: int
+class Best(OfRows, Published):
     method: str
-    parameters: Several
-    loglik: float
-    likelihood: float
+    point: Point
     points: int | None
     status: str
     error: float | None
 
 
-class Intervals(Published):
-    group: str
-    rows: int
+class Intervals(OfRows, Published):
     parameter: str
-    estimate: float
-    lower: float
-    upper: float
+    answer: Estimated
 
 
-class Contributions(Published):
+class Contributions(OfRows, Published):
     REVEALS_DATA = True
 
-    group: str
-    rows: int
     row: int
-    parameters: Several
-    loglik: float
-    likelihood: float
+    point: Point
 
 
-class Ascent(Published):
-    group: str
-    rows: int
+class Ascent(OfRows, Published):
     step: int
-    parameters: Several
-    loglik: float
-    likelihood: float
+    point: Point
 
 
-class Curves(Working):
-    group: str
-    rows: int
+class Curves(OfRows, Working):
     parameters: Several
     loglik: float
     drop: float

@@ -1,7 +1,6 @@
 """An analysis's models laid over its sample: all that is known of them before any is fitted or sampled."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from functools import cached_property
 from itertools import permutations
 from typing import Any
@@ -20,7 +19,7 @@ from verosim.answers.questions import Asked
 from verosim.answers.restricted_mean import MOST_COUNTS
 from verosim.answers.solving import check_solve, solved_name
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError, Problem, suggestion
+from verosim.errors import Problem, Problems, suggestion, under
 from verosim.families.base import Family
 from verosim.inference.grouping import factors_of
 from verosim.kinds.interface import Context
@@ -34,21 +33,6 @@ from verosim.study.questioned import Questioned
 from verosim.tables.schema import Filled
 
 _DAYS_IN_A_YEAR = 365.25
-
-
-class Problems(list[Problem]):
-    """Gathers the faults of a config, so that all are reported at once."""
-
-    @contextmanager
-    def under(self, key: str = "") -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.extend((error.under(key) if key else error).problems)
-
-    def raise_any(self) -> None:
-        if self:
-            raise InputError(*dict.fromkeys(self))
 
 
 class LaidOut:
@@ -70,11 +54,9 @@ class LaidOut:
         return Asked(questions, settings.derived, settings.solve)
 
     def family_of(self, model: ModelSettings) -> Family:
-        try:
+        with under("family"):
             found = self.context.families.get(model.family)
             found = found or families.find(model.family, self.context.folder, self.settings.kind)
-        except InputError as error:
-            raise error.under("family") from None
         return found.for_model(self.sample, model)
 
     @cached_property

@@ -9,7 +9,7 @@ from scipy import special
 from verosim import families
 from verosim.arrays import Floats
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError, Problem
+from verosim.errors import Problem, Problems
 from verosim.inference.checks import Check, affordable_refits, run_checks
 from verosim.inference.conjugate.contrasts import order_probabilities
 from verosim.inference.conjugate.distributions import Belief, Beta, Gamma
@@ -30,12 +30,8 @@ MOST_GROUPS_PAIRED = 50
 MOST_PREDICTED_VALUES = 101
 
 
-def validate(settings: PosteriorSettings, sample: Sample | None, context: Context) -> None:
-    _prepare(settings, sample)
-
-
 def run(settings: PosteriorSettings, sample: Sample | None, context: Context) -> Result:
-    sample, priors, events = _prepare(settings, sample)
+    sample, priors, events = validate(settings, sample, context)
     seen, form = totals(sample), _form(settings)
     posteriors = {name: prior.updated(seen.count, seen.size) for name, prior in priors.items()}
     constant = _log_constants(sample, form)
@@ -67,28 +63,23 @@ def _form(settings: PosteriorSettings) -> type[Belief]:
     return Gamma if settings.family == "poisson" else Beta
 
 
-def _prepare(settings: PosteriorSettings, sample: Sample | None) -> tuple[Sample, dict[str, Belief], list[Event]]:
+def validate(
+    settings: PosteriorSettings, sample: Sample | None, context: Context
+) -> tuple[Sample, dict[str, Belief], list[Event]]:
     form, priors, events = _form(settings), {}, []
-    problems: list[Problem] = []
+    problems = Problems()
     for name, prior in settings.conjugate_priors.items():
-        try:
+        with problems.under(f"priors.{name}"):
             priors[name] = form(*map(np.asarray, _parameters(form, prior)))
-        except InputError as error:
-            problems += error.under(f"priors.{name}").problems
-    try:
+    with problems.under():
         events = parse_events(settings.events, 0, form.UPPER, whole=False)
-    except InputError as error:
-        problems += error.problems
     for event in events:
         if event.lower == event.upper:
             text = f'"{event.text}" is a single value, which has probability 0 whatever the data. Give a range.'
             problems.append(Problem(f"events.{settings.events.index(event.text)}", text))
-    try:
+    with problems.under():
         counts = require_counts(sample, proportion=form is Beta)
-    except InputError as error:
-        problems += error.problems
-    if problems:
-        raise InputError(*problems)
+    problems.raise_any()
     return counts, priors, events
 
 

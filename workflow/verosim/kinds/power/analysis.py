@@ -25,7 +25,7 @@ from verosim.kinds.power.design import Design, Size
 from verosim.kinds.power.planning import Pilot, focus_of, group_of, pilot_of, units_of, with_categories
 from verosim.kinds.power.search import Search
 from verosim.kinds.power.trials import BLOCK_VALUES, MEASURED, Trials, blocks_of, covariates_in
-from verosim.kinds.splitting import Splitter, carry_out
+from verosim.kinds.splitting import Splitter
 from verosim.models.population import has_learnt_terms, with_stand_in
 from verosim.study.power import PowerSettings
 from verosim.tables.result import Result
@@ -403,14 +403,4 @@ def _linked(claims: pd.DataFrame, column: str = "estimate") -> "pd.Series[float]
 
 
 SPLITTER = Splitter(PowerPlan)
-
-
-def validate(settings: PowerSettings, sample: Sample | None, context: Context) -> None:
-    """Without a sample, `like` names no fit, which reading the study has reported."""
-    if sample is not None:
-        PowerPlan(settings, sample, context).check()
-
-
-def run(settings: PowerSettings, sample: Sample | None, context: Context) -> Result:
-    assert sample is not None
-    return carry_out(PowerPlan(settings, sample, context))
+validate, run = SPLITTER.validate, SPLITTER.run

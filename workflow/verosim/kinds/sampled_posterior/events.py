@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from verosim.errors import InputError, Problem, suggestion
+from verosim.errors import InputError, Problems, suggestion
 from verosim.language.events import Event
 from verosim.language.expressions import Expression
 
@@ -22,15 +22,12 @@ def condition_of(text: str) -> Expression:
 
 def sorted_events(texts: Sequence[str], known: Sequence[Collection[str]], response: str) -> Events:
     """`known` has the names that each model gives a value."""
-    events, problems = Events([], []), list[Problem]()
+    events, problems = Events([], []), Problems()
     for number, text in enumerate(texts):
-        try:
+        with problems.under(f"events.{number}"):
             is_condition = not _is_of_observation(text, known, response)
             (events.conditions if is_condition else events.of_observation).append(text)
-        except InputError as error:
-            problems += error.under(f"events.{number}").problems
-    if problems:
-        raise InputError(*problems)
+    problems.raise_any()
     return events
 
 

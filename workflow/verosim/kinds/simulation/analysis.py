@@ -10,25 +10,26 @@ from verosim.families.distribution import Distribution
 from verosim.kinds.interface import Context
 from verosim.kinds.simulation import schema
 from verosim.kinds.teaching.tables import GROUPS_DRAWN
-from verosim.kinds.teaching.totals import require_counts, totals
+from verosim.kinds.teaching.totals import Totals, require_counts, totals
 from verosim.study.simulation import MAX_DRAWS, SimulationSettings
 from verosim.tables.result import Result
 
 ROUNDS_DRAWN = 200
 
 
-def validate(settings: SimulationSettings, sample: Sample | None, context: Context) -> None:
+def validate(settings: SimulationSettings, sample: Sample | None, context: Context) -> Totals:
     if len(set(settings.p)) < len(settings.p):
         raise InputError(Problem("p", "names a value twice. Raise repeats to play a machine more often."))
-    machines = len(settings.p) * len(require_counts(sample, proportion=True).group_names)
+    seen = totals(require_counts(sample, proportion=True))
+    machines = len(settings.p) * len(seen.groups)
     if machines * settings.repeats > MAX_DRAWS:
         text = f"may be from 1 to {MAX_DRAWS // machines:,} here: {machines:,} machines share {MAX_DRAWS:,} draws."
         raise InputError(Problem("repeats", text))
+    return seen
 
 
 def run(settings: SimulationSettings, sample: Sample | None, context: Context) -> Result:
-    validate(settings, sample, context)
-    seen, repeats = totals(require_counts(sample, proportion=True)), settings.repeats
+    seen, repeats = validate(settings, sample, context), settings.repeats
     machines = pd.MultiIndex.from_product([seen.groups, settings.p], names=["group", "p"]).to_frame(index=False)
     successes, trials = (np.repeat(each, len(settings.p)).astype(np.int64) for each in (seen.count, seen.size))
     p = machines.p.to_numpy()

@@ -1,6 +1,6 @@
 """The tables of `kind: simulation`."""
 
-from verosim.tables.schema import Published, Working
+from verosim.tables.schema import Columns, Published, Working
 
 
 class Matches(Published):
@@ -14,7 +14,7 @@ class Matches(Published):
     trials: int
 
 
-class Draws(Published):
+class Round(Columns):
     group: str
     p: float
     round: int
@@ -22,11 +22,9 @@ class Draws(Published):
     match: bool
 
 
-class Rounds(Working):
+class Draws(Round, Published):
+    """Every round of every machine."""
+
+
+class Rounds(Round, Working):
     """The first Draws of the first groups."""
-
-    group: str
-    p: float
-    round: int
-    successes: int
-    match: bool

@@ -49,6 +49,19 @@ class StatesPlan:
         self.settings, self.candidates = settings, Candidates.of(settings, sample, context)
         self._progress = {name: Progress() for name in settings.fitted_models}
 
+    def check(self) -> None:
+        settings, models = self.settings, self.candidates.models
+        self.candidates.refuse_sorted_rows()
+        known = [*models, *(name for each in models.values() for name in each.composition.switching.covariates)]
+        if settings.focus is not None and settings.focus not in known:
+            text = f'there is no model or covariate of switching "{settings.focus}".{suggestion(settings.focus, known)}'
+            raise InputError(Problem("focus", text))
+        if settings.bootstrap and not all(each.can_simulate for each in models.values()):
+            text = "needs fresh draws, and a response has no exact value or a family without draws. Remove it."
+            raise InputError(Problem("bootstrap", text))
+        if (most := int(MAX_REFIT_WORK / sum(map(refit_work, models.values())))) < settings.bootstrap:
+            raise InputError(Problem("bootstrap", f"with these rows and models, the limit is {most:,} refits."))
+
     @cached_property
     def tasks(self) -> list[Task]:
         return [task for name in self.candidates.models for task in self._tasks_of(name)]
@@ -106,22 +119,4 @@ class StatesPlan:
 
 
 SPLITTER = Splitter(StatesPlan)
-
-
-def validate(settings: StatesSettings, sample: Sample | None, context: Context) -> None:
-    candidates = Candidates.of(settings, sample, context)
-    models = candidates.models
-    candidates.refuse_sorted_rows()
-    known = [*models, *(name for each in models.values() for name in each.composition.switching.covariates)]
-    if settings.focus is not None and settings.focus not in known:
-        text = f'there is no model or covariate of switching "{settings.focus}".{suggestion(settings.focus, known)}'
-        raise InputError(Problem("focus", text))
-    if settings.bootstrap and not all(each.can_simulate for each in models.values()):
-        text = "needs fresh draws, and a response has no exact value or a family without draws. Remove it."
-        raise InputError(Problem("bootstrap", text))
-    if (most := int(MAX_REFIT_WORK / sum(map(refit_work, models.values())))) < settings.bootstrap:
-        raise InputError(Problem("bootstrap", f"with these rows and models, the limit is {most:,} refits."))
-
-
-def run(settings: StatesSettings, sample: Sample | None, context: Context) -> Result:
-    return StatesPlan(settings, sample, context).finish([])
+validate, run = SPLITTER.validate, SPLITTER.run

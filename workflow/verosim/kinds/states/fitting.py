@@ -1,7 +1,5 @@
 """From settings to each model's fit. The work is in pieces that any job may do, with the same result."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,7 +8,7 @@ import numpy as np
 from verosim import families
 from verosim.datasets.joint import JointSample
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError
+from verosim.errors import InputError, under
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.kinds.interface import Context
@@ -47,14 +45,6 @@ class Fitted:
         return replace(self.fits, model=self.model.focused(response))
 
 
-@contextmanager
-def _under(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise error.under(key) from None
-
-
 @dataclass(frozen=True)
 class Candidates:
     """An analysis's models, laid over its sample."""
@@ -80,9 +70,9 @@ class Candidates:
         """Each response's model of one state. Whatever rules it out rules out every model."""
         found = []
         for name, settings in self.settings.responses.items():
-            with _under(f"responses.{name}"):
+            with under(f"responses.{name}"):
                 own = self.sample.responses[name].sample
-                with _under("family"):
+                with under("family"):
                     family = families.find(settings.family, self.context.folder)
                 found.append(model := Independent.of(own, family, settings))
                 if faults := [*model.faults.values(), *model.notes(0)]:
@@ -93,8 +83,8 @@ class Candidates:
     def models(self) -> dict[str, States]:
         pooled, timeline, models = self.pooled, self.timeline, {}
         for name, settings in self.settings.fitted_models.items():
-            with _under(f"models.{name}"):
-                with _under("switching"):
+            with under(f"models.{name}"):
+                with under("switching"):
                     switching = Switching.of(settings, self.sample)
                 models[name] = States.of(self.sample, pooled, switching, timeline)
         return models

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from verosim import families
-from verosim.errors import InputError, Problem, suggestion
+from verosim.errors import Problem, suggestion, under
 from verosim.families.base import Family
 
 
 def find_family(name: str, folder: Path) -> Family:
-    try:
+    with under("family"):
         return families.find(name, folder)
-    except InputError as error:
-        raise error.under("family") from None
 
 
 def point_problems(family: Family, point: Mapping[str, float], key: str) -> Iterator[Problem]:

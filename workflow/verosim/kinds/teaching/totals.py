@@ -7,6 +7,7 @@ import numpy as np
 from verosim.arrays import Flags, Floats
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem
+from verosim.kinds.interface import required
 
 
 class Totals(NamedTuple):
@@ -31,8 +32,7 @@ def group_sums(sample: Sample, values: Floats) -> Floats:
 
 def require_counts(sample: Sample | None, *, proportion: bool) -> Sample:
     """The sample, if it holds exact counts: of successes in trials, or else of events with no upper limit."""
-    if sample is None:
-        raise InputError("needs data: give observed, or data and response.")
+    sample = required(sample)
     unusable = {
         "truncated": sample.above is not None or sample.below is not None,
         "rounded_to": sample.rounded_to is not None,

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats, Integers
-from verosim.errors import InputError, Problem, suggestion
+from verosim.errors import InputError, Problem, suggestion, under
 from verosim.families.base import Family, Parameter, repeated
 from verosim.families.distribution import finite
 from verosim.language.design import Design, Part
@@ -105,10 +105,8 @@ class Structure:
         rewriter = Rewriter(starts, covariates)
         structure = Structure(family, inputs=rewriter.inputs, columns=list(settings.covariates()))
         for parameter in family.parameters:
-            try:
+            with under(parameter.name):
                 structure.rules.append(structure._rule(parameter, settings, covariates, weights, rewriter))
-            except InputError as error:
-                raise error.under(parameter.name) from None
         if structure.size > MAX_MODEL_COEFFICIENTS:
             raise InputError(f"it has {structure.size:,} coefficients, and the limit is {MAX_MODEL_COEFFICIENTS:,}.")
         return structure

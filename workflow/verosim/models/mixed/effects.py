@@ -9,7 +9,7 @@ import pandas as pd
 from verosim.arrays import Floats, Integers
 from verosim.datasets.clusters import cluster_codes
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError, Problem
+from verosim.errors import InputError, Problem, under
 from verosim.language.design import Design
 from verosim.language.formulas import Formula
 from verosim.models.independent.basis import orthogonalise
@@ -78,12 +78,10 @@ def terms_of(structure: Structure, settings: ModelSettings, sample: Sample, unit
     found: list[tuple[_Asked, Factor, Design, slice]] = []
     for asked in _asked(structure, settings):
         parameter = structure.predictors[asked.predictor].parameter
-        try:
+        with under(parameter):
             if (key := frozenset(asked.columns)) not in factors:
                 factors[key] = _replicated(factor_of(sample.labels, asked.columns))
             design = Design(asked.effects, sample.covariates)
-        except InputError as error:
-            raise error.under(parameter) from None
         size = len(design.terms) if asked.is_correlated else 1
         found += [(asked, factors[key], design, slice(at, at + size)) for at in range(0, len(design.terms), size)]
     widths = {each: sum(c.stop - c.start for _, f, _, c in found if f is each) for each in factors.values()}
