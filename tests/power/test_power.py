@@ -121,7 +121,6 @@ def test_two_sizes_give_the_cheapest_design_that_reaches_the_goal():
                 "values": {"Intercept": -0.5, "detected": 0.6},
                 "effect": {"odds_ratio": 3},
                 "sizes": {"site": 60, "rows": 3},
-                "intervals": "model",
             },
         ),
     ],
@@ -137,8 +136,7 @@ def test_each_verdict_is_that_of_compare(table, keys):
     for member, row in ours.sort_values("margin").groupby("clear").head(2).iterrows():
         data = design.assign(y=_as_written(redrawn.with_response(sample, responses, member)))
         asked = {"response": "y", "trials": keys.get("trials"), "models": {"m": keys["model"]}, "checks": False}
-        asked |= {"intervals": keys.get("intervals"), "focus": "arm"}
-        real = verosim.compare(data, **asked).findings.iloc[0]
+        real = verosim.compare(data, focus="arm", **asked).findings.iloc[0]
         assert (real["clear"] == "true") == row["clear"]
         assert real["estimate"] == pytest.approx(row["estimate"], rel=1e-3)
 

@@ -11,8 +11,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import ONLY, Floats, Integers
 from verosim.datasets.sample import Sample
+from verosim.families import EVERY
 from verosim.families.base import Family
 from verosim.families.exponential import Exponential
 from verosim.language.formulas import Formula
@@ -40,12 +41,12 @@ def theta_of(model: Regression, values: Floats) -> Floats:
             np.pad(np.append(free, values[count:]), (0, len(coefficients) - len(values)))[None]
         )[0]
     if len(values) > count:
-        found, slopes = curves_at(model, theta)
+        found, slopes = _curves_at(model, theta)
         theta[count:] += np.linalg.lstsq(slopes[:, count:], values[count:] - found)[0]
     return np.asarray(theta)
 
 
-def curves_at(model: Regression, theta: Floats) -> tuple[Floats, Floats]:
+def _curves_at(model: Regression, theta: Floats) -> tuple[Floats, Floats]:
     """The coefficients that are not printed, and their gradients."""
     weights = np.eye(len(theta))[len(model.coefficients.printed) :]
     rows = np.arange(len(weights))
@@ -69,6 +70,12 @@ def has_learnt_terms(text: float | str) -> bool:
     return bool(formula and (formula.is_stateful or any(each.kind == "s" for each in formula.latent)))
 
 
+def is_fitted_alone(settings: ModelSettings) -> bool:
+    """Whether its effects need the sparse engine, which takes one data set at a time."""
+    has_effects = settings.cluster_columns().keys() - {settings.unit}
+    return bool(settings.latent_terms() or (has_effects and getattr(EVERY.get(settings.family), "kinds", ())))
+
+
 @dataclass(frozen=True)
 class Population:
     model: Regression
@@ -78,6 +85,12 @@ class Population:
     """The pilot's coordinates, where it has a curve or a baseline hazard."""
     baseline_median: float | None = None
     """Of a constant baseline hazard, in place of a pilot's."""
+
+    @cached_property
+    def curves(self) -> Floats:
+        """The values of its smooths, which follow the printed ones."""
+        has_any = self.fitted is not None and self.model.description.smooths
+        return _curves_at(self.model, np.asarray(self.fitted))[0] if has_any else np.empty(0)
 
     def drawn(self, values: Floats, sample: Sample, origins: Integers, rng: np.random.Generator, count: int) -> Rows:
         """Recorded as the sample's own response is. Its rows are copies of those `origins` of the model's sample."""
@@ -146,9 +159,10 @@ class Population:
         """The pilot's times of events, each row's stratum, and the baseline row's cumulative hazard in each."""
         model, sample, fitted = self.model, self.model.sample, self.fitted
         assert fitted is not None
-        free = model.coefficients.free(fitted[None], np.zeros(1, np.intp))[0]
+        printed = model.coefficients.printed
+        values = np.append(printed.free(fitted[None, : len(printed)], ONLY), self.curves)
         logs, strata = (each[0] for each in model.etas(fitted[None], np.arange(len(sample))[None]))
-        own = self._formula(model.description.lead.name, free, sample) - self._baseline_row @ free
+        own = self._formula(model.description.lead.name, values, sample) - self._baseline_row[: len(values)] @ values
         knots, family = np.unique(np.append(sample.lower[sample.lower == sample.upper], 0)), model.family_at(fitted)
         with np.errstate(divide="ignore"):
             curves = {

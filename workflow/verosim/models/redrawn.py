@@ -47,13 +47,9 @@ def side_by_side(model: Regression, responses: Rows, near: Floats | None) -> Reg
     """
     own = columns_of(responses, model.rows.source[0])
     rows = replace(model.rows, lower=own.lower, upper=own.upper, strict=own.strict)
-    if isinstance(model, Independent):
-        starts = [np.tile(each, (rows.members, 1)) for each in model.starts]
-        distinct = rows.collapsed(model.keys) if type(model) is Independent else rows
-        return replace(model, rows=rows, distinct=distinct, starts=starts)
-    if type(model) is Mixed:
-        return (model if near is None else _for_tests(model, near)).over(rows)
-    return None
+    if isinstance(model, Mixed) and near is not None:
+        model = _for_tests(model, near)
+    return model.over(rows) if isinstance(model, Independent | Mixed) else None
 
 
 def _for_tests(model: Mixed, theta: Floats) -> Mixed:

@@ -39,7 +39,7 @@ def diagnose(study: Study, datasets: Collection[str]) -> tuple[dict[str, Size], 
 
     Also gives a preview of each table that is not simply a file.
     """
-    previews, problems = [], list[Problem]()
+    previews, problems = [], Problems()
     usable: set[str | None] = {None}
     with TemporaryDirectory() as scratch:
         for name in dict.fromkeys(source for wanted in datasets for source in study.lineage(wanted)):

@@ -145,8 +145,8 @@ class PowerSettings(ModelledAnalysis, Sequenced, Clustered, Answered):
 
     def as_fit(self, focus: str) -> FitSettings:
         """The analysis that is planned."""
-        keys = {key: getattr(self, key) for key in (*_OF_THE_DATA, *Answered.model_fields, "models")}
-        return FitSettings.model_construct(**keys | {"by": []}, focus=focus, checks=False)
+        keys = {key: getattr(self, key) for key in (*_OF_THE_DATA, *Answered.model_fields, "models") if key != "by"}
+        return FitSettings.model_construct(**keys, focus=focus, checks=False)
 
 
 def can_follow(pilot: object) -> TypeGuard[FitSettings]:

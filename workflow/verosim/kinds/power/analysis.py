@@ -26,7 +26,7 @@ from verosim.kinds.power.planning import Pilot, focus_of, group_of, pilot_of, un
 from verosim.kinds.power.search import Search
 from verosim.kinds.power.trials import BLOCK_VALUES, MEASURED, Trials, blocks_of, covariates_in
 from verosim.kinds.splitting import Splitter
-from verosim.models.population import has_learnt_terms, with_stand_in
+from verosim.models.population import has_learnt_terms, is_fitted_alone, with_stand_in
 from verosim.study.power import PowerSettings
 from verosim.tables.result import Result
 
@@ -195,10 +195,9 @@ class PowerPlan:
     def tasks(self) -> list[Task]:
         """Every job repeats the rough part of a search, so only one that is worth several jobs is shared."""
         models, every, tasks = self.analysis.models.values(), range(self.settings.simulations), list[Task]()
-        of_row = _PASSES * (
-            _INTEGRAL_COST if any(each.cluster_columns() or each.family == "cox" for each in models) else 1
-        )
-        of_trial = _ALONE_COST if any(each.latent_terms() for each in models) else 0
+        is_tied = any(each.cluster_columns() or each.family == "cox" for each in models)
+        of_row = _PASSES * (_INTEGRAL_COST if is_tied else 1)
+        of_trial = _ALONE_COST if any(map(is_fitted_alone, models)) else 0
         for scenario, (size, rows) in product(range(self.settings.scenarios), self._trial_rows.items()):
             jobs = (of_row * sum(rows) + of_trial * len(rows)) / JOB_WORK
             blocks = blocks_of(every, min(1 / jobs, BLOCK_VALUES // max(rows)))

@@ -25,7 +25,7 @@ from verosim.kinds.power.planning import check_model
 from verosim.kinds.power.trials import Trials
 from verosim.models import redrawn
 from verosim.models.coefficients import Name
-from verosim.models.population import Population, curves_at, theta_of
+from verosim.models.population import Population, theta_of
 from verosim.models.quantities import Mean
 
 _REACHES = 2.0 ** np.arange(-30, 40, 2)
@@ -52,7 +52,6 @@ class Assumptions:
             fitted = (restricted(fits) or fits).maxima.theta[0]
         self.population = Population(self.model, trials.model, fitted, self.settings.baseline_median)
         self.names = self.model.coefficients.printed.names
-        self._curves = curves_at(self.model, fitted)[0] if fitted is not None and description.smooths else np.empty(0)
         terms = [each.weights for each in description.terms if trials.covariates <= each.covariates]
         weights = np.vstack([self._of_smooths(), *(self._padded(each) for each in terms)])
         self._projection = np.linalg.pinv(weights) @ weights
@@ -62,18 +61,18 @@ class Assumptions:
     def _padded(self, weights: Floats) -> Floats:
         """Of the printed coefficients alone."""
         own = weights[:, : len(self.names)]
-        return np.pad(own, ((0, 0), (0, len(self.names) + len(self._curves) - own.shape[1])))
+        return np.pad(own, ((0, 0), (0, len(self.names) + len(self.population.curves) - own.shape[1])))
 
     def _of_smooths(self) -> Floats:
         """A row for each coefficient of the focus's smooths."""
         frame, count = self.workload.sample.covariates, len(self.names)
-        differs = np.zeros(count + len(self._curves), bool)
+        differs = np.zeros(count + len(self.population.curves), bool)
         for each in self.model.description.smooths:
             if self.trials.covariates <= {*each.term.columns, each.term.by}:
                 name = min(self.trials.covariates)
                 moved = frame.assign(**{name: frame[name].array.take(np.roll(range(len(frame)), 1))})
                 before, after = (self.model.formula_weights(each.parameter, own) for own in (frame, moved))
-                differs[count:] |= ~np.isclose(before, after).all(axis=0)[count:]
+                differs[count:] |= ~np.isclose(before, after)[:, count:].all(axis=0)
         return np.eye(len(differs))[differs]
 
     @property
@@ -180,7 +179,7 @@ class Assumptions:
         cuts = [values[n] for n, name in enumerate(self.names) if self._is_cut(name)]
         if (np.diff(cuts) <= 0).any() or np.isnan(theta_of(self.model, values)).any():
             raise InputError(Problem("values", "cut points must rise, and correlations must be possible together."))
-        return Scenario(np.append(values, self._curves), sources)
+        return Scenario(np.append(values, self.population.curves), sources)
 
     def _is_cut(self, name: Name) -> bool:
         return not name.term and any(

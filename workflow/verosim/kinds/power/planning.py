@@ -116,7 +116,9 @@ def pilot_of(analysis: FitSettings, sample: Sample, context: Context) -> Pilot:
             "much. Give the model that the pilot's page advises, or set intervals: model to trust this one."
         )
         raise InputError(Problem("like", text))
-    own, factors = (each[each["model"] == finding["model"]] for each in map(result.table, (schema.Estimates, Clusters)))
+    own, factors = (
+        each[each["model"] == finding["model"]] for each in (result.table(schema.Estimates), result.table(Clusters))
+    )
     clusters = dict(zip(factors["factor"], factors["count"], strict=True))
     names = map(Name, own["parameter"], own["term"])
     estimates = dict(zip(names, own["reml"].fillna(own["estimate"]), strict=True))

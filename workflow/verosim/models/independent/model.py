@@ -250,8 +250,11 @@ class Independent(Regression):
         return ends
 
     def simulate(self, theta: Floats, rng: np.random.Generator, count: int) -> Self:
-        rows = self.recorder.samples(self.etas(theta[None], self.recorder.rows.source), rng, count)
-        starts = [np.tile(each, (count, 1)) for each in self.starts]
+        return self.over(self.recorder.samples(self.etas(theta[None], self.recorder.rows.source), rng, count))
+
+    def over(self, rows: Rows) -> Self:
+        """A batch of one, with other responses at its covariates: a member for each."""
+        starts = [np.tile(each, (rows.members, 1)) for each in self.starts]
         return replace(self, rows=rows, distinct=rows.collapsed(self.keys), starts=starts)
 
     def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
