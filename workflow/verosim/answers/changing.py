@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from verosim.answers.engine import Answers
+from verosim.answers.engine import Answers, with_texts
 from verosim.answers.estimands import Setting, objects
 from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.questions import Survey
@@ -38,6 +38,6 @@ def changing_ratios(fits: Fits, survey: Survey, level: float) -> tuple[Survey, l
         for answers in LikelihoodEngine(own, level).answer(wanted):
             cells = (" / ".join(filter(None, [cell, " ".join(map(str, when))])) for cell in answers["cell"])
             placed = {"at": objects((*at, when) for at in answers["at"]), "cell": objects(cells)}
-            found.append(answers | placed | {"term": objects(period for _ in answers["at"])})
+            found.append(with_texts(answers | placed, term=period))
     has_levels = covariate in survey.grid.factors or len(survey.grid.cells([covariate])) == 2
     return replace(survey, unsteady=covariate if has_levels else ""), found

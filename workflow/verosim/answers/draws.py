@@ -10,8 +10,9 @@ from verosim.answers.engine import Answers, answers_to, coefficient_label, withi
 from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.means import InCells
 from verosim.answers.multiplicity import Multiplicity, Single
-from verosim.arrays import ONLY, Floats, Integers
+from verosim.arrays import ONLY, Flags, Floats, Integers
 from verosim.families.support import turns_to_wrap
+from verosim.inference.maxima import leans_on
 from verosim.inference.posterior.angles import around, centres
 from verosim.inference.posterior.draws import Summary
 from verosim.inference.posterior.sampling import Posterior
@@ -119,7 +120,16 @@ class DrawsEngine:
     @np.errstate(all="ignore")
     def screen(self, wanted: Estimands) -> tuple[Floats, Floats]:
         lower, median, upper = np.nanquantile(_unbroken(wanted, self.few), special.ndtr([-1, 0, 1]), axis=0)
-        return median + (turns_to_wrap(median) if wanted.is_angle else 0), (upper - lower) / 2
+        median += turns_to_wrap(median) if wanted.is_angle else 0
+        return np.where(self._is_of_prior(wanted), np.nan, median), (upper - lower) / 2
+
+    def _is_of_prior(self, wanted: Estimands) -> Flags:
+        """Whether no row bears on each. A posterior has an answer even there, but no finding may rest on it."""
+        model, rows = self.posterior.model, np.arange(len(wanted))
+        if not model.coefficients.aliased.any():
+            return np.zeros(len(wanted), bool)
+        gradient = wanted.target(rows)(model.starts[0][wanted.members], rows, order=1).gradient
+        return leans_on(gradient, model.coefficients.aliased)
 
     def _answer(self, wanted: Estimands) -> Answers:
         values, found = self.values(wanted), {}
@@ -130,6 +140,7 @@ class DrawsEngine:
         if wanted.is_tested:
             null = -turns_to_wrap(summary.median) if wanted.is_angle else wanted.natural(np.zeros(len(wanted)))
             found = self._compared(values, summary, null, wanted.multiplicity)
+            found["is_of_prior"] = self._is_of_prior(wanted)
         answers = _summarised(wanted.label, summary, wanted.repeats, **found)
         return within_half_a_turn(answers) if wanted.is_angle else answers
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.answers.estimands import Label, objects
+from verosim.answers.means import pair_places
 from verosim.answers.reference_grid import ReferenceGrid, cell_names, most_cells, owners_of, repeated
 from verosim.answers.scales import Contrast, OnFormula, OnMean, OnShares, Scale
 from verosim.arrays import Floats
@@ -63,12 +64,23 @@ def bends(scale: Scale, grid: ReferenceGrid, covariate: str) -> int:
 
 
 def against_first(grid: ReferenceGrid, covariate: str, cells: pd.DataFrame) -> Contrast:
-    """In each of the cells. Every member has the same levels, as those of one batch do."""
-    levels = grid.cells([covariate])
-    levels = levels[covariate].array[: most_cells(levels)]
+    """In each of the cells."""
+    levels = grid.levels(covariate)
     which, row = np.divmod(np.arange((len(levels) - 1) * len(cells)), len(cells))
     order = np.argsort(owners_of(cells)[row], kind="stable")
     return between(grid, covariate, cells.iloc[row[order]], levels.take(which[order] + 1), levels.take(0 * which))
+
+
+def all_pairs(grid: ReferenceGrid, factor: str, cells: pd.DataFrame, most: float) -> Contrast | None:
+    """Of its levels, in each of the cells. If those are more than `most` for a member, the pairs with the first."""
+    levels = grid.levels(factor)
+    later, earlier = pair_places(np.zeros(len(levels), np.intp))
+    if len(later) * most_cells(cells) > most:
+        later, earlier = later[earlier == 0], earlier[earlier == 0]
+    if not 0 < len(later) * most_cells(cells) <= most:
+        return None
+    level, baseline = (levels.take(np.tile(each, len(cells))) for each in (later, earlier))
+    return between(grid, factor, repeated(cells, len(later)), level, baseline)
 
 
 def slope(grid: ReferenceGrid, covariate: str, cells: pd.DataFrame, step: float) -> Contrast:

@@ -20,7 +20,7 @@ UNKNOWN: dict[str, Any] = {
     **dict.fromkeys(("estimate", *LIMITS, *PLAIN_LIMITS, "se", "p_value", "p_adjusted", "strength"), np.nan),
     **dict.fromkeys(("method", "allows_for", "alike_in", "depends_on"), ""),
     **dict.fromkeys(("at_level", "at_baseline", "likeliest", "likeliest_se", "probability", "mean", "ess"), np.nan),
-    **dict.fromkeys(("is_simultaneous", "is_turn"), False),
+    **dict.fromkeys(("is_simultaneous", "is_turn", "is_of_prior"), False),
 }
 """What an answer holds where its engine has nothing to say. `schema.Answers` explains each."""
 
@@ -54,6 +54,10 @@ def answers_to(label: Label, members: Integers, repeats: Integers | None = None,
 
 def _column(values: Any, count: int) -> Any:
     return np.broadcast_to(objects([values]) if isinstance(values, str | tuple) else values, count)
+
+
+def with_texts(answers: Answers, **texts: str) -> Answers:
+    return answers | {name: _column(text, len(answers["member"])) for name, text in texts.items()}
 
 
 def take(answers: Answers, rows: Integers) -> Answers:

@@ -70,6 +70,11 @@ class Label:
     cell: Any = ""
     """How tables name those values."""
 
+    def is_of(self, topic: str, covariate: str, measure: str = "", parameter: str = "", subject: str = "") -> bool:
+        if (self.topic, self.covariate, self.measure, self.subject) != (topic, covariate, measure, subject):
+            return False
+        return bool(np.all(self.parameter == parameter))
+
     def take(self, rows: Integers) -> "Label":
         arrays = {each.name: getattr(self, each.name) for each in fields(self)}
         taken: dict[str, Any] = {name: each[rows] for name, each in arrays.items() if isinstance(each, np.ndarray)}

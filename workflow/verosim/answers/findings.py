@@ -120,7 +120,7 @@ class Finder:
     def _by_evidence(self, claims: pd.DataFrame, model: str) -> Iterator[Subject]:
         """An interaction that the data support comes before its parts. With groups, the median one decides."""
         claims = claims[claims["model"] == model]
-        typical = claims.groupby("name")[["p_picked", "p_adjusted", "strength", "order", "is_block"]].median()
+        typical = claims.groupby("name")[["p_picked", "p_adjusted", "strength", "order", "is_minor"]].median()
         is_supported = typical["p_picked"] < 1 - self.level
         # One that only fails to survive the pick still leads, where nothing else is clear: it may hide its parts.
         may_lead = (typical["p_adjusted"] < 1 - self.level) & (not self.focus and not is_supported.any())
@@ -130,12 +130,15 @@ class Finder:
             doubt=typical["p_adjusted"].astype(np.float32),
             weakness=-typical["strength"].astype(np.float32),
         )
-        for name in keys.sort_values(["is_block", "order", "is_idle", "doubt", "weakness"], kind="stable").index:
+        for name in keys.sort_values(["is_minor", "order", "is_idle", "doubt", "weakness"], kind="stable").index:
             yield Subject("claim", str(name))
 
     @cached_property
     def _claims(self) -> pd.DataFrame:
-        """With `p_picked`: Holm's p-value among all the claims that could have been the headline."""
+        """With `p_picked`: Holm's p-value among all the claims that could have been the headline.
+
+        Those of a block, or of a spread or a shape, are minor: they come last, and are no rivals.
+        """
         claims = self._of_topic("claim").dropna(subset="estimate")
         names = [
             (first, *(each.covariate for each in rest))
@@ -143,14 +146,17 @@ class Finder:
         ]
         claims = claims.assign(
             covariates=list(map(frozenset, names)),
-            name=[":".join(sorted(each)) for each in names],
+            name=[
+                f"{term}: " * bool(term) + ":".join(sorted(each))
+                for term, each in zip(claims["term"], names, strict=True)
+            ],
             order=list(map(len, names)),
-            is_block=[any(name in self.blocks or _BLOCKS.fullmatch(folded(name)) for name in each) for each in names],
+            is_minor=(claims["term"] != "") | np.array([any(map(self._is_block, each)) for each in names], bool),
             p_picked=claims["p_adjusted"],
             picked_from=1,
         )
         is_named = np.array([frozenset(each) == self._named for each in names], bool)
-        is_rival = ~claims["is_block"].astype(bool) & ~is_named
+        is_rival = ~claims["is_minor"].astype(bool) & ~is_named
         rivals = claims[is_rival].sort_values("p_adjusted", kind="stable")
         # Choosing among models is one more way to choose a subject, unless the user has named the model.
         count = rivals.groupby(_KEYS if self.finding_from else "group")["name"].transform("nunique")
@@ -158,6 +164,9 @@ class Finder:
         claims.loc[rivals.index, "p_picked"] = steps.groupby([rivals[key] for key in _KEYS]).cummax()
         claims.loc[rivals.index, "picked_from"] = count
         return claims
+
+    def _is_block(self, covariate: str) -> bool:
+        return covariate in self.blocks or bool(_BLOCKS.fullmatch(folded(covariate)))
 
     def _of_topic(self, topic: str) -> pd.DataFrame:
         return self.answers[self.answers["topic"] == topic]
@@ -175,7 +184,7 @@ class Finder:
     def _about(self, subject: Subject) -> pd.DataFrame:
         topic, name = subject
         if topic == "claim":
-            return self._claims[self._claims["name"] == name].drop(columns=["covariates", "order", "is_block"])
+            return self._claims[self._claims["name"] == name].drop(columns=["covariates", "order", "is_minor"])
         if topic == "response":
             return self._of_response()
         rows = self._of_topic(topic)

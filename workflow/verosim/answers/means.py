@@ -106,6 +106,11 @@ def centre_of(family: Family, prefers_median: bool) -> str:
     return next((name for name in order if name in _centres_of(family)), "")
 
 
+def unless_endless(centre: str, means: Floats) -> str:
+    """The median after all, if the fitted tail is so long that none of these means is finite."""
+    return "median" if len(means) and not np.isfinite(means).any() else centre
+
+
 def cell_means(model: Regression, grid: ReferenceGrid, cells: pd.DataFrame) -> Iterator[Estimands]:
     """A row for each of these cells, which may also differ in other models' factors."""
     own = own_factors(model, grid)
@@ -205,7 +210,7 @@ def smooth_points(model: Model, covariate: str) -> int:
     return int(max(_SMOOTH_POINTS, 6 * model.smooth_degrees(covariate)))
 
 
-def level_chances(model: Regression) -> dict[str, Quantity]:
+def level_chances(model: Model) -> dict[str, Quantity]:
     """For a response of categories: the chance of each, by its number."""
     return {label_of(value): Chance(Event(f"Y = {value:.0f}")) for value in model.family.support.levels}
 

@@ -30,13 +30,12 @@ class ClaimAbout(Claims):
         named = sorted(self.covariates, key=self._precedence)
         return self._of_interaction(named) if len(named) > 1 else self._of_covariate(named[0])
 
-    def _known(self, topic: str, covariate: str, measure: str, subject: str) -> Answered | None:
+    def _known(self, topic: str, covariate: str, measure: str = "", **more: str) -> Answered | None:
         # A level of zeros has a limit to its mean, unless the zeros have a parameter of their own.
         if topic == "margin" and not self.survey.model.description.lead.parameter.part:
             return None
         for each in self.survey.effects() if topic == "effect" else self.survey.margins_and_pairs():
-            label = each.label
-            if (label.topic, label.covariate, label.measure, label.subject) == (topic, covariate, measure, subject):
+            if each.label.is_of(topic, covariate, measure, **more):
                 return each, self.engine.answer([each])[0]
         return None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from verosim.answers.derived import derived
 from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.predictions import Questions, known_points, predictions
 from verosim.answers.reference_grid import ReferenceGrid, most_cells
-from verosim.answers.scales import OnMean, OnShares, Scale, is_quotable, scales_of
+from verosim.answers.scales import Contrast, OnMean, Scale, scales_of
 from verosim.answers.solving import solved
 from verosim.arrays import Integers
 from verosim.models.interface import Model
@@ -53,6 +54,17 @@ class Survey:
     unsteady: str = ""
     """The covariate whose hazard ratio changes with time, so that its levels are compared by curves of their own."""
 
+    @cached_property
+    def everyone(self) -> pd.DataFrame:
+        """One cell of no covariate for each member."""
+        return self.grid.cells([], self.members)
+
+    def changes(self, covariate: str, scale: Scale, cells: pd.DataFrame) -> Contrast | None:
+        """All pairs of a factor's levels, or a number's effect, in each of the cells."""
+        if covariate in self.grid.factors:
+            return effects.all_pairs(self.grid, covariate, cells, self.affordable.comparisons)
+        return effects.contrast_of(scale, self.grid, covariate, cells, self.steps[covariate])
+
     def model_for(self, covariate: str) -> Model:
         return self.model.with_own_curves(covariate) if covariate and covariate == self.unsteady else self.model
 
@@ -67,7 +79,7 @@ class Survey:
         others = {name for each in description.definitions for name in each.covariates} - set(description.covariates)
         for covariate in [*description.covariates, *sorted(others)]:
             scales = scales_of(self.model, self.grid, covariate)
-            if every_measure and self.model.description.has_mean and any(map(is_quotable, scales)):
+            if every_measure and self.model.description.has_mean and any(each.is_quotable for each in scales):
                 given = {each.measure for each in scales if each.subject in ("mean", "distribution")}
                 ways = means.measures(Mean().link(self.model.family))
                 scales += [OnMean(self.model, self.grid, each) for each in ways if each not in given]
@@ -79,15 +91,15 @@ class Survey:
         # Two curves may meet at both ends and part in between.
         spots = _ENDS_AND_MIDDLE if self.model.description.is_nonlinear else _ENDS
         partners = scale.partners(covariate)
-        count = most_cells(grid.cells([name for name in grid.factors if name in partners]))
+        count = grid.breadth([name for name in grid.factors if name in partners])
         count *= len(spots) ** len(partners.intersection(grid.numbers))
-        count *= most_cells(grid.cells([covariate])) - 1 if covariate in grid.factors else 1
+        count *= grid.count(covariate) - 1 if covariate in grid.factors else 1
         if count > self.affordable.comparisons:
             self.omitted.append(Omission("effects", covariate))
         elif count:
             cells = effects.partner_cells(grid, self.members, partners, spots, self.chosen)
             contrast = effects.contrast_of(scale, grid, covariate, cells, self.steps.get(covariate, np.nan))
-            if isinstance(scale, OnMean | OnShares) and not self.can_average(contrast.corners[0]):
+            if scale.is_averaged and not self.can_average(contrast.corners[0]):
                 self.omitted.append(Omission("effects", covariate))
             elif len(found := scale.estimands(contrast)):
                 yield found

@@ -54,7 +54,15 @@ class ReferenceGrid:
     def cells(self, names: Sequence[str], members: Integers | None = None) -> pd.DataFrame:
         """The combinations of these covariates that occur in each member, in the order of their levels."""
         cells = self._tally(names)[0]
-        return cells if members is None else cells[cells.index.isin(members)]
+        return cells if members is None or len(members) == self.members else cells[cells.index.isin(members)]
+
+    def count(self, name: str) -> int:
+        """The most values that a covariate has in any member."""
+        return self.breadth([name])
+
+    def levels(self, factor: str) -> Any:
+        """Every member has the same, as those of one batch do."""
+        return self.cells([factor])[factor].array[: self.count(factor)]
 
     def _tally(self, names: Sequence[str]) -> tuple[pd.DataFrame, Floats]:
         """The cells, and the weight of the rows in each."""
@@ -108,7 +116,7 @@ class ReferenceGrid:
     def values(self, cells: pd.DataFrame, name: str) -> Any:
         """As labels hold them: a factor's as text, and a number's or a date's as they are."""
         if name in self.factors:
-            return objects(cell_names(cells[[name]]))
+            return _names(cells[name])
         return objects(map(Day, cells[name]) if name in self._dates else cells[name].tolist())
 
 
@@ -127,8 +135,10 @@ def most_cells(cells: pd.DataFrame) -> int:
 
 
 def cell_names(cells: pd.DataFrame) -> list[str]:
-    columns = []
-    for _, column in cells.items():
-        codes, levels = pd.factorize(column)
-        columns.append(np.array([label_of(level) for level in levels], object)[codes])
+    columns = [_names(column) for _, column in cells.items()]
     return [" / ".join(levels) for levels in zip(*columns, strict=True)] if columns else [""] * len(cells)
+
+
+def _names(column: pd.Series) -> Any:
+    codes, levels = pd.factorize(column.values)
+    return objects(map(label_of, levels))[codes]

@@ -1,23 +1,25 @@
 """The scales on which a covariate's effect can be given: each formula that holds it, the hazard, and the mean."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from verosim.answers.estimands import Estimands, Functions, Label, objects
-from verosim.answers.means import compared, in_cells, measures, others_than
-from verosim.answers.reference_grid import ReferenceGrid, cell_names, owners_of, repeated
+from verosim.answers.means import compared, in_cells, level_chances, measures, others_than
+from verosim.answers.multiplicity import Multiplicity, Scheffe
+from verosim.answers.reference_grid import ReferenceGrid, cell_names, most_cells, owners_of, repeated
 from verosim.arrays import Floats, Integers
 from verosim.language.events import Event
-from verosim.language.labels import label_of
 from verosim.models.description import Definition
 from verosim.models.interface import Model
 from verosim.models.quantities import Chance, Mean, Quantile, Quantity
 from verosim.numerics.composition import joined
-from verosim.numerics.links import LOGIT
+from verosim.numerics.links import LOG, LOGIT
 from verosim.numerics.objective import Target, selected
 
 WHOLE = ("distribution", "mean", "median", "order", "zeros")
@@ -37,26 +39,61 @@ class Contrast:
     """What brings a straight line's difference to one step."""
 
 
-class Scale(Protocol):
-    @property
-    def measure(self) -> str: ...
+@dataclass(frozen=True)
+class Scale(ABC):
+    model: Model
+    grid: ReferenceGrid
+    measure: str
+    subject: str = "mean"
+    is_averaged: ClassVar[bool] = True
+    """Whether each value is an average over the rows, which may be too much work."""
 
     @property
-    def subject(self) -> str: ...
+    def parameter(self) -> str:
+        """Of its formula, if it has one."""
+        return ""
+
+    @property
+    def outcomes(self) -> int:
+        """How many estimands each comparison has."""
+        return 1
+
+    @property
+    def is_quotable(self) -> bool:
+        """Whether it is about the whole response, in units that mean something. A probit's do not."""
+        return self.subject == "hazard" or (self.subject in WHOLE and self.measure != "link")
 
     def partners(self, covariate: str) -> set[str]:
         """The covariates on whose values this one's effect depends."""
+        return self.model.description.partners(covariate)
 
+    @abstractmethod
     def estimands(self, contrast: Contrast) -> Estimands: ...
 
+    def multiplicity(self, candidates: Estimands, of_contrast: Multiplicity) -> Multiplicity:
+        """Of choosing among the estimands that it has made of a contrast."""
+        return of_contrast
 
-@dataclass(frozen=True)
-class OnFormula:
-    model: Model
-    grid: ReferenceGrid
+    def sides(self, wanted: Estimands, quantity: str, may_average: bool) -> Iterator[Estimands]:
+        """The response at each of a comparison's two values. A median cannot be averaged over other covariates."""
+        model, named, centre = self.model, list(wanted.corners[0]), AVERAGES.get(quantity, Quantile(0.5))
+        is_averaged = quantity in AVERAGES and model.description.has_mean and may_average
+        is_alone = quantity in ("mean", "median") and set(model.description.covariates) <= set(named)
+        is_known = centre.applies_to(model.family) or (quantity == "mean" and model.description.mean_of)
+        for cells in wanted.corners if (is_averaged or is_alone) and is_known else ():
+            functions = in_cells(model, self.grid, centre, cells, others_than(model, named) if is_averaged else [])
+            natural = partial(centre.natural, model.family)
+            yield Estimands.of(Label("mean"), functions, natural, is_angle=model.family.support.circular)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnFormula(Scale):
     definition: Definition
-    measure: str
-    subject: str
+    is_averaged = False
+
+    @property
+    def parameter(self) -> str:
+        return self.definition.name
 
     def partners(self, covariate: str) -> set[str]:
         return self.definition.partners(covariate)
@@ -98,20 +135,16 @@ class OnFormula:
 
 
 class OnHazard(OnFormula):
+    """What a formula of the time implies for the hazard. A sentence gives it only for censored data."""
+
+    is_quotable = False
+
     def _of_changes(self, changes: Target, members: Integers) -> Target:
         return self.model.log_hazard_ratios(changes, members)
 
 
-@dataclass(frozen=True)
-class OnMean:
-    model: Model
-    grid: ReferenceGrid
-    measure: str
-    subject: str = "mean"
-    """Or `zeros`, for the chance of a zero; or `median`, where no other covariate needs averaging over."""
-
-    def partners(self, covariate: str) -> set[str]:
-        return self.model.description.partners(covariate)
+class OnMean(Scale):
+    """Its subject may also be `zeros`, for the chance of a zero; or `median`, where nothing needs averaging over."""
 
     def estimands(self, contrast: Contrast) -> Estimands:
         (cells, places), quantity = _distinct(contrast.corners), AVERAGES.get(self.subject, Quantile(0.5))
@@ -125,24 +158,26 @@ class OnMean:
         )
 
 
-@dataclass(frozen=True)
-class OnShares:
+class OnShares(Scale):
     """The chance of each unordered category, which unlike its odds depends on no baseline."""
 
-    model: Model
-    grid: ReferenceGrid
-    measure: str = "difference"
-    subject: str = "category"
+    @property
+    def outcomes(self) -> int:
+        return len(self.model.family.support.levels)
 
-    def partners(self, covariate: str) -> set[str]:
-        return self.model.description.partners(covariate)
+    def multiplicity(self, candidates: Estimands, of_contrast: Multiplicity) -> Multiplicity:
+        """The categories' changes add up to 0."""
+        count = most_cells(candidates.corners[0])
+        return Scheffe(count - count // self.outcomes, count)
+
+    def sides(self, wanted: Estimands, quantity: str, may_average: bool) -> Iterator[Estimands]:
+        return (Estimands(Label("mean"), wanted.functions, each[:, None], LOGIT.inverse) for each in wanted.places.T)
 
     def estimands(self, contrast: Contrast) -> Estimands:
         """Each comparison for each category in turn. The label's `parameter` names the category."""
         (cells, places), support = _distinct(contrast.corners), self.model.family.support
-        over, count = others_than(self.model, list(cells)), len(support.levels)
-        chances = (Chance(Event(f"Y = {label_of(level)}")) for level in support.levels)
-        each = [in_cells(self.model, self.grid, chance, cells, over) for chance in chances]
+        over, count = others_than(self.model, list(cells)), self.outcomes
+        each = [in_cells(self.model, self.grid, chance, cells, over) for chance in level_chances(self.model).values()]
 
         def build(wanted: Integers) -> Target:
             cell, category = np.divmod(wanted, count)
@@ -170,28 +205,27 @@ def _distinct(corners: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, Integers]:
     return every.iloc[firsts], places.reshape(len(corners), -1).T
 
 
-def scales_of(model: Model, grid: ReferenceGrid, covariate: str) -> list[Scale]:
-    """Each formula that holds it, and where none of those is about the whole response, the mean."""
+def scales_of(model: Model, grid: ReferenceGrid, covariate: str, centre: str = "mean") -> list[Scale]:
+    """Each formula that holds it, and where none of those is about the whole response, the mean.
+
+    If the `centre` is the median, that takes the place of the mean of a positive response with one covariate.
+    """
     description, found = model.description, list[Scale]()
     if description.is_unordered:
-        return [OnShares(model, grid)]
+        return [OnShares(model, grid, "difference", "category")]
     using = description.using(covariate)
     for definition in (each for each in using if each.form == "formula"):
         effect = definition.effect(alone=len(using) == 1)
         subject = str(definition.parameter.part) if effect.subject == "part" else effect.subject
-        found.append(OnFormula(model, grid, definition, effect.measure, subject))
+        found.append(OnFormula(model, grid, effect.measure, subject, definition=definition))
         if definition is description.lead and model.has_proportional_hazards:
-            found.append(OnHazard(model, grid, definition, "hazard_ratio", "hazard"))
+            found.append(OnHazard(model, grid, "hazard_ratio", "hazard", definition=definition))
     # Where the first parameter is the centre, the others only shape the distribution around it.
     only_shapes = using[0] is not description.lead and bool(description.lead.parameter.equals)
-    if description.has_mean and not only_shapes and not any(map(is_quotable, found)):
+    if description.has_mean and not only_shapes and not any(each.is_quotable for each in found):
         # An expression, or a link that is no logarithm, does not act by multiplying, and its mean can be 0.
         multiplies = description.lead.is_direct and covariate not in description.strata
-        found.append(OnMean(model, grid, measures(Mean().link(model.family))[-1] if multiplies else "difference"))
+        measure = measures(Mean().link(model.family))[-1] if multiplies else "difference"
+        has_median = description.columns == [covariate] and model.family.support.scale == LOG
+        found.append(OnMean(model, grid, measure, centre if has_median else "mean"))
     return found
-
-
-def is_quotable(scale: Scale) -> bool:
-    """Whether it is about the whole response, in units that mean something. A probit's do not."""
-    is_of_hazard = scale.subject == "hazard" and not isinstance(scale, OnHazard)
-    return is_of_hazard or (scale.subject in WHOLE and scale.measure != "link")

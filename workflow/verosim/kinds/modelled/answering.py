@@ -67,9 +67,8 @@ class Recorder:
             members, is_note, found = map(np.array, zip(*told, strict=True))
             self.add(schema.Diagnoses, {"is_note": is_note, "diagnosis": found}, members)
 
-    def surveyed(self, laid_out: LaidOut, survey: Survey, engine: Engine, answered: list[Answered]) -> None:
-        """The answers to what a survey has listed, its claims, and what it had to leave out."""
-        self.answers(answers for _, answers in answered)
+    def claims(self, laid_out: LaidOut, survey: Survey, engine: Engine, answered: list[Answered]) -> None:
+        """With what the survey had to leave out."""
         self.answers(Claims(survey, engine, answered, laid_out.centres[self.model], not laid_out.values.is_exact.all()))
         for omission in dict.fromkeys(survey.omitted):
             self.add(schema.Omitted, omission._asdict(), engine.members)

@@ -98,6 +98,8 @@ class Answers(OfPrior, Working):
     probability: float
     mean: float
     ess: float
+    is_of_prior: bool
+    """Whether no row bears on it."""
 
 
 class Headlines(Answers):

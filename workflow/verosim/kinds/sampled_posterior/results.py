@@ -1,5 +1,6 @@
 """Does one task: samples a posterior, and makes its rows of every table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -7,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from verosim.answers.claims import centres_compared
+from verosim.answers.claims import SIDES, Answered
 from verosim.answers.derived import spellings
 from verosim.answers.doubted import Doubted
 from verosim.answers.draws import AtDraws, DrawsEngine
-from verosim.answers.engine import Engine, answers_to
+from verosim.answers.engine import Answers, Engine, answers_to
 from verosim.answers.estimands import Estimands, Label
 from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import ReferenceGrid
+from verosim.answers.scales import OnMean
 from verosim.arrays import ONLY, Floats
 from verosim.errors import InputError
 from verosim.inference.assumptions import assumptions
@@ -214,14 +216,8 @@ class Tabulator:
         checked = self._checked(engine)
         recorder.answers([engine.coefficients(workload.tested(model.coefficients.names))])
         answered = list(zip(wanted + centres, checked.answer(wanted + centres), strict=True))
-        sides: dict[Any, dict[str, Floats]] = {}
-        for each, answers in answered:
-            if each.label.topic == "effect":
-                key = each.label.covariate, *each.label.level, *each.label.baseline, *each.label.cell
-                if key not in sides:
-                    sides[key] = centres_compared(survey, engine, each, "mean")
-                answers |= sides[key]
-        recorder.surveyed(workload, survey, checked, answered)
+        recorder.answers(_with_means(survey, engine, answered))
+        recorder.claims(workload, survey, checked, answered)
         recorder.clusters(model)
         if self.is_drawn:
             recorder.curves(workload, model, self.grid, engine)
@@ -255,6 +251,20 @@ class Tabulator:
         if self.is_drawn:
             band = dict(zip(("replicated", "lower", "upper"), found.band, strict=True))
             self._add(schema.Replicates, {"share": found.shares, "observed": found.observed} | band)
+
+
+def _with_means(survey: Survey, engine: Engine, answered: list[Answered]) -> Iterator[Answers]:
+    """effects.csv gives the two means that each effect compares, which its several measures share."""
+    scale, known = OnMean(survey.model, survey.grid, "difference"), dict[Any, Answers]()
+    for wanted, answers in answered:
+        label, key = wanted.label, None
+        if (
+            label.topic == "effect"
+            and (key := (label.covariate, *label.level, *label.baseline, *label.cell)) not in known
+        ):
+            sides = scale.sides(wanted, "mean", survey.can_average(wanted.corners[0]))
+            known[key] = dict(zip(SIDES, map(engine.estimates, sides), strict=False))
+        yield answers | known.get(key, {})
 
 
 def _check_baselines(model: Regression, whole: Regression, keys: list[str]) -> None:

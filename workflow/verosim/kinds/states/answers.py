@@ -12,6 +12,7 @@ from scipy import special
 from verosim.answers.engine import PLAIN_LIMITS, Answers, take, within_half_a_turn
 from verosim.answers.estimands import Estimands, Functions, Label, Priority, Setting, objects
 from verosim.answers.likelihood import LikelihoodEngine
+from verosim.answers.means import centre_of, unless_endless
 from verosim.answers.questions import Affordable, Survey
 from verosim.answers.reference_grid import ReferenceGrid
 from verosim.arrays import ONLY, Flags, Floats
@@ -155,6 +156,17 @@ class StateAnswers:
             engine = LikelihoodEngine(self.fitted.about(response), self.level)
             found += engine.answer(list(self._of_response(response)))
         return found
+
+    @cached_property
+    def centre_names(self) -> dict[str, str]:
+        """What stands for each response: its median, if it has one that differs from its mean."""
+        known = {(each["term"][0], each["quantity"][0]): each["estimate"] for each in self.centres}
+        return {
+            each.name: unless_endless(
+                centre_of(each.family, (each.name, "median") in known), known.get((each.name, "mean"), np.empty(0))
+            )
+            for each in self.model.composition.emissions
+        }
 
     def _of_response(self, response: int) -> Iterator[Estimands]:
         emission = self.model.composition.emissions[response]

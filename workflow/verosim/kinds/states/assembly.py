@@ -114,22 +114,10 @@ def _shared_tables(
 
 def _telling(answers: StateAnswers) -> Answers | None:
     """The first response's centre, or else spread, that tells two states apart; failing that, the first centre."""
-    by_response: dict[str, dict[str, Answers]] = {}
-    for each in answers.centres:
-        by_response.setdefault(each["term"][0], {})[each["quantity"][0]] = each
-    centres = [own[name] for own in by_response.values() if (name := centre_of(own)) in own]
-    spreads = [own["sd"] for own in by_response.values() if "sd" in own]
+    centres = [each for each in answers.centres if each["quantity"][0] == answers.centre_names[each["term"][0]]]
+    spreads = [each for each in answers.centres if each["quantity"][0] == "sd"]
     distinct = (each for each in centres + spreads if np.fmax.reduce(each["lower"]) > np.fmin.reduce(each["upper"]))
     return next(distinct, centres[0] if centres else None)
-
-
-def centre_of(quantities: Any) -> str:
-    """What stands for a response: its median if it is skewed or has no finite mean. `quantities` are by name."""
-    if "median" not in quantities:
-        return "mean"
-    medians = np.asarray(quantities["median"]["estimate"])
-    is_symmetric = "mean" in quantities and np.allclose(quantities["mean"]["estimate"], medians, 1e-6, 0)
-    return "mean" if is_symmetric else "median"
 
 
 def _ranked(settings: StatesSettings, fitted: dict[str, Fitted], blocks: dict[str, list[Block]]) -> pd.DataFrame:

@@ -39,6 +39,7 @@ def working_tables(answers: StateAnswers, decoded: pd.DataFrame, refitter: Refit
     responses = [
         {
             "response": each.name,
+            "centre": answers.centre_names[each.name],
             "is_angle": each.family.support.circular,
             "is_logged": _is_logged(each),
             "is_discrete": each.family.discrete,

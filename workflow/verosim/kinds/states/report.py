@@ -12,7 +12,6 @@ from verosim.kinds.modelled.advice import misfit_of
 from verosim.kinds.modelled.report.models import ModelReport
 from verosim.kinds.states import schema
 from verosim.kinds.states.answers import STATE
-from verosim.kinds.states.assembly import centre_of
 from verosim.study.states import StatesSettings
 from verosim.tables.schema import Schema
 
@@ -53,7 +52,7 @@ class StatesReport(ModelReport[StatesSettings]):
         return next(self.own(schema.Summaries, state=state, quantity=quantity, response=response).itertuples(), None)
 
     def centre_of(self, response: str) -> str:
-        return centre_of(dict(list(self.own(schema.Summaries, response=response).groupby("quantity"))))
+        return str(self.own(schema.Responses, response=response)["centre"].iloc[0])
 
     def summary_name(self, response: str, quantity: str) -> str:
         own = self.settings.responses[response]

@@ -138,6 +138,7 @@ class Facts(Working):
 
 class Responses(Working):
     response: str
+    centre: str
     is_angle: bool
     is_logged: bool
     """Whether its figures need a logarithmic axis."""

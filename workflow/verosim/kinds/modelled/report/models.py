@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import special
 
+from verosim.answers.means import unless_endless
 from verosim.kinds.modelled import schema
-from verosim.kinds.modelled.report.names import Names, Settings_co
+from verosim.kinds.modelled.report.names import Names, Settings_co, having
 from verosim.models.description import Definition
 from verosim.study.choice import Interval
 from verosim.tables.schema import RowCounts, Schema
@@ -66,8 +66,9 @@ class ModelReport(Names[Settings_co]):
         """The models of the finding: its tables, figures and warnings come from these."""
         if self.headline.empty:
             return self.usable.drop_duplicates("group").sort_index()
-        speakers = pd.MultiIndex.from_frame(self.headline[["group", "speaker"]])
-        return self.usable[pd.MultiIndex.from_frame(self.usable[["group", "model"]]).isin(speakers)].sort_index()
+        speakers = set(zip(self.headline["group"], self.headline["speaker"], strict=True))
+        keys = zip(self.usable["group"], self.usable["model"], strict=True)
+        return self.usable.loc[[key in speakers for key in keys]].sort_index()
 
     @cached_property
     def speaker(self) -> str:
@@ -87,11 +88,22 @@ class ModelReport(Names[Settings_co]):
     @staticmethod
     def of_models(models: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows that belong to these groups' models, in their order."""
-        return models[["group", "model"]].merge(rows)
+        keys = dict.fromkeys(zip(models["group"].tolist(), models["model"].tolist(), strict=True))
+        places = {key: place for place, key in enumerate(keys)}
+        own = np.array(
+            [places.get(key, -1) for key in zip(rows["group"].tolist(), rows["model"].tolist(), strict=True)]
+        )
+        return rows.take(own.argsort(kind="stable")[np.count_nonzero(own < 0) :]).reset_index(drop=True)
 
     def leading(self, table: type[Schema], **values: Any) -> pd.DataFrame:
         """The rows of a table that belong to the models of the finding, and have these values."""
-        return self.of_models(self.chosen, self.rows(table, **values))
+        if table not in self._leading:
+            self._leading[table] = self.of_models(self.chosen, self.table(table))
+        return having(self._leading[table], **values)
+
+    @cached_property
+    def _leading(self) -> dict[type[Schema], pd.DataFrame]:
+        return {}
 
     @cached_property
     def checks(self) -> pd.DataFrame:
@@ -184,10 +196,7 @@ class ModelReport(Names[Settings_co]):
     def centre(self) -> str:
         """`mean` or `median`: the one that the finding's model goes by, unless its mean is infinite."""
         means = self.leading(schema.Answers, topic="mean", quantity="mean")["estimate"]
-        is_endless = len(means) and not np.isfinite(means).any()
-        return (
-            "median" if is_endless else self.rows(schema.Descriptions, model=self.speaker)["centre"].iloc[0] or "mean"
-        )
+        return unless_endless(self.rows(schema.Descriptions, model=self.speaker)["centre"].iloc[0] or "mean", means)
 
     @property
     def response(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from verosim.answers.estimands import Setting
@@ -25,6 +26,12 @@ _FEW_DAYS = 10
 """Within so many, a date is given with its time of day."""
 
 
+def having(rows: pd.DataFrame, /, **values: Any) -> pd.DataFrame:
+    if rows.empty or not values:
+        return rows
+    return rows.take(np.flatnonzero(np.logical_and.reduce([rows[name].array == each for name, each in values.items()])))
+
+
 @dataclass(frozen=True)
 class Names(Report[Settings_co]):
     @classmethod
@@ -33,10 +40,7 @@ class Names(Report[Settings_co]):
 
     def rows(self, table: type[Schema], /, **values: Any) -> pd.DataFrame:
         """The rows of a table that have these values."""
-        rows = self.table(table)
-        for column, value in values.items():
-            rows = rows[rows[column] == value]
-        return rows
+        return having(self.table(table), **values)
 
     # Models.
 

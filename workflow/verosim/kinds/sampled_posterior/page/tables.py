@@ -25,12 +25,11 @@ def tables(report: Sampled) -> dict[str, Piece]:
 
 
 def _plain_means(report: Sampled) -> Table | None:
-    """Where nothing is asked, predictions.csv has the mean of each model without covariates."""
-    rows = report.every("mean").query("quantity == 'mean'")
-    if report.every("prediction").size or not len(rows := rows[rows["at"].map(len) == 0]):
+    """What predictions.csv has where nothing is asked."""
+    if len(report.every("prediction")):
         return None
+    rows = report.table(schema.Predictions).assign(topic="mean", measure="", subject="")
     name = Column(heading(report, "quantity"), lambda row: report.quantity())
-    rows = rows.drop_duplicates(["group", "model", "prior"])
     return table(report, "predictions", rows, [name], estimate_columns(report))
 
 
