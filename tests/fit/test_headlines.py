@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fit.pages import analyse, said
+from fit.pages import analyse, said, spanish
+from verosim.kinds.fit.page import page
 
 TREATED = np.arange(60) % 2
 FRAME = pd.DataFrame({"g": np.where(TREATED, "b", "a"), "x": np.arange(60.0) % 7})
@@ -66,3 +67,35 @@ def test_censored_arms_of_unlike_shapes_are_compared_by_their_medians():
     medians = report.result.tables["means"].query("quantity == 'median'")["estimate"]
     assert said(report).finding.startswith("The median of y") and "ratio of medians" in said(report).finding
     assert report.result.tables["findings"]["estimate"][0] == pytest.approx(medians.iloc[1] / medians.iloc[0], 1e-5)
+
+
+def test_a_covariate_of_both_mean_and_sd_has_a_finding_for_each():
+    noise = np.tile([-1.0, 1.0], 20)
+    frame = pd.DataFrame({"arm": np.repeat(["a", "b"], 40), "y": np.append(noise, 5 + 3 * noise)})
+    report = analyse(
+        "data: d, response: y, checks: false, models: {m: {family: normal, mean: ~ arm, sd: ~ arm}}", frame
+    )
+    findings = report.result.tables["findings"].set_index("subject")["estimate"]
+    assert findings.to_dict() == pytest.approx({"arm": 5, "sd: arm": 3})
+    assert "“standard deviation” of y is higher for arm “b” than for “a” (ratio 3.0" in said(report).details[0]
+
+
+@pytest.mark.parametrize("empty", ["a", "c"])
+def test_a_level_of_zeros_adds_no_degree_of_freedom_to_the_test_of_a_hurdles_counts(empty):
+    """The counts' likelihood is that of the other two levels alone."""
+    frame = pd.DataFrame({"g": np.repeat(["a", "b", "c"], 12), "y": np.resize([0, 1, 2, 4, 3, 0], 36)})
+    frame["y"] *= np.where(frame["g"] == empty, 0, np.where(frame["g"] == "b", 2, 1))
+    keys = "data: d, response: y, checks: false, models: {m: {family: hurdlepoisson, mean: ~ g, zero: ~ g}}"
+    whole, rest = (analyse(keys, each).result.tables["terms"] for each in (frame, frame[frame["g"] != empty]))
+    assert whole["df"].tolist() == [1, 2]
+    assert whole["statistic"][0] == pytest.approx(rest["statistic"][0], abs=1e-3)
+
+
+def test_a_label_too_long_for_the_headline_gives_way_to_its_columns_name():
+    frame = pd.DataFrame({"arm": np.repeat(["a", "b"], 20), "y": np.arange(40) % 7 + np.repeat([0, 5.0], 20)})
+    labels = f"labels: {{y: {' '.join(['largo'] * 25)}, arm: tipo de dieta}}"
+    report = analyse(
+        f"data: d, response: y, checks: false, {labels}, models: {{m: {{family: normal, mean: ~ arm}}}}", frame
+    )
+    finding = page(spanish(report)).finding
+    assert len(finding.split()) <= 40 and "La media de «y» es mayor" in finding

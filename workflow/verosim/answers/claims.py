@@ -95,8 +95,10 @@ class Claims:
                 yield from self._clearest(scale, survey.changes(covariate, scale, cells), None)
 
     def _of_other_parameters(self, covariate: str) -> Iterator[Answers]:
-        for scale in self._scales(covariate)[1:]:
-            if scale.subject == "parameter" and scale.parameter != self.survey.model.description.lead.name:
+        """The parameters of a family of two parts act together, on the mean."""
+        lead = self.survey.model.description.lead
+        for scale in () if lead.parameter.part else self._scales(covariate)[1:]:
+            if scale.subject == "parameter" and scale.parameter != lead.name:
                 yield from (with_texts(each, term=scale.parameter) for each in self._on_scale(covariate, scale))
 
     def _of_interaction(self, covariates: list[str]) -> Iterator[Answers]:

@@ -30,16 +30,19 @@ def term_tests(fits: Fits, members: Integers) -> list[dict[str, Any]]:
     work = len(terms) * model.geometry.work * len(model.coefficients)
     can_refit = work <= fits.policy.refitted_work or not fits.maxima.is_peak[members].all()
     widening = Widening.of(fits) if fits.policy.widens and terms else None
-    return [_test(fits, members, term, can_refit, widening) for term in terms]
+    idle = _idle(fits, members)
+    return [_test(fits, members, term, idle, can_refit, widening) for term in terms]
 
 
-def _test(fits: Fits, members: Integers, term: Term, can_refit: bool, widening: Widening | None) -> dict[str, Any]:
+def _test(
+    fits: Fits, members: Integers, term: Term, idle: Floats, can_refit: bool, widening: Widening | None
+) -> dict[str, Any]:
     higher = [
         each.weights
         for each in fits.model.description.terms
         if each.parameter == term.parameter and set(term.variables) < set(each.variables)
     ]
-    before, after = (_constrained(fits, members, each) for each in (higher, [*higher, term.weights]))
+    before, after = (_constrained(fits, members, each, idle) for each in (higher, [*higher, term.weights]))
     df = np.trace(after - before, axis1=1, axis2=2).round().astype(int)
     gradients = _added_constraints(fits, members, before, after - before, df)
     known = sampling(fits, members, linear_target(gradients.reshape(-1, before.shape[1])), gradients.shape[1])
@@ -75,7 +78,7 @@ def _p_value(fits: Fits, members: Integers, deviance: Floats, df: Integers, grad
     return np.asarray(np.max([each.p_values(deviance, df) for each in references], axis=0))
 
 
-def _constrained(fits: Fits, members: Integers, weights: list[Floats]) -> Floats:
+def _constrained(fits: Fits, members: Integers, weights: list[Floats], idle: Floats) -> Floats:
     """For each member, the projection onto the coordinates that these constraints set to 0."""
     size = fits.maxima.theta.shape[1]
     if not sum(map(len, weights)):
@@ -86,10 +89,23 @@ def _constrained(fits: Fits, members: Integers, weights: list[Floats]) -> Floats
     target = fits.model.coefficients.combination(owners, np.tile(stacked, (len(members), 1)))
     rows = target(fits.maxima.theta[owners], np.arange(len(owners)), order=1).gradient.reshape(len(members), -1, size)
     rows = rows / np.linalg.norm(rows, axis=2, keepdims=True)
-    if (aliased := fits.maxima.aliased[members]).any():
-        # Whatever an aliased coordinate can satisfy is no constraint on the fit.
-        rows = rows - _projection((rows * aliased[:, None, :]).swapaxes(1, 2)) @ rows
+    if idle.any():
+        # Whatever an idle direction can satisfy is no constraint on the fit.
+        rows = rows - _projection((rows @ idle).swapaxes(1, 2)) @ rows
     return _projection(rows)
+
+
+def _idle(fits: Fits, members: Integers) -> Floats:
+    """By member, as columns: the directions on which no row bears. They are the aliased coordinates and, under a
+    hurdle, the size of the other values in a level of zeros."""
+    maxima = fits.maxima.take(members)
+    aliased = maxima.aliased[:, None, :] * np.eye(maxima.theta.shape[1])
+    if maxima.is_peak.all() or not fits.model.description.lead.parameter.part:
+        return np.asarray(aliased)
+    # At the maximum, the way to a boundary is just as flat. At the start it is not.
+    sizes, axes = np.linalg.eigh(np.nan_to_num(fits.model.objective(maxima.start, members).hessian))
+    is_flat = np.abs(sizes) < _RANK_TOLERANCE * np.abs(sizes).max(axis=1, keepdims=True)
+    return np.concatenate([aliased, axes * is_flat[:, None]], axis=2)
 
 
 def _projection(rows: Floats) -> Floats:

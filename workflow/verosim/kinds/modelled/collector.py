@@ -27,7 +27,7 @@ class Collector:
         )
 
     def frame(self, table: type[Schema]) -> pd.DataFrame:
-        """In the order of the groups. Text stays as objects, which share one block: rows are then far quicker to choose."""
+        """In the order of the groups. Text stays as objects, in one block, so that rows are quick to choose."""
         if not (pieces := [each for each in self.pieces[table] if len(each["group"])]):
             return table.of().frame
         order = np.argsort(np.concatenate([each["group"] for each in pieces]), kind="stable")

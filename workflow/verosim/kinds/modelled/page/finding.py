@@ -1,6 +1,7 @@
 """The headline, the line below it, and the further findings. All are rows of Headlines, in words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,17 +25,22 @@ _TURN = 2 * np.pi
 def headline(report: AnyReport) -> str:
     if report.headline.empty:
         return report.words("findings.in_tables", model=report.model(report.speaker), response=report.response)
-    return _shortest(
-        lambda brevity: report.qualified(_with_changed_sign(report, _clause(report, report.headline, brevity)))
-    )
-
-
-def _shortest(clause_at: Callable[[Brevity], str]) -> str:
-    """The fullest sentence that keeps to the limit."""
-    for brevity in Brevity:
-        if len((sentence := f"{capital(clause_at(brevity))}.").split()) <= MAX_WORDS:
+    # The fullest sentence that keeps to the limit.
+    for own, brevity in _ever_briefer(report):
+        clause = own.qualified(_with_changed_sign(own, _clause(own, report.headline, brevity)))
+        if len(clause.split()) <= MAX_WORDS:
             break
-    return sentence
+    return f"{capital(clause)}."
+
+
+def _ever_briefer(report: AnyReport) -> Iterator[tuple[AnyReport, Brevity]]:
+    """As a last resort, columns go by their own names, from the one with the longest label on."""
+    yield from ((report, brevity) for brevity in Brevity)
+    settings, labels = report.settings, dict(report.settings.labels)
+    columns = [name for name in labels if name in (settings.response, *report.covariates, *settings.by)]
+    for name in sorted(columns, key=lambda name: -len(report.label(name).split())):
+        labels = {other: label for other, label in labels.items() if other != name}
+        yield replace(report, settings=settings.model_copy(update={"labels": labels})), max(Brevity)
 
 
 def _clause(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
