@@ -194,8 +194,7 @@ class Worker:
         wanted = [*workload.asked.estimands(model, self.grid, fits.usable), *cell_means]
         wanted += [*survey.overall(model), *survey.effects(), *survey.margins_and_pairs()]
         answered = list(zip(wanted, engine.answer(wanted), strict=True))
-        recorder.answers(answers for _, answers in answered)
-        recorder.claims(workload, survey, engine, answered)
+        recorder.surveyed(workload, survey, engine, answered)
         recorder.answers(by_period)
         cells = (answers for each, answers in answered if each.label.topic == "mean")
         recorder.answers(filter(None, (new_study(fits, each, self.level) for each in cells)))
