@@ -3,13 +3,15 @@
 The update is BFGS (Nocedal and Wright, Numerical Optimization, 2006, section 6.1).
 """
 
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 
 from verosim.arrays import Floats, Integers
-from verosim.numerics.objective import Evaluation, Objective
+from verosim.numerics.curvature import Curvature
+from verosim.numerics.newton import climb
+from verosim.numerics.objective import Evaluation, Objective, Obstacles
+from verosim.numerics.optimum import Ending, Optimum
 
 _REACH = 1.0
 """In coordinates, from where a Hessian was last worked out. Along an asymptote it shrinks several times over this."""
@@ -18,6 +20,8 @@ _MOST_CHANGE = 2.0
 _NO_STEP = 1e-4
 """Over a shorter one, the change of the gradient may be rounding."""
 _SAME_POINT = 1e-11
+_LEVEL = 10
+"""Where a search along an asymptote stops, the curvature is less than so many times its tolerance."""
 _MOST_POINTS, _MOST_CELLS = 2_000, 4_000_000
 
 
@@ -32,9 +36,9 @@ class Secants:
     """An `Objective` with the same values and gradients. A point that is asked for again costs nothing."""
 
     def __init__(self, objective: Objective) -> None:
-        self.objective, self._function = objective, -1
-        self._known: deque[_Known] = deque()
-        self._points = np.zeros((0, 0))
+        self.objective = objective
+        self._known: dict[int, tuple[list[_Known], Floats]] = {}
+        """By function, with their points side by side."""
 
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
         if order < 2 or barrier or not len(theta):
@@ -43,16 +47,14 @@ class Secants:
         return Evaluation(*map(np.concatenate, zip(*found, strict=True)))
 
     def _at(self, theta: Floats, which: Integers) -> Evaluation:
-        if which[0] != self._function:
-            self._function, self._points = which[0], np.zeros((0, theta.size))
-            self._known = deque(maxlen=min(_MOST_POINTS, 1 + _MOST_CELLS // theta.size**2))
-        near = self._known[((self._points - theta) ** 2).sum(axis=1).argmin()] if self._known else None
+        known, points = self._known.get(which[0], ([], theta[:0]))
+        near = known[((points - theta) ** 2).sum(axis=1).argmin()] if known else None
         if near and np.abs(near.theta - theta).max() < _SAME_POINT:
             return near.at
         new = (near and self._updated(near, theta, which)) or _Known(theta, self.objective(theta, which), theta)
         if new.at.is_finite[0]:
-            self._known.append(new)
-            self._points = np.vstack([self._points, theta])[-len(self._known) :]
+            kept = slice(-min(_MOST_POINTS, 1 + _MOST_CELLS // (theta.size**2 * (len(self._known) + 1))), None)
+            self._known[which[0]] = [*known, new][kept], np.vstack([points, theta])[kept]
         return new.at
 
     def _updated(self, near: _Known, theta: Floats, which: Integers) -> _Known | None:
@@ -69,3 +71,14 @@ class Secants:
             at.hessian + np.outer(change, change) / (step @ change) - np.outer(expected, expected) / (step @ expected)
         )
         return _Known(theta, at._replace(hessian=hessian), near.anchor)
+
+
+def climb_roughly(objective: Objective, start: Floats, obstacles: Obstacles, tolerance: float) -> Optimum:
+    """As `climb`, but an asymptote is known by its curvature, and is followed only while that gains anything."""
+    found = climb(objective, start, obstacles, tolerance, value_only=True)
+    ended = np.flatnonzero(found.ending == Ending.PEAK)
+    curvature = Curvature.of(found.hessian[ended])
+    is_level = curvature.values.min(axis=1, initial=np.inf) < _LEVEL * tolerance
+    found.ending[ended[is_level]] = Ending.ASYMPTOTE
+    found.theta[ended[~is_level]] += curvature.solve(found.gradient[ended])[~is_level]
+    return found

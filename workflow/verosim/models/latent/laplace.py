@@ -25,12 +25,11 @@ from verosim.models.mixed.expansion import Expansion
 from verosim.numerics import differences
 from verosim.numerics.objective import Evaluation
 
-_REMEMBERED_EFFECTS, _REMEMBERED_MODES = 20_000_000, 64
+_REMEMBERED_EFFECTS, _REMEMBERED_MODES = 10_000_000, 24
 _FIRST_VARIANCE = 0.1
 
 
 class _Solved(NamedTuple):
-    member: int
     theta: Floats
     effects: Floats
     variances: Floats | None
@@ -51,7 +50,7 @@ class Laplace:
     """For a normal mean: whether the determinant is REML's. Its coordinates stay, and peak at REML's estimates."""
     is_rough: bool = False
     """Whether the Hessian by the first predictor's coordinates may take the rows' curvatures as given."""
-    _recent: deque[_Solved] = field(default_factory=deque)
+    _recent: dict[int, deque[_Solved]] = field(default_factory=dict)
     _last: list[tuple[tuple[int, float, bytes], Mode]] = field(default_factory=list)
 
     @property
@@ -90,8 +89,9 @@ class Laplace:
             return self._last[0][1]
         self._last.clear()
         unknown = np.full(self.integrand.terms.width, _FIRST_VARIANCE) if self.design.is_variational else None
-        cold = _Solved(member, theta, np.zeros(self.integrand.size), unknown)
-        recent = [each for each in self._recent if each.member == member]
+        cold = _Solved(theta, np.zeros(self.integrand.size), unknown)
+        most = min(_REMEMBERED_MODES, 1 + _REMEMBERED_EFFECTS // self.integrand.size)
+        recent = self._recent.setdefault(member, deque(maxlen=most))
         near = (
             recent[np.abs(np.array([each.theta for each in recent]) - theta).sum(axis=1).argmin()] if recent else cold
         )
@@ -101,9 +101,7 @@ class Laplace:
             if near is cold:
                 raise
             mode = _found(Joint(self.integrand, theta, member, barrier, cold.variances), cold.effects)
-        self._recent.appendleft(_Solved(member, theta.copy(), mode.trial.effects, mode.joint.variances))
-        if len(self._recent) > min(_REMEMBERED_MODES, 1 + _REMEMBERED_EFFECTS // self.integrand.size):
-            self._recent.pop()
+        recent.appendleft(_Solved(theta.copy(), mode.trial.effects, mode.joint.variances))
         self._last.append((key, mode))
         return mode
 
