@@ -37,11 +37,11 @@ def why(fit: FitReport) -> str:
         return words("fit.comparison.apart", rivals=fit.quoted(map(fit.model, rivals)), **names)
     if not rest:
         return words("fit.comparison.alone", rows=chosen.n, **names)
-    if not (close := [row for row in rest if _sure_gap(first, row) < CLEAR]):
+    if not (close := [row for row in rest if _sure_gap(fit, first, row) < CLEAR]):
         return words("fit.comparison.under_best", total=len(rest) + 1, **names)
     # A rival that does without the finding's covariate matters most.
     rival = min(close, key=lambda row: set(fit.subject) <= set(fit.covariates_of(row.model)))
-    key = "under_tie" if _sure_gap(first, rival) < TIE else "under_lean"
+    key = "under_tie" if _sure_gap(fit, first, rival) < TIE else "under_lean"
     return words(f"fit.comparison.{key}", rival=fit.model(rival.model), **names)
 
 
@@ -76,15 +76,16 @@ def paragraph(fit: FitReport) -> str:
     return sentences(_verdict(fit, best, rest), *drawn)
 
 
-def _sure_gap(best: Any, rival: Any) -> float:
+def _sure_gap(fit: FitReport, best: Any, rival: Any) -> float:
     """What is left of a rival's distance from the best model, if both likelihoods err against the best."""
-    return float(rival.delta - 2 * (best.loglik_error + rival.loglik_error))
+    errors = fit.table(schema.Models).set_index("model")["loglik_error"]
+    return float(rival.delta - 2 * (errors[best.model] + errors[rival.model]))
 
 
 def _verdict(fit: FitReport, best: Any, rest: list[Any]) -> str:
-    gap, sure = rest[0].delta, min(_sure_gap(best, row) for row in rest)
+    gap, sure = rest[0].delta, min(_sure_gap(fit, best, row) for row in rest)
     key, limit = ("tie", TIE) if sure < TIE else ("lean", CLEAR) if sure < CLEAR else ("clear", sure)
-    rivals = [row for row in rest if _sure_gap(best, row) < limit] or rest[:1]
+    rivals = [row for row in rest if _sure_gap(fit, best, row) < limit] or rest[:1]
     return fit.words(
         f"fit.comparison.{key}",
         best=fit.model(best.model),
