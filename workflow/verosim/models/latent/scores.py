@@ -1,12 +1,14 @@
-"""The scores of a model with smooths, from which its checks and its widened intervals are made.
+"""The scores of a model with latent effects, from which its checks and its widened intervals are made.
 
 As in `mixed/scores.py`, the design is what the latent effects cannot imitate, and their prior adds entries. Those
-of a cluster go with its rows. Those of the wiggles go with none, so that share of a variance always stays the model's.
+of a cluster or of one among several series go with its rows. Those of the wiggles, a lone series or a field go with
+none, so that share of a variance always stays the model's.
 """
 
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from verosim.arrays import Floats, Integers
 from verosim.models.independent.scores import scores_of
@@ -16,9 +18,9 @@ from verosim.models.scores import Effects, Predictor, Scores
 
 @np.errstate(all="ignore")
 def latent_scores(conditional: Conditional) -> Scores | None:
-    """Of the first parameter. None beside a series or a field, whose effects take up any residual's pattern."""
+    """Of the first parameter."""
     design, mode, fixed = conditional.design, conditional.mode, conditional.design.fixed
-    if design.processes or fixed.structure.rules[0].form != "formula":
+    if fixed.structure.rules[0].form != "formula":
         return None
     inputs, integrand = fixed.covariates.inputs(fixed.rows.source, fixed.basis.rotations), mode.joint.integrand
     etas = inputs.parameters(fixed.structure, [each[None] for each in mode.trial.linear], derivatives=True)
@@ -73,8 +75,19 @@ def _priors(conditional: Conditional, columns: Floats, predictors: list[int]) ->
         by_effect = columns[at.effects].reshape(len(term.term.names), -1)
         standard = (term.inverse_root(joint.theta[at.coordinates]) @ by_effect).reshape(len(term), -1)
         found.setdefault(factor.name, (factor.clusters, []))[1].append(standard)
-    own = (at.effects for smooth, at in design.wiggles.items() if smooth.predictor in predictors)
-    places = np.r_[:0, *own]
+    no_clusters = np.zeros(len(design.fixed.sample), np.intp)
+    for process in (each for each in design.processes if each.predictor in predictors):
+        name, clusters = (process.series.name, process.series.clusters) if process.series else ("", no_clusters)
+        owners = sparse.csr_array((np.ones(len(clusters)), (clusters, process.effects))).sign()
+        own, pulled = (
+            each[design.terms[process].effects]
+            for each in (columns, joint.prior.matrix @ columns[: design.sparse.size])
+        )
+        # Any root of each series' part of the quadratic form will do, and this one has few entries.
+        sizes, axes = np.linalg.eigh(np.stack([owners @ (own * each[:, None]) for each in pulled.T], axis=1))
+        roots = (axes * np.sqrt(np.maximum(sizes, 0))[:, None]).transpose(2, 0, 1)[-int(owners.sum(axis=1).max()) :]
+        found.setdefault(name, (clusters, []))[1].append(roots.reshape(-1, columns.shape[1]))
+    places = np.r_[:0, *(at.effects for smooth, at in design.wiggles.items() if smooth.predictor in predictors)]
     standard = np.sqrt(joint.prior.border[places, None]) * columns[design.sparse.size + places]
-    found[""] = np.zeros(len(design.fixed.sample), np.intp), [standard]
+    found.setdefault("", (no_clusters, []))[1].append(standard)
     return [(name, clusters, np.concatenate(parts)) for name, (clusters, parts) in found.items()]
