@@ -1,10 +1,11 @@
 """How smooth each curve is: its smoothing parameters by REML, on a basis that grows until the fit stops using it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from verosim.arrays import Floats, Integers
 from verosim.models.latent.design import LatentDesign
@@ -14,7 +15,7 @@ from verosim.models.latent.smooths import Smooth
 from verosim.models.latent.sums import between_rows
 from verosim.models.latent.terms import MAX_SMOOTH_CELLS
 from verosim.numerics.newton import climb
-from verosim.numerics.objective import holding
+from verosim.numerics.objective import Evaluation, Objective, holding
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.ranks import dense_ranks
 from verosim.numerics.sparse_cholesky import square_root
@@ -182,10 +183,55 @@ def _first_smoothing(integrand: Integrand, start: Floats) -> list[Floats]:
     return [np.full(len(s.penalties), np.log(np.median(own))) for s, own in zip(design.smooths, ratios, strict=True)]
 
 
-def _highest(objective: Laplace, start: Floats) -> Optimum:
-    obstacles = objective.design.fixed.structure.obstacles
+def _working(mode: Mode) -> Objective:
+    """REML by the smoothing parameters alone, were the likelihood the normal one that it is near this mode. It needs no
+    pass over the rows (Wood, Goude and Shaw, Applied Statistics 64, 2015)."""
+    design, prior, whole = (
+        mode.joint.integrand.design,
+        mode.joint.prior.border,
+        mode.precision.root @ mode.precision.root.T,
+    )
+    information, pull = whole - np.diag(prior), whole @ mode.trial.effects[design.sparse.size :]
+    vague = np.pad(prior[design.wiggle_count :], (design.wiggle_count, 0))
+    penalties = linalg.block_diag(
+        *(each.penalties for each in design.smooths), np.zeros((0, len(prior) - design.wiggle_count))
+    )
+
+    def evaluate(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        parts = np.exp(theta.T) * penalties
+        precisions = parts.sum(axis=0) + vague
+        covariance = np.linalg.inv(information + np.diag(precisions))
+        effects, shares = covariance @ pull, parts / precisions
+        value = pull @ effects + np.log(precisions).sum() + np.linalg.slogdet(covariance)[1]
+        gradient = parts @ (1 / precisions - covariance.diagonal() - effects**2)
+        moments = covariance * (covariance + 2 * np.outer(effects, effects))
+        hessian = np.diag(gradient) - shares @ shares.T + parts @ moments @ parts.T
+        return Evaluation(*(np.asarray(each)[None] / 2 for each in (value, gradient, hessian)))
+
+    return evaluate
+
+
+def _highest(laplace: Laplace, start: Floats) -> Optimum:
+    """Values and gradients are exact. The working model gives the curvature by the smoothing parameters, and where
+    nothing else is searched, the start."""
+    obstacles, own = laplace.design.fixed.structure.obstacles, slice(laplace.design.searched, None)
+    of_others = replace(laplace, is_held=laplace.is_held | (np.arange(len(start)) >= own.start))
+
+    def objective(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        found = of_others(theta, which, barrier=barrier)
+        for number in np.flatnonzero(np.isfinite(found.value)):
+            _, slopes, bends = _working(laplace.mode(theta[number]))(theta[[number], own], which)
+            found.hessian[number, own, own] = bends[0] + np.diag(found.gradient[number, own] - slopes[0])
+        return found
+
+    if of_others.is_held.all():
+        with suppress(np.linalg.LinAlgError):
+            pilot = climb(
+                holding(_working(laplace.mode(start)), laplace.is_held[own]), start[None, own], obstacles, _TOLERANCE
+            )
+            start = np.append(start[: own.start], pilot.theta)
     return climb(
-        holding(objective, objective.is_held),
+        holding(objective, laplace.is_held),
         start[None],
         obstacles,
         _TOLERANCE,
