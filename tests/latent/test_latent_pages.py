@@ -12,6 +12,7 @@ from latent.correlated import fit, rows
 from scipy import signal, special
 from verosim.answers.multiplicity import Tube
 from verosim.kinds.fit.figures import charts
+from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.page.latent import turns
 from verosim.study.states import StatesSettings
 
@@ -124,3 +125,32 @@ def test_turns_need_bands_that_part():
     heights = np.array([0, 3, 2.5, 3.1, 0, 0.4])
     assert turns(heights, heights - 0.5, heights + 0.5) == [0, 3, 4]
     assert turns(heights, heights - 2, heights + 2) == []
+
+
+def test_a_straight_fit_has_a_wider_band_than_a_line():
+    """Its data may hide a bend, which a line rules out."""
+    table = CURVES.sort_values("x").assign(y=lambda t: t["x"] + (-1.0) ** np.arange(240))
+    smooth, line = (fit(table, f"~ {term}").predict([{"x": 5}]).iloc[0] for term in ("s(x)", "x"))
+    assert smooth["estimate"] == pytest.approx(line["estimate"], abs=1e-3)
+    assert 1.05 < (smooth["upper"] - smooth["lower"]) / (line["upper"] - line["lower"]) < 2
+
+
+def test_overdispersion_beside_a_series_is_allowed_for():
+    """Counts of mean 7.4 and size 3 have 3.5 times a Poisson's variance, so errors are 1.9 times its own."""
+    rng, time = np.random.default_rng(1), np.repeat(np.arange(40.0), 6)
+    table = CURVES.assign(time=time, y=rng.poisson(np.exp(2 + np.sin(time / 3) / 2) * rng.gamma(3, 1 / 3, 240)))
+    row = fit(table, "~ x + ar1(time)", "poisson").effects().iloc[0]
+    assert np.log(row["upper"] / row["lower"]) / np.log(row["model_upper"] / row["model_lower"]) == pytest.approx(
+        1.9, rel=0.2
+    )
+
+
+def test_a_surface_has_a_map_and_a_trend_is_averaged_over_its_season(tmp_path):
+    table = CURVES.assign(month=np.arange(240) % 12 + 1.0)
+    table["y"] = X / 5 - np.cos(table["month"] * np.pi / 6) + CURVES["noise"]
+    surface = report_of(table, "~ s(x, month)")
+    cells = surface.result.table(schema.Maps).dropna(subset="effect")
+    assert np.corrcoef(cells["effect"], cells["x"] / 5 - np.cos(cells["y"] * np.pi / 6))[0, 1] > 0.98
+    assert "map" in drawn(surface, tmp_path, ["map"])
+    curve = report_of(table, "~ s(x) + s(month, cycle=12)").result.table(schema.Curves).query("covariate == 'x'")
+    assert curve["estimate"].to_numpy() == pytest.approx(curve["x"] / 5, abs=0.15)

@@ -42,7 +42,6 @@ class Conditional:
     mode: Mode
     saturation: Floats
     """The slopes of the coordinates as the likelihood sees them."""
-    smoothing_spread: Floats | None = None
 
     @property
     def design(self) -> LatentDesign:

@@ -18,7 +18,6 @@ from verosim.numerics.newton import climb
 from verosim.numerics.objective import Evaluation, Objective, holding
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.ranks import dense_ranks
-from verosim.numerics.sparse_cholesky import square_root
 
 _TOLERANCE = 1e-5
 """Of REML's decrement. A curve then differs from the best by a few thousandths of its standard error."""
@@ -32,8 +31,6 @@ _CLEAR_PATTERN = 4.0
 _MOST_WIGGLES = 600
 _NO_BEND = 0.02
 """Degrees of freedom. A curve whose wiggles have fewer is straight."""
-_VAGUEST = 10.0
-"""The variance of a smoothing parameter's logarithm, where REML is flat and its curvature means nothing."""
 _STIFF = 60.0
 """Added to that logarithm, it leaves no wiggle."""
 
@@ -111,13 +108,6 @@ class Smoothing:
 
     def is_straight(self, smooth: Smooth) -> bool:
         return self.bends[smooth] < _NO_BEND
-
-    @cached_property
-    def spread(self) -> Floats:
-        """A root of the covariance of the smoothing parameters' logarithms."""
-        sizes, directions = np.linalg.eigh(-self.optimum.hessian[0])
-        roots = directions[self.design.searched :] / np.sqrt(np.maximum(sizes, 1 / _VAGUEST))
-        return square_root(roots)
 
     def p_value(self, smooth: Smooth, degrees: float) -> float:
         """Of its being flat: Wald's statistic of its slopes, plus the restricted likelihood ratio of its wiggles.
