@@ -6,11 +6,12 @@ say in it.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from typing import NamedTuple
+from itertools import compress, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,22 @@ MOST_FINDINGS = 8
 _BLOCKS = re.compile(r"(block|bloque|rep|replicate|replica|repeticion)(e?s)?")
 """A design's blocks are in a model only to be allowed for."""
 _KEYS = ["group", "model"]
+
+
+Key = tuple[Any, str]
+"""A group and a model."""
+
+
+def keys_of(rows: pd.DataFrame, model: str = "model") -> list[Key]:
+    return list(zip(rows["group"].tolist(), rows[model].tolist(), strict=True))
+
+
+def _firsts(models: list[Key], among: Iterable[Key]) -> dict[Any, str]:
+    """By group, the first of the `models` that is among these."""
+    found = dict[Any, str]()
+    for group, model in filter(set(among).__contains__, models):
+        found.setdefault(group, model)
+    return found
 
 
 class Subject(NamedTuple):
@@ -69,28 +86,27 @@ class Finder:
         return rows.assign(**picked, is_tested=is_tested, excludes_null=excludes, clear=is_clear)
 
     def _subjects(self) -> Iterator[pd.DataFrame]:
-        speakers, seen = None, set[Subject]()
+        speakers, seen = list[Key](), set[Subject]()
         for subject in self._candidates():
             if subject in seen or (subject.topic == "response" and seen and not self.leads_with_response):
                 continue
             # Further claims are those of the headline's own models.
-            models = speakers if speakers is not None and subject.topic == "claim" else self._eligible
+            models = speakers if speakers and subject.topic == "claim" else self._eligible
             if len(rows := self._spoken(subject, models)):
                 seen.add(subject)
-                if speakers is None:
-                    speakers = rows[["group", "speaker"]].drop_duplicates().rename(columns={"speaker": "model"})
+                speakers = speakers or list(dict.fromkeys(keys_of(rows, "speaker")))
                 yield rows.assign(name=subject.name)
 
     @cached_property
-    def _eligible(self) -> pd.DataFrame:
+    def _eligible(self) -> list[Key]:
         """In the order in which they may speak."""
-        models = self.standings.sort_values("rank", kind="stable")
-        return models.sort_values("model", key=lambda names: names != self.finding_from, kind="stable")[_KEYS]
+        models = keys_of(self.standings.sort_values("rank", kind="stable"))
+        return sorted(models, key=lambda key: key[1] != self.finding_from)
 
     def _candidates(self) -> Iterator[Subject]:
         focused = self._claims.loc[[self._is_focus(each) for each in self._claims["covariates"]]]
         if len(focused):
-            yield from self._by_evidence(focused, self._best_among(focused))
+            yield from self._by_evidence(focused, self._best_among(keys_of(focused)))
         elif self.focus:
             yield from (Subject(topic, self.focus) for topic in ("derived", "coefficient", "prediction", "event"))
         for topic in ("derived", "prediction"):
@@ -100,7 +116,7 @@ class Finder:
         yield from (Subject("overall", name) for name in overall.loc[overall["subject"] == "main", "quantity"].unique())
         if self.leads_with_response:
             yield Subject("response", "")
-        yield from self._by_evidence(self._claims, self._best_among(focused if len(focused) else self._eligible))
+        yield from self._by_evidence(self._claims, self._best_among(keys_of(focused) or self._eligible))
         yield Subject("response", "")
 
     def _is_focus(self, covariates: frozenset[str]) -> bool:
@@ -112,26 +128,22 @@ class Finder:
         focus = self.focus or ""
         return frozenset([focus] if focus in set(self.answers["covariate"]) else focus.split(":"))
 
-    def _best_among(self, rows: pd.DataFrame) -> str:
-        """The model that is most often the first, of those that have these rows."""
-        firsts = self._eligible.merge(rows[_KEYS].drop_duplicates()).drop_duplicates("group")
-        return str(firsts["model"].value_counts(sort=False).idxmax()) if len(firsts) else ""
+    def _best_among(self, keys: list[Key]) -> str:
+        """The model that is most often the first of these in its group."""
+        wins = Counter(_firsts(self._eligible, keys).values())
+        return max(wins, key=wins.__getitem__, default="")
 
     def _by_evidence(self, claims: pd.DataFrame, model: str) -> Iterator[Subject]:
         """An interaction that the data support comes before its parts. With groups, the median one decides."""
-        claims = claims[claims["model"] == model]
-        typical = claims.groupby("name")[["p_picked", "p_adjusted", "strength", "order", "is_minor"]].median()
-        is_supported = typical["p_picked"] < 1 - self.level
+        claims = claims[["name", "p_picked", "p_adjusted", "strength", "order", "is_minor"]][claims["model"] == model]
+        typical = claims.groupby("name").median()
+        p_picked, doubt, strength, order, is_minor = typical.to_numpy(float).T
+        is_supported = p_picked < 1 - self.level
         # One that only fails to survive the pick still leads, where nothing else is clear: it may hide its parts.
-        may_lead = (typical["p_adjusted"] < 1 - self.level) & (not self.focus and not is_supported.any())
-        keys = typical.assign(
-            order=-typical["order"].where(is_supported, 1),
-            is_idle=(typical["order"] > 1) & ~is_supported & ~may_lead,
-            doubt=typical["p_adjusted"].astype(np.float32),
-            weakness=-typical["strength"].astype(np.float32),
-        )
-        for name in keys.sort_values(["is_minor", "order", "is_idle", "doubt", "weakness"], kind="stable").index:
-            yield Subject("claim", str(name))
+        may_lead = (doubt < 1 - self.level) & (not self.focus and not is_supported.any())
+        is_idle = (order > 1) & ~is_supported & ~may_lead
+        keys = [is_minor, -np.where(is_supported, order, 1), is_idle, *np.array([doubt, -strength], np.float32)]
+        return (Subject("claim", name) for name in typical.index[np.lexsort(keys[::-1])])
 
     @cached_property
     def _claims(self) -> pd.DataFrame:
@@ -144,26 +156,29 @@ class Finder:
             (first, *(each.covariate for each in rest))
             for first, rest in zip(claims["covariate"], claims["across"], strict=True)
         ]
+        terms = claims["term"].tolist()
+        is_minor = np.array(
+            [bool(term) or any(map(self._is_block, each)) for term, each in zip(terms, names, strict=True)], bool
+        )
         claims = claims.assign(
             covariates=list(map(frozenset, names)),
-            name=[
-                f"{term}: " * bool(term) + ":".join(sorted(each))
-                for term, each in zip(claims["term"], names, strict=True)
-            ],
+            name=[f"{term}: " * bool(term) + ":".join(sorted(each)) for term, each in zip(terms, names, strict=True)],
             order=list(map(len, names)),
-            is_minor=(claims["term"] != "") | np.array([any(map(self._is_block, each)) for each in names], bool),
-            p_picked=claims["p_adjusted"],
-            picked_from=1,
+            is_minor=is_minor,
         )
-        is_named = np.array([frozenset(each) == self._named for each in names], bool)
-        is_rival = ~claims["is_minor"].astype(bool) & ~is_named
-        rivals = claims[is_rival].sort_values("p_adjusted", kind="stable")
+        is_rival = ~is_minor & np.array([frozenset(each) != self._named for each in names], bool)
+        p_picked, picked_from = claims["p_adjusted"].to_numpy(copy=True), np.ones(len(claims), int)
+        keys, subjects = keys_of(claims), claims["name"].tolist()
+        rivals, choices = defaultdict[Key, list[int]](list), defaultdict[Any, set[str]](set)
         # Choosing among models is one more way to choose a subject, unless the user has named the model.
-        count = rivals.groupby(_KEYS if self.finding_from else "group")["name"].transform("nunique")
-        steps = pd.Series(holm(rivals["p_adjusted"], rivals.groupby(_KEYS).cumcount(), count), rivals.index, float)
-        claims.loc[rivals.index, "p_picked"] = steps.groupby([rivals[key] for key in _KEYS]).cummax()
-        claims.loc[rivals.index, "picked_from"] = count
-        return claims
+        scope = slice(2 if self.finding_from else 1)
+        for place in np.flatnonzero(is_rival):
+            rivals[keys[place]].append(place)
+            choices[keys[place][scope]].add(subjects[place])
+        for key, places in rivals.items():
+            picked_from[places] = count = len(choices[key[scope]])
+            p_picked[places] = holm(p_picked[places], count)
+        return claims.assign(p_picked=p_picked, picked_from=picked_from)
 
     def _is_block(self, covariate: str) -> bool:
         return covariate in self.blocks or bool(_BLOCKS.fullmatch(folded(covariate)))
@@ -171,20 +186,20 @@ class Finder:
     def _of_topic(self, topic: str) -> pd.DataFrame:
         return self.answers[self.answers["topic"] == topic]
 
-    def _spoken(self, subject: Subject, models: pd.DataFrame) -> pd.DataFrame:
+    def _spoken(self, subject: Subject, models: list[Key]) -> pd.DataFrame:
         """The subject's rows, under each group's first model that can answer it."""
         rows = self._about(subject)
-        known = rows.loc[rows["estimate"].notna(), _KEYS].drop_duplicates()
-        speakers = models.merge(known).drop_duplicates("group")
-        averaged = rows[rows["model"] == AVERAGED]
-        if len(averaged) and AVERAGED not in set(models["model"]) and len(models) > len(speakers):
-            return averaged.merge(speakers.rename(columns={"model": "speaker"}))
-        return rows.merge(speakers).assign(speaker=lambda found: found["model"])
+        keys = keys_of(rows)
+        speakers = _firsts(models, compress(keys, rows["estimate"].notna()))
+        is_averaged = any(model == AVERAGED for _, model in keys) and all(model != AVERAGED for _, model in models)
+        shown = dict.fromkeys(speakers, AVERAGED) if is_averaged and len(models) > len(speakers) else speakers
+        places = [place for place, (group, model) in enumerate(keys) if shown.get(group) == model]
+        return rows.take(places).assign(speaker=[speakers[keys[place][0]] for place in places])
 
     def _about(self, subject: Subject) -> pd.DataFrame:
         topic, name = subject
         if topic == "claim":
-            return self._claims[self._claims["name"] == name].drop(columns=["covariates", "order", "is_minor"])
+            return self._claims[self._claims["name"] == name]
         if topic == "response":
             return self._of_response()
         rows = self._of_topic(topic)

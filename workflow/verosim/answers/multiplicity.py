@@ -99,6 +99,8 @@ def _t_statistic(p_values: Floats, degrees: Floats) -> Floats:
     return np.asarray(np.abs(special.stdtrit(degrees, np.maximum(p_values, 1e-100) / 2)))
 
 
-def holm(p_values: Floats, ranks: Floats, count: Floats) -> Floats:
-    """Holm's step for the p-value of each rank, from 0, among `count`. The caller takes the running maximum."""
-    return np.asarray(np.minimum(p_values * (count - ranks), 1))
+def holm(p_values: Floats, count: int) -> Floats:
+    """Holm's adjustment of some of `count` p-values, which are taken to be the smallest. NaN stays so."""
+    order, adjusted = np.argsort(p_values, kind="stable"), np.empty(len(p_values))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * (count - np.arange(len(order))))
+    return np.minimum(adjusted, 1)

@@ -81,7 +81,7 @@ class ReferenceGrid:
         """With every other factor at its baseline and every other number at its median."""
         owners, usual = owners_of(cells), dict[str, Any]()
         for name in self.factors:
-            if name not in cells:
+            if name not in cells and name not in values:
                 levels = self.cells([name])
                 usual[name] = levels[name].array.take(np.searchsorted(owners_of(levels), owners))
         usual |= {name: self.spreads[name][2, owners] for name in self.numbers if name not in cells}
@@ -106,7 +106,7 @@ class ReferenceGrid:
         rows = (np.cumsum(counts) - counts)[owners, None] + np.minimum(place, counts[owners, None] - 1)
         shares = weights[rows] * (place < counts[owners, None]) / np.bincount(self._owners, self._weights)[owners, None]
         others = {name: distinct[name].array.take(rows.ravel()) for name in over}
-        return Points(self.completed(repeated(cells, len(place)).assign(**others)), shares=shares)
+        return Points(self.completed(repeated(cells, len(place)), **others), shares=shares)
 
     def settings(self, cells: pd.DataFrame) -> Any:
         """For each cell, a tuple with the `Setting` of each of its covariates."""

@@ -20,8 +20,6 @@ _CLASSES = 6
 _LEAST_IN_CLASS = 4
 _NOTABLE_SHARE = 0.02
 _GLARING_CHANCE = 1e-4
-_EDGE_ROWS = 20_000
-"""So many rows place the classes' edges well enough."""
 
 
 class LackOfFit:
@@ -93,7 +91,7 @@ class LackOfFit:
         """By member and class: the number of rows, and the sum of their values. Equal rows stay together."""
         # In single precision, rows of one cell are equal whatever the rounding of their sums.
         along = (along - along.min(axis=1, keepdims=True)).astype(np.float32)
-        ordered = np.sort(along[:, :: along.shape[1] // _EDGE_ROWS + 1], axis=1)
+        ordered = np.sort(along, axis=1)
         places = np.arange(1, self.classes) * ordered.shape[1] // self.classes
         edges = ((ordered[:, places - 1].astype(float) + ordered[:, places]) / 2).T[:, :, None]
         # An edge that falls on a repeated value makes a class of that value.

@@ -56,28 +56,31 @@ class Schema:
         """
         import pandas as pd
 
-        if data is None:
-            return Filled(cls, cls._empty(tuple(several)).copy())
-        frame, columns = pd.DataFrame(data), cls._columns(tuple(several))
-        if unknown := [name for name in frame if name not in columns]:
+        frame = pd.DataFrame() if data is None else pd.DataFrame(data)
+        if unknown := [name for name in frame if name not in cls._columns(tuple(several))]:
             raise KeyError(f"the table {cls.NAME} has no column {unknown[0]!r}")
+        return cls._filled(frame, tuple(several))
+
+    @classmethod
+    def selected(cls, frame: pd.DataFrame) -> Filled:
+        """As `of`, from a frame that has further columns. Those that start with `x:` are its `Several`."""
+        return cls._filled(frame, tuple(name for name in frame.columns.tolist() if name.startswith("x:")))
+
+    @classmethod
+    def _filled(cls, frame: pd.DataFrame, several: tuple[str, ...]) -> Filled:
+        import pandas as pd
+
         if frame.empty:
-            return cls.of(None, several)
-        types = dict(frame.dtypes.items())
+            return Filled(cls, cls._empty(several).copy(deep=False))
+        columns, types = cls._columns(several), dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
         for name, column in columns.items():
             if name not in types and not column.is_optional:
                 raise KeyError(f"the table {cls.NAME} was not given its column {name!r}")
             is_checked = name in types and column.type in (*NUMBERS, str)
             if is_checked and pd.api.types.is_numeric_dtype(types[name]) != (column.type in NUMBERS):
                 raise TypeError(f"{cls.NAME}.{name} holds {types[name]}, not {column.type.__name__}")
-        return Filled(cls, frame.reindex(columns=list(columns)).reset_index(drop=True))
-
-    @classmethod
-    def selected(cls, frame: pd.DataFrame) -> Filled:
-        """As `of`, from a frame that has further columns. Those that start with `x:` are its `Several`."""
-        several = tuple(name for name in frame if name.startswith("x:"))
-        own = [name for name in cls._columns(several) if name in frame]
-        return cls.of(frame[own] if len(frame) else None, several)
+        frame = frame.reindex(columns=list(columns)).reset_index(drop=True)
+        return Filled(cls, frame.infer_objects() if issubclass(cls, Published) else frame)
 
     @classmethod
     @cache
@@ -90,7 +93,8 @@ class Schema:
         import pandas as pd
 
         columns = cls._columns(several)
-        types = {name: each.type if each.type in (*NUMBERS, str) else object for name, each in columns.items()}
+        kept = (*NUMBERS, str) if issubclass(cls, Published) else NUMBERS
+        types = {name: each.type if each.type in kept else object for name, each in columns.items()}
         return pd.DataFrame({name: pd.Series(dtype=each) for name, each in types.items()})
 
     @classmethod

@@ -27,12 +27,14 @@ class Collector:
         )
 
     def frame(self, table: type[Schema]) -> pd.DataFrame:
-        """In the order of the groups."""
+        """In the order of the groups. Text stays as objects, in one block, so that rows are quick to choose."""
         if not (pieces := [each for each in self.pieces[table] if len(each["group"])]):
             return table.of().frame
         order = np.argsort(np.concatenate([each["group"] for each in pieces]), kind="stable")
         columns = {name: np.concatenate([each[name] for each in pieces])[order] for name in pieces[0]}
-        return pd.DataFrame(columns, copy=False)
+        return pd.DataFrame(
+            {name: pd.Series(each, dtype=object) if each.dtype.kind in "OU" else each for name, each in columns.items()}
+        )
 
 
 def _is_text(value: Any) -> bool:

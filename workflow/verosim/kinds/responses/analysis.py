@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from verosim.answers.multiplicity import holm
@@ -35,8 +34,6 @@ def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _with_holm(headlines: pd.DataFrame, level: float) -> pd.DataFrame:
     """Over all responses and groups, as the page's own headline may rest on any of them."""
-    tested = headlines["p_adjusted"].dropna().sort_values(kind="stable")
-    steps = holm(tested.to_numpy(), np.arange(len(tested)), np.asarray(len(tested)))
-    p_holm = pd.Series(np.maximum.accumulate(steps), tested.index).reindex(headlines.index)
+    p_holm = holm(headlines["p_adjusted"].to_numpy(), headlines["p_adjusted"].count())
     clear = headlines["clear"].where(~(p_holm >= 1 - level), "false")
     return headlines.assign(p_value=headlines["p_adjusted"], p_holm=p_holm, clear=clear)
