@@ -227,14 +227,17 @@ class LatentDesign:
         information = abs(rows.second.get((own, own), np.zeros(1)).sum()) * self.units[own] ** 2
         return bool(information < _LITTLE_INFORMATION * max(map(len, processes)))
 
-    def with_fewer_neighbours(self) -> "LatentDesign | None":
-        """Half as many, in each field that is approximated. None if all are exact."""
+    @property
+    def is_approximate(self) -> bool:
+        return any(isinstance(each.correlation, NeighbourField) for each in self.processes)
+
+    def with_fewer_neighbours(self, divisor: int) -> "LatentDesign":
         terms = list(self.sparse.terms)
         for process in self.processes:
             if isinstance(field := process.correlation, NeighbourField):
-                rougher = NeighbourField(field.points, field.smoothness, field.neighbours // 2)
+                rougher = NeighbourField(field.points, field.smoothness, field.neighbours // divisor)
                 terms[terms.index(process)] = replace(process, correlation=rougher)
-        return None if terms == self.sparse.terms else replace(self, sparse=replace(self.sparse, terms=terms))
+        return replace(self, sparse=replace(self.sparse, terms=terms))
 
     @cached_property
     def predictors(self) -> list[int]:

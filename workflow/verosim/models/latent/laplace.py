@@ -19,7 +19,7 @@ from verosim.models.latent import variational
 from verosim.models.latent.correlations import ExactField
 from verosim.models.latent.curvature import Precision, ordered
 from verosim.models.latent.design import LatentDesign
-from verosim.models.latent.mode import Integrand, Joint, Mode
+from verosim.models.latent.mode import WIDE, Integrand, Joint, Mode
 from verosim.models.latent.sums import Linked, between_rows
 from verosim.models.mixed.expansion import Expansion
 from verosim.numerics import differences
@@ -87,6 +87,8 @@ class Laplace:
         key = member, barrier, theta.tobytes()
         if self._last and self._last[0][0] == key:
             return self._last[0][1]
+        is_dear = self.design.sparse.pattern.widest > WIDE and not self.design.is_exact
+        nearby = [mode.precision for _, mode in self._last if is_dear]
         self._last.clear()
         unknown = np.full(self.integrand.terms.width, _FIRST_VARIANCE) if self.design.is_variational else None
         cold = _Solved(theta, np.zeros(self.integrand.size), unknown)
@@ -96,7 +98,7 @@ class Laplace:
             recent[np.abs(np.array([each.theta for each in recent]) - theta).sum(axis=1).argmin()] if recent else cold
         )
         try:
-            mode = _found(Joint(self.integrand, theta, member, barrier, near.variances), near.effects)
+            mode = _found(Joint(self.integrand, theta, member, barrier, near.variances), near.effects, *nearby)
         except np.linalg.LinAlgError:
             if near is cold:
                 raise
@@ -122,11 +124,13 @@ class Laplace:
         root = self._with_lead(mode).root[self.design.wiggle_count :, self.design.wiggle_count :]
         return np.asarray(root @ root.T - np.diag(self._wider.vague))
 
+    def skew(self, mode: Mode) -> Floats:
+        """From the effects' mode to their mean, to first order. Draws about the mode would make counts seem too low."""
+        return mode.precision.solve(self.integrand.to_effects(self._determinant_slopes(mode, mode.precision)))
+
     def _gradient(self, mode: Mode, whole: Precision) -> Floats:
         integrand, trial, gradient = self.integrand, mode.trial, np.zeros(len(mode.joint.theta))
-        slopes = {predictor: np.zeros(integrand.terms.width) for predictor in trial.rows.first}
-        if mode.joint.variances is None:
-            self._add_determinant_slopes(slopes, mode, whole)
+        slopes = self._determinant_slopes(mode, whole)
         # The density's own slope is 0 at the mode. Keeping it corrects for what the search for the mode has left.
         adjoint = mode.precision.solve(integrand.to_effects(slopes) + trial.gradient)
         moves = integrand.shifted([np.zeros(1)] * len(trial.linear), adjoint)
@@ -141,8 +145,11 @@ class Laplace:
         self._add_prior_slopes(gradient, mode, whole, adjoint)
         return gradient
 
-    def _add_determinant_slopes(self, slopes: dict[int, Floats], mode: Mode, whole: Precision) -> None:
+    def _determinant_slopes(self, mode: Mode, whole: Precision) -> dict[int, Floats]:
         """Of -½ log |H|, by each row's predictors."""
+        slopes = {predictor: np.zeros(self.integrand.terms.width) for predictor in mode.trial.rows.first}
+        if mode.joint.variances is not None:
+            return slopes
         trial, covariances = mode.trial, whole.row_covariances()
         bends, rows_at = trial.rows.second, mode.joint.rows
         if isinstance(bends, Linked):
@@ -157,6 +164,7 @@ class Laplace:
         for (one, other), covariance in covariances.items():
             for predictor, slope in slopes.items():
                 slope += third[one].get(ordered(other, predictor), 0.0) * covariance / (2 if one == other else 1)
+        return slopes
 
     def _add_prior_slopes(self, gradient: Floats, mode: Mode, whole: Precision, adjoint: Floats) -> None:
         """Each is half of d log |Q| - tr(M dQ), where M is the effects' second moment and the adjoint's share."""
@@ -214,8 +222,8 @@ class Laplace:
         return self._gradient(mode, self._whole(mode))
 
 
-def _found(joint: Joint, start: Floats) -> Mode:
-    return joint.mode(start) if joint.variances is None else variational.settled(joint, start)
+def _found(joint: Joint, start: Floats, nearby: Precision | None = None) -> Mode:
+    return joint.mode(start, nearby) if joint.variances is None else variational.settled(joint, start, nearby)
 
 
 def _products(left: Floats, right: Floats, entries: Integers) -> Floats:

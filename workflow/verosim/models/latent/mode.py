@@ -25,7 +25,7 @@ _ROUNDING = 1e-9
 _CONTRACTION, _WIDE_CONTRACTION = 1e-3, 0.1
 """A factor from an earlier point serves for as long as each step shrinks the decrement so much. One with a wide block
 takes as long as many steps."""
-_WIDE = 600
+WIDE = 600
 _VAGUE, _NEXT_TO_NONE = 1e-2, 1e-10
 """The precision of a linear coordinate that is integrated out. With none at all, a level of zeros would have no mode.
 For a normal mean only an empty cell needs one."""
@@ -203,7 +203,7 @@ class Joint:
         if not np.isfinite(trial.value + trial.gradient.sum()):
             trial = self.at(np.zeros(size))
         precision, is_current, is_exact, previous = nearby, False, False, np.inf
-        contraction = _WIDE_CONTRACTION if self.integrand.design.sparse.pattern.widest > _WIDE else _CONTRACTION
+        contraction = _WIDE_CONTRACTION if self.integrand.design.sparse.pattern.widest > WIDE else _CONTRACTION
         for _ in range(_MOST_STEPS):
             if precision is None:
                 (precision, is_exact), is_current = self._for_steps(trial.rows.second), True

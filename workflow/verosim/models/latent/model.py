@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -216,12 +217,13 @@ class Latent(Regression):
 
     @np.errstate(all="ignore")
     def loglik_error(self, theta: Floats) -> float:
-        """How far half the neighbours move it. That is nearly always more than the error that is left."""
-        if not (rougher := self.design.with_fewer_neighbours()):
+        """From how far half and a quarter of the neighbours move it, either of which may do so little by chance."""
+        if not self.design.is_approximate:
             return 0.0
-        both = self._laplace, Laplace(Integrand(rougher, self.rows), self._laplace.is_held)
-        own, other = (self._evaluate(each, theta, np.zeros(1, np.intp), order=0).value[0] for each in both)
-        return float(abs(own - other))
+        rougher = (Integrand(self.design.with_fewer_neighbours(divisor), self.rows) for divisor in (2, 4))
+        laplaces = chain([self._laplace], (Laplace(each, self._laplace.is_held) for each in rougher))
+        own, half, quarter = (self._evaluate(each, theta, np.zeros(1, np.intp), order=0).value[0] for each in laplaces)
+        return float(max(abs(half - own), abs(quarter - own) / 3))
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -354,7 +356,8 @@ class Latent(Regression):
 
     def _likely_effects(self, theta: Floats, rng: np.random.Generator) -> Floats:
         if not (effects := theta[:, self.design.width :]).size:
-            effects = np.stack([self.conditional(point, member).draw(rng) for member, point in enumerate(theta)])
+            given = (self.conditional(point, member) for member, point in enumerate(theta))
+            effects = np.stack([each.draw(rng) + self._laplace.skew(each.mode) for each in given])
         return effects
 
     def etas(self, theta: Floats, source: Integers) -> list[Floats]:
