@@ -217,13 +217,16 @@ class Latent(Regression):
 
     @np.errstate(all="ignore")
     def loglik_error(self, theta: Floats) -> float:
-        """From how far half and a quarter of the neighbours move it, either of which may do so little by chance."""
+        """How far half the neighbours move it. That can be little by chance, so it is at least two sds of the error.
+
+        An error's variance is twice its mean, and the mean is some 30 times larger with a quarter of the neighbours.
+        """
         if not self.design.is_approximate:
             return 0.0
         rougher = (Integrand(self.design.with_fewer_neighbours(divisor), self.rows) for divisor in (2, 4))
         laplaces = chain([self._laplace], (Laplace(each, self._laplace.is_held) for each in rougher))
         own, half, quarter = (self._evaluate(each, theta, np.zeros(1, np.intp), order=0).value[0] for each in laplaces)
-        return float(max(abs(half - own), abs(quarter - own) / 3))
+        return float(max(abs(half - own), np.sqrt(abs(quarter - own)) / 2))
 
     @cached_property
     def geometry(self) -> Geometry:

@@ -16,8 +16,8 @@ from verosim.arrays import Floats, Integers
 from verosim.models.latent.correlations import Field, Inverse, Kriging, at_last_range
 from verosim.numerics.ranks import lexical_order
 
-_NEIGHBOURS, _FEWER_NEIGHBOURS, _MANY_PLACES = 30, 20, 20_000
-"""Past so many places, the factor of the larger number would not fit in 4 GB."""
+_NEIGHBOURS, _FEWER_NEIGHBOURS, _MANY_PLACES = 30, 16, 20_000
+"""Past so many places, the larger number takes too long, and its factors would come to fill 4 GB."""
 _KRIGING_NEIGHBOURS = 50
 _CHUNK = 500
 """Places at a time, whose small matrices then stay in the processor's cache."""
