@@ -210,7 +210,10 @@ def _meaning(report: PowerReport, row: Any) -> str:
         return words(f"power.meaning.{measure}", factor=times) if "ratio" in measure else MISSING
     value = float(LINKS["log" if own.parameter.measure == "ratio" else own.link].inverse(np.asarray(row.value)))
     is_share = LINKS[own.link].upper == 1
-    return words("power.meaning.baseline", value=words.percent(value) if is_share else words.number(value))
+    text, numbers = words.percent(value) if is_share else words.number(value), sorted(own.covariates)
+    if numbers := [report.label(name) for name in numbers if not report.is_factor(name)]:
+        return words("power.meaning.at_zero", value=text, names=words.listed(numbers))
+    return words("power.meaning.baseline", value=text)
 
 
 def _carried(report: PowerReport) -> Iterator[str]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.answers.engine import Answers, Engine
+from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.planned import ClaimAbout, TestingEngine, Truth
 from verosim.answers.questions import Survey
 from verosim.answers.reference_grid import ReferenceGrid
@@ -29,6 +30,7 @@ from verosim.models.build import model_of
 from verosim.models.population import Population, has_learnt_terms, theta_of, with_stand_in
 from verosim.models.regression import Regression
 from verosim.models.rows import Rows
+from verosim.policy import Policy
 from verosim.study.fit import FitSettings
 from verosim.study.model_settings import ModelSettings
 from verosim.study.power import PowerSettings
@@ -110,7 +112,7 @@ class Trials:
         censored, found = (responses.lower != responses.upper).mean(axis=1), list[pd.DataFrame]()
         for members in filter(len, (np.flatnonzero(censored == 0), np.flatnonzero(censored))):
             together = self._together(sample, responses, members, values, measured)
-            found += self._singly(sample, responses, members, measured) if together is None else [together]
+            found += self._singly(sample, responses, members) if together is None else [together]
         found = [each.set_axis(each["group"]) for each in found if len(each)]
         return [each.assign(censored=censored[each.index])[_OUTCOME] for each in found]
 
@@ -130,25 +132,26 @@ class Trials:
         is_near = not self._is_traced and not any(map(has_learnt_terms, self.model.parameters.values()))
         if not (model := redrawn.side_by_side(first, own, theta_of(first, values) if is_near else None)):
             return None
-        return self._answered(workload, model, members, measured)
-
-    def _singly(self, sample: Sample, responses: Rows, members: Integers, measured: int) -> Iterable[pd.DataFrame]:
-        for member in members:
-            with suppress(InputError):
-                found = self._answered(
-                    *self.laid_over(redrawn.with_response(sample, responses, member)), np.array([member]), measured
-                )
-                yield from [] if found is None else [found]
-
-    def _answered(self, workload: Workload, model: Regression, members: Integers, measured: int) -> pd.DataFrame | None:
-        fits = estimate(model, policy=replace(workload.policy, verifies=self.analysis.effort == "full"))
+        fits = estimate(model, policy=self._policy)
         measured = len(members) if self._is_traced or model.geometry.is_nonlinear else int((members < measured).sum())
         engine = TestingEngine(fits, self.context.level, measured)
         # One failure of REML would leave the whole batch without it.
-        if len(members) > 1 and len(fits.usable) and model.restricted() and engine.reported is fits:
+        if len(fits.usable) and model.restricted() and engine.reported is fits:
             return None
         found = self.claims(workload, fits.model, engine, members)
         return found.assign(is_measured=found["group"].isin(members[:measured]) | (not engine.has_rough))
+
+    def _singly(self, sample: Sample, responses: Rows, members: Integers) -> Iterable[pd.DataFrame]:
+        """Their intervals are traced, which adds little. A field's fit without the effect can miss its peak."""
+        for member in members:
+            with suppress(InputError):
+                workload, model = self.laid_over(redrawn.with_response(sample, responses, member))
+                engine = LikelihoodEngine(estimate(model, policy=self._policy), self.context.level)
+                yield self.claims(workload, engine.fits.model, engine, np.array([member])).assign(is_measured=True)
+
+    @property
+    def _policy(self) -> Policy:
+        return replace(self.analysis.policy, verifies=self.analysis.effort == "full")
 
     @property
     def _is_traced(self) -> bool:
