@@ -154,3 +154,11 @@ def test_a_surface_has_a_map_and_a_trend_is_averaged_over_its_season(tmp_path):
     assert "map" in drawn(surface, tmp_path, ["map"])
     curve = report_of(table, "~ s(x) + s(month, cycle=12)").result.table(schema.Curves).query("covariate == 'x'")
     assert curve["estimate"].to_numpy() == pytest.approx(curve["x"] / 5, abs=0.15)
+
+
+def test_a_level_stretch_of_reml_is_no_failure():
+    """Here the working model bends upwards where REML peaks."""
+    year, month = np.indices((5, 6)).reshape(2, -1)
+    means = np.exp(3.5 - 0.18 * year + 0.7 * np.cos((2 * month - 5) * np.pi / 6))
+    table = pd.DataFrame({"year": year, "month": 2 * month + 1, "y": np.random.default_rng([97, 3]).poisson(means)})
+    assert fit(table, "~ s(year) + s(month, cycle=12)", "poisson").status == "ok"

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import linalg, special
@@ -220,11 +220,7 @@ def _highest(laplace: Laplace, start: Floats) -> Optimum:
                 holding(_working(laplace.mode(start)), laplace.is_held[own]), start[None, own], obstacles, _TOLERANCE
             )
             start = np.append(start[: own.start], pilot.theta)
-    return climb(
-        holding(objective, laplace.is_held),
-        start[None],
-        obstacles,
-        _TOLERANCE,
-        iterations=_ITERATIONS,
-        value_only=True,
-    )
+    search = partial(climb, obstacles=obstacles, tolerance=_TOLERANCE, iterations=_ITERATIONS, value_only=True)
+    found = search(holding(objective, laplace.is_held), start[None])
+    # Where REML is all but level, only the exact curvature has the right sign.
+    return found if found.ending[0] < Ending.STALLED else search(holding(laplace, laplace.is_held), found.theta)

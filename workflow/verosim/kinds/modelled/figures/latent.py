@@ -116,8 +116,8 @@ def _map(report: AnyReport, part: LatentPart, rows: pd.DataFrame) -> Chart:
                 axes.scatter("x", "y", data=own[own["effect"].isna()], s=3, color="black", linewidth=0)
             elif is_field:
                 axes.set(xticks=[], yticks=[])
-        figure.colorbar(mesh, ax=axes, label=words("latent.map.effect"), shrink=0.8)
         axis_labels(figure, *map(report.label, term.columns))
+        figure.colorbar(mesh, ax=axes, label=words("latent.map.effect"), shrink=0.8)
 
     fields = {"parameter": report.parameter_of(report.speaker, part.parameter), "scale": report.scale_of(definition)}
     keys = ["caption", "places"] if report.is_public else ["caption", "private"] if is_field else ["caption"]
