@@ -21,7 +21,6 @@ class Belief(ABC):
     a: Floats
     b: Floats
 
-    PARAMETER: ClassVar[str]
     UPPER: ClassVar[float]
 
     def __getitem__(self, index: object) -> Self:
@@ -92,7 +91,6 @@ class Belief(ABC):
 class Beta(Belief):
     """Density x^(a-1) (1-x)^(b-1) / B(a, b) on 0 to 1."""
 
-    PARAMETER = "p"
     UPPER = 1.0
 
     def updated(self, count: Floats, size: Floats) -> Self:
@@ -142,7 +140,6 @@ class Beta(Belief):
 class Gamma(Belief):
     """Density b^a x^(a-1) exp(-b x) / Γ(a) above 0: shape a, rate b."""
 
-    PARAMETER = "mean"
     UPPER = np.inf
 
     def updated(self, count: Floats, size: Floats) -> Self:

@@ -1,9 +1,9 @@
 """`kind: power`: a planned study, simulated at several sizes and analysed as the real one will be."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -23,7 +23,7 @@ from verosim.kinds.power import schema
 from verosim.kinds.power.assumptions import Assumptions
 from verosim.kinds.power.design import Design, Size
 from verosim.kinds.power.planning import Pilot, focus_of, group_of, pilot_of, units_of, with_categories
-from verosim.kinds.power.search import Search
+from verosim.kinds.power.search import ROUGH_SIMULATIONS, Case, Quest, Search
 from verosim.kinds.power.trials import BLOCK_VALUES, MEASURED, Trials, blocks_of, covariates_in
 from verosim.kinds.splitting import Splitter
 from verosim.models.population import has_learnt_terms, is_fitted_alone, with_stand_in
@@ -33,7 +33,7 @@ from verosim.tables.result import Result
 MAX_WORK = 10**10
 """Rows × simulations, over all sizes and scenarios."""
 MOST_SEARCHED_ROWS = 20_000
-_ROUGH_SIMULATIONS, _MOST_SENSITIVITY = 100, 2000
+_MOST_SENSITIVITY = 2000
 _USUAL_UNITS, _FEWEST_UNITS = 20, 4
 _AROUND = (0.5, 1.5)
 """Beside a size that was searched for, these multiples of it draw the curve."""
@@ -49,49 +49,6 @@ class Task:
     """Whose least effect is searched for; or without its first count, if that is; or the largest that is listed."""
     simulations: range
     jobs: float
-
-
-@dataclass(frozen=True)
-class Case:
-    """Some simulations of one design at one set of values."""
-
-    scenario: int
-    size: Size
-    values: Floats
-    simulations: int
-    outcomes: pd.DataFrame
-    tried: float = 0
-    """In a search: the first size, or the factor on the effect."""
-
-
-@dataclass(frozen=True)
-class Quest:
-    """A search for one scenario's least size, or for the least effect at one size."""
-
-    search: Search
-    guess: float
-    """From a few simulations."""
-    case: Callable[[float, range], Case]
-    shortfall: Callable[[Case], float]
-    curve: tuple[float, ...] = ()
-    """The multiples of the answer that are shown beside it."""
-
-    def share(self, simulations: range) -> list[Case]:
-        """Some simulations of all that is likely to be needed."""
-        likely = self.search.around(self.guess) | {self.search.allowed(self.guess * each) for each in self.curve}
-        return list({(case := self.case(each, simulations)).tried: case for each in sorted(likely)}.values())
-
-    def settled(self, simulations: range, shared: list[Case]) -> list[Case]:
-        cases = {case.tried: case for case in shared}
-
-        def shortfall(value: float) -> float:
-            cases[value] = cases.get(value) or self.case(value, simulations)
-            return self.shortfall(cases[value])
-
-        found = self.search.least(shortfall, self.guess, {each: shortfall(each) for each in cases})
-        for multiple in () if shared else self.curve:
-            shortfall(self.search.allowed(found * multiple))
-        return list({case.tried: case for case in cases.values()}.values()) if self.curve else [cases[found]]
 
 
 class PowerPlan:
@@ -202,30 +159,20 @@ class PowerPlan:
             jobs = (of_row * sum(rows) + of_trial * len(rows)) / JOB_WORK
             blocks = blocks_of(every, min(1 / jobs, BLOCK_VALUES // max(rows)))
             if self._searches:
-                step = max(int(1 / jobs), _ROUGH_SIMULATIONS)
+                step = max(int(1 / jobs), ROUGH_SIMULATIONS)
                 blocks = [every[first : first + step] for first in every[::step]] if len(every) >= 3 * step else [every]
             tasks += [Task(scenario, size, block, jobs * len(block)) for block in blocks]
         return tasks
 
     def do(self, task: Task) -> list[Case]:
-        scenario, simulations = task.scenario, task.simulations
-        if self._searches:
-            quest = self._quest(scenario, task.size)
-            return (
-                quest.settled(simulations, [])
-                if len(simulations) == self.settings.simulations
-                else quest.share(simulations)
-            )
-        return self._cases(scenario, self.assumptions.scenarios[scenario].values, self.sizes, task.size, simulations)
+        if not self._searches:
+            values = self.assumptions.scenarios[task.scenario].values
+            return self._cases(task.scenario, values, self.sizes, task.size, task.simulations, MEASURED)
+        quest, is_whole = self._quest(task.scenario, task.size), len(task.simulations) == self.settings.simulations
+        return quest.settled(task.simulations, []) if is_whole else quest.share(task.simulations)
 
     def _cases(
-        self,
-        scenario: int,
-        values: Floats,
-        sizes: list[Size],
-        largest: Size,
-        simulations: range,
-        measured: int = MEASURED,
+        self, scenario: int, values: Floats, sizes: list[Size], largest: Size, simulations: range, measured: int
     ) -> list[Case]:
         found = self.trials.outcomes(self.assumptions.population, values, sizes, largest, simulations, measured)
         return [Case(scenario, size, values, len(simulations), own) for size, own in zip(sizes, found, strict=True)]
@@ -269,28 +216,20 @@ class PowerPlan:
         # A slope's error falls with the length of its own covariate, as well as with the root of the rows.
         exponent = 2 / 3 if design.units[0] in self._focus.intersection(design.extended) else 2
 
-        def case(count: float, simulations: range, largest: float = 0, measured: int = MEASURED) -> Case:
+        def case(count: float, simulations: range, largest: float, measured: int) -> Case:
             count = round(count) + step * self._is_observed((round(count), *within))
             size, whole = (count, *within), (round(max(count, largest)), *within)
             return replace(self._cases(scenario, values, [size], whole, simulations, measured)[0], tried=count)
 
-        def shortfall(case: Case) -> float:
-            return float(self._shortfall(case) ** exponent)
-
-        guess = search.roughly(
-            lambda count: shortfall(case(count, range(_ROUGH_SIMULATIONS), measured=0)), _USUAL_UNITS
-        )
-        return Quest(search, guess, partial(case, largest=search.allowed(guess * _AROUND[-1])), shortfall, _AROUND)
+        return Quest(search, _USUAL_UNITS, case, lambda each: self._shortfall(each) ** exponent, _AROUND)
 
     def _least_effect(self, scenario: int, size: Size, values: Floats) -> Quest:
-        def case(factor: float, simulations: range, measured: int = MEASURED) -> Case:
+        def case(factor: float, simulations: range, largest: float, measured: int) -> Case:
             scaled = self.assumptions.scaled(values, factor)
             return replace(self._cases(scenario, scaled, [size], size, simulations, measured)[0], tried=factor)
 
         _ = self.sizes
-        search = Search(0, 1e-9, self.assumptions.reach(values))
-        guess = search.roughly(lambda factor: self._shortfall(case(factor, range(_ROUGH_SIMULATIONS), measured=0)), 1)
-        return Quest(search, guess, case, self._shortfall)
+        return Quest(Search(0, 1e-9, self.assumptions.reach(values)), 1, case, self._shortfall)
 
     # Tables.
 

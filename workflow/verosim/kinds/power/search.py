@@ -2,15 +2,35 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
+
+from verosim.arrays import Floats
+from verosim.kinds.power.design import Size
+from verosim.kinds.power.trials import MEASURED
 
 RESOLUTION = 0.05
 """The share of the answer within which it is known. Power then differs by about 2 points, the simulation's error."""
 _ROUGH_STEPS, _NEAR = 12, 1.3
+ROUGH_SIMULATIONS = 100
 _LEAP = 4.0
 _AROUND = 3
 """Steps of the resolution, on each side of a rough answer, that hold the exact one five times in six."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """Some simulations of one design at one set of values."""
+
+    scenario: int
+    size: Size
+    values: Floats
+    simulations: int
+    outcomes: pd.DataFrame
+    tried: float = 0
+    """In a search: the first size, or the factor on the effect."""
 
 
 @dataclass(frozen=True)
@@ -60,3 +80,42 @@ class Search:
         """The resolution at the least of these values that is known."""
         reach = RESOLUTION * max(each for each in values if np.isfinite(each))
         return max(reach // self.step, 1) * self.step if self.step else reach
+
+
+@dataclass(frozen=True)
+class Quest:
+    """A search by simulation: for one scenario's least size, or for the least effect at one size."""
+
+    search: Search
+    start: float
+    simulate: Callable[[float, range, float, int], Case]
+    """From a value, the simulations, the largest value whose data it is a part of, and how many are measured."""
+    shortfall: Callable[[Case], float]
+    curve: tuple[float, ...] = ()
+    """The multiples of the answer that are shown beside it."""
+
+    @cached_property
+    def _guess(self) -> float:
+        few = range(ROUGH_SIMULATIONS)
+        return self.search.roughly(lambda value: self.shortfall(self.simulate(value, few, value, 0)), self.start)
+
+    def _case(self, value: float, simulations: range) -> Case:
+        largest = self.search.allowed(self._guess * max(self.curve, default=1))
+        return self.simulate(value, simulations, largest, MEASURED)
+
+    def share(self, simulations: range) -> list[Case]:
+        """Some simulations of all that is likely to be needed."""
+        likely = self.search.around(self._guess) | {self.search.allowed(self._guess * each) for each in self.curve}
+        return [self._case(each, simulations) for each in sorted(likely)]
+
+    def settled(self, simulations: range, shared: list[Case]) -> list[Case]:
+        cases = {case.tried: case for case in shared}
+
+        def shortfall(value: float) -> float:
+            cases[value] = cases.get(value) or self._case(value, simulations)
+            return self.shortfall(cases[value])
+
+        found = self.search.least(shortfall, self._guess, {each: shortfall(each) for each in cases})
+        for multiple in () if shared else self.curve:
+            shortfall(self.search.allowed(found * multiple))
+        return list({case.tried: case for case in cases.values()}.values()) if self.curve else [cases[found]]

@@ -146,8 +146,9 @@ class Trials:
         for member in members:
             with suppress(InputError):
                 workload, model = self.laid_over(redrawn.with_response(sample, responses, member))
-                engine = LikelihoodEngine(estimate(model, policy=self._policy), self.context.level)
-                yield self.claims(workload, engine.fits.model, engine, np.array([member])).assign(is_measured=True)
+                fits = estimate(model, policy=self._policy)
+                engine = LikelihoodEngine(fits, self.context.level)
+                yield self.claims(workload, fits.model, engine, np.array([member])).assign(is_measured=True)
 
     @property
     def _policy(self) -> Policy:

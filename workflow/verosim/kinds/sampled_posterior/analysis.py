@@ -2,19 +2,15 @@
 
 from collections.abc import Iterator
 
-from verosim.datasets.sample import Sample
-from verosim.errors import InputError, Problem, suggestion
+from verosim.errors import InputError, Problem, Problems, suggestion
 from verosim.inference.posterior.assignment import given_marginals, places_named
-from verosim.kinds.interface import Context
-from verosim.kinds.modelled.laid_out import Problems
 from verosim.kinds.sampled_posterior.assembly import assemble
 from verosim.kinds.sampled_posterior.results import Done, Tabulator
 from verosim.kinds.sampled_posterior.workload import Task, Workload
-from verosim.kinds.splitting import Splitter, carry_out
+from verosim.kinds.splitting import Splitter
 from verosim.models.description import Description
 from verosim.models.regression import Regression
 from verosim.policy import MAX_SAMPLED_PLACES, MAX_SAMPLED_ROWS
-from verosim.study.posterior import PosteriorSettings
 from verosim.tables.result import Result
 
 MAX_POSTERIORS = 2000
@@ -64,17 +60,7 @@ class PosteriorPlan(Workload):
 
 
 SPLITTER = Splitter(PosteriorPlan)
-
-
-def validate(settings: PosteriorSettings, sample: Sample | None, context: Context) -> None:
-    if sample is None:
-        raise InputError("needs data: give observed, or data and response.")
-    PosteriorPlan(settings, sample, context).check()
-
-
-def run(settings: PosteriorSettings, sample: Sample | None, context: Context) -> Result:
-    assert sample is not None
-    return carry_out(PosteriorPlan(settings, sample, context))
+validate, run = SPLITTER.validate, SPLITTER.run
 
 
 def _check_size(size: int) -> None:
