@@ -5,7 +5,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command 
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site env bench test crossings lint oldest pins reference
+.PHONY: site env docs from-r bench test crossings lint oldest pins reference
 
 site: env
 	@$(BIN)/verosim run
@@ -36,9 +36,21 @@ bench: site .peers/.installed
 	$(INSTALL) --target .peers/python --requirement benchmarks/requirements.txt
 	touch $@
 
-# The JSON Schema and the config reference, from the pydantic models.
+BUILDER := PYTHONPATH=docs $(BIN)/python -m builder
+
+# The manual as a site, in docs/_site/.
+docs: env
+	$(BUILDER) site
+
+# What the manual takes from the code: the config's and Python's references, and the gallery's rows and findings.
 reference: env
 	$(BIN)/python -m verosim.study.reference docs
+	$(BUILDER) api
+	$(BUILDER) gallery
+
+# Runs each R snippet of docs/from-r.md. Needs conda.
+from-r: .peers/.installed
+	$(BUILDER) r .peers/bin/Rscript
 
 # Keeps each version that still fits pyproject.toml. Needs uv.
 pins: env

@@ -1,4 +1,5 @@
-# Rebuilds the study and deploys its site. In the repository's settings, set Pages > Source to GitHub Actions.
+# Rebuilds the study, and deploys its site with the manual in manual/.
+# In the repository's settings, set Pages > Source to GitHub Actions.
 # GitHub switches a public repository's schedule off after 60 days without activity, such as a commit.
 # To resume it, choose Actions > Publish > Enable workflow, or run `gh workflow enable publish.yml`.
 name: Publish
@@ -30,6 +31,7 @@ jobs:
           version: 1.9.38
       - run: pip install --requirement requirements.txt .
       - run: verosim run --config require_all_data=true
+      - run: PYTHONPATH=docs python -m builder site && cp -r docs/_site reports/_site/manual
       - uses: actions/upload-pages-artifact@v5
         with:
           path: reports/_site
