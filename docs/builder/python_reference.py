@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import verosim
+from verosim.api.display import Tables
 from verosim.api.fit import Fit
 from verosim.api.fitting import Comparison, Comparisons, GroupFits
 from verosim.api.planning import Power
@@ -28,7 +29,7 @@ LINE_WIDTH = 88
 
 def markdown() -> str:
     sections = [INTRODUCTION]
-    for name in verosim.__all__:
+    for name in sorted(verosim.__all__, key=str.swapcase):  # functions before classes
         public = getattr(verosim, name)
         call = f"```text\n{_call(f'verosim.{name}', public)}\n```\n\n" if inspect.isfunction(public) else ""
         sections.append(f"## verosim.{name}\n\n{call}{_described(public)}\n")
@@ -56,13 +57,13 @@ def _described(public: Any) -> str:
 
 def _result(result: type) -> str:
     parts = [f"## {result.__name__}", _described(result)]
-    if dataclasses.is_dataclass(result):
+    if dataclasses.is_dataclass(result) and issubclass(result, Tables):
         parts.append("Attributes: " + ", ".join(f"`{field.name}`" for field in dataclasses.fields(result)) + ".")
     rows = []
     for name, member in inspect.getmembers(result):
         is_property = isinstance(member, property | cached_property)
         is_own = inspect.isfunction(member) and member.__module__.startswith("verosim")
-        if not name.startswith("_") and (is_property or is_own) and (text := _described(member)):
+        if not name.startswith("_") and (is_property or is_own):
             call = name if is_property else _call(name, member)
-            rows.append(re.sub(r"\s+", " ", f"- `{call}`: {text}"))
+            rows.append(re.sub(r"\s+", " ", f"- `{call}`: {_described(member)}").rstrip(": "))
     return "\n\n".join([*parts, "\n".join(rows)]) + "\n"
