@@ -47,7 +47,7 @@ class Design:
         page, charts = kind.page(self.report), kind.charts(self.report)
         chart = charts[page.figure or next(iter(charts))]
         save(chart, self.report.words, folder / f"{self.page.stem}.svg")
-        figure = f"\n![{chart.alt}]({self.page.stem}.svg)\n\n::: figure-caption\n{chart.caption}\n:::\n"
+        figure = f'\n![{chart.caption}]({self.page.stem}.svg){{fig-alt="{chart.alt}"}}\n'
         for table in self.tables:
             (folder / table.name).write_bytes(table.read_bytes())
         links = (f"\n\nDownload all of [{table.name}]({table.name})." for table in self.tables)

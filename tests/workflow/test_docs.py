@@ -1,5 +1,6 @@
 """The manual's examples, run as a reader would run them. test_installed.py follows the tutorial."""
 
+import html
 import re
 
 import pytest
@@ -15,6 +16,27 @@ def test_the_commands_page(new_study):
 
 def test_the_publishing_page(new_study):
     assert (follow("publishing.md", new_study()).path / "study/.github/workflows/publish.yml").is_file()
+
+
+def test_the_rule_of_the_commands_page_makes_a_data_set(new_study):
+    (snakefile,) = [
+        code for its, code in BLOCK.findall((ROOT / "docs/commands.md").read_text("utf-8")) if its == "python"
+    ]
+    config = "datasets: {d: {path: data/plots.csv}}\nanalyses: {a: {kind: fit, data: d, response: y, checks: false}}"
+    script = "import shutil\nshutil.copy(snakemake.input[0], snakemake.output[0])"
+    study = new_study(config, {"Snakefile": snakefile, "clean.py": script, "data/raw.csv": "y\n-1\n2\n5\n"})
+    study.run("tables")
+    assert float(study.table("a", "estimates")[0]["estimate"]) == pytest.approx(2)
+
+
+def test_the_spanish_tutorial(new_study, quarto):
+    notes = (follow("tutorial-es.md", new_study()).site / "es/notas.html").read_text("utf-8")
+    assert quotation("tutorial-es.md") in " ".join(html.unescape(notes).split())
+
+
+def test_the_readme_starts_with_the_tutorials_commands():
+    commands = BLOCK.search((ROOT / "README.md").read_text("utf-8"))[2].splitlines()
+    assert "".join(f"$ {command}\n" for command in commands) in (ROOT / "docs/tutorial.md").read_text("utf-8")
 
 
 def test_the_python_page(new_study):

@@ -15,7 +15,23 @@ website:
         contents: [docs/tutorial.md, docs/tutorial-es.md]
       - section: Gallery
         href: docs/gallery/index.md
-        contents: docs/gallery/*.md
+        contents:
+          - docs/gallery/factorial.md
+          - docs/gallery/split-plot.md
+          - docs/gallery/repeated-measures.md
+          - docs/gallery/before-and-after.md
+          - docs/gallery/field-trial.md
+          - docs/gallery/dose-response.md
+          - docs/gallery/counts-in-clusters.md
+          - docs/gallery/seasonal-trend.md
+          - docs/gallery/occupancy.md
+          - docs/gallery/abundance.md
+          - docs/gallery/categories.md
+          - docs/gallery/survival.md
+          - docs/gallery/survival-times.md
+          - docs/gallery/meta-analysis.md
+          - docs/gallery/species-sensitivity.md
+          - docs/gallery/power.md
       - section: How to
         contents:
           - docs/which-family.md
@@ -61,7 +77,8 @@ website:
 format:
   html:
     # As near as Pandoc comes to GitHub's Markdown, whose anchors the links use.
-    from: markdown+gfm_auto_identifiers+lists_without_preceding_blankline-citations-smart-subscript-superscript-tex_math_dollars-implicit_figures
+    from: markdown+gfm_auto_identifiers+lists_without_preceding_blankline-citations-smart-subscript-superscript-tex_math_dollars
     theme: [default, manual.scss]
     toc: true
+    grid: {sidebar-width: 250px, body-width: 1000px, margin-width: 170px}
     tbl-colwidths: false
