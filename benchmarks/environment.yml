@@ -2,7 +2,10 @@ channels: [conda-forge]
 dependencies:
   - r-base
   - r-bbmle
+  - r-car
   - r-depmixs4
+  - r-dplyr
+  - r-drc
   - r-emmeans
   - r-fitdistrplus
   - r-glmmtmb
@@ -11,7 +14,11 @@ dependencies:
   - r-metafor
   - r-mgcv
   - r-nlme
+  - r-nnet
+  - r-performance
   - r-rmarkdown
   - r-rstanarm
+  - r-sandwich
   - r-survival
+  - r-tidyr
   - r-unmarked
