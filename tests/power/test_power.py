@@ -130,7 +130,7 @@ def test_each_verdict_is_that_of_compare(table, keys):
     plan = plan_of(table, **keys)
     values, sample = plan.assumptions.scenarios[0].values, plan.design.at(plan.sizes[0])
     responses = plan.trials.drawn(plan.assumptions.population, values, plan.design.grown(plan.sizes[0]), range(200))
-    ours = pd.concat(plan.trials.analysed(sample, responses, values, 0))
+    ours = pd.concat(plan.trials.analysed(sample, responses, plan.assumptions.population.named(values), 0))
     ours["margin"] = np.abs(np.log(ours[["lower", "upper"]])).min(axis=1)
     design = pd.concat([sample.labels, sample.covariates], axis=1).assign(n=10)
     for member, row in ours.sort_values("margin").groupby("clear").head(2).iterrows():
@@ -156,6 +156,17 @@ def test_a_trend_goes_on_into_further_years_with_the_power_of_its_t_test():
     centre = 0.2 * 2 * np.sqrt(years * (years**2 - 1) / 12)
     expected = stats.nct.sf(stats.t.ppf(0.975, years - 2), years - 2, centre)
     assert found["power"].to_numpy() == pytest.approx(expected, abs=0.05)
+
+
+def test_crossed_factors_keep_their_own_values_whichever_has_more_levels():
+    table = {"site": np.repeat(list("abcd"), 5), "year": np.tile(range(5), 4)}
+    model = {"family": "normal", "mean": "~ year + (1 | site) + (1 | year)"}
+    values = {"Intercept": 0, "year": 1, "sd(Intercept | site)": 3, "sd(Intercept | year)": 0.01, "sd": 0.01}
+    plan = plan_of(table, model=model, values=values, sizes={"site": [4, 30], "year": [3, 8]})
+    for size in plan.sizes:
+        example = plan.assumptions.example(plan.assumptions.scenarios[0].values, size)
+        rest = pd.Series(example.lower - example.covariates["year"].to_numpy())
+        assert rest.groupby(example.labels["site"].to_numpy()).std().max() < 0.1 < rest.std()
 
 
 def drawn_like(fit, rows, count, factor=1, **keys):

@@ -92,6 +92,10 @@ class Population:
         has_any = self.fitted is not None and self.model.description.smooths
         return _curves_at(self.model, np.asarray(self.fitted))[0] if has_any else np.empty(0)
 
+    def named(self, values: Floats) -> dict[Name, float]:
+        """The printed ones. At another size, crossed factors may come in another order."""
+        return dict(zip(self.model.coefficients.printed.names, values, strict=False))
+
     def drawn(self, values: Floats, sample: Sample, origins: Integers, rng: np.random.Generator, count: int) -> Rows:
         """Recorded as the sample's own response is. Its rows are copies of those `origins` of the model's sample."""
         formulas = [each for each in self.model.description.definitions if each.form == "formula"]
@@ -106,7 +110,7 @@ class Population:
             for key, text in self.settings.parameters.items()
             if has_learnt_terms(text)
         }
-        given = dict(zip(self.model.coefficients.printed.names, values, strict=False))
+        given = self.named(values)
         return _drawn(sample, self.model.family, self.settings.model_copy(update=frozen), learnt, given, rng, count)
 
     def _formula(self, parameter: str, values: Floats, sample: Sample) -> Floats:
@@ -128,10 +132,7 @@ class Population:
         lead, plain = self.model.description.lead, Exponential()
         logs = self._formula(lead.name, values, sample) - self._baseline_row[: len(values)] @ values
         settings = ModelSettings.model_validate({"family": plain.name, "mean": _beside(lead.text, ["mean"])})
-        given = {
-            Name("mean", name.term): each
-            for name, each in zip(self.model.coefficients.printed.names, values, strict=False)
-        }
+        given = {Name("mean", name.term): each for name, each in self.named(values).items()}
         rows = _drawn(with_stand_in(sample, plain), plain, settings, {"mean": -logs}, given, rng, count)
         if self.baseline_median:
             times = rows.lower * self.baseline_median / np.log(2)

@@ -99,7 +99,7 @@ class PowerPlan:
             model = self.trials.laid_over(sample)[1]
         except InputError as error:
             return error.problems[0].text
-        if model.coefficients.printed.names != assumptions.names or model.coefficients.aliased.any():
+        if set(model.coefficients.printed.names) != set(assumptions.names) or model.coefficients.aliased.any():
             return "Some level, or combination of levels, has no rows or repeats another term."
         if len(sample) <= len(assumptions.names):
             return "It needs more rows than coefficients."
@@ -272,7 +272,7 @@ class PowerPlan:
     def _row(self, case: Case, truth: pd.DataFrame) -> dict[str, Any]:
         outcomes, true = case.outcomes, abs(_linked(truth).iloc[0])
         clear = outcomes[outcomes["clear"].astype(bool)]
-        lower, upper = proportion_confint(len(clear), case.simulations, 1 - self.context.level, "wilson")
+        lower, upper = np.round(proportion_confint(len(clear), case.simulations, 1 - self.context.level, "wilson"), 12)
         alike = clear[clear["measure"] == truth["measure"].iloc[0]]
         rows, costs = self.design.rows_at(case.size), self.settings.costs
         priced = zip(self.design.units, np.cumprod(case.size), strict=True)

@@ -27,6 +27,7 @@ from verosim.kinds.power.design import Design, Grown, Size
 from verosim.kinds.splitting import seed_of
 from verosim.models import redrawn
 from verosim.models.build import model_of
+from verosim.models.coefficients import Name
 from verosim.models.population import Population, has_learnt_terms, theta_of, with_stand_in
 from verosim.models.regression import Regression
 from verosim.models.rows import Rows
@@ -104,10 +105,14 @@ class Trials:
             responses = self.drawn(population, values, grown, block)
             for size, own in zip(sizes, found, strict=True):
                 rows, sample = grown.part(size)
-                own += self.analysed(sample, redrawn.columns_of(responses, rows), values, measured - block.start)
+                own += self.analysed(
+                    sample, redrawn.columns_of(responses, rows), population.named(values), measured - block.start
+                )
         return [pd.concat(each or [pd.DataFrame(columns=_OUTCOME)], ignore_index=True) for each in found]
 
-    def analysed(self, sample: Sample, responses: Rows, values: Floats, measured: int) -> list[pd.DataFrame]:
+    def analysed(
+        self, sample: Sample, responses: Rows, values: Mapping[Name, float], measured: int
+    ) -> list[pd.DataFrame]:
         """Indexed by the members of `responses`. Censoring changes the method, so sets without any are fitted apart."""
         censored, found = (responses.lower != responses.upper).mean(axis=1), list[pd.DataFrame]()
         for members in filter(len, (np.flatnonzero(censored == 0), np.flatnonzero(censored))):
@@ -117,7 +122,7 @@ class Trials:
         return [each.assign(censored=censored[each.index])[_OUTCOME] for each in found]
 
     def _together(
-        self, sample: Sample, responses: Rows, members: Integers, values: Floats, measured: int
+        self, sample: Sample, responses: Rows, members: Integers, values: Mapping[Name, float], measured: int
     ) -> pd.DataFrame | None:
         """None if they cannot be fitted side by side as each would be alone."""
         own = responses.map(lambda each: each if len(each) == 1 else each[members])
@@ -130,7 +135,10 @@ class Trials:
             return None
         # Coefficients that are learnt from the rows have other values in these.
         is_near = not self._is_traced and not any(map(has_learnt_terms, self.model.parameters.values()))
-        if not (model := redrawn.side_by_side(first, own, theta_of(first, values) if is_near else None)):
+        near = (
+            theta_of(first, np.array([values[name] for name in first.coefficients.printed.names])) if is_near else None
+        )
+        if not (model := redrawn.side_by_side(first, own, near)):
             return None
         fits = estimate(model, policy=self._policy)
         measured = len(members) if self._is_traced or model.geometry.is_nonlinear else int((members < measured).sum())
