@@ -1,7 +1,8 @@
 """Every budget that trades exactness for time. docs/limits.md gives them as one table, and `effort: full` lifts them.
 
-Past a budget an answer comes from a quicker method, which its row names, or is left out, which its page says. No budget
-may change a conclusion, so what lies on a boundary, or is a close call, is profiled whatever it costs.
+Past a budget an answer comes from a quicker method, or is left out. Its row's `method` or a note says so; what shows in
+neither is in the table `Shortcuts`, and so in the page's provenance. No budget may change a conclusion, so what lies on
+a boundary, or is a close call, is profiled whatever it costs.
 """
 
 import math
@@ -36,6 +37,12 @@ class Policy:
     """Up to so many, a change that might cure a failed check is fitted, to see whether to advise it."""
     robust_units: float = 5_000
     """Rows, or a fifth as many clusters, that stand for all in the small-sample terms of a robust variance."""
+    correlated_places: float = 128
+    """Times or places of a robust variance's fitted correlation, whose work grows with their cube. More are pooled."""
+    drawn_rows: float = 200_000
+    """Rows that stand for all in the curves of a distribution, and a fortieth as many in Turnbull's estimate."""
+    replicated_rows: float = 1e6
+    """Up to so many, a posterior is checked against data sets drawn from it."""
     listed_rows: float = 2e5
     """Rows × models of rows.csv, which takes longer to write than the models take to fit."""
     averaged_work: float = 3e8

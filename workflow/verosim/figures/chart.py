@@ -13,13 +13,15 @@ if TYPE_CHECKING:
 WIDTH = 5.6
 INDEX = "captions.json"
 
+Drawing = Callable[["Figure"], None]
+
 
 @dataclass(frozen=True)
 class Chart:
     caption: str
     alt: str
     """What a reader who cannot see the figure needs to know of it."""
-    draw: Callable[["Figure"], None]
+    draw: Drawing
     """Called only if some page shows the figure."""
     height: float = 3.4
     """Inches. A legend above the panels adds its own."""

@@ -10,14 +10,8 @@ from verosim.inference.robust.evidence import NOTABLE_INFLATION
 from verosim.inference.robust.suspects import Suspect
 from verosim.inference.robust.widening import Widening
 
-SPREAD, CLUSTERS, SERIAL, SPATIAL, HAZARDS, INFLUENCE = (
-    "spread",
-    "clusters",
-    "serial",
-    "spatial",
-    "hazards",
-    "influence",
-)
+SPREAD, CLUSTERS, SERIAL, SPATIAL = "spread", "clusters", "serial", "spatial"
+HAZARDS, INFLUENCE = "hazards", "influence"
 NOTABLE_CORRELATION = 0.1
 _NOTABLE_SPREAD = 1.3
 """The ratio of two standard deviations at which unequal groups' intervals can be a tenth too narrow."""

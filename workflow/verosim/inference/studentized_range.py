@@ -7,7 +7,7 @@ tabulated once for each k, and averaged over the standard deviation by the trape
 from functools import cache
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from verosim.arrays import Floats
 
@@ -18,6 +18,8 @@ _STEPS = np.linspace(-1, 1, 161)
 _LOG_DENSITY_DROP = 40.0
 """The standard deviation is integrated until its density has fallen by this much."""
 _BLOCK = 10_000
+_FURTHEST = 1e12
+"""A range so large that no level needs more, even on one degree of freedom."""
 
 
 @cache
@@ -51,9 +53,7 @@ def single_level(level: float, means: int, degrees: float) -> float:
     """The level at which each pair's t interval must be made for all of them to hold together at `level`."""
     if means <= 2:
         return level
-    low, high = 0.0, 1e4
-    for _ in range(45):
-        middle = (low + high) / 2
-        is_short = tail(np.array([middle]), means, np.array([degrees]))[0] > 1 - level
-        low, high = (middle, high) if is_short else (low, middle)
-    return float(2 * special.stdtr(degrees, high / np.sqrt(2)) - 1)
+    critical = optimize.brentq(
+        lambda each: tail(np.array([each]), means, np.array([degrees]))[0] - (1 - level), 0, _FURTHEST, maxiter=500
+    )
+    return float(2 * special.stdtr(degrees, critical / np.sqrt(2)) - 1)

@@ -87,17 +87,6 @@ class Predictive:
             end = end * share + start * (1 - share)
         return Residuals(*np.maximum(end, _TINY))
 
-    def expected_scores(self) -> Floats:
-        """The residuals' normal scores, averaged over their random places."""
-        start, end = self._ends
-        last = Residuals(*np.maximum(end, _TINY)).scores
-        if start is None:
-            return last
-        first = Residuals(*np.maximum(start, _TINY)).scores
-        share = np.where(last < 0, end[0] - start[0], start[1] - end[1])
-        mean = (np.exp(-(first**2) / 2) - np.exp(-(last**2) / 2)) / (np.sqrt(2 * np.pi) * share)
-        return np.where(share > 0, np.clip(mean, first, last), last)
-
     @cached_property
     def _ends(self) -> tuple[Floats | None, Floats]:
         """Both tails where each row's share of its distribution starts and ends. None if every value is exact."""

@@ -1,10 +1,12 @@
 """One analysis as its figures and its page see it, in one language."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 
+from verosim.figures.chart import Chart, Drawing
 from verosim.study.base import Analysis
 from verosim.tables.result import Result
 from verosim.tables.schema import Schema
@@ -44,6 +46,16 @@ class Report(Generic[Kind_co]):
     def _named(self, section: str, name: str, otherwise: str) -> str:
         key = f"families.{section}.{name}"
         return self.words(key) if name not in self.settings.labels and self.words.has(key) else self.label(otherwise)
+
+    def chart(self, key: str, draw: Drawing, height: float = 3.4, remarks: Iterable[str] = (), **fields: Any) -> Chart:
+        """`key` holds its caption, which the `remarks` follow, and its alt text. Both may name the `level`."""
+        caption, alt = (self.words(f"{key}.{part}", level=self.confidence, **fields) for part in ("caption", "alt"))
+        return Chart(" ".join(filter(None, [caption, *remarks])), alt, draw, round(height, 2))
+
+    def those(self, section: str, applies: Mapping[str, object], /, **fields: Any) -> list[str]:
+        """The sentences of a section of the catalogue whose conditions hold."""
+        fields = {"level": self.confidence} | fields
+        return [self.words(f"{section}.{key}", **fields) for key, holds in applies.items() if holds]
 
     @property
     def title(self) -> str:

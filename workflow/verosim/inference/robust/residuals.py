@@ -9,7 +9,7 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.models.scores import Predictor, Scores
 from verosim.numerics.ranks import dense_ranks
-from verosim.numerics.sums import Sums, shared_within
+from verosim.numerics.sums import shared_within
 
 _DEPENDENT = 1e-12
 """A direction with less than this share of the most information has none: it is aliased, or on a boundary."""
@@ -76,7 +76,7 @@ class Residuals:
     def squares(self) -> tuple[Floats, Floats, Floats]:
         """Of the first predictor in each row that has a residual: how often it counts, its squared slope, corrected for
         its leverage, and the variance that the model gives that slope."""
-        lead, variances = self.lead, np.nan_to_num(self.scores.predictors[0].curvatures, posinf=0, neginf=0)
+        lead, variances = self.lead, _finite(self.scores.predictors[0].curvatures)
         sizes = np.abs(variances) + lead.slopes**2
         has_residual = (lead.leverages < EXACT_FIT) & (sizes > _AT_A_LIMIT * sizes.mean(axis=1, keepdims=True))
         return self.row_counts * has_residual, (lead.slopes * stretch(lead.leverages)) ** 2, variances
@@ -118,14 +118,16 @@ class Partition:
 
     @staticmethod
     def of(values: Integers | Floats, is_in: Flags, counts: Floats) -> "Partition":
-        values = np.where(is_in, values, values.max(axis=1, keepdims=True, initial=0, where=is_in))
+        if not is_in.all():
+            values = np.where(is_in, values, values.max(axis=1, keepdims=True, initial=0, where=is_in))
+            counts = counts * is_in
         if len(values) == 1:
             codes = dense_ranks(values[0])[0][None]
         else:
             order, codes = np.argsort(values, axis=1), np.empty(values.shape, np.intp)
             ordered = np.take_along_axis(values, order, axis=1)
             np.put_along_axis(codes, order, np.cumsum(np.diff(ordered, prepend=ordered[:, :1]) > 0, axis=1), axis=1)
-        return Partition(codes, counts * is_in, int(codes.max()) + 1)
+        return Partition(codes, counts, int(codes.max()) + 1)
 
     def merged(self, owners: Integers) -> "Partition":
         """With the clusters of each member that have one owner as one."""
@@ -134,25 +136,27 @@ class Partition:
     @cached_property
     def numbers(self) -> Integers:
         """Each entry's cluster among those of all members."""
-        return np.asarray(self.codes + self.width * np.arange(len(self.codes))[:, None]).ravel()
+        return (
+            self.codes[0]
+            if len(self.codes) == 1
+            else (self.codes + self.width * np.arange(len(self.codes))[:, None]).ravel()
+        )
 
-    @cached_property
-    def _sums(self) -> Sums:
-        return Sums(self.numbers, len(self.codes) * self.width)
+    def _totals(self, counted: Floats) -> Floats:
+        return np.bincount(self.numbers, counted.ravel(), len(self.codes) * self.width).reshape(-1, self.width)
 
-    def sums(self, values: Floats | float) -> Floats:
+    def sums(self, values: Floats) -> Floats:
         """By member and cluster."""
-        return self._sums((values * self.counts).ravel()).reshape(-1, self.width)
+        return self._totals(values * self.counts)
 
     def design_sums(self, design: Floats, weights: Floats) -> Floats:
         """By member, cluster and column."""
         counted = weights * self.counts
-        sums = [self._sums((column * counted).ravel()) for column in design.swapaxes(0, 1)]
-        return np.stack(sums, axis=1).reshape(len(design), self.width, -1)
+        return np.stack([self._totals(column * counted) for column in design.swapaxes(0, 1)], axis=2)
 
     @cached_property
     def sizes(self) -> Floats:
-        return self.sums(1.0)
+        return self._totals(self.counts)
 
     @property
     def clusters(self) -> Integers:
@@ -162,14 +166,16 @@ class Partition:
 
 def stretch(leverages: Floats) -> Floats:
     """What restores the spread that fitting has taken from a residual."""
-    return np.where(leverages < EXACT_FIT, np.abs(1 - leverages) ** -0.5, 0)
+    return np.where(leverages < EXACT_FIT, 1 / np.sqrt(np.abs(1 - leverages)), 0)
+
+
+def _finite(values: Floats) -> Floats:
+    return values if np.isfinite(values.sum()) else np.nan_to_num(values, posinf=0, neginf=0)
 
 
 def _whitened(predictor: Predictor, scores: Scores, first: int) -> tuple[Whitened, Floats, Floats]:
     """With the matrices that lead to the new coordinates, and back."""
-    design, slopes, curvatures = (
-        each if np.isfinite(each.sum()) else np.nan_to_num(each, posinf=0, neginf=0) for each in predictor[1:]
-    )
+    design, slopes, curvatures = map(_finite, predictor[1:])
     curvatures = np.maximum(curvatures, 0)
     sizes, axes = np.linalg.eigh((design * (scores.counts * curvatures)[:, None]) @ design.mT)
     is_real = sizes > _DEPENDENT * sizes[:, -1:]

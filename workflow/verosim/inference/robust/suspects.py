@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial, reduce
+from functools import cache, cached_property, reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from verosim.inference.robust.residuals import Partition, Residuals
 from verosim.inference.robust.sandwich import Sandwich, Variance
 from verosim.numerics.ranks import dense_ranks
 from verosim.numerics.sums import shared_within
+from verosim.policy import Policy
 
 Cause = Literal["", "spread", "dispersion", "clusters", "slopes", "serial", "spatial"]
 Estimator = Callable[[Integers, Floats, Floats], Variance]
@@ -30,8 +31,8 @@ _USED_UP, _NEGLIGIBLE_SHARE = 1e-8, 0.01
 _LEAST_PLACES = 8
 _LESSER_TEST = 4
 """The factor on the p-value of a test that only backs up another."""
-_MOST_CELLS = 128
-"""Of a fitted correlation, whose work grows with their cube. Further neighbours are pooled."""
+_MOST_PLACES = 2000
+"""Of a fitted correlation, whatever the effort. Its matrices must fit in memory."""
 _LEAST_BLOCKS, _MANY_BLOCKS = 7, 16
 """Between these, their sandwich is so noisy that it counts only if it clearly exceeds the fitted correlation's."""
 
@@ -64,16 +65,13 @@ class Suspect:
 
 
 class Suspects:
-    """`most` is the number of units past which some stand for all in a sandwich's small-sample terms."""
-
-    def __init__(self, residuals: Residuals, most: float) -> None:
-        self.residuals, self._most, self._scores = residuals, most, residuals.scores
+    def __init__(self, residuals: Residuals, policy: Policy, shortcuts: set[str]) -> None:
+        """`shortcuts` gains the name of any budget that an estimator has passed."""
+        self.residuals, self._scores, self._policy, self._shortcuts = residuals, residuals.scores, policy, shortcuts
         self._sample, members = self._scores.sample, len(self._scores.counts)
         self._everywhere, self._no_test = np.ones(members, bool), Test(np.full(members, np.nan), np.ones(members))
         self._has_residuals = self._scores.shifts is not None
-        self.rows = Suspect(
-            "spread", (), _lazily(partial(Sandwich.of_rows, residuals, most)), self._everywhere, self._no_test
-        )
+        self.rows = Suspect("spread", (), self._sandwich(), self._everywhere, self._no_test)
         self.all = [*self._of_rows(), *self._of_effects(), *self._of_labels(), *self._of_lines()]
 
     def _of_rows(self) -> Iterator[Suspect]:
@@ -262,9 +260,12 @@ class Suspects:
     def _correlation(self, line: Line, is_wanted: Flags) -> Estimator:
         @cache
         def fitted() -> Correlation | None:
-            cells = line.runs(np.ceil(line.places.clusters / _MOST_CELLS))
+            most = min(self._policy.correlated_places, _MOST_PLACES)
+            if (line.places.clusters[is_wanted] > most).any():
+                self._shortcuts.add("correlated_places")
+            cells = line.runs(np.ceil(line.places.clusters / most))
             # So many sequences are left to the sandwich over them.
-            if cells.width > 2 * _MOST_CELLS:
+            if cells.width > 2 * most:
                 return None
             return Correlation.of(Totals.of(self.residuals, cells), line.centres(cells), is_wanted)
 
@@ -276,8 +277,18 @@ class Suspects:
 
         return estimator
 
-    def _sandwich(self, partition: Partition) -> Estimator:
-        return _lazily(partial(Sandwich.of_clusters, self.residuals, partition, self._most))
+    def _sandwich(self, partition: Partition | None = None) -> Estimator:
+        """Over these clusters, or else over the rows."""
+
+        @cache
+        def made() -> Sandwich:
+            residuals, most = self.residuals, self._policy.robust_units
+            found = Sandwich.of_clusters(residuals, partition, most) if partition else Sandwich.of_rows(residuals, most)
+            if found.weights.shape[1] < (partition.width if partition else residuals.row_counts.shape[1]):
+                self._shortcuts.add("robust_units")
+            return found
+
+        return lambda members, directions, total: made().variance(members, directions)
 
 
 class _Clusters(NamedTuple):
@@ -286,11 +297,6 @@ class _Clusters(NamedTuple):
     totals: Totals | None
     is_usable: Flags
     test: Test
-
-
-def _lazily(make: Callable[[], Sandwich]) -> Estimator:
-    made = cache(make)
-    return lambda members, directions, total: made().variance(members, directions)
 
 
 def _among(test: Test, tries: Floats | float) -> Test:

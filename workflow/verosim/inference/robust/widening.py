@@ -60,7 +60,8 @@ class Widening:
     def __init__(self, fits: Fits) -> None:
         self._model, self._theta, self._usable = fits.model, fits.maxima.theta, fits.usable
         self._covariance, self._is_peak = np.nan_to_num(fits.maxima.covariance, posinf=0, neginf=0), fits.maxima.is_peak
-        self._most_units = fits.policy.robust_units
+        self._policy, self.shortcuts = fits.policy, set[str]()
+        """The budgets that it has passed so far."""
 
     @classmethod
     def of(cls, fits: Fits) -> "Widening":
@@ -75,7 +76,7 @@ class Widening:
     @cached_property
     @np.errstate(all="ignore")
     def suspects(self) -> Suspects | None:
-        return Suspects(self.residuals, self._most_units) if self.residuals else None
+        return Suspects(self.residuals, self._policy, self.shortcuts) if self.residuals else None
 
     @np.errstate(all="ignore")
     def margin(self, members: Integers, gradient: Floats, level: float) -> Margin:

@@ -26,12 +26,9 @@ def charts(report: Report[ApproximationSettings]) -> dict[str, Chart]:
 
 
 def _comparison(report: Report[ApproximationSettings], event: str | None) -> Chart:
-    words, n = report.words, report.settings.n
-    caption = words("approximation.bars.caption", n=n)
-    if event:
-        caption += " " + words("approximation.bars.shaded", event=event_text(words, event))
-    height = panels_height(report.table(schema.Masses).group.nunique())
-    return Chart(caption, words("approximation.bars.alt", n=n), partial(_draw_comparison, report, event), height)
+    remarks = [report.words("approximation.bars.shaded", event=event_text(report.words, event))] if event else []
+    draw, height = partial(_draw_comparison, report, event), panels_height(report.table(schema.Masses).group.nunique())
+    return report.chart("approximation.bars", draw, height, remarks, n=report.settings.n)
 
 
 def _draw_comparison(report: Report[ApproximationSettings], event: str | None, figure: Figure) -> None:

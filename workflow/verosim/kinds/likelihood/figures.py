@@ -54,14 +54,8 @@ def charts(report: Likelihood) -> dict[str, Chart]:
             add("narrowing", "narrowing", _draw_narrowing, 5.2, first)
     if (_resolutions(report).error > 0).sum() > 1:
         add("resolution", "resolution", _draw_resolution, 2.8, first)
-    if len(report.table(schema.Ascent)):
-        add(
-            "ascent",
-            "ascent",
-            _draw_ascent,
-            2.6 if len(parameter_columns(report.table(schema.Ascent))) == 1 else 4.4,
-            first,
-        )
+    if len(path := report.table(schema.Ascent)):
+        add("ascent", "ascent", _draw_ascent, 2.6 if len(parameter_columns(path)) == 1 else 4.4, first)
     return found
 
 
@@ -138,11 +132,8 @@ def _draw_narrowing(report: Likelihood, figure: Figure) -> None:
 def _draw_surface(report: Likelihood, figure: Figure) -> None:
     words, surfaces = report.words, dict(list(all_rows(report.table(schema.Curves)).groupby("group", sort=False)))
     x, y = parameter_columns(report.table(schema.Curves))
-    cutoff, best, path = (
-        report.table(schema.Cutoffs).region.iloc[0],
-        all_rows(report.table(schema.Best)),
-        report.table(schema.Ascent),
-    )
+    cutoff = report.table(schema.Cutoffs).region.iloc[0]
+    best, path = all_rows(report.table(schema.Best)), report.table(schema.Ascent)
     marks: dict[str, Artist] = {words("likelihood.region", level=report.confidence): Line2D([], [], color=RED)}
     looks: dict[str, Any] = {
         "grid": {"marker": "s", "color": GREEN, "fillstyle": "none"},

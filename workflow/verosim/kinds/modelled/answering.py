@@ -29,6 +29,7 @@ GROUPED = (
     schema.Answers,
     schema.Diagnoses,
     schema.Omitted,
+    schema.Shortcuts,
     schema.Clusters,
     schema.Observations,
     schema.Cells,
@@ -76,6 +77,10 @@ class Recorder:
         self.answers(Claims(survey, engine, answered, laid_out.centres[self.model], not laid_out.values.is_exact.all()))
         for omission in dict.fromkeys(survey.omitted):
             self.add(schema.Omitted, omission._asdict(), engine.members)
+
+    def shortcuts(self, budgets: Iterable[str]) -> None:
+        for budget in budgets:
+            self.add(schema.Shortcuts, {"budget": budget}, slice(None))
 
     def clusters(self, model: Regression) -> None:
         for factor, count in model.cluster_counts.items():

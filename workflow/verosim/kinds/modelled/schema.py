@@ -166,6 +166,11 @@ class Omitted(OfModel, Working):
     covariate: str
 
 
+class Shortcuts(OfModel, Working):
+    budget: str
+    """A field of `Policy` that was passed."""
+
+
 class Clusters(OfModel, Working):
     """How many each factor of a mixed model has."""
 

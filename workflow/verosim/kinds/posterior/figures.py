@@ -23,9 +23,7 @@ def charts(report: Posterior) -> dict[str, Chart]:
     words, priors = report.words, list(report.settings.priors)[:MOST_PANELS]
     found = {f"update-{number}": _update(report, prior) for number, prior in enumerate(priors, 1)}
     height = min(panels_height(len(priors)), 3.0 if len(priors) <= 2 else np.inf)
-    found["priors"] = Chart(
-        words("posterior.priors.caption"), words("posterior.priors.alt"), partial(_draw_priors, report, priors), height
-    )
+    found["priors"] = report.chart("posterior.priors", partial(_draw_priors, report, priors), height)
     predictive = report.table(schema.Predictive)
     key = "exposure" if report.settings.family == "poisson" else "trials"
     caption = words(f"posterior.predictive.{key}", n=predictive.n.iloc[0], prior=report.label(priors[0]))

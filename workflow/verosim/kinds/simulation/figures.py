@@ -35,7 +35,8 @@ def charts(report: Report[SimulationSettings]) -> dict[str, Chart]:
         legend(figure, {words("simulation.observed"): seen})
         axis_labels(figure, words("simulation.round"), words("teaching.successes"))
 
-    caption = words("simulation.chart.caption", count=rounds["round"].max())
-    if len(machines) < (total := len(report.table(schema.Matches))):
-        caption += " " + words("simulation.chart.first", shown=len(machines), total=total)
-    return {"machines": Chart(caption, words("simulation.chart.alt"), draw, panels_height(len(machines)))}
+    shown, total = len(machines), len(report.table(schema.Matches))
+    remarks = report.those("simulation.chart", {"first": shown < total}, shown=shown, total=total)
+    return {
+        "machines": report.chart("simulation.chart", draw, panels_height(shown), remarks, count=rounds["round"].max())
+    }

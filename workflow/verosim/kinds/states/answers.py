@@ -23,6 +23,7 @@ from verosim.inference.intervals import with_profiles
 from verosim.inference.posterior.angles import periodic_places
 from verosim.kinds.modelled.laid_out import steps_of
 from verosim.kinds.modelled.publishing import of_topic
+from verosim.kinds.states import schema
 from verosim.kinds.states.fitting import Fitted
 from verosim.models.quantities import Mean, Points, Quantile, Quantity
 from verosim.models.states.model import Role, States
@@ -238,8 +239,7 @@ class StateAnswers:
         return dict(zip(("at_level", "at_baseline"), chances, strict=True))
 
     def effects(self) -> pd.DataFrame:
-        columns = ["covariate", "level", "baseline", "from", "to", "chance", "baseline_chance", *REPORTED[:3]]
-        columns += ["step", "within", "p_value", *REPORTED[3:]]
+        columns = [name for name in schema.Effects.columns() if name != "model"]
         if not self.switching_effects:
             return pd.DataFrame(columns=columns)
         answers = pd.concat(map(pd.DataFrame, self.switching_effects), ignore_index=True)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from verosim.figures.chart import Chart
+from verosim.figures.chart import Chart, Drawing
 from verosim.figures.marks import line
 from verosim.figures.style import (
     BLUE,
@@ -27,7 +27,6 @@ from verosim.figures.style import (
     percent_axis,
 )
 from verosim.kinds.modelled.figures.shared import covariate_scale
-from verosim.kinds.modelled.phrases import sentences
 from verosim.kinds.states import schema
 from verosim.kinds.states.report import StatesReport
 from verosim.study.states import StatesSettings
@@ -42,10 +41,8 @@ def charts(source: Report[StatesSettings]) -> dict[str, Chart]:
         return {}
     words, found = report.words, dict[str, Chart]()
 
-    def add(name: str, draw: Any, height: float = 3.4, *remarks: str, **fields: str) -> None:
-        key = f"states.figure.{name.partition('-')[0]}"
-        caption = sentences(words(f"{key}.caption", **fields), *remarks)
-        found[name] = Chart(caption, words(f"{key}.alt", **fields), draw, height)
+    def add(name: str, draw: Drawing, height: float, *remarks: str, **fields: str) -> None:
+        found[name] = report.chart(f"states.figure.{name.partition('-')[0]}", draw, height, remarks, **fields)
 
     responses = list(report.table(schema.Responses).itertuples())
     for number, response in enumerate(responses, 1):
@@ -53,15 +50,10 @@ def charts(source: Report[StatesSettings]) -> dict[str, Chart]:
         draw = partial(_draw_distribution, report, response)
         add(f"distribution-{number}", draw, 3.2, remark, response=report.label(response.response))
     for number, (covariate, rows) in enumerate(report.table(schema.Switches).groupby("covariate", sort=False), 1):
-        fields = {"covariate": report.label(covariate), "level": report.confidence}
         remarks = [report.held(but=covariate), words("states.figure.first_levels") * bool(rows["is_cut"].any())]
-        add(
-            f"switching-{number}",
-            partial(_draw_switching, report, rows),
-            panels_height(len(report.states), 1 if rows["level"].iloc[0] else 2) + 0.4,
-            *remarks,
-            **fields,
-        )
+        height = panels_height(len(report.states), 1 if rows["level"].iloc[0] else 2) + 0.4
+        draw = partial(_draw_switching, report, rows)
+        add(f"switching-{number}", draw, height, *remarks, covariate=report.label(covariate))
     decoded = report.table(schema.Decoded)
     if len(report.states) > 1:
         count, part = decoded["sequence"].nunique(), ""

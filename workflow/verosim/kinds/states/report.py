@@ -10,6 +10,7 @@ import pandas as pd
 from verosim.answers.estimands import Setting
 from verosim.kinds.modelled.advice import misfit_of
 from verosim.kinds.modelled.report.models import ModelReport
+from verosim.kinds.modelled.report.names import having
 from verosim.kinds.states import schema
 from verosim.kinds.states.answers import STATE
 from verosim.study.states import StatesSettings
@@ -42,10 +43,8 @@ class StatesReport(ModelReport[StatesSettings]):
 
     def own(self, table: type[Schema], **wanted: object) -> pd.DataFrame:
         """Of the described model, where the table has several."""
-        frame = self.table(table)
-        for column, value in ({"model": self.facts["described"]} | wanted).items():
-            frame = frame[frame[column] == value] if column in frame else frame
-        return frame
+        frame, wanted = self.table(table), {"model": self.facts["described"]} | wanted
+        return having(frame, **{column: value for column, value in wanted.items() if column in frame})
 
     def summary(self, state: int, quantity: str, response: str = "") -> Any:
         """None if there is no such row."""

@@ -66,15 +66,6 @@ class Switching:
     def covariates(self) -> list[str]:
         return list(self.formula.names) if self.formula else []
 
-    @property
-    def lone_covariates(self) -> list[str]:
-        """Those that share no term with another."""
-        if not (self.formula and self.design):
-            return []
-        columns = {each.name: each.argument.names for each in self.formula.variables}
-        by_term = [{name for part in parts for name in columns[part.name]} for parts in self.design.parts]
-        return [name for name in self.covariates if all(len(names) == 1 for names in by_term if name in names)]
-
     def contains(self, other: "Switching") -> bool:
         """Whether the other is this one with some coefficients fixed or equal."""
         if other.estimates_initial != self.estimates_initial and (other.estimates_initial or other.design):
