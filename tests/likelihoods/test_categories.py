@@ -82,3 +82,12 @@ def test_what_it_cannot_do_is_refused(table):
         verosim.compare(
             table, response="habitat", models={name: {"family": name} for name in ("ordinal", "categorical")}
         )
+
+
+def test_margins_of_one_factor_are_the_observed_shares_and_pairs_their_differences(table):
+    found, shares = (
+        compared(table, "~ sex", checks=False),
+        pd.crosstab(table["habitat"], table["sex"], normalize="columns"),
+    )
+    np.testing.assert_allclose(found.margins.pivot(index="category", columns="level", values="estimate"), shares, 1e-5)
+    np.testing.assert_allclose(found.pairs.set_index("category")["estimate"], shares["m"] - shares["f"], atol=1e-6)

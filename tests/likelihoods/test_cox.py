@@ -86,7 +86,8 @@ def test_predictions_hold_the_truth_and_stop_with_the_follow_up():
 def test_the_headline_is_a_hazard_ratio_with_the_log_rank_test_beside_it(table):
     found = compared(table, "~ arm", checks=False)
     assert found.findings[["subject", "measure", "clear"]].iloc[0].tolist() == ["arm", "hazard_ratio", "true"]
-    assert f"χ² = {round(survdiff(table['time'], table['status'], table['arm'])[0], 2)} " in found.models["message"][0]
+    test = found.terms.set_index("test").loc["log_rank", ["statistic", "p_value"]]
+    assert test.tolist() == pytest.approx(survdiff(table["time"], table["status"], table["arm"]))
 
 
 def test_crossing_hazards_lead_with_the_restricted_means_of_each_arms_own_curve():

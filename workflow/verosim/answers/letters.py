@@ -9,7 +9,7 @@ from string import ascii_letters
 import numpy as np
 import pandas as pd
 
-_FACTOR = ["group", "model", "prior", "covariate"]
+_FACTOR = ["group", "model", "prior", "covariate", "parameter"]
 
 
 def letters(answers: pd.DataFrame) -> pd.Series:

@@ -5,7 +5,7 @@ A margin is the mean response with some covariates set to the same values in eve
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
@@ -25,7 +25,7 @@ from verosim.models.quantities import Chance, Mean, Points, Quantile, Quantity
 from verosim.models.regression import Regression
 from verosim.numerics.composition import joined
 from verosim.numerics.jet import Jet
-from verosim.numerics.links import Link
+from verosim.numerics.links import LOGIT, Link
 from verosim.numerics.objective import Target, selected
 
 _SMOOTH_POINTS = 120
@@ -129,11 +129,14 @@ def cell_means(model: Regression, grid: ReferenceGrid, cells: pd.DataFrame) -> I
         )
 
 
-def margins(model: Model, grid: ReferenceGrid, cells: pd.DataFrame) -> Estimands:
-    """At each level of one factor; or, for cells of no covariate, the mean over all rows."""
-    functions = in_cells(model, grid, Mean(), cells, others_than(model, list(cells)))
+def margins(model: Model, grid: ReferenceGrid, cells: pd.DataFrame) -> Iterator[Estimands]:
+    """At each level of one factor: the mean, or the share of each unordered category, which `parameter` names."""
     label = Label("margin", "mean", covariate=" / ".join(cells), level=objects(cell_names(cells)))
-    return Estimands.of(label, functions, partial(Mean().natural, model.family))
+    shares = zip(model.family.support.names, level_chances(model).values(), strict=False)
+    for name, quantity in shares if model.description.is_unordered else [("", Mean())]:
+        functions = in_cells(model, grid, quantity, cells, others_than(model, list(cells)))
+        own = replace(label, quantity="category", subject="category", parameter=name) if name else label
+        yield Estimands.of(own, functions, partial(quantity.natural, model.family))
 
 
 def measures(link: Link) -> list[str]:
@@ -173,18 +176,11 @@ def pairs(model: Model, of: Estimands, cells: pd.DataFrame, only_with_first: boo
         earlier = firsts[later]
     else:
         later, earlier = pair_places(of.members)
-    link, levels = Mean().link(model.family), of.label.level
-    for measure in measures(link) if len(later) else ():
+    label, levels = replace(of.label, topic="pair", subject=of.label.quantity), of.label.level
+    link = LOGIT if label.parameter else Mean().link(model.family)
+    for measure in measures(link)[: 1 if label.parameter else None] if len(later) else ():
         yield Estimands(
-            Label(
-                "pair",
-                "mean",
-                measure,
-                "mean",
-                covariate=of.label.covariate,
-                level=levels[later],
-                baseline=levels[earlier],
-            ),
+            replace(label, measure=measure, level=levels[later], baseline=levels[earlier]),
             of.functions,
             np.stack([later, earlier], axis=1),
             multiplicity=Tukey(most_cells(cells)),

@@ -10,15 +10,18 @@ import pandas as pd
 
 from verosim.answers import effects, means
 from verosim.answers.derived import derived
-from verosim.answers.estimands import Estimands, Functions, Label
+from verosim.answers.estimands import Estimands, Functions, Label, objects
 from verosim.answers.predictions import Questions, known_points, predictions
-from verosim.answers.reference_grid import ReferenceGrid, most_cells
+from verosim.answers.reference_grid import ReferenceGrid, cell_names, most_cells
 from verosim.answers.scales import Contrast, OnMean, Scale, scales_of
 from verosim.answers.solving import solved
-from verosim.arrays import Integers
+from verosim.arrays import Floats, Integers
+from verosim.language.events import Event
 from verosim.models.interface import Model
-from verosim.models.quantities import Mean
+from verosim.models.quantities import Chance, Mean
 from verosim.models.regression import Regression
+from verosim.numerics.composition import joined
+from verosim.numerics.links import LOGIT
 from verosim.study.questioned import Solve
 
 _ENDS, _ENDS_AND_MIDDLE = [0, 4], [0, 2, 4]
@@ -106,16 +109,26 @@ class Survey:
 
     def margins_and_pairs(self) -> Iterator[Estimands]:
         factors = [name for name in self.model.description.covariates if name in self.grid.factors]
-        for factor in factors if self.model.description.has_mean else ():
+        for factor in factors if self.model.description.has_margins else ():
             cells = self.grid.cells([factor], self.members)
             if not self.can_average(cells):
                 self.omitted.extend([Omission("margins", factor), Omission("pairs", factor)])
                 continue
-            yield (found := means.margins(self.model_for(factor), self.grid, cells))
             count = most_cells(cells)
             if is_too_many := count * (count - 1) / 2 > self.affordable.comparisons:
                 self.omitted.append(Omission("pairs", factor))
-            yield from means.pairs(self.model, found, cells, only_with_first=is_too_many)
+            for found in means.margins(self.model_for(factor), self.grid, cells):
+                yield found
+                yield from means.pairs(self.model, found, cells, only_with_first=is_too_many)
+
+    def chances_by(self, covariate: str, times: Floats) -> Estimands:
+        """For a batch of one: that the event has come by each time, at each level, averaged over the rows."""
+        model, cells = self.model_for(covariate), self.grid.cells([covariate])
+        points = self.grid.averaged(cells, means.others_than(model, [covariate]))
+        targets = [model.target(Chance(Event(f"X <= {time!r}")), points, self.members) for time in times.tolist()]
+        levels, whole = np.tile(objects(cell_names(cells)), len(times)), joined(targets, [len(cells)] * len(times))
+        functions = Functions.of(np.zeros(len(levels), np.intp), whole, len(points.frame) // len(points))
+        return Estimands.of(Label("curve", level=levels), functions, LOGIT.inverse, priority="aside")
 
     def overall(self, model: Regression) -> Iterator[Estimands]:
         for place, (name, each) in enumerate(model.overall(self.members).items()):

@@ -230,7 +230,7 @@ class Fit(WithFindings):
         return _table(schema.Rows, [row_columns(self.fits, self._members)])
 
     def margins(self, *factors: str, level: float = 0.95) -> pd.DataFrame:
-        """The mean at each level of these factors, or of all, averaged over the rows, with its letters."""
+        """The mean, or each category's share, at each level of these factors, or of all, averaged over the rows."""
         return self._answered(schema.Margins, self._margins_and_pairs(factors), level)
 
     def pairs(self, *factors: str, level: float = 0.95) -> pd.DataFrame:
@@ -239,9 +239,10 @@ class Fit(WithFindings):
 
     def _margins_and_pairs(self, factors: Sequence[str], every_pair: bool = False) -> Iterator[Estimands]:
         for cells in self._levels(factors):
-            yield (margins := means.margins(self.fits.model, self._grid, cells))
-            if every_pair or math.comb(len(cells), 2) <= self.fits.policy.comparisons:
-                yield from means.pairs(self.fits.model, margins, cells, only_with_first=False)
+            for margins in means.margins(self.fits.model, self._grid, cells):
+                yield margins
+                if every_pair or math.comb(len(cells), 2) <= self.fits.policy.comparisons:
+                    yield from means.pairs(self.fits.model, margins, cells, only_with_first=False)
 
     def derived(self, expressions: Mapping[str, str] | None = None, level: float = 0.95, **more: str) -> pd.DataFrame:
         """Expressions of the coefficients, by name: `fit.derived(ed10="e * (1/9)^(1/b)")`."""
@@ -269,7 +270,7 @@ class Fit(WithFindings):
 
     def _levels(self, factors: Sequence[str]) -> list[pd.DataFrame]:
         description = self.fits.model.description
-        known = [name for name in description.covariates if name in self._grid.factors and description.has_mean]
+        known = [name for name in description.covariates if name in self._grid.factors and description.has_margins]
         if unknown := [name for name in factors if name not in known]:
             raise InputError(f'the model has no means by a factor "{unknown[0]}".{suggestion(unknown[0], known)}')
         return [self._grid.cells([name], self._members) for name in factors or known]

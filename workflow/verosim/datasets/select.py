@@ -39,6 +39,7 @@ from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
 from verosim.study.clustered import Clustered
 from verosim.study.fit import FitSettings
 from verosim.study.modelled import ModelledAnalysis
+from verosim.study.posterior import PosteriorSettings
 from verosim.study.power import PowerSettings
 from verosim.study.states import StatesSettings
 
@@ -110,7 +111,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     response = None
     is_ordinal = isinstance(settings, ModelledAnalysis) and settings.form != "posterior" and settings.success is None
     found["response_labels"] = ordered_labels(rows, str(settings.response)) if is_ordinal else ()
-    if is_ordinal and not found["response_labels"] and isinstance(settings, FitSettings):
+    if is_ordinal and not found["response_labels"] and isinstance(settings, FitSettings | PosteriorSettings):
         found["response_labels"] = unordered_labels(
             rows, str(settings.response), [each.family for each in settings.models.values()]
         )

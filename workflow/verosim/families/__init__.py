@@ -39,7 +39,7 @@ def find(name: str, folder: Path = Path(), kind: str = "") -> Family:
         hint = suggestion(name, EVERY) or f" The families are {', '.join(EVERY)}, or file.py:Name for your own."
         raise InputError(f'there is no family "{name}".{hint}')
     if (kinds := EVERY[name].kinds) and kind not in kinds:
-        raise InputError(f"{name} serves only kind: {' or '.join(kinds)}. Change the kind, or use another family.")
+        raise InputError(f"{name} serves only kind: {' or '.join(kinds)}. {EVERY[name].for_other_kinds}")
     return EVERY[name]
 
 

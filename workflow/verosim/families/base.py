@@ -70,6 +70,7 @@ class Family(ABC):
 
     kinds: tuple[str, ...] = ()
     """If it needs a model of its own, the kinds of analysis that can use that."""
+    for_other_kinds = "Change the kind, or use another family."
     refuses: ClassVar[dict[str, str]] = {}
     """The keys of an analysis that it cannot serve, each with the reason."""
     has_strata = False

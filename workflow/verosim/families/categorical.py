@@ -28,7 +28,7 @@ _NO_ORDER = "unordered categories have no such quantity. `predict` gives the cha
 
 class Categorical(SpecialFamily):
     name = "categorical"
-    kinds = ("fit",)
+    kinds = ("fit", "posterior")
     refuses: ClassVar = dict.fromkeys(("events", "quantiles", "restricted_means"), _NO_ORDER) | {
         "average": "the chances of categories are not averaged over models. Remove this key."
     }

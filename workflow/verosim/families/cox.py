@@ -25,6 +25,7 @@ class Cox(SpecialFamily):
     parameters = (Parameter("hazard", "log", moves="hazard", measure="hazard_ratio", sign=-1, has_intercept=False),)
     support = NON_NEGATIVE
     kinds = ("fit",)
+    for_other_kinds = "It has only a partial likelihood. A weibull has a whole one, and proportional hazards too."
     has_tails = True
     has_strata = True
     refuses: ClassVar = {"average": "a partial likelihood cannot weigh predictions. Remove this key."}

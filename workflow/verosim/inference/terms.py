@@ -30,8 +30,11 @@ def term_tests(fits: Fits, members: Integers) -> list[dict[str, Any]]:
     work = len(terms) * model.geometry.work * len(model.coefficients)
     can_refit = work <= fits.policy.refitted_work or not fits.maxima.is_peak[members].all()
     widening = Widening.of(fits) if fits.policy.widens and terms else None
-    idle = _idle(fits, members)
-    return [_test(fits, members, term, idle, can_refit, widening) for term in terms]
+    idle, plain = _idle(fits, members), {"member": members, "parameter": "", "df_residual": np.nan}
+    found = [_test(fits, members, term, idle, can_refit, widening) for term in terms]
+    return found + [
+        plain | each | {"model_p_value": each["p_value"], "method": each["test"]} for each in model.plain_tests()
+    ]
 
 
 def _test(

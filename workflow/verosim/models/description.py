@@ -36,6 +36,11 @@ class Definition:
         return self.parameter.name
 
     @property
+    def key(self) -> str:
+        """Under which the settings give it. All categories share `odds`."""
+        return self.name.partition("[")[0]
+
+    @property
     def covariates(self) -> frozenset[str]:
         return frozenset().union(*self.crossings)
 
@@ -122,6 +127,10 @@ class Description:
     horizon: float = np.nan
     is_unordered: bool = False
     """Whether the response is categories without an order."""
+
+    @property
+    def has_margins(self) -> bool:
+        return self.has_mean or self.is_unordered
 
     @property
     def strata(self) -> set[str]:

@@ -270,6 +270,10 @@ class Model(ABC):
         """With a baseline hazard: the time of the middle event, and the models of the time up to it and after it."""
         raise NotImplementedError
 
+    def plain_tests(self) -> list[dict[str, object]]:
+        """For a batch of one: rows for its terms' table, of the tests without a model that its readers expect."""
+        return []
+
     def reference(self, members: Integers, gradient: Floats) -> Reference:
         """For targets of these gradients."""
         return Reference(self.counts[members], (self.counts - np.maximum(self.sizes - 1, 1))[members])

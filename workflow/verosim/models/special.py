@@ -159,8 +159,8 @@ class WithEffects(Special, Latent):
         return integrand.shifted(integrand.fixed_part(np.eye(self.design.searched, moves.shape[1])), moves)
 
     def scores(self, theta: Floats) -> Scores | None:
-        """Each unit's whole gradient, along what the effects cannot imitate. None beside a series or a field."""
-        if self.rows is not self.fixed.rows or self.design.processes:
+        """Each unit's whole gradient, along what the effects cannot imitate."""
+        if self.rows is not self.fixed.rows:
             return None
         design, conditional, units = self.design, self.conditional(theta[0]), self.fixed.unit_of_rows
         places = np.r_[: self.structure.size, design.printed : design.searched + design.wiggle_count]

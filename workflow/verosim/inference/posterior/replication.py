@@ -2,7 +2,8 @@
 
 Each replicate is drawn at one point of the posterior, and recorded as the real data were. Two statistics are of
 quantile residuals at that same point, which see misfit that the covariates would hide. A replicate's residuals are
-standard normal by construction, so those are drawn directly.
+standard normal by construction, so those are drawn directly. A family without such residuals has its
+model's own checks.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
+from verosim.models.predictive import Statistic
 from verosim.models.regression import Regression
 from verosim.policy import Policy
 
@@ -64,17 +66,25 @@ def replicates_for(model: Regression, policy: Policy) -> int:
 def replicate(model: Regression, theta: Floats, rng: np.random.Generator, level: float) -> Replication:
     """`theta` has a row for each replicate."""
     values = _values(model)
-    statistics, quantiles = [], []
+    statistics, quantiles, own = [], [], dict[str, Statistic]()
     for point in theta:
-        drawn = _values(model.simulate(point, rng, 1))
+        drawn = _values(copy := model.simulate(point, rng, 1))
         quantiles.append(np.quantile(drawn, _SHARES, method="inverted_cdf"))
         real, fresh = _of_values(model, values), _of_values(model, drawn)
         if model.family.has_tails:
             scores = model.predictive(point[None], rng).residuals(rng).scores[0]
             real, fresh = real | _of_scores(scores), fresh | _of_scores(rng.standard_normal(len(scores)))
+        elif not model.integration:
+            own, of_copy = (dict(each.predictive(point[None], rng).statistics or {}) for each in (model, copy))
+            real |= {name: each.values[0] for name, each in own.items()}
+            fresh |= {name: each.values[0] for name, each in of_copy.items()}
         statistics.append([list(real.values()), list(fresh.values())])
+    notable = {"ks": _LARGE_DISTANCE} | {name: each.notable for name, each in own.items()}
     ends = [0.5, (1 - level) / 2, (1 + level) / 2]
-    checks = [_judged(name, each[0], each[1], ends) for name, each in zip(real, np.transpose(statistics), strict=True)]
+    checks = [
+        _judged(name, each[0], each[1], ends, notable.get(name))
+        for name, each in zip(real, np.transpose(statistics), strict=True)
+    ]
     band = np.quantile(quantiles, ends, axis=0, method="inverted_cdf")
     return Replication(checks, _SHARES, np.quantile(values, _SHARES, method="inverted_cdf"), band)
 
@@ -87,6 +97,8 @@ def _values(model: Regression) -> Floats:
 
 
 def _of_values(model: Regression, values: Floats) -> dict[str, float]:
+    if not model.family.support.is_ordered:
+        return {}
     found = {"mean": values.mean()}
     if not model.family.has_trials:
         found |= {"sd": values.std(), "maximum": values.max()}
@@ -103,12 +115,11 @@ def _of_scores(scores: Floats) -> dict[str, float]:
     return {"dispersion": (scores**2).mean(), "ks": distance}
 
 
-def _judged(name: str, real: Floats, fresh: Floats, ends: list[float]) -> PredictiveCheck:
+def _judged(name: str, real: Floats, fresh: Floats, ends: list[float], notable: float | None) -> PredictiveCheck:
+    """A statistic that has a `notable` value shows a misfit only by being high."""
     above, below = ((each.sum() + 1) / (len(real) + 1) for each in (~(fresh < real), ~(fresh > real)))
-    p_value = above if name == "ks" else min(2 * min(above, below), 1)
+    p_value = above if notable else min(2 * min(above, below), 1)
     statistic, (typical, lower, upper) = np.median(real), np.quantile(fresh, ends, method="inverted_cdf")
-    is_large = (
-        statistic > _LARGE_DISTANCE if name == "ks" else not 1 / _LARGE_RATIO < statistic / typical < _LARGE_RATIO
-    )
+    is_large = statistic > notable if notable else not 1 / _LARGE_RATIO < statistic / typical < _LARGE_RATIO
     verdict = "fail" if p_value <= _FAILS and is_large else "minor" if p_value <= _MINOR else "pass"
     return PredictiveCheck(name, statistic, typical, lower, upper, p_value, verdict)

@@ -53,10 +53,9 @@ class FitReport(ModelReport[FitSettings]):
     def pooled_figures(self) -> list[str]:
         """Those of the response's distribution for which there are rows enough."""
         count = 0 if self.data.is_binary else self.usable["n"].max()
-        is_of_sites = self.descriptions[self.speaker].mean_of == "abundance"
         exists = {
             "distribution": len(self.table(schema.Bins)) and (count >= _LEAST_BINNED_ROWS or self.data.is_circular),
-            "cdf": len(self.rows(schema.Cdf, model="")) and count > 1 and not (self.is_proportion or is_of_sites),
+            "cdf": len(self.rows(schema.Cdf, model="")) and count > 1 and not (self.is_proportion or self.is_of_sites),
         }
         return [name for name, holds in exists.items() if holds]
 

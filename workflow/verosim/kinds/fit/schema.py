@@ -92,6 +92,7 @@ class Margins(OfModel, Published):
     level: str
     answer: Reported
     letters: str
+    category: str
 
 
 class Pairs(OfModel, Published):
@@ -101,6 +102,7 @@ class Pairs(OfModel, Published):
     measure: str
     p_adjusted: float
     answer: Reported
+    category: str
 
 
 class Derived(OfModel, Published):

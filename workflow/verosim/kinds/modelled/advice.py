@@ -125,7 +125,7 @@ def _information(laid_out: LaidOut, sample: Sample, settings: ModelSettings) -> 
 def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Change]:
     """`subject` is the covariate of the headline, if it has one."""
     model, description = laid_out.models[misfit.model], laid_out.blueprints[misfit.model].description
-    lead, formula = description.lead.name, model.parameters.get(description.lead.name, "~ 1")
+    lead, formula = description.lead.key, model.parameters.get(description.lead.key, "~ 1")
     kind, _, covariate = misfit.name.partition(": ")
     formulas: list[tuple[str, str]] = []
     most_rows, most_places = _MOST_LATENT[laid_out.settings.kind]

@@ -1,11 +1,12 @@
 """The data as figures show them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from verosim.answers.reference_grid import ReferenceGrid, cell_names
 from verosim.arrays import Integers
@@ -13,6 +14,7 @@ from verosim.datasets.sample import Sample
 from verosim.families.circular import resultant
 from verosim.families.support import Support, wrapped
 from verosim.language.labels import label_of
+from verosim.study.model_settings import ModelSettings
 
 MAX_OBSERVATIONS = 2000
 ESTIMATED_ROWS = 200_000
@@ -50,8 +52,12 @@ class Values:
         if sample.trials is not None and self.in_proportions:
             self.shown = self.values / np.maximum(sample.trials, 1)
 
-    def observations(self, grid: ReferenceGrid) -> Columns:
-        picked = subsample(len(self.sample), MAX_OBSERVATIONS)
+    def observations(self, grid: ReferenceGrid, models: Collection[ModelSettings] = ()) -> Columns:
+        """Where the `models` are of sites, only each one's visit with the highest value."""
+        picked = np.arange(len(self.sample))
+        if units := [each.unit for each in models if each.unit]:
+            picked = pd.Series(self.values).groupby(self.sample.labels[units[0]].array.codes).idxmax().to_numpy()
+        picked = picked[subsample(len(picked), MAX_OBSERVATIONS)]
         part = self.sample.take(picked)
         divisor = next((each for each in (part.trials, part.exposure) if each is not None), 1.0)
         sides = np.select(

@@ -34,6 +34,7 @@ def of_topic(answers: pd.DataFrame, topic: str) -> pd.DataFrame:
     is_slope = rows["step"].notna()
     level, baseline = (_each_distinct(rows[name], _value_text).where(~is_slope, "") for name in ("level", "baseline"))
     aliases = {"factor": rows["covariate"], "against": baseline, "within": rows["cell"], "point": rows["cell"]}
+    aliases["category"] = rows["parameter"]
     partners = _each_distinct(rows["at"], lambda at: " / ".join(setting.name for setting in at))
     return rows.assign(level=level, baseline=baseline, interacts_with=partners, **aliases)
 

@@ -22,7 +22,7 @@ from verosim.figures.style import (
     panels,
     panels_height,
 )
-from verosim.kinds.modelled.figures import estimates, forest, latent, means
+from verosim.kinds.modelled.figures import estimates, forest, latent, levels, means, overall
 from verosim.kinds.modelled.phrases import capital, comparison, measure, no_effect, value_name
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.report import Sampled
@@ -39,7 +39,9 @@ def charts(plain: Report[PosteriorSettings]) -> dict[str, Chart]:
     report = Sampled.of(plain)
     if not report.groups:
         return {}
-    found = estimates.charts(report) | means.charts(report) | forest.charts(report)
+    found = estimates.charts(report) | means.charts(report) | forest.charts(report) | overall.charts(report)
+    if not report.descriptions[report.speaker].has_mean:
+        found |= levels.charts(report)
     found |= latent.charts(report) | _updates(report)
     if len(rows := report.under_each_prior.dropna(subset="lower")) > 1:
         found["answer"] = _answer(report, rows)

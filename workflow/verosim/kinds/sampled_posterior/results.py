@@ -26,7 +26,7 @@ from verosim.inference.fits import Fits
 from verosim.inference.intervals import coefficient_intervals
 from verosim.inference.posterior.assignment import places_named, prior_of
 from verosim.inference.posterior.priors import JointPrior
-from verosim.inference.posterior.replication import replicate, replicates_for
+from verosim.inference.posterior.replication import PredictiveCheck, replicate, replicates_for
 from verosim.inference.posterior.sampling import LEAST_ESS, Posterior, Unverified, sample_posterior
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.answering import Recorder, add_cells
@@ -112,7 +112,7 @@ class Tabulator:
             grid = ReferenceGrid(sample, workload.factors)
             add_cells(self.done.tables, self.recorder.groups, grid)
             if self.is_drawn:
-                observations = Values(sample, workload.values.supports).observations(grid)
+                observations = Values(sample, workload.values.supports).observations(grid, workload.models.values())
                 self.done.tables.add(shared.Observations, observations, group=task.group)
 
     def _sample(self) -> None:
@@ -247,8 +247,8 @@ class Tabulator:
             self.recorder.diagnoses([], [[Diagnosis("unchecked")]])
             return
         found = replicate(self.model, posterior.theta[posterior.draws.resampled(self.rng, count)], self.rng, self.level)
-        self._add(schema.Checks, pd.DataFrame(found.checks).assign(column=""))
-        if self.is_drawn:
+        self._add(schema.Checks, pd.DataFrame(found.checks, columns=PredictiveCheck._fields).assign(column=""))
+        if self.is_drawn and self.model.family.support.is_ordered:
             band = dict(zip(("replicated", "lower", "upper"), found.band, strict=True))
             self._add(schema.Replicates, {"share": found.shares, "observed": found.observed} | band)
 

@@ -80,6 +80,7 @@ class Margins(OfPrior, Published):
     level: str
     answer: Summarised
     letters: str
+    category: str
 
 
 class Pairs(OfPrior, Published):
@@ -91,6 +92,7 @@ class Pairs(OfPrior, Published):
     probability: float
     ess: float
     method: str
+    category: str
 
 
 class Derived(OfPrior, Published):

@@ -40,8 +40,7 @@ MAX_EFFECTS, MAX_CELLS = 2000, 10_000_000
 """Of random effects, whose precision is dense, and of those times the rows."""
 _MOST_ERRORS = 2000
 """A baseline with more jumps has one error for each run of them."""
-_MOST_LOG_RANKS, _MOST_COMPARED = 3, 50
-_LEAST_P = 0.001
+_MOST_COMPARED = 50
 _ROUNDING = 1e-11
 
 
@@ -319,25 +318,24 @@ class PartialLikelihood(ProportionalHazards, Plain):
         events = np.array([each.deaths.sum() for each in self.sets])[members]
         return Reference(events, events - np.maximum(self.sizes[members] - 1, 1))
 
+    @cached_property
+    def _groupings(self) -> list[str]:
+        """The covariates that sort the rows into a few groups."""
+        most = {name: _MOST_COMPARED if values is None else 2 for name, values in self.trend_covariates.items()}
+        return [name for name in most if 2 <= self.sample.covariates[name].nunique() <= most[name]]
+
     def notes(self, member: int) -> list[Diagnosis]:
-        columns, strata = self.sample.covariates, self.description.strata
-        groupings = [
-            name
-            for name in self.description.covariates
-            if 2 <= columns[name].nunique() <= (_MOST_COMPARED if self.trend_covariates[name] is None else 2)
-        ]
-        found = super().notes(member)
-        # The log-rank test takes rows to be independent.
-        for name in [] if self.sample.surroundings.declared or self.faults else groupings[:_MOST_LOG_RANKS]:
-            sets = _sets_of(self.rows, _combinations(columns, sorted(strata - {name})))
+        has_margins = self._groupings and self.sets[0].known_until.max() > 0
+        return super().notes(member) + [Diagnosis("horizon", {"time": self.description.horizon})] * bool(has_margins)
+
+    def plain_tests(self) -> list[dict[str, object]]:
+        """Log-rank tests, within the strata. They take the rows to be independent."""
+        columns, found = self.sample.covariates, list[dict[str, object]]()
+        for name in [] if self.sample.surroundings.declared else self._groupings:
+            sets = _sets_of(self.rows, _combinations(columns, sorted(self.description.strata - {name})))
             statistic, degrees = sets.log_rank(_combinations(columns, [name])[self.rows.source[0]])
-            if degrees:
-                p_value = special.chdtrc(degrees, statistic)
-                details = {"column": name, "statistic": round(statistic, 2), "degrees": degrees}
-                details |= {"sign": "<" if p_value < _LEAST_P else "=", "p": float(f"{max(p_value, _LEAST_P):.2g}")}
-                found.append(Diagnosis("log_rank", details))
-        if groupings and self.sets[0].known_until.max() > 0:
-            found.append(Diagnosis("horizon", {"time": self.description.horizon}))
+            test = {"statistic": statistic, "df": degrees, "p_value": special.chdtrc(degrees, statistic)}
+            found += [{"term": name, "test": "log_rank"} | test] if degrees else []
         return found
 
     def contributions(self, theta: Floats) -> tuple[Floats, Floats]:

@@ -26,10 +26,10 @@ from verosim.models.rows import Rows
 from verosim.models.scores import Predictor, Scores
 from verosim.models.special import Plain, Special, WithEffects, whole_scores, with_parameters
 from verosim.models.visits.likelihood import Likelihood, Sites
-from verosim.numerics.composition import combined, tangent
+from verosim.numerics.composition import combined
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LOGIT, Link
-from verosim.numerics.objective import Target
+from verosim.numerics.objective import Evaluation, Target
 from verosim.numerics.ranks import dense_ranks
 from verosim.study.model_settings import ModelSettings
 
@@ -138,14 +138,13 @@ class Visits(Special):
             return np.asarray(np.maximum(np.ceil(-np.log(_MISSED) / np.abs(special.log_expit(log_odds_of_a_miss))), 1))
 
         naive = np.average(self.likelihood.by_site(rows.lower[0], np.maximum), weights=self.frequencies_of_sites)
-        flat = np.zeros((1, len(self.coefficients)))
         detection = mean(Detection(), np.arange(rows.width))
         return {
             family.mean_of: Overall(mean(Mean(), firsts), Mean().link(family).inverse),
-            f"naive_{family.mean_of}": Overall(tangent(np.array([naive]), flat, flat), np.asarray, is_known=True),
+            f"naive_{family.mean_of}": Overall(_constant(naive), np.asarray, is_known=True),
             "detection": Overall(detection, special.expit),
             "visits_needed": Overall(combined(np.negative, [detection]), visits_needed),
-            "sites": Overall(tangent(self.counts, flat, flat), np.asarray, is_known=True),
+            "sites": Overall(_constant(self.counts[0]), np.asarray, is_known=True),
         }
 
     def _states(self, theta: Floats) -> tuple[Floats, Floats]:
@@ -292,6 +291,10 @@ class PlainVisits(Visits, Plain):
 
 class VisitsWithEffects(Visits, WithEffects):
     pass
+
+
+def _constant(value: float) -> Target:
+    return lambda theta, which, *, order=2: Evaluation(np.full(len(theta), value), 0 * theta, np.zeros((1, 1, 1)))
 
 
 def _sites(sample: Sample, unit: str) -> Integers:

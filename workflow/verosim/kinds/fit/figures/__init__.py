@@ -1,19 +1,19 @@
 """The figures of `kind: fit`."""
 
 from verosim.figures.chart import Chart
+from verosim.kinds.fit import schema
 from verosim.kinds.fit.figures import (
     circular,
     clusters,
     distribution,
     likelihood,
-    ordinal,
     residuals,
     studies,
     survival,
     trends,
 )
 from verosim.kinds.fit.report import FitReport
-from verosim.kinds.modelled.figures import estimates, forest, latent, means
+from verosim.kinds.modelled.figures import estimates, forest, latent, levels, means, overall
 from verosim.study.fit import FitSettings
 from verosim.wording.report import Report
 
@@ -25,6 +25,7 @@ def charts(report: Report[FitSettings]) -> dict[str, Chart]:
     modules = (
         estimates,
         means,
+        overall,
         forest,
         studies,
         clusters,
@@ -36,7 +37,7 @@ def charts(report: Report[FitSettings]) -> dict[str, Chart]:
         trends,
     )
     found = {name: chart for module in modules for name, chart in module.charts(fit).items()}
-    if shares := ordinal.charts(fit):
+    if shares := levels.charts(fit, fit.leading(schema.Categories)):
         # The share of each level says all that these say of the levels' numbers.
         found = {name: chart for name, chart in found.items() if not name.startswith(_OF_AMOUNTS)}
     return found | shares | circular.charts(fit)

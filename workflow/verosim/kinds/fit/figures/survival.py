@@ -25,12 +25,38 @@ def charts(fit: FitReport) -> dict[str, Chart]:
     for factor, name in fit.survival_names.items():
         steps = fit.rows(schema.LevelCdf, model="", factor=factor)
         found |= in_parts(name, list(steps["level"].unique()), partial(_chart, fit, steps), fit)
+        if len(rows := fit.leading(schema.LevelCdf, factor=factor, method="adjusted").dropna(subset="probability")):
+            found |= in_parts(f"{name}-adjusted", list(rows["level"].unique()), partial(_adjusted, fit, rows), fit)
     return found
+
+
+def _adjusted(fit: FitReport, rows: pd.DataFrame, levels: list[str], part: list[str]) -> Chart:
+    words, (factor, model), groups = fit.words, rows[["factor", "model"]].iloc[0], rows["group"].unique()[:MAX_PANELS]
+    start = rows.drop_duplicates(["group", "level"]).assign(x=0.0, probability=0.0, lower=0.0, upper=0.0)
+    rows, has_bands = pd.concat([start, rows]), len(levels) <= _MOST_BANDS
+
+    def draw(figure: Figure) -> None:
+        entries = {}
+        for axes, group in zip(panels(figure, [group_title(fit, each) for each in groups]), groups, strict=True):
+            for level in levels:
+                own = rows[(rows["group"] == group) & (rows["level"] == level)]
+                colour = line_style(level_place(fit, factor, level, rows["level"]))["color"]
+                entries[level_name(fit, factor, level)] = _draw_steps(axes, own, colour, has_bands)
+            axes.set_ylim(-0.02, 1.02)
+            percent_axis(axes.yaxis, words)
+        legend(figure, entries, fit.label(factor))
+        axis_labels(figure, fit.response, words("charts.survival.y"))
+
+    others = fit.labels([name for name in fit.covariates_of(model) if name != factor])
+    fields = {"factor": fit.label(factor), "others": others, "model": fit.model(model), "level": fit.confidence}
+    said = [words(f"charts.survival.{key}", **fields) for key in ["adjusted", *["bands"] * has_bands]]
+    caption = " ".join([*said, *part, *some_groups(fit, len(groups))])
+    return Chart(caption, words("charts.survival.adjusted_alt", **fields), draw, panels_height(len(groups)))
 
 
 def _chart(fit: FitReport, steps: pd.DataFrame, levels: list[str], part: list[str]) -> Chart:
     words, factor, every = fit.words, steps["factor"].iloc[0], steps["level"]
-    fitted = fit.leading(schema.LevelCdf, factor=factor)
+    fitted = fit.leading(schema.LevelCdf, factor=factor, method="")
     groups = list(fitted["group"].unique())[:MAX_PANELS]
     is_survival = not steps["method"].eq("turnbull").any()
     risks = steps[(steps["group"] == groups[0]) & steps["at_risk"].notna()] if is_survival and not groups[1:] else None

@@ -9,6 +9,8 @@ from verosim.kinds.modelled.report import pictures
 def figure_of(fit: FitReport) -> str:
     """Empty if there is nothing to draw."""
     shared = pictures.figure_of(fit)
+    if shared == "overall":
+        return shared
     if fit.settings.figure and shared and fit.leading(schema.Categories).empty:
         return shared
     if len(fit.leading(schema.Studies)) and not fit.subject:
@@ -29,6 +31,7 @@ def _survival(fit: FitReport) -> str:
     if not covariates:
         return "" if fit.settings.by else names.get("", "")
     is_main = len(covariates) == 1 or fit.subject == [fit.settings.focus]
-    # The other figures keep a constant hazard ratio, which a headline of restricted means has given up.
-    is_main |= fit.has_baseline and fit.headline["quantity"].eq("mean").any()
+    if len(fit.leading(schema.LevelCdf, factor=covariates[0], method="adjusted").dropna(subset="probability")):
+        # A forest keeps a constant hazard ratio, which a headline of restricted means has given up.
+        return f"{names[covariates[0]]}-adjusted" if is_main or fit.headline["quantity"].eq("mean").any() else ""
     return names.get(covariates[0], "") if is_main else ""

@@ -38,7 +38,9 @@ def _terms(fit: FitReport) -> Table | None:
 
     def name(row: Any) -> str:
         term = " × ".join(map(fit.variable, row.term.split(":")))
-        return f"{fit.parameter_of(row.model, row.parameter)}: {term}" if rows["parameter"].nunique() > 1 else term
+        if not row.parameter:
+            return words(f"fit.tables.row.{row.test}", term=term)
+        return f"{fit.parameter_of(row.model, row.parameter)}: {term}" if len({*rows["parameter"]} - {""}) > 1 else term
 
     def degrees(row: Any) -> str | int:
         return f"{row.df}; {words.number(row.df_residual)}" if row.test == "f" else int(row.df)
@@ -72,7 +74,7 @@ def joint_test(fit: FitReport) -> list[str]:
     terms = {(each.parameter, each.name): each.covariates for each in fit.descriptions[fit.speaker].terms}
     said = []
     for row in fit.leading(schema.Terms, group="").itertuples():
-        if row.df > 1 and row.p_value < 1 - fit.level and terms[row.parameter, row.term] in unclear:
+        if row.df > 1 and row.p_value < 1 - fit.level and terms.get((row.parameter, row.term)) in unclear:
             fields = {"statistic": words.fixed(row.statistic, 1), "df": int(row.df), "p": words.p_equals(row.p_value)}
             test = words("fit.test.f" if row.test == "f" else "fit.test.chi_square", residual=row.df_residual, **fields)
             said.append(words("fit.comparison.together", term=fit.factor(row.term), test=test))

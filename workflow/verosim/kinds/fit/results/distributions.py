@@ -1,6 +1,6 @@
 """The data's distribution beside the fitted one, as small tables to draw from."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from verosim.answers.engine import Engine
+from verosim.answers.questions import Survey
 from verosim.arrays import Flags, Floats, Integers
 from verosim.families.probability import log_probability
 from verosim.families.support import TURN, just_below
@@ -25,6 +27,7 @@ from verosim.tables.schema import Schema
 MAX_LEVEL_CURVES = 24
 _MIXED_ROWS = 300
 _LINE_POINTS = 120
+_ADJUSTED_STEPS = 60
 _STEPS = 400
 _RISK_TIMES = 6
 _MOST_BINS = 40
@@ -156,6 +159,19 @@ class Display(Values):
                 else:
                     part = Display(self.sample.take(np.flatnonzero(own)), self.supports)
                     yield columns | part.empirical_cdf() | {"method": "turnbull"}
+
+    def adjusted(self, survey: Survey, engine: Engine, two_valued: Collection[str]) -> Iterator[Columns]:
+        """With a baseline hazard and several covariates: each level's curve, were all rows given that level."""
+        model, times = survey.model, np.unique(self.sample.lower[self.is_exact])
+        covariates, times = model.description.covariates, times[evenly(len(times), _ADJUSTED_STEPS)]
+        for name in covariates if model.nuisance_size and len(covariates) > 1 else ():
+            if name not in {*survey.grid.factors, *two_valued}:
+                continue
+            if len(cells := survey.grid.cells([name])) <= MAX_LEVEL_CURVES and survey.can_average(cells):
+                (found,) = engine.answer([survey.chances_by(name, times)])
+                columns = {"factor": name, "method": "adjusted", "is_censored": False, "at_risk": np.nan}
+                columns |= {key: found[key] for key in ("level", "lower", "upper")}
+                yield columns | {"x": np.repeat(times, len(cells)), "probability": found["estimate"]}
 
     def _life_table(self, chosen: Flags, level: float) -> Columns:
         """At the times of these rows, and at round times, which have the number at risk and are those of all levels."""

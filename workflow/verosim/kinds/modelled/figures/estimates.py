@@ -95,7 +95,7 @@ def estimates(report: AnyReport, layout: Layout) -> pd.DataFrame:
     answers = report.of_models(models, report.table(schema.Answers))
     answers = answers.assign(letters=letters(answers).reindex(answers.index, fill_value=""))
     margins = answers[(answers["topic"] == "margin") & (answers["covariate"] == layout.x)]
-    if len(margins) and layout == Layout(layout.x) and (rows["quantity"] == "mean").all():
+    if len(margins) and layout == Layout(layout.x) and set(rows["quantity"]) == {"mean"}:
         at = objects((Setting(layout.x, level),) for level in margins["level"])
         return margins.assign(
             x=margins["level"], colour="", panel="", at=at, layout=objects([layout] * len(at))

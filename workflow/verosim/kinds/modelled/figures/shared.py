@@ -185,9 +185,8 @@ def data_remarks(report: AnyReport, rows: pd.DataFrame, is_sample: bool | None =
         "midpoints": (rows["side"] == "between").any(),
         "subsample": (counts - drawn).max() > 0 if is_sample is None else is_sample,
     }
-    is_missed = report.descriptions[report.speaker].mean_of in ("occupancy", "abundance")
     said = [report.words(f"charts.data.{name}") for name, holds in applies.items() if holds]
-    return said + [report.words("likelihoods.missed")] * is_missed
+    return said + [report.words("likelihoods.missed")] * report.is_of_sites
 
 
 def response_limits(
@@ -224,5 +223,5 @@ def response_limits(
 
 
 def response_axis_label(report: AnyReport) -> str:
-    is_named = report.settings.exposure or report.descriptions[report.speaker].mean_of == "abundance"
+    is_named = report.settings.exposure or report.is_of_sites
     return report.quantity() if report.is_proportion or is_named else report.response

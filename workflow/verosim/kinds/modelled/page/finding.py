@@ -267,7 +267,7 @@ def _of_rows(report: AnyReport) -> Iterator[str]:
     if report.of_models(report.chosen, report.table(schema.Clusters))["count"].min() < report.chosen["n"].min():
         clusters = counted_clusters(report, report.chosen)
         yield words("findings.basis.clusters", rows=int(report.chosen["n"].sum()), clusters=clusters)
-    if report.descriptions[report.speaker].mean_of in ("occupancy", "abundance"):
+    if report.is_of_sites:
         sites = report.leading(schema.Answers, topic="overall", quantity="sites").drop_duplicates("group")
         yield words("likelihoods.sites", visits=data.n, sites=int(sites["estimate"].sum()))
     if data.censored:

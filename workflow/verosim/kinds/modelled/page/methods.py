@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 from verosim.kinds.modelled.page.finding import counted_clusters
@@ -63,9 +64,8 @@ def of_selection(report: AnyReport) -> Iterator[str]:
 def definition(report: AnyReport, model: str) -> str:
     """As `binomial with p ~ treatment (logit link)`."""
     words, description, parts = report.words, report.descriptions[model], []
-    # All categories share one formula.
-    for each in description.definitions[: 1 if description.is_unordered else None]:
-        name = report.parameter_of(model, "odds" if description.is_unordered else each.name)
+    for each in (next(own) for _, own in groupby(description.definitions, lambda each: each.key)):
+        name = report.parameter_of(model, each.key)
         # Reading the settings spells the constant as a call, to tell it from a column of that name.
         text = re.sub(r"\bpi\(\)", "pi", each.text)
         if each.form == "formula":

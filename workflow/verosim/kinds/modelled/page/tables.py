@@ -93,7 +93,7 @@ def _asked(report: AnyReport) -> Iterator[pd.DataFrame]:
 
 def _lettered(report: AnyReport, margins: pd.DataFrame) -> pd.DataFrame:
     """With the column `letters`, which two levels have no need of."""
-    keys, answers = ["group", "model", "prior", "covariate", "level"], report.table(schema.Answers)
+    keys, answers = ["group", "model", "prior", "covariate", "parameter", "level"], report.table(schema.Answers)
     answers = report.of_models(margins.drop_duplicates(["group", "model"]), answers)
     found = answers[keys].join(letters(answers).rename("letters"), how="inner")
     found = found[found.groupby(keys[:-1])["level"].transform("size") > 2]
@@ -201,19 +201,21 @@ def _pairs(report: AnyReport) -> Table | None:
 def _margins(report: AnyReport) -> Table | None:
     rows = report.of_models(report.chosen, report.every("margin"))
     # With one covariate, they repeat the table of means.
-    is_repeated = rows["prior"].nunique() == 1 and not report.has_baseline
+    is_repeated = rows["prior"].nunique() == 1 and len(report.leading(schema.Answers, topic="mean", quantity="mean"))
     if is_repeated and all(len(report.covariates_of(model)) == 1 for model in rows["model"].unique()):
         return None
     names = [
         Column(heading(report, "factor"), lambda row: report.label(row.covariate)),
         Column(heading(report, "level"), lambda row: report.label(row.level)),
     ]
+    if rows["parameter"].any():
+        names.insert(1, Column(report.response, lambda row: report.label(row.parameter)))
     lettered, key = _letters(report, rows := _lettered(report, rows))
     return table(report, "margins", rows, names, estimate_columns(report) + lettered, _averaged_over(report) + key)
 
 
 def _averaged_over(report: AnyReport) -> list[str]:
-    is_crossed = report.leading(schema.Answers, topic="effect")["cell"].ne("").any()
+    is_crossed = report.leading(schema.Answers, topic="effect", term="")["cell"].ne("").any()
     return [report.words("answer_tables.note.interacting")] if is_crossed else []
 
 

@@ -189,6 +189,11 @@ class ModelReport(Names[Settings_co]):
         return bool(self.settings.trials or self.settings.observed or self.data.is_binary)
 
     @property
+    def is_of_sites(self) -> bool:
+        """Whether the finding's model is of their unseen state, with a row for each visit."""
+        return bool(len(self.leading(schema.Answers, topic="overall")))
+
+    @property
     def has_baseline(self) -> bool:
         """Whether the finding's model leaves its baseline hazard free, so that its means are restricted."""
         return self.descriptions[self.speaker].mean_of == "restricted"
@@ -215,8 +220,8 @@ class ModelReport(Names[Settings_co]):
             key = f"likelihoods.quantity.{description.mean_of}" + "_rate" * bool(settings.exposure)
             horizon, exposure = self.words.number(description.horizon, 12), self.label(settings.exposure or "")
             return self.words(key, response=self.response, horizon=horizon, exposure=exposure)
-        if name == "mean" and (self.data.labels or self.data.is_circular):
-            name = "direction" if self.data.is_circular else "rank"
+        if name == "mean" and (self.data.labels or self.data.is_circular or description.is_unordered):
+            name = "direction" if self.data.is_circular else "shares" if description.is_unordered else "rank"
         elif name == "mean" and self.is_proportion:
             name = "probability" if self.data.is_binary else "proportion"
         elif name == "mean" and settings.exposure:

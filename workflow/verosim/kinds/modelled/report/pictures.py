@@ -100,6 +100,8 @@ def _is_forest_first(report: AnyReport, first: Any, layout: Layout | None) -> bo
 def figure_of(report: AnyReport) -> str:
     """The name of the chart that pictures the headline, among those that all models share. Empty for none."""
     layout, first = first_layout(report), next(report.headline.itertuples(), None)
+    if first and not _asked(report) and first.topic == "overall":
+        return "overall"
     if first and not _asked(report) and _is_forest_first(report, first, layout):
         return "forest"
     names = {each: name for name, each in layouts_of(report).items()}
