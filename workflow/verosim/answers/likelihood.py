@@ -165,10 +165,14 @@ class LikelihoodEngine:
         return take(answers, np.flatnonzero(places < len(coefficients.printed)))
 
     def _free_coefficients(self, wanted: Estimands, places: Integers) -> tuple[_Plan, Found]:
-        """Verifying a maximum has already profiled them, unless the answers are REML's."""
+        """Verifying a maximum has already profiled them."""
         plan = self._plan(wanted)
         if self.reported is not self.fits:
-            return plan, self._intervals([plan])[0]
+            half = np.where(plan.local.is_on_boundary, np.nan, self._half_widths(plan.local, plan.levels))
+            ends = intervals.free_limits(self.reported, self.level, small_sample=False)[:, wanted.members, places]
+            is_profiled = plan.methods == "profile"
+            estimate = np.where(is_profiled, self.reported.free[wanted.members, places], plan.local.value)
+            return plan, self._found(plan, estimate, np.where(is_profiled, ends, estimate + [[-1], [1]] * half))
         methods = np.array(self.fits.model.interval_methods, object)[wanted.members]
         is_spread = (methods == "t") & ~self._is_of_mean(plan.local)
         methods = np.where(is_spread, "exact", np.where(np.isin(methods, ("exact", "t")), methods, "profile"))

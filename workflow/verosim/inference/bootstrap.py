@@ -21,6 +21,8 @@ MAX_BOOTSTRAP_WORK = 10**11
 _BLOCK_VALUES = 1 << 18
 _BLOCK_REFITS = 500
 _SCATTERED_STARTS = 8
+_SMALL_SD = 2.0
+"""A vanished effect starts a refit with a log sd so far below the usual start: about where chance alone puts it."""
 # A refit ends with one more Newton step, which squares this error.
 _REFIT_TOLERANCE = 1e-4
 
@@ -56,6 +58,7 @@ class Bootstrap:
     def __init__(self, fits: Fits, member: int, seed: int) -> None:
         self.model, self.seed = fits.model.member(member), seed
         self.theta, self.is_peak = fits.maxima.theta[member], fits.maxima.is_peak[member]
+        self.outward = fits.maxima.outward[member]
         self.is_estimable = ~np.isnan(fits.free[member]) | ~fits.maxima.aliased[member].any()
 
     def blocks(self, refits: int, chosen: slice = slice(None)) -> Iterator[tuple[int, Refits]]:
@@ -84,7 +87,10 @@ class Bootstrap:
         if (pivots := draws.coefficients.pivots) is None:
             optimum = search(draws, draws.objective, members, [first], _REFIT_TOLERANCE).optimum
         else:
-            obstacles, others = draws.geometry.obstacles, [usual]
+            obstacles, others, log_sds = draws.geometry.obstacles, [usual], list(draws.geometry.log_sds)
+            if not np.delete(self.outward, np.flatnonzero(pivots >= 0)).any():
+                first = fitted.copy()
+                first[:, log_sds] = np.maximum(first, usual - _SMALL_SD)[:, log_sds]
             rough = None if draws.search_objective is draws.objective else draws.search_objective
             optimum = climb_unfolded(pivots, draws.objective, first, obstacles, _REFIT_TOLERANCE, rough=rough)
         is_nonlinear = draws.geometry.is_nonlinear

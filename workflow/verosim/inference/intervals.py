@@ -93,10 +93,10 @@ def deviance_at(fits: Fits, members: Integers, target: Target, values: Floats) -
     if not len(moving := np.flatnonzero(size > 0)):
         return found
     stiffness, target = (_STIFFNESS / np.minimum(maxima.spread(gradient)[0], size))[moving], selected(target, moving)
-    held = penalised(renumbered(model.search_objective, members[moving]), target, values[moving], stiffness)
+    objective = penalised(renumbered(model.search_objective, members[moving]), target, values[moving], stiffness)
     # From a boundary there is no slope to follow back.
     start = np.where(maxima.is_peak[:, None], maxima.theta, maxima.start)[moving]
-    best = climb_unfolded(model.coefficients.pivots, held, start, model.geometry.obstacles, tolerance=1e-6)
+    best = climb_unfolded(model.coefficients.pivots, objective, start, model.geometry.obstacles, 1e-6, held=target)
     miss = target(best.theta, np.arange(len(moving)), order=0).value - values[moving]
     found[moving] = np.maximum(2 * (maxima.value[moving] - best.value) + stiffness * miss**2, 0)
     return found

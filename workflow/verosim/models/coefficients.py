@@ -79,9 +79,13 @@ class Coefficients:
         return None
 
     @property
-    def lone_sds(self) -> list[int]:
-        """The coordinates of the random effects that are correlated with no other."""
+    def correlated(self) -> list[Integers]:
+        """The coordinates of each set of random effects that are correlated with each other."""
         return []
+
+    def mirrored(self, theta: Floats, gradient: Floats) -> Floats:
+        """The points with the opposite correlations to the standard deviation that has this gradient."""
+        return theta
 
     def range_of(self, place: int) -> Range:
         return next(each for at, each in self.ranges if at.start <= place < at.stop)

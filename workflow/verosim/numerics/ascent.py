@@ -9,7 +9,7 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.numerics.curvature import Curvature
-from verosim.numerics.objective import Evaluation, Objective
+from verosim.numerics.objective import Evaluation, Objective, Target, retracted
 from verosim.numerics.optimum import Ending, Optimum
 
 FIRST_RADIUS = 4.0
@@ -17,6 +17,8 @@ FIRST_RADIUS = 4.0
 _LEAST_RADIUS = 1e-10
 _LEVEL_GAIN = 1e-8
 """A decrement below this is no gain: it is near the rounding of a sum over many rows."""
+_NO_GAIN = 1e-14
+"""Below this no step leads anywhere, whatever curvature a Hessian of differences shows."""
 _NEAR_GAIN = 1e-4
 """Below this decrement the gradient is a better guide than the value, whose change may be lost in rounding."""
 _MILESTONE = 0.01
@@ -46,11 +48,15 @@ class Ascent:
         barrier: float = 0.0,
         noise: float = 0.0,
         value_only: bool = False,
+        held: Target | None = None,
     ) -> None:
-        """If `value_only`, a search ends as a PEAK once it has next to nothing to gain, on an asymptote too."""
+        """If `value_only`, a search ends as a PEAK once it has next to nothing to gain, on an asymptote too.
+
+        `held` is the target that the objective penalises, if it does.
+        """
         count, size = start.shape
         self.objective, self.start, self.tolerance = objective, start, tolerance
-        self.barrier, self.noise, self.value_only = barrier, noise, value_only
+        self.barrier, self.noise, self.value_only, self.held = barrier, noise, value_only, held
         at = objective(start, np.arange(count), barrier=barrier)
         value = np.where(at.is_finite, at.value, -np.inf)
         ending = np.where(at.is_finite, Ending.STALLED if size else Ending.PEAK, Ending.IMPOSSIBLE)
@@ -114,6 +120,7 @@ class Ascent:
         if self.value_only:
             tolerance = self.tolerance + self.noise * (decrement > previous / _QUICK_SHRINKAGE)
             is_reached: Flags = (decrement < tolerance) & (curvature.values[:, 0] > -_UPWARD_CURVATURE)
+            is_reached |= decrement < _NO_GAIN
             optimum.ending[active[is_reached]] = Ending.PEAK
             return is_reached
         is_level = decrement < _LEVEL_GAIN + 1e-12 * np.abs(optimum.value[active])
@@ -121,7 +128,7 @@ class Ascent:
             return is_level
         self.level_in_all[active] += is_level
         # A gain that grows from step to step is a way back from infinity, however small it still is.
-        is_settling = is_level & ((decrement < 1.5 * previous) | (decrement < 1e-14))
+        is_settling = is_level & ((decrement < 1.5 * previous) | (decrement < _NO_GAIN))
         self.level_in_a_row[active] = in_a_row = (self.level_in_a_row[active] + 1) * is_settling
         # The whole step: a trust radius that rounding has shrunk says nothing of the function.
         step, least = curvature.solve(optimum.gradient[active]), curvature.values[:, 0]
@@ -166,7 +173,8 @@ class Ascent:
     def _move(self, active: Integers, step: Floats) -> Flags:
         """Takes the steps that gain, and says which those are."""
         optimum = self.optimum
-        point, value = optimum.theta[active] + step, optimum.value[active]
+        point, value = optimum.theta[active], optimum.value[active]
+        point = retracted(self.held, point, step, active) if self.held else point + step
         rounding = _LEVEL_GAIN / 10 + 1e-11 * np.abs(value) + self.noise
         needed = value - np.where(optimum.decrement[active] < _NEAR_GAIN + 10 * self.noise, rounding, 0.0)
         trial = self.objective(point, active, barrier=self.barrier)

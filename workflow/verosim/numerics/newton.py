@@ -9,7 +9,7 @@ import numpy as np
 from verosim.arrays import Floats, Integers
 from verosim.numerics.ascent import FIRST_RADIUS, Ascent
 from verosim.numerics.curvature import Curvature
-from verosim.numerics.objective import Objective, Obstacles, linear_target, penalised, renumbered
+from verosim.numerics.objective import Objective, Obstacles, Target, linear_target, penalised, renumbered
 from verosim.numerics.optimum import SAME_HEIGHT, Ending, Optimum
 
 TOLERANCE = 1e-9
@@ -36,9 +36,10 @@ def climb(
     trust_radius: Floats | float = FIRST_RADIUS,
     iterations: int = _ITERATIONS,
     value_only: bool = False,
+    held: Target | None = None,
 ) -> Optimum:
     """One search from each row of `start`, on the function of that row's number."""
-    first = Ascent(objective, start, tolerance, trust_radius, noise=obstacles.noise, value_only=value_only)
+    first = Ascent(objective, start, tolerance, trust_radius, noise=obstacles.noise, value_only=value_only, held=held)
     optimum = first.run(iterations, _MOST_INFEASIBLE if obstacles.constraints else iterations)
     is_constrained = (first.infeasible_steps > _MOST_INFEASIBLE // 2) & obstacles.constraints
     if not len(stuck := np.flatnonzero((optimum.ending == Ending.STALLED) & (is_constrained | obstacles.corners))):

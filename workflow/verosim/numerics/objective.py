@@ -6,6 +6,10 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
 
+_RETRACTIONS = 6
+_NEAR_VALLEY = 0.01
+"""Of a step. So short a way back is the last, as it squares the error."""
+
 
 class Evaluation(NamedTuple):
     """One entry a point. Derivatives past the order that was asked for may hold anything."""
@@ -97,6 +101,30 @@ def penalised(objective: Objective, target: Target, aim: Floats, stiffness: Floa
         return Evaluation(*(each - part for each, part in zip(at, penalty, strict=True)))
 
     return evaluate
+
+
+def retracted(target: Target, theta: Floats, step: Floats, which: Integers) -> Floats:
+    """The end of each step, moved back to where the target has the value that its tangent promised.
+
+    A straight step leaves the narrow valley of a penalty on a curved target. This one follows it, and costs no
+    likelihood (a retraction: Absil, Mahony and Sepulchre, Optimization Algorithms on Matrix Manifolds, 2008).
+    """
+    value, gradient, _ = target(theta, which, order=1)
+    promised, reach = value + np.vecdot(gradient, step), np.linalg.norm(step, axis=1)
+    best, least, own, point = theta + step, np.full(len(theta), np.inf), np.arange(len(theta)), theta + step
+    for _ in range(_RETRACTIONS):
+        value, gradient, _ = target(point, which[own], order=1)
+        miss, slope = promised[own] - value, np.linalg.norm(gradient, axis=1)
+        is_nearer = np.abs(miss) < least[own]
+        best[own[is_nearer]], least[own[is_nearer]] = point[is_nearer], np.abs(miss[is_nearer])
+        distance = np.clip(miss / slope, -reach[own] / 2, reach[own] / 2)
+        point = point + gradient * (distance / slope)[:, None]
+        is_last = is_nearer & (np.abs(distance) < _NEAR_VALLEY * reach[own])
+        best[own[is_last]] = point[is_last]
+        own, point = own[is_nearer & ~is_last], point[is_nearer & ~is_last]
+        if not len(own):
+            break
+    return best
 
 
 def linear_target(directions: Floats) -> Target:

@@ -15,7 +15,7 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.numerics.ascent import FIRST_RADIUS
 from verosim.numerics.newton import TOLERANCE, climb
-from verosim.numerics.objective import Evaluation, Objective, Obstacles
+from verosim.numerics.objective import Evaluation, Objective, Obstacles, Target
 from verosim.numerics.optimum import Ending, Optimum
 
 _SCALE = 0.2
@@ -42,6 +42,7 @@ def climb_unfolded(
     trust_radius: Floats | float = FIRST_RADIUS,
     depths: Floats | float = 0.0,
     rough: Objective | None = None,
+    held: Target | None = None,
     **options: Any,
 ) -> Optimum:
     """As `climb`, which it is without `pivots`. Each search's scale is smaller by e to the power of its depth.
@@ -49,13 +50,14 @@ def climb_unfolded(
     `rough` is the objective with a cheaper Hessian, which leaves the exact one a step or two.
     """
     if pivots is None:
-        return climb(objective, start, obstacles, tolerance, trust_radius, **options)
+        return climb(objective, start, obstacles, tolerance, trust_radius, held=held, **options)
     unfolding = Unfolding(pivots, np.full(len(start), _SCALE) * np.exp(-np.minimum(depths, _DEEPEST)))
     point, radius = unfolding.start(start), trust_radius * _CAUTION
     if rough:
         first = unfolding.objective(rough)
         point = climb(first, point, obstacles, _ROUGH_TOLERANCE, radius, _ROUGH_STEPS, value_only=True).theta
-    return unfolding.optimum(climb(unfolding.objective(objective), point, obstacles, tolerance, radius, **options))
+    objective, held = unfolding.objective(objective), held and unfolding.objective(held)
+    return unfolding.optimum(climb(objective, point, obstacles, tolerance, radius, held=held, **options))
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,10 @@ class Unfolding:
     def start(self, theta: Floats) -> Floats:
         return np.where(self._is_log, np.arcsinh(np.maximum(np.exp(theta) / self.scales[:, None], _LEAST_START)), theta)
 
-    def objective(self, folded: Objective) -> Objective:
-        def evaluate(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+    def objective(self, folded: Objective | Target) -> Objective:
+        def evaluate(theta: Floats, which: Integers, **options: Any) -> Evaluation:
             point, slopes, bends = self._folded(theta, which)
-            value, gradient, hessian = folded(point, which, barrier=barrier)
+            value, gradient, hessian = folded(point, which, **options)
             hessian = hessian * slopes[:, :, None] * slopes[:, None] + _diagonal(gradient * bends)
             return Evaluation(value, gradient * slopes, hessian)
 

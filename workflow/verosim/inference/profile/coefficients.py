@@ -44,7 +44,8 @@ def _quadratic_limits(maxima: Maxima, target: Target, cutoffs: list[Floats]) -> 
         np.where(maxima.is_inestimable(gradient), np.nan, value),
         np.sqrt(maxima.spread(gradient)[0] * cutoffs),
     )
-    return Limits(value, np.zeros(len(value), bool), np.stack([value - half, value + half], axis=1), [])
+    ends = np.stack([value - half, value + half], axis=1)
+    return Limits(value, np.zeros(len(value), bool), ends, np.sqrt(np.stack([cutoffs] * 2, axis=1)), [])
 
 
 def profile_ends(model: Model, usable: Integers, found: Limits) -> Floats:

@@ -13,7 +13,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.maxima import Maxima
 from verosim.inference.profile.direct import DirectSolver
 from verosim.inference.profile.openings import edge_deviances, uniform_deviances, vanishing_deviances
-from verosim.inference.profile.path import ROOT_TOLERANCE, Path
+from verosim.inference.profile.path import Path
 from verosim.inference.profile.sides import Sides
 from verosim.models.interface import Model
 from verosim.numerics.objective import Target
@@ -34,30 +34,30 @@ class Limits:
     """Whether values far from the estimate are just as likely."""
     ends: Floats
     """By cut-off, then side, then request."""
+    roots: Floats
+    """Of the deviance at each end."""
     higher: list[tuple[int, Floats]]
     """Members and points at which the likelihood was found above the supposed maximum."""
 
 
 def limits(
-    model: Model,
-    maxima: Maxima,
-    members: Integers,
-    target: Target,
-    cutoffs: Sequence[Floats],
-    tolerance: float = ROOT_TOLERANCE,
+    model: Model, maxima: Maxima, members: Integers, target: Target, cutoffs: Sequence[Floats], slack: float = 0.0
 ) -> Limits:
     """Each request has its member and its function of `target`, and for each of `cutoffs` a deviance.
 
-    The `tolerance` is for profiles that are followed step by step.
+    With `slack`, each end is the first point of the profile that is found so near to the cut-off's root.
     """
     count = len(members)
-    result = Limits(np.empty(count), np.empty(count, bool), np.empty((len(cutoffs), 2, count)), [])
+    ends, roots = np.empty((2, len(cutoffs), 2, count))
+    result = Limits(np.empty(count), np.empty(count, bool), ends, roots, [])
     step = max(_HESSIAN_CELLS // max(maxima.theta.shape[1], 1) ** 2, 1)
     for first in range(0, count, step):
         requests = np.arange(first, min(first + step, count))
-        profiles = _Profiles(sides := Sides(model, maxima, members, target, requests), tolerance)
+        profiles = _Profiles(sides := Sides(model, maxima, members, target, requests))
         for number, cutoff in enumerate(cutoffs):
-            result.ends[number][:, requests] = profiles.ends(np.sqrt(cutoff[sides.requests])).reshape(2, -1)
+            root = np.sqrt(cutoff[sides.requests])
+            found = profiles.ends(root, np.minimum(slack, root / 3))
+            ends[number][:, requests], roots[number][:, requests] = np.reshape(found, (2, 2, -1))
         runs_off = (profiles.runs_off * sides.signs).reshape(2, -1).sum(axis=0)
         result.estimate[requests] = np.where(runs_off, np.copysign(np.inf, runs_off), profiles.origin[len(requests) :])
         result.is_arbitrary[requests] = profiles.is_arbitrary
@@ -77,8 +77,7 @@ def _joins_parts(sides: Sides) -> Flags:
 class _Profiles:
     """Sorts the sides into those with no interval, those that are open, and those for either method."""
 
-    def __init__(self, sides: Sides, tolerance: float) -> None:
-        self.tolerance = tolerance
+    def __init__(self, sides: Sides) -> None:
         self.sides, maxima, geometry = sides, sides.maxima, sides.model.geometry
         self.origin = np.where(maxima.is_inestimable(sides.gradient), np.nan, sides.origin)
         self.is_fixed = ~(np.isfinite(self.origin) & (sides.variance > 0))
@@ -130,16 +129,19 @@ class _Profiles:
         self.runs_off = (self.runs_off | is_free) & ~is_arbitrary
         self.is_level |= is_arbitrary
 
-    def ends(self, root: Floats) -> Floats:
-        found = np.where(self.is_fixed, self.origin, self.solver.solve(root))
+    def ends(self, root: Floats, slack: Floats) -> tuple[Floats, Floats]:
+        """With their own roots."""
+        found, reached = np.where(self.is_fixed, self.origin, self.solver.solve(root, slack)), self.solver.root.copy()
         is_hard = ~self.solver.applies & ~self.is_fixed & ~self.runs_off
-        self._look_for_openings(np.flatnonzero(is_hard & np.isnan(self.opens_at)))
+        is_unknown, members = np.isnan(self.opens_at), self.sides.members
+        # The same few fits serve all of a member's sides.
+        self._look_for_openings(np.flatnonzero(is_unknown & np.isin(members, members[is_hard & is_unknown])))
         is_open = (np.fmin(self.opens_at, self.turns_at) < root**2) & ~self.is_fixed
         found[is_open] = np.inf
         if len(hard := np.flatnonzero(is_hard & ~is_open)):
-            self.path = Path(self.sides, hard, root[hard], self.path)
-            found[hard], is_level = self.path.crossings(self.tolerance)
+            self.path = Path(self.sides, hard, root[hard], slack[hard], self.path)
+            (found[hard], is_level), reached[hard] = self.path.crossings(), self.path.near.root
             is_gone = (self.may_run_off | self.has_travelled)[hard] & is_level & np.isinf(found[hard])
             self.runs_off[hard] |= is_gone
             self.is_level[hard] = (is_level | self.may_run_off[hard]) & ~is_gone
-        return np.asarray(np.where(self.runs_off, np.inf, found) * self.sides.signs)
+        return np.where(self.runs_off, np.inf, found) * self.sides.signs, np.where(slack > 0, reached, root)

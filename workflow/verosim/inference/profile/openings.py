@@ -91,6 +91,7 @@ def edge_deviances(sides: Sides, which: Integers) -> Floats:
         is_held = np.isin(np.arange(start.shape[1]), [*edge.frees, edge.place])
         objective, noise = holding(renumbered(sides.model.search_objective, members), is_held), geometry.obstacles.noise
         best = climb(objective, start, Obstacles(noise=noise), _TOLERANCE, iterations=40, value_only=True)
+        sides.note_higher(which[own[once]], best.theta, best.value)
         theta = maxima.theta.copy()
         theta[own] = best.theta[places]
         deviances = np.where(opens(theta, edge)[own], 2 * (maxima.value[own] - best.value[places]), np.inf)

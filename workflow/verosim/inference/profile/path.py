@@ -14,7 +14,7 @@ from verosim.inference.profile.points import BRANCH_GAIN, LEVEL_ROOT, MOST_STALL
 from verosim.inference.profile.sides import Sides
 from verosim.numerics.objective import Obstacles
 
-ROOT_TOLERANCE = 3e-4
+_ROOT_TOLERANCE = 3e-4
 """Of the root deviance at a limit, before a last correction along the profile's slope."""
 _MOST_STEPS = 60
 _LEAST_STRIDE = 0.01
@@ -35,10 +35,8 @@ _MOST_BRANCHES = 4
 
 
 class Path(ProfilePoints):
-    """The profiles of the sides `which`, each as far as the root deviance `wanted`."""
-
-    def __init__(self, sides: Sides, which: Integers, wanted: Floats, earlier: "Path | None" = None) -> None:
-        super().__init__(sides, which, wanted)
+    def __init__(self, sides: Sides, which: Integers, goal: Floats, slack: Floats, earlier: "Path | None") -> None:
+        super().__init__(sides, which, goal, slack)
         self.near = Point(self.origin.copy(), self.origin.copy(), 0 * self.unit)
         """The last point inside the interval."""
         self.far = Point(*np.full((3, len(which)), np.nan))
@@ -49,13 +47,13 @@ class Path(ProfilePoints):
         if earlier:
             self._resume(earlier)
 
-    def crossings(self, tolerance: float) -> tuple[Floats, Flags]:
+    def crossings(self) -> tuple[Floats, Flags]:
         """Each limit, and whether the profile stays level far from the estimate."""
         active = self._unsettled
         for remaining in reversed(range(_MOST_BRANCHES)):
             self._go_outwards(active)
             crossed = active[~np.isnan(self.far.aim[active]) & ~self._is_endless[active]]
-            passed = self._narrow(crossed, tolerance, may_retry=remaining > 0)
+            passed = self._narrow(crossed, may_retry=remaining > 0)
             active = np.union1d(passed, self._change_branch(np.setdiff1d(crossed, passed)))
             if not len(active):
                 break
@@ -70,12 +68,17 @@ class Path(ProfilePoints):
         is_wider = self.wanted[own] >= earlier.wanted[theirs]
         own, theirs = own[is_wider], theirs[is_wider]
         self.near.put(own, earlier.near.take(theirs))
+        self._stalls[own] = earlier._stalls[theirs]
         self.inside[own], self.found[own] = earlier.inside[theirs], earlier.found[theirs]
         self.level_until[own], self.is_level[own] = earlier.level_until[theirs], earlier.is_level[theirs]
         far = earlier.far.take(theirs)
         is_narrow = earlier._bracket(theirs).width <= earlier._narrowest(theirs)
         has_branch_ended = is_narrow & ~(far.root < self.wanted[own]) & self.geometry.keeps_to_branch
-        self._unsettled = np.setdiff1d(self._unsettled, own[np.isnan(far.aim) | has_branch_ended])
+        has_ended = np.isnan(far.aim) & ~earlier._has_arrived(theirs) | has_branch_ended
+        self._unsettled = np.setdiff1d(self._unsettled, own[has_ended | (self.goal[own] == earlier.goal[theirs])])
+
+    def _has_arrived(self, active: Integers) -> Flags:
+        return np.abs(self.near.root - self.goal)[active] < self.slack[active]
 
     @property
     def _is_endless(self) -> Flags:
@@ -119,17 +122,21 @@ class Path(ProfilePoints):
             last_change[active] = step.change
             stride[active] *= np.clip(_CAUTIOUS_CHANGE / step.change, 0.5, 2) if self.is_cautious else 2
             self._record(active, point, is_outside=~step.is_inside & ~is_open)
-            active = active[step.is_inside & ~is_open & ~is_blocked]
+            has_arrived = self._has_arrived(active)
+            self.found[active[has_arrived]] = point.position[has_arrived]
+            active = active[step.is_inside & ~is_open & ~is_blocked & ~has_arrived]
 
     def _first_stride(self) -> Floats:
-        """In standard errors: just past the usual limit, unless the profile may dip. A second cut-off lies near."""
+        """In standard errors: just past the usual limit, unless the profile may dip. From a point, by its slope."""
         if self.geometry.is_nonlinear:
             stride = self.stride * 0.3
         elif self.geometry.keeps_to_branch:
             stride = self.stride
         else:
-            stride = self.stride * (1.1 * self.wanted)
-        return np.asarray(stride * np.clip(1 - self.near.root / self.wanted, 0.1, 1))
+            stride = self.stride * (1.1 * self.goal)
+        by_slope = 1.1 * bracket.shortfall(self.near, self.goal, self.stiffness)
+        gone = self.near.position - np.maximum(self.origin, self.sides.at_start[self.which])
+        return np.where(by_slope > 0, np.fmin(by_slope, 2 * np.maximum(gone, self.stride)), stride)
 
     def _least_aim(self) -> Floats:
         """On the way back from infinity, or from a variance of 0, nothing happens until near the start."""
@@ -137,7 +144,8 @@ class Path(ProfilePoints):
         if not self.is_cautious:
             is_far_off = self.sides.is_unlimited[self.which] & (self.origin < at_start - _FAR_OFF * self.unit)
             least = np.where(is_far_off, at_start - _HORIZON * self.unit, least)
-        return np.where(self.sides.is_of_variances[self.which] & ~self.maxima.is_peak, at_start - self.unit, least)
+        least = np.where(self.sides.is_of_variances[self.which] & ~self.maxima.is_peak, at_start - self.unit, least)
+        return np.where(self.near.root > LEVEL_ROOT, -np.inf, least)
 
     # To the crossing.
 
@@ -148,28 +156,29 @@ class Path(ProfilePoints):
         has_stalled = self._stalls[active] >= MOST_STALLS
         return bracket.narrowest(self._bracket(active), has_stalled, self.geometry.keeps_to_branch, self.maxima.policy)
 
-    def _narrow(self, active: Integers, tolerance: float, may_retry: bool) -> Integers:
+    def _narrow(self, active: Integers, may_retry: bool) -> Integers:
         """Newton's method on the root deviance within the bracket, or else bisection.
 
         Gives the sides whose far end proves to be inside the interval, once it is approached from nearby.
         """
         count, passed = len(self.which), active[:0]
         inside_in_a_row, has_retried, gearing = np.zeros(count, int), np.full(count, not may_retry), np.ones(count)
-        latest = Point(*np.where(self.wanted - self.near.root < self.far.root - self.wanted, self.near, self.far))
+        latest = Point(*np.where(self.goal - self.near.root < self.far.root - self.goal, self.near, self.far))
         for attempt in range(_MOST_STEPS):
             if not len(active):
                 break
             before, last = self._bracket(active), latest.take(active)
-            wanted, stiffness = self.wanted[active], self.stiffness[active]
-            newton = last.aim + gearing[active] * bracket.shortfall(last, wanted, stiffness)
+            goal, stiffness, slack = self.goal[active], self.stiffness[active], self.slack[active]
+            newton = last.aim + gearing[active] * bracket.shortfall(last, goal, stiffness)
             is_useful = bracket.is_useful(newton, before, attempt)
             is_retry = (inside_in_a_row[active] >= _RETRY_AFTER) & ~is_useful & ~has_retried[active]
             # A peak that is no higher than a point of its profile is about to be refitted, and its limits made again.
             is_retry &= ~self.maxima.is_peak[active] | (before.near.root > 0)
             aim = np.select([is_useful, is_retry], [newton, before.far.aim], (before.near.aim + before.far.aim) / 2)
 
-            point, is_certain = self._point(active, aim, self._has_branches[active])
-            is_inside, is_close = point.root < wanted, np.abs(point.root - wanted) < tolerance
+            point, is_certain = self._point(active, aim, self._has_branches[active] | (slack > 0))
+            is_inside = point.root < self.wanted[active]
+            is_close = np.abs(point.root - goal) < np.maximum(slack, _ROOT_TOLERANCE)
             is_held = bracket.is_held(point, before) & is_certain & is_inside
             has_retried[active] |= is_retry
             inside_in_a_row[active] = (inside_in_a_row[active] + 1) * is_inside
@@ -178,7 +187,7 @@ class Path(ProfilePoints):
             self._record(active, point, ~is_inside)
 
             after = self._bracket(active)
-            correction = np.nan_to_num(bracket.shortfall(point, wanted, stiffness), posinf=0, neginf=0)
+            correction = np.nan_to_num(bracket.shortfall(point, goal, stiffness), posinf=0, neginf=0) * (slack == 0)
             corrected = np.clip(point.position + correction, after.near.position, after.far.position)
             is_known = is_certain | is_inside | bracket.is_pressed(after)
             self.found[active] = np.where(is_known, np.where(is_close, corrected, after.near.position), np.nan)
@@ -192,8 +201,9 @@ class Path(ProfilePoints):
         """The sides whose limit is inside the interval after all, with the other coefficients at another peak."""
         active = active[np.isfinite(self.found[active])]
         is_scattered = self.geometry.is_nonlinear and self.geometry.work <= self.maxima.policy.branched_rows
-        # Where there are known to be branches, the limit has been searched afresh already.
+        # Where there are known to be branches, or there is slack, the limit has been searched afresh already.
         is_doubted = self._may_be_trapped(active, self.inside[active]) & ~self._has_branches[active]
+        is_doubted &= self.slack[active] == 0
         active = active[is_doubted | is_scattered]
         if not len(active):
             return np.zeros(0, np.intp)
@@ -201,7 +211,7 @@ class Path(ProfilePoints):
         if is_scattered:
             best = self._from_scattered_starts(active, aim, start, self.inside[active])
         else:
-            best = self._afresh(active, aim, start, self.geometry.obstacles, 60)
+            best = self._afresh(active, aim, self._elsewhere(active, self.inside[active]), self.geometry.obstacles, 60)
         point = self._settled(active, aim, best)
         # The target stops short of its aim, so the profile is continued to there along its slope.
         lag = aim - point.position

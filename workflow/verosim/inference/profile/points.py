@@ -5,6 +5,7 @@ penalty method; Nocedal and Wright, Numerical Optimization, 2006, section 17.1).
 maximum is an exact point of its profile, and the penalty's slope there is the profile's.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ LEVEL_ROOT = 1e-2
 """A root deviance that is as good as none."""
 _VISIBLE_SD = 2.5
 """A search starts with no log sd further below its first start, so that it sees whether to raise it."""
+_ASKEW = 0.1
+"""Added to every coordinate of the start, it leaves no correlation at 0."""
 _MOST_SCATTERINGS = 6
 """Searches from scattered starts on one side. Each costs as much as the rest of a profile."""
 BRANCH_GAIN = 3e-3
@@ -50,10 +53,12 @@ class Point(NamedTuple):
 
 
 class ProfilePoints:
-    """The searches on the sides `which`, whose intervals end at the root deviance `wanted`. `Path` chooses the aims."""
+    """The searches on the sides `which`, for points within `slack` of the root deviance `goal`. `Path` aims them."""
 
-    def __init__(self, sides: Sides, which: Integers, wanted: Floats) -> None:
-        self.sides, self.which, self.wanted = sides, which, wanted
+    def __init__(self, sides: Sides, which: Integers, goal: Floats, slack: Floats) -> None:
+        self.sides, self.which, self.goal, self.slack = sides, which, goal, slack
+        self.wanted = goal + slack
+        """The root deviance past which a point is outside."""
         self.maxima, self.origin, self.geometry = sides.maxima.take(which), sides.origin[which], sides.model.geometry
         self.unit = sides.unit[which]
         self.stride = np.clip(np.sqrt(sides.variance[which]), 0.05 * self.unit * ~self.maxima.is_peak, self.unit)
@@ -72,16 +77,16 @@ class ProfilePoints:
     def _point(self, active: Integers, aim: Floats, may_branch: Flags | bool) -> tuple[Point, Flags]:
         """The point at each aim, and whether its search converged."""
         obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
-        start, log_sds = self.inside[active], list(self.geometry.log_sds)
-        start[:, log_sds] = np.maximum(start[:, log_sds], self.maxima.start[active][:, log_sds] - _VISIBLE_SD)
+        start = self._visible(active, self.inside[active])
         best = self._maximise(active, aim, start, Obstacles(noise=obstacles.noise), 40)
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
-        is_doubted = ~(best.value > top - (wanted - LEVEL_ROOT) ** 2 / 2) & may_branch
+        is_doubted = ~(best.value > top - (wanted - 2 * self.slack[active] - LEVEL_ROOT) ** 2 / 2) & may_branch
         is_doubted &= self._may_be_trapped(active, best.theta)
         doubted = np.flatnonzero((is_doubted | (best.ending >= Ending.STALLED)) & (self._stalls[active] < MOST_STALLS))
         is_confirmed, is_obstructed = np.zeros(len(active), bool), obstacles.constraints or obstacles.corners
         if len(doubted) and not self.geometry.keeps_to_branch:
-            fresh = self._afresh(active[doubted], aim[doubted], self.maxima.start[active[doubted]], obstacles, 60)
+            start = self._elsewhere(active[doubted], best.theta[doubted], best.ending[doubted] < Ending.STALLED)
+            fresh = self._afresh(active[doubted], aim[doubted], start, obstacles, 60)
             # At a constraint or a corner no gradient vanishes, but two searches that end alike confirm each other.
             is_confirmed[doubted] = np.isclose(fresh.value, best.value[doubted], 1e-9, 1e-3) & is_obstructed
             self._has_branches[active[doubted]] |= fresh.value > best.value[doubted] + BRANCH_GAIN
@@ -116,11 +121,40 @@ class ProfilePoints:
         travel, log_sds = theta - self.maxima.start[active], list(self.geometry.log_sds)
         if not log_sds:
             return np.full(len(active), not self.geometry.keeps_to_branch)
-        is_at_limit = np.abs(travel[:, : log_sds[0]]).max(axis=1, initial=0) > 2 * _VISIBLE_SD
-        has_correlations = len(log_sds) < theta.shape[1] - log_sds[0]
-        correlated = np.setdiff1d(log_sds, self.sides.model.coefficients.lone_sds)
-        is_singular = has_correlations & (travel[:, correlated] < -_VISIBLE_SD).any(axis=1)
-        return np.asarray(is_at_limit | (is_singular & self.sides.is_of_variances[self.which[active]]))
+        is_trapped = self._is_at_limit(active, theta)
+        for term in self.sides.model.coefficients.printed.correlated:
+            is_singular = (travel[:, np.intersect1d(term, log_sds)] < -_VISIBLE_SD).any(axis=1)
+            is_own = self.sides.gradient[self.which[active]][:, term].any(axis=1)
+            is_trapped |= is_singular & is_own & self._has_mirror[active]
+        return is_trapped
+
+    @cached_property
+    def _has_mirror(self) -> Flags:
+        """Whether each target raises a standard deviation. More variance than the data show is least harmful at a
+        correlation of 1 or of -1, and the target is the same at both."""
+        theta = self.maxima.start + _ASKEW
+        value, gradient, _ = self.sides.target(theta, self.which, order=1)
+        mirrored = self.sides.model.coefficients.printed.mirrored(theta, gradient)
+        is_kept = np.isclose(self.sides.target(mirrored, self.which, order=0).value, value)
+        is_raised = gradient[:, list(self.geometry.log_sds)].sum(axis=1) > 0
+        return np.asarray(is_kept & is_raised & self.sides.is_of_variances[self.which])
+
+    def _is_at_limit(self, active: Integers, theta: Floats) -> Flags:
+        travel = (theta - self.maxima.start[active])[:, : self.geometry.log_sds[0]]
+        return np.asarray(np.abs(travel).max(axis=1, initial=0) > 2 * _VISIBLE_SD)
+
+    def _elsewhere(self, active: Integers, theta: Floats, is_peak: Flags | bool = True) -> Floats:
+        """Where to seek another branch: at the model's start, or for a standard deviation at its opposite correlations."""
+        coefficients, which = self.sides.model.coefficients.printed, self.which[active]
+        if not coefficients.correlated:
+            return np.asarray(self.maxima.start[active])
+        mirrored = coefficients.mirrored(theta, self.sides.target(theta, which, order=1).gradient)
+        is_kept = self._has_mirror[active] & is_peak & ~self._is_at_limit(active, theta)
+        return np.where(is_kept[:, None], self._visible(active, mirrored), self.maxima.start[active])
+
+    def _visible(self, active: Integers, theta: Floats) -> Floats:
+        is_log_sd = np.isin(np.arange(theta.shape[1]), self.geometry.log_sds)
+        return np.where(is_log_sd, np.maximum(theta, self.maxima.start[active] - _VISIBLE_SD), theta)
 
     def _settled(self, active: Integers, aim: Floats, best: Optimum) -> Point:
         position = self.sides.target(best.theta, self.which[active], order=0).value
@@ -167,7 +201,8 @@ class ProfilePoints:
     ) -> Optimum:
         sides, which = self.sides, self.which[active]
         stiffness = self.stiffness[active] * (_SOFTENING if is_soft else 1)
-        objective = penalised(renumbered(sides.objective, which), selected(sides.target, which), aim, stiffness)
+        target = selected(sides.target, which)
+        objective = penalised(renumbered(sides.objective, which), target, aim, stiffness)
         trust_radius = np.maximum(FIRST_RADIUS, np.abs(aim - self.origin[active]) / self.unit[active])
         value_only = is_soft or bool(self.geometry.log_sds)
         tolerance = _SOFT_TOLERANCE if is_soft else _TOLERANCE + (0 if value_only else obstacles.noise)
@@ -182,6 +217,7 @@ class ProfilePoints:
             tolerance,
             trust_radius,
             depths,
+            held=None if sides.is_straight[which].all() else target,
             iterations=iterations,
             value_only=value_only,
         )

@@ -5,7 +5,6 @@ diagonal as logarithms (Pinheiro and Bates, Statistics and Computing 6, 1996). A
 and a standard deviation of 0 or a correlation of ±1 is an asymptote like any other boundary.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
@@ -83,29 +82,28 @@ class Covariance:
             (row, col): np.exp(jet) if row == col else jet for row, col, jet in zip(*self.entries, jets, strict=True)
         }
 
-    def free_jets(self, coordinates: Floats, derivatives: bool) -> Iterator[Jet]:
-        """Each reported coefficient on its free scale: log sd, or log (1 + r) / (1 - r)."""
-        factor = self.factor_jets(coordinates.T, derivatives)
-        for term in self.terms:
-            own = range(term.place, term.effects.stop)
-            root: Any = [
-                [sum(weights[k - term.place] * factor[k, column] for k in own if k >= column) for column in own]
-                for weights in term.scaling
-            ]
-            for row, column in _entries(term):
-                one, other = root[row], root[column]
-                cross: Any = sum(a * b for a, b in zip(one, other, strict=True))
-                if row == column:
-                    yield np.log(cross) / 2
-                    continue
-                # The determinant as a sum of squares, which keeps its digits as the correlation nears ±1.
-                minors = (one[i] * other[j] - one[j] * other[i] for i, j in combinations(range(len(one)), 2))
-                ratio = cross / np.sqrt(sum(each * each for each in minors))
-                slope = 2 / np.hypot(1, ratio.value)
-                yield ratio.through(2 * np.arcsinh(ratio.value), slope, -ratio.value * slope**3 / 4)
+    def free_jet(self, place: int, coordinates: Floats, derivatives: bool) -> Jet:
+        """A reported coefficient on its free scale: log sd, or log (1 + r) / (1 - r)."""
+        factor, (row, column) = self.factor_jets(coordinates.T, derivatives), self.entries[:, place]
+        term, own = self._term_of(row), self.partners(row)
+
+        def root(effect: int) -> list[Any]:
+            weights = dict(zip(own, term.scaling[effect - term.place], strict=True))
+            return [sum(weights[k] * factor[k, each] for k in own if k >= each) for each in own]
+
+        other = root(column)
+        one = other if row == column else root(row)
+        cross: Any = sum(a * b for a, b in zip(one, other, strict=True))
+        if row == column:
+            return Jet.of(np.log(cross) / 2)
+        # The determinant as a sum of squares, which keeps its digits as the correlation nears ±1.
+        minors = (one[i] * other[j] - one[j] * other[i] for i, j in combinations(range(len(one)), 2))
+        ratio = Jet.of(cross / np.sqrt(sum(each * each for each in minors)))
+        slope = 2 / np.hypot(1, ratio.value)
+        return ratio.through(2 * np.arcsinh(ratio.value), slope, -ratio.value * slope**3 / 4)
 
     def coordinates(self, free: Floats) -> Floats:
-        """The inverse of `free_jets`. NaN where the correlations contradict each other."""
+        """The inverse of `free_jet`. NaN where the correlations contradict each other."""
         found, first = np.empty(free.shape), 0
         for term in self.terms:
             size, (rows, columns) = len(term.names), np.array(_entries(term)).T
@@ -121,11 +119,14 @@ class Covariance:
 
     def partners(self, effect: int) -> range:
         """The effects of its term, itself included."""
-        return next(own for term in self.terms if effect in (own := range(term.place, term.effects.stop)))
+        return range(self.effects)[self._term_of(effect).effects]
+
+    def _term_of(self, effect: int) -> Term:
+        return next(term for term in self.terms if effect < term.effects.stop)
 
     def vanished(self, coordinates: Floats, effect: int, partner: int, sign: float) -> Floats:
         """The same points with one reported effect next to nothing, and correlated with `partner` as `sign` says."""
-        term = next(each for each in self.terms if each.place == self.partners(effect).start)
+        term = self._term_of(effect)
         root = term.scaling @ np.moveaxis(self.factor(coordinates)[term.effects, term.effects], -1, 0)
         row, other = effect - term.place, root[:, partner - term.place]
         # A little of a generic direction keeps the matrix invertible.
@@ -134,8 +135,24 @@ class Covariance:
         )
         root[:, row] = _NEXT_TO_NOTHING * np.linalg.norm(term.scaling[row]) * direction
         found = coordinates.copy()
-        found[:, np.isin(self.entries[0], self.partners(effect))] = _from_root(term, root)
+        found[:, self.places(term)] = _from_root(term, root)
         return np.asarray(found)
+
+    def mirrored(self, coordinates: Floats, gradient: Floats) -> Floats:
+        """Λ reflected in an axis. The slopes of a standard deviation by Λ's first column lie along its own."""
+        factor, found = self.factor(coordinates), coordinates.copy()
+        slopes = np.zeros(factor.shape)
+        slopes[*self.entries] = (gradient / self.slopes(coordinates)).T
+        for term in self.terms:
+            axis, columns = slopes[term.effects, term.place].T, factor[term.effects, term.effects].T
+            own = np.flatnonzero(axis.any(axis=1))
+            axis = axis[own, :, None] / np.linalg.norm(axis[own], axis=1)[:, None, None]
+            root = (2 * axis * axis.mT - np.eye(len(term.names))) @ columns[own].mT
+            found[np.ix_(own, self.places(term))] = _from_root(term, term.scaling @ root)
+        return found
+
+    def places(self, term: Term) -> Integers:
+        return np.flatnonzero(np.isin(self.entries[0], self.partners(term.place)))
 
 
 def _from_root(term: Term, root: Floats) -> Floats:
@@ -179,9 +196,13 @@ class MixedCoefficients(Coefficients):
         return np.append(np.full(self.fixed, -1), on_diagonal[self.covariance.entries[1]])
 
     @cached_property
-    def lone_sds(self) -> list[int]:
-        effects = enumerate(self.covariance.entries[0], self.fixed)
-        return [place for place, effect in effects if len(self.covariance.partners(effect)) == 1]
+    def correlated(self) -> list[Integers]:
+        return [self.fixed + self.covariance.places(term) for term in self.covariance.terms if len(term.names) > 1]
+
+    def mirrored(self, theta: Floats, gradient: Floats) -> Floats:
+        own, found = slice(self.fixed, len(self)), theta.copy()
+        found[:, own] = self.covariance.mirrored(theta[:, own], gradient[:, own])
+        return found
 
     def vanished(self, theta: Floats, effect: int) -> list[Floats]:
         """See `Model.vanished`. Any further coordinates stay as they are."""
@@ -191,16 +212,19 @@ class MixedCoefficients(Coefficients):
 
     def free(self, theta: Floats, members: Integers) -> Floats:
         free = theta @ self.matrix[0].T
-        for place, jet in enumerate(self.covariance.free_jets(theta[:, self.fixed :], False), self.fixed):
-            free[:, place] = jet.value
+        for place in range(self.fixed, len(self)):
+            free[:, place] = self._jet(place, theta, False).value
         return np.asarray(free)
 
     def jacobian(self, theta: Floats, members: Integers) -> Floats:
         jacobian = np.tile(self.matrix, (len(theta), 1, 1))
-        for place, jet in enumerate(self.covariance.free_jets(theta[:, self.fixed :], True), self.fixed):
-            for number, slope in jet.first.items():
+        for place in range(self.fixed, len(self)):
+            for number, slope in self._jet(place, theta, True).first.items():
                 jacobian[:, place, self.fixed + number] = slope
         return jacobian
+
+    def _jet(self, place: int, theta: Floats, derivatives: bool) -> Jet:
+        return self.covariance.free_jet(place - self.fixed, theta[:, self.fixed :], derivatives)
 
     def coordinates(self, free: Floats, member: int = 0) -> Floats:
         theta = super().coordinates(free, member)
@@ -214,16 +238,14 @@ class MixedCoefficients(Coefficients):
             own = places[which]
             gradient = self.matrix[0, own] * (own < first)[:, None]
             found = Evaluation(np.vecdot(theta, gradient), gradient, np.zeros((*theta.shape, theta.shape[1])))
-            if not len(varying := np.flatnonzero(own >= first)):
-                return found
-            for place, jet in enumerate(self.covariance.free_jets(theta[varying, first:], order > 0), first):
-                is_asked = own[varying] == place
-                found.value[varying] += np.where(is_asked, jet.value, 0)
+            for place in np.unique(own[own >= first]):
+                asked = np.flatnonzero(own == place)
+                jet = self._jet(place, theta[asked], order > 0)
+                found.value[asked] = jet.value
                 for i, slope in jet.first.items():
-                    found.gradient[varying, first + i] += np.where(is_asked, slope, 0)
+                    found.gradient[asked, first + i] = slope
                 for (i, j), bend in jet.second.items():
-                    for one, other in {(i, j), (j, i)}:
-                        found.hessian[varying, first + one, first + other] += np.where(is_asked, bend, 0)
+                    found.hessian[asked, first + i, first + j] = found.hessian[asked, first + j, first + i] = bend
             return found
 
         return target

@@ -25,6 +25,7 @@ _VALUES = 1 << 16
 """Nodes × points × rows handled at once, so that the temporary arrays stay near the processor."""
 _PIECE_ROWS = 1 << 15
 _LEAST_PIECE_ROWS = 1 << 9
+_RECENT_POINTS = 64
 _USUAL_IMAGES = 5
 """Of each node, where effects wrap around a circle."""
 _LEAST_WORKING_ROWS = 200
@@ -38,8 +39,8 @@ _QUADRATURE_TOLERANCE = 1e-8
 class Marginal:
     """An `Objective`. With one node it is Laplace's approximation, which is exact for a normal linear model.
 
-    Each search for a mode starts from the last one found for that member. That saves time and changes no result by
-    more than the tolerance.
+    Each search for a mode starts from the one found at the nearest of that member's recent points. That saves time
+    and changes no result by more than the tolerance.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class Marginal:
         self._images = _USUAL_IMAGES if self.turns else 1
         size = int(np.clip(_VALUES // self.count, _LEAST_PIECE_ROWS, _PIECE_ROWS)) // self._images
         self.pieces = [Piece(fixed, design, each) for each in _pieces(rows, design.components, size)]
-        self._last_modes = [np.zeros((rows.members, piece.sparsity.size)) for piece in self.pieces]
+        self._recent = [_Recent(rows.members, self.size + len(covariance), each.sparsity.size) for each in self.pieces]
         self.units = np.append(fixed.basis.units[0], np.ones(len(covariance)))
         self._dense: DenseHessian | None = None
         self._by_differences = np.arange(0 if self.has_analytic_hessian else self.size + len(covariance))
@@ -144,15 +145,17 @@ class Marginal:
     def _searches(
         self, number: int, theta: Floats, which: Integers, barrier: float
     ) -> Iterator[tuple[slice, ModeSearch, Mode]]:
-        piece, last = self.pieces[number], self._last_modes[number]
+        piece, recent = self.pieces[number], self._recent[number]
+        places = np.hstack([theta[:, : self.size], self.covariance.factor(theta[:, self.size :])[*self.covariance.entries].T])
         tolerance = _QUADRATURE_TOLERANCE if self.has_analytic_hessian else _LAPLACE_TOLERANCE
         for first in range(0, len(theta), step := self._points_at_once(piece, self.count)):
             points = slice(first, first + step)
             members = which[points]
             search = self._search(piece, theta[points], members, barrier)
-            mode = search.run(self.turns.best_start(search) if self.turns else last[members], tolerance)
+            start = self.turns.best_start(search) if self.turns else recent.nearest(members, places[points])
+            mode = search.run(start, tolerance)
             is_found = np.isfinite(mode.log_density).all(axis=1)
-            last[members[is_found]] = mode.effects[is_found]
+            recent.add(members[is_found], places[points][is_found], mode.effects[is_found])
             yield points, search, mode
 
     def _points_at_once(self, piece: Piece, nodes: int) -> int:
@@ -194,6 +197,23 @@ class Marginal:
             nodes = Nodes(moved, beside, rule, True) if rule else None
             found.append(self._laplace_gradient(points, moved, beside, nodes, continued))
         return np.concatenate(found).reshape(-1, count, size)
+
+
+class _Recent:
+    """Each member's last points and their modes. One member alone may be on many profiles at once."""
+
+    def __init__(self, members: int, coordinates: int, effects: int) -> None:
+        kept = int(np.clip(_VALUES // effects, 1, _RECENT_POINTS)) if members == 1 else 1
+        self.points, self.modes = np.zeros((members, kept, coordinates)), np.zeros((members, kept, effects))
+        self._added = 0
+
+    def nearest(self, members: Integers, points: Floats) -> Floats:
+        return np.asarray(self.modes[members, np.abs(self.points[members] - points[:, None]).sum(axis=2).argmin(axis=1)])
+
+    def add(self, members: Integers, points: Floats, modes: Floats) -> None:
+        slots = (self._added + np.arange(len(members))) % self.modes.shape[1]
+        self.points[members, slots], self.modes[members, slots] = points, modes
+        self._added += len(members)
 
 
 def _pieces(rows: Rows, components: Integers, size: int) -> Iterator[Rows]:

@@ -14,12 +14,12 @@ from verosim.models.interface import chi_square_cutoff
 from verosim.tables.schema import Schema
 
 MAX_PROFILES = 12
-_ROOTS = np.array([0.3, 0.9, 1.45, 2.4, 3.0])
-"""Of the deviance, at which each profile is traced."""
+_ROOTS = np.array([0.35, 0.9, 1.45, 2.4, 3.0])
+"""Of the deviance, near which each profile is traced."""
 _NEAR_BOUNDARY = 0.15
 """A maximum on a boundary cannot be drawn, so its curve starts from this root."""
-_ROOT_TOLERANCE = 0.05
-"""Before a last correction along the profile's slope, which leaves less than a figure can show."""
+_SLACK = 0.25
+"""A curve needs exact points, but not at exactly those roots."""
 _GRID = 61
 _WIDE = 50
 _CUBES_A_ROW = 100
@@ -39,17 +39,14 @@ def around_maximum(fits: Fits) -> list[tuple[type[Schema], dict[str, Any]]]:
     model = fits.model
     shown, centre = min(len(model.coefficients.printed), MAX_PROFILES), fits.free[0]
     roots = _ROOTS if fits.maxima.is_peak[0] else np.append(_NEAR_BOUNDARY, _ROOTS)
-    places = np.repeat(np.arange(shown), len(roots))
-    target = model.coefficients.target(0 * places, places)
-    ends = limits(model, fits.maxima, 0 * places, target, [np.tile(roots, shown) ** 2], _ROOT_TOLERANCE).ends[0]
-    ends = ends.reshape(2, shown, len(roots))
+    places, cutoffs = np.arange(shown), [np.full(shown, root**2) for root in roots]
+    traced = limits(model, fits.maxima, 0 * places, model.coefficients.target(0 * places, places), cutoffs, _SLACK)
     # The intervals' own limits are further points, at no cost.
-    for level, known in fits.profiled.items():
-        if np.abs(roots - (root := np.sqrt(chi_square_cutoff(level)))).min() > 2 * _ROOT_TOLERANCE:
-            place = np.searchsorted(roots, root)
-            roots, ends = np.insert(roots, place, root), np.insert(ends, place, known[0, :, 0, :shown], axis=2)
-    values = np.concatenate([ends[0, :, ::-1], centre[:shown, None], ends[1]], axis=1)
-    found = list(_profiles(fits, np.concatenate([-roots[::-1], [0], roots]), values))
+    ends = np.concatenate([traced.ends, *(known[:1, :, 0, :shown] for known in fits.profiled.values())])
+    known = [np.full((1, 2, shown), np.sqrt(chi_square_cutoff(level))) for level in fits.profiled]
+    signed = np.concatenate([traced.roots, *known]) * [[-1], [1]]
+    values = np.vstack([centre[:shown], ends.reshape(-1, shown)]).T
+    found = list(_profiles(fits, np.vstack([0 * places, signed.reshape(-1, shown)]).T, values))
     is_pair = len(model.coefficients) == 2 and not model.description.columns and not model.description.parts
     if (
         is_pair
@@ -62,11 +59,13 @@ def around_maximum(fits: Fits) -> list[tuple[type[Schema], dict[str, Any]]]:
 
 def _profiles(fits: Fits, roots: Floats, values: Floats) -> Iterator[tuple[type[Schema], dict[str, Any]]]:
     coefficients = fits.model.coefficients
-    for place, ((parameter, term), known) in enumerate(zip(coefficients.names, values, strict=False)):
-        if (is_finite := np.isfinite(known)).sum() > 2:
+    for place, ((parameter, term), root, known) in enumerate(zip(coefficients.names, roots, values, strict=False)):
+        is_finite = np.isfinite(known + root)
+        root, once = np.unique(root[is_finite], return_index=True)
+        if len(root) > 2:
             # The signed root of the deviance is nearly straight, so it interpolates well.
-            fine = np.linspace(roots[is_finite][0], roots[is_finite][-1], _GRID)
-            value = coefficients.range_of(place).value(PchipInterpolator(roots[is_finite], known[is_finite])(fine))
+            fine = np.linspace(root[0], root[-1], _GRID)
+            value = coefficients.range_of(place).value(PchipInterpolator(root, known[is_finite][once])(fine))
             yield schema.Profiles, {"parameter": parameter, "term": term, "value": value, "deviance": fine**2}
 
 
