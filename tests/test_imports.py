@@ -10,7 +10,7 @@ PACKAGE = Path(verosim.__file__).parent
 # Each may import those before it. The names of one string may import each other, as long as no module is in a cycle.
 LAYERS = [
     *(
-        "arrays errors policy",
+        "arrays errors policy progress",
         "numerics",
         "language",
         "study",

@@ -4,6 +4,7 @@ import logging
 import sys
 import threading
 import time
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from verosim.progress import LOGGED, QUIET_SECONDS
 from verosim.runner import failures
 
 if TYPE_CHECKING:
@@ -35,7 +37,8 @@ class QuietDisplay(logging.Filter):
         self.has_built |= event == LogEvent.JOB_INFO or record.msg == NOTHING_TO_BE_DONE_MSG
         if event == LogEvent.JOB_INFO and (details["log"] or details["output"]):
             self._view = self._view or (Bar() if sys.stderr.isatty() else Lines())
-            self._view.start(details["jobid"], _job_name(details["rule_name"], details["wildcards"]))
+            job = Job(_job_name(details["rule_name"], details["wildcards"]), list(details["log"]), time.monotonic())
+            self._view.start(details["jobid"], job)
         elif event == LogEvent.JOB_FINISHED and self._view:
             self._view.end(details["job_id"])
         elif event == LogEvent.JOB_ERROR and self._view:
@@ -63,8 +66,27 @@ def _job_name(rule: str, wildcards: dict[str, str]) -> str:
     return " ".join([rule, *(value for name, value in wildcards.items() if name != "digest")])
 
 
+@dataclass
+class Job:
+    name: str
+    logs: list[str]
+    started: float
+
+    @property
+    def news(self) -> str:
+        """How far it has come, if the last line of its log says so."""
+        if time.monotonic() - self.started < QUIET_SECONDS:
+            return ""
+        texts = (file.read_text("utf-8", "replace") for file in map(Path, self.logs) if file.exists())
+        before, _, text = "".join(texts).removesuffix("\n").rpartition("\n")[2].partition(LOGGED)
+        return f" ({text})" if text and not before else ""
+
+    def __str__(self) -> str:
+        return self.name + self.news
+
+
 class Bar:
-    """For a terminal: the share of jobs done, and under it each running job with its time so far."""
+    """For a terminal: the share of jobs done, and under it each running job with its time so far and left."""
 
     def __init__(self) -> None:
         self._total = self._progress.add_task("", total=None)
@@ -79,8 +101,9 @@ class Bar:
         columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
         return Progress(*columns, console=Console(stderr=True, soft_wrap=True), transient=True)
 
-    def start(self, job: int, name: str) -> None:
-        self._running[job] = self._progress.add_task(name, total=None)
+    def start(self, number: int, job: Any) -> None:
+        # Rich turns a description into text each time that it draws it.
+        self._running[number] = self._progress.add_task(job, total=None)
 
     def end(self, job: int) -> None:
         if job in self._running:
@@ -97,13 +120,13 @@ class Lines:
     """For a log: a line as each job starts, and a reminder of those that take long."""
 
     def __init__(self) -> None:
-        self._running: dict[int, tuple[str, float]] = {}
+        self._running: dict[int, Job] = {}
         self._closed = threading.Event()
         threading.Thread(target=self._remind, daemon=True).start()
 
-    def start(self, job: int, name: str) -> None:
-        self._running[job] = name, time.monotonic()
-        print(name, file=sys.stderr)
+    def start(self, number: int, job: Job) -> None:
+        self._running[number] = job
+        print(job.name, file=sys.stderr)
 
     def end(self, job: int) -> None:
         self._running.pop(job, None)
@@ -113,6 +136,9 @@ class Lines:
 
     def _remind(self) -> None:
         while not self._closed.wait(SECONDS_BETWEEN_REMINDERS):
-            for name, started in list(self._running.values()):
-                if (seconds := time.monotonic() - started) >= SECONDS_BETWEEN_REMINDERS:
-                    print(f"{name}: still running after {timedelta(seconds=round(seconds))}", file=sys.stderr)
+            for job in list(self._running.values()):
+                if (seconds := time.monotonic() - job.started) >= SECONDS_BETWEEN_REMINDERS:
+                    print(
+                        f"{job.name}: still running after {timedelta(seconds=round(seconds))}{job.news}",
+                        file=sys.stderr,
+                    )

@@ -14,6 +14,7 @@ from verosim.inference.peaks import outcomes, search
 from verosim.models.interface import Model
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.unfolding import climb_unfolded
+from verosim.progress import tracked
 from verosim.study.fit import MAX_REFITS
 
 MAX_BOOTSTRAP_ROWS = 20_000_000
@@ -63,7 +64,7 @@ class Bootstrap:
 
     def blocks(self, refits: int, chosen: slice = slice(None)) -> Iterator[tuple[int, Refits]]:
         size = block_size(self.model.counts[0])
-        for number in range(-(-refits // size))[chosen]:
+        for number in tracked(range(-(-refits // size))[chosen], "refits"):
             yield number, self._block(np.random.default_rng([self.seed, number]), min(size, refits - number * size))
 
     @np.errstate(all="ignore")

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from verosim.datasets.sample import Sample
 from verosim.kinds.interface import Context, required
+from verosim.progress import tracked
 from verosim.tables.result import Result
 
 MAX_PARTS = 64
@@ -34,7 +35,7 @@ class Plan(Protocol):
 
 
 def carry_out(plan: Plan) -> Result:
-    return plan.finish([plan.do(task) for task in plan.tasks])
+    return plan.finish([plan.do(task) for task in tracked(plan.tasks, "tasks")])
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class Splitter:
 
     def run_part(self, settings: Any, sample: Sample, context: Context, part: int, parts: int) -> dict[int, Any]:
         plan = self.plan_of(settings, sample, context)
-        return {number: plan.do(plan.tasks[number]) for number in _shares(plan.tasks, parts)[part]}
+        share = _shares(plan.tasks, parts)[part]
+        return {number: plan.do(plan.tasks[number]) for number in tracked(share, "tasks")}
 
     def merge(self, settings: Any, sample: Sample, context: Context, parts: list[dict[int, Any]]) -> Result:
         done = {number: each for part in parts for number, each in part.items()}

@@ -1,10 +1,9 @@
 """Stacks of a few large matrices, with the matrix axes last. Their structure saves more than a loop over them costs."""
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Floats
 
 _WORTH_A_LOOP = 32
 """Rows from which Cholesky's method, one matrix at a time, beats NumPy's elimination on the whole stack."""
@@ -28,13 +27,3 @@ def symmetric_inverse(matrices: Floats) -> tuple[Floats, Floats]:
         inverses[left] = np.linalg.inv(usable)
         log_determinants[left] = np.where(is_finite & (sign > 0), log_determinant, np.nan)
     return inverses.reshape(matrices.shape), log_determinants.reshape(matrices.shape[:-2])
-
-
-def sparse_product(left: Floats, right: Floats, nonzero: tuple[Integers, Integers]) -> Floats:
-    """`left` @ `right`, where each matrix of `left` is 0 outside those rows and columns."""
-    right = np.broadcast_to(right, left.shape[:-2] + right.shape[-2:])
-    found = [
-        sparse.csr_array((left[each][nonzero], nonzero), left.shape[-2:]) @ right[each]
-        for each in np.ndindex(left.shape[:-2])
-    ]
-    return np.reshape(found[0] if len(found) == 1 else found, (*left.shape[:-1], -1))

@@ -18,6 +18,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from verosim import progress
 from verosim.datasets.addresses import redacted
 from verosim.errors import InputError, Problem
 from verosim.runner import failures
@@ -120,6 +121,7 @@ def _pool() -> ProcessPoolExecutor:
 
 def _start_worker() -> None:
     collect_seldom()
+    progress.is_logged = True
     _follow_parent()
 
 

@@ -14,6 +14,7 @@ from verosim.inference.posterior.density import Density
 from verosim.inference.posterior.diagnostics import r_hat
 from verosim.inference.posterior.draws import Draws
 from verosim.inference.posterior.proposal import Proposal
+from verosim.progress import tracked
 
 CHAINS = 32
 MOST_R_HAT = 1.01
@@ -55,13 +56,13 @@ class Hamiltonian:
 
     def _warm_up(self, length: int) -> Floats:
         seen = []
-        for iteration in range(length):
+        for iteration in tracked(range(length), "warming up"):
             self._step *= np.exp(3 * (self._advance() - _ACCEPTANCE) / (iteration + 2) ** 0.6)
             seen.append(self._point)
         return np.concatenate(seen)
 
     def extend(self, count: int) -> None:
-        for _ in range(-(-count // CHAINS)):
+        for _ in tracked(range(-(-count // CHAINS)), "draws"):
             self._advance()
             self._points.append(self._point)
             self._values.append(self._value)

@@ -17,6 +17,7 @@ from verosim.inference.profile.path import Path
 from verosim.inference.profile.sides import Sides
 from verosim.models.interface import Model
 from verosim.numerics.objective import Target
+from verosim.progress import tracked
 
 _HESSIAN_CELLS = 16_000_000
 """Requests are taken so many at a time that their Hessians hold this many numbers."""
@@ -51,10 +52,10 @@ def limits(
     ends, roots = np.empty((2, len(cutoffs), 2, count))
     result = Limits(np.empty(count), np.empty(count, bool), ends, roots, [])
     step = max(_HESSIAN_CELLS // max(maxima.theta.shape[1], 1) ** 2, 1)
-    for first in range(0, count, step):
+    for first in tracked(range(0, count, step), "limits"):
         requests = np.arange(first, min(first + step, count))
         profiles = _Profiles(sides := Sides(model, maxima, members, target, requests))
-        for number, cutoff in enumerate(cutoffs):
+        for number, cutoff in enumerate(tracked(cutoffs, "profiles")):
             root = np.sqrt(cutoff[sides.requests])
             found = profiles.ends(root, np.minimum(slack, root / 3))
             ends[number][:, requests], roots[number][:, requests] = np.reshape(found, (2, 2, -1))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from verosim.datasets.sample import Sample
+from verosim.errors import InputError
 from verosim.models.independent.structure import Structure
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.effects import terms_of
@@ -11,6 +12,8 @@ from verosim.models.rows import Rows
 from verosim.numerics.ranks import lexical_order
 from verosim.study.model_settings import ModelSettings
 
+MAX_LINKED = 8_000
+"""Effects that are left to a dense factor, of which a search holds several at once: 0.5 GB each."""
 _USUAL_NODES = 9
 _GRADIENT_PASSES = 5
 """Over the rows, for one gradient of Laplace's approximation: the mode's steps and the third derivatives."""
@@ -18,9 +21,18 @@ _GRADIENT_PASSES = 5
 
 def checked_design(structure: Structure, settings: ModelSettings, sample: Sample) -> RandomDesign:
     design = RandomDesign(terms_of(structure, settings, sample, np.ones(structure.size)))
-    # Refuses clusters that cross too much.
-    design.sparsity(lexical_order(design.keys, len(sample)))
+    if len(design.factors) > 1 and sum(len(each.names) * len(each.factor.levels) for each in design.terms) > MAX_LINKED:
+        pattern = design.sparsity(lexical_order(design.keys, len(sample))).pattern
+        check_linked(pattern.widest if pattern else 0)
     return design
+
+
+def check_linked(core: int) -> None:
+    if core > MAX_LINKED:
+        raise InputError(
+            f"its effects cross too much: {core:,} of them are all linked, and the limit is {MAX_LINKED:,}. "
+            "Use coarser clusters, or fewer slopes."
+        )
 
 
 def relative_work(structure: Structure, settings: ModelSettings, sample: Sample, design: RandomDesign) -> float:

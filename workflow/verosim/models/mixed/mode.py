@@ -47,13 +47,15 @@ class ModeSearch:
         for _ in range(_ITERATIONS):
             gradient = self.to_effects(rows.first) - effects
             blocks = self._blocks(rows)
-            precision = Precision(sparsity, blocks)
+            precision = Precision.of(sparsity, blocks)
             step = precision.solve(gradient)
             decrement = sparsity.by_component(step * gradient)
             if (decrement < 0).any():
                 # Where the density is not concave, a diagonal that dominates the curvature still points uphill.
                 dominant = np.eye(len(blocks))[:, :, None, None] * np.abs(blocks).sum(axis=1)
-                step = np.where(sparsity.at_places(decrement < 0), Precision(sparsity, dominant).solve(gradient), step)
+                step = np.where(
+                    sparsity.at_places(decrement < 0), Precision.of(sparsity, dominant).solve(gradient), step
+                )
                 decrement = sparsity.by_component(step * gradient)
             is_stuck |= (decrement < _QUADRATIC_REGION) & (decrement > previous / 4) | ~np.isfinite(decrement)
             if not (is_active := (decrement > tolerance) & ~is_stuck).any():
@@ -98,7 +100,7 @@ class ModeSearch:
         change += times(transposed(by_round(self.factor) - known.factor[:, :, None]), slopes)
         effects += mode.precision.solve(sparsity.collect(change)).reshape(effects.shape)
         continued = expansion.after(moves(linear := self._linear(effects)))
-        precision = Precision(sparsity, self._blocks(continued.rows))
+        precision = Precision.of(sparsity, self._blocks(continued.rows))
         return Mode(effects, linear, continued.rows, np.full((1, 1), np.nan), precision), continued
 
     def to_effects(self, slopes: dict[int, Floats]) -> Floats:

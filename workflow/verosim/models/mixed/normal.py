@@ -9,7 +9,7 @@ Where each row's sd is known, the rows are weighted by their precisions, and σ 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -32,6 +32,14 @@ _VALUES = 1 << 17
 """Points × cells × effects² handled at once."""
 _MANY_EFFECTS = 1000
 """With so many, the Hessian is a forward difference: four digits of it for half the work of eight."""
+
+
+class _Parts(NamedTuple):
+    value: Floats
+    gradient: Floats
+    information: Floats
+    of_squares: Floats
+    """The gradient of r'V⁻¹r, with V the rows' covariance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,25 +89,25 @@ class NormalMarginal:
         return np.insert(theta, len(self.xx), 0, axis=1) if self.fixed.has_known_sd else theta
 
     def _differentiated(self, theta: Floats, which: Integers, order: int) -> Evaluation:
-        count, means = len(theta), len(self.xx)
+        (count, size), means = theta.shape, len(self.xx)
+        places = np.arange(means + 1, size if order > 1 and not self._dense else 0)
+        every = np.concatenate([theta, differences.shifted(theta, places, self.sparsity.size < _MANY_EFFECTS)])
+        at = self._evaluate(every, np.resize(which, len(every)), min(order, 1), count * bool(len(places)))
+        gradient, of_squares = at.gradient[:count], at.of_squares[:count]
         if order < 2:
-            value, gradient, _ = self._evaluate(theta, which, order)
-            found = Evaluation(value, gradient, np.zeros((count, 0, 0)))
+            return Evaluation(at.value, gradient, np.zeros((count, 0, 0)))
+        if self._dense:
+            hessian = np.insert(np.insert(self._closed_hessian(theta, which, gradient), means, 0, 1), means, 0, 2)
         else:
-            places = np.arange(means, means + 1 if self._dense else theta.shape[1])
-            central = self.sparsity.size < _MANY_EFFECTS
-            every = np.concatenate([theta, differences.shifted(theta, places, central)])
-            value, gradient, information = self._evaluate(
-                every, np.resize(which, len(every)), 1, 0 if self._dense else count
-            )
-            hessian = differences.hessian_from(gradient[:count], gradient[count:], places)
-            if self._dense:
-                others = np.delete(np.arange(theta.shape[1]), means)
-                hessian[:, others[:, None], others] = self._closed_hessian(theta, which, gradient[:count])
-            else:
-                hessian[:, :means, :means] = -information[:count]
-            found = Evaluation(value[:count], gradient[:count], hessian)
-        return found
+            hessian = differences.hessian_from(gradient, at.gradient[count:], places)
+            hessian[:, :means, :means] = -at.information[:count]
+        # The slope along a rescaling of the response is the squares less a constant, and its own slopes give σ's row.
+        below = np.append(np.zeros(means + 1), ~self.covariance.is_diagonal)
+        rescaling = np.where(below, theta, np.arange(size) > means)
+        row = of_squares - below * gradient - np.vecdot(hessian, rescaling[:, None])
+        row[:, means] = of_squares[:, means] - np.vecdot(row, rescaling)
+        hessian[:, means], hessian[:, :, means] = row, row
+        return Evaluation(at.value[:count], gradient, hessian)
 
     @cached_property
     def _dense(self) -> tuple[DenseHessian, Floats] | None:
@@ -130,31 +138,30 @@ class NormalMarginal:
 
     def mean_covariance(self, theta: Floats) -> Floats:
         """F⁻¹ at each point: the covariance of the mean's coordinates, were the variances known."""
-        information = self._evaluate(self._with_sigma(theta), np.zeros(len(theta), int), 0, len(theta))[2]
+        information = self._evaluate(self._with_sigma(theta), np.zeros(len(theta), int), 0, len(theta)).information
         return np.linalg.inv(information + self._pinning)
 
     @property
     def _pinning(self) -> Floats:
         return np.diag(self.fixed.basis.aliased[0, : len(self.xx)].astype(float))
 
-    def _evaluate(self, theta: Floats, which: Integers, order: int, informed: int = 0) -> tuple[Floats, Floats, Floats]:
-        """The value, the gradient, and F for at least the first `informed` points."""
+    def _evaluate(self, theta: Floats, which: Integers, order: int, informed: int = 0) -> _Parts:
+        """With F for at least the first `informed` points."""
         sparsity = self.sparsity
         step = max(_VALUES // max(self.zx.size + self.zz.size, sparsity.main_count * sparsity.rest_size), 1)
         parts = [
             self._at(theta[first : first + step], which[first : first + step], order, first < informed)
             for first in range(0, len(theta), step)
         ]
-        value, gradient, information = map(np.concatenate, zip(*parts, strict=True))
-        return value, gradient, information
+        return _Parts(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _at(self, theta: Floats, which: Integers, order: int, needs_information: bool) -> tuple[Floats, Floats, Floats]:
+    def _at(self, theta: Floats, which: Integers, order: int, needs_information: bool) -> _Parts:
         sparsity, means = self.sparsity, len(self.xx)
         shift, log_sd = theta[:, :means] - self.fixed.starts[0][0, :means], theta[:, means]
         coordinates, weight = theta[:, means + 1 :], np.exp(-2 * log_sd)
         factor = self.covariance.factor(coordinates)[..., None]
         weighted = transposed(factor) * weight[:, None]
-        precision = Precision(sparsity, congruent(factor * np.sqrt(weight)[:, None], self.zz[:, :, None]))
+        precision = Precision.of(sparsity, congruent(factor * np.sqrt(weight)[:, None], self.zz[:, :, None]))
         xr = self.xy[which] - shift @ self.xx
         pull = sparsity.collect(times(weighted, self.zy[:, which] - shift @ self.zx))
         mode = precision.solve(pull)
@@ -170,9 +177,10 @@ class NormalMarginal:
             values, vectors = np.linalg.eigh(definite)
             value, count = value - np.log(values).sum(axis=1) / 2, count - means + self._pinning.trace()
         if not order:
-            return value, np.zeros(theta.shape), information
+            return _Parts(value, np.zeros(theta.shape), information, np.zeros(theta.shape))
         effects = sparsity.gather(mode)
-        moments = effects[:, None] * effects + precision.covariance
+        products = effects[:, None] * effects
+        moments = products + precision.covariance
         if self.is_restricted:
             whitened = sparsity.gather(np.einsum("pij,ipt->jpt", vectors / np.sqrt(values)[:, None], responses))
             moments += np.einsum("aj...,bj...->ab...", whitened, whitened)
@@ -180,7 +188,10 @@ class NormalMarginal:
         by_means = (xr - (times(factor, effects) @ self.zx.swapaxes(1, 2)).sum(axis=0)) * weight[:, None]
         # Multiplying σ and Λ by one number only rescales the response, which gives σ's derivative from Λ's.
         by_sd = squares - count - excess.trace()
-        return value, np.column_stack([by_means, by_sd, self.covariance.gradient(coordinates, excess)]), information
+        gradient = np.column_stack([by_means, by_sd, self.covariance.gradient(coordinates, excess)])
+        fitted = np.vecdot(products, sparsity.shares[:, None, None])
+        halves = [by_means, squares - fitted.trace(), self.covariance.gradient(coordinates, fitted)]
+        return _Parts(value, gradient, information, -2 * np.column_stack(halves))
 
 
 def _cross_products(fixed: Independent, design: RandomDesign, rows: Rows, y: Floats, cells: Sums) -> list[Floats]:

@@ -14,14 +14,14 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from verosim.arrays import Floats, Integers
-from verosim.errors import InputError
 from verosim.numerics.ranks import dense_ranks
+from verosim.numerics.sparse_cholesky import Pattern
 from verosim.numerics.sums import Sums
 
-MAX_CROSSED = 3_000
-MAX_LINKS = 30_000_000
 _MANY_LINKS, _SPARSE_SHARE = 100_000, 0.05
-"""A sparse product is about twenty times slower for each entry than a dense one, and has a fixed cost."""
+"""A sparse factor is about twenty times slower for each entry than a dense one, and has a fixed cost."""
+_MOST_DENSE = 30_000_000
+"""Numbers in the dense blocks of all components."""
 
 
 def components_of(clusters: Sequence[Integers]) -> Integers:
@@ -51,12 +51,11 @@ class Sparsity:
         if len(clusters) > 1:
             # One vast component among many tiny ones pads them all to its size, and they are better joined.
             joined = _places(0 * component, clusters, widths)
-            if _storage(1, *joined[1]) < _storage(component.max() + 1, *sizes):
+            if min(_storage(1, *joined[1]), _MOST_DENSE) < _storage(component.max() + 1, *sizes):
                 component, (places, sizes) = 0 * component, joined
         self.components, self.width = int(component.max()) + 1, widths[0]
         self.main_size, self.rest_size = sizes
         """Of each component: the main factor's clusters, and the other factors' effects."""
-        _check_size(self.components, self.main_size * self.width, self.rest_size)
 
         self.main_count = self.components * self.main_size
         main, self.rest_places = component * self.main_size + places[0], places[1:]
@@ -88,12 +87,14 @@ class Sparsity:
         return Sums(self.cells.spread(self.main.groups), self.main_count)
 
     @cached_property
-    def sparse_links(self) -> tuple[Integers, Integers] | None:
-        """Each main cluster and other effect that meet, if so few do that products should skip the others."""
-        pairs = self.main_count * self.rest_size
-        if self.components > 1 or pairs < _MANY_LINKS or len(self.links.groups) > _SPARSE_SHARE * pairs:
+    def pattern(self) -> Pattern | None:
+        """Of each cell's pairs of effects, where so few clusters meet that a sparse factor is the better one."""
+        links = self.main_count * self.rest_size
+        is_sparse = self.components == 1 and links >= _MANY_LINKS and len(self.links.groups) <= _SPARSE_SHARE * links
+        if not is_sparse and _storage(self.components, self.main_size, self.rest_size) <= _MOST_DENSE:
             return None
-        return np.divmod(np.unique(self.links.groups), self.rest_size)
+        rows, columns = np.triu_indices(len(self.index))
+        return Pattern(self.size, self.index[rows].ravel(), self.index[columns].ravel())
 
     def gather(self, vectors: Floats) -> Floats:
         """From (..., place) to (effect, ..., cell)."""
@@ -155,11 +156,3 @@ def _places(
 
 def _storage(components: int, main_size: int, rest_size: int) -> int:
     return int(components) * rest_size * (main_size + rest_size)
-
-
-def _check_size(components: int, main: int, rest: int) -> None:
-    if rest > MAX_CROSSED or _storage(components, main, rest) > MAX_LINKS:
-        raise InputError(
-            f"its clusters cross too much: {main:,} random effects are linked through {rest:,} others. The limits are "
-            f"{MAX_CROSSED:,} for the others and {MAX_LINKS:,} for the product. Use coarser clusters, or fewer slopes."
-        )

@@ -43,6 +43,7 @@ from verosim.kinds.splitting import seed_of
 from verosim.models.build import model_of
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.regression import Regression
+from verosim.progress import tracked
 from verosim.study.fit import AVERAGED
 
 _WITNESSES = 100_000
@@ -102,7 +103,7 @@ class Worker:
         return Recorder(self.done.tables, self.groups, name)
 
     def run(self) -> Done:
-        for name in self.workload.models:
+        for name in tracked(self.workload.models, "models"):
             self._fit(name)
         if not self.task.share:
             self._test_nested()
