@@ -182,7 +182,8 @@ def test_a_normal_model_with_a_row_to_each_cluster_fails():
     assert fit(drawn("normal", clusters=20, size=1), "normal").diagnosis.reason == "confounded"
 
 
-def test_clusters_that_cross_too_much_are_refused():
+def test_clusters_that_cross_too_much_are_refused(monkeypatch):
+    monkeypatch.setattr("verosim.models.mixed.sparsity.MAX_LINKED", 1000)
     rng = np.random.default_rng(1)
     table = pd.DataFrame(
         {"a": rng.integers(4000, size=20_000), "b": rng.integers(4000, size=20_000), "y": rng.normal(size=20_000)}

@@ -223,11 +223,12 @@ def test_repeated_rows_are_pooled_without_changing_the_likelihood(formula):
 
 
 @pytest.mark.parametrize("family", ["normal", "poisson"])
-def test_sparse_products_give_the_dense_fit(family, monkeypatch):
+def test_a_sparse_factor_gives_the_dense_fit(family, monkeypatch):
     table, rng = drawn(family, clusters=90, size=5), np.random.default_rng(2)
     table["item"] = rng.integers(40, size=len(table))
     table["y"] += (table["item"] % 3) * (1 if family == "normal" else rng.poisson(1, len(table)))
     dense = fit(table, family, "~ x + (1 | site) + (1 | item)")
+    limits = dense.intervals()[["lower", "upper"]]
     for name, value in {
         "sparsity._MANY_LINKS": 0,
         "sparsity._SPARSE_SHARE": 1,
@@ -236,6 +237,7 @@ def test_sparse_products_give_the_dense_fit(family, monkeypatch):
     }.items():
         monkeypatch.setattr(f"verosim.models.mixed.{name}", value)
     found = fit(table, family, "~ x + (1 | site) + (1 | item)")
-    assert found.fits.model.marginal.pieces[0].sparsity.sparse_links
+    assert found.fits.model.marginal.pieces[0].sparsity.pattern
     assert (found.status, found.loglik) == ("ok", pytest.approx(dense.loglik, abs=1e-7))
     np.testing.assert_allclose(found.estimates()[["estimate", "se"]], dense.estimates()[["estimate", "se"]], 1e-3)
+    np.testing.assert_allclose(found.intervals()[["lower", "upper"]], limits, 1e-3, 1e-4)

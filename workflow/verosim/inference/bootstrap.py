@@ -13,6 +13,7 @@ from verosim.inference.maxima import Maxima
 from verosim.inference.peaks import outcomes, search
 from verosim.models.interface import Model
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.secants import climb_roughly
 from verosim.numerics.unfolding import climb_unfolded
 from verosim.progress import tracked
 from verosim.study.fit import MAX_REFITS
@@ -85,7 +86,9 @@ class Bootstrap:
         fitted = np.tile(self.theta, (draws.members, 1))
         # From a boundary there is no slope to follow back, so those refits start as the fit itself did.
         first, others = (fitted, [usual]) if self.is_peak else (usual, [fitted, *further])
-        if (pivots := draws.coefficients.pivots) is None:
+        if draws.geometry.edges:
+            optimum = climb_roughly(draws.search_objective, first, draws.geometry.obstacles, _REFIT_TOLERANCE)
+        elif (pivots := draws.coefficients.pivots) is None:
             optimum = search(draws, draws.objective, members, [first], _REFIT_TOLERANCE).optimum
         else:
             obstacles, others, log_sds = draws.geometry.obstacles, [usual], list(draws.geometry.log_sds)

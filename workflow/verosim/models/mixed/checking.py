@@ -3,17 +3,15 @@
 import numpy as np
 
 from verosim.datasets.sample import Sample
-from verosim.errors import InputError
 from verosim.models.independent.structure import Structure
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.effects import terms_of
 from verosim.models.mixed.integration import is_exact
+from verosim.models.mixed.sparsity import MAX_LINKED
 from verosim.models.rows import Rows
 from verosim.numerics.ranks import lexical_order
 from verosim.study.model_settings import ModelSettings
 
-MAX_LINKED = 8_000
-"""Effects that are left to a dense factor, of which a search holds several at once: 0.5 GB each."""
 _USUAL_NODES = 9
 _GRADIENT_PASSES = 5
 """Over the rows, for one gradient of Laplace's approximation: the mode's steps and the third derivatives."""
@@ -22,17 +20,9 @@ _GRADIENT_PASSES = 5
 def checked_design(structure: Structure, settings: ModelSettings, sample: Sample) -> RandomDesign:
     design = RandomDesign(terms_of(structure, settings, sample, np.ones(structure.size)))
     if len(design.factors) > 1 and sum(len(each.names) * len(each.factor.levels) for each in design.terms) > MAX_LINKED:
-        pattern = design.sparsity(lexical_order(design.keys, len(sample))).pattern
-        check_linked(pattern.widest if pattern else 0)
+        # Refuses clusters that cross too much.
+        _ = design.sparsity(lexical_order(design.keys, len(sample))).pattern
     return design
-
-
-def check_linked(core: int) -> None:
-    if core > MAX_LINKED:
-        raise InputError(
-            f"its effects cross too much: {core:,} of them are all linked, and the limit is {MAX_LINKED:,}. "
-            "Use coarser clusters, or fewer slopes."
-        )
 
 
 def relative_work(structure: Structure, settings: ModelSettings, sample: Sample, design: RandomDesign) -> float:

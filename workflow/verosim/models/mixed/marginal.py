@@ -73,6 +73,10 @@ class Marginal:
         """Of the nodes, in all dimensions."""
         return len(self.rule.log_weights) if self.rule else 1
 
+    @property
+    def is_sparse(self) -> bool:
+        return any(piece.sparsity.pattern for piece in self.pieces)
+
     def with_rule(self, rule: Rule) -> "Marginal":
         """Another quadrature, which shares these pieces and starts from their modes."""
         other = copy(self)

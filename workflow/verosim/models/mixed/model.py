@@ -45,6 +45,7 @@ from verosim.numerics.newton import climb
 from verosim.numerics.objective import Objective, Obstacles, Target
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.quadrature import gauss_hermite
+from verosim.numerics.secants import Secants, climb_roughly
 from verosim.study.model_settings import ModelSettings
 
 _LAPLACE_NOISE = 1e-8
@@ -54,6 +55,7 @@ _PILOT_ROWS, _PILOT_CLUSTERS, _LEAST_THINNING = 12_000, 300, 5
 """A sample with five times as many rows and clusters starts from the fit of so many."""
 _PILOT_TOLERANCE, _PILOT_STEPS, _PILOT_REACH = 0.1, 8, 2.0
 """That fit ends well within its own standard errors, in a few steps, and counts if it stays this near the start."""
+_NEARLY_CONVERGED = 1e-8
 _WRAPPING_SD = 0.8
 """In radians. Of narrower effects, not one in ten thousand passes half a turn."""
 _COLLAPSED_SD = -12.0
@@ -169,7 +171,16 @@ class Mixed(Regression):
 
     @cached_property
     def search_objective(self) -> Objective:
-        return self.objective if self.is_normal else self._pooled_marginal.for_searches()
+        found = self.objective if self.is_normal else self._pooled_marginal.for_searches()
+        return Secants(found) if self.objective.is_sparse and self.members == 1 else found
+
+    def first_starts(self, members: Integers) -> list[Floats]:
+        """Where each gradient takes a large factor, those of a Hessian are saved for the last step."""
+        (start,) = super().first_starts(members)
+        if not isinstance(self.search_objective, Secants):
+            return [start]
+        found = climb_roughly(self.search_objective, start, self.geometry.obstacles, _NEARLY_CONVERGED)
+        return [found.theta if found.ending[0] == Ending.PEAK else start]
 
     def restricted(self) -> Self | None:
         return replace(self, is_restricted=True) if self.is_normal and not self.is_restricted else None

@@ -74,6 +74,10 @@ class NormalMarginal:
         zz, zx, zy, xx, xy, yy = _cross_products(fixed, design, rows, y, sparsity.cells)
         return NormalMarginal(fixed, covariance, sparsity, count, constant, zz, zx, zy, xx, xy, yy)
 
+    @property
+    def is_sparse(self) -> bool:
+        return bool(self.sparsity.pattern)
+
     def restricted(self) -> Self:
         return replace(self, is_restricted=True)
 

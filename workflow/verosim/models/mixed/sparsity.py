@@ -14,10 +14,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from verosim.arrays import Floats, Integers
+from verosim.errors import InputError
 from verosim.numerics.ranks import dense_ranks
 from verosim.numerics.sparse_cholesky import Pattern
 from verosim.numerics.sums import Sums
 
+MAX_LINKED = 8_000
+"""Effects that are left to a dense factor, of which a search holds several at once: 0.5 GB each."""
 _MANY_LINKS, _SPARSE_SHARE = 100_000, 0.05
 """A sparse factor is about twenty times slower for each entry than a dense one, and has a fixed cost."""
 _MOST_DENSE = 30_000_000
@@ -94,7 +97,9 @@ class Sparsity:
         if not is_sparse and _storage(self.components, self.main_size, self.rest_size) <= _MOST_DENSE:
             return None
         rows, columns = np.triu_indices(len(self.index))
-        return Pattern(self.size, self.index[rows].ravel(), self.index[columns].ravel())
+        pattern = Pattern(self.size, self.index[rows].ravel(), self.index[columns].ravel())
+        check_linked(pattern.widest)
+        return pattern
 
     def gather(self, vectors: Floats) -> Floats:
         """From (..., place) to (effect, ..., cell)."""
@@ -156,3 +161,11 @@ def _places(
 
 def _storage(components: int, main_size: int, rest_size: int) -> int:
     return int(components) * rest_size * (main_size + rest_size)
+
+
+def check_linked(core: int) -> None:
+    if core > MAX_LINKED:
+        raise InputError(
+            f"its effects cross too much: {core:,} of them are all linked, and the limit is {MAX_LINKED:,}. "
+            "Use coarser clusters, or fewer slopes."
+        )
