@@ -94,9 +94,11 @@ def deviance_at(fits: Fits, members: Integers, target: Target, values: Floats) -
         return found
     stiffness, target = (_STIFFNESS / np.minimum(maxima.spread(gradient)[0], size))[moving], selected(target, moving)
     objective = penalised(renumbered(model.search_objective, members[moving]), target, values[moving], stiffness)
-    # From a boundary there is no slope to follow back.
-    start = np.where(maxima.is_peak[:, None], maxima.theta, maxima.start)[moving]
-    best = climb_unfolded(model.coefficients.pivots, objective, start, model.geometry.obstacles, 1e-6, held=target)
+    # From a boundary there is no slope to follow back. A separation had one before its last drift.
+    start = np.where(maxima.is_regular[:, None], maxima.theta - maxima.drift, maxima.start)[moving]
+    best = climb_unfolded(
+        model.coefficients.pivots, objective, start, model.geometry.obstacles, 1e-6, held=target, value_only=True
+    )
     miss = target(best.theta, np.arange(len(moving)), order=0).value - values[moving]
     found[moving] = np.maximum(2 * (maxima.value[moving] - best.value) + stiffness * miss**2, 0)
     return found

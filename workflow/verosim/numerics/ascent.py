@@ -181,7 +181,8 @@ class Ascent:
         is_gain: Flags = trial.is_finite & (trial.value > needed)
         if not is_gain.all():
             self.infeasible_steps[active] += ~trial.is_finite
-            self._correct(active, point, trial, needed, is_gain)
+            if not self.held:
+                self._correct(active, point, trial, needed, is_gain)
             active, point, trial = active[is_gain], point[is_gain], Evaluation(*(each[is_gain] for each in trial))
         is_new = trial.value > self.milestone[active] + _MILESTONE
         self.milestone[active[is_new]] = trial.value[is_new]

@@ -47,10 +47,11 @@ def climb_unfolded(
 ) -> Optimum:
     """As `climb`, which it is without `pivots`. Each search's scale is smaller by e to the power of its depth.
 
-    `rough` is the objective with a cheaper Hessian, which leaves the exact one a step or two.
+    `rough` is the objective with a cheaper Hessian, which leaves the exact one a step or two. `held` is the target
+    that it penalises. Among the factor's entries, the way back to that target's value is plain; elsewhere it is not.
     """
     if pivots is None:
-        return climb(objective, start, obstacles, tolerance, trust_radius, held=held, **options)
+        return climb(objective, start, obstacles, tolerance, trust_radius, **options)
     unfolding = Unfolding(pivots, np.full(len(start), _SCALE) * np.exp(-np.minimum(depths, _DEEPEST)))
     point, radius = unfolding.start(start), trust_radius * _CAUTION
     if rough:

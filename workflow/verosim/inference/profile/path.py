@@ -42,7 +42,6 @@ class Path(ProfilePoints):
         self.far = Point(*np.full((3, len(which)), np.nan))
         """The first point outside, if there has been one."""
         self.found, self.is_level = np.full(len(which), np.inf), np.zeros(len(which), bool)
-        self.is_cautious = self.geometry.is_nonlinear or self.geometry.keeps_to_branch
         self._unsettled = np.arange(len(which))
         if earlier:
             self._resume(earlier)
@@ -105,7 +104,10 @@ class Path(ProfilePoints):
                 return
             self.stride = np.fmax(self.stride, _LEAST_STRIDE * (self.near.position - np.maximum(self.origin, at_start)))
             last = self.near.take(active)
-            point, is_certain = self._point(active, np.fmax(last.aim + stride[active], least_aim[active]), True)
+            aim = np.fmax(last.aim + stride[active], least_aim[active])
+            # Back from infinity the limit is near the start, which a long stride would pass by many standard errors.
+            is_returning = self.sides.is_unlimited[self.which[active]] & (last.aim < at_start[active])
+            point, is_certain = self._point(active, np.where(is_returning, np.fmin(aim, at_start[active]), aim), True)
             scales = (values[active] for values in (self.wanted, self.origin, self.unit, stride, horizon))
             step = Step(last, point, is_certain, *scales)
 

@@ -60,7 +60,7 @@ class ProfilePoints:
         self.wanted = goal + slack
         """The root deviance past which a point is outside."""
         self.maxima, self.origin, self.geometry = sides.maxima.take(which), sides.origin[which], sides.model.geometry
-        self.unit = sides.unit[which]
+        self.unit, self.is_cautious = sides.unit[which], self.geometry.is_nonlinear or self.geometry.keeps_to_branch
         self.stride = np.clip(np.sqrt(sides.variance[which]), 0.05 * self.unit * ~self.maxima.is_peak, self.unit)
         self.level_until = np.full(len(which), -np.inf)
         self.inside = self.maxima.theta.copy()
@@ -186,7 +186,7 @@ class ProfilePoints:
 
     def _maximise(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
         """A stiff penalty makes a narrow valley and short steps, so a long way is first gone under a soft one."""
-        if not self.geometry.is_nonlinear and not self.geometry.keeps_to_branch:
+        if not self.is_cautious:
             start = start.copy()
             lag = aim - self.sides.target(start, self.which[active], order=0).value
             if len(far := np.flatnonzero(np.abs(lag) > self.stride[active])):
@@ -204,7 +204,8 @@ class ProfilePoints:
         target = selected(sides.target, which)
         objective = penalised(renumbered(sides.objective, which), target, aim, stiffness)
         trust_radius = np.maximum(FIRST_RADIUS, np.abs(aim - self.origin[active]) / self.unit[active])
-        value_only = is_soft or bool(self.geometry.log_sds)
+        # Only a search that runs on can bring a coefficient back from its limit, where no fresh one will.
+        value_only = is_soft or not self.is_cautious
         tolerance = _SOFT_TOLERANCE if is_soft else _TOLERANCE + (0 if value_only else obstacles.noise)
         # A variance or a correlation that is aimed far out needs entries that are small, and yet not 0.
         depths = np.maximum(np.abs(aim - sides.at_start[which]) - _VISIBLE_SD, 0) * sides.is_of_variances[which]
@@ -217,7 +218,7 @@ class ProfilePoints:
             tolerance,
             trust_radius,
             depths,
-            held=None if sides.is_straight[which].all() else target,
+            held=target,
             iterations=iterations,
             value_only=value_only,
         )

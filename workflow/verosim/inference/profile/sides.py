@@ -25,8 +25,7 @@ class Sides:
         self.model, self._target, self.requests = model, target, np.tile(requests, 2)
         self.members, self.signs = members[self.requests], np.repeat([-1.0, 1.0], len(requests))
         self.maxima, self.objective = maxima.take(self.members), renumbered(model.search_objective, self.members)
-        self.origin, self.gradient, bends = self.target(self.maxima.theta, np.arange(len(self.members)))
-        self.is_straight = ~bends.any(axis=(1, 2))
+        self.origin, self.gradient, _ = self.target(self.maxima.theta, np.arange(len(self.members)))
         self.variance, self.is_unlimited = self.maxima.spread(self.gradient)
         self.unit = np.linalg.norm(self.gradient, axis=1)
         """A noticeable change of each target."""
