@@ -81,6 +81,9 @@ class Ascent:
                 active = self._barrier_step(active, curvature)
                 continue
             is_over = self._finish(active, previous, curvature)
+            if self.value_only:
+                is_reached = self._has_value(active, previous, curvature)
+                optimum.ending[active[is_reached]], is_over = Ending.PEAK, is_over | is_reached
             self._adjust_flat_directions(active, step, decrement / previous, curvature)
             if is_over.any():
                 active, step, is_cut = (each[~is_over] for each in (active, step, is_cut))
@@ -113,16 +116,17 @@ class Ascent:
         self.step_factor[active] = factor = np.where(is_gain, np.minimum(8 * factor, 1), factor / 5)
         return np.asarray(active[factor > 10 * _LEAST_RADIUS])
 
+    def _has_value(self, active: Integers, previous: Floats, curvature: Curvature) -> Flags:
+        """On a way back from infinity the function bends upwards, however little. Noise hides that."""
+        decrement = self.optimum.decrement[active]
+        tolerance = self.tolerance + self.noise * (decrement > previous / _QUICK_SHRINKAGE)
+        is_concave = curvature.values[:, 0] > -(_UPWARD_CURVATURE if self.noise else _PEAK_CURVATURE**2)
+        return np.asarray((decrement < tolerance) & is_concave | (decrement < _NO_GAIN))
+
     def _finish(self, active: Integers, previous: Floats, curvature: Curvature) -> Flags:
         """Which searches are over, given the previous decrement."""
         optimum = self.optimum
         decrement = optimum.decrement[active]
-        if self.value_only:
-            tolerance = self.tolerance + self.noise * (decrement > previous / _QUICK_SHRINKAGE)
-            is_reached: Flags = (decrement < tolerance) & (curvature.values[:, 0] > -_UPWARD_CURVATURE)
-            is_reached |= decrement < _NO_GAIN
-            optimum.ending[active[is_reached]] = Ending.PEAK
-            return is_reached
         is_level = decrement < _LEVEL_GAIN + 1e-12 * np.abs(optimum.value[active])
         if not (is_level | (decrement < self.tolerance)).any():
             return is_level

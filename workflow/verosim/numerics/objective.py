@@ -64,6 +64,22 @@ def renumbered(objective: Objective, numbers: Integers) -> Objective:
     return chosen
 
 
+def remembering(objective: Objective) -> Objective:
+    """The objective with each function's last Hessian kept, since a search often starts where the one before ended."""
+    last: dict[int, tuple[Floats, Evaluation]] = {}
+
+    def evaluate(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        if order < 2 or barrier:
+            return objective(theta, which, order=order, barrier=barrier)
+        known = [last.get(number) for number in which]
+        new = [place for place, each in enumerate(known) if not (each and np.array_equal(each[0], theta[place]))]
+        for place, *parts in zip(new, *objective(theta[new], which[new]), strict=True) if new else ():
+            known[place] = last[which[place]] = theta[place].copy(), Evaluation(*parts)
+        return Evaluation(*map(np.array, zip(*(each[1] for each in known if each), strict=True)))
+
+    return evaluate
+
+
 def selected(target: Target, numbers: Integers) -> Target:
     """The target whose function i is the given one's function `numbers[i]`."""
 

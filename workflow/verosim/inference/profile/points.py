@@ -13,7 +13,7 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.profile.sides import Sides
 from verosim.numerics.ascent import FIRST_RADIUS
-from verosim.numerics.objective import Obstacles, penalised, renumbered, selected
+from verosim.numerics.objective import Obstacles, penalised, remembering, renumbered, selected
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.unfolding import climb_unfolded
 
@@ -65,6 +65,7 @@ class ProfilePoints:
         self.level_until = np.full(len(which), -np.inf)
         self.inside = self.maxima.theta.copy()
         """The coordinates of the last point inside the interval."""
+        self._objective = remembering(renumbered(sides.objective, which))
         self._scatterings = np.zeros(len(which), int)
         self._stalls = np.zeros(len(which), int)
         self._has_branches = np.zeros(len(which), bool)
@@ -202,10 +203,9 @@ class ProfilePoints:
         sides, which = self.sides, self.which[active]
         stiffness = self.stiffness[active] * (_SOFTENING if is_soft else 1)
         target = selected(sides.target, which)
-        objective = penalised(renumbered(sides.objective, which), target, aim, stiffness)
+        objective = penalised(renumbered(self._objective, active), target, aim, stiffness)
         trust_radius = np.maximum(FIRST_RADIUS, np.abs(aim - self.origin[active]) / self.unit[active])
-        # Only a search that runs on can bring a coefficient back from its limit, where no fresh one will.
-        value_only = is_soft or not self.is_cautious
+        value_only = not self.geometry.is_nonlinear
         tolerance = _SOFT_TOLERANCE if is_soft else _TOLERANCE + (0 if value_only else obstacles.noise)
         # A variance or a correlation that is aimed far out needs entries that are small, and yet not 0.
         depths = np.maximum(np.abs(aim - sides.at_start[which]) - _VISIBLE_SD, 0) * sides.is_of_variances[which]
