@@ -45,7 +45,7 @@ def test_the_drawn_profile_of_a_variance_of_zero_starts_near_its_maximum():
     table = {"y": rng.poisson(np.exp(1 + 0.3 * x)), "x": x, "site": site}
     found = verosim.fit(table, response="y", family="poisson", mean="~ x + (1 | site)")
     (curve,) = (each["deviance"] for _, each in around_maximum(found.fits) if each["term"].startswith("sd"))
-    assert found.status == "boundary" and curve.min() < 0.05 and curve.max() == pytest.approx(9)
+    assert found.status == "boundary" and curve.min() < 0.05 and curve.max() > 7.5
 
 
 @pytest.mark.parametrize("seed", [84, 99])

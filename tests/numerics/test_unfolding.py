@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from verosim.numerics.objective import Evaluation, Obstacles
+from verosim.numerics.objective import Evaluation, Obstacles, penalised
 from verosim.numerics.optimum import Ending
 from verosim.numerics.unfolding import climb_unfolded
 
@@ -47,3 +47,23 @@ def test_a_singular_maximum_is_found_sooner_than_by_logarithms(spreads, angle):
     np.testing.assert_allclose(factor @ factor.T, expected, rtol=1e-5, atol=1e-6)
     assert found.ending[0] == (Ending.PEAK if min(spreads) > 1 else Ending.ASYMPTOTE)
     assert len(calls) < len(by_logs) or min(spreads) > 1
+
+
+def test_a_correlation_stays_where_it_is_held_while_its_variance_vanishes():
+    """The data want the opposite sign, so the best is no second effect. The first then has its own variance less 1."""
+
+    def cotangent(theta, which, *, order=2):
+        value, shrunk = theta[:, 2] * np.exp(-theta[:, 1]), np.exp(-theta[:, 1])
+        hessian = np.zeros((1, 3, 3))
+        hessian[:, 1, 1], hessian[:, 1, 2], hessian[:, 2, 1] = value, -shrunk, -shrunk
+        return Evaluation(value, np.column_stack([0 * value, -value, shrunk]), hessian)
+
+    scatter, aim = np.array([[2.5, -1e-3], [-1e-3, 0.7]]), np.ones(1)
+    held = penalised(objective_of(scatter, []), cotangent, aim, np.full(1, 1e3))
+    start = np.array([[np.log(0.5), np.log(0.5), 0.5]])
+    with np.errstate(all="ignore"):
+        found = climb_unfolded(PIVOTS, held, start, Obstacles(), 1e-6, held=cotangent, value_only=True)
+    factor = factor_of(found.theta[0])
+    assert factor[1, 1] < 2e-4
+    assert factor[1, 0] / factor[1, 1] == pytest.approx(1, abs=1e-3)
+    assert factor[0, 0] ** 2 == pytest.approx(1.5, abs=0.01)

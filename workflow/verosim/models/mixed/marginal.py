@@ -150,7 +150,9 @@ class Marginal:
         self, number: int, theta: Floats, which: Integers, barrier: float
     ) -> Iterator[tuple[slice, ModeSearch, Mode]]:
         piece, recent = self.pieces[number], self._recent[number]
-        places = np.hstack([theta[:, : self.size], self.covariance.factor(theta[:, self.size :])[*self.covariance.entries].T])
+        places = np.hstack(
+            [theta[:, : self.size], self.covariance.factor(theta[:, self.size :])[*self.covariance.entries].T]
+        )
         tolerance = _QUADRATURE_TOLERANCE if self.has_analytic_hessian else _LAPLACE_TOLERANCE
         for first in range(0, len(theta), step := self._points_at_once(piece, self.count)):
             points = slice(first, first + step)
@@ -212,7 +214,9 @@ class _Recent:
         self._added = 0
 
     def nearest(self, members: Integers, points: Floats) -> Floats:
-        return np.asarray(self.modes[members, np.abs(self.points[members] - points[:, None]).sum(axis=2).argmin(axis=1)])
+        return np.asarray(
+            self.modes[members, np.abs(self.points[members] - points[:, None]).sum(axis=2).argmin(axis=1)]
+        )
 
     def add(self, members: Integers, points: Floats, modes: Floats) -> None:
         slots = (self._added + np.arange(len(members))) % self.modes.shape[1]
