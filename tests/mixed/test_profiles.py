@@ -1,4 +1,4 @@
-"""Profiles beside a singular covariance, against SciPy's searches of the dense normal likelihood from several starts."""
+"""Profiles beside a singular covariance, against SciPy's searches of the dense likelihood from several starts."""
 
 import numpy as np
 import pytest

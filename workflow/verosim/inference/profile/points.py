@@ -145,7 +145,7 @@ class ProfilePoints:
         return np.asarray(np.abs(travel).max(axis=1, initial=0) > 2 * _VISIBLE_SD)
 
     def _elsewhere(self, active: Integers, theta: Floats, is_peak: Flags | bool = True) -> Floats:
-        """Where to seek another branch: at the model's start, or for a standard deviation at its opposite correlations."""
+        """Where to seek another branch: at the model's start, or for an sd at its opposite correlations."""
         coefficients, which = self.sides.model.coefficients.printed, self.which[active]
         if not coefficients.correlated:
             return np.asarray(self.maxima.start[active])
