@@ -4,6 +4,7 @@ It is no distribution until the baseline has been estimated, which models/cox do
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -23,7 +24,7 @@ _FOLLOWED = 0.9
 class Cox(SpecialFamily):
     name = "cox"
     parameters = (Parameter("hazard", "log", moves="hazard", measure="hazard_ratio", sign=-1, has_intercept=False),)
-    support = NON_NEGATIVE
+    support = replace(NON_NEGATIVE, is_waiting=True)
     kinds = ("fit",)
     for_other_kinds = "It has only a partial likelihood. A weibull has a whole one, and proportional hazards too."
     has_tails = True

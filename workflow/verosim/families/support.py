@@ -29,6 +29,8 @@ class Support:
     """The values, if they are categories and not amounts."""
     names: tuple[str, ...] = ()
     """Of the levels, if they have no order."""
+    is_waiting: bool = False
+    """Whether the values are surely times to an event, even if none is censored."""
 
     @property
     def is_ordered(self) -> bool:

@@ -207,12 +207,11 @@ class ProportionalHazards(Special):
     def etas(self, theta: Floats, source: Integers) -> list[Floats]:
         return [*super().etas(theta, source), 1.0 * self.strata[source]]
 
-    def _hazards(self, theta: Floats) -> list[Hazards]:
-        """At a point for each member."""
-        return list(map(Hazards, self.sets, self.etas(theta, self.rows.source)[0]))
+    def _fitted(self, theta: Floats) -> Hazards:
+        return Hazards(self.sets[0], self.etas(theta, self.rows.source)[0][0])
 
     def family_at(self, theta: Floats) -> Family:
-        return Estimated(self._hazards(theta[None])[0])
+        return Estimated(self._fitted(theta[None]))
 
     def with_own_curves(self, covariate: str) -> Self:
         return replace(self, own_curves=(covariate,))
@@ -242,12 +241,12 @@ class ProportionalHazards(Special):
         """Martingale residuals."""
         if (self.rows.weights != 1).any():
             return self.over(self.recorder.rows).predictive(theta, rng)
-        hazards = self._hazards(theta)
-        logs, errors = np.array([(each.logs, each.sets.is_event - each.expected) for each in hazards]).swapaxes(0, 1)
-        return Errors.of(Poisson(), self.rows, [logs], errors, {})
+        logs = self.likely_etas(theta, rng)[0]
+        errors = [sets.is_event - Hazards(sets, each).expected for sets, each in zip(self.sets, logs, strict=True)]
+        return Errors.of(Poisson(), self.rows, [logs], np.array(errors), {})
 
     def row_estimates(self, theta: Floats) -> tuple[Floats, Floats]:
-        expected = self._hazards(theta)[0].expected
+        expected = self._fitted(theta).expected
         return expected[None], (self.sets[0].is_event - expected)[None]
 
 

@@ -211,7 +211,7 @@ class Worker:
         if workload.settings.average or (self.is_drawn and is_traceable(fits)):
             self._kept[name] = fits
         if self.is_drawn:
-            self._draw_fit(name, fits, engine)
+            self._draw_fit(name, fits, survey, engine)
 
     def _ranked(self) -> pd.DataFrame:
         return by_information(self.done.tables.frame(schema.Models), self.sample.trials is not None)
@@ -249,10 +249,12 @@ class Worker:
                 for columns in checker.lack_of_fit.plots(checker.fitted, checker.residuals, picked):
                     self._recorder(name).add(schema.Trends, columns, member)
 
-    def _draw_fit(self, name: str, fits: Fits[Regression], engine: LikelihoodEngine) -> None:
+    def _draw_fit(self, name: str, fits: Fits[Regression], survey: Survey, engine: LikelihoodEngine) -> None:
         recorder, centre = self._recorder(name), self.workload.centres[name]
         recorder.curves(self.workload, fits.model, self.grid, engine)
         for columns in self.display.by_level(fits, means.own_factors(fits.model, self.grid), self.level):
+            recorder.add(schema.LevelCdf, columns, 0)
+        for columns in self.display.adjusted(survey, engine, self.workload.two_valued):
             recorder.add(schema.LevelCdf, columns, 0)
         for columns in forest(fits, self.grid, self.level):
             recorder.add(schema.Studies, columns, 0)
@@ -273,7 +275,7 @@ class Worker:
 
     def _draw_data(self) -> None:
         add, group = self.done.tables.add, self.groups[0]
-        add(shared.Observations, self.display.observations(self.grid), group=group)
+        add(shared.Observations, self.display.observations(self.grid, self.workload.models.values()), group=group)
         add(schema.Cdf, self.display.empirical_cdf(), group=group)
         for columns in self.display.by_level(None, self.grid.factors, self.level):
             add(schema.LevelCdf, columns, group=group)
