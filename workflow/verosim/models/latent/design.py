@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Flags, Floats, Integers
 from verosim.models.independent.inputs import Inputs
 from verosim.models.independent.model import Independent
 from verosim.models.independent.small_sample import is_normal_linear
@@ -30,6 +30,7 @@ from verosim.models.mixed.integration import is_exact
 from verosim.models.rows import Rows
 from verosim.numerics.sparse_cholesky import Pattern
 
+_LEAST_NUGGET, _NEAR_LEAST = 1e-3, 3.0
 _LITTLE_INFORMATION = 0.6
 """For each effect, in its predictor's unit: more than two binary rows have, or a count of mean 0.5."""
 
@@ -255,8 +256,19 @@ class LatentDesign:
         for term, at in self.terms.items():
             limits[:, at.coordinates] = term.limits(self.units[term.predictor])
         if self.nugget is not None:
-            limits[0, self.nugget] = np.log(LEAST_SD * self.units[0])
+            limits[0, self.nugget] = np.log(self._least_nugget * self.units[0])
         return limits
+
+    @property
+    def _least_nugget(self) -> float:
+        """In its unit. Rounding grows with its precision over that of the steps from one effect to the next."""
+        y = self.fixed.sample.lower
+        steps = [np.diff(np.bincount(each.effects, y) / np.bincount(each.effects)).std() for each in self.processes]
+        return max(_LEAST_NUGGET * min(1, min(steps) / y.std()), LEAST_SD / 10) if steps and y.std() else LEAST_SD
+
+    def is_vanishing(self, theta: Floats) -> Flags:
+        """By printed coordinate: whether it is the logarithm of an sd near its least."""
+        return np.asarray(theta[: self.printed] < self._limits[0] + _NEAR_LEAST)
 
     @property
     def log_scales(self) -> tuple[int, ...]:

@@ -27,6 +27,7 @@ from verosim.numerics.objective import Evaluation
 
 _REMEMBERED_EFFECTS, _REMEMBERED_MODES = 10_000_000, 24
 _FIRST_VARIANCE = 0.1
+_FAINT_CURVATURE = 0.01
 
 
 class _Solved(NamedTuple):
@@ -212,6 +213,10 @@ class Laplace:
             hessian = differences.hessian_from(gradient[None], moved, places)[0]
         if has_closed_form:
             hessian[np.ix_(lead, lead)] = -self.information(mode)
+        # There the likelihood is linear in the variance, and a difference would show only rounding.
+        faint = np.flatnonzero(self.design.is_vanishing(joint.theta))
+        faint = faint[np.abs(hessian[faint, faint]) < _FAINT_CURVATURE]
+        hessian[faint, faint] = 2 * gradient[faint]
         return hessian
 
     def _gradient_beside(self, known: Mode, joint: Joint) -> Floats:
