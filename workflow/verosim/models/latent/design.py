@@ -31,8 +31,8 @@ from verosim.models.rows import Rows
 from verosim.numerics.sparse_cholesky import Pattern
 
 _LEAST_NUGGET, _NEAR_LEAST = 1e-3, 3.0
-_LITTLE_INFORMATION = 0.6
-"""For each effect, in its predictor's unit: more than two binary rows have, or a count of mean 0.5."""
+_LITTLE_INFORMATION = 1.3
+"""For each effect, in its predictor's unit: more than five binary rows have, or a count of mean 1."""
 
 
 class Placed(NamedTuple):

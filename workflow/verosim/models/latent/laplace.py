@@ -28,6 +28,8 @@ from verosim.numerics.objective import Evaluation
 _REMEMBERED_EFFECTS, _REMEMBERED_MODES = 10_000_000, 24
 _FIRST_VARIANCE = 0.1
 _FAINT_CURVATURE = 0.01
+_FEW_COORDINATES = 6
+"""For so few, the steps that an exact Hessian saves pay for it."""
 
 
 class _Solved(NamedTuple):
@@ -203,7 +205,8 @@ class Laplace:
 
     def _hessian(self, mode: Mode, gradient: Floats) -> Floats:
         joint, lead = mode.joint, self.integrand.linear[0].places
-        has_closed_form = (self.design.is_exact or self.is_rough) and not self.is_held[lead].any()
+        is_rough = self.is_rough and len(lead) > _FEW_COORDINATES
+        has_closed_form = (self.design.is_exact or is_rough) and not self.is_held[lead].any()
         places = np.setdiff1d(np.flatnonzero(~self.is_held), lead if has_closed_form else [])
         moved = np.empty((len(places), len(gradient)))
         for number, point in enumerate(differences.shifted(joint.theta[None], places)):
