@@ -30,8 +30,10 @@ class Frailty(ProportionalHazards, WithEffects):
         """A row's risk is its mean given the data. In small clusters the mode is lower, and the baseline too high."""
         conditional, count = self.conditional(theta), self.design.sparse.size
         trial, precision, integrand = conditional.mode.trial, conditional.mode.precision, self._over_sample
-        halves = precision.sparse_row_covariances().get((0, 0), 0.0) / 2
-        skew = precision.solve(integrand.to_effects({0: halves * trial.rows.second[0, 0]}))
+        bends = trial.rows.second[0, 0]
+        halves = precision.sparse_row_covariances().get((0, 0), 0 * bends) / 2
+        # What all the rows share is the baseline's.
+        skew = precision.solve(integrand.to_effects({0: (halves - np.average(halves, weights=bends)) * bends}))
         (logs,) = integrand.shifted([trial.linear[0] + halves], skew)
         moves = np.zeros((integrand.size, self.design.width + count))
         moves[:, : conditional.slopes.shape[1]] = conditional.slopes
