@@ -80,3 +80,8 @@ def test_it_answers_only_on_this_computer_and_to_its_own_names(server, name, sta
     connection.request("GET", "/_preview/status", headers={"Host": f"{name}:8000"})
     assert connection.getresponse().status == status
     connection.close()
+
+
+def test_a_port_in_use_is_refused(server, tmp_path):
+    with pytest.raises(OSError):
+        PreviewServer(server.server_port, tmp_path)

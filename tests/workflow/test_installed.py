@@ -26,6 +26,8 @@ def call(*command, cwd=None):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
+    if not shutil.which("git"):
+        pytest.skip("Git is not installed")
     folder = tmp_path_factory.mktemp("repository")
     for name in SOURCES:
         shutil.copy(ROOT / name, folder)

@@ -9,7 +9,7 @@ import pytest
 from verosim.errors import InputError
 from verosim.site import quarto
 from verosim.site.installation import environment, find_quarto
-from workflow.studies import ROOT
+from workflow.studies import COUNTS, ROOT, TWO_ANALYSES, estimate
 
 LAUNCHER = "quarto.cmd" if os.name == "nt" else "quarto"
 # Pure Python, and published only as source.
@@ -74,3 +74,20 @@ def test_the_pins_install_without_a_compiler(system):
     resolved = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert resolved.returncode == 0, resolved.stderr
     assert "statsmodels==" in resolved.stdout
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows keeps names for devices")
+def test_an_analysis_is_not_named_after_a_device(new_study):
+    study = new_study(TWO_ANALYSES.replace("coin:", "Con:"), {"data/plots.csv": COUNTS})
+    assert "analyses.Con: a name becomes a folder, and Windows" in study.run("tables", fails=True)
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows locks a file that is open")
+def test_a_table_that_is_open_in_a_spreadsheet_is_named_and_made_once_it_is_closed(new_study):
+    study = new_study(TWO_ANALYSES, {"data/plots.csv": COUNTS})
+    study.run("tables")
+    study.edit("config.yaml", "successes: 7", "successes: 4")
+    with (study.path / "results/coin/estimates.csv").open("rb"):
+        assert "estimates.csv is denied. Close any program that has it open" in study.run("tables", fails=True)
+    study.run("tables")
+    assert estimate(study, "coin") == pytest.approx(0.4)

@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment
-from pydantic import ValidationError
 
 from verosim import families
+from verosim.api.arguments import settings_from
 from verosim.commands import SCAFFOLD
 from verosim.commands.guess import are_numbered_labels, comparable_families, is_block, usual_families
 from verosim.commands.question import Question, question_in, term
@@ -28,12 +28,9 @@ from verosim.kinds.fit.analysis import validate
 from verosim.kinds.interface import Context
 from verosim.study import strict_yaml
 from verosim.study.dataset import Dataset
-from verosim.study.explain import explain
 from verosim.study.fit import FitSettings
 from verosim.study.model import MAX_NAME
 from verosim.study.model_settings import ModelSettings
-
-Keys = TypeVar("Keys", Dataset, FitSettings)
 
 MAX_SUGGESTIONS = 12
 MAX_LEVELS = 30
@@ -183,14 +180,7 @@ def _value(text: str) -> Any:
 
 
 def _dataset(file: Path, reading: dict[str, Any]) -> Dataset:
-    return _validated(Dataset, {"path": str(file)} | reading)
-
-
-def _validated(kind: type[Keys], keys: dict[str, Any]) -> Keys:
-    try:
-        return kind.model_validate(keys)
-    except ValidationError as error:
-        raise InputError(*(each for fault in explain(error, keys, kind) for each in fault.problems)) from None
+    return settings_from(Dataset, {"path": str(file)} | reading)
 
 
 def _column(text: str, frame: pd.DataFrame) -> str:
@@ -208,7 +198,7 @@ def _settings(request: Request, question: Question, frame: pd.DataFrame, dataset
         success = column.cat.categories[1]
     trials = _column(trials, frame) if trials else None
     keys = {"response": response, "trials": trials, "success": success or None, "censored": question.censored}
-    return _validated(FitSettings, {"data": dataset} | keys)
+    return settings_from(FitSettings, {"data": dataset} | keys)
 
 
 def _status(frame: pd.DataFrame) -> Status | None:

@@ -1,5 +1,6 @@
 """The whole of config.yaml."""
 
+import os
 import re
 from collections.abc import Collection, Iterator
 from hashlib import sha256
@@ -44,6 +45,8 @@ def _names_a_folder(name: str) -> str:
             f"a name becomes a folder, so it takes up to {MAX_NAME} letters, digits, _ and -, "
             "and starts with a letter or digit. Other text belongs in a title."
         )
+    if os.name == "nt" and re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", name.lower()):
+        raise ValueError("a name becomes a folder, and Windows keeps this one for a device. Choose another.")
     return name
 
 

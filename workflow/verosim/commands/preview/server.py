@@ -1,6 +1,7 @@
 """Serve the site to this computer, with a script on each page that asks how the build stands."""
 
 import json
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -27,6 +28,8 @@ class Status:
 
 
 class PreviewServer(ThreadingHTTPServer):
+    allow_reuse_address = os.name != "nt"  # there, a second preview could share the port, and show the first study
+
     def __init__(self, port: int, site: Path) -> None:
         super().__init__((HOST, port), partial(_Handler, directory=site))
         self.site = site
@@ -42,6 +45,8 @@ class PreviewServer(ThreadingHTTPServer):
 
 class _Handler(SimpleHTTPRequestHandler):
     server: PreviewServer
+    # Windows' registry may call a script plain text, which a browser refuses to run.
+    extensions_map = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}  # noqa: RUF012
 
     def do_GET(self) -> None:
         path, edition = urlsplit(self.path).path, self.server.edition
