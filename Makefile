@@ -5,7 +5,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command 
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: site env docs from-r bench test crossings lint oldest pins reference
+.PHONY: site env docs from-r bench test quick windows crossings lint oldest pins reference
 
 site: env
 	@$(BIN)/verosim run
@@ -14,6 +14,20 @@ env: .venv/.packages
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+# The tests that take under a second each. If the slowest that it prints take longer: pytest --list-slow FILE.
+quick: env
+	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not slow" --durations 3
+
+# The tests, with the Windows build of Python under Wine. Those that need Quarto, a browser, Git or Slurm skip.
+# The script takes a checkout and Python's arguments, and runs that Python with the checkout's packages.
+VEROSIM_WITH_WINDOWS ?= ../shared/tools/with-windows
+TESTS ?= tests
+windows:
+	@test -f "$(VEROSIM_WITH_WINDOWS)" || { echo "Set VEROSIM_WITH_WINDOWS to a script that runs Python under Wine."; exit 1; }
+	@# Wine 8 claims to be Windows 7, and Python's worker processes then hang.
+	bash "$(VEROSIM_WITH_WINDOWS)" . -c "import subprocess; subprocess.run('winecfg -v win10', check=True)"
+	bash "$(VEROSIM_WITH_WINDOWS)" . -m pytest $(TESTS)
 
 # Analyses drawn at random with a planted truth: so many times the sample that `make test` runs.
 TIMES ?= 30

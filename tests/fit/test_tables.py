@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import verosim
+from routes import take
 from scipy import stats
 from verosim.datasets.select import select
 from verosim.errors import InputError
 from verosim.kinds.fit import analysis as fit
-from verosim.kinds.fit.results import workload
 from verosim.kinds.interface import Context
 from verosim.study.fit import FitSettings
 
@@ -103,7 +103,7 @@ def test_any_split_gives_the_same_tables(table, monkeypatch, keys):
     settings = FitSettings(response="mass", models={"a": {"family": "weibull"}}, **keys)
     arguments = settings, select(table, settings), Context()
     whole = fit.run(*arguments)
-    monkeypatch.setattr(workload, "JOB_WORK", 1000)
+    take(monkeypatch, "tiny jobs")
     parts = fit.SPLITTER.count_parts(*arguments)
     assert parts > 1
     merged = fit.SPLITTER.merge(

@@ -2,6 +2,7 @@
 
 import pandas as pd
 from mixed.clustered import drawn
+from routes import take
 from verosim.datasets.select import select
 from verosim.kinds.fit import analysis
 from verosim.kinds.interface import Context
@@ -13,15 +14,16 @@ def arguments(formula, refits, **size):
     return settings, select(drawn("poisson", **size), settings), Context()
 
 
-def test_the_integral_counts_towards_a_split():
-    plain, mixed = (arguments(each, 5000, clusters=30, size=30) for each in ("~ x", "~ x + (1 + x | site)"))
+def test_the_integral_counts_towards_a_split(monkeypatch):
+    take(monkeypatch, "short jobs")
+    plain, mixed = (arguments(each, 1000, clusters=8, size=4) for each in ("~ x", "~ x + (1 + x | site)"))
     assert analysis.SPLITTER.count_parts(*plain) == 1 < analysis.SPLITTER.count_parts(*mixed)
 
 
 def test_the_tables_do_not_depend_on_the_sharing(monkeypatch):
     given = arguments("~ x + (1 | site)", 600)
     whole = analysis.run(*given).tables
-    monkeypatch.setattr("verosim.kinds.fit.results.workload.JOB_WORK", 100_000)
+    take(monkeypatch, "short jobs")
     parts = analysis.SPLITTER.count_parts(*given)
     assert parts > 1
     shared = analysis.SPLITTER.merge(

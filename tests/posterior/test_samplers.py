@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import verosim
 from posterior.integrating import Grid, sampled
+from routes import take
 from scipy import special, stats
-from verosim.inference.posterior import importance
 
 X = np.arange(12.0) - 5.5
 SEPARATED = {"x": X, "y": 1 * (X > 0)}
@@ -83,7 +83,7 @@ def test_a_prior_at_odds_with_the_data_gives_two_peaks():
 
 
 def test_markov_chains_take_over_and_agree(monkeypatch):
-    monkeypatch.setattr(importance, "MOST_PARETO_K", -np.inf)
+    take(monkeypatch, "Markov chains")
     prior = {"Intercept": "normal(0, 2)", "x": "gamma(2, 0.5)"}
     found = sampled(SEPARATED, {"family": "bernoulli", "p": "~ x"}, prior)
     assert found.models.method[0] == "hamiltonian"

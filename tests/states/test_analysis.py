@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from routes import take
 from scipy import special
 from states.chains import chain
 from verosim.datasets.select import select
-from verosim.inference import bootstrap
 from verosim.kinds.interface import Context
 from verosim.kinds.registry import KINDS
 from verosim.kinds.states import analysis, schema
@@ -115,8 +115,7 @@ def test_a_page_says_why_every_model_failed():
 
 @pytest.mark.parametrize("keys", [{"bootstrap": 40}, {"models": {"two": {"states": 2, "starts": 50}}}])
 def test_parts_give_the_tables_of_one_job(monkeypatch, keys):
-    monkeypatch.setattr(analysis, "JOB_WORK", 1000)
-    monkeypatch.setattr(bootstrap, "_BLOCK_REFITS", 20)
+    take(monkeypatch, "tiny jobs", "refits by twenties")
     rng = np.random.default_rng(0)
     settings = StatesSettings(**{"responses": NORMAL, "models": {"two": {"states": 2, "starts": 2}}} | keys)
     given = settings, select(pd.DataFrame({"y": rng.normal(4 * chain(rng, 100))}), settings), Context()

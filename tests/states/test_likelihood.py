@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from routes import take
 from scipy import special, stats
 from verosim.datasets.select import select
 from verosim.families import BUILT_IN
 from verosim.kinds.states.fitting import Candidates
-from verosim.models.states import emission, likelihood
 from verosim.models.states.paths import most_likely_path
 from verosim.study.states import StatesSettings
 
@@ -76,10 +76,13 @@ def all_paths(model, theta):
         yield paths, joint
 
 
-@pytest.fixture(params=[1 << 16, 12], ids=["one run, ranges merged", "many runs"], autouse=True)
+@pytest.fixture(
+    params=[("one run of states", "merged ranges"), ("many runs of states", "separate ranges")],
+    ids=", ".join,
+    autouse=True,
+)
 def run_length(request, monkeypatch):
-    monkeypatch.setattr(likelihood, "_RUN_VALUES", request.param)
-    monkeypatch.setattr(emission, "_WORTH_MERGING", 100 * (request.param > 12))
+    take(monkeypatch, *request.param)
 
 
 @pytest.mark.parametrize(("states", "switching"), MODELS)
@@ -143,12 +146,10 @@ def test_censored_values_summed_from_ranges_are_their_own_tails(family, monkeypa
     rng = np.random.default_rng(0)
     digits = 0 if BUILT_IN[family].discrete else 2
     table = pd.DataFrame({"y": rng.gamma(4, size=150).round(digits), "lost": rng.random(150) < 0.6})
-    monkeypatch.setattr(likelihood, "_RUN_VALUES", 1 << 16)
     settings = StatesSettings(responses={"y": {"family": family, "censored": "lost"}}, models={"m": {"states": 2}})
     found = []
-    for merged in (100, 0):
-        monkeypatch.setattr(emission, "_WORTH_MERGING", merged)
-        monkeypatch.setattr(emission, "_MORE_LIMITS", merged)
+    for ranges in ("merged ranges", "separate ranges"):
+        take(monkeypatch, "one run of states", ranges)
         model = Candidates(settings, select(table, settings)).models["m"]
         theta = model.starts[0] + np.random.default_rng(1).normal(0, 0.3, (3, model.composition.size))
         draws = model.simulate(theta[0], np.random.default_rng(2), 3)

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
+from routes import take
 from scipy import optimize, stats
 from teaching.analysing import analyse, near, problems, seen
 from verosim.errors import InputError
-from verosim.kinds.likelihood import analysis as likelihood
 
 SEEDLINGS = {"count": [1, 0, 2, 1, 0, 0, 1, 1, 2, 2]}
 POISSON = {"response": "count", "family": "poisson"}
@@ -122,7 +122,7 @@ def test_data_that_the_family_cannot_give_stop_the_analysis():
 
 
 def test_contributions_add_up_even_when_the_list_is_cut_short(monkeypatch):
-    monkeypatch.setattr(likelihood, "MOST_CONTRIBUTIONS", 4)
+    take(monkeypatch, "four contributions")
     tables = analyse("likelihood", SEEDLINGS, at=[{"mean": 2}], **POISSON)
     assert list(tables["contributions"].row.isna()) == [False] * 4 + [True]
     assert tables["contributions"].loglik.sum() == near(tables["points"].loglik[0])

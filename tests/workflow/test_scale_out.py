@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from routes import ROUTES
 from verosim.datasets.read import read
 from verosim.datasets.select import select
 from verosim.kinds.fit import analysis as fit
@@ -33,13 +34,10 @@ analyses:
       shares_refits: {states: 2, switching: independent, starts: 2}
 """
 # A part is normally tens of seconds of work. Each process of the build imports this as it starts.
-SMALL_PARTS = """\
-from verosim.kinds.fit.results import workload
-from verosim.kinds.states import analysis
-
-workload.JOB_WORK = 50_000
-analysis.JOB_WORK, analysis.MAX_PARTS = 50_000, 2
-"""
+SMALL_PARTS = "".join(
+    f"import verosim.{name.rpartition('.')[0]}\nverosim.{name} = {value}\n"
+    for name, value in ROUTES["short jobs"].items()
+)
 RNG = np.random.default_rng(1)
 ROWS = zip(RNG.weibull(1.5, 100) + 0.001, RNG.normal(5 * RNG.integers(2, size=100)), strict=True)
 TIMES = "time,size\n" + "".join(f"{time:.6f},{size:.6f}\n" for time, size in ROWS)
