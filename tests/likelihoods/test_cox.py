@@ -25,9 +25,10 @@ def table():
     return trial(np.random.default_rng(1))
 
 
-def test_ties_strata_and_late_entry_give_phregs_fit(table):
+@pytest.mark.parametrize("is_late", [False, True])
+def test_ties_strata_and_late_entry_give_phregs_fit(table, is_late):
     table["time"] = np.ceil(table["time"])
-    table["entry"] = np.floor(table["time"] * np.random.default_rng(2).uniform(0, 0.7, len(table))) - 0.5
+    table["entry"] = np.floor(table["time"] * np.random.default_rng(2).uniform(0, 0.7 * is_late, len(table))) - 0.5
     found = cox(table, "~ arm + x + strata(centre)", truncated={"above": "entry"})
     design = np.column_stack([table["arm"] == "b", table["x"]])
     entries = np.maximum(table["entry"], 0)

@@ -5,7 +5,7 @@ Each is a `Special`, which says what differs from a model of independent rows, o
 """
 
 from abc import abstractmethod
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -98,8 +98,7 @@ class Plain(Special, Independent):
     @classmethod
     def built(cls, sample: Sample, family: Family, settings: ModelSettings) -> Self:
         """The settings are spelled out."""
-        plain = Independent.of(sample, family, settings)
-        return cls(**{each.name: getattr(plain, each.name) for each in fields(plain)})
+        return cls.of(sample, family, settings)
 
     @property
     def fixed(self) -> Self:

@@ -18,11 +18,11 @@ from verosim.families.cox import Cox
 from verosim.families.poisson import Poisson
 from verosim.language.labels import label_of
 from verosim.models.cox.curves import Curve, Estimated
-from verosim.models.cox.risk_sets import Deaths, Hazards, RiskSets, stratum_means
+from verosim.models.cox.risk_sets import Deaths, Hazards, RiskSets
 from verosim.models.description import Definition, Description
 from verosim.models.diagnosis import Diagnosis
 from verosim.models.independent import screening
-from verosim.models.independent.basis import Basis, orthogonalise
+from verosim.models.independent.structure import Structure
 from verosim.models.interface import Geometry, Model, Reference
 from verosim.models.latent.effects import Effects
 from verosim.models.latent.sums import SummedTerms
@@ -33,6 +33,7 @@ from verosim.models.scores import Predictor, Scores
 from verosim.models.special import Plain, Special, whole_scores, with_parameters
 from verosim.numerics.objective import Evaluation, Objective, Target
 from verosim.numerics.optimum import Optimum
+from verosim.numerics.sums import Sums
 from verosim.study.model_settings import ModelSettings, is_formula
 
 MAX_EVENTS = 20_000_000
@@ -254,25 +255,25 @@ class ProportionalHazards(Special):
 class PartialLikelihood(ProportionalHazards, Plain):
     @classmethod
     def built(cls, sample: Sample, family: Family, settings: ModelSettings) -> Self:
-        """Only what varies within a stratum bears on the likelihood, so the coordinates are made of that."""
-        plain = super().built(sample, family, settings)
-        rows, (predictor,) = plain.rows, plain.structure.predictors
-        matrix = np.nan_to_num(np.asarray(predictor.matrix), posinf=0, neginf=0)
-        centred = matrix - stratum_means(matrix, rows.weights[0], plain.strata)[plain.strata]
-        centred *= np.linalg.norm(centred, axis=0) > _ROUNDING * np.linalg.norm(matrix, axis=0)
-        rotation, aliased = orthogonalise(centred, rows)
-        basis = Basis([rotation], np.ones(aliased.shape), aliased)
-        within = replace(plain.structure, predictors=[replace(predictor, matrix=centred)])
-        faults = screening.confounded(within, aliased, rows) | dict(plain.faults)
-        if not (sample.lower == sample.upper).any():
-            faults = {0: Diagnosis("no_events")}
-        found: dict[str, Any] = {"coefficients": basis.coefficients(plain.structure), "faults": faults}
-        found["covariates"] = replace(plain.covariates, matrices=[centred])
-        return replace(plain, distinct=rows, basis=basis, starts=[np.zeros(aliased.shape)], **found)
+        plain, has_events = super().built(sample, family, settings), (sample.lower == sample.upper).any()
+        return replace(plain, distinct=plain.rows, faults=plain.faults if has_events else {0: Diagnosis("no_events")})
+
+    @staticmethod
+    def _as_fitted(structure: Structure, sample: Sample) -> Structure:
+        """Only what varies within a stratum bears on the likelihood."""
+        (predictor,), family = structure.predictors, structure.family
+        assert isinstance(family, Cox) and predictor.matrix is not None
+        strata, columns = _combinations(sample.covariates, sorted(family.strata)), predictor.matrix.T
+        sums = Sums(strata, strata.max() + 1)
+        centred = sums.spread(-sums(columns) / np.bincount(strata))
+        centred += columns
+        centred[np.vecdot(centred, centred) <= _ROUNDING**2 * np.vecdot(columns, columns)] = 0
+        return replace(structure, predictors=[replace(predictor, matrix=centred.T)])
 
     @cached_property
     def _design(self) -> Floats:
-        return np.asarray(self.covariates.matrices[0] @ self.coefficients.matrix[0])[self.rows.source[0]]
+        design, source = np.asarray(self.covariates.matrices[0] @ self.coefficients.matrix[0]), self.rows.source[0]
+        return design if np.array_equal(source, np.arange(len(design))) else design[source]
 
     def _baseline(self, theta: Floats, member: int = 0) -> Hazards:
         return Hazards(self.sets[member], self._design @ theta, self._design)
@@ -321,7 +322,10 @@ class PartialLikelihood(ProportionalHazards, Plain):
     def _groupings(self) -> list[str]:
         """The covariates that sort the rows into a few groups."""
         most = {name: _MOST_COMPARED if values is None else 2 for name, values in self.trend_covariates.items()}
-        return [name for name in most if 2 <= self.sample.covariates[name].nunique() <= most[name]]
+        columns = self.sample.covariates
+        # The first rows rule most numbers out.
+        few = (name for name in most if columns[name].head(100).nunique() <= most[name])
+        return [name for name in few if 2 <= columns[name].nunique() <= most[name]]
 
     def notes(self, member: int) -> list[Diagnosis]:
         has_margins = self._groupings and self.sets[0].known_until.max() > 0

@@ -1,20 +1,26 @@
 """The partial likelihood (Cox, JRSS B 34, 1972), with Efron's treatment of ties (JASA 72, 1977).
 
 Of d events at one time, the l-th is taken from those at risk less l/d of each of the d. A row's weight is its number
-of copies. Sums over the rows at risk go through a segment tree, and so only ever add: a running total would have to
-subtract those who leave, and lose every digit where hazards differ as much as they do beside a boundary.
+of copies. Sums over the rows at risk only ever add: a running total that subtracted those who leave would lose every
+digit where hazards differ as much as they do beside a boundary. So they run back from the last time, and with late
+entry or many strata they go through a segment tree.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.models.latent.sums import Summed
+from verosim.models.rows import CHUNK
 from verosim.numerics.jet import Jet
 from verosim.numerics.objective import Evaluation
 
+_FEW_STRATA = 30
 _LEAST_EVENTS = 5
 """Strata with fewer on average, such as matched pairs, give hazard ratios but no curves."""
 
@@ -25,19 +31,18 @@ class RiskSets:
     def __init__(self, times: Floats, is_event: Flags, entries: Floats, weights: Floats, strata: Integers) -> None:
         """A row is at risk after its entry, and up to its time."""
         self.is_event, self.weights = is_event, weights
-        grid = np.unique(times[is_event])
-        exits, entrances = (
-            strata * (len(grid) + 1) + np.searchsorted(grid, each, "right") for each in (times, entries)
-        )
-        keys, which = np.unique(exits[is_event], return_inverse=True)
-        self.strata, self.times = keys // (len(grid) + 1), grid[keys % (len(grid) + 1) - 1]
-        first, end = np.searchsorted(keys, [entrances, exits], "right")
-        self._spells, self._ancestors = _segment_tree(first, end, len(keys))
-        self.events = sparse.csr_array(
-            (np.ones(len(which)), (which, np.flatnonzero(is_event))), (len(keys), len(times))
-        )
+        exits, entrances, self.strata, self.times = _ranges(times, is_event, entries, strata)
+        count, edges = len(self.times), np.searchsorted(self.strata, np.arange(strata.max() + 2))
+        self._ancestors: Any
+        if len(edges) <= _FEW_STRATA and (entrances == edges[strata]).all():
+            self._spells, self._ancestors = _one_hot(exits - 1, exits > entrances, count), _RunningTotals(edges)
+        else:
+            self._spells, self._ancestors = _segment_tree(entrances, exits, count)
+        self.events = _one_hot(exits - 1, is_event, count).T
         self.deaths = self.events @ weights
-        self.set_of_death = np.repeat(np.arange(len(keys)), self.deaths.astype(np.intp))
+        self.tied = np.flatnonzero(self.deaths > 1)
+        self.tied_events = sparse.csr_array(self.events)[self.tied]
+        self.set_of_death = np.repeat(np.arange(count), self.deaths.astype(np.intp))
         earlier = np.arange(len(self.set_of_death)) - (np.cumsum(self.deaths) - self.deaths)[self.set_of_death]
         self.fractions = earlier / self.deaths[self.set_of_death]
         self.known_until = np.full(strata.max() + 1, -np.inf)
@@ -48,9 +53,14 @@ class RiskSets:
         if len(self.known_until) > max(self.deaths.sum() / _LEAST_EVENTS, 1):
             self.known_until[:] = -np.inf
 
-    def totals(self, values: Floats) -> Floats:
+    def totals(self, values: Floats, weights: Floats | None = None) -> Floats:
         """For each set, the sum of its rows' values."""
-        return np.asarray(self._ancestors @ (self._spells.T @ values))
+        spells = self._spells
+        if weights is not None:
+            spells = sparse.csr_array(
+                (weights.repeat(np.diff(spells.indptr)), spells.indices, spells.indptr), spells.shape
+            )
+        return np.asarray(self._ancestors @ (spells.T @ values))
 
     def accrued(self, values: Floats) -> Floats:
         """For each row, the sum of its sets' values."""
@@ -77,11 +87,12 @@ class Hazards:
         self.sets, self.logs, self.design = sets, logs, np.zeros((len(logs), 0)) if design is None else design
         self.highest = self.logs.max()
         self.risks = np.exp(self.logs - self.highest)
-        weighted = (sets.weights * self.risks)[:, None] * np.insert(self.design, 0, 1, axis=1)
-        totals = sets.totals(weighted)
-        self._total, self._mean = totals[:, 0], totals[:, 1:] / totals[:, :1]
-        tied = sets.events @ weighted / totals[:, :1]
-        self._tied, self._stretch = tied[:, 1:], 1 / (1 - sets.fractions * tied[sets.set_of_death, 0])
+        weighted = sets.weights * self.risks
+        self._total, tied = sets.totals(weighted), sets.tied_events * weighted
+        self._mean = sets.totals(self.design, weighted)
+        self._mean /= self._total[:, None]
+        self._tied = tied @ self.design / self._total[sets.tied, None]
+        self._stretch = 1 / (1 - sets.fractions * (sets.events @ weighted / self._total)[sets.set_of_death])
 
     def _summed(self, stretch: int, fraction: int) -> Floats:
         """Over the deaths of each set: these powers of its total over Efron's, and of l/d."""
@@ -103,8 +114,9 @@ class Hazards:
         return np.asarray(-self._moments(2, 0) / self._total[:, None])
 
     def _moments(self, stretch: int, fraction: int) -> Floats:
-        own, next_power = (self._summed(stretch, each)[:, None] for each in (fraction, fraction + 1))
-        return np.asarray(own * self._mean - next_power * self._tied)
+        found, tied = self._summed(stretch, fraction)[:, None] * self._mean, self.sets.tied
+        found[tied] -= self._summed(stretch, fraction + 1)[tied, None] * self._tied
+        return found
 
     @cached_property
     def expected(self) -> Floats:
@@ -126,8 +138,10 @@ class Hazards:
         if order:
             gradient = (sets.weights * (sets.is_event - self.expected)) @ self.design
         if order > 1:
-            hessian = self._mean.T @ self._moments(2, 0) - self._tied.T @ self._moments(2, 1)
-            hessian -= (self.design.T * sets.weights * self.expected) @ self.design
+            once, twice = (self._summed(2, fraction)[sets.tied, None] * self._tied for fraction in (1, 2))
+            crossed = once.T @ self._mean[sets.tied]
+            hessian = _squares(self._mean, self._summed(2, 0)) - crossed - crossed.T + twice.T @ self._tied
+            hessian -= _squares(self.design, sets.weights * self.expected)
         return Evaluation(np.asarray(sets.weights @ self.shares()), gradient, hessian)
 
     def deviations(self) -> tuple[Floats, Floats]:
@@ -171,9 +185,50 @@ class Deaths(Summed):
         return Jet(-np.log(sums[0]), {0: -1 / sums[0]}, {(0, 0): sums[0] ** -2})
 
 
-def stratum_means(values: Floats, weights: Floats, strata: Integers) -> Floats:
-    members = sparse.csr_array((weights, (strata, np.arange(len(strata)))))
-    return np.asarray(members @ values / members.sum(axis=1)[:, None])
+def _squares(values: Floats, weights: Floats) -> Floats:
+    """The weighted sum of each row's products with itself, a piece at a time so as to stay in the cache."""
+    step = max(CHUNK // max(values.shape[1], 1), 256)
+    pieces = (slice(first, first + step) for first in range(0, len(values), step))
+    return np.asarray(sum((values[at].T * weights[at]) @ values[at] for at in pieces))
+
+
+def _ranges(
+    times: Floats, is_event: Flags, entries: Floats, strata: Integers
+) -> tuple[Integers, Integers, Integers, Floats]:
+    """For each row, the end and the start of its run of risk sets; and each set's stratum and time."""
+    grid, ranks = np.unique(times, return_inverse=True)
+    width = len(grid) + 1
+    exits, entrances = strata * width + ranks + 1, strata * width + np.searchsorted(grid, entries, "right")
+    keys = np.unique_counts(exits[is_event]).values
+    if width * (strata.max() + 1) > 4 * len(times):
+        ends = np.searchsorted(keys, [exits, entrances], "right")
+    else:
+        ends = np.bincount(keys, minlength=width * (strata.max() + 1)).cumsum()[[exits, entrances]]
+    return ends[0], ends[1], keys // width, grid[keys % width - 1]
+
+
+def _one_hot(columns: Integers, is_kept: Flags, count: int) -> sparse.csr_array:
+    """A 1 in each of these rows."""
+    starts = np.append(0, np.cumsum(is_kept))
+    return sparse.csr_array((np.ones(starts[-1]), columns[is_kept], starts), (len(columns), count))
+
+
+@dataclass(frozen=True)
+class _RunningTotals:
+    """The matrix that adds to each place all later ones of its run. The runs start at these edges."""
+
+    edges: Integers
+    step: int = -1
+
+    @property
+    def T(self) -> "_RunningTotals":
+        return _RunningTotals(self.edges, -self.step)
+
+    def __matmul__(self, values: Floats) -> Floats:
+        found = np.empty(values.shape)
+        for first, end in pairwise(self.edges.tolist()):
+            np.cumsum(values[first:end][:: self.step], axis=0, out=found[first:end][:: self.step])
+        return found
 
 
 def _segment_tree(first: Integers, end: Integers, count: int) -> tuple[sparse.csr_array, sparse.csr_array]:

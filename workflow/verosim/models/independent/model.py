@@ -61,32 +61,42 @@ class Independent(Regression):
     faults: Mapping[int, Diagnosis]
     starts: list[Floats]
 
-    @staticmethod
+    @classmethod
     @np.errstate(all="ignore")
     def of(
-        sample: Sample, family: Family, settings: ModelSettings | None = None, groups: Sequence[Integers] | None = None
-    ) -> "Independent":
+        cls,
+        sample: Sample,
+        family: Family,
+        settings: ModelSettings | None = None,
+        groups: Sequence[Integers] | None = None,
+    ) -> Self:
         """`groups` has the rows of each member. Without it the whole sample is the only one."""
         screening.check_records(sample, family)
         family = family.for_sample(sample)
         structure = Structure.of(family, settings, sample.covariates, sample.weights)
-        covariates = Covariates.of(structure, sample.covariates, sample.exposure)
+        fitted = cls._as_fitted(structure, sample)
+        covariates = Covariates.of(fitted, sample.covariates, sample.exposure)
         keys = [_numbers(sample.covariates[name]) for name in structure.columns]
         keys += [] if sample.exposure is None else [sample.exposure]
         rows = Rows.of(sample, groups)
         distinct = rows.collapsed(keys)
         rotations: list[Floats | None] = [None] * len(structure.predictors)
         aliased = np.zeros((rows.members, structure.size), bool)
-        for number, (predictor, at) in enumerate(zip(structure.predictors, structure.slices, strict=True)):
+        for number, (predictor, at) in enumerate(zip(fitted.predictors, structure.slices, strict=True)):
             if predictor.matrix is not None and not predictor.unknown:
                 rotations[number], aliased[:, at] = orthogonalise(predictor.matrix, distinct)
-        faults = screening.only_zeros(structure, aliased, distinct) | screening.confounded(structure, aliased, distinct)
+        faults = screening.only_zeros(structure, aliased, distinct) | screening.confounded(fitted, aliased, distinct)
         faults |= screening.faults(sample, structure, rows, distinct)
         starts, units = starting_points(structure, _pilot(distinct), covariates, rotations)
         basis = Basis(rotations, units, aliased)
         starts = [np.where(aliased, 0.0, each) for each in starts]
         coefficients = basis.coefficients(structure)
-        return Independent(sample, structure, covariates, keys, rows, distinct, basis, coefficients, faults, starts)
+        return cls(sample, structure, covariates, keys, rows, distinct, basis, coefficients, faults, starts)
+
+    @staticmethod
+    def _as_fitted(structure: Structure, sample: Sample) -> Structure:
+        """Its designs, less whatever part has no bearing on the likelihood."""
+        return structure
 
     def _likelihood(self, rows: Rows, merges: bool = True) -> Likelihood:
         blocks = blocks_of(rows, self.family, self.covariates, self.basis, self.keys if merges else None)
