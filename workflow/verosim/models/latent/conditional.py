@@ -121,6 +121,7 @@ class Conditional:
             else:
                 assert term.shares is not None
                 parts.append(sparse.csr_array(np.outer(np.ones(len(frame)), term.shares)))
+                variances += term.unsampled_variance(theta[at.coordinates])
         return sparse.hstack(parts, format="csr"), variances
 
 

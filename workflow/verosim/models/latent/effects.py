@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 from verosim.arrays import Floats, Integers
 from verosim.language.labels import label_of
 from verosim.language.latent_terms import LatentTerm
-from verosim.models.latent.correlations import Correlation, Inverse, Kriging
+from verosim.models.latent.correlations import Correlation, Inverse, Kriging, matern
 from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.effects import Factor, Term
 from verosim.numerics.sparse_cholesky import log_determinant
@@ -78,6 +78,10 @@ class Effects(ABC):
     @abstractmethod
     def kriging(self, own: Floats, frame: pd.DataFrame) -> Kriging:
         """What it adds to each of those rows, given all the effects."""
+
+    def unsampled_variance(self, own: Floats) -> float:
+        """Of the mean of new rows, about that of the sample's effects with their `shares`."""
+        return 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,6 +224,15 @@ class Process(Effects):
         series = _clusters_in(frame, self.series) if self.series else np.zeros(len(frame), np.intp)
         weights, variances = self.correlation.kriging(own[1], points_of(self.term, frame, series))
         return Kriging(weights, variances * np.exp(2 * own[0]))
+
+    def unsampled_variance(self, own: Floats) -> float:
+        """Each place stands for the ground around it, and differs from that about as from its nearest neighbour.
+
+        So the mean of an area is never known exactly, and a field without correlation counts as the rows' own noise.
+        """
+        assert self.shares is not None
+        unlike = 1 - matern(self.correlation.gaps / np.exp(own[1]), self.correlation.smoothness)
+        return float(np.exp(2 * own[0]) * (self.shares**2 @ unlike))
 
 
 def axes_of(term: LatentTerm, frame: pd.DataFrame) -> list[Floats]:

@@ -10,6 +10,7 @@ Software 70, 2016). The Hessian is a difference of gradients. Where the design `
 from collections import deque
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -208,17 +209,23 @@ class Laplace:
         is_rough = self.is_rough and len(lead) > _FEW_COORDINATES
         has_closed_form = (self.design.is_exact or is_rough) and not self.is_held[lead].any()
         places = np.setdiff1d(np.flatnonzero(~self.is_held), lead if has_closed_form else [])
-        moved = np.empty((len(places), len(gradient)))
-        for number, point in enumerate(differences.shifted(joint.theta[None], places)):
-            moved[number] = self._gradient_beside(mode, replace(joint, theta=point))
         hessian = np.zeros((len(gradient),) * 2)
         if len(places):
-            hessian = differences.hessian_from(gradient[None], moved, places)[0]
+            beside = (
+                self._gradient_beside(mode, replace(joint, theta=point))
+                for point in differences.shifted(joint.theta[None], places, central=True)
+            )
+            moved = list(islice(beside, len(places)))
+            hessian = differences.hessian_from(gradient[None], np.array(moved), places)[0]
+            if _has_ridge(hessian[np.ix_(places, places)]):
+                hessian = differences.hessian_from(gradient[None], np.array([*moved, *beside]), places)[0]
         if has_closed_form:
             hessian[np.ix_(lead, lead)] = -self.information(mode)
-        # There the likelihood is linear in the variance, and a difference would show only rounding.
+        # There the likelihood is linear in the variance, and differences would show only rounding. With no cross
+        # terms, a search does not wander along the ridge on which a shorter range makes up for a larger sd.
         faint = np.flatnonzero(self.design.is_vanishing(joint.theta))
         faint = faint[np.abs(hessian[faint, faint]) < _FAINT_CURVATURE]
+        hessian[faint] = hessian[:, faint] = 0
         hessian[faint, faint] = 2 * gradient[faint]
         return hessian
 
@@ -228,6 +235,13 @@ class Laplace:
             joint.mode_beside(known) if is_laplace else variational.settled(joint, known.trial.effects, known.precision)
         )
         return self._gradient(mode, self._whole(mode))
+
+
+def _has_ridge(hessian: Floats) -> bool:
+    """Whether some curvature is no larger than the error of forward differences, so that it needs central ones."""
+    scales = np.sqrt(np.abs(hessian.diagonal()))
+    scaled = np.nan_to_num(hessian / np.outer(scales, scales), posinf=0, neginf=0)
+    return bool(np.abs(np.linalg.eigvalsh(scaled)).min() < 10 * differences.STEP)
 
 
 def _found(joint: Joint, start: Floats, nearby: Precision | None = None) -> Mode:

@@ -20,6 +20,8 @@ _VISIBLE = 2.5
 _USUAL_SD = 0.6
 """Of a series or a field, in its predictor's unit."""
 _NO_CORRELATION = 1e-4
+_FAINT = 6.0
+"""Below the start, a log sd is on its last stretch to 0."""
 _FAR = 5.0
 """In coordinates. One that REML has moved further is on its way to a boundary, and no start."""
 
@@ -82,7 +84,7 @@ def without_white_processes(design: LatentDesign, theta: Floats, start: Floats) 
         if len(term) == design.fixed.counts[0] and is_white.any():
             moved = theta.copy()
             moved[:, design.nugget] = np.logaddexp(2 * theta[:, design.nugget], 2 * theta[:, sd]) / 2
-            moved[:, [sd, reach]] = start[sd] - _FAR, _log_ranges(term)[0]
+            moved[:, [sd, reach]] = start[sd] - _FAINT, _log_ranges(term)[0]
             theta = np.where(is_white[:, None], moved, theta)
     return theta
 

@@ -18,6 +18,7 @@ from verosim.models.latent.effects import Clusters, Effects, Process, axes_of, p
 from verosim.models.latent.smooths import Smooth
 from verosim.models.latent.vecchia import NeighbourField
 from verosim.models.mixed.effects import factor_of, terms_of
+from verosim.models.mixed.sparsity import MAX_LINKED, check_linked
 from verosim.models.rows import Rows
 from verosim.numerics.ranks import lexical_order
 from verosim.study.model_settings import ModelSettings
@@ -26,8 +27,6 @@ MAX_PLACES = 100_000
 """Of all a model's fields."""
 MAX_EXACT_PLACES = 1_500
 """Of one field. Its exact work grows with their cube."""
-MAX_LINKED = 8_000
-"""Effects that are left to a dense factor, of which a search holds several at once: 0.5 GB each."""
 MAX_SMOOTHS = 30
 MAX_SMOOTH_CELLS = 200_000_000
 """Rows × wiggles: a basis stops growing here."""
@@ -64,11 +63,8 @@ def latent_terms(
         )
     clusters = [Clusters(term, term.predictor) for term in terms_of(structure, settings, sample, np.append(units, 1))]
     terms = [*processes, *clusters]
-    if len(terms) > 1 and sum(map(len, terms)) > MAX_LINKED and (core := Sparse(terms).pattern.widest) > MAX_LINKED:
-        raise InputError(
-            f"its effects cross too much: {core:,} of them are all linked, and the limit is {MAX_LINKED:,}. "
-            "Use coarser clusters, or fewer slopes."
-        )
+    if len(terms) > 1 and sum(map(len, terms)) > MAX_LINKED:
+        check_linked(Sparse(terms).pattern.widest)
     return terms, smooths
 
 
