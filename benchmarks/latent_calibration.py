@@ -13,11 +13,17 @@ import pandas as pd
 import verosim
 from robust_calibration import coin, field, series
 from verosim.answers import means, smooths
-from verosim.answers.estimands import Estimands, Label
+from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.reference_grid import ReferenceGrid, repeated
 from verosim.answers.scales import scales_of
+from verosim.api.analysis import sample_of
+from verosim.inference.estimation import estimate
+from verosim.models.build import model_of
 from verosim.models.quantities import Mean
+from verosim.policy import Policy
+from verosim.study.fit import FitSettings
+from verosim.study.model_settings import ModelSettings
 
 DATA_SETS = 500
 SLOPE = 0.4
@@ -72,9 +78,18 @@ def flat(data, rng):
     return {"test": fit.smooths()["p_value"].iloc[0] > 0.05, "claim": found["p_adjusted"].min() > 0.05}
 
 
-def covered(fit):
-    found = fit.derived(slope="x").iloc[0]
-    return {"covariate": found["lower"] <= SLOPE <= found["upper"]}
+def covered(rng, data, table, eta, formula):
+    """As a power analysis fits its data sets, without the other coefficients' profiles."""
+    family, parameter, draw = FAMILIES[data]
+    settings = ModelSettings(family=family, **{parameter: formula})
+    analysis = FitSettings(kind="fit", data="rows", response="y", models={"m": settings})
+    sample = sample_of(table.assign(y=draw(rng, LEVELS[data] + eta)), analysis)
+    fits = estimate(model_of(sample, verosim.families.BUILT_IN[family], settings), policy=Policy(verifies=False))
+    if not len(members := fits.usable):
+        raise verosim.InputError("no maximum")
+    slope = Functions.of(members, fits.model.coefficients.target(members, np.ones(1, int)))
+    (found,) = LikelihoodEngine(fits, 0.95).answer([Estimands.of(Label("coefficient"), slope, np.asarray)])
+    return {"covariate": found["lower"][0] <= SLOPE <= found["upper"][0]}
 
 
 def beside_series(data, rng):
@@ -82,7 +97,7 @@ def beside_series(data, rng):
     site, time = np.indices((10, 20)).reshape(2, -1)
     x, effects = series(rng, 0.7, 2, 10, 20).reshape(2, -1)
     table = pd.DataFrame({"site": site, "time": time, "x": x})
-    return covered(fitted(rng, data, table, SLOPE * x + 0.8 * effects, "~ x + ar1(time | site)"))
+    return covered(rng, data, table, SLOPE * x + 0.8 * effects, "~ x + ar1(time | site)")
 
 
 def beside_field(data, rng):
@@ -90,7 +105,7 @@ def beside_field(data, rng):
     at = rng.uniform(0, 1, (120, 2))
     x, effects = field(rng, at, 0.2)
     table = pd.DataFrame({"east": at[:, 0], "north": at[:, 1], "x": x})
-    return covered(fitted(rng, data, table, SLOPE * x + 0.8 * effects, "~ x + field(east, north)"))
+    return covered(rng, data, table, SLOPE * x + 0.8 * effects, "~ x + field(east, north)")
 
 
 CASES = {
