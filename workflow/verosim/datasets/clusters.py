@@ -30,6 +30,8 @@ _EVEN_SIZES = 2.5
 """Numbered clusters are of like size, whereas a count's values pile up: the largest is within this of the mean."""
 _FULL_ENDS = 0.7
 """A measurement is rare at its extremes, whereas the outer quarters of the codes have this share of the mean size."""
+_FULL_TABLE = 0.75
+"""Clusters that each repeat one value may lie in cells of their own too, but they fill less of the table."""
 
 
 def spare_columns(available: Iterable[object], used: Iterable[object]) -> list[object]:
@@ -72,9 +74,18 @@ def are_classes_of(labels: pd.Categorical, sample: Sample) -> bool:
     np.fmax.at(ranges[:, 1], labels.codes, values)
     ranges = ranges[np.argsort(ranges[:-1, 0])]
     if (ranges[1:, 0] <= ranges[:-1, 1]).any():
-        return False
+        is_constant = (ranges[:, 0] == ranges[:, 1]).all()
+        return bool(is_constant) and any(_are_cells(labels, values, each) for _, each in sample.covariates.items())
     # Very distinct clusters do not overlap either, but they leave wide gaps between them.
     return bool((ranges[:, 1] - ranges[:, 0] + (values == np.floor(values)).all()).sum() >= np.ptp(ranges) / 2)
+
+
+def _are_cells(labels: pd.Categorical, values: Floats, covariate: pd.Series) -> bool:
+    """Whether each label is one cell of the table of the response by a covariate, as "treated and dead" is."""
+    cells = pd.DataFrame({"value": values, "level": covariate.array, "label": labels.codes}).drop_duplicates()
+    rows, columns, count = cells.nunique()
+    is_one_each = len(cells) == count and not cells.duplicated(["value", "level"]).any()
+    return bool(is_one_each and min(rows, columns) > 1 and count >= _FULL_TABLE * rows * columns)
 
 
 def _are_codes(values: Floats, name: str) -> bool:

@@ -37,10 +37,9 @@ from verosim.language.expressions import Expression
 from verosim.language.labels import folded, quoted
 from verosim.study.choice import MAX_COUNT, DataAnalysis, Interval, Truncation
 from verosim.study.clustered import Clustered
-from verosim.study.fit import FitSettings
 from verosim.study.modelled import ModelledAnalysis
-from verosim.study.posterior import PosteriorSettings
 from verosim.study.power import PowerSettings
+from verosim.study.questioned import Questioned
 from verosim.study.states import StatesSettings
 
 __all__ = ["columns_needed", "select", "with_factors"]
@@ -111,10 +110,9 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
     response = None
     is_ordinal = isinstance(settings, ModelledAnalysis) and settings.form != "posterior" and settings.success is None
     found["response_labels"] = ordered_labels(rows, str(settings.response)) if is_ordinal else ()
-    if is_ordinal and not found["response_labels"] and isinstance(settings, FitSettings | PosteriorSettings):
-        found["response_labels"] = unordered_labels(
-            rows, str(settings.response), [each.family for each in settings.models.values()]
-        )
+    if is_ordinal and not found["response_labels"] and isinstance(settings, Questioned | PowerSettings):
+        families = [each.family for each in settings.models.values()]
+        found["response_labels"] = unordered_labels(rows, str(settings.response), families)
         found["response_is_ordered"] = not found["response_labels"]
     with rows.checking("response"):
         response = _response(rows, settings, censored, bool(found["response_labels"]))
@@ -185,14 +183,14 @@ def _covariates(settings: DataAnalysis) -> tuple[dict[str, str], tuple[Problem, 
 def _clusters(settings: DataAnalysis) -> dict[str, str]:
     """Empty if a formula cannot be read, which `_covariates` reports."""
     with suppress(InputError):
-        return cluster_columns(settings) | (settings.size_columns() if isinstance(settings, PowerSettings) else {})
+        return (settings.size_columns() if isinstance(settings, PowerSettings) else {}) | cluster_columns(settings)
     return {}
 
 
 def _spare(frame: pd.DataFrame, settings: DataAnalysis) -> list[object]:
     """Any column but those that say what was recorded or in which order, and those after a bar."""
-    recording = {name: key for name, key in _columns(settings, {}).items() if key not in ("where", "clusters")}
-    names = [*_inputs(recording, frame.columns), *_clusters(settings)]
+    choosing = ("where", "clusters", "sizes")
+    names = _inputs({name: key for name, key in _columns(settings, {}).items() if key not in choosing}, frame.columns)
     return spare_columns(frame.columns, [find_name(name, frame.columns, "") for name in names])
 
 

@@ -133,7 +133,7 @@ class PowerSettings(ModelledAnalysis, Sequenced, Clustered, Answered):
 
     def size_columns(self) -> dict[str, str]:
         """The columns whose labels are counted, each with its key."""
-        return {column: f"sizes.{name}" for name in self.sizes if name != ROWS for column in name.split(":")}
+        return {column: "sizes" for name in self.sizes if name != ROWS for column in name.split(":")}
 
     def following(self, pilot: FitSettings) -> Self:
         """With all that `like` stands for."""

@@ -22,7 +22,7 @@ from verosim.kinds.modelled import schema as shared
 from verosim.kinds.power import schema
 from verosim.kinds.power.assumptions import Assumptions
 from verosim.kinds.power.design import Design, Size
-from verosim.kinds.power.planning import Pilot, focus_of, group_of, pilot_of, units_of, with_categories
+from verosim.kinds.power.planning import Pilot, focus_of, group_of, linked, pilot_of, units_of, with_categories
 from verosim.kinds.power.search import ROUGH_SIMULATIONS, Case, Quest, Search
 from verosim.kinds.power.trials import BLOCK_VALUES, MEASURED, Trials, blocks_of, covariates_in
 from verosim.kinds.splitting import Splitter
@@ -206,7 +206,7 @@ class PowerPlan:
         return self._quests[scenario, size]
 
     def _least_size(self, scenario: int, within: Size, values: Floats) -> Quest:
-        if not self.settings.width and not _linked(self.assumptions.claim(values)).iloc[0]:
+        if not self.settings.width and not linked(self.assumptions.claim(values)).iloc[0]:
             raise InputError(Problem("sizes", "no size detects an effect that is not there. List sizes, or give one."))
         design, step = self.design, self.design.step
         few = (count for count in range(step, 50 * step, step) if count >= _FEWEST_UNITS)
@@ -270,7 +270,7 @@ class PowerPlan:
         )
 
     def _row(self, case: Case, truth: pd.DataFrame) -> dict[str, Any]:
-        outcomes, true = case.outcomes, abs(_linked(truth).iloc[0])
+        outcomes, true = case.outcomes, abs(linked(truth).iloc[0])
         clear = outcomes[outcomes["clear"].astype(bool)]
         lower, upper = np.round(proportion_confint(len(clear), case.simulations, 1 - self.context.level, "wilson"), 12)
         alike = clear[clear["measure"] == truth["measure"].iloc[0]]
@@ -284,7 +284,7 @@ class PowerPlan:
             "lower": lower,
             "upper": upper,
             "width": _width(case),
-            "exaggeration": _linked(alike).abs().median() / true if true and len(alike) else np.nan,
+            "exaggeration": linked(alike).abs().median() / true if true and len(alike) else np.nan,
             "failed": case.simulations - len(outcomes),
             "rows": rows,
             "cost": sum(costs.get(name, 0) * count for name, count in priced) if costs else np.nan,
@@ -297,7 +297,7 @@ class PowerPlan:
         factors = {"none": 0.0} if self.assumptions.can_scale else {}
         if factors and self.pilot and self.assumptions.is_pilots and self.pilot.finding["excludes_null"]:
             found = pd.DataFrame([self.pilot.finding])
-            estimate, *ends = (abs(_linked(found, column).iloc[0]) for column in ("estimate", "lower", "upper"))
+            estimate, *ends = (abs(linked(found, column).iloc[0]) for column in ("estimate", "lower", "upper"))
             factors["cautious"] = min(ends) / estimate
         for name, factor in factors.items():
             values = self.assumptions.scaled(case.values, factor, keeps_given=False)
@@ -331,13 +331,6 @@ def _width(case: Case) -> float:
     measured, share = case.outcomes[case.outcomes["is_measured"].astype(bool)], len(case.outcomes) / case.simulations
     widths = (measured["upper"] - measured["lower"]).astype(float).fillna(np.inf)
     return float(np.quantile(widths, 0.5 / share, method="inverted_cdf")) if share > 0.5 and len(widths) else np.inf
-
-
-def _linked(claims: pd.DataFrame, column: str = "estimate") -> "pd.Series[float]":
-    """On the scale on which no effect is 0."""
-    values = claims[column].astype(float)
-    with np.errstate(all="ignore"):
-        return values.where(~claims["measure"].str.endswith("ratio"), np.log(values))
 
 
 SPLITTER = Splitter(PowerPlan)

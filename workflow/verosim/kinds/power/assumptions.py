@@ -168,7 +168,9 @@ class Assumptions:
             values[of_focus] = 0
         with np.errstate(all="ignore"):
             free = self.model.coefficients.printed.from_reported(values)
-        is_usable = np.isfinite(free) | (np.isinf(free) & [name in variances for name in self.names])
+        # A series or a field may hold all the noise.
+        may_vanish = [*variances, Name("sd", "")] if self.model.description.processes else variances
+        is_usable = np.isfinite(free) | (np.isinf(free) & [name in may_vanish for name in self.names])
         if outside := [self.names[place] for place in given if not is_usable[place]]:
             raise InputError(
                 Problem("values", f"{_quoted(outside)} cannot take that value. Give one inside its range.")
@@ -197,7 +199,7 @@ class Assumptions:
             yield Scenario(values, sources)
             return
         for measure, amounts in effect.items():
-            wanted = self._comparison(measure)
+            wanted = self._comparison(measure, values)
             yield from (Scenario(self._solved(values, wanted, amount), sources) for amount in amounts)
 
     def _noticeable(self, values: Floats) -> Floats:
@@ -212,9 +214,10 @@ class Assumptions:
         """In the model's coordinates, where 1 is noticeable."""
         return float(np.linalg.norm(theta_of(self.model, after) - theta_of(self.model, before)))
 
-    def _comparison(self, measure: str) -> Estimands:
+    def _comparison(self, measure: str, values: Floats) -> Estimands:
+        """The one that the finding states."""
         model, workload = self.model, self.workload
-        if self._ways > 1 or len(self.trials.covariates) > 1:
+        if self._ways > 1 or len(self.trials.covariates) > 1 or self.claim(values)["is_turn"].any():
             text = "needs a focus of two levels or one slope, in no interaction. Give the coefficients in values."
             raise InputError(Problem("effect", text))
         (focus,), grid = self.trials.covariates, ReferenceGrid(workload.sample, workload.factors)
@@ -223,13 +226,16 @@ class Assumptions:
         averages = (
             means.measures(Mean().link(model.family)) if model.description.has_mean and self._has_true_means else []
         )
-        by_measure = {each: OnMean(model, grid, each) for each in averages if focus in grid.factors}
+        has_two_values = workload.sample.covariates[focus].nunique() == 2
+        by_measure = {each: OnMean(model, grid, each) for each in averages if has_two_values}
         found = by_measure | {each.measure: each for each in usable}
         if measure not in found:
             text = f"this model's effect is no {measure}. Give {' or '.join([*found, 'its coefficient in values'])}."
             raise InputError(Problem("effect", text))
-        step = self.trials.steps.get(focus, np.nan)
-        return found[measure].estimands(effects.contrast_of(found[measure], grid, focus, grid.cells([]), step))
+        scale, cells, step = found[measure], grid.cells([]), self.trials.steps.get(focus, np.nan)
+        if focus not in grid.factors and effects.bends(scale, grid, focus):
+            return scale.estimands(effects.between_ends(grid, focus, cells))
+        return scale.estimands(effects.contrast_of(scale, grid, focus, cells, step))
 
     @np.errstate(all="ignore")
     def _solved(self, values: Floats, wanted: Estimands, amount: float) -> Floats:

@@ -15,7 +15,7 @@ from verosim.kinds.power.report import PowerReport
 from verosim.models.coefficients import Name
 from verosim.numerics.links import LINKS
 from verosim.site.page import Page, Piece, Table
-from verosim.study.power import PowerSettings
+from verosim.study.power import ROWS, PowerSettings
 from verosim.wording.numbers import MISSING
 from verosim.wording.report import Report
 
@@ -116,9 +116,8 @@ def _sensitivity(report: PowerReport) -> Iterator[str]:
 
 
 def _warnings(report: PowerReport) -> Iterator[str]:
-    words, lead, pilot = report.words, report.lead, report.outline.pilot
-    if pilot and not pilot["excludes_null"]:
-        yield _unsure_pilot(report)
+    words, lead = report.words, report.lead
+    yield from _doubts(report)
     for row in report.rows(schema.Sensitivity, case="none").itertuples():
         if float(str(row.lower)) > _NOTABLE_EXCESS * (1 - report.level):
             yield words("power.too_many_claims", power=_share(report, row), rate=words.percent(1 - report.level, 6))
@@ -136,9 +135,13 @@ def _pilot_sds(report: PowerReport) -> Iterator[tuple[str, Any, int]]:
             yield report.term(model, *name), row.value, counts[variance.factor]
 
 
-def _unsure_pilot(report: PowerReport) -> str:
-    estimate = phrases.with_interval(report, SimpleNamespace(**report.outline.pilot))
-    return report.words("power.unsure_pilot", estimate=estimate)
+def _doubts(report: PowerReport) -> Iterator[str]:
+    """Of the pilot. A proposal must own up to these."""
+    words, pilot, widening = report.words, report.outline.pilot, report.outline.widening
+    if pilot and not pilot["excludes_null"]:
+        yield words("power.unsure_pilot", estimate=phrases.with_interval(report, SimpleNamespace(**pilot)))
+    if widening > 1:
+        yield words("power.widened", share=words.percent(widening - 1, 2), factor=words.number(widening**2, 2))
 
 
 def _notes(report: PowerReport) -> Iterator[str]:
@@ -148,8 +151,6 @@ def _notes(report: PowerReport) -> Iterator[str]:
     for name, value, count in _pilot_sds(report):
         if value and count < _FEW_CLUSTERS:
             yield words("power.few_clusters", name=name, count=count)
-    if report.outline.widening > 1:
-        yield words("power.widened", share=words.percent(report.outline.widening - 1, 2))
     if report.outline.omits_pilot:
         yield words("power.omits_pilot")
     yield from _carried(report)
@@ -227,6 +228,10 @@ def _carried(report: PowerReport) -> Iterator[str]:
         yield words("power.carried.median", time=words.number(settings.baseline_median, 12))
     elif description.mean_of == "restricted":
         yield words("power.carried.baseline")
+    if report.outline.units[0] != ROWS:
+        yield words("power.carried.rows", size=report.size(report.lead), rows=words.fixed(report.lead.rows))
+    elif clusters := list(map(report.label, settings.models[report.speaker].cluster_columns())):
+        yield words("power.carried.clusters", names=words.listed(clusters))
     for name in filter(report.covariates.__contains__, report.outline.units):
         yield words("power.carried.extended", name=report.label(name))
     if settings.censored_at is not None:
@@ -245,7 +250,5 @@ def _proposal(report: PowerReport) -> str:
     if settings.like:
         said.append(words("power.proposal.pilot" + ("" if (rows["source"] == "pilot").all() else "_partly")))
     said += _carried(report)
-    said += [_assumption(report), _finding(report, lead), *_sensitivity(report)]
-    if report.outline.pilot and not report.outline.pilot["excludes_null"]:
-        said.append(_unsure_pilot(report))
+    said += [_assumption(report), _finding(report, lead), *_sensitivity(report), *_doubts(report)]
     return phrases.sentences(*said)

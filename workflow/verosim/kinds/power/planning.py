@@ -1,17 +1,20 @@
 """What is planned for: the focus, the units that are counted, the models that can be, and what a pilot says."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, Problem, suggestion
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.analysis import FitPlan
 from verosim.kinds.interface import Context
-from verosim.kinds.modelled.schema import Clusters, Headlines
+from verosim.kinds.modelled.advice import misfit_of
+from verosim.kinds.modelled.schema import Advice, Clusters, Headlines
 from verosim.kinds.power.trials import covariates_in
 from verosim.kinds.splitting import carry_out
 from verosim.language.formulas import Formula
@@ -20,6 +23,8 @@ from verosim.models.coefficients import Name
 from verosim.models.regression import Regression
 from verosim.study.fit import FitSettings
 from verosim.study.power import ROWS, PowerSettings
+from verosim.tables.result import Result
+from verosim.wording.words import Words
 
 MOST_WIDENING = 1.25
 """A pilot whose interval had to be widened more has noise that its model would not simulate: the size would be too
@@ -98,24 +103,45 @@ def check_model(settings: PowerSettings, model: Regression) -> None:
         raise InputError(Problem("model", f"{text} Write its terms out, as in x + I(x^2)."))
 
 
-def pilot_of(analysis: FitSettings, sample: Sample, context: Context) -> Pilot:
-    result = carry_out(FitPlan(analysis, sample, context, for_pages=False))
+def linked(claims: pd.DataFrame, column: str = "estimate") -> "pd.Series[float]":
+    """On the scale on which no effect is 0."""
+    values = claims[column].astype(float)
+    with np.errstate(all="ignore"):
+        return values.where(~claims["measure"].str.endswith("ratio"), np.log(values))
+
+
+def _fitted(analysis: FitSettings, sample: Sample, context: Context) -> tuple[Result, pd.DataFrame]:
+    """With its row of Headlines about the focus."""
+    result = carry_out(FitPlan(analysis, sample, context, for_pages=analysis.checks))
     rows = result.table(Headlines)
     rows = rows[rows["name"] == ":".join(sorted(covariates_in(str(analysis.focus), sample)))]
     if rows.empty:
         raise InputError(Problem("focus", "no model of the pilot could estimate its effect. Give data and model."))
-    finding = rows.iloc[0].to_dict()
-    with np.errstate(all="ignore"):
-        ends = rows[["lower", "upper", "model_lower", "model_upper"]].to_numpy(float)[0]
-        ends = np.log(ends) if finding["measure"].endswith("ratio") else ends
-        widening = float(np.nan_to_num((ends[1] - ends[0]) / (ends[3] - ends[2]), nan=1))
-    if widening > MOST_WIDENING:
-        cause = ": ".join(filter(None, (finding["allows_for"], finding["alike_in"])))
-        text = (
-            f"the pilot's data are noisier than its model allows ({cause}), so simulating that model would promise too "
-            "much. Give the model that the pilot's page advises, or set intervals: model to trust this one."
-        )
-        raise InputError(Problem("like", text))
+    return result, rows.head(1)
+
+
+def _too_noisy(finding: Any, advice: pd.DataFrame, declared: Collection[str]) -> Problem:
+    cause = Words("en")(f"findings.allows_for.{finding.allows_for}", column=finding.alike_in)
+    said = [f"the pilot's data show {cause}, which its model leaves out, so simulating it would promise too much."]
+    advice = advice[advice["model"] == finding.model].sort_values("gain", ascending=False)
+    curing = advice[advice["misfit"] == misfit_of(finding.allows_for, np.inf)]
+    changes = [f"Change the pilot's model to {{{each}}}." for each in (*curing["setting"], *advice["setting"])]
+    changes += [f"Add (1 | {finding.alike_in}) to the pilot's formula."] if finding.allows_for == "clusters" else []
+    said.append(changes[0] if changes else "Give the pilot a model that allows for that.")
+    if finding.allows_for == "clusters" and (column := finding.alike_in.split(":")[0]) not in declared:
+        said.append(f"If {column} labels no units of the design, give the pilot not_clusters: [{column}].")
+    return Problem("like", " ".join([*said, "Or set intervals: model, for a plan that warns that it is too small."]))
+
+
+def pilot_of(analysis: FitSettings, sample: Sample, context: Context) -> Pilot:
+    result, rows = _fitted(analysis, sample, context)
+    widens, finding = analysis.policy.widens, rows.iloc[0].to_dict()
+    robust = rows if widens else _fitted(analysis.model_copy(update={"intervals": "robust"}), sample, context)[1]
+    wide, narrow = (linked(robust, f"{each}upper") - linked(robust, f"{each}lower") for each in ("", "model_"))
+    widening = float((wide / narrow).fillna(1).iloc[0])
+    if widens and widening > MOST_WIDENING:
+        advice = _fitted(analysis.model_copy(update={"checks": True}), sample, context)[0].table(Advice)
+        raise InputError(_too_noisy(rows.iloc[0], advice, analysis.clusters))
     own, factors = (
         each[each["model"] == finding["model"]] for each in (result.table(schema.Estimates), result.table(Clusters))
     )

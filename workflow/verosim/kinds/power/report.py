@@ -68,7 +68,7 @@ class PowerReport(ModelReport[PowerSettings]):
         return self.words("power.values" if name in self.covariates else "power.levels", name=self.factor(name))
 
     def size(self, row: Any) -> str:
-        """As `12 sites, each with 4 plots`."""
+        """As `12 sites (4 plots in each)`."""
         size = f"{self.words.fixed(row.size)} {self.units(0)}"
         if pd.isna(row.within):
             return size
