@@ -162,3 +162,11 @@ def test_a_level_stretch_of_reml_is_no_failure():
     means = np.exp(3.5 - 0.18 * year + 0.7 * np.cos((2 * month - 5) * np.pi / 6))
     table = pd.DataFrame({"year": year, "month": 2 * month + 1, "y": np.random.default_rng([97, 3]).poisson(means)})
     assert fit(table, "~ s(year) + s(month, cycle=12)", "poisson").status == "ok"
+
+
+def test_levels_on_one_line_do_not_differ_for_lying_along_different_parts_of_it():
+    table = CURVES.sort_values("x").assign(y=lambda t: t["x"] + (-1.0) ** np.arange(240))
+    table["arm"] = np.where((table["x"] > 5) ^ (np.arange(240) % 10 < 2), "a", "b")
+    found = fit(table, "~ s(x, by=arm)")
+    assert found.terms()["p_value"].item() > 0.5
+    assert found.predict({"x": [2, 8], "arm": ["a", "b"]})["estimate"].tolist() == pytest.approx([2, 8], abs=0.2)

@@ -199,7 +199,9 @@ class Fit(WithFindings):
         level: float = 0.95,
         restricted_means: Sequence[float] = (),
     ) -> pd.DataFrame:
-        """The mean, quantiles and chances of events at each point: a list of dicts, or a frame, of covariates."""
+        """The mean, quantiles and chances of events at each point: a list of dicts, or columns, of covariates."""
+        if isinstance(points, Mapping):
+            points = pd.DataFrame(points) if any(map(np.ndim, points.values())) else [points]
         listed = points.to_dict("records") if isinstance(points, pd.DataFrame) else list(points)
         questions = Questions(listed, quantiles, events, restricted_means)
         return self._answered(schema.Predictions, predictions(self.fits.model, self._members, questions), level)

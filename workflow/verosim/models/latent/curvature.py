@@ -20,6 +20,8 @@ from verosim.numerics import sparse_cholesky
 from verosim.numerics.jet import Pair
 from verosim.numerics.sparse_cholesky import Factor
 
+_CACHED_ROWS = 2048
+
 
 class RowDesign(NamedTuple):
     """The latent effects' design at the rows of a likelihood. Both dictionaries are by predictor."""
@@ -48,7 +50,11 @@ class Precision:
             linked = between_rows(bends, {predictor: matrix})
             for other in design.sparse.keys() | design.border.keys():
                 weighted = linked.get(other)
-                if (bend := bends.get(ordered(predictor, other))) is not None:
+                bend = bends.get(ordered(predictor, other))
+                if other == predictor and other not in design.sparse and not linked and bend is not None:
+                    corner[np.ix_(places, places)] += _weighted_squares(matrix, -bend)
+                    continue
+                if bend is not None:
                     weighted = matrix * bend[:, None] if weighted is None else matrix * bend[:, None] + weighted
                 if weighted is None:
                     continue
@@ -114,6 +120,17 @@ class Precision:
             times = 2 if pair[0] == pair[1] and not each.is_square else 1
             found[pair] = found.get(pair, 0.0) + times * each.loadings * self.factor.inverse[each.slots]
         return found
+
+
+def _weighted_squares(matrix: Floats, weights: Floats) -> Floats:
+    """matrix' diag(weights) matrix. A matrix times its own transpose takes half the work."""
+    found = np.zeros((matrix.shape[1],) * 2)
+    for first in range(0, len(matrix), _CACHED_ROWS):
+        own = weights[first : first + _CACHED_ROWS]
+        root = matrix[first : first + _CACHED_ROWS] * np.sqrt(np.abs(own))[:, None]
+        negative = root[own < 0]
+        found += root.T @ root - 2 * negative.T @ negative
+    return found
 
 
 def ordered(one: int, other: int) -> Pair:

@@ -174,11 +174,20 @@ class Smooth:
     def columns(self, axes: list[Floats]) -> Floats:
         return self._products(axes) @ self._rotation
 
+    @cached_property
+    def _overall_line(self) -> Floats:
+        """Its straight part's average over all levels' rows. Levels' intercepts are compared there, at like values."""
+        if self.level is None:
+            return np.zeros(self.slopes)
+        straight = self.columns(axes_of(self.term, self.covariates))[:, : self.slopes]
+        return np.asarray(np.average(straight, axis=0, weights=self.weights))
+
     def at(self, frame: pd.DataFrame) -> tuple[Floats, Floats]:
         """The columns of its straight part, and of its wiggles."""
         rows, found = self.covers(frame), np.zeros((len(frame), self._rotation.shape[1]))
         if rows.any():
             found[rows] = self.columns([each[rows] for each in axes_of(self.term, frame)])
+            found[rows, : self.slopes] -= self._overall_line
         return found[:, : self.slopes], found[:, self.slopes :]
 
     @property
