@@ -43,7 +43,7 @@ class Sampled(Latent):
     @classmethod
     def like(cls, model: Latent) -> Self:
         given = {each.name: getattr(model, each.name) for each in fields(model)}
-        return cls(**given | {"starts": [model.with_smoothness(model.starts[0])]})
+        return replace(cls(**given), starts=[model.with_smoothness(model.starts[0])])
 
     @cached_property
     def coefficients(self) -> LatentCoefficients:  # type: ignore[override]

@@ -34,9 +34,11 @@ def latent_scores(conditional: Conditional) -> Scores | None:
     rows = np.column_stack([matrix, np.zeros((len(matrix), len(places) - len(own))), np.ones(len(matrix))])
     rows = integrand.shifted([rows] * len(mode.trial.linear), moves)[0] * np.reshape(etas[0].first[0], (-1, 1))
 
-    own = scores.predictors[0]
-    absorbed = own.curvatures * np.ravel(etas[0].first[0]) ** 2 * mode.precision.sparse_row_covariances().get((0, 0), 0)
-    lead = own._replace(places=places, design=rows.T[None, :-1])
+    lead = scores.predictors[0]
+    absorbed = (
+        lead.curvatures * np.ravel(etas[0].first[0]) ** 2 * mode.precision.sparse_row_covariances().get((0, 0), 0)
+    )
+    lead = lead._replace(places=places, design=rows.T[None, :-1])
     return with_priors(
         replace(scores, predictors=[lead], shifts=rows.T[-1:], absorbed=absorbed), conditional, moves, [0]
     )

@@ -168,7 +168,7 @@ def _first_smoothing(integrand: Integrand, start: Floats) -> list[Floats]:
     for predictor, (matrix, places) in integrand.effects.border.items():
         information[places] = np.abs(np.nan_to_num(bends.get((predictor, predictor), 0 * matrix[:, 0]))) @ matrix**2
         if linked := between_rows(bends, {predictor: matrix}):
-            information[places] += np.abs(np.vecdot(matrix, linked[predictor], axis=0))
+            information[places] += np.abs(np.vecdot(matrix.T, linked[predictor].T))
     ratios = [information[at.effects] / each.penalties.sum(axis=0) for each, at in design.wiggles.items()]
     return [np.full(len(s.penalties), np.log(np.median(own))) for s, own in zip(design.smooths, ratios, strict=True)]
 
