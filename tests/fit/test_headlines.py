@@ -99,3 +99,11 @@ def test_a_label_too_long_for_the_headline_gives_way_to_its_columns_name():
     )
     finding = page(spanish(report)).finding
     assert len(finding.split()) <= 40 and "La media de «y» es mayor" in finding
+
+
+def test_a_budget_that_no_method_shows_is_in_the_provenance_unless_the_effort_is_full():
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame({"x": (x := rng.uniform(1, 5, 6000)), "y": rng.normal(x, x**2)})
+    keys = "data: d, response: y, checks: false, models: {m: {family: normal, mean: ~ x}}"
+    assert "000 rows or clusters stood for all" in said(analyse(keys, frame)).software
+    assert "To save time" not in said(analyse(f"{keys}, effort: full", frame)).software

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+import verosim
 from scipy import linalg, stats
 from verosim.datasets.select import select
 from verosim.families import BUILT_IN
@@ -201,3 +202,12 @@ def test_grunfelds_firms_get_bell_and_mccaffreys_degrees_of_freedom():
     firms = next(each for each in widening.suspects.all if each.name == "firm")
     found = firms.estimator(members, gradients[:, 1:2] @ widening.residuals.turn, np.ones(1))
     assert (np.sqrt(found.value[0]), found.degrees[0]) == pytest.approx((0.01667, 2.353), rel=1e-3)
+
+
+@pytest.mark.parametrize(("labels", "method"), [(["1", "2", "3", "4"], "robust"), (["oak", "ash", "elm", "fir"], "t")])
+def test_a_few_labels_are_numbered_within_a_treatment_only_if_they_are_no_words(labels, method):
+    cell = np.repeat(np.arange(8), 10)
+    y = np.array([3, -1, 0, -2, -3, 1, 2, 0])[cell] + np.tile(np.linspace(-1, 1, 10), 8)
+    frame = pd.DataFrame({"arm": np.where(cell < 4, "a", "b"), "w": np.array(labels)[cell % 4], "y": y})
+    found = verosim.compare(frame, response="y", models={"m": {"family": "normal", "mean": "~ arm"}}, checks=False)
+    assert found.findings["method"][0] == method

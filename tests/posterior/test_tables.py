@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import verosim
 from matplotlib.figure import Figure
 from posterior.integrating import sampled
 from scipy import special
@@ -170,3 +171,16 @@ def test_levels_differ_in_direction_by_the_shorter_way_round():
     pair = tables["effects"].iloc[0]
     assert pair.lower < -0.6 < pair.upper < 0 and pair.probability < 0.01
     assert tables["effects"].estimate.abs().max() <= np.pi
+
+
+@pytest.mark.parametrize("formula", ["~ x + g", "~ x * g"])
+def test_a_margin_is_the_average_over_the_rows_at_each_draw(formula):
+    """Without the interaction, the later levels' margins follow from the first's."""
+    rng = np.random.default_rng(2)
+    frame = pd.DataFrame({"x": rng.normal(size=60), "g": np.resize(["a", "b"], 60)})
+    frame["y"] = rng.poisson(np.exp(1 + frame["x"] * np.where(frame["g"] == "b", 1, 0.3)))
+    found = verosim.posterior(frame, response="y", models={"m": {"family": "poisson", "mean": formula}}, checks=False)
+    draws = found.draws
+    slope = draws["mean: x"] + draws.get("mean: x:g[T.b]", 0)
+    means = np.exp(draws["mean: Intercept"] + draws["mean: g[T.b]"]) * np.exp(np.outer(slope, frame["x"])).mean(axis=1)
+    assert found.margins["estimate"].iloc[1] == pytest.approx(means.median(), rel=0.01)

@@ -203,7 +203,7 @@ def test_each_clusters_line_runs_through_its_data_however_far_the_covariate_is_f
 
 def test_each_profile_crosses_the_cutoff_at_its_limits():
     report = analysed(TIMES % "dose + (1 | site)", checks=False, intervals="model", effort="full")
-    cutoff, estimates = report.table(schema.Cutoffs)["interval"].iloc[0], report.table(schema.Estimates)
+    cutoff, estimates = 3.841459, report.table(schema.Estimates)
     for row in estimates.itertuples():
         curve = report.table(schema.Profiles).query("parameter == @row.parameter and term == @row.term")
         crossings = np.interp([row.profile_lower, row.profile_upper], curve["value"], curve["deviance"])

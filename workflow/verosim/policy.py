@@ -35,6 +35,10 @@ class Policy:
     """Points × rows of the figures of a likelihood. Past it they are left out, and never drawn as parabolas."""
     advised_rows: float = 1e5
     """Up to so many, a change that might cure a failed check is fitted, to see whether to advise it."""
+    advised_rows_with_effects: float = 5_000
+    """The same for a change that adds random effects, a smooth or a series."""
+    advised_places: float = 300
+    """The same for one that adds a field."""
     robust_units: float = 5_000
     """Rows, or a fifth as many clusters, that stand for all in the small-sample terms of a robust variance."""
     correlated_places: float = 128

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from verosim.answers.doubted import doubted
 from verosim.answers.engine import Answers, answers_to, coefficient_label, within_half_a_turn
 from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.means import InCells
 from verosim.answers.multiplicity import Multiplicity, Single
 from verosim.arrays import ONLY, Flags, Floats, Integers
 from verosim.families.support import turns_to_wrap
+from verosim.inference.fits import Fits
 from verosim.inference.maxima import leans_on
 from verosim.inference.posterior.angles import around, centres
 from verosim.inference.posterior.draws import Summary
@@ -34,7 +36,7 @@ class AtDraws:
 
     @property
     def work(self) -> int:
-        rows = {key: each.functions.rows for each in self.wanted for key in _keys(each.functions)}
+        rows = {key: each.functions.rows for each in self.wanted for key in each.functions.keys}
         return sum(rows.values()) + _SUMMARY_WORK * sum(map(len, self.wanted))
 
     def __call__(self, theta: Floats) -> Floats:
@@ -44,32 +46,32 @@ class AtDraws:
         return np.concatenate([np.empty((len(theta), 0)), *columns], axis=1)
 
 
-def _keys(functions: Functions) -> list[Hashable]:
-    """Those that are equal stand for the same function."""
-    return functions.keys if isinstance(functions, InCells) else [(functions, n) for n in range(len(functions))]
-
-
 def _own_keys(wanted: Estimands) -> list[Hashable]:
     """Of estimands that are each one function."""
-    keys = _keys(wanted.functions)
-    return [keys[number] for number in wanted.places[:, 0]]
+    return [wanted.functions.keys[number] for number in wanted.places[:, 0]]
 
 
 def _linked(wanted: Estimands, theta: Floats, known: dict[Hashable, Floats]) -> Floats:
     """By draw and estimand, on the estimands' own axis. `known` keeps the functions that others share."""
-    functions, keys = wanted.functions, _keys(wanted.functions)
-    values = np.empty((len(theta), len(functions)))
-    pieces = np.array_split(theta, min(-(-len(theta) * functions.rows // _CHUNK_VALUES), len(theta)))
+    values = np.empty((len(theta), len(wanted.functions)))
     for number in np.unique(wanted.places):
-        if keys[number] not in known:
-            # A target of one function copies no design for each draw.
-            target = functions.build(np.array([number]))
-            known[keys[number]] = np.concatenate(
-                [target(each, np.zeros(len(each), int), order=0).value for each in pieces]
-            )
-        values[:, number] = known[keys[number]]
+        values[:, number] = _function(wanted.functions, number, theta, known)
     parts = [values[:, each] for each in wanted.places.T]
     return Jet.of(wanted.combine(*map(Jet, parts))).value if wanted.combine else parts[0]
+
+
+def _function(functions: Functions, number: int, theta: Floats, known: dict[Hashable, Floats]) -> Floats:
+    if (key := functions.keys[number]) in known:
+        return known[key]
+    if number and isinstance(functions, InCells) and functions.unaveraged:
+        own, first = (_function(functions.unaveraged, each, theta, known) for each in (number, 0))
+        known[key] = _function(functions, 0, theta, known) + own - first
+    else:
+        # A target of one function copies no design for each draw.
+        target = functions.build(np.array([number]))
+        pieces = np.array_split(theta, min(-(-len(theta) * functions.rows // _CHUNK_VALUES), len(theta)))
+        known[key] = np.concatenate([target(each, np.zeros(len(each), int), order=0).value for each in pieces])
+    return known[key]
 
 
 def _unbroken(wanted: Estimands, theta: Floats) -> Floats:
@@ -79,8 +81,11 @@ def _unbroken(wanted: Estimands, theta: Floats) -> Floats:
 
 
 class DrawsEngine:
-    def __init__(self, posterior: Posterior, level: float, sampled: AtDraws, rng: np.random.Generator) -> None:
-        """`sampled` is what the sampler was given, whose values the posterior holds."""
+    def __init__(
+        self, posterior: Posterior, level: float, sampled: AtDraws, rng: np.random.Generator, fits: Fits
+    ) -> None:
+        """`sampled` is what the sampler was given, whose values the posterior holds. `fits` judge the noise."""
+        self._fits = fits
         self.posterior, self.level, self.members = posterior, level, ONLY
         self._size = len(posterior.model.coefficients)
         ends = self._size + np.cumsum([0, *map(len, sampled.wanted)])
@@ -142,6 +147,8 @@ class DrawsEngine:
             found = self._compared(values, summary, null, wanted.multiplicity)
             found["is_of_prior"] = self._is_of_prior(wanted)
         answers = _summarised(wanted.label, summary, wanted.repeats, **found)
+        if wanted.is_tested and self._fits.policy.widens and len(self._fits.usable):
+            answers = doubted(self._fits, self.level, wanted, answers)
         return within_half_a_turn(answers) if wanted.is_angle else answers
 
     def _compared(

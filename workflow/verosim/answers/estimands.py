@@ -1,8 +1,8 @@
 """Questions about a model, in a form that any engine can answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -68,7 +68,7 @@ class Label:
     at: Any = ()
     """A `Setting` for each covariate that is held. Any other is averaged over the rows, or has no bearing."""
     cell: Any = ""
-    """How tables name those values."""
+    """How tables name those values; or of a fit's coefficient, its baseline."""
 
     def is_of(self, topic: str, covariate: str, measure: str = "", parameter: str = "", subject: str = "") -> bool:
         if (self.topic, self.covariate, self.measure, self.subject) != (topic, covariate, measure, subject):
@@ -97,6 +97,11 @@ class Functions:
 
     def __len__(self) -> int:
         return len(self.members)
+
+    @cached_property
+    def keys(self) -> list[Hashable]:
+        """Those that are equal stand for the same function."""
+        return [object() for _ in range(len(self))]
 
 
 def _unchanged(values: Floats) -> Floats:

@@ -3,8 +3,11 @@
 The method is Piepho's insert-and-absorb (Journal of Computational and Graphical Statistics 13, 2004).
 """
 
+import math
+from collections import defaultdict
 from functools import lru_cache
 from string import ascii_letters
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,26 +20,33 @@ def letters(answers: pd.DataFrame) -> pd.Series:
 
     A factor has none unless all its pairs were worked out.
     """
-    answers = answers[[*_FACTOR, "topic", "measure", "level", "baseline", "estimate", "lower", "upper"]]
-    if (margins := answers[answers["topic"] == "margin"].dropna(subset="estimate")).empty:
-        return pd.Series(dtype="str")
-    margins = margins.sort_values("estimate", ascending=False, kind="stable")
-    factors = margins.groupby(_FACTOR, sort=False)
-    places = margins[[*_FACTOR, "level"]].assign(factor=factors.ngroup(), place=factors.cumcount())
-    pairs = answers[answers["topic"] == "pair"]
-    null = (pairs["measure"] == "ratio").astype(float)
-    # A ratio to a mean of 0 may have no interval, and the difference then decides.
-    overlaps = (pairs["lower"] <= null) & (pairs["upper"] >= null)
-    overlaps |= (null == 0) & ~(pairs["lower"] <= pairs["upper"])
-    pairs = pairs[[*_FACTOR, "level", "baseline"]].assign(overlaps=overlaps).merge(places)
-    pairs = pairs.merge(places.rename(columns={"level": "baseline", "place": "other"}))
-    judged = pairs.groupby(["factor", "place", "other"], as_index=False)["overlaps"].any()
-    ends, is_clear = judged[["place", "other"]].to_numpy(), ~judged["overlaps"].to_numpy(bool)
-    levels, found = places.groupby("factor").indices, np.full(len(margins), "", object)
-    for factor, own in judged.groupby("factor").indices.items():
-        if len(own) == (count := len(levels[factor])) * (count - 1) // 2:
-            found[levels[factor]] = _lettered(count, tuple(map(tuple, ends[own[is_clear[own]]].tolist())))
-    return pd.Series(found, margins.index, "str")
+    answers = answers.take(np.flatnonzero(answers["topic"].isin(["margin", "pair"])))
+    factors = zip(*(answers[name].tolist() for name in _FACTOR), strict=True)
+    rows = answers[["level", "baseline", "measure", "estimate", "lower", "upper"]].itertuples()
+    margins, overlaps = defaultdict[Any, list[Any]](list), defaultdict[Any, dict[Any, bool]](dict)
+    for factor, row in zip(factors, rows, strict=True):
+        if row.measure:
+            pair = row.level, row.baseline
+            overlaps[factor][pair] = overlaps[factor].get(pair, False) or _overlaps(row)
+        elif not math.isnan(row.estimate):
+            margins[factor].append(row)
+    found = dict[Any, str]()
+    for factor, own in margins.items():
+        own.sort(key=lambda row: -row.estimate)
+        places = {row.level: place for place, row in enumerate(own)}
+        pairs = {(places[a], places[b]): each for (a, b), each in overlaps[factor].items() if {a, b} <= places.keys()}
+        differing = tuple(sorted(pair for pair, overlap in pairs.items() if not overlap))
+        is_complete = 0 < len(pairs) == math.comb(len(own), 2)
+        lettered = _lettered(len(own), differing) if is_complete else [""] * len(own)
+        found |= {row.Index: each for row, each in zip(own, lettered, strict=True)}
+    return pd.Series(found, dtype="str")
+
+
+def _overlaps(pair: Any) -> bool:
+    """With no effect. A ratio to a mean of 0 may have no interval, and the difference then decides."""
+    if pair.measure == "ratio":
+        return bool(pair.lower <= 1 <= pair.upper)
+    return bool(pair.lower <= 0 <= pair.upper or not pair.lower <= pair.upper)
 
 
 @lru_cache(maxsize=256)

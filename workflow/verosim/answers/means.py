@@ -53,6 +53,8 @@ class InCells(Functions):
     cells: pd.DataFrame
     asked: Hashable
     """The quantity, and what it is averaged over."""
+    unaveraged: Functions | None = None
+    """The same cells at one row, if they differ there by as much as their averages do."""
 
     @cached_property
     def keys(self) -> list[Hashable]:
@@ -70,7 +72,17 @@ def in_cells(
         own = cells.iloc[wanted]
         return at_own_points(model, quantity, grid.averaged(own, over), owners_of(own))
 
-    return InCells(owners_of(cells), build, grid.breadth(over), cells=cells, asked=(quantity, tuple(over)))
+    is_parallel = over and isinstance(quantity, Mean) and all(_shifts_alike(model, name, over) for name in cells)
+    plain, asked = in_cells(model, grid, quantity, cells) if is_parallel else None, (quantity, tuple(over))
+    return InCells(owners_of(cells), build, grid.breadth(over), cells=cells, asked=asked, unaveraged=plain)
+
+
+def _shifts_alike(model: Model, covariate: str, over: Collection[str]) -> bool:
+    """Whether it multiplies every row's mean by one factor, or on the identity link adds one amount."""
+    description, effect = model.description, model.description.lead.effect()
+    is_alone = description.using(covariate) == [description.lead] and description.partners(covariate).isdisjoint(over)
+    is_collapsible = (effect.measure, Mean().link(model.family).name) in (("ratio", "log"), ("difference", "identity"))
+    return is_alone and is_collapsible and effect.subject in ("mean", "distribution") and not model.integration
 
 
 def others_than(model: Model, names: Collection[str]) -> list[str]:

@@ -14,13 +14,12 @@ from verosim.inference.fits import Fits
 from verosim.inference.independence import Independence
 from verosim.inference.influence import Outliers, outliers
 from verosim.inference.lack_of_fit import TREND, LackOfFit
+from verosim.models.interface import Geometry
 from verosim.models.predictive import Predictive, Residuals
 from verosim.policy import Policy
 
 CHECK_REFITS = 199
 LEAST_CHECK_REFITS = 39
-_CUBES_A_ROW = 200
-"""Decomposing a refit's Hessians costs as much as one row for so many of the cube of their size."""
 _CENSORED_ROW = 12
 """What it costs, in exact rows, where a tail's derivatives are differences of a costly function."""
 _LARGE_SAMPLE = 1000
@@ -42,7 +41,7 @@ def affordable_refits(
         for family, each in zip(families, integrals, strict=True)
     ) + sum((size // 40) ** 2 for size in sizes)
     # However small, a group's refits cost about as much as those of 50 rows.
-    cost = max(rows, 50 * groups) * per_row + groups * sum(size**3 // _CUBES_A_ROW for size in sizes)
+    cost = max(rows, 50 * groups) * per_row + groups * sum(map(Geometry.decomposing, sizes))
     if not refits_within(cost, policy):
         return 0
     # What else makes a row slow shortens the checks, but never leaves them without p-values.

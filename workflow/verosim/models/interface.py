@@ -70,6 +70,11 @@ class Geometry:
     signed: tuple[int, ...] = ()
     """The coordinates whose sign the user chose, by giving a start."""
 
+    @staticmethod
+    def decomposing(size: int) -> int:
+        """What a Hessian of this size adds to a step's `work`. With hundreds of coefficients, more than the rows do."""
+        return size**3 // 200
+
     @property
     def curved(self) -> list[int]:
         return [place for unknown in self.curved_unknowns for place in unknown]

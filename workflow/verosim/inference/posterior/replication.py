@@ -20,7 +20,6 @@ from verosim.policy import Policy
 _MOST_REPLICATES = 399
 _LEAST_REPLICATES = 199
 """The fewest with which a two-sided p-value can reach `_FAILS`."""
-_MOST_ROWS = 1_000_000
 _PASSES, _MODE_SEARCH = 4, 10_000
 """What a replicate costs, in the rows of a fit's refit: for each of its own, and for finding the random effects."""
 _FAILS, _MINOR = 0.01, 0.05
@@ -54,7 +53,7 @@ class Replication:
 def replicates_for(model: Regression, policy: Policy) -> int:
     """0 where replicates cannot be made."""
     rows = model.counts[0]
-    if not model.can_simulate or not 3 <= rows <= _MOST_ROWS:
+    if not model.can_simulate or not 3 <= rows <= policy.replicated_rows:
         return 0
     cost = rows * model.family.tail_cost(float(model.rows.trials_or_one.max()))
     # With random effects, each replicate's residuals need a search for their modes.

@@ -1,5 +1,6 @@
 """The ways in which a batch's noise may differ from what its model assumes, each with its evidence and variance."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, reduce
@@ -27,6 +28,7 @@ _MOST_DOSES = 12
 """A number with no more values can be a treatment, within which clusters are numbered."""
 _PROBE = 1000
 _LEAST_UNNAMED = 5
+_NUMBERING = re.compile(r"\d|^.{1,2}$|^[IVX]+$")
 _USED_UP, _NEGLIGIBLE_SHARE = 1e-8, 0.01
 _LEAST_PLACES = 8
 _LESSER_TEST = 4
@@ -120,17 +122,20 @@ class Suspects:
         tries = np.maximum(sum(each.is_usable * 1.0 for numberings in columns.values() for each in numberings), 2)
         for whole, *finer in columns.values():
             best = np.argmin([each.test.p_value for each in finer], axis=0) if finer else 0
-            after, is_whole = [], self._everywhere
+            after, is_whole, name = [], self._everywhere, whole.columns[0]
+            is_plausible = self._is_plausible(whole, labels[name])
+            # A few words, such as kinds of tumour, are not numbers that each treatment uses afresh.
+            may_be_numbered = is_plausible | (name in sample.labels and _are_numbers(sample.labels[name]))
             for number, each in enumerate(finer):
-                applies = each.is_usable & (best == number)
+                applies = each.is_usable & (best == number) & may_be_numbered
                 if whole.totals and each.totals:
                     applies &= ~(whole.is_usable & whole.totals.are_shared(each.totals))
                 after.append(self._of_clusters(each._replace(is_usable=applies), applies, tries))
                 is_whole = is_whole & ~applies
             yield from after
-            plausible = whole._replace(is_usable=whole.is_usable & self._is_plausible(whole, labels[whole.columns[0]]))
+            plausible = whole._replace(is_usable=whole.is_usable & is_plausible)
             yield replace(self._of_clusters(plausible, is_whole, tries), after=tuple(after))
-            if whole.columns[0] in around.declared and self._has_residuals:
+            if name in around.declared and self._has_residuals:
                 yield self._unreplicated(whole)
 
     def _is_plausible(self, clusters: "_Clusters", codes: Integers) -> Flags:
@@ -261,7 +266,7 @@ class Suspects:
         @cache
         def fitted() -> Correlation | None:
             most = min(self._policy.correlated_places, _MOST_PLACES)
-            if (line.places.clusters[is_wanted] > most).any():
+            if (line.places.clusters[is_wanted] > self._policy.correlated_places).any():
                 self._shortcuts.add("correlated_places")
             cells = line.runs(np.ceil(line.places.clusters / most))
             # So many sequences are left to the sandwich over them.
@@ -302,6 +307,10 @@ class _Clusters(NamedTuple):
 def _among(test: Test, tries: Floats | float) -> Test:
     """By Šidák's correction."""
     return test._replace(p_value=-np.expm1(tries * np.log1p(-np.minimum(test.p_value, 1))))
+
+
+def _are_numbers(labels: pd.Series) -> bool:
+    return all(_NUMBERING.search(str(each)) for each in labels.cat.categories)
 
 
 def _are_same(one: Integers, other: Integers) -> bool:

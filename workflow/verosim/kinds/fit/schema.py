@@ -198,14 +198,6 @@ class Smooths(OfModel, Published):
     model_p_value: float
 
 
-class Baselines(OfModel, Working):
-    """On their way to Estimates."""
-
-    parameter: str
-    term: str
-    baseline: str
-
-
 class ClusterRanges(OfModel, Working):
     """Between which means or medians most clusters lie, in one cell and at the numeric covariates' medians."""
 
@@ -312,10 +304,3 @@ class Surface(OfModel, Working):
     x: float
     y: float
     deviance: float
-
-
-class Cutoffs(Working):
-    """The deviances that bound an interval and a region of two parameters."""
-
-    interval: float
-    region: float

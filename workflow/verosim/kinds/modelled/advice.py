@@ -28,10 +28,6 @@ _SPLINE_VALUES = 5
 """A spline of four columns needs more different values than this."""
 _MOST_FAMILIES = 2
 _NOTABLE_WIDENING = 1.3
-_MOST_WITH_EFFECTS = 5000
-"""Rows. With more, trying a change with random effects would take far longer than the analysis."""
-_MOST_LATENT = {"fit": (_MOST_WITH_EFFECTS, 300), "posterior": (MAX_SAMPLED_ROWS, MAX_SAMPLED_PLACES)}
-"""The same for a smooth or a series, and for a field."""
 _WITHOUT_PROPORTIONAL_HAZARDS = ("loglogistic", "lognormal")
 
 Change = tuple[str, ModelSettings]
@@ -128,7 +124,10 @@ def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Chang
     lead, formula = description.lead.key, model.parameters.get(description.lead.key, "~ 1")
     kind, _, covariate = misfit.name.partition(": ")
     formulas: list[tuple[str, str]] = []
-    most_rows, most_places = _MOST_LATENT[laid_out.settings.kind]
+    most_rows, most_places = laid_out.policy.advised_rows_with_effects, laid_out.policy.advised_places
+    can_cluster = _group_size(laid_out.sample) <= most_rows
+    if laid_out.settings.kind == "posterior":
+        most_rows, most_places = min(most_rows, MAX_SAMPLED_ROWS), min(most_places, MAX_SAMPLED_PLACES)
     if kind == TREND and covariate:
         has_many_values = laid_out.sample.covariates[covariate].nunique() > _SPLINE_VALUES
         can_smooth = _group_size(laid_out.sample) <= most_rows
@@ -136,7 +135,7 @@ def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Chang
     elif kind in (SPREAD, HAZARDS):
         spreads = [each for each in description.definitions if each.form == "constant" and not each.parameter.sign]
         formulas = [(each.name, f"~ {_written(misfit.column)}") for each in spreads if each.name != lead]
-    elif kind in (CLUSTERS, "slopes") and is_formula(formula) and _group_size(laid_out.sample) <= _MOST_WITH_EFFECTS:
+    elif kind in (CLUSTERS, "slopes") and is_formula(formula) and can_cluster:
         formulas = [(lead, each) for each in _clustered(str(formula), misfit.column, subject)]
     elif kind in ("correlated", SPATIAL) and is_formula(formula):
         term, most = ("field", most_places) if kind == SPATIAL else ("ar1", most_rows)

@@ -68,10 +68,6 @@ class Recorder:
             members, is_note, found = map(np.array, zip(*told, strict=True))
             self.add(schema.Diagnoses, {"is_note": is_note, "diagnosis": found}, members)
 
-    def surveyed(self, laid_out: LaidOut, survey: Survey, engine: Engine, answered: list[Answered]) -> None:
-        self.answers(answers for _, answers in answered)
-        self.claims(laid_out, survey, engine, answered)
-
     def claims(self, laid_out: LaidOut, survey: Survey, engine: Engine, answered: list[Answered]) -> None:
         """With what the survey had to leave out."""
         self.answers(Claims(survey, engine, answered, laid_out.centres[self.model], not laid_out.values.is_exact.all()))

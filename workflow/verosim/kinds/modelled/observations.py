@@ -17,15 +17,20 @@ from verosim.language.labels import label_of
 from verosim.study.model_settings import ModelSettings
 
 MAX_OBSERVATIONS = 2000
-ESTIMATED_ROWS = 200_000
-"""So many give a median, or a curve, as exactly as a figure can show it."""
 
 Columns = dict[str, Any]
 
 
-def subsample(count: int, most: int) -> Integers:
+def evenly(count: int, most: int) -> Integers:
+    """At most so many places, from the first to the last."""
+    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.intp))
+
+
+def subsample(count: int, most: float) -> Integers:
     """Drawn at random, as a fixed stride could fall in step with the rows of a design."""
-    return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+    return (
+        np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, int(most), replace=False))
+    )
 
 
 class Values:
@@ -81,4 +86,4 @@ class Values:
         can_be_logged = self.shown.min() > 0 or (self.shown.min() == 0 and self.sample.rounded_to is not None)
         if self.is_discrete or not can_be_logged or len(positive) < 2:
             return False
-        return bool(positive.max() > 20 * np.median(positive[subsample(len(positive), ESTIMATED_ROWS)]))
+        return bool(positive.max() > 20 * np.median(positive))

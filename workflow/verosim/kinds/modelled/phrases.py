@@ -9,6 +9,7 @@ from verosim.answers.scales import WHOLE
 from verosim.answers.solving import solved_name
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.kinds.teaching.phrases import event_text
+from verosim.wording.numbers import MISSING
 
 NEGLIGIBLE = 1e-4
 _RESOLVED = 0.001
@@ -22,6 +23,10 @@ def capital(text: str) -> str:
 
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
+
+
+def clauses(*parts: str) -> str:
+    return ", ".join(filter(None, parts))
 
 
 def no_effect(row: Any) -> int:
@@ -45,6 +50,12 @@ def numbers(report: AnyReport, row: Any, percent: bool | None = None) -> dict[st
     is_rounding = abs(row.estimate) < NEGLIGIBLE**2 * (row.upper - row.lower) < math.inf and row.lower < 0
     ends = (scale * each for each in (0.0 if is_rounding else row.estimate, row.lower, row.upper))
     return report.words.estimate(*ends, percent=percent, landmark=no_effect(row))
+
+
+def limits(report: AnyReport, row: Any, whose: str = "") -> str:
+    """As `0.52 to 0.67`. `whose` starts the names of other limits than those reported, as `settled_` does."""
+    row = row._replace(lower=getattr(row, f"{whose}lower"), upper=getattr(row, f"{whose}upper"))
+    return report.words("common.range", **numbers(report, row)) if row.lower <= row.upper else MISSING
 
 
 def interval_name(report: AnyReport, row: Any = None) -> str:

@@ -1,6 +1,6 @@
 """Answers as the CSV files give them, with their labels as text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from verosim.answers.letters import letters
 from verosim.kinds.modelled import schema
 from verosim.language.labels import Day, label_of
-from verosim.tables.schema import Filled
+from verosim.tables.schema import Filled, Schema
 
 TOPICS = {
     "effects": "effect",
@@ -22,17 +22,23 @@ TOPICS = {
 """By name, the tables that are simply the answers of one topic."""
 
 
+def by_topic(answers: pd.DataFrame, tables: Iterable[type[Schema]]) -> dict[type[Schema], pd.DataFrame]:
+    """Those of the tables that are simply the answers of one topic, and have rows."""
+    answered = {"derived" if topic == "overall" else topic for topic in answers["topic"].unique()}
+    return {each: of_topic(answers, TOPICS[each.NAME]) for each in tables if TOPICS.get(each.NAME) in answered}
+
+
 def of_topic(answers: pd.DataFrame, topic: str) -> pd.DataFrame:
     """Its rows, with every column that some table has of them."""
-    rows = answers[answers["topic"] == topic]
-    if topic == "derived":
-        rows = answers[answers["topic"].isin(["derived", "overall"])]
+    rows = answers[answers["topic"].isin([topic, "overall"] if topic == "derived" else [topic])]
     if topic == "prediction":
         rows = _by_point(rows)
     if topic == "margin":
         rows = rows.assign(letters=letters(answers).reindex(rows.index, fill_value=""))
     is_slope = rows["step"].notna()
-    level, baseline = (_each_distinct(rows[name], _value_text).where(~is_slope, "") for name in ("level", "baseline"))
+    level, baseline = (
+        np.where(is_slope, "", _each_distinct(rows[name], _value_text)) for name in ("level", "baseline")
+    )
     aliases = {"factor": rows["covariate"], "against": baseline, "within": rows["cell"], "point": rows["cell"]}
     aliases["category"] = rows["parameter"]
     partners = _each_distinct(rows["at"], lambda at: " / ".join(setting.name for setting in at))
@@ -75,6 +81,6 @@ def _value_text(value: str | float) -> str:
     return label_of(value) if isinstance(value, Day) else value if isinstance(value, str) else f"{value:g}"
 
 
-def _each_distinct(values: pd.Series, text_of: Callable[[Any], str]) -> pd.Series:
+def _each_distinct(values: pd.Series, text_of: Callable[[Any], str]) -> np.ndarray:
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    return pd.Series(np.array([text_of(each) for each in distinct], object)[codes], values.index, "str")
+    return np.array([text_of(each) for each in distinct], object)[codes]

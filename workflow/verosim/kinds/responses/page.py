@@ -9,7 +9,8 @@ from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import phrases
 from verosim.kinds.modelled.page import tables
 from verosim.kinds.modelled.page.methods import cited
-from verosim.kinds.modelled.page.tabulation import heading, limits
+from verosim.kinds.modelled.page.tabulation import heading
+from verosim.kinds.modelled.phrases import clauses, limits
 from verosim.kinds.responses import schema
 from verosim.site.page import Page, Table, Widget
 from verosim.study.fit import FitSettings
@@ -67,7 +68,7 @@ def _table(report: Report[FitSettings], fits: dict[str, FitReport], summary: pd.
         sections[len(cells)] = fit.response
         own = summary.loc[summary["response"] == response, ["group", "p_value", "p_holm"]]
         for row in fit.headline.drop_duplicates("group").drop(columns="p_value").merge(own).itertuples():
-            name = ", ".join(filter(None, [tables.result_name(fit, row), fit.place(row, ())]))
+            name = clauses(tables.result_name(fit, row), fit.place(row, ()))
             p_values = (tables.p_cell(fit, each) for each in (row.p_value, row.p_holm))
             cells.append([name, phrases.numbers(fit, row)["estimate"], limits(fit, row), *p_values])
     interval = phrases.capital(phrases.interval_name(first))

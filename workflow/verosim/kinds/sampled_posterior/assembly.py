@@ -7,7 +7,7 @@ from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.advice import advice
 from verosim.kinds.modelled.answering import GROUPED, filled, with_findings
 from verosim.kinds.modelled.collector import Collector
-from verosim.kinds.modelled.publishing import of_topic, settings_text
+from verosim.kinds.modelled.publishing import by_topic, of_topic, settings_text
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.misfits import as_misfits
 from verosim.kinds.sampled_posterior.results import Done
@@ -26,13 +26,12 @@ def assemble(workload: Workload, done: list[Done]) -> Result:
     standings = leading.merge(evidence).merge(frames[schema.Models])
     headlines = with_findings(workload.finder(leading.merge(answers), standings))
     checks = as_misfits(leading.merge(frames[schema.Checks]))
+    frames |= by_topic(answers, [schema.Margins, schema.Pairs, schema.Derived, schema.Predictions])
+    if not workload.asked.questions:
+        frames[schema.Predictions] = _plain_means(answers)
     frames |= {
         schema.Evidence: evidence.assign(probability=evidence["weight"]),
         schema.Effects: _effects(answers),
-        schema.Margins: of_topic(answers, "margin"),
-        schema.Pairs: of_topic(answers, "pair"),
-        schema.Derived: of_topic(answers, "derived"),
-        schema.Predictions: of_topic(answers, "prediction") if workload.asked.questions else _plain_means(answers),
         schema.Leading: leading,
         shared.Standings: standings,
         shared.Headlines: headlines,

@@ -23,7 +23,7 @@ from verosim.figures.style import (
     panels_height,
 )
 from verosim.kinds.modelled.figures import estimates, forest, latent, levels, means, overall
-from verosim.kinds.modelled.phrases import capital, comparison, measure, no_effect, value_name
+from verosim.kinds.modelled.phrases import capital, clauses, comparison, measure, no_effect, value_name
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.report import Sampled
 from verosim.study.posterior import PosteriorSettings
@@ -59,9 +59,7 @@ def _answer(report: Sampled, every: pd.DataFrame) -> Chart:
     if len(rows) < len(every):
         caption.append(report.say("figure.first_rows"))
     labels = [
-        comparison(report, row)
-        if row.measure
-        else ", ".join(filter(None, [value_name(report, row, long=False), report.where(row.at)]))
+        comparison(report, row) if row.measure else clauses(value_name(report, row, long=False), report.where(row.at))
         for row in rows.itertuples()
     ]
     draw, height = (

@@ -23,19 +23,8 @@ _OF_LEADING_PRIOR = (
     schema.Conflicts,
     schema.Replicates,
 )
-_SAME_ESTIMAND = [
-    "group",
-    "model",
-    "quantity",
-    "measure",
-    "parameter",
-    "term",
-    "covariate",
-    "level",
-    "baseline",
-    "across",
-    "at",
-]
+_LABEL = ["quantity", "measure", "parameter", "term", "covariate", "level", "baseline", "across", "at"]
+_SAME_ESTIMAND = ["group", "model", *_LABEL]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ import pandas as pd
 
 from verosim.answers.claims import SIDES, Answered
 from verosim.answers.derived import spellings
-from verosim.answers.doubted import Doubted
 from verosim.answers.draws import AtDraws, DrawsEngine
 from verosim.answers.engine import Answers, Engine, answers_to
 from verosim.answers.estimands import Estimands, Label
@@ -28,6 +27,7 @@ from verosim.inference.posterior.assignment import places_named, prior_of
 from verosim.inference.posterior.priors import JointPrior
 from verosim.inference.posterior.replication import PredictiveCheck, replicate, replicates_for
 from verosim.inference.posterior.sampling import LEAST_ESS, Posterior, Unverified, sample_posterior
+from verosim.inference.robust.widening import Widening
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.answering import Recorder, add_cells
 from verosim.kinds.modelled.collector import Collector
@@ -77,12 +77,12 @@ class Tabulator:
     @cached_property
     def fits(self) -> Fits:
         """What the data alone say."""
-        return estimate(self.model, self.level)
+        return estimate(self.model, self.level, self.workload.policy)
 
     @cached_property
     def _likeliest(self) -> Fits:
         """The same without intervals, for its residuals."""
-        return estimate(self.model)
+        return estimate(self.model, policy=self.workload.policy)
 
     def _add(self, table: type[Schema], data: Any) -> None:
         if len(frame := pd.DataFrame(data)):
@@ -138,7 +138,9 @@ class Tabulator:
         evidence = {"log_evidence": posterior.log_evidence, "mcse": posterior.evidence_mcse}
         self._add(schema.Evidence, [evidence | {"measure": str(model.measures[0])}])
         self._add_coefficients(prior, posterior)
-        self._add_answers(survey, DrawsEngine(posterior, self.level, sampled, self.rng.spawn(1)[0]), wanted, centres)
+        engine = DrawsEngine(posterior, self.level, sampled, self.rng.spawn(1)[0], self._likeliest)
+        self._add_answers(survey, engine, wanted, centres)
+        self.recorder.shortcuts(sorted(Widening.of(self._likeliest).shortcuts))
         self._add_checks(posterior)
 
     def _is_wanted(self, centre: Estimands) -> bool:
@@ -198,9 +200,8 @@ class Tabulator:
             return
         # A fit has no intervals for the coefficients of smooths, which come last.
         found, count = np.full((3, len(names)), np.nan), len(self.model.coefficients.printed)
-        found[:, :count] = np.vstack([self.fits.estimates, coefficient_intervals(self.fits, self.level)[:, 0]])[
-            :, :count
-        ]
+        found[0, :count] = self.fits.estimates[0, :count]
+        found[1:, :count] = coefficient_intervals(self.fits, self.level)[:, 0, :count]
         estimates, lower, upper = found
         is_above = estimates > believed[0]
         reach = np.hypot(
@@ -213,11 +214,10 @@ class Tabulator:
         self, survey: Survey, engine: DrawsEngine, wanted: list[Estimands], centres: list[Estimands]
     ) -> None:
         workload, model, recorder = self.workload, self.model, self.recorder
-        checked = self._checked(engine)
         recorder.answers([engine.coefficients(workload.tested(model.coefficients.names))])
-        answered = list(zip(wanted + centres, checked.answer(wanted + centres), strict=True))
+        answered = list(zip(wanted + centres, engine.answer(wanted + centres), strict=True))
         recorder.answers(_with_means(survey, engine, answered))
-        recorder.claims(workload, survey, checked, answered)
+        recorder.claims(workload, survey, engine, answered)
         recorder.clusters(model)
         if self.is_drawn:
             recorder.curves(workload, model, self.grid, engine)
@@ -232,10 +232,6 @@ class Tabulator:
                 probability, mcse = engine.posterior.draws.chance(np.asarray(condition.holds(named), float))
                 self._add(schema.Probabilities, [{"event": text, "probability": probability, "mcse": mcse}])
                 recorder.answers([answers_to(Label("event", text), ONLY, estimate=probability, method="posterior")])
-
-    def _checked(self, engine: Engine) -> Engine:
-        is_doubted = self.workload.policy.widens and len(self._likeliest.usable)
-        return Doubted(engine, self._likeliest, engine.members, self.level) if is_doubted else engine
 
     def _add_checks(self, posterior: Posterior) -> None:
         if not self.workload.settings.checks:
@@ -257,11 +253,9 @@ def _with_means(survey: Survey, engine: Engine, answered: list[Answered]) -> Ite
     """effects.csv gives the two means that each effect compares, which its several measures share."""
     scale, known = OnMean(survey.model, survey.grid, "difference"), dict[Any, Answers]()
     for wanted, answers in answered:
-        label, key = wanted.label, None
-        if (
-            label.topic == "effect"
-            and (key := (label.covariate, *label.level, *label.baseline, *label.cell)) not in known
-        ):
+        label = wanted.label
+        key = (label.covariate, *label.level, *label.baseline, *label.cell) if label.topic == "effect" else None
+        if key and key not in known:
             sides = scale.sides(wanted, "mean", survey.can_average(wanted.corners[0]))
             known[key] = dict(zip(SIDES, map(engine.estimates, sides), strict=False))
         yield answers | known.get(key, {})

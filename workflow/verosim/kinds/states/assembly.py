@@ -12,6 +12,7 @@ from verosim.answers.findings import Finder
 from verosim.answers.ranking import by_information
 from verosim.arrays import ONLY
 from verosim.inference.comparison import LikelihoodRatio
+from verosim.inference.shortcuts import shortcuts
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.answering import Recorder, filled, with_findings
 from verosim.kinds.modelled.collector import Collector
@@ -84,8 +85,9 @@ def _shared_tables(
         centre = telling["quantity"][0] if telling else ""
         found = [answers.coefficients, *filter(None, [telling]), *answers.switching_effects, *answers.claims()]
         Recorder(collected, ONLY, described).answers(found)
+        Recorder(collected, ONLY, described).shortcuts(shortcuts(answers.fitted.fits))
     frames: dict[type[Schema], pd.DataFrame] = {
-        each: collected.frame(each) for each in (shared.Answers, shared.Diagnoses)
+        each: collected.frame(each) for each in (shared.Answers, shared.Diagnoses, shared.Shortcuts)
     }
     standings = models.assign(group=0, measure="", integration="", family="")
     finder = Finder(

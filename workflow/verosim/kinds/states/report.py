@@ -9,6 +9,7 @@ import pandas as pd
 
 from verosim.answers.estimands import Setting
 from verosim.kinds.modelled.advice import misfit_of
+from verosim.kinds.modelled.phrases import clauses
 from verosim.kinds.modelled.report.models import ModelReport
 from verosim.kinds.modelled.report.names import having
 from verosim.kinds.states import schema
@@ -157,7 +158,7 @@ class StatesReport(ModelReport[StatesSettings]):
 
     def where(self, at: Sequence[Setting]) -> str:
         states = [self.words("states.in_state", state=self.in_text(int(value))) for name, value in at if name == STATE]
-        return ", ".join(filter(None, [*states, super().where([each for each in at if each[0] != STATE])]))
+        return clauses(*states, super().where([each for each in at if each[0] != STATE]))
 
     def about(self, response: str, text: str) -> str:
         return f"{self.label(response)}: {text}" if len(self.settings.responses) > 1 else text

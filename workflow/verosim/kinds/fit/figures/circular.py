@@ -31,6 +31,5 @@ def charts(fit: FitReport) -> dict[str, Chart]:
             axes.set_yticks([])
         legend(figure)
 
-    caption, alt = (fit.words(f"fit_responses.rose.{part}", response=fit.response) for part in ("caption", "alt"))
-    height = 3.8 if len(groups) == 1 else 2.9 * -(-len(groups) // 2)
-    return {"distribution": Chart(" ".join([caption, *some_groups(fit, len(groups))]), alt, draw, height)}
+    height, remarks = 3.8 if len(groups) == 1 else 2.9 * -(-len(groups) // 2), some_groups(fit, len(groups))
+    return {"distribution": fit.chart("fit_responses.rose", draw, height, remarks, response=fit.response)}

@@ -14,12 +14,14 @@ from verosim.figures.style import BLUE, COLOURS, GREY, PALE, axis_labels, distin
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
-from verosim.kinds.modelled.figures.means import MAX_RANKED, MAX_ROWS
 from verosim.kinds.modelled.figures.shared import (
+    MAX_ROWS,
+    by_rank,
     covariate_scale,
     data_remarks,
     jitter,
     level_place,
+    one_group,
     response_axis_label,
     response_limits,
     scatter_data,
@@ -41,7 +43,7 @@ def charts(fit: FitReport) -> dict[str, Chart]:
         for _, rows in fit.of_models(first, effects).groupby(["factor", "parameter", "term"], sort=False)
         if not _has_vanished(fit, next(rows.itertuples()))
     ]
-    remarks = [fit.words("charts.one_group", group=fit.label(group)) for group in first["group"] if group]
+    remarks = one_group(fit, first["group"].iloc[0])
     found = {}
     if len(lines := fit.of_models(first, fit.table(schema.ClusterLines))):
         data = fit.of_models(first, fit.table(schema.ClusterObservations))
@@ -72,16 +74,14 @@ def _names(fit: FitReport, rows: pd.DataFrame) -> list[str] | None:
 
 def _effects(fit: FitReport, every: pd.DataFrame, remarks: list[str]) -> Chart:
     words, first = fit.words, next(every.itertuples())
-    ordered = every.sort_values("estimate", kind="stable").assign(rank=range(1, len(every) + 1))
-    rows = ordered.iloc[np.unique(np.linspace(0, len(ordered) - 1, MAX_RANKED).round().astype(int))]
+    rows = by_rank(every)
     names = _names(fit, rows) if len(rows) <= MAX_ROWS else None
     measure = fit.descriptions[first.model][first.parameter].effect().measure
     is_ratio = measure.endswith("ratio")
     values = rows["estimate"].to_numpy() + np.outer([0, -1, 1], fit.normal_score * rows["se"])
     estimate, lower, upper = np.exp(values) if is_ratio else values
     effect = fit.whole_effect(first.model, first.parameter, first.term)
-    fields = {"factor": fit.factor(first.factor), "level": fit.confidence, "count": len(every), "shown": len(rows)}
-    fields |= {"effect": effect}
+    fields = {"factor": fit.factor(first.factor), "effect": effect, "count": len(every), "shown": len(rows)}
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -95,10 +95,10 @@ def _effects(fit: FitReport, every: pd.DataFrame, remarks: list[str]) -> Chart:
         sns.despine(ax=axes, left=True)
         axis_labels(figure, words(f"fit_clusters.figure.axis.{measure}"), fit.factor(first.factor))
 
-    keys = ["effects", *["thinned"] * (len(rows) < len(every)), *["unnamed"] * (not names)]
-    caption = " ".join([*(words(f"fit_clusters.figure.{key}", **fields) for key in keys), *remarks])
+    applies = {"effects": True, "thinned": len(rows) < len(every), "unnamed": not names}
+    caption = " ".join(fit.those("fit_clusters.figure", applies, **fields) + remarks)
     height = round(1.3 + 0.22 * len(rows), 2) if names else 3.6
-    return Chart(caption, words("fit_clusters.figure.effects_alt", **fields), draw, height)
+    return Chart(caption, words("fit_clusters.figure.effects_alt", level=fit.confidence, **fields), draw, height)
 
 
 def _over_data(fit: FitReport, lines: pd.DataFrame, data: pd.DataFrame, remarks: list[str]) -> Chart:
@@ -149,11 +149,7 @@ def _over_data(fit: FitReport, lines: pd.DataFrame, data: pd.DataFrame, remarks:
         "some": len(clusters) < total,
         "unnamed": not any(names),
     }
-    said = [
-        words(f"fit_clusters.figure.{key}", shown=len(clusters), total=total, **fields)
-        for key, holds in applies.items()
-        if holds
-    ]
+    said = fit.those("fit_clusters.figure", applies, shown=len(clusters), total=total, **fields)
     caption = " ".join([*said, *data_remarks(fit, data, is_sample=not data["is_whole"].all()), *remarks])
     alt = words("fit_clusters.figure.data_alt", **fields)
     if first.covariate:

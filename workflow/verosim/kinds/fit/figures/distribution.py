@@ -1,8 +1,9 @@
 """The response's distribution against the fitted ones: histogram, rootogram and cumulative curve."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -44,14 +45,12 @@ def _histogram(fit: FitReport) -> Chart:
 
     y = fit.words("charts.histogram.y_log" if fit.data.is_skewed else "charts.histogram.y")
     remarks = [fit.words("charts.histogram.log")] if fit.data.is_skewed else []
-    binned = int(fit.table(schema.Bins).groupby(["group", "model"])["observed"].sum().groupby("group").first().sum())
-    total = int(
-        fit.usable.drop_duplicates("group").set_index("group")["n"][fit.table(schema.Bins)["group"].unique()].sum()
+    by_group = fit.table(schema.Bins).groupby(["group", "model"])["observed"].sum().groupby("group").first()
+    binned, total = int(by_group.sum()), int(fit.usable.groupby("group")["n"].first()[by_group.index].sum())
+    remarks += fit.those("fit_responses", {"masses": binned < total}, count=total - binned, total=total) + _averaged(
+        fit
     )
-    remarks += [fit.words("fit_responses.masses", count=total - binned, total=total)] * (binned < total)
-    return group_panels(
-        fit, fit.table(schema.Density), "charts.histogram", draw, fit.response, y, remarks=remarks + _averaged(fit)
-    )
+    return group_panels(fit, fit.table(schema.Density), "charts.histogram", draw, fit.response, y, remarks=remarks)
 
 
 def _rootogram(fit: FitReport) -> Chart:
@@ -94,12 +93,9 @@ def _cumulative(fit: FitReport) -> Chart:
     in_classes = fit.table(shared.Observations)["side"].eq("between").any()
 
     def draw(axes: Axes, group: str) -> None:
-        def line(rows: pd.DataFrame, **style: object) -> None:
-            rows = rows[np.isfinite(rows["x"]) & ((rows["x"] > 0) | (not fit.data.is_skewed))]
-            height = 1 - rows["probability"] if survival else rows["probability"]
-            sns.lineplot(
-                x=rows["x"].to_numpy(), y=height.to_numpy(), estimator=None, sort=False, legend=False, ax=axes, **style
-            )
+        def line(rows: pd.DataFrame, **style: Any) -> None:
+            rows = rows[np.isfinite(rows["x"] + rows["probability"]) & ((rows["x"] > 0) | (not fit.data.is_skewed))]
+            axes.plot(rows["x"], 1 - rows["probability"] if survival else rows["probability"], **style)
 
         label = listed(fit.words(f"charts.cdf.{method}"))
         own = steps[steps["group"] == group]

@@ -11,7 +11,9 @@ from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, INK, RED, axis_labels, legend, panels, panels_height
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
-from verosim.kinds.modelled.figures.shared import WIDE_RATIO
+from verosim.kinds.modelled.figures.shared import WIDE_RATIO, one_group
+from verosim.kinds.modelled.report.names import having
+from verosim.models.interface import chi_square_cutoff
 
 MAX_PROFILES = 9
 CONTOURS = 8
@@ -30,7 +32,7 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
     every = list(rows.groupby(["parameter", "term"], sort=False))
     curves = every[:MAX_PROFILES]
     names = [fit.term(model, *key) for key, _ in curves]
-    cutoff = fit.table(schema.Cutoffs)["interval"].iloc[0] / 2
+    cutoff = chi_square_cutoff(fit.level) / 2
     columns = 2 if len(curves) <= 4 or max(map(len, names)) > 36 else 3
 
     def draw(figure: Figure) -> None:
@@ -46,24 +48,22 @@ def _profiles(fit: FitReport, rows: pd.DataFrame) -> Chart:
                 axes.xaxis.set_major_locator(MaxNLocator(6 - columns, steps=[1, 2, 5, 10]))
         axis_labels(figure, names[0] if len(names) == 1 else "", words("charts.profiles.y"))
 
-    caption = [words("charts.profiles.caption", model=fit.model(model), level=fit.confidence), *_group(fit, rows)]
-    if fit.rows(schema.Estimates, model=model)["reml"].count():
-        caption.append(words("fit_clusters.reml.profiles"))
-    elif (
-        fit.rows(schema.Estimates, group=rows["group"].iloc[0], model=model)["method"].eq("robust").any()
-        or fit.descriptions[model].variances
-    ):
-        caption.append(words("fit_clusters.wider.profiles"))
-    if len(curves) < len(every):
-        caption.append(words("charts.profiles.first", shown=len(curves), total=len(every)))
-    alt = words("charts.profiles.alt", names=words.listed(names))
-    return Chart(" ".join(caption), alt, draw, max(2.6, 0.85 * panels_height(max(2, len(curves)), columns)))
+    group, estimates = rows["group"].iloc[0], fit.rows(schema.Estimates, model=model)
+    is_reml, is_widened = estimates["reml"].count(), len(having(estimates, group=group, method="robust"))
+    applies = {
+        "reml.profiles": is_reml,
+        "wider.profiles": not is_reml and (is_widened or fit.descriptions[model].variances),
+    }
+    remarks = one_group(fit, group) + fit.those("fit_clusters", applies)
+    remarks += fit.those("charts.profiles", {"first": len(curves) < len(every)}, shown=len(curves), total=len(every))
+    height = max(2.6, 0.85 * panels_height(max(2, len(curves)), columns))
+    return fit.chart("charts.profiles", draw, height, remarks, model=fit.model(model), names=words.listed(names))
 
 
 def _surface(fit: FitReport, rows: pd.DataFrame) -> Chart:
     words, first = fit.words, rows.iloc[0]
     x, y = (fit.term(first["model"], first[axis], "") for axis in ("x_parameter", "y_parameter"))
-    cutoff = fit.table(schema.Cutoffs)["region"].iloc[0] / 2
+    cutoff = chi_square_cutoff(fit.level, 2) / 2
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -74,24 +74,16 @@ def _surface(fit: FitReport, rows: pd.DataFrame) -> Chart:
         filled = axes.contourf(grid.columns, grid.index, height, levels, colors=colours, extend="min")
         figure.colorbar(filled, ax=axes, label=words("charts.profiles.y"))
         axes.contour(grid.columns, grid.index, height, [-cutoff], colors=RED, linestyles="-", linewidths=2)
-        estimates = fit.rows(schema.Estimates, group=first["group"], model=first["model"]).set_index("parameter")[
-            "estimate"
-        ]
-        top = estimates[first["x_parameter"]], estimates[first["y_parameter"]]
+        estimates = fit.rows(schema.Estimates, group=first["group"], model=first["model"]).set_index("parameter")
+        top = estimates.loc[[first["x_parameter"], first["y_parameter"]], "estimate"]
         (marker,) = axes.plot(*top, "+", color=INK, markersize=10, markeredgewidth=2, scalex=False, scaley=False)
         region = words("charts.surface.region", level=fit.confidence)
         legend(figure, {words("charts.surface.maximum"): marker, region: Line2D([], [], color=RED, linewidth=2)})
         axes.set(xlabel=x, ylabel=y, xscale=_scale(rows["x"]), yscale=_scale(rows["y"]))
 
-    fields = {"model": fit.model(first["model"]), "level": fit.confidence, "x": x, "y": y}
-    caption = " ".join([words("charts.surface.caption", **fields), *_group(fit, rows)])
-    return Chart(caption, words("charts.surface.alt", **fields), draw, 4.0)
+    remarks = one_group(fit, first["group"])
+    return fit.chart("charts.surface", draw, 4.0, remarks, model=fit.model(first["model"]), x=x, y=y)
 
 
 def _scale(values: pd.Series) -> str:
     return "log" if 0 < WIDE_RATIO * values.min() < values.max() else "linear"
-
-
-def _group(fit: FitReport, rows: pd.DataFrame) -> list[str]:
-    group = rows["group"].iloc[0]
-    return [fit.words("charts.one_group", group=fit.label(group))] if group else []

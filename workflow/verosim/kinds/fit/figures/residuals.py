@@ -5,13 +5,12 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from verosim.figures.chart import Chart
-from verosim.figures.style import COLOURS, GREY
+from verosim.figures.style import COLOURS, GREY, MARKERS
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled.figures.shared import group_panels, top_models
 
 MIN_ROWS = 3
-MARKERS = "os^Dv<>p"
 COMPARED_MODELS = 3
 
 
@@ -29,12 +28,8 @@ def _scatter(fit: FitReport, name: str, table: pd.DataFrame, x: str, y: str, mod
     def draw(axes: Axes, group: str) -> None:
         drawn = top_models(fit, table[table["group"] == group], models)
         for position, (rows, style) in enumerate(drawn):
-            look = {
-                "color": style["color"],
-                "label": style["label"],
-                "marker": MARKERS[COLOURS.index(style["color"])],
-                "zorder": 5 - position,
-            }
+            look = {"marker": MARKERS[COLOURS.index(style["color"])], "zorder": 5 - position}
+            look |= {key: style[key] for key in ("color", "label")}
             size = 12 if len(rows) > 60 else 24
             sns.scatterplot(rows, x=x, y=y, s=size, alpha=0.7, linewidth=0, legend=False, ax=axes, **look)
         if name == "qq":

@@ -1,5 +1,7 @@
 """A meta-analysis's forest: each study's estimate, and what they say together."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,6 +13,8 @@ from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import phrases
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.figures.forest import draw_rows
+from verosim.kinds.modelled.figures.shared import one_group
+from verosim.kinds.modelled.phrases import clauses
 
 MAX_STUDIES = 60
 _LARGEST_SQUARE = 130
@@ -27,10 +31,7 @@ def charts(fit: FitReport) -> dict[str, Chart]:
     studies = every.nlargest(MAX_STUDIES, "weight").sort_index()
     pooled = fit.leading(shared.Answers, group=group, topic="mean")
     pooled = pooled[pooled["quantity"].isin(_POOLED)].sort_values("quantity", kind="stable")
-    names = [
-        ", ".join(filter(None, [words(f"charts.studies.{row.quantity}"), fit.where(row.at)]))
-        for row in pooled.itertuples()
-    ]
+    names = [clauses(words(f"charts.studies.{row.quantity}"), fit.where(row.at)) for row in pooled.itertuples()]
     rows = pd.concat([studies, pooled.assign(name=names)], ignore_index=True)
 
     def draw(figure: Figure) -> None:
@@ -39,7 +40,10 @@ def charts(fit: FitReport) -> dict[str, Chart]:
         axes.set_xlim(least - (most - least) / 25, most + (most - least) / 25)
         axes.axvline(0, color=GREY, linewidth=1, linestyle="--", zorder=1)
         axes.axhline(len(studies) - 0.5, color=GREY, linewidth=0.6)
-        texts = [words.interval(row.estimate, row.lower, row.upper) for row in rows.itertuples()]
+        # Each to its own precision, they would not line up as a column.
+        decimals = max(2 - int(np.ceil(np.log10(np.nanmin(np.diff(ends))))), 0)
+        numbers = rows[["estimate", "lower", "upper"]].map(words.fixed, decimals=decimals)
+        texts = [words("common.estimate", **each) for each in numbers.to_dict("records")]
         draw_rows(axes, rows, texts, _LARGEST_SQUARE * (rows["weight"] / rows["weight"].max()).fillna(0))
         for place, row in enumerate(rows.itertuples()):
             if row.quantity == "mean":
@@ -48,13 +52,10 @@ def charts(fit: FitReport) -> dict[str, Chart]:
         axis_labels(figure, f"{fit.response} ({phrases.interval_name(fit)})", "")
 
     applies = {
-        "caption": True,
         "predicted": (pooled["quantity"] == "new_study").any(),
         "unnamed": not fit.is_public,
         "heaviest": len(studies) < len(every),
     }
-    fields = {"response": fit.response, "level": fit.confidence, "shown": len(studies), "total": len(every)}
-    said = [words(f"charts.studies.{key}", **fields) for key, holds in applies.items() if holds]
-    said += [words("charts.one_group", group=fit.label(group))] * bool(group)
-    height = round(1.0 + 0.25 * len(rows), 2)
-    return {"forest": Chart(" ".join(said), words("charts.studies.alt", **fields), draw, height)}
+    fields: dict[str, Any] = {"response": fit.response, "shown": len(studies), "total": len(every)}
+    remarks = fit.those("charts.studies", applies, **fields) + one_group(fit, group)
+    return {"forest": fit.chart("charts.studies", draw, 1.0 + 0.25 * len(rows), remarks, **fields)}

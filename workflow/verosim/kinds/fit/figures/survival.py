@@ -110,7 +110,7 @@ def _chart(fit: FitReport, steps: pd.DataFrame, levels: list[str], part: list[st
     }
     by = words("charts.survival.by", factor=fit.label(factor)) if factor else ""
     fields = {"by": by, "response": fit.response, "model": fit.model(model), "level": fit.confidence}
-    said = [words(f"charts.survival.{key}", **fields) for key, holds in applies.items() if holds]
+    said = fit.those("charts.survival", applies, **fields)
     said += [words("charts.curve.first", shown=every.nunique(), total=total)] * (every.nunique() < total)
     height = panels_height(len(groups)) + (0 if risks is None else 0.45 + _RISK_ROW * len(levels))
     caption = " ".join([*said, *part, *some_groups(fit, len(groups))])

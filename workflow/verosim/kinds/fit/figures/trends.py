@@ -20,10 +20,7 @@ def charts(fit: FitReport) -> dict[str, Chart]:
     every = sorted(rows.groupby(["group", "check"], sort=False), key=lambda each: each[0] not in failing)
     shown = [own for _, own in every[:MAX_PANELS]]
     covariates = [own["check"].iloc[0].partition(": ")[2] for own in shown]
-    fitted = words(
-        "charts.trends.fitted",
-        parameter=fit.parameter(fit.descriptions[model].lead.name),
-    )
+    fitted = words("charts.trends.fitted", parameter=fit.parameter(fit.descriptions[model].lead.name))
     names = [fit.label(each) if each else fitted for each in covariates]
 
     def draw(figure: Figure) -> None:
@@ -40,8 +37,6 @@ def charts(fit: FitReport) -> dict[str, Chart]:
             covariate_scale(fit, axes, covariate, dots["x"])
         axis_labels(figure, titles[0] if len(shown) == 1 else "", words("charts.trends.y"))
 
-    caption = [words("charts.trends.caption", model=fit.model(model))]
-    if len(shown) < len(every):
-        caption.append(words("charts.trends.first", shown=len(shown), total=len(every)))
-    alt = words("charts.trends.alt", names=words.listed(dict.fromkeys(names)))
-    return {"trends": Chart(" ".join(caption), alt, draw, panels_height(len(shown)))}
+    remarks = fit.those("charts.trends", {"first": len(shown) < len(every)}, shown=len(shown), total=len(every))
+    fields = {"model": fit.model(model), "names": words.listed(dict.fromkeys(names))}
+    return {"trends": fit.chart("charts.trends", draw, panels_height(len(shown)), remarks, **fields)}

@@ -10,6 +10,7 @@ from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page.tabulation import Column
 from verosim.kinds.modelled.phrases import numbers, sentences
+from verosim.tables.records import records
 from verosim.wording.numbers import MISSING
 
 _LARGE_INFLATION = 10
@@ -35,13 +36,13 @@ def key(fit: FitReport, models: pd.DataFrame) -> list[str]:
     """What those measures are."""
     is_mixed = models["icc"].notna()
     applies = {"r2": (models["r2"].notna() & ~is_mixed).any(), "mixed": is_mixed.any(), "i2": models["i2"].count()}
-    return [fit.words(f"explained.key.{name}") for name, holds in applies.items() if holds]
+    return fit.those("explained.key", applies)
 
 
 def note(fit: FitReport) -> list[str]:
     """Under the results to cite."""
     models = fit.leading(schema.Models, group="")
-    said = [f"{each.heading}\xa0=\xa0{each.cell(row)}" for row in models.itertuples() for each in columns(fit, models)]
+    said = [f"{each.heading}\xa0=\xa0{each.cell(row)}" for row in records(models) for each in columns(fit, models)]
     return [f"{'; '.join(said)}.", *key(fit, models)] if said else []
 
 
@@ -52,7 +53,7 @@ def heterogeneity(fit: FitReport) -> list[str]:
         return []
     share = _shown(fit, "i2", models["i2"].iloc[0])
     said = [words(f"explained.{'residual_' if fit.covariates_of(fit.speaker) else ''}heterogeneity", i2=share)]
-    for row in fit.leading(shared.Answers, topic="mean", quantity="new_study").head(1).itertuples():
+    for row in records(fit.leading(shared.Answers, topic="mean", quantity="new_study").head(1)):
         where = f", {fit.where(row.at)}" if row.at else ""
         said.append(words("explained.new_study", where=where, level=fit.confidence, **numbers(fit, row)))
     return [sentences(*said)]

@@ -11,8 +11,10 @@ from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import latent, methods
 from verosim.kinds.modelled.page.widening import of_widening
+from verosim.kinds.modelled.phrases import sentences
 from verosim.models.interface import IntervalMethod
 from verosim.study.fit import MOST_UNBATCHED
+from verosim.tables.records import records
 
 
 def paragraph(fit: FitReport) -> str:
@@ -22,7 +24,7 @@ def paragraph(fit: FitReport) -> str:
 def software(fit: FitReport) -> str:
     is_batched = fit.table(schema.Models)["group"].nunique() > MOST_UNBATCHED
     versions = {name: version(name) for name in ("verosim", "statsmodels")}
-    return fit.words("methods.software_batched" if is_batched else "methods.software", **versions)
+    return sentences(fit.words("methods.software" + "_batched" * is_batched, **versions), methods.of_shortcuts(fit))
 
 
 def _sequences(fit: FitReport) -> Iterator[str]:
@@ -75,9 +77,7 @@ def _inference(fit: FitReport) -> Iterator[str]:
     # A smooth's methods have a sentence of their own.
     smooths = fit.descriptions[fit.speaker].smooth_columns
     together = findings[findings["is_simultaneous"] & ~findings["covariate"].isin(smooths)]
-    is_pair = np.array(
-        [fit.is_factor(row.covariate) and not (row.across or row.at) for row in together.itertuples()], bool
-    )
+    is_pair = np.array([fit.is_factor(row.covariate) and not (row.across or row.at) for row in records(together)], bool)
     applies = {
         "delta": findings["method"].eq("delta").any() and not smooths,
         "pairs": is_pair.any(),
@@ -88,7 +88,7 @@ def _inference(fit: FitReport) -> Iterator[str]:
         "i2": not fit.settings.by and models["i2"].count(),
         "new_study": not fit.settings.by and len(fit.leading(shared.Answers, quantity="new_study")),
     }
-    yield from (words(f"methods.{key}") for key, holds in applies.items() if holds)
+    yield from fit.those("methods", applies)
     for each in sorted(set(models["resampling"]) - {""}) if fit.settings.bootstrap else ():
         yield words(f"methods.bootstrap.{each}", refits=fit.settings.bootstrap)
     yield from _checks(fit)

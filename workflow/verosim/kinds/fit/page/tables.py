@@ -11,9 +11,10 @@ from verosim.kinds.fit.report import FitReport
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import tables
 from verosim.kinds.modelled.page.cautions import explained as reason
-from verosim.kinds.modelled.page.tabulation import Column, contenders, heading, limits, table
+from verosim.kinds.modelled.page.tabulation import Column, contenders, heading, table
 from verosim.kinds.modelled.phrases import capital
 from verosim.site.page import Piece, Table
+from verosim.tables.records import records
 
 
 def pieces(fit: FitReport) -> dict[str, Piece]:
@@ -67,13 +68,11 @@ def joint_test(fit: FitReport) -> list[str]:
     """Where a term's test finds what no single comparison of it makes clear, both are said."""
     words, findings = fit.words, fit.table(shared.Headlines)
     unclear = {
-        frozenset(row.name.split(":"))
-        for row in findings.itertuples()
-        if row.topic == "claim" and not row.excludes_null
+        frozenset(row.name.split(":")) for row in records(findings) if row.topic == "claim" and not row.excludes_null
     }
     terms = {(each.parameter, each.name): each.covariates for each in fit.descriptions[fit.speaker].terms}
     said = []
-    for row in fit.leading(schema.Terms, group="").itertuples():
+    for row in records(fit.leading(schema.Terms, group="")):
         if row.df > 1 and row.p_value < 1 - fit.level and terms.get((row.parameter, row.term)) in unclear:
             fields = {"statistic": words.fixed(row.statistic, 1), "df": int(row.df), "p": words.p_equals(row.p_value)}
             test = words("fit.test.f" if row.test == "f" else "fit.test.chi_square", residual=row.df_residual, **fields)
@@ -96,13 +95,10 @@ def _coefficients(fit: FitReport, key: str, rows: pd.DataFrame) -> Table | None:
     rows = rows.merge(
         fit.table(schema.Estimates)[["group", "model", "parameter", "term", "boot_lower", "boot_upper", "reml"]]
     )
-    bootstrap = Column(
-        heading(fit, "bootstrap"), lambda row: limits(fit, row._replace(lower=row.boot_lower, upper=row.boot_upper))
-    )
     is_reml = rows["reml"].notna().groupby(rows["model"]).any()
     key = "fit.tables.reml" if key == "estimates" and is_reml.all() else key
     notes = [fit.words("fit_clusters.reml.some")] if is_reml.any() and key != "fit.tables.reml" else []
-    return tables.coefficients(fit, key, rows, [bootstrap] if rows["boot_lower"].count() else [], notes)
+    return tables.coefficients(fit, key, rows, notes)
 
 
 def _ranking(fit: FitReport) -> Table | None:
@@ -147,15 +143,8 @@ def _tests(fit: FitReport) -> Table | None:
     notes = [words("fit.tables.tests_note"), *([words("fit.tables.boundary_test")] if rows["boundary"].any() else [])]
     if len(fit.rows(schema.Checks, check="dispersion", verdict="fail").merge(rows[["group", "model"]])):
         notes.append(words("fit.tables.overdispersed_test"))
-    return table(
-        fit,
-        "fit.tables.tests",
-        rows,
-        [Column(heading(fit, "against"), lambda row: fit.model(row.against))],
-        numbers,
-        notes,
-        by_model=True,
-    )
+    against = Column(heading(fit, "against"), lambda row: fit.model(row.against))
+    return table(fit, "fit.tables.tests", rows, [against], numbers, notes, by_model=True)
 
 
 def _checks(fit: FitReport) -> Piece | None:
@@ -208,13 +197,8 @@ def _other_checks(fit: FitReport) -> Table | None:
         lambda row: fit.words.number(dispersion.get(row.model, float("nan")), 3, pad=True),
     )
     rows = fit.usable[fit.usable["model"].isin(checks["model"])]
-    return table(
-        fit,
-        "fit.tables.other_checks",
-        rows,
-        [Column(heading(fit, "failed"), failed)],
-        [ratio] if len(dispersion) else [],
-    )
+    names = [Column(heading(fit, "failed"), failed)]
+    return table(fit, "fit.tables.other_checks", rows, names, [ratio] if len(dispersion) else [])
 
 
 def _sort(fit: FitReport, measure: str) -> str:

@@ -19,8 +19,7 @@ from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.advice import advice
 from verosim.kinds.modelled.answering import GROUPED, filled, with_findings
 from verosim.kinds.modelled.collector import Collector
-from verosim.kinds.modelled.publishing import TOPICS, of_topic
-from verosim.models.interface import chi_square_cutoff
+from verosim.kinds.modelled.publishing import by_topic
 from verosim.tables.result import Result
 from verosim.tables.schema import declared_in
 
@@ -45,17 +44,11 @@ def assemble(workload: Workload, done: list[Done]) -> Result:
     if influence := list(influence_checks(workload, done, headlines)):
         every = pd.concat([frames[schema.Checks], pd.DataFrame(influence)], ignore_index=True)
         frames[schema.Checks] = every.sort_values("group", kind="stable")
-    answered = {"derived" if topic == "overall" else topic for topic in answers["topic"].unique()}
-    for table in declared_in(schema):
-        if TOPICS.get(table.NAME) in answered:
-            frames[table] = of_topic(answers, TOPICS[table.NAME])
+    frames |= by_topic(answers, declared_in(schema))
     frames |= {
         schema.Models: models,
-        schema.Estimates: _estimates(
-            answers, frames.pop(schema.Baselines), refits if workload.settings.bootstrap else {}, level
-        ),
+        schema.Estimates: _estimates(answers, refits if workload.settings.bootstrap else {}, level),
         schema.Categories: categories(workload, answers),
-        schema.Cutoffs: pd.DataFrame([{"interval": chi_square_cutoff(level), "region": chi_square_cutoff(level, 2)}]),
         shared.Standings: models,
         shared.Headlines: headlines,
     }
@@ -94,12 +87,11 @@ def _with_refit_counts(models: pd.DataFrame, refits: Refits) -> pd.DataFrame:
     return models.assign(refits=counts[0], refits_failed=counts[1], refits_boundary=counts[2], resampling=resampling)
 
 
-def _estimates(answers: pd.DataFrame, baselines: pd.DataFrame, refits: Refits, level: float) -> pd.DataFrame:
+def _estimates(answers: pd.DataFrame, refits: Refits, level: float) -> pd.DataFrame:
     """`estimate` is by maximum likelihood, even where the interval belongs to REML's."""
-    rows = answers[answers["topic"] == "coefficient"].drop(columns="baseline")
+    rows = answers[answers["topic"] == "coefficient"]
     if rows.empty:
         return rows
-    rows = rows.merge(baselines, "left")
     is_reml = rows["method"].isin(["satterthwaite", "knapp_hartung"]) | (
         rows["estimate"].fillna(0) != rows["likeliest"].fillna(0)
     )
@@ -108,7 +100,7 @@ def _estimates(answers: pd.DataFrame, baselines: pd.DataFrame, refits: Refits, l
     for key, own in rows.groupby(["group", "model"]).indices.items() if refits else ():
         ends[:, own] = percentile_limits((each.coefficients for each in refits[key]), level)
     likeliest = {"estimate": rows["likeliest"], "se": rows["likeliest_se"], "reml": rows["estimate"].where(is_reml)}
-    return rows.assign(**likeliest, boot_lower=ends[0], boot_upper=ends[1])
+    return rows.assign(**likeliest, baseline=rows["cell"], boot_lower=ends[0], boot_upper=ends[1])
 
 
 def _require_a_model(workload: Workload, models: pd.DataFrame) -> None:

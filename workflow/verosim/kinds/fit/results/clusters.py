@@ -12,7 +12,7 @@ from verosim.arrays import Integers
 from verosim.inference.fits import Fits
 from verosim.inference.restricted import restricted
 from verosim.kinds.fit import schema
-from verosim.kinds.modelled.observations import MAX_OBSERVATIONS, Values, subsample
+from verosim.kinds.modelled.observations import MAX_OBSERVATIONS, Values, evenly, subsample
 from verosim.models.clustering import Clustering
 from verosim.models.regression import Regression
 from verosim.tables.schema import Schema
@@ -57,7 +57,7 @@ class _Clusters:
     def lines(self, display: Values) -> Rows:
         """For the first factor, whose clusters are the finest. Of many, some from the lowest to the highest."""
         sample, clustering = self.model.sample, self.clustering
-        ranks = np.unique(np.linspace(0, len(clustering.levels) - 1, MAX_DRAWN_CLUSTERS).round().astype(np.intp))
+        ranks = evenly(len(clustering.levels), MAX_DRAWN_CLUSTERS)
         # Rounded, so that equal effects keep their order on every machine.
         drawn = np.argsort(clustering.modes.astype(np.float32), kind="stable")[ranks]
         members = [np.flatnonzero(clustering.clusters == each) for each in drawn]

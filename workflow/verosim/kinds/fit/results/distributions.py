@@ -1,6 +1,6 @@
 """The data's distribution beside the fitted one, as small tables to draw from."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +11,12 @@ from scipy import special
 from verosim.answers.engine import Engine
 from verosim.answers.questions import Survey
 from verosim.arrays import Flags, Floats, Integers
+from verosim.datasets.sample import Sample
 from verosim.families.probability import log_probability
-from verosim.families.support import TURN, just_below
+from verosim.families.support import TURN, Support, just_below
 from verosim.inference.fits import Fits
 from verosim.kinds.fit import schema
-from verosim.kinds.modelled.observations import ESTIMATED_ROWS, Values, subsample
+from verosim.kinds.modelled.observations import Values, evenly, subsample
 from verosim.language.labels import label_of
 from verosim.models.predictive import Predictive, Residuals
 from verosim.models.regression import Regression
@@ -29,6 +30,7 @@ _MIXED_ROWS = 300
 _LINE_POINTS = 120
 _ADJUSTED_STEPS = 60
 _STEPS = 400
+_TURNBULL_COST = 40
 _RISK_TIMES = 6
 _MOST_BINS = 40
 _LEAST_SECTORS = 12
@@ -36,12 +38,21 @@ _LEAST_SECTORS = 12
 Columns = dict[str, Any]
 
 
-def evenly(count: int, most: int) -> Integers:
-    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.intp))
-
-
 class Display(Values):
     """With their bins and cumulative curves, and those of a fit."""
+
+    def __init__(self, sample: Sample, supports: Sequence[Support], most_rows: float) -> None:
+        """So many rows stand for all in a curve."""
+        super().__init__(sample, supports)
+        self.most_rows = most_rows
+
+    @property
+    def _curve_rows(self) -> float:
+        return self.most_rows if self._is_survival else self.most_rows / _TURNBULL_COST
+
+    @property
+    def is_thinned(self) -> bool:
+        return len(self.sample) > self._curve_rows
 
     @cached_property
     def edges(self) -> Floats:
@@ -111,7 +122,7 @@ class Display(Values):
         return np.asarray(self.shown - (self.is_discrete & ~self.is_exact & (True if strict is None else ~strict)))
 
     def empirical_cdf(self) -> Columns:
-        picked = subsample(len(self.sample), ESTIMATED_ROWS)
+        picked = subsample(len(self.sample), self._curve_rows)
         part, weights, is_exact = self.sample.take(picked), self.weights[picked], self.is_exact[picked]
         if self._is_survival:
             values = self._times[picked]
@@ -124,13 +135,7 @@ class Display(Values):
                 lower, upper = np.where(
                     part.strict, np.nextafter([lower, upper], [[np.inf], [-np.inf]]), [lower, upper]
                 )
-            few = subsample(len(lower), 5000)
-            x, probability = turnbull(
-                lower[few],
-                upper[few],
-                weights[few],
-                *(None if each is None else each[few] for each in (part.above, part.below)),
-            )
+            x, probability = turnbull(lower, upper, weights, part.above, part.below)
             method, x, probability = "turnbull", x[np.isfinite(x)], probability[np.isfinite(x)]
         kept = evenly(len(x), _STEPS)
         return {"model": "", "method": method, "x": x[kept], "probability": probability[kept]}
@@ -138,7 +143,9 @@ class Display(Values):
     @np.errstate(all="ignore")
     def by_level(self, fits: Fits[Regression] | None, factors: list[str], level: float) -> Iterator[Columns]:
         """For censored data, the curve of all rows and of each factor's levels: the data's own, or else a fit's."""
-        if self.is_exact.all() or not (fits is None or fits.model.family.has_tails):
+        if (self.is_exact.all() and not any(each.is_waiting for each in self.supports)) or not (
+            fits is None or fits.model.family.has_tails
+        ):
             return
         covariates = self.sample.covariates
         pairs = [str(name) for name in covariates if name not in factors and covariates[name].nunique() == 2]
@@ -157,7 +164,7 @@ class Display(Values):
                 elif self._is_survival:
                     yield columns | self._life_table(own, level)
                 else:
-                    part = Display(self.sample.take(np.flatnonzero(own)), self.supports)
+                    part = Display(self.sample.take(np.flatnonzero(own)), self.supports, self.most_rows)
                     yield columns | part.empirical_cdf() | {"method": "turnbull"}
 
     def adjusted(self, survey: Survey, engine: Engine, two_valued: Collection[str]) -> Iterator[Columns]:
@@ -239,8 +246,8 @@ class _Mixture:
         if chosen is not None:
             kept = chosen[rows.source[0]]
             rows = rows.map(lambda each: each[:, kept])
-        if rows.width > ESTIMATED_ROWS:
-            rows = rows.map(lambda each: each[:, subsample(rows.width, ESTIMATED_ROWS)])
+        if rows.width > display.most_rows:
+            rows = rows.map(lambda each: each[:, subsample(rows.width, display.most_rows)])
         # What was observed plays no part, so rows of equal covariates merge.
         nothing = np.zeros(rows.source.shape)
         above, below = rows.above, rows.below

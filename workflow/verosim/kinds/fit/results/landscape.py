@@ -10,7 +10,7 @@ from verosim.arrays import Floats
 from verosim.inference.fits import Fits
 from verosim.inference.profile.limits import limits
 from verosim.kinds.fit import schema
-from verosim.models.interface import chi_square_cutoff
+from verosim.models.interface import Geometry, chi_square_cutoff
 from verosim.tables.schema import Schema
 
 MAX_PROFILES = 12
@@ -22,15 +22,13 @@ _SLACK = 0.25
 """A curve needs exact points, but not at exactly those roots."""
 _GRID = 61
 _WIDE = 50
-_CUBES_A_ROW = 100
-"""Each step decomposes a Hessian, which with hundreds of coefficients costs more than the rows do."""
 _SURFACE_SHARE = 30
 """A surface's point takes one value, where a profile's takes about so many, with their derivatives."""
 
 
 def is_traceable(fits: Fits) -> bool:
     size = len(fits.model.coefficients)
-    points, work = min(size, MAX_PROFILES) * len(_ROOTS), fits.model.geometry.work + size**3 / _CUBES_A_ROW
+    points, work = min(size, MAX_PROFILES) * len(_ROOTS), fits.model.geometry.work + Geometry.decomposing(size)
     return 0 < points * work <= fits.policy.drawn_likelihood_work
 
 

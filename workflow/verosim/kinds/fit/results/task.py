@@ -12,6 +12,7 @@ import pandas as pd
 from verosim.answers import means
 from verosim.answers.averaging import averaged
 from verosim.answers.changing import changing_ratios
+from verosim.answers.estimands import objects
 from verosim.answers.likelihood import LikelihoodEngine
 from verosim.answers.predictions import known_points
 from verosim.answers.questions import Survey
@@ -27,6 +28,7 @@ from verosim.inference.comparison import Contender, likelihood_ratio
 from verosim.inference.estimation import estimate
 from verosim.inference.explained import MEASURES, explained
 from verosim.inference.fits import Fits
+from verosim.inference.shortcuts import shortcuts
 from verosim.inference.terms import term_tests
 from verosim.kinds.fit import schema
 from verosim.kinds.fit.results.clusters import cluster_tables
@@ -88,7 +90,7 @@ class Worker:
 
     @cached_property
     def display(self) -> Display:
-        return Display(self.sample, [each.support for each in self.workload.families.values()])
+        return Display(self.sample, self.workload.values.supports, self.workload.policy.drawn_rows)
 
     @cached_property
     def _witnesses(self) -> Integers | slice:
@@ -189,17 +191,18 @@ class Worker:
         affordable = workload.affordable(len(model.coefficients))
         survey = Survey(model, self.grid, fits.usable, affordable, workload.steps, workload.effects_at)
         survey, by_period = changing_ratios(fits, survey, self.level)
-        recorder.answers([engine.coefficients(workload.tested(model.coefficients.names))])
+        baselines = np.tile(objects(model.baselines[: len(model.coefficients.printed)]), len(fits.usable))
+        recorder.answers([engine.coefficients(workload.tested(model.coefficients.names)) | {"cell": baselines}])
         # Each study of a meta-analysis gives an effect, so their mean is tested against none.
         cell_means = (replace(each, is_tested=model.has_known_sd) for each in survey.cell_means(model))
         wanted = [*workload.asked.estimands(model, self.grid, fits.usable), *cell_means]
         wanted += [*survey.overall(model), *survey.effects(), *survey.margins_and_pairs()]
         answered = list(zip(wanted, engine.answer(wanted), strict=True))
-        recorder.surveyed(workload, survey, engine, answered)
+        recorder.answers(answers for _, answers in answered)
+        recorder.claims(workload, survey, engine, answered)
         recorder.answers(by_period)
         cells = (answers for each, answers in answered if each.label.topic == "mean")
         recorder.answers(filter(None, (new_study(fits, each, self.level) for each in cells)))
-        recorder.add(schema.Baselines, _baselines(model), fits.usable[:, None])
         for columns in with_inflation(fits, term_tests(fits, fits.usable)):
             recorder.add(schema.Terms, columns)
         if len(workload.sample) * len(workload.models) <= workload.policy.listed_rows:
@@ -212,6 +215,7 @@ class Worker:
             self._kept[name] = fits
         if self.is_drawn:
             self._draw_fit(name, fits, survey, engine)
+        recorder.shortcuts(shortcuts(fits))
 
     def _ranked(self) -> pd.DataFrame:
         return by_information(self.done.tables.frame(schema.Models), self.sample.trials is not None)
@@ -251,6 +255,7 @@ class Worker:
 
     def _draw_fit(self, name: str, fits: Fits[Regression], survey: Survey, engine: LikelihoodEngine) -> None:
         recorder, centre = self._recorder(name), self.workload.centres[name]
+        recorder.shortcuts(["drawn_rows"] if self.display.is_thinned else [])
         recorder.curves(self.workload, fits.model, self.grid, engine)
         for columns in self.display.by_level(fits, means.own_factors(fits.model, self.grid), self.level):
             recorder.add(schema.LevelCdf, columns, 0)
@@ -279,8 +284,3 @@ class Worker:
         add(schema.Cdf, self.display.empirical_cdf(), group=group)
         for columns in self.display.by_level(None, self.grid.factors, self.level):
             add(schema.LevelCdf, columns, group=group)
-
-
-def _baselines(model: Regression) -> dict[str, Any]:
-    names = np.array(model.coefficients.names, object).reshape(-1, 2)
-    return {"parameter": names[:, 0], "term": names[:, 1], "baseline": np.array(model.baselines, object)}

@@ -29,8 +29,10 @@ from verosim.figures.style import (
 )
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.figures.shared import (
+    band,
     covariate_scale,
     data_remarks,
+    failing_first,
     group_title,
     in_parts,
     jitter,
@@ -42,9 +44,11 @@ from verosim.kinds.modelled.figures.shared import (
     scatter_data,
     top_models,
 )
+from verosim.kinds.modelled.phrases import clauses
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.kinds.modelled.report.pictures import is_grouping, is_timed, layouts_of, models_of
 from verosim.language.labels import number_of
+from verosim.tables.records import first_row, records
 
 COMPARED_MODELS = 2
 _ROLES = {"x": "x", "colour": "colour", "panels": "panel"}
@@ -101,8 +105,8 @@ def estimates(report: AnyReport, layout: Layout) -> pd.DataFrame:
             x=margins["level"], colour="", panel="", at=at, layout=objects([layout] * len(at))
         ).reset_index(drop=True)
     cells = answers[answers["topic"] == "mean"]
-    known = {(row.group, row.quantity, frozenset(row.at)): row for row in cells.itertuples()}
-    tabled = [known.get((row.group, row.quantity, frozenset(row.at)), row) for row in rows.itertuples()]
+    known = {(row.group, row.quantity, frozenset(row.at)): row for row in records(cells)}
+    tabled = [known.get((row.group, row.quantity, frozenset(row.at)), row) for row in records(rows)]
     return rows.assign(**{name: [getattr(row, name) for row in tabled] for name in _NUMBERS})
 
 
@@ -129,17 +133,13 @@ class _Plot:
 
     @cached_property
     def shown(self) -> list[tuple[str, Any]]:
-        """A warning sends the reader to the figures, so the groups that it names come first."""
-        failing = set(self.report.checks.query("verdict == 'fail'")["group"]) if self.places[MAX_PANELS:] else ()
-        order = {group: place for place, group in enumerate(self.every["group"].unique())}
-        return sorted(
-            self.places,
-            key=lambda each: (
-                each[0] not in failing,
-                order[each[0]],
-                _place(self.report, self.layout.panels, each[1], self.every, "panel"),
-            ),
-        )[:MAX_PANELS]
+        report, panels = self.report, self.layout.panels
+        by_group = failing_first(report, [group for group, _ in self.places])
+
+        def order(place: tuple[str, Any]) -> tuple[int, int]:
+            return by_group.index(place[0]), _place(report, panels, place[1], self.every, "panel")
+
+        return sorted(self.places, key=order)[:MAX_PANELS]
 
     def _within(self, rows: pd.DataFrame, places: list[tuple[str, Any]]) -> pd.DataFrame:
         is_placed = pd.MultiIndex.from_frame(rows[["group", "panel"]].astype(object)).isin(places)
@@ -205,7 +205,7 @@ class _Plot:
     def draw(self, figure: Figure) -> None:
         report, layout = self.report, self.layout
         titles = [
-            ", ".join(filter(None, [group_title(report, group), named_level(report, layout.panels, value)]))
+            clauses(group_title(report, group), named_level(report, layout.panels, value))
             for group, value in self.shown
         ]
         along, entries = "x" if self.is_in_rows else "y", dict[str, Any]()
@@ -264,7 +264,7 @@ class _Plot:
         edge = axes.get_yaxis_transform() if along == "x" else axes.get_xaxis_transform()
         across, upright = ("right", "center") if along == "x" else ("center", "top")
         look = {"transform": edge, "color": BLUE, "weight": "bold", "ha": across, "va": upright}
-        for row in rows.itertuples() if self._has_letters else ():
+        for row in records(rows) if self._has_letters else ():
             axes.text(*ordered(positions[row.x], 1), row.letters, **look)
         if along == "x":
             named_rows(axes, self.names)
@@ -288,7 +288,7 @@ class _Plot:
                 zero, own = own[own["x"] == 0], own[own["x"] > 0]
                 axes.vlines(zero["x"], zero["lower"], zero["upper"], color=style["color"], alpha=0.3, linewidth=5)
                 axes.plot(zero["x"], zero["estimate"], "_", markersize=12, markeredgewidth=2, color=style["color"])
-            axes.fill_between(own["x"], own["lower"], own["upper"], color=style["color"], alpha=0.16, linewidth=0)
+            band(axes, own, style["color"])
             (line,) = axes.plot(own["x"], own["estimate"], zorder=3, **style)
             if "label" in style and self.rows["model"].nunique() > 1:
                 entries[style["label"].lstrip()] = line
@@ -296,7 +296,7 @@ class _Plot:
 
     def _over_own_data(self, line: pd.DataFrame) -> pd.DataFrame:
         """A level's curve ends where its rows do."""
-        first, data = next(line.itertuples()), self.observed
+        first, data = first_row(line), self.observed
         seen = data.loc[
             (data["group"] == first.group) & (data["panel"] == first.panel) & (data["colour"] == first.colour)
         ]
@@ -307,37 +307,33 @@ class _Plot:
     def chart(self, part: list[str]) -> Chart:
         report, layout, words = self.report, self.layout, self.report.words
         models = models_of(report, layout)
-        first = next(report.of_models(models, self.rows).itertuples())
+        first = first_row(report.of_models(models, self.rows))
         fields: dict[str, Any] = {
             "quantity": report.quantity(first.quantity),
             "covariate": report.label(layout.x),
             "covariates": report.named(layout.covariates),
             "response": report.response,
             "model": report.model(first.model),
-            "interval": words(f"charts.interval.{report.INTERVAL}", level=report.confidence),
+            "interval": report.drawn_interval,
         }
-        sort = "groups" if self.levels else "curve"
+        sort, is_logged = "groups" if self.levels else "curve", report.settings.axes.get(layout.x) == "log"
         numbers = [name for name in layout.covariates[1:] if report.covariates[name].values > len(self.colours)]
         total = report.covariates[layout.colour].values if report.is_factor(layout.colour) else 0
         applies = {
             f"{sort}.caption": True,
-            "of_model": len(report.families) > 1
-            and models["model"].nunique() == 1
-            and self.rows["model"].nunique() == 1,
+            "of_model": len(report.families) > 1 == models["model"].nunique() == self.rows["model"].nunique(),
             "panel_by": layout.panels,
             "letters": self._has_letters,
             "data.shares" if report.data.is_binary else "data.dots": len(self.dots),
             "nearest": any(not is_grouping(report, name) for name in numbers),
             "groups.inestimable": self.levels and self.rows["estimate"].isna().any(),
-            "curve.zero": not self.levels
-            and report.settings.axes.get(layout.x) == "log"
-            and (self.rows["x"] == 0).any(),
+            "curve.zero": is_logged and not self.levels and (self.rows["x"] == 0).any(),
             "curve.first": self.every["colour"].nunique() < total and not report.settings.by,
             "some_panels": len(self.shown) < max(len(self.places), len(report.groups)),
         }
         fields |= {"count": len(self.shown), "by": report.label(layout.panels)}
         fields |= {"panels": max(len(self.places), len(report.groups)), "shown": self.every["colour"].nunique()}
-        said = [words(f"charts.{key}", total=total, **fields) for key, holds in applies.items() if holds]
+        said = report.those("charts", applies, total=total, **fields)
         said[1:1] = others_in_words(report, first)
         said += [words("latent.band")] * (layout.x in report.descriptions[first.model].smooth_columns)
         said += report.if_rejected(models) + data_remarks(report, self.observed) + part

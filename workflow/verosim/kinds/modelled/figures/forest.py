@@ -12,6 +12,7 @@ from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, GREY, TEXT_SIZE, axis_labels, named_rows
 from verosim.kinds.modelled import phrases
 from verosim.kinds.modelled.figures.shared import level_name
+from verosim.kinds.modelled.phrases import clauses
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.kinds.modelled.report.pictures import ratios
 
@@ -22,18 +23,18 @@ _WIDEST_RATIO = 1e3
 def charts(report: AnyReport) -> dict[str, Chart]:
     if (rows := ratios(report)).empty:
         return {}
-    words, first = report.words, next(rows.itertuples())
+    first = next(rows.itertuples())
     rows = rows.assign(name=[_name(report, row) for row in rows.itertuples()])
     rows = rows.sort_values("covariate", key=lambda names: ~names.isin(report.subject), kind="stable")
+    measure, quantity = phrases.measure(report, first), report.quantity_of(first)
     fields: dict[str, Any] = {
-        "measure": phrases.measure(report, first),
-        "quantity": report.quantity_of(first),
-        "interval": words(f"charts.interval.{report.INTERVAL}", level=report.confidence),
+        "measure": measure,
+        "quantity": quantity,
+        "interval": report.drawn_interval,
         "count": len(rows),
     }
-    draw = partial(_draw_ratios, report, rows, fields["measure"])
-    caption, alt = (words(f"charts.forest.{key}", **fields) for key in ("caption", "alt"))
-    return {"forest": Chart(caption, alt, draw, round(1.0 + 0.38 * len(rows), 2))}
+    draw = partial(_draw_ratios, report, rows, measure)
+    return {"forest": report.chart("charts.forest", draw, 1.0 + 0.38 * len(rows), **fields)}
 
 
 def _name(report: AnyReport, row: Any) -> str:
@@ -44,7 +45,7 @@ def _name(report: AnyReport, row: Any) -> str:
         change = report.step(row.covariate, row.step)
     else:
         change = report.words("charts.forest.step", step=row.step)
-    return ", ".join(filter(None, [f"{report.label(row.covariate)}: {change}", report.where(row.at)]))
+    return clauses(f"{report.label(row.covariate)}: {change}", report.where(row.at))
 
 
 def _draw_ratios(report: AnyReport, rows: pd.DataFrame, measure: str, figure: Figure) -> None:

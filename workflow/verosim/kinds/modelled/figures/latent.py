@@ -9,6 +9,7 @@ from verosim.figures.chart import Chart
 from verosim.figures.style import COLOURS, GREY, axis_labels, line_style, panels, panels_height
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.figures.shared import (
+    band,
     covariate_scale,
     group_panels,
     listed,
@@ -50,13 +51,9 @@ def _gaps(report: AnyReport, rows: pd.DataFrame) -> Chart:
         axes.axhline(no_effect(first), color=GREY, linewidth=0.8)
         for position, (level, own) in enumerate(rows[rows["group"] == group].groupby("level", sort=False)):
             one, other, style = report.label(str(level)), report.label(own["baseline"].iloc[0]), line_style(position)
-            axes.plot(
-                own["x"],
-                own["estimate"],
-                label=listed(report.words("latent.gaps.pair", one=one, other=other)),
-                **style,
-            )
-            axes.fill_between(own["x"], own["lower"], own["upper"], color=style["color"], alpha=0.16, linewidth=0)
+            label = listed(report.words("latent.gaps.pair", one=one, other=other))
+            axes.plot(own["x"], own["estimate"], label=label, **style)
+            band(axes, own, style["color"])
         axes.set_yscale("log" if no_effect(first) else "linear")
         covariate_scale(report, axes, term.columns[0], rows["x"])
 
@@ -78,7 +75,7 @@ def _paths(report: AnyReport, part: LatentPart, rows: pd.DataFrame) -> Chart:
             own = rows[rows["series"] == name]
             data, path = own[own["is_data"]], own[~own["is_data"]]
             axes.scatter(data["x"], data["estimate"], s=9, color=GREY, alpha=0.6, linewidth=0)
-            axes.fill_between(path["x"], path["lower"], path["upper"], color=COLOURS[0], alpha=0.16, linewidth=0)
+            band(axes, path, COLOURS[0])
             for is_forecast, stretch in path.groupby("is_forecast"):
                 axes.plot(
                     stretch["x"], stretch["estimate"], "--" if is_forecast else "-", color=COLOURS[0], linewidth=1.2
@@ -87,12 +84,11 @@ def _paths(report: AnyReport, part: LatentPart, rows: pd.DataFrame) -> Chart:
             response_limits(report, axes, "y", rows.loc[rows["is_data"], "estimate"], rows)
         axis_labels(figure, report.label(time), response_axis_label(report))
 
-    fields = {"quantity": report.quantity(report.centre), "time": report.label(time), "level": report.confidence}
+    fields = {"quantity": report.quantity(report.centre), "time": report.label(time)}
     counts = report.leading(schema.Clusters, factor=":".join(part.term.within), group=rows["group"].iloc[0])["count"]
     remarks = [words("latent.path.held")] * bool(set(report.covariates_of(report.speaker)) - {time})
     remarks += [words("latent.path.first", count=len(series), total=each) for each in counts if each > len(series)]
-    caption = " ".join([words("latent.path.caption", **fields), *remarks, *_group(report, rows)])
-    return Chart(caption, words("latent.path.alt", **fields), draw, panels_height(len(series)) + 0.3)
+    return report.chart("latent.path", draw, panels_height(len(series)) + 0.3, remarks + _group(report, rows), **fields)
 
 
 def _map(report: AnyReport, part: LatentPart, rows: pd.DataFrame) -> Chart:

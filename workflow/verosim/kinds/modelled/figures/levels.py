@@ -83,16 +83,6 @@ def _looks(report: AnyReport, rows: pd.DataFrame) -> dict[float, dict[str, Any]]
     }
 
 
-def _chart(report: AnyReport, key: str, draw: Any, height: float, remarks: list[str], **fields: Any) -> Chart:
-    fields |= {"response": report.response, "level": report.confidence}
-    caption = " ".join([report.words(f"fit_responses.{key}.caption", **fields), *remarks])
-    return Chart(caption, report.words(f"fit_responses.{key}.alt", **fields), draw, height)
-
-
-def _some(report: AnyReport, shown: int, total: int) -> list[str]:
-    return [report.words("fit_responses.some_cells", count=shown, total=total)] * (shown < total)
-
-
 def _single(report: AnyReport, rows: pd.DataFrame) -> Chart:
     rows = rows.sort_values("value")
 
@@ -107,7 +97,7 @@ def _single(report: AnyReport, rows: pd.DataFrame) -> Chart:
         legend(figure)
         axis_labels(figure, report.words("fit_responses.share"), report.response)
 
-    return _chart(report, "single", draw, max(1.4 + 0.3 * len(rows), 2.6), [])
+    return report.chart("fit_responses.single", draw, max(1.4 + 0.3 * len(rows), 2.6), response=report.response)
 
 
 def _stacked(report: AnyReport, rows: pd.DataFrame, remarks: list[str]) -> Chart:
@@ -132,12 +122,9 @@ def _stacked(report: AnyReport, rows: pd.DataFrame, remarks: list[str]) -> Chart
         legend(figure, title=report.response)
         axis_labels(figure, report.words("fit_responses.share_of", response=report.response), "")
 
-    remarks = (
-        [report.words("fit_responses.stacked.observed")] * has_observed
-        + _some(report, len(shown), len(titles))
-        + remarks
-    )
-    return _chart(report, "stacked", draw, 1.2 + 0.5 * len(shown), remarks)
+    applies = {"stacked.observed": has_observed, "some_cells": len(shown) < len(titles)}
+    remarks = report.those("fit_responses", applies, count=len(shown), total=len(titles)) + remarks
+    return report.chart("fit_responses.stacked", draw, 1.2 + 0.5 * len(shown), remarks, response=report.response)
 
 
 def _along(report: AnyReport, rows: pd.DataFrame, remarks: list[str]) -> Chart:
@@ -157,5 +144,7 @@ def _along(report: AnyReport, rows: pd.DataFrame, remarks: list[str]) -> Chart:
         legend(figure, title=report.response)
         axis_labels(figure, report.label(covariate), report.words("fit_responses.share"))
 
-    remarks = _some(report, len(shown), rows["title"].nunique()) + remarks
-    return _chart(report, "along", draw, panels_height(len(shown)) + 0.3, remarks, covariate=report.label(covariate))
+    count, total = len(shown), rows["title"].nunique()
+    remarks = report.those("fit_responses", {"some_cells": count < total}, count=count, total=total) + remarks
+    fields = {"response": report.response, "covariate": report.label(covariate)}
+    return report.chart("fit_responses.along", draw, panels_height(count) + 0.3, remarks, **fields)

@@ -9,7 +9,10 @@ from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, COLOURS, PALE, axis_labels, named_rows
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.figures.shared import (
+    MAX_ROWS,
+    by_rank,
     data_remarks,
+    in_parts,
     jitter,
     level_place,
     response_axis_label,
@@ -20,10 +23,8 @@ from verosim.kinds.modelled.report.models import AnyReport
 from verosim.kinds.modelled.report.pictures import has_rows_of_means, layouts_of
 from verosim.wording.report import LEVEL_SEPARATOR
 
-MAX_ROWS = 36
 MAX_PARTS = 4
 """Figures over which the rows are spread."""
-MAX_RANKED = 400
 NAMED_EXTREMES = 3
 
 
@@ -33,11 +34,10 @@ def charts(report: AnyReport) -> dict[str, Chart]:
     rows, factors = report.means_under(report.mean_models.drop_duplicates("group"))
     if len(rows) > MAX_PARTS * MAX_ROWS:
         return {"means": _ranked(report, rows.dropna(subset="estimate"))}
-    parts = np.array_split(np.arange(len(rows)), -(-len(rows) // MAX_ROWS))
-    return {
-        "means" if number == 1 else f"means-{number}": _over_data(report, rows.iloc[part], factors, number, len(parts))
-        for number, part in enumerate(parts, 1)
-    }
+    places = list(range(len(rows)))
+    return in_parts(
+        "means", places, lambda own, part: _over_data(report, rows.iloc[own], factors, part), report, MAX_ROWS
+    )
 
 
 def _names(report: AnyReport, rows: pd.DataFrame) -> list[str]:
@@ -46,8 +46,7 @@ def _names(report: AnyReport, rows: pd.DataFrame) -> list[str]:
     ]
 
 
-def _over_data(report: AnyReport, rows: pd.DataFrame, factors: list[str], part: int, parts: int) -> Chart:
-    words = report.words
+def _over_data(report: AnyReport, rows: pd.DataFrame, factors: list[str], part: list[str]) -> Chart:
     colours = [BLUE] * len(rows)
     if factors and (len(factors) > 1 or report.settings.by):
         # The levels that the finding compares go side by side, each in its colour.
@@ -70,25 +69,23 @@ def _over_data(report: AnyReport, rows: pd.DataFrame, factors: list[str], part: 
         named_rows(axes, _names(report, rows), 26)
         axis_labels(figure, response_axis_label(report), heading)
 
-    models = rows["model"].unique()
-    fields = {"quantity": report.quantity(report.centre), "level": report.confidence, "model": report.model(models[0])}
-    caption = [words(f"charts.means.{'caption' if len(models) == 1 else 'each_best'}", **fields)]
-    if any(report.numbers_of(model) for model in models):
-        caption.append(words("charts.at_medians"))
-    caption += report.if_rejected(report.mean_models) + data_remarks(report, data)
-    if undrawn := len(set(rows["group"]) - set(data["group"])):
-        caption.append(words("charts.means.undrawn", count=undrawn))
-    if rows["estimate"].isna().any():
-        caption.append(words("charts.means.inestimable"))
-    if parts > 1:
-        caption.append(words("charts.means.part", part=part, parts=parts))
+    models, undrawn = rows["model"].unique(), len(set(rows["group"]) - set(data["group"]))
+    fields = {"quantity": report.quantity(report.centre), "model": report.model(models[0]), "count": undrawn}
+    first = {
+        "means.caption" if len(models) == 1 else "means.each_best": True,
+        "at_medians": any(map(report.numbers_of, models)),
+    }
+    caption = (
+        report.those("charts", first, **fields) + report.if_rejected(report.mean_models) + data_remarks(report, data)
+    )
+    last = {"undrawn": undrawn, "inestimable": rows["estimate"].isna().any()}
+    caption += report.those("charts.means", last, **fields) + part
     height = 1.1 + len(rows) * (0.42 if len(rows) <= 12 else 0.23)
     return Chart(" ".join(caption), _alt(report, rows, "means"), draw, round(height, 2))
 
 
 def _ranked(report: AnyReport, every: pd.DataFrame) -> Chart:
-    ordered = every.sort_values("estimate", kind="stable").assign(rank=range(1, len(every) + 1))
-    rows = ordered.iloc[np.unique(np.linspace(0, len(ordered) - 1, MAX_RANKED).round().astype(int))]
+    rows, ordered = by_rank(every), every.sort_values("estimate", kind="stable")
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -97,20 +94,11 @@ def _ranked(report: AnyReport, every: pd.DataFrame) -> Chart:
         axes.vlines(rows["rank"], *np.clip(rows[["lower", "upper"]].to_numpy(), *limits).T, color=PALE, linewidth=1)
         axis_labels(figure, report.words("charts.ranked.x"), report.quantity(report.centre))
 
-    fields = {
-        "quantity": report.quantity(report.centre),
-        "level": report.confidence,
-        "count": len(every),
-        "shown": len(rows),
-    }
-    keys = ["caption", "thinned"] if len(rows) < len(every) else ["caption"]
-    ends = (
-        report.words.listed(_names(report, each))
-        for each in (ordered.head(NAMED_EXTREMES), ordered.tail(NAMED_EXTREMES)[::-1])
-    )
-    fields |= dict(zip(("lowest", "highest"), ends, strict=True))
-    caption = " ".join(report.words(f"charts.ranked.{key}", **fields) for key in [*keys, "named"])
-    return Chart(caption, _alt(report, rows, "ranked"), draw)
+    fields = {"quantity": report.quantity(report.centre), "count": len(every), "shown": len(rows)}
+    for name, ends in (("lowest", ordered), ("highest", ordered[::-1])):
+        fields[name] = report.words.listed(_names(report, ends.head(NAMED_EXTREMES)))
+    said = report.those("charts.ranked", {"caption": True, "thinned": len(rows) < len(every), "named": True}, **fields)
+    return Chart(" ".join(said), _alt(report, rows, "ranked"), draw)
 
 
 def _alt(report: AnyReport, rows: pd.DataFrame, name: str) -> str:

@@ -6,8 +6,7 @@ from matplotlib.figure import Figure
 from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, GREY, axis_labels, legend, named_rows, percent_axis
 from verosim.kinds.modelled import schema
-from verosim.kinds.modelled.figures.means import MAX_ROWS
-from verosim.kinds.modelled.figures.shared import some_groups
+from verosim.kinds.modelled.figures.shared import MAX_ROWS, some_groups
 from verosim.kinds.modelled.report.models import AnyReport
 
 _FURTHEST = 5.0
@@ -20,7 +19,7 @@ def charts(report: AnyReport) -> dict[str, Chart]:
     words, first, places = report.words, next(rows.itertuples()), np.arange(len(rows))
     naive = report.leading(schema.Answers, topic="overall", quantity=f"naive_{first.quantity}").head(MAX_ROWS)
     fields = {"quantity": report.quantity_of(first), "naive": report.quantity_of(next(naive.itertuples()))}
-    fields["interval"] = words(f"charts.interval.{report.INTERVAL}", level=report.confidence)
+    fields["interval"] = report.drawn_interval
     known = np.concatenate([naive["estimate"], rows["estimate"], rows["lower"]])
     most = 1.0 if report.is_proportion else min(1.1 * rows["upper"].max(), _FURTHEST * known[np.isfinite(known)].max())
 
@@ -36,5 +35,5 @@ def charts(report: AnyReport) -> dict[str, Chart]:
         legend(figure)
         axis_labels(figure, fields["quantity"], report.labels(report.settings.by))
 
-    caption = " ".join([words("likelihoods.figure.caption", **fields), *some_groups(report, len(rows))])
-    return {"overall": Chart(caption, words("likelihoods.figure.alt", **fields), draw, round(1.5 + 0.3 * len(rows), 2))}
+    remarks = some_groups(report, len(rows))
+    return {"overall": report.chart("likelihoods.figure", draw, 1.5 + 0.3 * len(rows), remarks, **fields)}

@@ -27,13 +27,18 @@ from verosim.figures.style import (
     percent_axis,
 )
 from verosim.kinds.modelled import schema
+from verosim.kinds.modelled.observations import evenly
 from verosim.kinds.modelled.report.models import AnyReport
+from verosim.kinds.modelled.report.names import having
 from verosim.language.labels import label_of
 
 MAX_MODELS = 5
 # Positive values that span more than this are drawn on a logarithmic axis.
 WIDE_RATIO = 50
 MAX_SIZED_DOTS = 100
+MAX_ROWS = 36
+"""Of one figure, that have a name each."""
+_MOST_RANKED = 400
 _SHORT_TITLE, _CODE = 22, 4
 _GOLDEN = 0.618033988749895
 _CENSORED = {"x": {"above": ">", "below": "<"}, "y": {"above": "^", "below": "v"}}
@@ -43,11 +48,7 @@ def group_panels(
     report: AnyReport, table: pd.DataFrame, key: str, draw: Callable[[Axes, str], None], x: str, y: str, **fields: Any
 ) -> Chart:
     """A chart with a panel for each of a few groups in `table`. `key` holds its caption and alt text."""
-    groups = list(table["group"].unique())
-    if len(groups) > MAX_PANELS:
-        # A warning sends the reader to these figures, so the groups that it names come first.
-        failing = set(report.checks.query("verdict == 'fail'")["group"])
-        groups = sorted(groups, key=lambda group: group not in failing)[:MAX_PANELS]
+    groups = failing_first(report, list(table["group"].unique()))[:MAX_PANELS]
 
     def draw_all(figure: Figure) -> None:
         entries: dict[str, Artist] = {}
@@ -59,10 +60,14 @@ def group_panels(
         legend(figure, entries, report.words("charts.model") * is_of_models)
         axis_labels(figure, x, y)
 
-    remarks = fields.pop("remarks", ())
-    fields |= {"response": report.response, "level": report.confidence}
-    caption = " ".join([report.words(f"{key}.caption", **fields), *remarks, *some_groups(report, len(groups))])
-    return Chart(caption, report.words(f"{key}.alt", **fields), draw_all, panels_height(len(groups)) + 0.3)
+    remarks = [*fields.pop("remarks", ()), *some_groups(report, len(groups))]
+    return report.chart(key, draw_all, panels_height(len(groups)) + 0.3, remarks, response=report.response, **fields)
+
+
+def failing_first(report: AnyReport, groups: list[str]) -> list[str]:
+    """Where not all have room. A warning sends the reader to the figures, so the groups that it names come first."""
+    failing = set(having(report.checks, verdict="fail")["group"]) if groups[MAX_PANELS:] else ()
+    return sorted(groups, key=lambda group: group not in failing)
 
 
 def level_place(report: AnyReport, covariate: str, value: Any, values: Iterable[Any]) -> int:
@@ -101,10 +106,14 @@ def jitter(count: int) -> Floats:
 
 
 def in_parts(
-    name: str, items: list[Any], chart: Callable[[list[Any], list[str]], Chart], report: AnyReport
+    name: str,
+    items: list[Any],
+    chart: Callable[[list[Any], list[str]], Chart],
+    report: AnyReport,
+    most: int = len(COLOURS),
 ) -> dict[str, Chart]:
-    """A figure for each run of as many lines as there are styles. `chart` takes them, and what its caption must add."""
-    parts = [each.tolist() for each in np.array_split(np.array(items, object), -(-len(items) // len(COLOURS)))]
+    """A figure for each run of at `most` so many lines or rows. `chart` takes them, and what its caption must add."""
+    parts = [each.tolist() for each in np.array_split(np.array(items, object), -(-len(items) // most))]
     return {
         name if number == 1 else f"{name}-{number}": chart(
             part, [report.words("charts.means.part", part=number, parts=len(parts))] * (len(parts) > 1)
@@ -129,11 +138,21 @@ def covariate_scale(report: AnyReport, axes: Axes, name: str, values: pd.Series)
 
 
 def some_groups(report: AnyReport, shown: int) -> list[str]:
-    return (
-        [report.words("charts.some_groups", count=shown, total=len(report.groups))]
-        if shown < len(report.groups)
-        else []
-    )
+    return report.those("charts", {"some_groups": shown < len(report.groups)}, count=shown, total=len(report.groups))
+
+
+def one_group(report: AnyReport, group: str) -> list[str]:
+    return report.those("charts", {"one_group": group}, group=report.label(group))
+
+
+def band(axes: Axes, rows: pd.DataFrame, colour: str) -> None:
+    axes.fill_between(rows["x"], rows["lower"], rows["upper"], color=colour, alpha=0.16, linewidth=0)
+
+
+def by_rank(rows: pd.DataFrame) -> pd.DataFrame:
+    """From the lowest estimate up, with the column `rank`. Of very many, some at even steps."""
+    ordered = rows.sort_values("estimate", kind="stable").assign(rank=range(1, len(rows) + 1))
+    return ordered.iloc[evenly(len(rows), _MOST_RANKED)]
 
 
 def top_models(
@@ -185,8 +204,7 @@ def data_remarks(report: AnyReport, rows: pd.DataFrame, is_sample: bool | None =
         "midpoints": (rows["side"] == "between").any(),
         "subsample": (counts - drawn).max() > 0 if is_sample is None else is_sample,
     }
-    said = [report.words(f"charts.data.{name}") for name, holds in applies.items() if holds]
-    return said + [report.words("likelihoods.missed")] * report.is_of_sites
+    return report.those("charts.data", applies) + [report.words("likelihoods.missed")] * report.is_of_sites
 
 
 def response_limits(

@@ -15,6 +15,7 @@ from verosim.kinds.modelled.page.widening import as_list, cause_of
 from verosim.kinds.modelled.phrases import sentences
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.models.diagnosis import Diagnosis
+from verosim.tables.records import first_row, records
 
 MOST_REMARKS = 6
 _OF_NOISE = ("overdispersed", "correlated", SPREAD, CLUSTERS, SPATIAL)
@@ -52,9 +53,9 @@ def _misfits(report: AnyReport, failed: pd.DataFrame) -> Iterator[str]:
     is_cause = is_along | is_trend | failed["check"].isin([SPREAD, HAZARDS])
     is_echo = failed["check"].isin(SHAPE_CHECKS) & failed["group"].isin(failed.loc[is_cause, "group"])
     failed = failed[~(is_echo | is_trend & failed["group"].isin(failed.loc[is_along, "group"]))]
-    failed = failed.assign(misfit=[misfit_of(row.check, row.statistic) for row in failed.itertuples()])
+    failed = failed.assign(misfit=[misfit_of(row.check, row.statistic) for row in records(failed)])
     for _, rows in failed.groupby(["response", "misfit", "column"], sort=False):
-        row = next(rows.itertuples())
+        row = first_row(rows)
         remedy = _if_clusters(report, row.misfit, row.column, report.remedy(row) or _advice(report, row))
         yield report.about(row.response, sentences(_problem(report, rows), _consequence(report, row), remedy))
 
@@ -78,10 +79,10 @@ def _if_clusters(report: AnyReport, misfit: str, factor: str, remedy: str) -> st
 
 def _better_models(report: AnyReport, failed: pd.DataFrame) -> Iterator[str]:
     """For what the headline's interval allows for, where no failed check has already led to advice."""
-    advised = {misfit_of(row.check, row.statistic) for row in failed.itertuples()}
-    for row in report.headline.drop_duplicates(["speaker", "allows_for"]).itertuples():
+    advised = {misfit_of(row.check, row.statistic) for row in records(failed)}
+    for row in records(report.headline.drop_duplicates(["speaker", "allows_for"])):
         misfit = misfit_of(row.allows_for, np.inf)
-        for tried in report.rows(schema.Advice, model=row.speaker, misfit=misfit).itertuples():
+        for tried in records(report.rows(schema.Advice, model=row.speaker, misfit=misfit)):
             if misfit not in advised:
                 remedy = _if_clusters(report, misfit, row.alike_in, _tried(report, tried))
                 yield sentences(report.words("cautions.misfit.modelled", cause=cause_of(report, row)), remedy)
@@ -93,7 +94,7 @@ def _key(misfit: str) -> str:
 
 
 def _problem(report: AnyReport, rows: pd.DataFrame) -> str:
-    words, row = report.words, next(rows.itertuples())
+    words, row = report.words, first_row(rows)
     seen = {
         "model": report.model(row.model),
         "covariate": report.label(row.misfit.partition(": ")[2]),
@@ -112,7 +113,7 @@ def _problem(report: AnyReport, rows: pd.DataFrame) -> str:
 
 def _advice(report: AnyReport, row: Any) -> str:
     """A change to the model is advised only if it has been tried. Otherwise the page says where to look."""
-    for tried in report.rows(schema.Advice, model=row.model, misfit=row.misfit).itertuples():
+    for tried in records(report.rows(schema.Advice, model=row.model, misfit=row.misfit)):
         return _tried(report, tried)
     return report.words(f"{_key(row.misfit)}.remedy")
 
@@ -129,7 +130,7 @@ def _slight_misfits(report: AnyReport) -> Iterator[str]:
         # The file's order may mean nothing, and has a note of its own.
         slight = slight[(slight["check"] != SERIAL) | (slight["column"] != "")]
     if len(slight) and not report.settings.by:
-        names = dict.fromkeys(report.check(row.check, row.column) for row in slight.itertuples())
+        names = dict.fromkeys(report.check(row.check, row.column) for row in records(slight))
         yield report.words("cautions.caution.minor", checks=report.words.listed(names))
 
 
@@ -163,27 +164,27 @@ def _diagnoses(report: AnyReport, grave: bool) -> list[str]:
     """Of the finding's models."""
     rows = report.leading(schema.Diagnoses)
     rows = rows.assign(reason=[each.reason for each in rows["diagnosis"]])
-    is_worded = np.array([report.is_worded(row) for row in rows.itertuples()], bool)
+    is_worded = np.array([report.is_worded(row) for row in records(rows)], bool)
     rows = rows[(rows["reason"].isin(GRAVE) == grave) & ~is_worded]
     found = []
     for _, alike in rows[~rows["is_note"]].groupby(["model", "reason"], sort=False):
-        first = next(alike.itertuples())
+        first = first_row(alike)
         key = "cautions.caution.boundary_in_groups" if report.settings.by else "cautions.caution.boundary"
         fields = {"model": report.model(first.model), "groups": report.quoted(map(report.label, alike["group"]))}
         found.append(report.words(key, count=len(alike), why=explained(report, first.model, first.diagnosis), **fields))
     remarks = (
         (f"{report.label(row.group)}: " if row.group else "") + explained(report, row.model, row.diagnosis)
-        for row in rows[rows["is_note"]].head(10 * MOST_REMARKS).itertuples()
+        for row in records(rows[rows["is_note"]].head(10 * MOST_REMARKS))
     )
     return found + list(dict.fromkeys(remarks))[:MOST_REMARKS]
 
 
 def failures(report: AnyReport) -> Iterator[str]:
     words, rows = report.words, report.result.table(schema.Diagnoses)
-    rows = rows.loc[[not row.is_note and row.diagnosis.status == "failed" for row in rows.itertuples()]]
+    rows = rows.loc[[not row.is_note and row.diagnosis.status == "failed" for row in records(rows)]]
     rows = rows.assign(reason=[each.reason for each in rows["diagnosis"]])
     for _, alike in list(rows.groupby(["model", "prior", "reason"], sort=False))[:MOST_REMARKS]:
-        first = next(alike.itertuples())
+        first = first_row(alike)
         key = "cautions.caution.failed_in_groups" if report.settings.by else "cautions.caution.failed"
         fields = {"model": report.attempt(first), "groups": report.quoted(map(report.label, alike["group"]))}
         yield words(key, why=explained(report, first.model, first.diagnosis), **fields)
@@ -200,14 +201,8 @@ def _omitted(report: AnyReport) -> Iterator[str]:
     drawn = set(report.leading(schema.Curves)["covariate"])
     if drawn and (lacking := [report.label(name) for name in report.numbers_of(report.speaker) if name not in drawn]):
         yield words("cautions.caution.no_curves", covariates=report.quoted(lacking))
+    name, focus = "".join(report.headline["name"].head(1)), getattr(report.settings, "focus", None)
     if len(report.headline) and (silent := len(report.groups) - report.chosen["group"].nunique()):
-        yield words(
-            "cautions.caution.silent_groups", count=silent, subject=report.factor(report.headline["name"].iloc[0])
-        )
-    focus, names = getattr(report.settings, "focus", None), report.headline["name"].head(1)
-    if (
-        focus
-        and focus not in report.families
-        and not any(set(focus.split(":")) <= set(name.split(":")) or focus == name for name in names)
-    ):
+        yield words("cautions.caution.silent_groups", count=silent, subject=report.factor(name))
+    if focus and focus not in (*report.families, name) and not set(focus.split(":")) <= set(name.split(":")):
         yield words("cautions.caution.no_focus", name=report.label(focus))

@@ -7,6 +7,7 @@ from typing import Any
 
 from verosim.kinds.modelled import phrases
 from verosim.kinds.modelled.page.widening import as_list, cause_of
+from verosim.kinds.modelled.phrases import clauses
 from verosim.kinds.modelled.report.models import AnyReport
 
 _FEW = 2
@@ -37,7 +38,7 @@ class Claim:
             return self._unsettled()
         verdict = "clear" if row.clear else "doubtful" if row.excludes_null else "unclear"
         clause = say(f"{self.form}.{verdict}", values=self._values(), size=self.size())
-        clause = ", ".join(filter(None, [clause, self.report.where(row.at), self._others()]))
+        clause = clauses(clause, self.report.where(row.at), self._others())
         if verdict == "doubtful" and row.method == "posterior" and row.allows_for:
             clause = say("ignoring", finding=clause, cause=cause_of(self.report, row))
         elif verdict == "doubtful":
@@ -163,8 +164,7 @@ class Claim:
     def _unsettled(self) -> str:
         """Both answers, and the keys that choose between them."""
         row, report = self.row, self.report
-        narrow = phrases.numbers(report, row._replace(lower=row.settled_lower, upper=row.settled_upper))
-        wide, column = phrases.numbers(report, row), row.depends_on
+        column = row.depends_on
         clause = self.say(f"{self.form}.doubtful", values="", size=self.size(with_interval=False))
         if self.brevity >= Brevity.VALUES:
             clause = self.say("brief", size=self.size(with_interval=False))
@@ -172,8 +172,8 @@ class Claim:
             "unsettled",
             finding=clause,
             interval=phrases.interval_name(report, row),
-            wide=report.words("common.range", **wide),
-            narrow=report.words("common.range", **narrow),
+            wide=phrases.limits(report, row),
+            narrow=phrases.limits(report, row, "settled_"),
             column=report.label(column),
             links=report.words(f"findings.links.{'serial' if row.allows_for == 'serial' else 'clusters'}"),
             columns=as_list(column),

@@ -11,9 +11,10 @@ from verosim.kinds.modelled import phrases, schema
 from verosim.kinds.modelled.page import likelihoods
 from verosim.kinds.modelled.page.claims import Brevity, Claim
 from verosim.kinds.modelled.page.widening import as_list, of_headline
-from verosim.kinds.modelled.phrases import capital, with_interval
+from verosim.kinds.modelled.phrases import capital, clauses, with_interval
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.study.fit import AVERAGED
+from verosim.tables.records import first_row, records
 
 MAX_WORDS = 40
 MAX_SPELLED_OUT = 6
@@ -44,24 +45,24 @@ def _ever_briefer(report: AnyReport) -> Iterator[tuple[AnyReport, Brevity]]:
 
 
 def _clause(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
-    first = next(rows.itertuples())
+    first = first_row(rows)
     if first.topic == "overall" and len(rows) == 1:
         return likelihoods.overall(report, first)
     if first.topic != "claim":
         return _of_values(report, rows, brevity)
     if len(rows) > 1:
         return _across_groups(report, rows, brevity)
-    clause = ", ".join(filter(None, [Claim(report, first, brevity).clause(), report.place(first, ())]))
+    clause = clauses(Claim(report, first, brevity).clause(), report.place(first, ()))
     return likelihoods.with_changing_ratio(report, clause, first)
 
 
 def _across_groups(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
     """In how many groups the claim is clear, and its size in the clearest."""
     words, clear = report.words, rows[rows["clear"]]
-    clearest = next(rows.sort_values(["clear", "strength"], ascending=False, kind="stable").itertuples())
+    clearest = first_row(rows.sort_values(["clear", "strength"], ascending=False, kind="stable"))
     claim, side = Claim(report, clearest, max(brevity, Brevity.VALUES)), phrases.direction(clearest)
     is_alike = claim.form == "number" or (claim.form == "two" and rows["baseline"].nunique() == 1)
-    opposite = sum(phrases.direction(row) != side for row in clear.itertuples()) if is_alike else 0
+    opposite = sum(phrases.direction(row) != side for row in records(clear)) if is_alike else 0
     count, total = len(clear) - opposite, len(report.groups)
     if clear.empty:
         extent = "neither" if total == 2 else "none"
@@ -91,29 +92,25 @@ def _across_groups(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> s
 def _of_values(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
     """A value, or of several the least and the greatest. What they are all held at is said once."""
     words, known = report.words, rows.dropna(subset="estimate")
-    first = next(known.itertuples())
+    first = first_row(known)
     if first.topic == "mean" and report.is_direction(first) and not first.upper - first.lower < _TURN:
         # An interval that goes all the way round rules out no direction, and so neither the uniform distribution.
-        return ", ".join(filter(None, [words("findings.no_direction", response=report.response), report.place(first)]))
+        return clauses(words("findings.no_direction", response=report.response), report.place(first))
     shown = known if len(known) <= _MOST_LISTED else known.sort_values("estimate", kind="stable").iloc[[0, -1]]
     common = tuple(each for each in first.at if all(each in at for at in known["at"]))
     is_levelled = first.topic == "coefficient" and rows["term"].nunique() > 1
     said: list[str] = []
-    for row in shown.itertuples():
+    for row in records(shown):
         where = report.place(row, [each for each in row.at if each not in common])
-        where = phrases.sentences(
-            where,
-            words("names.where.point", point=report.term(row.model, row.parameter, row.term)) if is_levelled else "",
-        )
-        value = _value(
-            report, row, "common.estimate" if said else "names.with_interval", brevity < Brevity.VALUES or not said
-        )
-        said.append(phrases.sentences(value, where))
-    name = (
-        words("findings.value.estimate", name=report.label(first.name))
-        if is_levelled
-        else phrases.value_name(report, first)
-    )
+        if is_levelled:
+            where = phrases.sentences(
+                where, words("names.where.point", point=report.term(row.model, row.parameter, row.term))
+            )
+        key, has_interval = ("common.estimate", brevity < Brevity.VALUES) if said else ("names.with_interval", True)
+        said.append(phrases.sentences(_value(report, row, key, has_interval), where))
+    name = phrases.value_name(report, first)
+    if is_levelled:
+        name = words("findings.value.estimate", name=report.label(first.name))
     if len(known) > _MOST_LISTED:
         clause = words("findings.ranges", name=name, least=said[0], most=said[1])
     else:
@@ -121,25 +118,16 @@ def _of_values(report: AnyReport, rows: pd.DataFrame, brevity: Brevity) -> str:
     held = (
         report.where(common) if len(common) <= _MOST_LISTED or brevity < Brevity.ADJUSTMENT else words("findings.held")
     )
-    return _with_limits(report, ", ".join(filter(None, [clause, held])), rows)
+    return _with_limits(report, clauses(clause, held), rows)
 
 
 def _value(report: AnyReport, row: Any, key: str, has_interval: bool) -> str:
     if row.topic == "event":
         return phrases.chance(report, row.estimate)
     percent = True if row.topic == "prediction" and row.quantity in report.settings.events else None
-    if (
-        row.topic == "derived"
-        and report.is_date(row.covariate)
-        and np.isfinite([row.estimate, row.lower, row.upper]).all()
-    ):
-        dates = dict(
-            zip(
-                ("estimate", "lower", "upper"),
-                report.values(row.covariate, row.estimate, row.lower, row.upper),
-                strict=True,
-            )
-        )
+    ends = {name: getattr(row, name) for name in ("estimate", "lower", "upper")}
+    if row.topic == "derived" and report.is_date(row.covariate) and all(map(np.isfinite, ends.values())):
+        dates = dict(zip(ends, report.values(row.covariate, *ends.values()), strict=True))
         return report.words(key, interval=phrases.interval_name(report), **dates)
     return (
         with_interval(report, row, key, percent) if has_interval else phrases.numbers(report, row, percent)["estimate"]
@@ -148,7 +136,7 @@ def _value(report: AnyReport, row: Any, key: str, has_interval: bool) -> str:
 
 def _with_limits(report: AnyReport, clause: str, rows: pd.DataFrame) -> str:
     """What a value must not be quoted without."""
-    words, first = report.words, next(rows.itertuples())
+    words, first = report.words, first_row(rows)
     if first.model == AVERAGED != first.speaker:
         clause = words("findings.model_average", finding=clause)
     if first.topic == "mean" and report.data.right_censored and rows["estimate"].max() > report.data.most:
@@ -166,7 +154,7 @@ def _with_limits(report: AnyReport, clause: str, rows: pd.DataFrame) -> str:
 
 def _extrapolated(report: AnyReport, rows: pd.DataFrame) -> Iterator[str]:
     """The numbers that are held, or solved for, at a value outside their range."""
-    for row in rows.dropna(subset="estimate").itertuples():
+    for row in records(rows.dropna(subset="estimate")):
         for name, value in (*row.at, (row.covariate, row.estimate)):
             known = report.covariates.get(name)
             if known and isinstance(value, int | float) and (value < known.least or value > known.most):
@@ -179,15 +167,12 @@ def _with_changed_sign(report: AnyReport, clause: str) -> str:
         return clause
     names = [
         report.term(row.model, *term)
-        for row in report.leading(schema.Diagnoses).itertuples()
+        for row in records(report.leading(schema.Diagnoses))
         if row.diagnosis.reason == "sign_changed"
         for term in row.diagnosis.details["terms"]
     ]
-    return (
-        report.words("findings.sign_changed", finding=clause, terms=report.quoted(dict.fromkeys(names)))
-        if names
-        else clause
-    )
+    terms = report.quoted(dict.fromkeys(names))
+    return report.words("findings.sign_changed", finding=clause, terms=terms) if names else clause
 
 
 def further(report: AnyReport) -> list[str]:
@@ -205,7 +190,7 @@ def _beside_headline(report: AnyReport) -> Iterator[str]:
     rows, words = report.headline, report.words
     if rows.empty:
         return
-    first = next(rows.itertuples())
+    first = first_row(rows)
     yield from likelihoods.remarks(report)
     is_summed_up = len(rows) > (1 if first.topic == "claim" else _MOST_LISTED)
     if is_summed_up and len(rows) <= MAX_SPELLED_OUT:
@@ -229,13 +214,13 @@ def _hazard_ratio(report: AnyReport, claim: Any) -> Iterator[str]:
     """Which readers of a survival analysis expect, where it is of the same comparison."""
     rows = report.leading(schema.Answers, topic="effect", covariate=claim.covariate, subject="hazard")
     rows = rows[(rows["level"] == claim.level) & (rows["baseline"] == claim.baseline)]
-    for row in rows.itertuples() if report.data.censored and claim.subject != "hazard" and len(rows) == 1 else ():
+    for row in records(rows) if report.data.censored and claim.subject != "hazard" and len(rows) == 1 else ():
         yield report.words("findings.hazard_ratio", value=with_interval(report, row))
 
 
 def _other_centre(report: AnyReport, shown: Any) -> Iterator[str]:
     other = "mean" if shown.quantity == "median" else "median"
-    for row in report.leading(schema.Answers, topic="mean", quantity=other).head(1).itertuples():
+    for row in records(report.leading(schema.Answers, topic="mean", quantity=other).head(1)):
         # Rounded alike, since each one's own interval sets its digits.
         as_shown = phrases.numbers(report, shown._replace(estimate=row.estimate))["estimate"]
         if np.isfinite(row.estimate) and as_shown != phrases.numbers(report, shown)["estimate"]:
@@ -249,7 +234,7 @@ def unknowns(report: AnyReport) -> list[str]:
     rows = report.leading(schema.Answers, topic="coefficient", group="")
     told = [
         f"{report.term(row.model, row.parameter, row.term)} = {with_interval(report, row)}"
-        for row in rows[rows["parameter"].isin(expressions)].itertuples()
+        for row in records(rows[rows["parameter"].isin(expressions)])
         if (row.parameter, row.term) not in description.variances
     ]
     is_few = 0 < len(told) <= MAX_SPELLED_OUT
@@ -272,13 +257,10 @@ def _of_rows(report: AnyReport) -> Iterator[str]:
         yield words("likelihoods.sites", visits=data.n, sites=int(sites["estimate"].sum()))
     if data.censored:
         # Only where every censored row is still waiting are the others events. A wrong `censored` shows at once here.
-        seen = words(
-            f"findings.basis.{'events' if data.right_censored == data.censored else 'exact'}",
-            count=data.n - data.censored,
-        )
-        yield words(
-            "findings.basis.censoring", seen=seen, censored=words("findings.basis.censored", count=data.censored)
-        )
+        sort = "events" if data.right_censored == data.censored else "exact"
+        seen = words(f"findings.basis.{sort}", count=data.n - data.censored)
+        censored = words("findings.basis.censored", count=data.censored)
+        yield words("findings.basis.censoring", seen=seen, censored=censored)
     if lost := report.rows_lost:
         columns = (f"{report.label(name)} ({words.number(count)})" for name, count in data.missing.items() if count)
         yield words("findings.basis.missing", count=lost, total=lost + report.rows_used, columns=words.listed(columns))

@@ -8,12 +8,14 @@ import pandas as pd
 
 from verosim.answers.changing import PERIODS
 from verosim.kinds.modelled import phrases, schema
+from verosim.kinds.modelled.phrases import clauses
 from verosim.kinds.modelled.report.models import AnyReport
+from verosim.tables.records import records
 
 
 def _overall(report: AnyReport, row: Any) -> dict[str, Any]:
     rows = report.rows(schema.Answers, topic="overall", group=row.group, model=row.model, prior=row.prior)
-    return {each.quantity: each for each in rows.itertuples()}
+    return {each.quantity: each for each in records(rows)}
 
 
 def overall(report: AnyReport, row: Any) -> str:
@@ -26,7 +28,7 @@ def overall(report: AnyReport, row: Any) -> str:
     fields = {"value": phrases.with_interval(report, row), "naive": naive, "detection": detection}
     fields |= {"least": report.words.number(row.lower), "interval": phrases.interval_name(report)}
     clause = report.words(f"likelihoods.finding.{key}", response=report.response, **fields)
-    return ", ".join(filter(None, [clause, report.place(row)]))
+    return clauses(clause, report.place(row))
 
 
 def _by_period(report: AnyReport, group: str) -> pd.DataFrame:
@@ -41,7 +43,7 @@ def with_changing_ratio(report: AnyReport, clause: str, claim: Any) -> str:
 
 def remarks(report: AnyReport) -> Iterator[str]:
     """For an analysis of one group."""
-    for row in report.leading(schema.Answers, topic="overall", subject="main", group="").head(1).itertuples():
+    for row in records(report.leading(schema.Answers, topic="overall", subject="main", group="").head(1)):
         known = _overall(report, row)
         if np.isfinite((visits := known["visits_needed"]).estimate):
             ends = {end: report.words.number(getattr(visits, end), 12) for end in ("lower", "upper")}
@@ -49,7 +51,7 @@ def remarks(report: AnyReport) -> Iterator[str]:
             detection = phrases.with_interval(report, known["detection"])
             yield report.words(f"likelihoods.visits.{row.quantity}", detection=detection, **fields)
     comparisons = _by_period(report, "").groupby(["level", "baseline"], sort=False)
-    pairs = [list(own.itertuples()) for _, own in comparisons if len(own) == len(PERIODS)]
+    pairs = [records(own) for _, own in comparisons if len(own) == len(PERIODS)]
     for early, late in sorted(pairs, key=lambda pair: -abs(pair[0].estimate - pair[1].estimate))[:1]:
         yield report.words(
             "likelihoods.periods",

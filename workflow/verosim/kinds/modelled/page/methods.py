@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
+from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.page.finding import counted_clusters
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.language.expressions import Expression, without_codes
@@ -59,6 +60,13 @@ def of_selection(report: AnyReport) -> Iterator[str]:
         yield report.words("methods.where", condition=condition if is_quotable else without_codes(condition))
     if lost := report.rows_lost:
         yield report.words("methods.incomplete", count=lost)
+
+
+def of_shortcuts(report: AnyReport) -> str:
+    """For the provenance: the budgets that were passed, and that nothing else on the page shows."""
+    policy, passed = report.settings.policy, report.leading(schema.Shortcuts)["budget"].unique()
+    said = [report.words(f"methods.shortcut.{name}", budget=getattr(policy, name)) for name in passed]
+    return report.words("methods.shortcut.all", shortcuts="; ".join(said)) if said else ""
 
 
 def definition(report: AnyReport, model: str) -> str:

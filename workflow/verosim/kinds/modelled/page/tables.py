@@ -10,10 +10,11 @@ from verosim.answers.estimands import Setting
 from verosim.answers.letters import letters
 from verosim.kinds.modelled import phrases, schema
 from verosim.kinds.modelled.page.tabulation import Column, contenders, estimate_columns, heading, table
-from verosim.kinds.modelled.phrases import capital
+from verosim.kinds.modelled.phrases import capital, clauses, limits
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.site.page import Piece, Table
 from verosim.study.fit import AVERAGED
+from verosim.tables.records import records
 from verosim.wording.numbers import MISSING
 
 _MOST_CITED_LEVELS = 12
@@ -54,16 +55,14 @@ def notes_on(report: AnyReport, rows: pd.DataFrame) -> list[str]:
     applies = {
         "no_effect": rows["measure"].str.endswith("ratio").any(),
         "points": any(
-            phrases.is_in_points(report, row) for row in rows.drop_duplicates(["measure", "subject"]).itertuples()
+            phrases.is_in_points(report, row) for row in records(rows.drop_duplicates(["measure", "subject"]))
         ),
         "simultaneous": rows["is_simultaneous"].any(),
         "greater": rows["probability"].notna().any(),
         "odds": (rows["measure"] == "odds_ratio").any()
         and len(report.of_models(rows.drop_duplicates("model"), report.table(schema.Clusters))),
     }
-    return [
-        report.words(f"answer_tables.note.{key}", level=report.confidence) for key, holds in applies.items() if holds
-    ]
+    return report.those("answer_tables.note", applies)
 
 
 def results(report: AnyReport, notes: Sequence[str] = ()) -> Table | None:
@@ -114,7 +113,7 @@ def result_name(report: AnyReport, row: Any) -> str:
     if not row.measure:
         is_new = row.quantity == "new_study"
         name = heading(report, "new_study") if is_new else phrases.value_name(report, row, long=False)
-        return ", ".join(filter(None, [capital(name), report.where(row.at)]))
+        return clauses(capital(name), report.where(row.at))
     contrast = f"findings.contrast.{'ratio' if phrases.no_effect(row) else 'difference'}"
     measure = report.words(contrast) if row.across else phrases.measure(report, row)
     if phrases.is_in_points(report, row):
@@ -163,7 +162,7 @@ def typical_means(report: AnyReport, means: pd.DataFrame) -> pd.DataFrame | None
         return None
     typical = report.means_under(means.drop_duplicates(["group", "model"]), "typical")[0]
     rows = means.merge(typical[["group", "model", "cell", "estimate"]].rename(columns={"estimate": "typical"}), "left")
-    return rows if any(differ(row.estimate, row.typical, row.upper - row.lower) for row in rows.itertuples()) else None
+    return rows if any(differ(row.estimate, row.typical, row.upper - row.lower) for row in records(rows)) else None
 
 
 def _comparisons(report: AnyReport, key: str, rows: pd.DataFrame, notes: list[str]) -> Table | None:
@@ -172,7 +171,7 @@ def _comparisons(report: AnyReport, key: str, rows: pd.DataFrame, notes: list[st
     names = [Column(heading(report, "comparison"), lambda row: phrases.comparison(report, row))]
     estimate, interval = estimate_columns(report)
     sorts = rows.drop_duplicates(["model", "parameter", "measure", "subject"])
-    if len(measures := {phrases.measure(report, row) for row in sorts.itertuples()}) == 1:
+    if len(measures := {phrases.measure(report, row) for row in records(sorts)}) == 1:
         estimate = estimate._replace(heading=capital(measures.pop()))
     else:
         names.append(Column(heading(report, "measure"), lambda row: phrases.measure(report, row)))
@@ -221,16 +220,11 @@ def _averaged_over(report: AnyReport) -> list[str]:
 
 def _derived(report: AnyReport) -> Table | None:
     def name(row: Any) -> str:
-        return ", ".join(filter(None, [phrases.value_name(report, row, long=False), report.where(row.at)]))
+        return clauses(phrases.value_name(report, row, long=False), report.where(row.at))
 
     names = [Column(heading(report, "quantity"), name)]
-    return table(
-        report,
-        "derived",
-        pd.concat([contenders(report, each) for each in ("derived", "overall")]),
-        names,
-        estimate_columns(report),
-    )
+    rows = pd.concat([contenders(report, each) for each in ("derived", "overall")])
+    return table(report, "derived", rows, names, estimate_columns(report))
 
 
 def _predictions(report: AnyReport) -> Table | None:
@@ -252,13 +246,17 @@ def _predictions(report: AnyReport) -> Table | None:
     return table(report, "predictions", rows, names, estimate_columns(report), notes)
 
 
-def coefficients(report: AnyReport, key: str, rows: pd.DataFrame, more: list[Column], notes: list[str]) -> Table | None:
-    """Of these answers, with further columns and notes."""
+def coefficients(report: AnyReport, key: str, rows: pd.DataFrame, notes: Sequence[str] = ()) -> Table | None:
+    """Of these answers, with any bootstrap limits that they have been given."""
     if rows.empty:
         return None
     words, numbers = report.words, estimate_columns(report)
     if rows["se"].count():
         numbers.append(Column(heading(report, f"se_{report.INTERVAL}"), lambda row: words.number(row.se, 2, pad=True)))
+    if "boot_lower" in rows and rows["boot_lower"].count():
+        numbers.append(Column(heading(report, "bootstrap"), lambda row: limits(report, row, "boot_")))
+    if rows["mean"].count():
+        numbers.append(Column(words("teaching.mean"), lambda row: row.mean))
     links = {
         (report.parameter_of(model, each.name), each.link): None
         for model in rows["model"].unique()
@@ -269,4 +267,4 @@ def coefficients(report: AnyReport, key: str, rows: pd.DataFrame, more: list[Col
         words("answer_tables.note.link_scale", parameter=name, link=words(f"names.link.{link}")) for name, link in links
     ]
     names = [Column(heading(report, "coefficient"), lambda row: report.term(row.model, row.parameter, row.term))]
-    return table(report, key, rows, names, numbers + more, linked[:3] + notes)
+    return table(report, key, rows, names, numbers, [*linked[:3], *notes])

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from verosim.answers.ranking import TIE
-from verosim.kinds.modelled.phrases import capital, interval_name, numbers
+from verosim.kinds.modelled.phrases import capital, interval_name, limits, numbers
 from verosim.kinds.modelled.report.models import AnyReport
 from verosim.site.page import MAX_TABLE_ROWS, Table
-from verosim.wording.numbers import MISSING
+from verosim.tables.records import records
 
 MAX_GROUP_ROWS = 24
 IN_SECTIONS = ("effects", "estimates", "other_estimates", "predictions", "derived", "results")
@@ -56,7 +56,7 @@ def table(
         notes = [*notes, report.words("answer_tables.inestimable")]
     columns = [*names, *values]
     shown = rows.head(MAX_GROUP_ROWS if len(report.groups) > MAX_GROUP_ROWS else MAX_TABLE_ROWS)
-    cells = [[column.cell(row) for column in columns] for row in shown.itertuples()]
+    cells = [[column.cell(row) for column in columns] for row in records(shown)]
     starts = (shown["model"] != shown["model"].shift()).to_numpy() & in_sections
     sections = {
         int(start): report.words("answer_tables.section", model=report.model(shown["model"].iloc[start]))
@@ -83,10 +83,6 @@ def estimate_columns(report: AnyReport) -> list[Column]:
         Column(heading(report, "estimate"), lambda row: numbers(report, row)["estimate"]),
         Column(capital(interval_name(report)), lambda row: limits(report, row)),
     ]
-
-
-def limits(report: AnyReport, row: Any) -> str:
-    return report.words("common.range", **numbers(report, row)) if row.lower <= row.upper else MISSING
 
 
 def contenders(report: AnyReport, topic: str) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 
 from verosim.kinds.modelled import phrases, schema
 from verosim.kinds.modelled.report.models import AnyReport
+from verosim.tables.records import records
 
 _VARIANCES = {
     "spread": "sandwich",
@@ -32,7 +33,7 @@ def as_list(column: str) -> str:
 
 def of_headline(report: AnyReport) -> Iterator[str]:
     words, rows = report.words, report.headline
-    for row in rows[rows["allows_for"] != ""].drop_duplicates("allows_for").itertuples():
+    for row in records(rows[rows["allows_for"] != ""].drop_duplicates("allows_for")):
         column = row.alike_in.split(":")[0]
         if (
             column in getattr(report.settings, "clusters", ())
@@ -45,9 +46,8 @@ def of_headline(report: AnyReport) -> Iterator[str]:
         yield words(f"findings.basis.{key}", cause=cause_of(report, row))
         # Where the conclusion depends on it, the headline itself has said so.
         if len(rows) == 1 and not row.depends_on and row.settled_upper - row.settled_lower < row.upper - row.lower:
-            narrow = phrases.numbers(report, row._replace(lower=row.settled_lower, upper=row.settled_upper))
             fields = {"column": report.label(column), "columns": as_list(column)}
-            yield words("findings.basis.if_not", narrow=words("common.range", **narrow), **fields)
+            yield words("findings.basis.if_not", narrow=phrases.limits(report, row, "settled_"), **fields)
 
 
 def of_widening(report: AnyReport) -> Iterator[str]:
@@ -55,7 +55,7 @@ def of_widening(report: AnyReport) -> Iterator[str]:
     words, rows = report.words, report.leading(schema.Answers, method="robust")
     if rows.empty:
         return
-    causes = (cause_of(report, row) for row in rows.drop_duplicates(["allows_for", "alike_in"]).itertuples())
+    causes = (cause_of(report, row) for row in records(rows.drop_duplicates(["allows_for", "alike_in"])))
     variances = dict.fromkeys(words(f"cautions.widening.{_VARIANCES[each]}") for each in rows["allows_for"].unique())
     yield words(
         "cautions.widening.methods",

@@ -15,6 +15,7 @@ from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.report.names import Names, Settings_co, having
 from verosim.models.description import Definition
 from verosim.study.choice import Interval
+from verosim.tables.records import first_row
 from verosim.tables.schema import RowCounts, Schema
 from verosim.wording.report import LEVEL_SEPARATOR
 
@@ -59,7 +60,7 @@ class ModelReport(Names[Settings_co]):
     @cached_property
     def subject(self) -> list[str]:
         """The covariates that the headline is about."""
-        row = next(self.headline.itertuples(), None)
+        row = first_row(self.headline)
         return [row.covariate, *(each.covariate for each in row.across)] if row and row.topic == "claim" else []
 
     @cached_property
@@ -177,12 +178,17 @@ class ModelReport(Names[Settings_co]):
         """So many sds either side of its mean hold the share `level` of a normal."""
         return float(special.ndtri((1 + self.level) / 2))
 
+    @property
+    def drawn_interval(self) -> str:
+        """What a caption calls them."""
+        return self.words(f"charts.interval.{self.INTERVAL}", level=self.confidence)
+
     # The response.
 
     @cached_property
     def data(self) -> Any:
         """The row of Response."""
-        return next(self.table(schema.Response).itertuples())
+        return first_row(self.table(schema.Response))
 
     @cached_property
     def is_proportion(self) -> bool:

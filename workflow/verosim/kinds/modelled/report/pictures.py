@@ -8,6 +8,7 @@ from verosim.answers.layouts import Layout, is_time
 from verosim.answers.scales import WHOLE
 from verosim.kinds.modelled import schema
 from verosim.kinds.modelled.report.models import AnyReport, figure_names
+from verosim.tables.records import first_row
 
 MAX_FOREST_ROWS = 36
 _CROWD = 3
@@ -99,7 +100,7 @@ def _is_forest_first(report: AnyReport, first: Any, layout: Layout | None) -> bo
 
 def figure_of(report: AnyReport) -> str:
     """The name of the chart that pictures the headline, among those that all models share. Empty for none."""
-    layout, first = first_layout(report), next(report.headline.itertuples(), None)
+    layout, first = first_layout(report), first_row(report.headline)
     if first and not _asked(report) and first.topic == "overall":
         return "overall"
     if first and not _asked(report) and _is_forest_first(report, first, layout):

@@ -3,7 +3,8 @@
 from importlib.metadata import version
 
 from verosim.kinds.modelled.page import cautions, finding, latent
-from verosim.kinds.modelled.page.methods import cited
+from verosim.kinds.modelled.page.methods import cited, of_shortcuts
+from verosim.kinds.modelled.phrases import sentences
 from verosim.kinds.modelled.report.pictures import figure_of
 from verosim.kinds.sampled_posterior import schema
 from verosim.kinds.sampled_posterior.page import priors
@@ -36,7 +37,7 @@ def page(plain: Report[PosteriorSettings]) -> Page:
         notes=[*cautions.notes(report), *priors.notes(report)],
         methods=(paragraph := methods(report)),
         references=cited(paragraph),
-        software=report.say("methods.software", verosim=version("verosim")),
+        software=sentences(report.say("methods.software", verosim=version("verosim")), of_shortcuts(report)),
         pieces=tables(report),
         variables=event_variables(report.words, report.settings.events),
     )

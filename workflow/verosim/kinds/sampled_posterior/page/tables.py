@@ -34,9 +34,8 @@ def _plain_means(report: Sampled) -> Table | None:
 
 
 def _coefficients(report: Sampled) -> Table | None:
-    mean = Column(report.words("teaching.mean"), lambda row: row.mean)
     rows = report.of_models(report.chosen, report.every("coefficient"))
-    return shared_tables.coefficients(report, "sampled.table.coefficients", rows, [mean], [])
+    return shared_tables.coefficients(report, "sampled.table.coefficients", rows)
 
 
 def _priors(report: Sampled) -> Table | None:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from verosim.kinds.modelled import schema as shared
 from verosim.kinds.modelled.page import cautions, tables
 from verosim.kinds.modelled.page import finding as shared_finding
-from verosim.kinds.modelled.page.methods import cited, of_selection
-from verosim.kinds.modelled.page.tabulation import Column, heading, limits
+from verosim.kinds.modelled.page.methods import cited, of_selection, of_shortcuts
 from verosim.kinds.modelled.page.widening import of_widening
 from verosim.kinds.modelled.phrases import capital, sentences
 from verosim.kinds.states import schema
@@ -40,7 +39,7 @@ def page(source: Report[StatesSettings]) -> Page:
         notes=[*finding.notes(report), *cautions.notes(report)],
         methods=(paragraph := sentences(*_methods(report))),
         references=cited(paragraph),
-        software=sentences(*_search(report)),
+        software=sentences(*_search(report), of_shortcuts(report)),
         pieces=pieces,
     )
 
@@ -143,12 +142,7 @@ def _checks(report: StatesReport) -> Table:
 
 def _estimates(report: StatesReport) -> Table | None:
     boot = report.own(schema.Estimates)[["boot_lower", "boot_upper"]].reset_index(drop=True)
-    rows = report.every("coefficient").reset_index(drop=True).join(boot)
-    column = Column(
-        heading(report, "bootstrap"),
-        lambda row: limits(report, row._replace(lower=row.boot_lower, upper=row.boot_upper)),
-    )
-    return tables.coefficients(report, "estimates", rows, [column] if report.settings.bootstrap else [], [])
+    return tables.coefficients(report, "estimates", report.every("coefficient").reset_index(drop=True).join(boot))
 
 
 def _methods(report: StatesReport) -> Iterator[str]:
