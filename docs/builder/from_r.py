@@ -43,7 +43,7 @@ def tables() -> dict[str, pd.DataFrame]:
     d = d.assign(f=np.array(list("abc"))[visit % 3], arm=np.array(list("ab"))[visit // 3], n=20)
     d = d.assign(**{name: rng.uniform(0.5, 4, count) for name in ("x", "z", "area", "wind", "v", "week1", "week2")})
     d[["east", "north"]] = (rng.normal(size=(count, 2)) * np.where(site % 4 < 2, 0.5, 4)[:, None]).cumsum(axis=0)
-    level, slope = rng.normal(0, [[1], [0.5]], (2, SITES))[:, site]
+    level, slope = rng.normal(0, [[1.0], [0.5]], (2, SITES))[:, site]
     d["y"] = 8 + level + (1 + slope) * d.x + rng.normal(size=count)
     d = d.assign(left=np.floor(d.y), right=np.floor(d.y) + 1, entry=d.z / 2, died=rng.binomial(1, 0.8, count))
     d["count"] = rng.poisson(9 * d.x / (1 + d.x) * np.exp(0.3 * level)) * rng.binomial(1, 0.9, count)
