@@ -40,7 +40,7 @@ REFUSED = {
     "exponent.csv": (with_sites("1E1", "10", "2"), mean_is("~ C(site)"), 'site is "1E1"'),
     "mostly_nd.csv": (with_sites("ND", "n.d.", 0.5), mean_is("~ site"), "among numbers"),
     "mac.csv": (with_sites("Peña", "b", "c").decode().encode("mac-roman"), NORMAL, 'mac-roman for "Peña"'),
-    "nul.csv": (with_sites("a\0", "b", "c"), NORMAL, "NUL bytes"),
+    "zero_byte.csv": (with_sites("a\0", "b", "c"), NORMAL, "NUL bytes"),
     "uncalculated.xlsx": (book(NAMES, *ROWS, ["east", 4, "=2*B11"]), NORMAL, "never calculated on line 11"),
     "never_0.csv": (LIVES, f"censored: status == 0, {NORMAL}", "1 in 2 rows, 2 in 7 rows"),
     "bare.csv": (LIVES, f"censored: status, {NORMAL}", 'it holds "1", "2"'),
