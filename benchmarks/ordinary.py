@@ -3,6 +3,7 @@
 import argparse
 import resource
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -63,8 +64,14 @@ def main():
     chosen, timed = parser.parse_args(), []
     for number in range(*chosen.range):
         recipe, table, analysis = drawn(chosen.seed, number)
-        before = processor_seconds()
-        seconds = through_workflow(table, analysis)
+        before, start = processor_seconds(), time.perf_counter()
+        try:
+            through_workflow(table, analysis)
+        except SystemExit as refusal:
+            # A few tied rows can leave a model no maximum. The user waits for that answer too.
+            print(refusal, file=sys.stderr)
+            recipe += " (refused)"
+        seconds = time.perf_counter() - start
         timed.append((seconds, processor_seconds() - before, f"{number} | {recipe} | {len(table)}"))
         print(f"{timed[-1][2]}: {seconds:.1f} s", file=sys.stderr)
     clock, processor, _ = zip(*timed, strict=True)

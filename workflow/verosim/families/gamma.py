@@ -8,6 +8,7 @@ from scipy import special
 from verosim.arrays import Floats
 from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average
 from verosim.families.outline import Outline
+from verosim.families.shaped import standard_cdf
 from verosim.families.support import POSITIVE
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import LOG_ROOT_TWO_PI, log_gamma_tails, stirling
@@ -44,6 +45,13 @@ class Gamma(Family):
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         return log_gamma_tails(np.exp(eta[1]), np.log(y) - eta[0] + eta[1])
+
+    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
+        """W is the log of Y over its mean."""
+        w, density = np.log(y) - eta[0], self.log_density((np.log(y),), eta, True)
+        of_w = Jet(density.value + np.log(y), {0: -density.first[0], 1: density.first[1]})
+        cdf = standard_cdf(w, eta[1], lambda w, shape: log_gamma_tails(np.exp(shape), w + shape), of_w)
+        return cdf.compose([Jet(w, {0: -1.0}), Jet.variable(eta[1], 1)])
 
     def quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
         result: Floats = special.gammaincinv(np.exp(eta[1]), q) * np.exp(eta[0] - eta[1])

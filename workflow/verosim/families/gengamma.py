@@ -12,6 +12,7 @@ from scipy import special
 
 from verosim.arrays import Floats
 from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average, mean_and_variance
+from verosim.families.shaped import located, standard_cdf
 from verosim.families.support import POSITIVE
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import (
@@ -25,8 +26,6 @@ from verosim.numerics.special import (
 
 _NEARLY_LOGNORMAL = 2e-3
 """Below this |q|, an expansion about the normal is right to 1e-10, and the incomplete gamma function no longer is."""
-_Q_STEP = 3e-4
-"""Of a central difference, near the fourth root of the rounding error."""
 _FEW_ROWS, _FAR_Q = 50, 8.0
 """With fewer rows, an infinite q is often more likely than the peak. A search from so far out finds that."""
 _LEAST_Q = 1e-40
@@ -55,7 +54,7 @@ class GeneralisedGamma(Family):
         precision = np.exp(-eta[1])
         w = (data[0] - eta[0]) * precision
         density = _standard_log_density(w, eta[2], derivatives)
-        jet = _located(density, w, precision) if derivatives else density
+        jet = located(density, w, precision) if derivatives else density
         jet.value = jet.value - eta[1] - data[0]
         if derivatives:
             jet.first[1] = jet.first[1] - 1
@@ -65,22 +64,10 @@ class GeneralisedGamma(Family):
         return _standard_log_tails((np.log(y) - eta[0]) * np.exp(-eta[1]), eta[2])
 
     def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
-        """From the log of the smaller tail of W. Only its derivatives by q alone need differences."""
-        precision, step = np.exp(-eta[1]), _Q_STEP * np.maximum(np.abs(eta[2]), 1)
+        precision = np.exp(-eta[1])
         w = (np.log(y) - eta[0]) * precision
-        sides = np.reshape([0, 1, -1], (3, *(1,) * max(np.ndim(w), np.ndim(step))))
-        below, above = _standard_log_tails(w, eta[2] + sides * step)
-        sign = np.where(below[0] < above[0], 1.0, -1.0)
-        tail, up, down = np.where(sign > 0, below, above)
         density = _standard_log_density(w, eta[2], True)
-        by_w, by_q = sign * np.exp(density.value - tail), (up - down) / (2 * step)
-        second = {
-            (0, 0): by_w * (density.first[0] - by_w),
-            (0, 1): by_w * (density.first[1] - by_q),
-            (1, 1): (up + down - 2 * tail) / step**2,
-        }
-        log_tail = _located(Jet(tail, {0: by_w, 1: by_q}, second), w, precision)
-        return Jet(tail, {0: sign}, {(0, 0): sign}).compose([log_tail])
+        return located(standard_cdf(w, eta[2], _standard_log_tails, density), w, precision)
 
     def tail_cost(self, trials: float) -> float:
         return 3.0
@@ -136,15 +123,6 @@ def _standard_log_density(w: Floats, q: Floats, derivatives: bool) -> Jet:
         (1, 1): -(4 * scaling[2] + 2 * scaling[1]) / (q * q) - square * square * remainder[2],
     }
     return Jet(value, first, second)
-
-
-def _located(standard: Jet, w: Floats, precision: Floats) -> Jet:
-    """From derivatives by w and q to those by mu, log sigma and q. The precision is 1 / sigma."""
-    by_w, bend, mixed = standard.first[0], standard.second[0, 0], standard.second[0, 1]
-    stretch = by_w + w * bend
-    second = {(0, 0): bend * precision**2, (0, 1): stretch * precision, (1, 1): stretch * w}
-    second |= {(0, 2): mixed * -precision, (1, 2): -mixed * w, (2, 2): standard.second[1, 1]}
-    return Jet(standard.value, {0: by_w * -precision, 1: -by_w * w, 2: standard.first[1]}, second)
 
 
 def _standard_log_tails(w: Floats, q: Floats) -> tuple[Floats, Floats]:

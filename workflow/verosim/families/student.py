@@ -11,6 +11,7 @@ from scipy import special
 
 from verosim.arrays import Floats
 from verosim.families.base import Eta, Family, Parameter, Prepared, Size, mean_and_variance, median, variables
+from verosim.families.shaped import located, standard_cdf
 from verosim.families.support import REAL
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import (
@@ -66,6 +67,14 @@ class Student(Family):
             outer[is_deep] = np.fmax(density + np.log((1 / far + far * inverse) * series), -np.inf)
         inner = log_one_minus_exp(outer)
         return np.where(z < 0, outer, inner), np.where(z < 0, inner, outer)
+
+    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet:
+        precision, zero = np.exp(-eta[1]), np.zeros(())
+        w = (y - eta[0]) * precision
+        density = self.log_density((w,), (zero, zero, eta[2]), True)
+        of_w = Jet(density.value, {0: -density.first[0], 1: density.first[2]})
+        cdf = standard_cdf(w, eta[2], lambda w, log_df: self.log_tails(w, (zero, zero, log_df), trials), of_w)
+        return located(cdf, w, precision)
 
     def tail_cost(self, trials: float) -> float:
         return 3.0

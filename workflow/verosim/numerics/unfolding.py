@@ -14,8 +14,9 @@ import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.numerics.ascent import FIRST_RADIUS
+from verosim.numerics.curvature import Curvature
 from verosim.numerics.newton import TOLERANCE, climb
-from verosim.numerics.objective import Evaluation, Objective, Obstacles, Target
+from verosim.numerics.objective import Evaluation, Objective, Obstacles, Target, renumbered
 from verosim.numerics.optimum import Ending, Optimum
 
 _SCALE = 0.2
@@ -31,6 +32,8 @@ _VANISHED = 1e-3
 _CAUTION = 0.25
 """Of the trust radius. Between 0 and its peak the likelihood has an inflexion, from which a full step overshoots."""
 _ROUGH_TOLERANCE, _ROUGH_STEPS = 1e-6, 15
+_SHARP = 0.01
+"""Of the rescaled Hessian. Only the exact one can tell a blunter peak from an asymptote."""
 
 
 def climb_unfolded(
@@ -47,18 +50,23 @@ def climb_unfolded(
 ) -> Optimum:
     """As `climb`, which it is without `pivots`. Each search's scale is smaller by e to the power of its depth.
 
-    `rough` is the objective with a cheaper Hessian, which leaves the exact one a step or two. `held` is the target
-    that it penalises. Among the factor's entries, the way back to that target's value is plain; elsewhere it is not.
+    `rough` is the objective with a cheaper Hessian, which leaves the exact one only the doubtful endings. `held` is the
+    target that it penalises. Among the factor's entries the way back to that target's value is plain, and only there.
     """
     if pivots is None:
         return climb(objective, start, obstacles, tolerance, trust_radius, **options)
     unfolding = Unfolding(pivots, np.full(len(start), _SCALE) * np.exp(-np.minimum(depths, _DEEPEST)))
     point, radius = unfolding.start(start), trust_radius * _CAUTION
-    if rough:
-        first = unfolding.objective(rough)
-        point = climb(first, point, obstacles, _ROUGH_TOLERANCE, radius, _ROUGH_STEPS, value_only=True).theta
     objective, held = unfolding.objective(objective), held and unfolding.objective(held)
-    return unfolding.optimum(climb(objective, point, obstacles, tolerance, radius, held=held, **options))
+    if not rough:
+        return unfolding.optimum(climb(objective, point, obstacles, tolerance, radius, held=held, **options))
+    found = climb(unfolding.objective(rough), point, obstacles, _ROUGH_TOLERANCE, radius, _ROUGH_STEPS, value_only=True)
+    curvature = Curvature.of(np.nan_to_num(found.hessian))
+    is_done = (found.ending == Ending.PEAK) & (found.decrement < _ROUGH_TOLERANCE) & (curvature.values[:, 0] > _SHARP)
+    found.theta[is_done] += curvature.solve(found.gradient)[is_done]
+    if len(left := np.flatnonzero(~is_done)):
+        found.put(left, climb(renumbered(objective, left), found.theta[left], obstacles, tolerance, radius, **options))
+    return unfolding.optimum(found)
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ class _Profiles:
         # The deviance past which each side is known to be open; NaN until that has been looked into.
         self.opens_at = np.full(len(travel), np.nan if log_sds else np.inf)
         if log_sds and len(edge := np.flatnonzero(~maxima.is_peak)):
-            is_plain &= maxima.is_peak | ~sides.is_of_variances
+            is_plain &= maxima.is_peak | ~sides.is_of_variances | bool(geometry.edges)
             self._look_for_openings(edge)
         self.turns_at = uniform_deviances(sides)
         self.path: Path | None = None
