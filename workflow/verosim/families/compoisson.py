@@ -125,11 +125,11 @@ class ConwayMaxwellPoisson(Family):
 
 
 def _constants(eta: Eta, with_cumulants: bool) -> list[Floats]:
-    """The tilt, and what `_Members.sums` gives. Where many rows share a nu, these are smooth curves along the mean."""
+    """What `_Members.sums` gives. Where many rows share a nu, these are smooth curves along the mean."""
 
     def summed(log_mean: Floats, log_nu: Floats) -> list[Floats]:
         members, which = _Members.of([log_mean, log_nu])
-        return [each[which] for each in (members.tilt, *members.sums(with_cumulants))]
+        return [each[which] for each in members.sums(with_cumulants)]
 
     log_mean, log_nu = np.broadcast_arrays(*eta)
     return [each.reshape(log_mean.shape) for each in interpolated(summed, log_mean.ravel(), log_nu.ravel())]
@@ -162,23 +162,22 @@ class _Members:
 
     @cached_property
     def tilt(self) -> Floats:
-        return over_terms(self._solve, self.first, self.last, self.stride)[0]
+        return self.sums(False)[0]
 
     def log_weight(self, y: Floats, which: Floats) -> Floats:
         poisson = log_poisson(y, self.log_mean[which])
         return np.asarray(self.nu[which] * poisson + self.tilt[which] * (y - self.mean[which]))
 
-    def _solve(self, terms: Terms) -> list[Floats]:
+    def _solve(self, terms: Terms, excess: Floats, untilted: Floats) -> Floats:
         """The tilt at which the counts above the mean balance those below it."""
         mean, log_mean, nu = self.mean[terms.sums], self.log_mean[terms.sums], self.nu[terms.sums]
-        excess = terms.index - terms.spread(mean)
-        untilted = terms.spread(nu) * log_poisson(terms.index, terms.spread(log_mean))
         sides = np.maximum(excess, 0), np.maximum(-excess, 0)
 
         def imbalance(tilt: Floats) -> tuple[Floats, Floats]:
             shares = terms.normalise(untilted + terms.spread(tilt) * excess)[1]
-            above, below = (terms.total(shares * side) for side in sides)
-            slope = terms.total(shares * sides[0] ** 2) / above + terms.total(shares * sides[1] ** 2) / below
+            moments = [shares * side for side in sides]
+            above, below = map(terms.total, moments)
+            slope = terms.total(moments[0] * excess) / above - terms.total(moments[1] * excess) / below
             return np.where(np.isnan(above), 0.0, np.log(above / below)), slope
 
         # Exact for the Poisson and the geometric; and, for a large nu, near the tilt that weighs two neighbours alike.
@@ -186,31 +185,31 @@ class _Members:
         narrow = (nu - 1) * (np.log(np.floor(mean) + 1) - log_mean)
         start = np.where(nu > mean + 1, narrow, (1 - nu) * np.where(nu < 1, geometric, -np.log1p(0.5 / mean)))
         highest = nu * (np.log(2 * mean + 2) - log_mean) + 1
-        return [increasing_root(imbalance, start, geometric - nu * log_mean - 1, highest)]
+        return increasing_root(imbalance, start, geometric - nu * log_mean - 1, highest)
 
     def sums(self, with_cumulants: bool) -> list[Floats]:
-        """The log of the constant; then, if asked, what the derivatives need.
+        """The tilt and the log of the constant; then, if asked, what the derivatives need.
 
         With d = Y - mean, and R the residual of log Poisson(Y; mean) from its regression on d, these are E d², E d³,
         that regression's centre and slope, E R², and the derivatives by nu of E d² and of the slope.
         """
-        numbers = np.arange(len(self.nu))
 
         def summed(terms: Terms) -> list[Floats]:
-            log_total, shares = terms.normalise(self.log_weight(terms.index, terms.own(numbers)))
+            d, poisson = terms.index - terms.own(self.mean), log_poisson(terms.index, terms.own(self.log_mean))
+            tilt = self._solve(terms, d, untilted := terms.own(self.nu) * poisson)
+            log_total, shares = terms.normalise(untilted + terms.spread(tilt) * d)
             log_constant = log_total + np.log(self.stride[terms.sums])
             if not with_cumulants:
-                return [log_constant]
+                return [tilt, log_constant]
 
             def expected(values: Floats) -> Floats:
                 return terms.total(shares * values)
 
-            d, poisson = terms.index - terms.own(self.mean), log_poisson(terms.index, terms.own(self.log_mean))
             variance, centre = expected(d * d), expected(poisson)
             poisson = poisson - terms.spread(centre)
             slope = expected(d * poisson) / variance
             r = poisson - terms.spread(slope) * d
             of_residuals = expected(r * r), expected(d * d * r), expected(d * r * r) / variance
-            return [log_constant, variance, expected(d * d * d), centre, slope, *of_residuals]
+            return [tilt, log_constant, variance, expected(d * d * d), centre, slope, *of_residuals]
 
         return over_terms(summed, self.first, self.last, self.stride)

@@ -41,6 +41,11 @@ def shortfall(point: Point, wanted: Floats, stiffness: Floats) -> Floats:
     return np.asarray((wanted - point.root) * point.root / (stiffness * (point.aim - point.position)))
 
 
+def exponential_shortfall(point: Point, wanted: Floats, stiffness: Floats) -> Floats:
+    """The same where the root grows exponentially, as on the way back from a separation."""
+    return shortfall(point, point.root * (1 + np.log(wanted / point.root)), stiffness)
+
+
 def is_useful(aim: Floats, bracket: Bracket, attempt: int) -> Flags:
     """Whether to follow Newton's method to this aim, or else to bisect."""
     return (aim > bracket.near.aim) & (aim < bracket.far.aim) & (attempt < _NEWTON_STEPS or attempt % 2 == 0)

@@ -97,6 +97,7 @@ def edge_deviances(sides: Sides, which: Integers) -> Floats:
         deviances = np.where(opens(theta, edge)[own], 2 * (maxima.value[own] - best.value[places]), np.inf)
         # On a ridge, another edge may be as high as the one at which the maximum is reported.
         is_there = edge.sign * (maxima.theta - maxima.start)[own, edge.place] > _UNBOUNDED
+        is_there &= ((maxima.theta - maxima.start)[own][:, list(edge.carries)] > -_UNBOUNDED).all(axis=1)
         found[own] = np.fmin(found[own], np.where(is_there, deviances, np.maximum(deviances, _ELSEWHERE)))
     return found
 

@@ -123,6 +123,10 @@ class Path(ProfilePoints):
             is_near_pole[active] = outwards.approaches_pole(step) & self.sides.model.family.mean_may_be_infinite
             last_change[active] = step.change
             stride[active] *= np.clip(_CAUTIOUS_CHANGE / step.change, 0.5, 2) if self.is_cautious else 2
+            has_returned = is_returning & (aim >= at_start[active])
+            rest = 1.1 * bracket.exponential_shortfall(point, self.goal[active], self.stiffness[active])
+            rest = np.where(has_returned & (rest > 0), np.maximum(rest, _LEAST_STRIDE * self.unit[active]), np.inf)
+            stride[active] = np.fmin(stride[active], rest)
             self._record(active, point, is_outside=~step.is_inside & ~is_open)
             has_arrived = self._has_arrived(active)
             self.found[active[has_arrived]] = point.position[has_arrived]
