@@ -36,6 +36,12 @@ def test_classes_of_the_response_and_other_measurements_are_no_clusters():
     assert "clusters" not in checks(table, formula="~ 1").index
 
 
+def test_the_cells_of_the_response_by_a_covariate_are_no_clusters():
+    table = pd.DataFrame({"x": np.repeat(list("abc"), 40), "y": np.random.default_rng(3).binomial(1, 0.5, 120)})
+    assert "clusters" not in checks(table.assign(fate=table["x"] + table["y"].astype(str)), "bernoulli").index
+    assert "clusters" in checks(table.assign(y=table.index // 10 % 2, cage=table.index // 10), "bernoulli").index
+
+
 @pytest.mark.parametrize("groups", [1, 8])
 def test_a_sorted_file_raises_no_alarm(groups):
     table = pd.DataFrame({"y": np.sort(np.random.default_rng(1).normal(size=(groups, 80 // groups)), axis=1).ravel()})

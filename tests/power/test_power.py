@@ -15,6 +15,7 @@ from verosim.kinds.power.analysis import SPLITTER, PowerPlan
 from verosim.kinds.power.search import Search
 from verosim.kinds.splitting import carry_out
 from verosim.models import redrawn
+from verosim.study.fit import FitSettings
 from verosim.study.load import load
 from verosim.study.power import PowerSettings
 
@@ -158,6 +159,15 @@ def test_a_trend_goes_on_into_further_years_with_the_power_of_its_t_test():
     assert found["power"].to_numpy() == pytest.approx(expected, abs=0.05)
 
 
+def test_a_series_may_hold_all_the_noise():
+    values = {"Intercept": 0, "year": 1, "sd": 0, "sd(ar1)": 2, "rho(ar1)": 0.5}
+    plan = plan_of(
+        {"year": range(10)}, model={"family": "normal", "mean": "~ year + ar1(year)"}, values=values, sizes="year"
+    )
+    example = plan.assumptions.example(plan.assumptions.scenarios[0].values, (500,))
+    assert np.std(example.lower - example.covariates["year"]) == pytest.approx(2, rel=0.15)
+
+
 def test_crossed_factors_keep_their_own_values_whichever_has_more_levels():
     table = {"site": np.repeat(list("abcd"), 5), "year": np.tile(range(5), 4)}
     model = {"family": "normal", "mean": "~ year + (1 | site) + (1 | year)"}
@@ -220,8 +230,9 @@ def test_summed_trials_have_the_likelihood_of_their_rows():
     ("effect", "coefficient"),
     [({"odds_ratio": 3}, np.log(3)), ({"difference": -0.3}, np.log(0.25)), ({"ratio": 1.5}, np.log(3))],
 )
-def test_an_effect_in_natural_units_sets_its_coefficient(effect, coefficient):
-    plan = plan_of(ARMS, model={"family": "bernoulli", "p": "~ arm"}, values={"Intercept": 0}, effect=effect)
+@pytest.mark.parametrize("arms", [ARMS, {"arm": [0, 1]}])
+def test_an_effect_in_natural_units_sets_its_coefficient(effect, coefficient, arms):
+    plan = plan_of(arms, model={"family": "bernoulli", "p": "~ arm"}, values={"Intercept": 0}, effect=effect)
     assert plan.assumptions.scenarios[0].values == pytest.approx([0, coefficient])
 
 
@@ -269,8 +280,41 @@ def test_a_pilot_gives_its_estimates_and_their_doubt_but_never_its_own_power():
     assert cautious["power"] < found.power["power"][0]
     unsure = verosim.power(like=pilot(0.1), sizes={"rows": 60}, simulations=100)
     assert "includes no effect" in unsure.describe().page.warnings[0]
-    with pytest.raises(verosim.InputError, match="noisier than its model allows"):
-        verosim.power(like=pilot(size=0.7))
+
+
+def test_a_noisy_pilot_is_refused_with_remedies_that_work():
+    keys = {"like": pilot(size=0.7), "sizes": {"rows": 40}, "simulations": 100}
+    with pytest.raises(verosim.InputError, match=r"overdispersion.*\{family: negbinomial\}"):
+        verosim.power(**keys)
+    assert "overstated" not in verosim.power(**keys, model={"family": "negbinomial", "mean": "~ arm"}).proposal()
+    assert "overstated" in verosim.power(**keys, intervals="model").proposal()
+
+
+@pytest.mark.parametrize("counted", ["site", "year"])
+def test_a_column_that_is_counted_still_shows_the_pilots_noise(counted):
+    year = np.arange(1951, 2011)
+    table = pd.DataFrame({"year": year, "y": np.sin(year / 4) + np.random.default_rng(1).normal(0, 0.2, 60)})
+    table = table if counted == "year" else table.assign(site=year // 5, year=year / 10).rename(columns={"year": "x"})
+    model = {"family": "normal", "mean": f"~ {table.columns[0]}"}
+    keys = {"data": "d", "response": "y", "models": {"m": model}}
+    settings = settings_from(PowerSettings, {"like": "it", "sizes": counted}).following(FitSettings(**keys))
+    with pytest.raises(verosim.InputError, match=r"serial correlation|clusters by site"):
+        carry_out(PowerPlan(settings, sample_of(table, settings), context_of()))
+
+
+def test_a_pilot_may_have_words_for_its_response():
+    table = pd.DataFrame({"arm": list("ab") * 6, "way": ["bus", "car", "foot"] * 4})
+    fit = FitSettings(data="d", response="way", models={"m": {"family": "categorical", "odds": "~ arm"}})
+    assert sample_of(table, PowerSettings(like="it").following(fit)).response_labels == ("bus", "car", "foot")
+
+
+def test_a_logarithms_effect_is_between_the_ends_and_no_flat_data_set_blunts_the_others():
+    """The odds are 1/e at the first dose and 3/e at the last. Wald's test of that slope has 52% power."""
+    keys = {"model": {"family": "binomial", "p": "~ log(dose)"}, "values": {"Intercept": -1}, "trials": "n"}
+    design = {"dose": [1, 10, 100], "n": [10] * 3}
+    found = verosim.power(design, **keys, effect={"odds_ratio": 3}, sizes={"rows": 9}, intervals="model")
+    assert found.assumed["value"].tolist() == pytest.approx([-1, np.log(3) / np.log(100)])
+    assert found.power["power"][0] == pytest.approx(0.52, abs=0.06)
 
 
 @pytest.mark.parametrize(

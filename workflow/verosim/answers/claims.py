@@ -176,10 +176,12 @@ class Claims:
         contrast, is_turn = turns.between_extremes(survey, self.engine, scale, number)
         if self._is_of_means(scale) and not scale.is_averaged:
             scale = OnMean(survey.model, survey.grid, "difference")
-        if ways == 1 and is_turn.any():
-            ways = max(sum(len(each.crossings) for each in survey.model.description.using(number)), 2)
-        for found in self._clearest(scale, contrast, Scheffe(ways) if ways > 1 else _ALONE):
-            yield found | {"is_turn": is_turn[np.searchsorted(survey.members, found["member"])]}
+        crossings = max(sum(len(each.crossings) for each in survey.model.description.using(number)), 2)
+        own_ways = np.where(is_turn & (ways == 1), crossings, ways)
+        for count in np.unique(own_ways).tolist():
+            for found in self._clearest(scale, contrast, Scheffe(count) if count > 1 else _ALONE):
+                places = np.searchsorted(survey.members, found["member"])
+                yield take(found | {"is_turn": is_turn[places]}, np.flatnonzero(own_ways[places] == count))
 
     # From candidates to a claim.
 

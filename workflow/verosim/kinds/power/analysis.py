@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
@@ -235,9 +235,8 @@ class PowerPlan:
 
     def finish(self, done: list[list[Case]]) -> Result:
         cases = self._gathered(done)
-        distinct = {case.values.tobytes(): case.values for case in cases}
-        claims = {key: self.assumptions.claim(values) for key, values in distinct.items()}
-        truths = [claims[case.values.tobytes()] for case in cases]
+        claim = cache(lambda values: self.assumptions.claim(np.array(values)))
+        truths = [claim(tuple(case.values)) for case in cases]
         table = pd.DataFrame(map(self._row, cases, truths)).assign(shortfall=list(map(self._shortfall, cases)))
         reaching = table[table["shortfall"] <= 1].sort_values(["cost", "rows", "shortfall"], kind="stable")
         chosen = reaching.drop_duplicates("scenario").index

@@ -11,6 +11,7 @@ from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, GREY, axis_labels, distinct, legend, line_style, percent_axis
 from verosim.kinds.modelled import phrases
 from verosim.kinds.modelled import schema as shared
+from verosim.kinds.modelled.figures.shared import covariate_scale, jitter, response_axis_label, scatter_data
 from verosim.kinds.power import schema
 from verosim.kinds.power.report import PowerReport
 from verosim.study.power import PowerSettings
@@ -27,7 +28,7 @@ def charts(given: Report[PowerSettings]) -> dict[str, Chart]:
     caption = words(f"power.curve.{shown}", level=report.confidence, count=MOST_CURVES)
     example = words("power.example.caption", size=size)
     if (report.table(shared.Observations)["side"] != "exact").any():
-        example += " " + words("power.example.censored")
+        example += " " + words("charts.data.triangles")
     return {
         "curve": Chart(caption, words("power.curve.alt"), partial(_draw_curves, report)),
         "example": Chart(example, words("power.example.alt", response=report.response), partial(_draw_example, report)),
@@ -66,23 +67,19 @@ def _draw_curves(report: PowerReport, figure: Figure) -> None:
 
 def _draw_example(report: PowerReport, figure: Figure) -> None:
     rows, focus, axes = report.table(shared.Observations), report.truth.covariate, figure.subplots()
-    x, y, rng = rows[f"x:{focus}"], rows["value"], np.random.default_rng(0)
-    response = report.table(shared.Response).iloc[0]
+    x, y, response = rows[f"x:{focus}"], rows["value"], report.table(shared.Response).iloc[0]
     if response["is_discrete"] and y.nunique() <= _FEW_VALUES and (y % 1 == 0).all():
         values, names = np.unique(y), response["labels"]
         axes.set_yticks(values, [report.label(names[int(each) - 1]) if names else f"{each:g}" for each in values])
-        y = y + rng.uniform(-0.12, 0.12, len(rows))
+        y = y + np.random.default_rng(0).uniform(-0.12, 0.12, len(rows))
     elif report.is_proportion:
         percent_axis(axes.yaxis, report.words)
     if report.is_factor(focus):
         levels = report.covariates[focus].levels
-        codes = pd.Index(levels).get_indexer(pd.Index(x))
-        x = codes + rng.uniform(-0.2, 0.2, len(rows))
+        x = pd.Index(levels).get_indexer(pd.Index(x)) + 0.4 * jitter(len(rows))
         axes.set_xticks(range(len(levels)), distinct([report.label(each) for each in levels], 60 // len(levels)))
         axes.set_xlim(-0.6, len(levels) - 0.4)
-    for side, marker in (("exact", "o"), ("above", "^"), ("below", "v")):
-        own = (rows["side"] == side).to_numpy()
-        axes.scatter(x[own], y[own], s=18, marker=marker, color=BLUE, alpha=0.5, linewidths=0)
-    is_divided = report.settings.trials or report.settings.exposure
-    value = report.quantity() if is_divided else report.response
-    axis_labels(figure, report.label(focus), value)
+    else:
+        covariate_scale(report, axes, focus, x)
+    scatter_data(axes, rows.assign(value=y), x, "y", BLUE)
+    axis_labels(figure, report.label(focus), response_axis_label(report))

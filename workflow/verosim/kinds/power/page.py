@@ -228,10 +228,10 @@ def _carried(report: PowerReport) -> Iterator[str]:
         yield words("power.carried.median", time=words.number(settings.baseline_median, 12))
     elif description.mean_of == "restricted":
         yield words("power.carried.baseline")
-    if report.outline.units[0] != ROWS:
+    if report.lead.rows != report.lead.size:
         yield words("power.carried.rows", size=report.size(report.lead), rows=words.fixed(report.lead.rows))
-    elif clusters := list(map(report.label, settings.models[report.speaker].cluster_columns())):
-        yield words("power.carried.clusters", names=words.listed(clusters))
+    if report.outline.units[0] == ROWS and (clusters := settings.models[report.speaker].cluster_columns()):
+        yield words("power.carried.clusters", names=words.listed(list(map(report.label, clusters))))
     for name in filter(report.covariates.__contains__, report.outline.units):
         yield words("power.carried.extended", name=report.label(name))
     if settings.censored_at is not None:
