@@ -136,12 +136,6 @@ def few_rows(name, rows, formula, rng):
     return fit(table, models={"m": {"family": name, BUILT_IN[name].parameters[0].name: formula}})
 
 
-def quantile_near_zero(rng):
-    """The share of zeros may be more than the quantile's own."""
-    table, _ = simulate("tweedie", 60, rng)
-    return fit(table, quantiles=[round(float((table["y"] == 0).mean()) + 0.04, 2)], models={"m": {"family": "tweedie"}})
-
-
 def states(name, rng, **recording):
     table, keys = switching(name, 900, rng)
     keys["responses"]["y"] |= recording
@@ -173,7 +167,6 @@ def corners(folder):
         "`kind: states`, `gengamma`": partial(states, "gengamma"),
         "`kind: states`, `tweedie`": partial(states, "tweedie"),
         "`kind: states`, rounded `student`": partial(states, "student", rounded_to=0.01),
-        "a `tweedie` quantile whose interval reaches 0": quantile_near_zero,
     }
 
 

@@ -21,8 +21,8 @@ from verosim.numerics.special import LOG_UNDERFLOW, log_beta_tails, log_ratio, r
 MAX_SUMMED_TRIALS = 5000
 """Past it, tails come from a quadrature, which is less exact far out."""
 _NODES = 48
-_CELLS = 1 << 18
-"""The size of the largest table of tails held at once."""
+_CELLS = 1 << 15
+"""Of the largest table of tails held at once, which then stays in the processor's cache."""
 _BINOMIAL = Binomial()
 
 
@@ -88,23 +88,10 @@ class BetaBinomial(Family):
         for first in range(0, summed, step):
             last = min(first + step, summed)
             rows = order[slice(*np.searchsorted(sorted_which, [first, last]))]
-            table = self._summed_tails(*distinct[:, first:last, None])
-            columns = np.clip(np.nan_to_num(counts[rows]), 0, table.shape[2] - 1).astype(np.intp)
-            tails[:, rows] = table[:, which[rows] - first, columns]
+            tails[:, rows] = _summed_tails(counts[rows], which[rows] - first, *distinct[:, first:last])
         if (large := which >= summed).any():
             tails[:, large] = _integrated_tails(counts[large, None], *distinct[:, which[large], None])
         return tails[0].reshape(shape), tails[1].reshape(shape)
-
-    def _summed_tails(self, trials: Floats, log_odds: Floats, logit_rho: Floats) -> Floats:
-        """Both tails at every count, from the ratios of successive probabilities."""
-        y = np.arange(max(trials.max(), 1))
-        a, b = shapes(log_odds, -logit_rho)
-        ratios = np.where(y < trials, np.log((trials - y) / (y + 1) * (a + y) / (b + (trials - y - 1))), -np.inf)
-        logs = np.concatenate([np.zeros_like(trials), np.cumsum(ratios, axis=1)], axis=1)
-        logs -= logs.max(axis=1, keepdims=True)
-        below, above = _log_cumsum(logs), _log_cumsum(logs[:, :0:-1])[:, ::-1]
-        tails: Floats = np.stack([below[:, :-1], above]) - below[:, -1:]
-        return tails
 
     def tail_cost(self, trials: float) -> float:
         return max(1.0, min(trials, MAX_SUMMED_TRIALS) / 20)
@@ -134,12 +121,22 @@ def _distinct_columns(matrix: Floats) -> tuple[Floats, Integers]:
     return matrix[:, order[is_new]], which
 
 
-def _log_cumsum(logs: Floats) -> Floats:
-    """Along rows of logs of at most 0. Only a row with a term that would underflow needs the slow way."""
-    sums = np.log(np.cumsum(np.exp(logs), axis=1))
-    is_deep = ((logs < LOG_UNDERFLOW) & (logs > -np.inf)).any(axis=1)
-    sums[is_deep] = np.logaddexp.accumulate(logs[is_deep], axis=1)
-    return np.asarray(sums)
+def _summed_tails(counts: Floats, which: Integers, trials: Floats, log_odds: Floats, logit_rho: Floats) -> Floats:
+    """Both tails at each count, from the ratios of successive probabilities. Tables are by count, then setting."""
+    y = np.arange(max(trials.max(), 1))[:, None]
+    a, b = shapes(log_odds, -logit_rho)
+    logs = np.zeros((len(y) + 1, len(trials)))
+    np.cumsum(
+        np.log(np.where(y < trials, (trials - y) * (a + y) / ((y + 1) * (b + (trials - y - 1))), 0)), 0, out=logs[1:]
+    )
+    logs -= logs.max(axis=0)
+    terms, last = np.exp(logs), np.clip(np.nan_to_num(counts), 0, len(y) - 1).astype(np.intp)
+    below, above = np.cumsum(terms, axis=0), np.cumsum(terms[::-1], axis=0)[::-1]
+    tails = np.log([below[last, which], above[last + 1, which]])
+    if len(deep := np.flatnonzero(tails.min(axis=0) < LOG_UNDERFLOW / 2)):
+        is_below, own = np.arange(len(logs))[:, None] <= last[deep], logs[:, which[deep]]
+        tails[:, deep] = [special.logsumexp(np.where(side, own, -np.inf), axis=0) for side in (is_below, ~is_below)]
+    return np.asarray(tails - np.log(below[-1])[which])
 
 
 def _integrated_tails(y: Floats, trials: Floats, log_odds: Floats, logit_rho: Floats) -> Floats:
