@@ -4,7 +4,7 @@ A new process spends five seconds on imports, and then a tenth of that on a smal
 """
 
 import gc
-import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir, nullcontext
 from unittest.mock import patch
 
@@ -16,13 +16,15 @@ from verosim.runner import failures, session, workers
 
 def call(folder, environment, arguments):
     """The exit code, and all that was printed."""
-    on_interrupt = signal.getsignal(signal.SIGINT)
     # A run that ends before its head start would stop the workers, which the next run needs.
-    with chdir(folder), patch.object(workers, "preloading", nullcontext):
+    with chdir(folder), patch.object(workers, "preloading", nullcontext), ThreadPoolExecutor() as threads:
+        # Snakemake refuses a thread with an event loop, and a browser's fixture runs one in this thread.
+        command = threads.submit(
+            CliRunner().invoke, app, list(map(str, arguments)), env=environment, catch_exceptions=False
+        )
         try:
-            result = CliRunner().invoke(app, list(map(str, arguments)), env=environment, catch_exceptions=False)
+            result = command.result()
         finally:
-            signal.signal(signal.SIGINT, on_interrupt)
             _forget_the_build()
     return result.exit_code, result.output
 
