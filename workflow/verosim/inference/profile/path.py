@@ -77,7 +77,7 @@ class Path(ProfilePoints):
         self._unsettled = np.setdiff1d(self._unsettled, own[has_ended | (self.goal[own] == earlier.goal[theirs])])
 
     def _has_arrived(self, active: Integers) -> Flags:
-        return np.abs(self.near.root - self.goal)[active] < self.slack[active]
+        return np.asarray(np.abs(self.near.root - self.goal)[active] < self.slack[active])
 
     @property
     def _is_endless(self) -> Flags:
@@ -143,7 +143,7 @@ class Path(ProfilePoints):
             stride = self.stride * (1.1 * self.goal)
         by_slope = 1.1 * bracket.shortfall(self.near, self.goal, self.stiffness)
         gone = self.near.position - np.maximum(self.origin, self.sides.at_start[self.which])
-        return np.where(by_slope > 0, np.fmin(by_slope, 2 * np.maximum(gone, self.stride)), stride)
+        return np.asarray(np.where(by_slope > 0, np.fmin(by_slope, 2 * np.maximum(gone, self.stride)), stride))
 
     def _least_aim(self) -> Floats:
         """On the way back from infinity, or from a variance of 0, nothing happens until near the start."""

@@ -19,6 +19,7 @@ from verosim.models.states.initial import contradicts_stationary
 from verosim.models.states.model import States
 from verosim.models.states.switching import Switching
 from verosim.models.states.timeline import Timeline
+from verosim.progress import tracked
 from verosim.study.states import StatesSettings
 
 _REASONS_AMONG_STATES = {"unbounded": "collapsed", "confounded": "surplus_state", "no_maximum": "surplus_state"}
@@ -124,7 +125,7 @@ class Candidates:
             and sum(each.rows.width for each in model.composition.emissions) <= model.composition.size + 1
         ):
             return Fitted(estimate(replace(model, faults={0: Diagnosis("few_values")})), search.Tally(0, 0, 0, 0))
-        for number, starts in enumerate(self.rounds(name)):
+        for number, starts in enumerate(tracked(self.rounds(name), "starts")):
             if number not in done:
                 done[number] = search.search_round(model, starts, self.settings.policy)
         model, tally = search.at_best_peak(model, [done[number] for number in sorted(done)])
