@@ -16,10 +16,12 @@ from verosim.answers.questions import Affordable, Survey
 from verosim.answers.reference_grid import ReferenceGrid
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/likelihoods"))
-from surveys import choices, survey, trial
+from surveys import choices, clustered, counted, survey, trial
 
 DATA_SETS = 1000
 SIZES = (40, 200)
+SD = 0.6
+"""Of the random intercepts of clusters of five."""
 
 
 def holds(row, truth):
@@ -62,7 +64,27 @@ def categorical(rng, rows):
     return {"slope": holds(fit.intervals(small_sample=True).iloc[1], 1), "difference of shares": share}
 
 
-CASES = {each.__name__: each for each in (cox, occupancy, nmixture, categorical)}
+def _over_clusters(function):
+    nodes, weights = special.roots_hermitenorm(20)
+    return np.average([function(SD * node) for node in nodes], 0, weights)
+
+
+def frailty(rng, rows):
+    table = clustered(trial, rng, rows // 5, 5, SD).drop(columns="centre")
+    fit = verosim.fit(table, response="time", censored="status == 0", family="cox", hazard="~ arm + x + (1 | g)")
+    found = fit.predict([{"arm": "a", "x": 0}], events=["X > 10"]).set_index("quantity")
+    survival = holds(found.loc["X > 10"], _over_clusters(lambda shift: np.exp(-np.exp(shift))))
+    return {"hazard ratio": holds(fit.effects(), np.exp(-0.7)), "X > 10": survival}
+
+
+def regions(rng, sites):
+    def mean(eta):
+        return _over_clusters(lambda shift: 3 * np.exp(eta + shift))
+
+    return _of_sites(clustered(counted, rng, sites // 5, 5, SD), mean, family="nmixture", abundance="~ x + (1 | g)")
+
+
+CASES = {each.__name__: each for each in (cox, occupancy, nmixture, categorical, frailty, regions)}
 
 
 def main(data_sets, names):

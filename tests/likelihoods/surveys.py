@@ -30,3 +30,14 @@ def choices(rng, rows=200, slope=1.0, shifts=0.0):
     table = pd.DataFrame({"x": rng.normal(size=rows), "sex": np.resize(["f", "m"], rows)})
     logs = np.outer(table["x"], [0, slope, 0]) + np.outer(table["sex"] == "m", [0, 0, 0.5]) + shifts
     return table.assign(habitat=np.array(["bog", "heath", "wood"])[(logs + rng.gumbel(size=logs.shape)).argmax(axis=1)])
+
+
+def clustered(make, rng, count, size, sd=0.8, columns=()):
+    """`count` clusters of `size` rows or sites, in the column g."""
+    shifts = np.repeat(rng.normal(0, sd, (count, *columns)), size, axis=0)
+    table = make(rng, count * size, shifts=shifts)
+    return table.assign(g=np.repeat([f"g{each:03}" for each in range(count)], len(table) // count))
+
+
+def counted(rng, sites, shifts):
+    return survey(rng, sites, counts=True, shifts=shifts)

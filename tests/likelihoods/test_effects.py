@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import verosim
-from likelihoods.surveys import choices, survey, trial
+from likelihoods.surveys import choices, clustered, counted, survey, trial
 from scipy import optimize, special, stats
 from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 from verosim.api.analysis import sample_of
@@ -17,17 +17,6 @@ ONLY = np.zeros(1, int)
 TIMES = {"family": "cox", "response": "time", "censored": "status == 0"}
 VISITS = {"response": "seen", "unit": "site"}
 CHOICES = {"family": "categorical", "response": "habitat"}
-
-
-def clustered(make, rng, count, size, sd=0.8, columns=()):
-    """`count` clusters of `size` rows or sites, in the column g."""
-    shifts = np.repeat(rng.normal(0, sd, (count, *columns)), size, axis=0)
-    table = make(rng, count * size, shifts=shifts)
-    return table.assign(g=np.repeat([f"g{each:03}" for each in range(count)], len(table) // count))
-
-
-def counted(rng, sites, shifts):
-    return survey(rng, sites, counts=True, shifts=shifts)
 
 
 def laplace(loglik, sds):
@@ -123,3 +112,11 @@ def test_an_effect_on_a_sites_state_must_not_change_between_its_visits():
     for term in ("(1 | who)", "s(wind)"):
         with pytest.raises(InputError, match="differs between visits"):
             verosim.fit(table, family="occupancy", present=f"~ {term}", **VISITS)
+
+
+def test_a_frailtys_curve_is_that_of_all_clusters_together():
+    table = clustered(trial, np.random.default_rng(2), 100, 4, sd=1.0)
+    found = verosim.fit(table, hazard="~ (1 | g)", **TIMES).predict(events=["X > 10"]).set_index("quantity")
+    times, events = table.sort_values("time")[["time", "status"]].T.values
+    kaplan_meier = np.prod(1 - (events / np.arange(400, 0, -1))[times <= 10])
+    assert found.loc["X > 10", "estimate"] == pytest.approx(kaplan_meier, abs=0.015)

@@ -143,3 +143,10 @@ def test_what_it_cannot_do_is_refused(changes, keys, message):
     settings = {key: each for key, each in (model("occupancy") | changes).items() if each}
     with pytest.raises(InputError, match=message):
         verosim.compare(table, response="seen", models={"m": settings}, **keys)
+
+
+def test_a_covariate_that_separates_occupied_sites_from_empty_ones_is_a_boundary():
+    # The search goes to logits of some thousands, whose exponentials overflow.
+    table = survey(np.random.default_rng([40, 240]), 40)
+    found = verosim.fit(table, response="seen", unit="site", family="occupancy", present="~ x", detected="~ wind")
+    assert (found.status, found.estimates()["estimate"][1]) == ("boundary", np.inf)

@@ -26,7 +26,10 @@ class Occupancy(Surveyed):
         return Occupancy(settings.unit or "")
 
     def thinned(self, lead: Jet, log_missed: Jet) -> Jet:
-        return Jet.of(np.log(-np.expm1(log_missed)) - np.log(np.exp(-lead) + np.exp(log_missed)))
+        unseen = Jet.of(lead + log_missed)
+        chance, other = special.expit(unseen.value), special.expit(-unseen.value)
+        log_chance = unseen.through(special.log_expit(unseen.value), other, -chance * other)
+        return Jet.of(np.log(-np.expm1(log_missed)) - log_missed + log_chance)
 
     def tail_cost(self, trials: float) -> float:
         return 3.0
