@@ -120,3 +120,9 @@ def test_a_frailtys_curve_is_that_of_all_clusters_together():
     times, events = table.sort_values("time")[["time", "status"]].T.values
     kaplan_meier = np.prod(1 - (events / np.arange(400, 0, -1))[times <= 10])
     assert found.loc["X > 10", "estimate"] == pytest.approx(kaplan_meier, abs=0.015)
+
+
+def test_a_frailty_of_no_size_is_a_limit_and_no_separation():
+    table = trial(np.random.default_rng(1), 60)
+    copies = pd.concat([table.assign(g=name) for name in "abc"])
+    assert verosim.fit(copies, hazard="~ x + (1 | g)", **TIMES).diagnosis.reason == "limit"

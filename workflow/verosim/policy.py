@@ -68,7 +68,7 @@ class Policy:
     widens: bool = True
     """No budget, but the other choice of how far answers go: false for `intervals: model`."""
     verifies: bool = True
-    """False for simulated data sets, whose maxima on a boundary are judged by their curvature, and not profiled."""
+    """False for simulated data and for advice: a maximum on a boundary is judged by its curvature, not profiled."""
 
     @staticmethod
     def of(effort: Effort | None, intervals: Intervals | None = None) -> "Policy":

@@ -115,7 +115,9 @@ def _with_columns(sample: Sample, model: ModelSettings) -> Sample:
 def _information(laid_out: LaidOut, sample: Sample, settings: ModelSettings) -> tuple[str, float]:
     """The measure and the AIC, which is NaN where the fit fails."""
     model = model_of(sample, laid_out.family_of(settings), settings)
-    return str(model.measures[0]), float(2 * model.sizes[0] - 2 * estimate(model).logliks[0])
+    return str(model.measures[0]), float(
+        2 * model.sizes[0] - 2 * estimate(model, policy=replace(laid_out.policy, verifies=False)).logliks[0]
+    )
 
 
 def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Change]:
@@ -136,7 +138,9 @@ def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Chang
         spreads = [each for each in description.definitions if each.form == "constant" and not each.parameter.sign]
         formulas = [(each.name, f"~ {_written(misfit.column)}") for each in spreads if each.name != lead]
     elif kind in (CLUSTERS, "slopes") and is_formula(formula) and can_cluster:
-        formulas = [(lead, each) for each in _clustered(str(formula), misfit.column, subject)]
+        # Slopes for each of several categories take minutes to fit.
+        sloped = "" if description.is_unordered else subject
+        formulas = [(lead, each) for each in _clustered(str(formula), misfit.column, sloped)]
     elif kind in ("correlated", SPATIAL) and is_formula(formula):
         term, most = ("field", most_places) if kind == SPATIAL else ("ar1", most_rows)
         if _group_size(laid_out.sample) <= most and all(each.kind != term for each in model.latent_terms()):

@@ -117,6 +117,8 @@ class ProportionalHazards(Special):
         return np.full(self.members, self.family.general_name)
 
     def separated_cells(self, free: Floats, theta: Floats) -> list[str] | None:
+        if not np.isinf(free[: self.structure.size]).any():
+            return None
         return screening.whole_levels(
             self.structure, self.sample.covariates, self.rows.source[0], ~self.sets[0].is_event
         )
