@@ -11,7 +11,7 @@ from verosim.figures.chart import Chart
 from verosim.figures.style import BLUE, GREY, axis_labels, distinct, legend, line_style, percent_axis
 from verosim.kinds.modelled import phrases
 from verosim.kinds.modelled import schema as shared
-from verosim.kinds.modelled.figures.shared import covariate_scale, jitter, response_axis_label, scatter_data
+from verosim.kinds.modelled.figures.shared import covariate_scale, jitter, scatter_data
 from verosim.kinds.power import schema
 from verosim.kinds.power.report import PowerReport
 from verosim.study.power import PowerSettings
@@ -82,4 +82,5 @@ def _draw_example(report: PowerReport, figure: Figure) -> None:
     else:
         covariate_scale(report, axes, focus, x)
     scatter_data(axes, rows.assign(value=y), x, "y", BLUE)
-    axis_labels(figure, report.label(focus), response_axis_label(report))
+    is_divided = report.settings.trials or report.settings.exposure
+    axis_labels(figure, report.label(focus), report.quantity() if is_divided else report.response)

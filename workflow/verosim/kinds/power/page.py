@@ -218,8 +218,10 @@ def _meaning(report: PowerReport, row: Any) -> str:
 
 
 def _carried(report: PowerReport) -> Iterator[str]:
-    """What the simulated data rest on, beside the coefficients."""
+    """What the simulation rests on, beside the coefficients."""
     words, settings, description = report.words, report.settings, report.descriptions[report.speaker]
+    if report.is_factor(focus := report.truth.covariate) and len(report.covariates[focus].levels) > 2:
+        yield words("power.carried.pairs", name=report.label(focus))
     if settings.group:
         yield words("power.carried.group", group=report.label(settings.group))
     for name in dict.fromkeys(each.term.name for each in description.smooths):

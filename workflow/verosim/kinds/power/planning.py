@@ -125,7 +125,7 @@ def _too_noisy(finding: Any, advice: pd.DataFrame, declared: Collection[str]) ->
     said = [f"the pilot's data show {cause}, which its model leaves out, so simulating it would promise too much."]
     advice = advice[advice["model"] == finding.model].sort_values("gain", ascending=False)
     curing = advice[advice["misfit"] == misfit_of(finding.allows_for, np.inf)]
-    changes = [f"Change the pilot's model to {{{each}}}." for each in (*curing["setting"], *advice["setting"])]
+    changes = [f"Make this change to the pilot's model: {{{each}}}." for each in (*curing["setting"], *advice["setting"])]
     changes += [f"Add (1 | {finding.alike_in}) to the pilot's formula."] if finding.allows_for == "clusters" else []
     said.append(changes[0] if changes else "Give the pilot a model that allows for that.")
     if finding.allows_for == "clusters" and (column := finding.alike_in.split(":")[0]) not in declared:
