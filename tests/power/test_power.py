@@ -159,6 +159,13 @@ def test_a_trend_goes_on_into_further_years_with_the_power_of_its_t_test():
     assert found["power"].to_numpy() == pytest.approx(expected, abs=0.05)
 
 
+def test_an_effect_on_the_mean_leaves_unequal_spreads_as_they_are():
+    values = {"mean: Intercept": 0, "sd: Intercept": 0, "sd: arm[T.b]": 1}
+    plan = plan_of(ARMS, model=NORMAL["model"] | {"sd": "~ arm"}, values=values, effect={"difference": 2})
+    found = plan.assumptions.scenarios[0].values
+    assert [*found, *plan.assumptions.scaled(found, 0)] == pytest.approx([0, 2, 0, 1, 0, 0, 0, 1])
+
+
 def test_a_series_may_hold_all_the_noise():
     values = {"Intercept": 0, "year": 1, "sd": 0, "sd(ar1)": 2, "rho(ar1)": 0.5}
     plan = plan_of(

@@ -52,7 +52,12 @@ class Assumptions:
             fitted = (restricted(fits) or fits).maxima.theta[0]
         self.population = Population(self.model, trials.model, fitted, self.settings.baseline_median)
         self.names = self.model.coefficients.printed.names
-        terms = [each.weights for each in description.terms if trials.covariates <= each.covariates]
+        lead = description.lead
+        # A change in the spread is no part of an effect on the centre, and stays when that is set or removed.
+        is_of_lead = trials.covariates <= set(lead.covariates) and lead.effect(alone=False).subject in WHOLE
+        self._parameters = {lead.name} if is_of_lead else {each.name for each in description.definitions}
+        own = [each for each in description.terms if each.parameter in self._parameters]
+        terms = [each.weights for each in own if trials.covariates <= each.covariates]
         weights = np.vstack([self._of_smooths(), *(self._padded(each) for each in terms)])
         self._projection = np.linalg.pinv(weights) @ weights
         """Onto the part of the values that is the focus's effect."""
@@ -68,7 +73,7 @@ class Assumptions:
         frame, count = self.workload.sample.covariates, len(self.names)
         differs = np.zeros(count + len(self.population.curves), bool)
         for each in self.model.description.smooths:
-            if self.trials.covariates <= {*each.term.columns, each.term.by}:
+            if each.parameter in self._parameters and self.trials.covariates <= {*each.term.columns, each.term.by}:
                 name = min(self.trials.covariates)
                 moved = frame.assign(**{name: frame[name].array.take(np.roll(range(len(frame)), 1))})
                 before, after = (self.model.formula_weights(each.parameter, own) for own in (frame, moved))

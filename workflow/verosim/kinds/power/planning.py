@@ -64,16 +64,13 @@ def units_of(settings: PowerSettings) -> list[str]:
 def group_of(settings: PowerSettings, sample: Sample) -> Sample:
     """Each group of a pilot is analysed alone, and so is planned for alone."""
     names = sample.group_names if settings.by else ()
-    if settings.group is None and not names:
-        return sample
-    if settings.group not in names:
-        text = (
-            f"name the pilot's group to plan for: {quoted(names)}."
-            if names
-            else "the pilot has no by. Remove this key."
-        )
-        raise InputError(Problem("group", text))
-    return sample.take(sample.group_rows()[names.index(settings.group)])
+    if settings.group in names:
+        return sample.take(sample.group_rows()[names.index(settings.group)])
+    if names:
+        raise InputError(Problem("group", f"name the pilot's group to plan for: {quoted(names)}."))
+    if settings.group is not None:
+        raise InputError(Problem("group", "the pilot has no by. Remove this key."))
+    return sample
 
 
 def with_categories(settings: PowerSettings, sample: Sample) -> Sample:
@@ -125,7 +122,9 @@ def _too_noisy(finding: Any, advice: pd.DataFrame, declared: Collection[str]) ->
     said = [f"the pilot's data show {cause}, which its model leaves out, so simulating it would promise too much."]
     advice = advice[advice["model"] == finding.model].sort_values("gain", ascending=False)
     curing = advice[advice["misfit"] == misfit_of(finding.allows_for, np.inf)]
-    changes = [f"Make this change to the pilot's model: {{{each}}}." for each in (*curing["setting"], *advice["setting"])]
+    changes = [
+        f"Make this change to the pilot's model: {{{each}}}." for each in (*curing["setting"], *advice["setting"])
+    ]
     changes += [f"Add (1 | {finding.alike_in}) to the pilot's formula."] if finding.allows_for == "clusters" else []
     said.append(changes[0] if changes else "Give the pilot a model that allows for that.")
     if finding.allows_for == "clusters" and (column := finding.alike_in.split(":")[0]) not in declared:
