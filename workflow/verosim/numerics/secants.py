@@ -17,8 +17,8 @@ _REACH = 1.0
 """In coordinates, from where a Hessian was last worked out. Along an asymptote it shrinks several times over this."""
 _MOST_CHANGE = 2.0
 """Of the curvature along a step, as a factor. If it changes more, so will that across it."""
-_NO_STEP = 1e-4
-"""Over a shorter one, the change of the gradient may be rounding."""
+_NO_STEP, _NO_GAIN = 1e-4, 1e-10
+"""Over a step that is shorter and gains less, the change of the gradient may be rounding."""
 _SAME_POINT = 1e-11
 _LEVEL = 10
 """Where a search along an asymptote stops, the curvature is less than so many times its tolerance."""
@@ -62,9 +62,9 @@ class Secants:
             return None
         at = self.objective(theta, which, order=1)._replace(hessian=near.at.hessian)
         step, change = (theta - near.theta)[0], (at.gradient - near.at.gradient)[0]
-        if np.abs(step).max() < _NO_STEP or not at.is_finite[0]:
-            return _Known(theta, at, near.anchor)
         expected = at.hessian[0] @ step
+        if (np.abs(step).max() < _NO_STEP and abs(step @ expected) < _NO_GAIN) or not at.is_finite[0]:
+            return _Known(theta, at, near.anchor)
         if not -_MOST_CHANGE * (step @ expected) > -(step @ change) > -(step @ expected) / _MOST_CHANGE:
             return None
         hessian = (
