@@ -56,7 +56,7 @@ class Categories(Special):
 
     def predictive(self, theta: Floats, rng: np.random.Generator) -> Predictive:
         """Along each number, Pearson's statistic of the categories' counts in classes of like size, for one row."""
-        fitted, family, statistics = super().predictive(theta, rng), self.family, {}
+        fitted, family, statistics = super().predictive(theta, rng), self.family, {}  # type: ignore[safe-super]
         assert isinstance(family, Categorical)
         count, others = fitted.rows.width, len(family.support.levels) - 1
         is_seen = fitted.rows.lower == np.reshape(family.support.levels, (-1, 1, 1))

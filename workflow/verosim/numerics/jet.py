@@ -50,6 +50,11 @@ class Jet(NDArrayOperatorsMixin):
                         _add(second, (min(a, b), max(a, b)), 2 * term if i != j and a == b else term)
         return Jet(self.value, first, second)
 
+    def map(self, function: Callable[[Any], Any]) -> "Jet":
+        """With a function applied to the value and to each derivative, as to reshape or to weigh them."""
+        first = {number: function(each) for number, each in self.first.items()}
+        return Jet(function(self.value), first, {pair: function(each) for pair, each in self.second.items()})
+
     def where(self, keep: Flags, other: "Jet") -> "Jet":
         def pick(mine: dict[Any, Any], theirs: dict[Any, Any]) -> dict[Any, Any]:
             return {key: np.where(keep, mine.get(key, 0.0), theirs.get(key, 0.0)) for key in mine | theirs}

@@ -208,7 +208,7 @@ class ProportionalHazards(Special):
         return np.asarray(known.get_indexer_for(wanted))
 
     def etas(self, theta: Floats, source: Integers) -> list[Floats]:
-        return [*super().etas(theta, source), 1.0 * self.strata[source]]
+        return [*super().etas(theta, source), 1.0 * self.strata[source]]  # type: ignore[safe-super]
 
     def _fitted(self, theta: Floats) -> Hazards:
         return Hazards(self.sets[0], self.etas(theta, self.rows.source)[0][0])

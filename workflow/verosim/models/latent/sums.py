@@ -7,7 +7,7 @@ The latter are never formed, only applied to moves of the predictors. They link 
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -72,9 +72,7 @@ class Linked(dict[Pair, Floats]):
         return self.combined(self.summed.of_rows(linear))
 
     def combined(self, rows: list[Jet]) -> Jet:
-        found = Jet(rows[0].value, self._slopes).compose(rows)
-        first, second = ({key: each + self._zeros for key, each in own.items()} for own in (found.first, found.second))
-        return Jet(found.value + self._zeros, first, second)
+        return Jet(rows[0].value, self._slopes).compose(rows).map(lambda each: each + self._zeros)
 
     def _changes(self, moves: Moves) -> dict[int, Floats]:
         """Of each sum that the moves bear on."""
@@ -152,7 +150,7 @@ class Blocks:
     """By block and number: -1 where a block has fewer."""
     matrices: dict[int, sparse.csr_array]
     """Z, by predictor, with a column for each of those."""
-    slots: Integers | None = None
+    slots: Integers = field(default_factory=lambda: np.empty(0, np.intp))
     """Of its `entries`, in the pattern of the effects' precision."""
 
     @staticmethod

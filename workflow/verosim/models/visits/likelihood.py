@@ -202,5 +202,4 @@ class Sites(Summed):
 
 def _flat(jet: Jet, weights: Floats) -> Jet:
     """Of a batch of one, and weighted."""
-    first, second = ({key: np.ravel(each * weights) for key, each in own.items()} for own in (jet.first, jet.second))
-    return Jet(np.ravel(jet.value * weights), first, second)
+    return jet.map(lambda each: np.ravel(each * weights))

@@ -123,7 +123,7 @@ class Visits(Special):
             name for name in self.description.locators if not (name in points.frame or self.description.using(name))
         ]
         frame = frame.drop(columns=unsaid, errors="ignore")
-        return super().target(quantity, replace(points, frame=frame), members)
+        return super().target(quantity, replace(points, frame=frame), members)  # type: ignore[safe-super]
 
     def overall(self, members: Integers) -> dict[str, Overall]:
         """The means of the sites' states, of their highest counts and of the chance of detection."""

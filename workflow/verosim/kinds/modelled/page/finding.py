@@ -251,7 +251,11 @@ def _of_rows(report: AnyReport) -> Iterator[str]:
     # An effect for each row, as in a meta-analysis, makes no clusters to speak of.
     if report.of_models(report.chosen, report.table(schema.Clusters))["count"].min() < report.chosen["n"].min():
         clusters = counted_clusters(report, report.chosen)
-        yield words("findings.basis.clusters", rows=int(report.chosen["n"].sum()), clusters=clusters)
+        yield words(
+            "findings.basis.clusters",
+            rows=data.n if report.is_of_sites else int(report.chosen["n"].sum()),
+            clusters=clusters,
+        )
     if report.is_of_sites:
         sites = report.leading(schema.Answers, topic="overall", quantity="sites").drop_duplicates("group")
         yield words("likelihoods.sites", visits=data.n, sites=int(sites["estimate"].sum()))

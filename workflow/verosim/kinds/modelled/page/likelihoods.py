@@ -21,9 +21,9 @@ def _overall(report: AnyReport, row: Any) -> dict[str, Any]:
 def overall(report: AnyReport, row: Any) -> str:
     """The state of the sites, beside what the visits alone would say of it."""
     known = _overall(report, row)
-    naive, detection = (
-        phrases.numbers(report, known[name])["estimate"] for name in (f"naive_{row.quantity}", "detection")
-    )
+    # With the estimate's digits.
+    beside = known[f"naive_{row.quantity}"]._replace(lower=row.lower, upper=row.upper)
+    naive, detection = (phrases.numbers(report, each)["estimate"] for each in (beside, known["detection"]))
     key = "endless" if np.isposinf(row.estimate) else row.quantity
     fields = {"value": phrases.with_interval(report, row), "naive": naive, "detection": detection}
     fields |= {"least": report.words.number(row.lower), "interval": phrases.interval_name(report)}
