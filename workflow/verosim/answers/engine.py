@@ -1,6 +1,6 @@
 """What turns estimands into answers: an estimate, an interval, a p-value and the name of their method."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, Protocol
 
@@ -31,9 +31,6 @@ class Engine(Protocol):
     level: float
 
     def answer(self, wanted: Sequence[Estimands]) -> list[Answers]: ...
-
-    def coefficients(self, tested: Collection[Name] = ()) -> Answers:
-        """Of every coefficient, as tables report them. Those that are `tested` are compared with 0."""
 
     def estimates(self, wanted: Estimands) -> Floats:
         """The same as `answer` gives, in natural units, at a small part of the cost."""

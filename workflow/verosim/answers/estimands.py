@@ -13,20 +13,8 @@ from verosim.arrays import Floats, Integers
 from verosim.numerics.composition import among
 from verosim.numerics.objective import Target, selected
 
-Topic = Literal[
-    "coefficient",
-    "mean",
-    "category",
-    "curve",
-    "margin",
-    "pair",
-    "effect",
-    "claim",
-    "prediction",
-    "derived",
-    "event",
-    "overall",
-]
+Value = Literal["coefficient", "mean", "category", "curve", "margin", "prediction", "derived", "event", "overall"]
+Comparison = Literal["pair", "effect", "claim"]
 Priority = Literal["asked", "table", "aside"]
 """What a user asked for, or a finding rests on; what a table lists unasked; or what no sentence quotes."""
 
@@ -48,7 +36,7 @@ class Change(NamedTuple):
 class Label:
     """What is estimated. Each field is one value for all the estimands, or an array with a value for each."""
 
-    topic: Topic
+    topic: Value | Comparison
     quantity: Any = ""
     """`mean`, `median`, `q0.05`, an event, or a derived quantity's name."""
     measure: str = ""
@@ -104,10 +92,6 @@ class Functions:
         return [object() for _ in range(len(self))]
 
 
-def _unchanged(values: Floats) -> Floats:
-    return values
-
-
 @dataclass(frozen=True, eq=False)
 class Estimands:
     """Each is one of the functions, or combines several. It ranges over the whole real axis, and 0 is no effect."""
@@ -116,7 +100,7 @@ class Estimands:
     functions: Functions
     places: Integers
     """By estimand, the functions that it is made of."""
-    natural: Callable[[Floats], Floats] = _unchanged
+    natural: Callable[[Floats], Floats] = np.asarray
     """From that axis to the numbers that tables give. Estimands run along the last axis."""
     combine: Callable[..., Any] | None = None
     """Of those functions, as jets. None where there is one."""

@@ -83,7 +83,7 @@ class Finder:
         excludes = is_tested & ((rows["lower"] > null) | (rows["upper"] < null))
         picked = rows.reindex(columns=["p_picked", "picked_from"]).fillna({"picked_from": 1})
         is_clear = excludes & ~(picked["p_picked"] > 1 - self.level + 1e-9)
-        return rows.assign(**picked, is_tested=is_tested, excludes_null=excludes, clear=is_clear)
+        return rows.assign(**picked, excludes_null=excludes, clear=is_clear)
 
     def _subjects(self) -> Iterator[pd.DataFrame]:
         speakers, seen = list[Key](), set[Subject]()
@@ -172,7 +172,7 @@ class Finder:
         rivals, choices = defaultdict[Key, list[int]](list), defaultdict[Any, set[str]](set)
         # Choosing among models is one more way to choose a subject, unless the user has named the model.
         scope = slice(2 if self.finding_from else 1)
-        for place in np.flatnonzero(is_rival):
+        for place in np.flatnonzero(is_rival).tolist():
             rivals[keys[place]].append(place)
             choices[keys[place][scope]].add(subjects[place])
         for key, places in rivals.items():

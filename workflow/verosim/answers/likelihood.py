@@ -28,12 +28,13 @@ from verosim.answers.engine import (
 )
 from verosim.answers.estimands import Estimands, Functions
 from verosim.answers.multiplicity import Tube
-from verosim.answers.widened import Found, Widener, p_value_at_limit
+from verosim.answers.widened import Found, p_value_at_limit, widened
 from verosim.arrays import Flags, Floats, Integers
 from verosim.families.support import turns_to_wrap
 from verosim.inference import intervals
 from verosim.inference.fits import Fits
 from verosim.inference.restricted import restricted
+from verosim.inference.robust.widening import Widening
 from verosim.inference.sampling import sampling
 from verosim.models.coefficients import Name
 from verosim.numerics.composition import joined, tangent
@@ -103,10 +104,6 @@ class LikelihoodEngine:
         """The fits that answers are of: REML's, where there are any."""
         return restricted(self.fits) or self.fits
 
-    @cached_property
-    def _widener(self) -> Widener:
-        return Widener(self.fits)
-
     @np.errstate(all="ignore")
     def answer(self, wanted: Sequence[Estimands]) -> list[Answers]:
         plans = [self._plan(each) for each in wanted]
@@ -128,11 +125,10 @@ class LikelihoodEngine:
 
     @np.errstate(all="ignore")
     def coefficients(self, tested: Collection[Name] = ()) -> Answers:
+        """Of every coefficient, as tables report them. Those that are `tested` are compared with 0."""
         fits, coefficients = self.fits, self.fits.model.coefficients
-        members, places = (
-            np.repeat(self.members, len(coefficients)),
-            np.tile(range(len(coefficients)), len(self.members)),
-        )
+        members = np.repeat(self.members, len(coefficients))
+        places = np.tile(range(len(coefficients)), len(self.members))
         label = coefficient_label(coefficients.names, len(self.members))
         if not len(members):
             return answers_to(label, members)
@@ -142,12 +138,8 @@ class LikelihoodEngine:
             found.p_value[rows] = self.answer([replace(wanted.take(rows), is_tested=True)])[0]["p_value"]
         found = self._widened(plan, found)
 
-        def reported(lower: Floats, upper: Floats) -> Floats:
-            return intervals.in_order(coefficients, np.reshape([lower, upper], (2, -1, len(coefficients)))).reshape(
-                2, -1
-            )
-
-        ends = [*reported(*found.ends), *reported(*found.model_ends), *reported(*found.settled_ends)]
+        shape, free = (2, -1, len(coefficients)), (found.ends, found.model_ends, found.settled_ends)
+        ends = np.concatenate([intervals.in_order(coefficients, each.reshape(shape)).reshape(2, -1) for each in free])
         plain = intervals.coefficient_intervals(fits, self.level, small_sample=False)[:, members, places]
         is_term = [coefficients.range_of(place).link.name == "identity" for place in range(len(coefficients))]
         answers = answers_to(
@@ -345,16 +337,15 @@ class LikelihoodEngine:
         return [by_key.get(key, np.empty(0)) for key in keys]
 
     def _widened(self, plan: _Plan, found: Found) -> Found:
-        local, null = (
-            plan.local,
-            plan.null if plan.wanted.is_tested or plan.wanted.label.topic == "coefficient" else None,
-        )
+        if not self.fits.policy.widens:
+            return found
+        local, is_compared = plan.local, plan.wanted.is_tested or plan.wanted.label.topic == "coefficient"
 
         def profiled(rows: Integers, levels: Floats) -> Floats:
             return intervals.interval(self.fits, local.members[rows], plan.wanted.target(rows), levels)[1:]
 
-        half = self._half_widths(local, plan.levels, is_whole=False)
-        return self._widener.widened(found, local.members, local.gradient, plan.levels, half, null, profiled)
+        half, null = self._half_widths(local, plan.levels, is_whole=False), plan.null if is_compared else None
+        return widened(Widening.of(self.fits), found, local.members, local.gradient, plan.levels, half, null, profiled)
 
     def _answers(self, plan: _Plan, found: Found) -> Answers:
         wanted, local = plan.wanted, plan.local

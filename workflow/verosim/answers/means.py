@@ -82,7 +82,8 @@ def _shifts_alike(model: Model, covariate: str, over: Collection[str]) -> bool:
     description, effect = model.description, model.description.lead.effect()
     is_alone = description.using(covariate) == [description.lead] and description.partners(covariate).isdisjoint(over)
     is_collapsible = (effect.measure, Mean().link(model.family).name) in (("ratio", "log"), ("difference", "identity"))
-    return is_alone and is_collapsible and effect.subject in ("mean", "distribution") and not model.integration
+    is_plain = not (description.variances or description.processes or description.smooths)
+    return is_alone and is_collapsible and is_plain and effect.subject in ("mean", "distribution")
 
 
 def others_than(model: Model, names: Collection[str]) -> list[str]:

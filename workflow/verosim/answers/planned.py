@@ -1,6 +1,6 @@
 """One claim of a planned study: its true value, and the answer that each of many simulated data sets gives."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,6 @@ from verosim.answers.likelihood import LikelihoodEngine, _Plan
 from verosim.answers.widened import Found
 from verosim.arrays import Floats, Integers
 from verosim.inference.fits import Fits
-from verosim.models.coefficients import Name
 
 _NEAR_NO_EFFECT = 0.25
 """A smaller deviance says little of where an interval ends."""
@@ -60,9 +59,6 @@ class Truth:
             known = dict.fromkeys(("estimate", "lower", "upper"), each.natural(value))
             found.append(answers_to(each.label, each.members, each.repeats, strength=np.abs(value), **known))
         return found
-
-    def coefficients(self, tested: Collection[Name] = ()) -> Answers:
-        raise NotImplementedError
 
 
 class TestingEngine(LikelihoodEngine):

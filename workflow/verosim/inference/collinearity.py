@@ -12,6 +12,7 @@ import numpy as np
 from verosim.arrays import Floats, Integers
 from verosim.inference.fits import Fits
 from verosim.inference.restricted import restricted
+from verosim.inference.terms import combination_gradients
 from verosim.models.description import Term
 
 _DEPENDENT = 1e-13
@@ -47,12 +48,9 @@ def _variance_inflation(fits: Fits, members: Integers) -> dict[tuple[str, str], 
 def _correlation(fits: Fits, members: Integers, terms: list[Term]) -> tuple[Floats, Floats]:
     """Of the terms' coefficients, and whether it can be inverted. Where it cannot, it is the identity."""
     maxima, weights = fits.maxima.take(members), np.concatenate([each.weights for each in terms])
-    weights = np.pad(weights, [(0, 0), (0, maxima.theta.shape[1] - weights.shape[1])])
-    owners = np.repeat(members, len(weights))
-    target = fits.model.coefficients.combination(owners, np.tile(weights, (len(members), 1)))
-    rows = target(fits.maxima.theta[owners], np.arange(len(owners)), order=1).gradient
-    is_known = ~fits.maxima.take(owners).is_inestimable(rows) & ~fits.maxima.take(owners).spread(rows)[1]
-    rows = rows.reshape(len(members), len(weights), -1)
+    rows = combination_gradients(fits, members, weights)
+    of_rows, flat = fits.maxima.take(np.repeat(members, len(weights))), rows.reshape(-1, rows.shape[2])
+    is_known = ~of_rows.is_inestimable(flat) & ~of_rows.spread(flat)[1]
     covariance = rows @ maxima.covariance @ rows.mT
     scales = np.linalg.diagonal(covariance) ** -0.5
     correlation = np.nan_to_num(covariance * scales[:, None] * scales[:, :, None], posinf=0, neginf=0)

@@ -12,6 +12,7 @@ from verosim.arrays import Floats, Integers
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.inference.maxima import UNLIMITED_VARIANCE
+from verosim.inference.robust.sandwich import times
 from verosim.numerics import differences
 
 _DEPENDENT = 1e-12
@@ -78,5 +79,4 @@ def _places_of_means(fits: Fits) -> Integers:
 
 
 def _quadratic(matrices: Floats, which: Integers, vectors: Floats) -> Floats:
-    turned = vectors @ matrices[0] if len(matrices) == 1 else (matrices[which] @ vectors[:, :, None])[:, :, 0]
-    return np.asarray(np.vecdot(vectors, turned))
+    return np.asarray(np.vecdot(vectors, times(vectors[:, None], matrices, which)[:, 0]))

@@ -81,16 +81,20 @@ def _p_value(fits: Fits, members: Integers, deviance: Floats, df: Integers, grad
     return np.asarray(np.max([each.p_values(deviance, df) for each in references], axis=0))
 
 
+def combination_gradients(fits: Fits, members: Integers, weights: Floats) -> Floats:
+    """By member, combination and coordinate. `weights` are of the first coefficients."""
+    size, owners = fits.maxima.theta.shape[1], np.repeat(members, len(weights))
+    weights = np.tile(np.pad(weights, [(0, 0), (0, size - weights.shape[1])]), (len(members), 1))
+    target = fits.model.coefficients.combination(owners, weights)
+    return target(fits.maxima.theta[owners], np.arange(len(owners)), order=1).gradient.reshape(len(members), -1, size)
+
+
 def _constrained(fits: Fits, members: Integers, weights: list[Floats], idle: Floats) -> Floats:
     """For each member, the projection onto the coordinates that these constraints set to 0."""
     size = fits.maxima.theta.shape[1]
     if not sum(map(len, weights)):
         return np.zeros((len(members), size, size))
-    stacked = np.concatenate(weights)
-    stacked = np.pad(stacked, [(0, 0), (0, size - stacked.shape[1])])
-    owners = np.repeat(members, len(stacked))
-    target = fits.model.coefficients.combination(owners, np.tile(stacked, (len(members), 1)))
-    rows = target(fits.maxima.theta[owners], np.arange(len(owners)), order=1).gradient.reshape(len(members), -1, size)
+    rows = combination_gradients(fits, members, np.concatenate(weights))
     rows = rows / np.linalg.norm(rows, axis=2, keepdims=True)
     if idle.any():
         # Whatever an idle direction can satisfy is no constraint on the fit.

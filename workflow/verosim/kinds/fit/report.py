@@ -57,7 +57,8 @@ class FitReport(ModelReport[FitSettings]):
             "distribution": len(self.table(schema.Bins)) and (count >= _LEAST_BINNED_ROWS or self.data.is_circular),
             "cdf": len(self.rows(schema.Cdf, model="")) and count > 1 and not (self.is_proportion or self.is_of_sites),
         }
-        return [name for name, holds in exists.items() if holds]
+        has_curves = not self.descriptions[self.speaker].processes or len(self.leading(schema.Cdf))
+        return [name for name, holds in exists.items() if holds and has_curves]
 
     def is_worded(self, diagnosis: Any) -> bool:
         """A boundary of sds and correlations alone is a result, which the page words."""

@@ -182,8 +182,6 @@ class Studies(OfModel, Working):
     """The rows of a meta-analysis. Its pooled estimate and prediction interval are the means `mean` and `new_study`."""
 
     label: str
-    cell: str
-    """Of the model's own factors."""
     answer: Estimated
     weight: float
 

@@ -96,11 +96,8 @@ class LaidOut:
     def tested(self, names: list[Name]) -> list[Name]:
         """The focus, if it is a slope or a contrast among these coefficients."""
         place = spellings(names).get(self.settings.focus or "")
-        return (
-            []
-            if place is None or not any(_is_slope(each, names[place]) for each in self.blueprints.values())
-            else [names[place]]
-        )
+        focused = [] if place is None else [names[place]]
+        return [name for name in focused if any(_is_slope(each, name) for each in self.blueprints.values())]
 
     def finder(self, answers: pd.DataFrame, standings: pd.DataFrame, finding_from: str | None = None) -> Finder:
         settings, sample = self.settings, self.sample
@@ -133,7 +130,6 @@ class LaidOut:
         units = next((each for each in (sample.trials, sample.exposure) if each is not None), 1)
         per_unit = np.stack([sample.lower, sample.upper]) / units
         response = sample.censoring_counts() | {
-            "zeros": int(values.weights @ ((sample.lower == 0) & (sample.upper == 0))),
             "least": per_unit.min(where=np.isfinite(per_unit), initial=np.inf),
             "most": per_unit.max(where=np.isfinite(per_unit), initial=-np.inf),
             "missing": sample.missing,
@@ -261,11 +257,10 @@ def steps_of(sample: Sample, factors: list[str]) -> dict[str, float]:
 def covariates_of(sample: Sample, factors: list[str]) -> Filled:
     rows = []
     for name, column in sample.covariates.items():
-        spread = dict.fromkeys(("least", "median", "most"), np.nan)
-        if name not in factors:
-            median = np.quantile(column.to_numpy(float), 0.5, weights=sample.weights, method="inverted_cdf")
-            spread = {"least": column.min(), "median": float(median), "most": column.max()}
+        least, most = (np.nan, np.nan) if name in factors else (column.min(), column.max())
         sort = "factor" if name in factors else "date" if name in sample.dates else "number"
         levels = list(map(label_of, pd.factorize(column, sort=True)[1])) if name in factors else []
-        rows.append({"name": name, "type": sort, **spread, "values": column.nunique(), "levels": levels})
+        rows.append(
+            {"name": name, "type": sort, "least": least, "most": most, "values": column.nunique(), "levels": levels}
+        )
     return schema.Covariates.of(rows)

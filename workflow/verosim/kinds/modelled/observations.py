@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from verosim.answers.reference_grid import ReferenceGrid, cell_names
+from verosim.answers.reference_grid import ReferenceGrid
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
 from verosim.families.circular import resultant
@@ -75,7 +75,6 @@ class Values:
             centre = resultant(self.values, self.weights)[0]
             columns["value"] = centre + wrapped(columns["value"] - centre)
         columns["trials"] = np.nan if part.trials is None else part.trials
-        columns["cell"] = cell_names(part.covariates[grid.factors]) if grid.factors else ""
         for name, column in part.covariates.items():
             columns[f"x:{name}"] = list(map(label_of, column)) if name in grid.factors else column.to_numpy()
         return columns

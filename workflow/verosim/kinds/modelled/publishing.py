@@ -81,6 +81,6 @@ def _value_text(value: str | float) -> str:
     return label_of(value) if isinstance(value, Day) else value if isinstance(value, str) else f"{value:g}"
 
 
-def _each_distinct(values: pd.Series, text_of: Callable[[Any], str]) -> np.ndarray:
+def _each_distinct(values: pd.Series, text_of: Callable[[Any], str]) -> Any:
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     return np.array([text_of(each) for each in distinct], object)[codes]

@@ -110,7 +110,6 @@ class Headlines(Answers):
     name: str
     speaker: str
     """The model behind the page's tables. It differs from `model` for predictions that average the models."""
-    is_tested: bool
     excludes_null: bool
     p_picked: float
     picked_from: int
@@ -183,7 +182,6 @@ class Covariates(Working):
     type: str
     """factor, number or date."""
     least: float
-    median: float
     most: float
     values: int
     """How many different ones it has."""
@@ -197,7 +195,6 @@ class Response(Working):
     n: int
     censored: int
     right_censored: int
-    zeros: int
     least: float
     most: float
     """Of the recorded values, for one trial or one unit of exposure."""
@@ -218,7 +215,6 @@ class Observations(Working):
     side: str
     weight: float
     trials: float
-    cell: str
     covariates: Several
 
 

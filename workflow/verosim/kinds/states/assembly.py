@@ -103,8 +103,8 @@ def _shared_tables(
         {"model": name, "description": each.model.description, "centre": ""} for name, each in fitted.items()
     ]
     counts = [each.sample.censoring_counts() for each in sample.responses.values()]
-    response = max(counts, key=lambda each: each["censored"]) | {"zeros": 0, "missing": sample.missing, "labels": ()}
-    response |= {"least": -np.inf, "most": np.inf}
+    known = {"missing": sample.missing, "labels": (), "least": -np.inf, "most": np.inf}
+    response = max(counts, key=lambda each: each["censored"]) | known
     response |= dict.fromkeys(("is_skewed", "is_discrete", "is_circular", "is_binary"), False)
     return [
         *filled(frames, [""]),

@@ -200,6 +200,8 @@ class Display(Values):
 
     @np.errstate(all="ignore")
     def fitted(self, fits: Fits[Regression]) -> list[tuple[type[Schema], Columns]]:
+        if fits.model.description.processes and not fits.model.family.discrete:
+            return []  # Given its effects, such a model may have no noise left to draw.
         mixture, edges, found = _Mixture(fits, self), self.edges, list[tuple[type[Schema], Columns]]()
         x = self.line
         if not fits.model.family.discrete:

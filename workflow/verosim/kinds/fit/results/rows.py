@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from verosim.answers.engine import Answers
-from verosim.answers.reference_grid import ReferenceGrid, cell_names
+from verosim.answers.reference_grid import cell_names
 from verosim.arrays import Integers
 from verosim.inference.explained import fitted_rows
 from verosim.inference.fits import Fits
@@ -48,7 +48,7 @@ def new_study(fits: Fits[Regression], means: Answers, level: float) -> Answers |
     return means | limits | {name: np.full_like(means[name], value) for name, value in found.items()}
 
 
-def forest(fits: Fits[Regression], grid: ReferenceGrid, level: float) -> Iterator[dict[str, Any]]:
+def forest(fits: Fits[Regression], level: float) -> Iterator[dict[str, Any]]:
     """Each study of a meta-analysis, with its own interval and its share of the precision."""
     model = fits.model
     if not (model.has_known_sd and model.rows.is_plain.all()):
@@ -61,12 +61,5 @@ def forest(fits: Fits[Regression], grid: ReferenceGrid, level: float) -> Iterato
     # The coarsest factor names the studies.
     factor = min(model.cluster_counts, key=model.cluster_counts.__getitem__, default=None)
     labels = cell_names(sample.labels[factor.split(":")].iloc[rows]) if factor else (rows + 1).astype(str).tolist()
-    factors = [name for name in grid.factors if name in model.description.covariates]
-    values = sample.lower[rows]
-    columns = {"label": labels, "cell": cell_names(sample.covariates[factors].iloc[rows]) if factors else ""}
-    yield columns | {
-        "estimate": values,
-        "lower": values - half,
-        "upper": values + half,
-        "weight": precisions[order] / precisions.sum(),
-    }
+    values, shares = sample.lower[rows], precisions[order] / precisions.sum()
+    yield {"label": labels, "estimate": values, "lower": values - half, "upper": values + half, "weight": shares}

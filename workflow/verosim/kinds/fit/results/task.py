@@ -261,7 +261,7 @@ class Worker:
             recorder.add(schema.LevelCdf, columns, 0)
         for columns in self.display.adjusted(survey, engine, self.workload.two_valued):
             recorder.add(schema.LevelCdf, columns, 0)
-        for columns in forest(fits, self.grid, self.level):
+        for columns in forest(fits, self.level):
             recorder.add(schema.Studies, columns, 0)
         for table, columns in (
             *self.display.fitted(fits),
