@@ -107,3 +107,9 @@ def test_a_budget_that_no_method_shows_is_in_the_provenance_unless_the_effort_is
     keys = "data: d, response: y, checks: false, models: {m: {family: normal, mean: ~ x}}"
     assert "000 rows or clusters stood for all" in said(analyse(keys, frame)).software
     assert "To save time" not in said(analyse(f"{keys}, effort: full", frame)).software
+
+
+def test_a_response_that_is_a_condition_is_not_said_to_equal_one():
+    frame = FRAME.assign(y=np.arange(60) % 5)
+    page = said(analyse("data: d, response: y < 2, checks: false, models: {m: {family: bernoulli}}", frame))
+    assert page.finding.startswith("The probability of y < 2 is 40")

@@ -90,7 +90,7 @@ def test_a_normal_model_reports_reml_under_readable_names(slopes):
 
 def test_the_range_of_clusters_joins_the_intercept_the_slope_and_their_correlation(slopes):
     intercept, slope, _, first, second, correlation = slopes.table(schema.Estimates)["reml"]
-    x = slopes.table(shared.Covariates)["median"].iloc[0]
+    x = slopes.table(shared.Observations)["x:x"].quantile(0.5, "lower")
     sd = np.sqrt(first**2 + 2 * x * correlation * first * second + (x * second) ** 2)
     ends = intercept + slope * x + Z * sd * np.array([-1, 1])
     assert slopes.table(schema.ClusterRanges)[["low", "high"]].iloc[0].tolist() == pytest.approx(ends, rel=1e-3)

@@ -229,7 +229,8 @@ class ModelReport(Names[Settings_co]):
         if name == "mean" and (self.data.labels or self.data.is_circular or description.is_unordered):
             name = "direction" if self.data.is_circular else "shares" if description.is_unordered else "rank"
         elif name == "mean" and self.is_proportion:
-            name = "probability" if self.data.is_binary else "proportion"
+            is_condition = not settings.success and re.search("[<>=]", self.response)
+            name = "proportion" if not self.data.is_binary else "condition" if is_condition else "probability"
         elif name == "mean" and settings.exposure:
             name = "rate"
         elif name in ("mean", "median") and settings.response in settings.labels:
