@@ -14,6 +14,7 @@ from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.multiplicity import Tukey
 from verosim.answers.reference_grid import ReferenceGrid, repeated
 from verosim.answers.scales import Contrast, OnFormula, Scale, scales_of
+from verosim.arrays import Flags, Floats
 from verosim.inference.fits import Fits
 from verosim.inference.robust.widening import Widening
 from verosim.models.description import LatentPart
@@ -23,6 +24,8 @@ from verosim.models.regression import Regression, SmoothCurve, places_along
 MOST_LEVELS = 7
 """Of a smooth's `by`, whose curves are described."""
 _SURFACE_SECTIONS = 9
+_SECTION_SHARE, _SECTION_ROWS = 0.1, 6
+"""The nearest rows to a section, which show how far along it there are data: this share of them, or at least so many."""
 
 
 class Summary(NamedTuple):
@@ -36,20 +39,24 @@ class Summary(NamedTuple):
 
 
 def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, model: Model) -> Summary:
-    """Of a batch of one. A surface is cut where it varies most along this number, as its average may well be flat."""
+    """Of a batch of one. A surface is cut where it varies most along this number, as its average may well be flat,
+    and compared only where there are rows."""
     x, cells = places_along(model.points().frame[number].to_numpy(), model.smooth_degrees(number)), grid.cells([])
     surfaces = [each.term.columns for each in model.description.smooths if number in each.term.columns]
+    is_covered = np.ones((len(cells), len(x)), bool)
     for other in [name for columns in surfaces for name in columns if name != number and name in grid.numbers][:1]:
         sections = np.quantile(model.points().frame[other], np.linspace(0.1, 0.9, _SURFACE_SECTIONS), method="lower")
         cells = repeated(cells, _SURFACE_SECTIONS).assign(**{other: sections})
+        along, across = model.points().frame[[number, other]].to_numpy(float).T
+        is_covered = np.stack([_covered(x, along, np.abs(across - each)) for each in sections])
     rises = effects.between(
         grid, number, repeated(cells, len(x) - 1), np.tile(x[1:], len(cells)), np.full(len(cells) * (len(x) - 1), x[0])
     )
     heights = np.zeros((len(cells), len(x)))
     if len(wanted := scale.estimands(rises)) == heights[:, 1:].size:
         heights[:, 1:] = np.nan_to_num(engine.screen(wanted)[0]).reshape(len(cells), -1)
-    section = np.ptp(heights, axis=1).argmax()
-    curve, last = heights[section], len(x) - 1
+    section = np.argmax([np.ptp(each[own]) for each, own in zip(heights, is_covered, strict=True)])
+    x, curve, last = x[is_covered[section]], heights[section, is_covered[section]], is_covered[section].sum() - 1
     # A peak comes before a dip. Where both lie at the ends, any two points serve that go the same way as those.
     turns = [place for place in (curve.argmax(), curve.argmin()) if 0 < place < last]
     # A curve's very ends are its least certain points.
@@ -69,6 +76,13 @@ def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, mode
         assured = np.abs(estimate) - special.ndtri((1 + multiplicity.single_level(engine.level, np.inf)) / 2) * error
         pairs = [pairs[np.nan_to_num(assured, nan=-np.inf).argmax()]] if (assured > 0).any() else pairs
     return Summary(compared(pairs), multiplicity, bool(turns))
+
+
+def _covered(x: Floats, along: Floats, distances: Floats) -> Flags:
+    """Which of a section's places, two at least, are the nearest to some row that lies close to the section."""
+    places, order = np.searchsorted((x[1:] + x[:-1]) / 2, along), np.argsort(distances, kind="stable")
+    count = max(int(_SECTION_SHARE * len(order)), _SECTION_ROWS, int((places[order] != places[order[0]]).argmax()) + 1)
+    return np.isin(np.arange(len(x)), places[distances <= distances[order[:count]].max()])
 
 
 @np.errstate(all="ignore")

@@ -17,7 +17,6 @@ from verosim.arrays import Floats, Integers
 from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.effects import Clusters, Effects
 from verosim.models.latent.mode import Mode
-from verosim.models.latent.roughness import further_spread
 from verosim.models.mixed.effects import Term
 from verosim.numerics import differences
 from verosim.numerics.sparse_cholesky import square_root
@@ -42,6 +41,8 @@ class Conditional:
     mode: Mode
     saturation: Floats
     """The slopes of the coordinates as the likelihood sees them."""
+    roughness: Floats
+    """A root of what it adds to the wiggles' covariance that their smoothness is not known."""
 
     @property
     def design(self) -> LatentDesign:
@@ -66,13 +67,9 @@ class Conditional:
     @cached_property
     def slopes(self) -> Floats:
         """Of the effects: by the searched coordinates, then by a standard normal for each wiggle."""
-        precision, joint, roots = self.mode.precision, self.mode.joint, [np.eye(len(self.wiggles))]
-        for smooth, (at, own) in self.design.wiggles.items():
-            for penalties in np.exp(joint.theta[own, None]) * smooth.penalties:
-                roots.append(
-                    further_spread(precision.border_spread[at], self.wiggles[at], penalties, joint.prior.border[at])
-                )
-        spread = precision.border_spread @ square_root(np.hstack(roots))
+        precision = self.mode.precision
+        roots = np.hstack([np.eye(len(self.wiggles)), precision.root.T @ self.roughness])
+        spread = precision.border_spread @ square_root(roots)
         return np.hstack([self._responses, np.vstack([-precision.regression @ spread, spread])])
 
     def draw(self, rng: np.random.Generator) -> Floats:

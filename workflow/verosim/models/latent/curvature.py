@@ -85,11 +85,14 @@ class Precision:
         """What the same standard normals do to the sparse effects, whose covariance is A⁻¹ and this one's square."""
         return -self.regression @ self.border_spread
 
-    def _border_roots(self) -> Moves:
+    def _border_roots(self, rows: slice = slice(None)) -> Moves:
         """What the border's standard normals add to each row's predictors."""
-        roots = {predictor: matrix @ self.sparse_spread for predictor, matrix in self.design.sparse.items()}
+        roots = {
+            predictor: (matrix if matrix.shape[0] <= _CACHED_ROWS else matrix[rows]) @ self.sparse_spread
+            for predictor, matrix in self.design.sparse.items()
+        }
         for predictor, (matrix, places) in self.design.border.items():
-            own = matrix @ self.border_spread[places]
+            own = matrix[rows] @ self.border_spread[places]
             roots[predictor] = own + roots[predictor] if predictor in roots else own
         return roots
 
@@ -106,9 +109,11 @@ class Precision:
         """Of what the effects add to each pair of predictors, in each row."""
         found = dict[Pair, Floats]()
         if len(self.root):
-            roots = self._border_roots()
-            pairs = combinations_with_replacement(sorted(roots), 2)
-            found = {(one, other): np.vecdot(roots[one], roots[other]) for one, other in pairs}
+            count = len(next(iter(self.design.border.values())).matrix)
+            for rows in (slice(first, first + _CACHED_ROWS) for first in range(0, count, _CACHED_ROWS)):
+                roots = self._border_roots(rows)
+                for one, other in combinations_with_replacement(sorted(roots), 2):
+                    found.setdefault((one, other), np.empty(count))[rows] = np.vecdot(roots[one], roots[other])
         sparse_part = self.sparse_row_covariances()
         return found | {pair: each + found.get(pair, 0.0) for pair, each in sparse_part.items()}
 

@@ -321,7 +321,8 @@ class Latent(Regression):
             self._last_conditional.clear()
             (point,) = self.with_smoothness(theta[None])
             mode, saturation = self._laplace.mode(point, member), self.design.saturated(point)[1]
-            self._last_conditional[key] = Conditional(mode, saturation)
+            roughness = self.smoothing.roughness if self.smoothing else np.zeros((self.design.wiggle_count, 0))
+            self._last_conditional[key] = Conditional(mode, saturation, roughness)
         return self._last_conditional[key]
 
     @cached_property

@@ -11,6 +11,7 @@ from verosim.arrays import Floats, Integers
 from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.laplace import Laplace
 from verosim.models.latent.mode import Integrand, Joint, Mode
+from verosim.models.latent.roughness import further_spread
 from verosim.models.latent.smooths import Smooth
 from verosim.models.latent.sums import between_rows
 from verosim.models.latent.terms import MAX_SMOOTH_CELLS
@@ -91,6 +92,16 @@ class Smoothing:
         shares = np.maximum(1 - variances * self._mode.joint.prior.border, 0)
         return {smooth: float(shares[at.effects].sum()) for smooth, at in self.design.wiggles.items()}
 
+    @cached_property
+    def roughness(self) -> Floats:
+        """See `Conditional`. The linear coefficients are free here: held, they would keep a curve from bending."""
+        mode, spread, roots = self._mode, self._mode.precision.border_spread, []
+        wiggles = mode.trial.effects[self.design.sparse.size :]
+        for smooth, (at, own) in self.design.wiggles.items():
+            for penalties in np.exp(mode.joint.theta[own, None]) * smooth.penalties:
+                roots.append(further_spread(spread[at], wiggles[at], penalties, mode.joint.prior.border[at]))
+        return np.asarray(spread[: self.design.wiggle_count] @ np.hstack(roots))
+
     def degrees(self, smooth: Smooth) -> float:
         """Its effective degrees of freedom, without its constant."""
         return smooth.slopes + (0.0 if self.is_straight(smooth) else self.bends[smooth])
@@ -166,7 +177,8 @@ def _first_smoothing(integrand: Integrand, start: Floats) -> list[Floats]:
     bends = Joint(integrand, start).rows(integrand.fixed_part(start)).second
     information = np.zeros(design.wiggle_count)
     for predictor, (matrix, places) in integrand.effects.border.items():
-        information[places] = np.abs(np.nan_to_num(bends.get((predictor, predictor), 0 * matrix[:, 0]))) @ matrix**2
+        weights = np.abs(np.nan_to_num(bends.get((predictor, predictor), np.zeros(len(matrix)))))
+        information[places] = np.einsum("r,rc,rc->c", weights, matrix, matrix)
         if linked := between_rows(bends, {predictor: matrix}):
             information[places] += np.abs(np.vecdot(matrix.T, linked[predictor].T))
     ratios = [information[at.effects] / each.penalties.sum(axis=0) for each, at in design.wiggles.items()]

@@ -71,9 +71,9 @@ class Spline:
         shares = (values - self.origin) / self.span
         return shares % 1 if self.is_cyclic else shares
 
-    def __call__(self, values: Floats) -> Floats:
-        """By value and basis function. Past the data each goes on straight."""
-        spline, shares = self._basis[0], self.shares(values)
+    def __call__(self, values: Floats, weights: Floats) -> Floats:
+        """By value, and by column of weights of the basis functions. Past the data each goes on straight."""
+        spline, shares = interpolate.PPoly(self._basis[0].c @ weights, self._basis[0].x), self.shares(values)
         inside = np.clip(shares, 0, 1)
         found, beyond = spline(inside), np.flatnonzero(shares != inside)
         found[beyond] += spline(inside[beyond], 1) * (shares - inside)[beyond, None]
@@ -151,39 +151,43 @@ class Smooth:
         """How many coefficients its straight part has, without the constant."""
         return int((~self._is_wiggle).sum()) - 1
 
-    def _products(self, axes: list[Floats]) -> Floats:
-        first, *others = (spline(values) for spline, values in zip(self.splines, axes, strict=True))
-        return (first[:, :, None] * others[0][:, None, :]).reshape(len(first), -1) if others else first
+    def _sums(self, axes: list[Floats], weights: Floats) -> Floats:
+        """Of the splines' products, for each column of weights."""
+        if len(axes) == 1:
+            return self.splines[0](axes[0], weights)
+        first, second = (spline(values, np.eye(spline.size)) for spline, values in zip(self.splines, axes, strict=True))
+        return np.asarray((first[:, :, None] * second[:, None, :]).reshape(len(first), -1) @ weights)
 
     @property
     def has_spread(self) -> bool:
         """Whether its rows determine its straight part, as they do not for a surface over a line."""
-        straight = self._products(self.axes)[:, ~self._is_wiggle]
+        straight = self._sums(self.axes, np.eye(len(self._is_wiggle))[:, ~self._is_wiggle])
         return bool(np.linalg.matrix_rank(straight, rtol=10.0**-_DECIMALS) == straight.shape[1])
 
     @cached_property
     def _rotation(self) -> Floats:
         """From the splines' products to the straight part's columns, then the wiggles."""
-        products, shares = self._products(self.axes), self.weights[self.rows] / self.weights[self.rows].sum()
-        straight, wiggles = (np.eye(products.shape[1])[:, each] for each in (~self._is_wiggle, self._is_wiggle))
+        each, shares = np.eye(len(self._is_wiggle)), self.weights[self.rows] / self.weights[self.rows].sum()
+        products, straight, wiggles = self._sums(self.axes, each), each[:, ~self._is_wiggle], each[:, self._is_wiggle]
         inner = (products[:, ~self._is_wiggle].T * shares) @ products
         straight = straight @ np.linalg.inv(root := linalg.cholesky(inner[:, ~self._is_wiggle]))
         wiggles = wiggles - straight @ np.linalg.solve(root.T, inner[:, self._is_wiggle])
         return self.unit * np.column_stack([straight[:, 1:], wiggles])
 
     def columns(self, axes: list[Floats]) -> Floats:
-        return self._products(axes) @ self._rotation
+        return self._sums(axes, self._rotation)
 
     @cached_property
     def _overall_line(self) -> Floats:
         """Its straight part's average over all levels' rows. Levels' intercepts are compared there, at like values."""
-        if self.level is None:
-            return np.zeros(self.slopes)
         straight = self.columns(axes_of(self.term, self.covariates))[:, : self.slopes]
         return np.asarray(np.average(straight, axis=0, weights=self.weights))
 
     def at(self, frame: pd.DataFrame) -> tuple[Floats, Floats]:
         """The columns of its straight part, and of its wiggles."""
+        if self.level is None:
+            found = self.columns(axes_of(self.term, frame))
+            return found[:, : self.slopes], found[:, self.slopes :]
         rows, found = self.covers(frame), np.zeros((len(frame), self._rotation.shape[1]))
         if rows.any():
             found[rows] = self.columns([each[rows] for each in axes_of(self.term, frame)])
