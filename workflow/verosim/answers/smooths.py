@@ -25,7 +25,7 @@ MOST_LEVELS = 7
 """Of a smooth's `by`, whose curves are described."""
 _SURFACE_SECTIONS = 9
 _SECTION_SHARE, _SECTION_ROWS = 0.1, 6
-"""The nearest rows to a section, which show how far along it there are data: this share of them, or at least so many."""
+"""The nearest rows to a section, which show how far along it there are data: this share, or at least so many."""
 
 
 class Summary(NamedTuple):

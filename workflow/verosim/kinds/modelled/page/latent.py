@@ -174,6 +174,8 @@ def _of_process(report: AnyReport, part: LatentPart) -> Iterator[str]:
         )
     if description.nugget and rows[description.nugget].estimate == 0:
         yield words("latent.process.no_nugget")
+    if kind == "ar1" and not part.term.within and np.isfinite(halving) and part.parameter == description.lead.name:
+        yield words("latent.ar1.lone")
 
 
 def _unit(report: AnyReport, part: LatentPart, distance: float) -> tuple[str, float]:

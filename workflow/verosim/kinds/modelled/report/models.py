@@ -303,9 +303,9 @@ class ModelReport(Names[Settings_co]):
 
     def qualified(self, clause: str) -> str:
         """With whatever else a sentence must say to stay true when it is quoted alone."""
-        has_field = any(each.term.kind == "field" for each in self.descriptions[self.speaker].processes)
-        is_of_places = has_field and self.headline["topic"].eq("mean").all()
-        return self.words("latent.sampled", finding=clause) if is_of_places else clause
+        kinds = {each.term.kind for each in self.descriptions[self.speaker].processes if not each.term.within}
+        is_mean = kinds and self.headline["topic"].eq("mean").all()
+        return self.words(f"latent.{max(kinds)}.mean", finding=clause) if is_mean else clause
 
 
 AnyReport = ModelReport[Any]
