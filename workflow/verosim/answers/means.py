@@ -29,7 +29,7 @@ from verosim.numerics.links import LOGIT, Link
 from verosim.numerics.objective import Target, selected
 
 _SMOOTH_POINTS = 120
-_CROSSED_ROWS = 10_000
+_CROSSED_ROWS = 50_000
 """A model lays every point over every member. Members are taken so many at a time that this many rows result."""
 
 
