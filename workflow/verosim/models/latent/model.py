@@ -208,12 +208,19 @@ class Latent(Regression):
         return partial(self._evaluate, Secants(replace(self._laplace, is_rough=True)))
 
     def first_starts(self, members: Integers) -> list[Floats]:
-        rough, obstacles = self.search_objective, self.geometry.obstacles
-        near = (
-            starts.approached(self.design, renumbered(rough, each), self.starts[0][each], obstacles)
-            for each in members[:, None]
+        """A large field is first searched with a quarter of its neighbours, at a small part of the cost."""
+        found = self.starts[0][members]
+        if self.design.is_approximate:
+            found = replace(self, design=self.design.with_fewer_neighbours(4))._approached(found, members)
+        return [self._approached(found, members)]
+
+    def _approached(self, points: Floats, members: Integers) -> Floats:
+        objectives, obstacles = (
+            (renumbered(self.search_objective, each) for each in members[:, None]),
+            self.geometry.obstacles,
         )
-        return [np.concatenate(list(near))]
+        pairs = zip(objectives, points[:, None], strict=True)
+        return np.concatenate([starts.approached(self.design, rough, start, obstacles) for rough, start in pairs])
 
     @np.errstate(all="ignore")
     def loglik_error(self, theta: Floats) -> float:
