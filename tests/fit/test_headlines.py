@@ -17,7 +17,7 @@ def page_of(y, keys):
 def test_a_censored_gompertz_headlines_its_hazard_ratio_once():
     times = np.log1p(6 * np.random.default_rng(5).exponential(size=60) * np.exp(1.5 * TREATED)) / 0.3
     page = page_of(np.minimum(times, 11), "censored: y == 11, models: {m: {family: gompertz, rate: ~ g}}")
-    assert page.finding.startswith("The hazard of the event timed by y is lower for g “b” than for “a” (hazard ratio")
+    assert page.finding.startswith("The hazard of the event is lower for g “b” than for “a” (hazard ratio")
     assert "hazard ratio" not in " ".join(page.details)
 
 

@@ -233,6 +233,8 @@ class ModelReport(Names[Settings_co]):
             name = "proportion" if not self.data.is_binary else "condition" if is_condition else "probability"
         elif name == "mean" and settings.exposure:
             name = "rate"
+        elif name == "hazard" and settings.response in settings.labels:
+            name = "hazard_labelled"
         elif name in ("mean", "median") and settings.response in settings.labels:
             # A label is a noun phrase, and a column's name is not.
             name += "_count" if self.words.is_plural(self.response) and self.data.is_discrete else "_labelled"
