@@ -170,3 +170,21 @@ def test_levels_on_one_line_do_not_differ_for_lying_along_different_parts_of_it(
     found = fit(table, "~ s(x, by=arm)")
     assert found.terms()["p_value"].item() > 0.5
     assert found.predict({"x": [2, 8], "arm": ["a", "b"]})["estimate"].tolist() == pytest.approx([2, 8], abs=0.2)
+
+
+def test_a_surface_is_compared_only_where_there_are_rows():
+    """The rows lie along a diagonal, so that the corners, where the surface is most extreme, are empty."""
+    table = CURVES.assign(z=X + np.random.default_rng(4).uniform(-1.5, 1.5, 240))
+    report = report_of(table.assign(y=table["x"] * table["z"] / 5 + table["noise"]), "~ s(x, z)")
+    claims = report.result.table(schema.Headlines).query("topic == 'claim'")
+    assert set(claims["covariate"]) == {"x", "z"}
+    for row in claims.itertuples():
+        (held,) = numbers(row.cell)
+        assert max(abs(float(each) - held) for each in (row.level, row.baseline)) < 2.2
+
+
+def test_a_lone_series_says_why_its_mean_is_uncertain():
+    path = signal.lfilter([1], [1, -0.7], CURVES["noise"][:60])
+    page = said(report_of(pd.DataFrame({"time": np.arange(60.0), "y": path}), "~ ar1(time)"))
+    assert "in the long run" in page.finding
+    assert any("not the average over the times observed" in each for each in page.details)

@@ -86,16 +86,17 @@ class Bootstrap:
         fitted = np.tile(self.theta, (draws.members, 1))
         # From a boundary there is no slope to follow back, so those refits start as the fit itself did.
         first, others = (fitted, [usual]) if self.is_peak else (usual, [fitted, *further])
-        if draws.geometry.edges:
+        pivots, is_rough = draws.coefficients.pivots, draws.search_objective is not draws.objective
+        if draws.geometry.edges or (is_rough and pivots is None):
             optimum = climb_roughly(draws.search_objective, first, draws.geometry.obstacles, _REFIT_TOLERANCE)
-        elif (pivots := draws.coefficients.pivots) is None:
+        elif pivots is None:
             optimum = search(draws, draws.objective, members, [first], _REFIT_TOLERANCE).optimum
         else:
             obstacles, others, log_sds = draws.geometry.obstacles, [usual], list(draws.geometry.log_sds)
             if not np.delete(self.outward, np.flatnonzero(pivots >= 0)).any():
                 first = fitted.copy()
                 first[:, log_sds] = np.maximum(first, usual - _SMALL_SD)[:, log_sds]
-            rough = None if draws.search_objective is draws.objective else draws.search_objective
+            rough = draws.search_objective if is_rough else None
             optimum = climb_unfolded(pivots, draws.objective, first, obstacles, _REFIT_TOLERANCE, rough=rough)
         is_nonlinear = draws.geometry.is_nonlinear
         if len(
