@@ -52,7 +52,8 @@ def exact(table):
     return special.logsumexp(logliks), [optimize.brentq(excess, -9, 9, (each,)) for each in (0.5, 0.025, 0.975)]
 
 
-def test_a_smooth_beside_series_has_the_exact_posterior():
+def test_a_smooth_beside_series_has_the_exact_posterior(monkeypatch):
+    monkeypatch.setattr("verosim.inference.posterior.sampling.LEAST_ESS", 1600)
     table, model = rows(40), {"family": "normal", "mean": FORMULA, "sd": NOISE}
     settings = PosteriorSettings(
         kind="posterior", data="d", response="y", models={"m": model}, priors={"own": PRIORS}, predict=[POINT]

@@ -14,7 +14,7 @@ from verosim.answers.estimands import Estimands, Functions, Label
 from verosim.answers.multiplicity import Tukey
 from verosim.answers.reference_grid import ReferenceGrid, repeated
 from verosim.answers.scales import Contrast, OnFormula, Scale, scales_of
-from verosim.arrays import Flags, Floats
+from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.fits import Fits
 from verosim.inference.robust.widening import Widening
 from verosim.models.description import LatentPart
@@ -39,8 +39,7 @@ class Summary(NamedTuple):
 
 
 def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, model: Model) -> Summary:
-    """Of a batch of one. A surface is cut where it varies most along this number, as its average may well be flat,
-    and compared only where there are rows."""
+    """Of a batch of one. A surface's average may well be flat, so it is cut in sections, as far as each has rows."""
     x, cells = places_along(model.points().frame[number].to_numpy(), model.smooth_degrees(number)), grid.cells([])
     surfaces = [each.term.columns for each in model.description.smooths if number in each.term.columns]
     is_covered = np.ones((len(cells), len(x)), bool)
@@ -55,27 +54,37 @@ def summary(scale: Scale, grid: ReferenceGrid, engine: Engine, number: str, mode
     heights = np.zeros((len(cells), len(x)))
     if len(wanted := scale.estimands(rises)) == heights[:, 1:].size:
         heights[:, 1:] = np.nan_to_num(engine.screen(wanted)[0]).reshape(len(cells), -1)
-    section = np.argmax([np.ptp(each[own]) for each, own in zip(heights, is_covered, strict=True)])
-    x, curve, last = x[is_covered[section]], heights[section, is_covered[section]], is_covered[section].sum() - 1
-    # A peak comes before a dip. Where both lie at the ends, any two points serve that go the same way as those.
-    turns = [place for place in (curve.argmax(), curve.argmin()) if 0 < place < last]
-    # A curve's very ends are its least certain points.
-    stops = np.unique([0, last // 10, last - last // 10, *(np.flatnonzero(np.diff(np.sign(np.diff(curve)))) + 1), last])
-    if turns:
-        pairs = [(turns[0], other) for other in stops if other != turns[0]]
-    else:
-        pairs = [(b, a) for a, b in combinations(stops, 2) if (curve[b] - curve[a]) * curve[last] >= 0]
+    degrees, candidates = model.smooth_degrees(number), []
+    for section, places in enumerate(map(np.flatnonzero, is_covered)):
+        pairs, is_turn = _pairs(heights[section, places], is_line=degrees <= 1)
+        candidates += [(section, is_turn, *places[list(pair)]) for pair in pairs]
+    sections, are_turns, ones, others = np.transpose(candidates)
 
-    def compared(places: list[tuple[int, int]]) -> Contrast:
-        return effects.between(grid, number, repeated(cells.iloc[[section]], len(places)), *x[np.array(places).T])
+    def compared(rows: Integers) -> Contrast:
+        return effects.between(grid, number, cells.iloc[sections[rows]], x[ones[rows]], x[others[rows]])
 
-    pairs = pairs if turns or model.smooth_degrees(number) > 1 else [(last, 0)]
-    multiplicity = Tukey(int(np.ceil(model.smooth_degrees(number))) + 1)
-    if len(wanted := scale.estimands(compared(pairs))) == len(pairs):
+    multiplicity, chosen = Tukey(int(np.ceil(degrees)) + 1), np.arange(len(candidates))
+    if len(wanted := scale.estimands(compared(chosen))) == len(chosen) > 1:
         estimate, error = engine.screen(wanted)
         assured = np.abs(estimate) - special.ndtri((1 + multiplicity.single_level(engine.level, np.inf)) / 2) * error
-        pairs = [pairs[np.nan_to_num(assured, nan=-np.inf).argmax()]] if (assured > 0).any() else pairs
-    return Summary(compared(pairs), multiplicity, bool(turns))
+        # Where few rows decide a comparison, widening can leave nothing of it.
+        (found,) = engine.answer([replace(wanted, multiplicity=multiplicity, priority="aside")])
+        null = wanted.natural(np.zeros(len(wanted)))
+        best = np.lexsort((np.nan_to_num(assured, nan=-np.inf), (found["lower"] > null) | (found["upper"] < null)))[-1]
+        chosen = np.flatnonzero(chosen == best if assured[best] > 0 else sections == sections[best])
+    return Summary(compared(chosen), multiplicity, bool(are_turns[chosen[0]]))
+
+
+def _pairs(curve: Floats, is_line: bool) -> tuple[list[tuple[int, int]], bool]:
+    """The places that may be compared, and whether the first of each is a peak or a dip."""
+    last = len(curve) - 1
+    # A curve's very ends are its least certain points.
+    stops = np.unique([0, last // 10, last - last // 10, *(np.flatnonzero(np.diff(np.sign(np.diff(curve)))) + 1), last])
+    # A peak comes before a dip. Where both lie at the ends, any two points serve that go the same way as those.
+    if turns := [int(place) for place in (curve.argmax(), curve.argmin()) if 0 < place < last]:
+        return [(turns[0], other) for other in stops if other != turns[0]], True
+    pairs = combinations([0, last] if is_line else stops, 2)
+    return [(b, a) for a, b in pairs if (curve[b] - curve[a]) * (curve[last] - curve[0]) >= 0], False
 
 
 def _covered(x: Floats, along: Floats, distances: Floats) -> Flags:

@@ -121,6 +121,7 @@ class LatentCoefficients(Coefficients):
             for at, conditional in by_point(self.given, theta[:, : normals.start], members[which]):
                 own = of_wiggles[which[at]]
                 slopes = own @ conditional.slopes[self.design.sparse.size :]
+                slopes[:, normals] += weights[which[at], : normals.start] @ conditional.shifts
                 found.value[at] += own @ conditional.wiggles + np.vecdot(slopes[:, normals], theta[at, normals])
                 found.gradient[at, : normals.stop] += slopes
             return found

@@ -42,7 +42,7 @@ class Conditional:
     saturation: Floats
     """The slopes of the coordinates as the likelihood sees them."""
     roughness: Floats
-    """A root of what it adds to the wiggles' covariance that their smoothness is not known."""
+    """A root of the covariance that an unknown smoothness adds: by the searched coordinates, then by the wiggles."""
 
     @property
     def design(self) -> LatentDesign:
@@ -65,11 +65,22 @@ class Conditional:
         return self.mode.precision.solve(differences.slopes(trial.gradient, moved, places).T * self.saturation[places])
 
     @cached_property
+    def _roughening(self) -> tuple[Floats, Floats]:
+        """In the wiggles' own standard normals: a root of what roughness adds, and one of their whole covariance."""
+        added = self.mode.precision.root.T @ self.roughness[self.design.searched :]
+        return added, square_root(np.hstack([np.eye(len(added)), added]))
+
+    @cached_property
+    def shifts(self) -> Floats:
+        """Of the searched coordinates, by each wiggle's standard normal: a rougher curve has another line too."""
+        added, whole = self._roughening
+        return np.asarray(self.roughness[: self.design.searched] @ np.linalg.solve(whole, added).T)
+
+    @cached_property
     def slopes(self) -> Floats:
         """Of the effects: by the searched coordinates, then by a standard normal for each wiggle."""
         precision = self.mode.precision
-        roots = np.hstack([np.eye(len(self.wiggles)), precision.root.T @ self.roughness])
-        spread = precision.border_spread @ square_root(roots)
+        spread = precision.border_spread @ self._roughening[1]
         return np.hstack([self._responses, np.vstack([-precision.regression @ spread, spread])])
 
     def draw(self, rng: np.random.Generator) -> Floats:
@@ -112,7 +123,7 @@ class Conditional:
             if term not in terms:
                 parts.append(sparse.csr_array((len(frame), len(term))))
             elif term.is_located_by(frame):
-                weights, own = term.kriging(theta[at.coordinates], frame)
+                ((weights, own),) = term.krigings(theta[None, at.coordinates], frame)
                 parts.append(weights)
                 variances += own
             else:

@@ -1,6 +1,7 @@
 """Latent effects with a sparse design: those of clusters, of a series and of a field."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -76,8 +77,8 @@ class Effects(ABC):
         """Whether the frame says where its rows lie among the effects."""
 
     @abstractmethod
-    def kriging(self, own: Floats, frame: pd.DataFrame) -> Kriging:
-        """What it adds to each of those rows, given all the effects."""
+    def krigings(self, points: Floats, frame: pd.DataFrame) -> Iterator[Kriging]:
+        """What it adds to each of those rows, given all the effects: for each row of coordinates."""
 
     def unsampled_variance(self, own: Floats) -> float:
         """Of the mean of new rows, about that of the sample's effects with their `shares`."""
@@ -152,12 +153,13 @@ class Clusters(Effects):
     def is_located_by(self, frame: pd.DataFrame) -> bool:
         return set(self.term.factor.columns) <= set(frame)
 
-    def kriging(self, own: Floats, frame: pd.DataFrame) -> Kriging:
+    def krigings(self, points: Floats, frame: pd.DataFrame) -> Iterator[Kriging]:
         clusters = _clusters_in(frame, self.term.factor)
         is_known, effects, loadings = clusters >= 0, self._effects_of(np.maximum(clusters, 0)), self.loadings(frame)
         places = np.broadcast_to(np.arange(len(frame)), effects.shape).ravel(), effects.ravel()
         weights = sparse.csr_array(((loadings * is_known).ravel(), places), (len(frame), len(self)))
-        return Kriging(weights, (loadings * (self.covariances(own[None])[0] @ loadings)).sum(axis=0) * ~is_known)
+        for covariance in self.covariances(points):
+            yield Kriging(weights, (loadings * (covariance @ loadings)).sum(axis=0) * ~is_known)
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,10 +222,12 @@ class Process(Effects):
     def is_located_by(self, frame: pd.DataFrame) -> bool:
         return {*self.term.columns, *self.term.within} <= set(frame)
 
-    def kriging(self, own: Floats, frame: pd.DataFrame) -> Kriging:
+    def krigings(self, points: Floats, frame: pd.DataFrame) -> Iterator[Kriging]:
         series = _clusters_in(frame, self.series) if self.series else np.zeros(len(frame), np.intp)
-        weights, variances = self.correlation.kriging(own[1], points_of(self.term, frame, series))
-        return Kriging(weights, variances * np.exp(2 * own[0]))
+        places = points_of(self.term, frame, series)
+        for log_sd, log_range in points:
+            weights, variances = self.correlation.kriging(log_range, places)
+            yield Kriging(weights, variances * np.exp(2 * log_sd))
 
     def unsampled_variance(self, own: Floats) -> float:
         """Each place stands for the ground around it, and differs from that about as from its nearest neighbour.

@@ -9,7 +9,7 @@ Software 70, 2016). The Hessian is a difference of gradients. Where the design `
 
 from collections import deque
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,6 +31,8 @@ _FIRST_VARIANCE = 0.1
 _FAINT_CURVATURE = 0.01
 _FEW_COORDINATES = 6
 """For so few, the steps that an exact Hessian saves pay for it."""
+_AMPLE = 500
+"""Information on every coordinate, for each effect. Beside it the determinant's own curvature is negligible."""
 
 
 class _Solved(NamedTuple):
@@ -54,6 +56,8 @@ class Laplace:
     """For a normal mean: whether the determinant is REML's. Its coordinates stay, and peak at REML's estimates."""
     is_rough: bool = False
     """Whether the Hessian by the first predictor's coordinates may take the rows' curvatures as given."""
+    wiggles: Floats | None = None
+    """From which a member's first search starts."""
     _recent: dict[int, deque[_Solved]] = field(default_factory=dict)
     _last: list[tuple[tuple[int, float, bytes], Mode]] = field(default_factory=list)
 
@@ -98,9 +102,11 @@ class Laplace:
         cold = _Solved(theta, np.zeros(self.integrand.size), unknown)
         most = min(_REMEMBERED_MODES, 1 + _REMEMBERED_EFFECTS // self.integrand.size)
         recent = self._recent.setdefault(member, deque(maxlen=most))
-        near = (
-            recent[np.abs(np.array([each.theta for each in recent]) - theta).sum(axis=1).argmin()] if recent else cold
-        )
+        near = cold
+        if recent:
+            near = recent[np.abs(np.array([each.theta for each in recent]) - theta).sum(axis=1).argmin()]
+        elif self.wiggles is not None:
+            near = cold._replace(effects=np.pad(self.wiggles, (self.integrand.first_wiggle, 0)))
         try:
             mode = _found(Joint(self.integrand, theta, member, barrier, near.variances), near.effects, *nearby)
         except np.linalg.LinAlgError:
@@ -207,7 +213,12 @@ class Laplace:
     def _hessian(self, mode: Mode, gradient: Floats) -> Floats:
         joint, lead = mode.joint, self.integrand.linear[0].places
         is_rough = self.is_rough and len(lead) > _FEW_COORDINATES
-        has_closed_form = (self.design.is_exact or is_rough) and not self.is_held[lead].any()
+        least, information = _AMPLE * self.integrand.size, cache(partial(self.information, mode))
+        has_closed_form = not self.is_held[lead].any() and (
+            self.design.is_exact
+            or is_rough
+            or (self.integrand.terms.width > least and (np.linalg.eigvalsh(information()) > least).all())
+        )
         places = np.setdiff1d(np.flatnonzero(~self.is_held), lead if has_closed_form else [])
         hessian = np.zeros((len(gradient),) * 2)
         if len(places):
@@ -220,7 +231,7 @@ class Laplace:
             if _has_ridge(hessian[np.ix_(places, places)]):
                 hessian = differences.hessian_from(gradient[None], np.array([*moved, *beside]), places)[0]
         if has_closed_form:
-            hessian[np.ix_(lead, lead)] = -self.information(mode)
+            hessian[np.ix_(lead, lead)] = -information()
         # There the likelihood is linear in the variance, and differences would show only rounding. With no cross
         # terms, a search does not wander along the ridge on which a shorter range makes up for a larger sd.
         faint = np.flatnonzero(self.design.is_vanishing(joint.theta))

@@ -180,7 +180,9 @@ class Latent(Regression):
     def _laplace(self) -> Laplace:
         integrand = self._over_sample if self.rows is self.design.fixed.rows else Integrand(self.design, self.rows)
         is_held = np.arange(self.design.searched + len(self._smoothness)) >= self.design.searched
-        return Laplace(integrand, is_held, self.is_restricted)
+        return Laplace(
+            integrand, is_held, self.is_restricted, wiggles=self.smoothing.wiggles if self.smoothing else None
+        )
 
     @property
     def _smoothness(self) -> Floats:
@@ -328,7 +330,8 @@ class Latent(Regression):
             self._last_conditional.clear()
             (point,) = self.with_smoothness(theta[None])
             mode, saturation = self._laplace.mode(point, member), self.design.saturated(point)[1]
-            roughness = self.smoothing.roughness if self.smoothing else np.zeros((self.design.wiggle_count, 0))
+            known = np.zeros((self.design.searched + self.design.wiggle_count, 0))
+            roughness = self.smoothing.roughness if self.smoothing else known
             self._last_conditional[key] = Conditional(mode, saturation, roughness)
         return self._last_conditional[key]
 

@@ -31,7 +31,8 @@ def latent_scores(conditional: Conditional) -> Scores | None:
     # By effect: how it moves with each coordinate, and last with an intercept.
     bends = {each: mode.trial.rows.second.get((0, each), 0 * mode.trial.rows.value) for each in design.predictors}
     moves = np.column_stack([conditional.slopes[:, places], mode.precision.solve(integrand.to_effects(bends))])
-    rows = np.column_stack([matrix, np.zeros((len(matrix), len(places) - len(own))), np.ones(len(matrix))])
+    shifts = conditional.shifts[own][:, places[len(own) :] - design.searched]
+    rows = np.column_stack([matrix, matrix @ shifts, np.ones(len(matrix))])
     rows = integrand.shifted([rows] * len(mode.trial.linear), moves)[0] * np.reshape(etas[0].first[0], (-1, 1))
 
     lead = scores.predictors[0]

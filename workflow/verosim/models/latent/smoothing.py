@@ -92,15 +92,20 @@ class Smoothing:
         shares = np.maximum(1 - variances * self._mode.joint.prior.border, 0)
         return {smooth: float(shares[at.effects].sum()) for smooth, at in self.design.wiggles.items()}
 
+    @property
+    def wiggles(self) -> Floats:
+        return self._mode.trial.effects[self.design.sparse.size :][: self.design.wiggle_count]
+
     @cached_property
     def roughness(self) -> Floats:
         """See `Conditional`. The linear coefficients are free here: held, they would keep a curve from bending."""
-        mode, spread, roots = self._mode, self._mode.precision.border_spread, []
-        wiggles = mode.trial.effects[self.design.sparse.size :]
-        for smooth, (at, own) in self.design.wiggles.items():
-            for penalties in np.exp(mode.joint.theta[own, None]) * smooth.penalties:
-                roots.append(further_spread(spread[at], wiggles[at], penalties, mode.joint.prior.border[at]))
-        return np.asarray(spread[: self.design.wiggle_count] @ np.hstack(roots))
+        design, joint, spread, roots = self.design, self._mode.joint, self._mode.precision.border_spread, []
+        for smooth, (at, own) in design.wiggles.items():
+            for penalties in np.exp(joint.theta[own, None]) * smooth.penalties:
+                roots.append(further_spread(spread[at], self.wiggles[at], penalties, joint.prior.border[at]))
+        found = np.zeros((design.searched + design.wiggle_count, sum(each.shape[1] for each in roots)))
+        found[np.r_[design.searched : len(found), joint.integrand.integrated]] = spread @ np.hstack(roots)
+        return found
 
     def degrees(self, smooth: Smooth) -> float:
         """Its effective degrees of freedom, without its constant."""

@@ -39,7 +39,7 @@ class Variable(NamedTuple):
 def kriged(design: LatentDesign, term: Effects, theta: Floats, effects: Floats, frame: pd.DataFrame) -> Floats:
     """The mean and the variance of what a term adds to each row, at each point and given that point's effects."""
     at = design.terms[term]
-    krigings = (term.kriging(own, frame) for own in design.saturated(theta)[0][:, at.coordinates])
+    krigings = term.krigings(design.saturated(theta)[0][:, at.coordinates], frame)
     found = [(each.weights @ own[at.effects], each.variances) for each, own in zip(krigings, effects, strict=True)]
     return np.stack(found, axis=1)
 
@@ -146,7 +146,9 @@ class Predictors:
     ) -> None:
         for predictor, (matrix, places) in self.wiggly.items():
             columns, slopes = matrix[source], conditional.slopes[self.design.sparse.size + places]
-            self._add_linearised(linear[predictor], at, theta, columns @ conditional.wiggles[places], columns @ slopes)
+            slopes, (straight, coordinates) = columns @ slopes, self.linear[predictor]
+            slopes[:, :, self.design.searched :] += straight[source] @ conditional.shifts[coordinates]
+            self._add_linearised(linear[predictor], at, theta, columns @ conditional.wiggles[places], slopes)
 
     def _located(self, conditional: Conditional) -> dict[int, Located]:
         if not self._last or self._last[0] is not conditional:
