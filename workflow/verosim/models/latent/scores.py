@@ -8,7 +8,7 @@ none, so that share of a variance always stays the model's.
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from verosim.arrays import Floats, Integers
 from verosim.models.independent.scores import scores_of
@@ -32,8 +32,10 @@ def latent_scores(conditional: Conditional) -> Scores | None:
     bends = {each: mode.trial.rows.second.get((0, each), 0 * mode.trial.rows.value) for each in design.predictors}
     moves = np.column_stack([conditional.slopes[:, places], mode.precision.solve(integrand.to_effects(bends))])
     shifts = conditional.shifts[own][:, places[len(own) :] - design.searched]
-    rows = np.column_stack([matrix, matrix @ shifts, np.ones(len(matrix))])
-    rows = integrand.shifted([rows] * len(mode.trial.linear), moves)[0] * np.reshape(etas[0].first[0], (-1, 1))
+    weights = linalg.block_diag(np.hstack([np.eye(len(own)), shifts]), 1)
+    rows = np.column_stack([matrix, np.ones(len(matrix))]) @ weights
+    rows = integrand.shifted([rows] * len(mode.trial.linear), moves)[0]
+    rows *= np.reshape(etas[0].first[0], (-1, 1))
 
     lead = scores.predictors[0]
     absorbed = (
