@@ -88,7 +88,7 @@ def standardised(
     for term in design.terms:
         count = len(term.names)
         places = range(first, first := first + count * (count + 1) // 2)
-        searched = fixed.basis.units[0, structure.slices[term.predictor].start]
+        searched = np.append(fixed.basis.units[0], 1)[structure.slices[term.predictor].start]
         if count > 1 and set(places).isdisjoint(kept):
             term = replace(term, scaling=searched * np.eye(count))
             changed += places
