@@ -91,3 +91,11 @@ def test_margins_of_one_factor_are_the_observed_shares_and_pairs_their_differenc
     )
     np.testing.assert_allclose(found.margins.pivot(index="category", columns="level", values="estimate"), shares, 1e-5)
     np.testing.assert_allclose(found.pairs.set_index("category")["estimate"], shares["m"] - shares["f"], atol=1e-6)
+
+
+@pytest.mark.parametrize("odds", ["~ poly(x, 2)", "~ s(x)"])
+def test_a_hump_in_a_share_is_found(odds):
+    x = choices(np.random.default_rng(1))["x"]
+    table = choices(np.random.default_rng(1), slope=0, shifts=np.outer(1.5 - 1.5 * x**2, [0, 1, 0]))
+    found = compared(table, odds, checks=False).findings.iloc[0]
+    assert found[["subject", "at", "clear"]].tolist() == ["x", "category = heath", "true"]

@@ -83,7 +83,11 @@ class Claims:
         survey = self.survey
         for scale in self._scales(covariate)[:1]:
             if scale.outcomes > 1:
-                yield from self._clearest(scale, survey.changes(covariate, scale, survey.everyone))
+                contrast = survey.changes(covariate, scale, survey.everyone)
+                # A hump is as high at one quartile as at the other.
+                if covariate in survey.grid.numbers and effects.bends(scale, survey.grid, covariate) > 1:
+                    contrast = interactions.between_all_quartiles(survey, covariate)
+                yield from self._clearest(scale, contrast)
                 return
             if found := self._of_own_curves(covariate):
                 yield from found

@@ -47,6 +47,8 @@ def bends(scale: Scale, grid: ReferenceGrid, covariate: str) -> int:
 
     On any other scale it is 1.
     """
+    if isinstance(scale, OnShares):
+        scale = OnFormula(scale.model, grid, "link", "parameter", definition=scale.model.description.lead)
     if isinstance(scale, OnFormula | OnMean) and (degrees := scale.model.smooth_degrees(covariate)):
         return int(np.ceil(degrees))
     if not isinstance(scale, OnFormula):

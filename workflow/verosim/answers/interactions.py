@@ -28,7 +28,7 @@ def candidates(survey: Survey, scale: Scale, covariates: list[str]) -> tuple[Con
     for name in covariates:
         # Two such curves can agree at both quartiles, and yet differ as a hump does from a dip.
         if ways[name] > 1 and name not in grid.factors and name not in survey.chosen:
-            contrasts.append(_between_all_quartiles(survey, name))
+            contrasts.append(between_all_quartiles(survey, name))
         elif name in grid.numbers and name != covariates[0]:
             contrasts.append(_of_moderator(survey, name))
         elif contrast := survey.changes(name, scale, survey.everyone):
@@ -49,7 +49,7 @@ def effects_compared(scale: Scale, chosen: Estimands) -> Iterator[Estimands]:
     return iter(sides if all(len(each) == len(chosen) for each in sides) else ())
 
 
-def _between_all_quartiles(survey: Survey, number: str) -> Contrast:
+def between_all_quartiles(survey: Survey, number: str) -> Contrast:
     """Between every two of its ends and quartiles."""
     spreads = survey.grid.spreads[number][:, survey.members]
     later, earlier = pair_places(np.zeros(len(spreads), np.intp))
