@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import verosim
 from fit.pages import analyse, drawn, said, texts
-from latent.correlated import fit, rows
+from latent.correlated import fit, model_for, rows
 from scipy import signal, special
 from verosim.answers.multiplicity import Tube
 from verosim.kinds.fit.figures import charts
@@ -188,3 +188,13 @@ def test_a_lone_series_says_why_its_mean_is_uncertain():
     page = said(report_of(pd.DataFrame({"time": np.arange(60.0), "y": path}), "~ ar1(time)"))
     assert "in the long run" in page.finding
     assert any("not the average over the times observed" in each for each in page.details)
+
+
+def test_with_ample_rows_the_closed_hessian_is_that_of_differences():
+    rng = np.random.default_rng(5)
+    x = rng.uniform(0, 6, 12_000)
+    model = model_for(pd.DataFrame({"x": x, "y": rng.poisson(np.exp(1 + x / 6 + np.sin(x) / 5))}), "~ s(x)", "poisson")
+    theta, steps = model.starts[0], 1e-4 * np.eye(2, model.design.width)
+    up, down = (model.objective(theta + each, np.zeros(2, int), order=1).gradient for each in (steps, -steps))
+    found = model.objective(theta, np.zeros(1, int)).hessian[0, :2, :2]
+    assert found == pytest.approx((up - down)[:, :2] / 2e-4, rel=2e-4)

@@ -11,6 +11,8 @@ from scipy import optimize, special, stats
 from verosim.api.analysis import sample_of
 from verosim.kinds.interface import Context
 from verosim.kinds.registry import kind_of
+from verosim.models.build import for_sampling
+from verosim.models.quantities import Mean, Points
 from verosim.study.posterior import PosteriorSettings
 from verosim.wording.report import Report
 from verosim.wording.words import Words
@@ -78,3 +80,13 @@ def test_too_large_a_posterior_is_refused_at_once(term, count, message):
     table = pd.DataFrame(np.random.default_rng(1).normal(size=(count, 3)), columns=["x", "z", "y"])
     with pytest.raises(verosim.InputError, match=message):
         verosim.posterior(table, response="y", models={"m": {"family": "normal", "mean": f"~ {term}"}})
+
+
+def test_the_mean_of_an_area_is_as_uncertain_in_a_draw_as_in_a_fit():
+    """At one point, the draws of the effects must spread the mean as far as the fit's standard normals do."""
+    model = model_for(rows(40), "~ field(east, north)", sd=0.05)
+    theta, count = model.starts[0], 600
+    target = model.target(Mean(), Points(model.points().frame.head(1)), np.zeros(1, int))
+    error = target(theta, np.zeros(1, int), order=1).gradient[0, -1]
+    draws = for_sampling(model).with_effects(np.tile(theta[:, :-1], (count, 1)), np.random.default_rng(1))
+    assert target(draws, np.zeros(count, int), order=0).value.std() == pytest.approx(error, rel=0.1)

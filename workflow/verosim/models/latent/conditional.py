@@ -129,7 +129,7 @@ class Conditional:
             else:
                 assert term.shares is not None
                 parts.append(sparse.csr_array(np.outer(np.ones(len(frame)), term.shares)))
-                variances += term.unsampled_variance(theta[at.coordinates])
+                variances += term.unsampled_variances(theta[None, at.coordinates])
         return sparse.hstack(parts, format="csr"), variances
 
 

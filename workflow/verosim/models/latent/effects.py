@@ -80,9 +80,9 @@ class Effects(ABC):
     def krigings(self, points: Floats, frame: pd.DataFrame) -> Iterator[Kriging]:
         """What it adds to each of those rows, given all the effects: for each row of coordinates."""
 
-    def unsampled_variance(self, own: Floats) -> float:
-        """Of the mean of new rows, about that of the sample's effects with their `shares`."""
-        return 0.0
+    def unsampled_variances(self, points: Floats) -> Floats:
+        """Of the mean of new rows, about that of the sample's effects with their `shares`: for each point."""
+        return np.zeros(len(points))
 
 
 @dataclass(frozen=True, eq=False)
@@ -229,14 +229,14 @@ class Process(Effects):
             weights, variances = self.correlation.kriging(log_range, places)
             yield Kriging(weights, variances * np.exp(2 * log_sd))
 
-    def unsampled_variance(self, own: Floats) -> float:
+    def unsampled_variances(self, points: Floats) -> Floats:
         """Each place stands for the ground around it, and differs from that about as from its nearest neighbour.
 
         So the mean of an area is never known exactly, and a field without correlation counts as the rows' own noise.
         """
         assert self.shares is not None
-        unlike = 1 - matern(self.correlation.gaps / np.exp(own[1]), self.correlation.smoothness)
-        return float(np.exp(2 * own[0]) * (self.shares**2 @ unlike))
+        unlike = 1 - matern(self.correlation.gaps / np.exp(points[:, 1:]), self.correlation.smoothness)
+        return np.asarray(np.exp(2 * points[:, 0]) * (unlike @ self.shares**2))
 
 
 def axes_of(term: LatentTerm, frame: pd.DataFrame) -> list[Floats]:

@@ -99,6 +99,9 @@ class Predictors:
             at = np.arange(len(theta))[:, None], source
             linear[term.predictor] += means[at]
             variances[term.predictor] += own[at]
+        for term in (each for each in self.averaged if each.shares is not None):
+            unsampled = term.unsampled_variances(theta[:, design.terms[term].coordinates])
+            variances[term.predictor] += np.broadcast_to(unsampled[:, None], source.shape)
         for predictor in () if is_of_rows else list(variances):
             linear[predictor] += np.sqrt(variances.pop(predictor)) * theta[:, design.error_place(predictor), None]
         for term, loadings in self.averaged.items():
