@@ -1,6 +1,6 @@
 """Call the `verosim` command in the tests' own process, where its libraries and its workers are already loaded.
 
-A new process spends five seconds on imports, and then a tenth of that on a small study.
+A new process spends most of a small build on its imports.
 """
 
 import gc
