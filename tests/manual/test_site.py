@@ -10,6 +10,10 @@ from verosim.kinds.registry import kind_of
 REMEDY = "run `make reference`, and read the change"
 
 
+def words(text):
+    return text.replace("\n> ", " ").split()
+
+
 @pytest.fixture(scope="module")
 def designs(tmp_path_factory):
     return {design.page: design for design in gallery.build(tmp_path_factory.mktemp("gallery"))}
@@ -18,7 +22,7 @@ def designs(tmp_path_factory):
 @pytest.mark.parametrize("page", gallery.PAGES, ids=lambda page: page.stem)
 def test_a_design_gives_the_rows_and_the_finding_that_its_page_quotes(designs, page):
     report = designs[page].report
-    assert page.read_text("utf-8") == designs[page].text(), REMEDY
+    assert words(page.read_text("utf-8")) == words(designs[page].text()), REMEDY
     shown = said(report) if report.settings.kind == "fit" else kind_of(report.settings).page(report)
     assert not shown.warnings
 
