@@ -1,6 +1,6 @@
 """Where the package chooses between equivalent routes by the size of a problem, `take` makes the choice for it.
 
-Small data can then test each route, whatever the thresholds are tuned to. No other test file names them.
+Small data can then test each route, whatever the thresholds are tuned to.
 """
 
 from math import inf
@@ -14,6 +14,17 @@ ROUTES = {
         "kinds.fit.results.workload.JOB_WORK": 50_000,
         "kinds.states.analysis.JOB_WORK": 50_000,
         "kinds.states.analysis.MAX_PARTS": 2,
+    },
+    "short jobs of power": {"kinds.power.analysis.JOB_WORK": 10_000},
+    "no pilot": {"models.mixed.model._PILOT_ROWS": 10**9},
+    "a small pilot": {"models.mixed.model._PILOT_ROWS": 300, "models.mixed.model._PILOT_CLUSTERS": 60},
+    "working Hessian": {"models.mixed.marginal._LEAST_WORKING_ROWS": 0},
+    "exact Hessian": {"models.mixed.marginal._LEAST_WORKING_ROWS": inf},
+    "sparse products": {
+        "models.mixed.sparsity._MANY_LINKS": 0,
+        "models.mixed.sparsity._SPARSE_SHARE": 1,
+        "models.mixed.normal._MANY_EFFECTS": 0,
+        "models.mixed.dense.MOST_EFFECTS": 0,
     },
     "refits by twenties": {"inference.bootstrap._BLOCK_REFITS": 20},
     "one run of states": {"models.states.likelihood._RUN_VALUES": 1 << 16},

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import verosim
 from mixed.clustered import design, drawn, fit
+from routes import take
 from scipy import special, stats
 from statsmodels.tools.numdiff import approx_fprime
 from verosim.datasets.select import select
@@ -187,9 +188,9 @@ def test_standard_errors_of_nested_counts_of_any_size(log_mean, integration):
 @pytest.mark.parametrize(("family", "sd"), [("bernoulli", 1), ("bernoulli", 0), ("normal", 0.7)])
 def test_a_start_from_some_of_very_many_clusters_changes_no_result(family, sd, monkeypatch):
     table = drawn(family, clusters=400, size=5, sd=sd, seed=3)
+    take(monkeypatch, "no pilot")
     plain = fit(table, family)
-    monkeypatch.setattr("verosim.models.mixed.model._PILOT_ROWS", 300)
-    monkeypatch.setattr("verosim.models.mixed.model._PILOT_CLUSTERS", 60)
+    take(monkeypatch, "a small pilot")
     piloted = fit(table, family)
     assert sd == 0 or not np.array_equal(piloted.fits.model.starts[0], plain.fits.model.starts[0])
     assert (piloted.status, piloted.loglik) == (plain.status, pytest.approx(plain.loglik, abs=1e-4))
@@ -203,10 +204,11 @@ def test_profiles_by_the_working_hessian_end_where_those_by_the_exact_one_do(fam
     table["y"] = drawn(family, clusters=14, size=16)["y"]
     table["year"] = rng.permutation(len(table)) % 7
     formula = "~ x + (1 | site) + (1 | year)"
+    take(monkeypatch, "working Hessian")
     quick = fit(table, family, formula)
     assert quick.fits.model.search_objective is not quick.fits.model.objective
     found = quick.intervals()[["lower", "upper"]]
-    monkeypatch.setattr("verosim.models.mixed.marginal._LEAST_WORKING_ROWS", np.inf)
+    take(monkeypatch, "exact Hessian")
     np.testing.assert_allclose(found, fit(table, family, formula).intervals()[["lower", "upper"]], atol=2e-3)
 
 
@@ -229,13 +231,7 @@ def test_a_sparse_factor_gives_the_dense_fit(family, monkeypatch):
     table["y"] += (table["item"] % 3) * (1 if family == "normal" else rng.poisson(1, len(table)))
     dense = fit(table, family, "~ x + (1 | site) + (1 | item)")
     limits = dense.intervals()[["lower", "upper"]]
-    for name, value in {
-        "sparsity._MANY_LINKS": 0,
-        "sparsity._SPARSE_SHARE": 1,
-        "normal._MANY_EFFECTS": 0,
-        "dense.MOST_EFFECTS": 0,
-    }.items():
-        monkeypatch.setattr(f"verosim.models.mixed.{name}", value)
+    take(monkeypatch, "sparse products")
     found = fit(table, family, "~ x + (1 | site) + (1 | item)")
     assert found.fits.model.marginal.pieces[0].sparsity.pattern
     assert (found.status, found.loglik) == ("ok", pytest.approx(dense.loglik, abs=1e-7))

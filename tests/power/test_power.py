@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import verosim
+from routes import take
 from scipy import stats
 from verosim.api.analysis import context_of, sample_of
 from verosim.api.arguments import settings_from
 from verosim.api.simulating import _as_written
-from verosim.kinds.power import analysis
 from verosim.kinds.power.analysis import SPLITTER, PowerPlan
 from verosim.kinds.power.search import Search
 from verosim.kinds.splitting import carry_out
@@ -267,7 +267,7 @@ def test_a_design_grows_in_balance_with_new_labels_for_what_lies_in_its_clusters
 
 @pytest.mark.parametrize("keys", [{"sizes": {"rows": [10, 20]}}, {}, {"sizes": {"rows": 30}, "effect": "least"}])
 def test_any_sharing_of_the_work_gives_the_same_tables(keys, monkeypatch):
-    monkeypatch.setattr(analysis, "JOB_WORK", 10_000)
+    take(monkeypatch, "short jobs of power")
     plan = plan_of(ARMS, **NORMAL, **keys, simulations=300, intervals="model")
     given, whole = (plan.settings, plan.sample, plan.context), carry_out(plan).tables["power"]
     assert len(plan.tasks) == 3
