@@ -51,7 +51,8 @@ class Secants:
         near = known[((points - theta) ** 2).sum(axis=1).argmin()] if known else None
         if near and np.abs(near.theta - theta).max() < _SAME_POINT:
             return near.at
-        new = (near and self._updated(near, theta, which)) or _Known(theta, self.objective(theta, which), theta)
+        updated = self._updated(near, theta, which) if near else None
+        new = updated or _Known(theta, self.objective(theta, which), theta)
         if new.at.is_finite[0]:
             kept = slice(-min(_MOST_POINTS, 1 + _MOST_CELLS // (theta.size**2 * (len(self._known) + 1))), None)
             self._known[which[0]] = [*known, new][kept], np.vstack([points, theta])[kept]

@@ -18,8 +18,8 @@ from verosim.numerics.jet import Jet
 from verosim.numerics.quadrature import gauss_hermite
 from verosim.numerics.sparse_cholesky import Factor
 
-_TOLERANCE = 1e-17
-"""Of the decrement, for each effect. The determinant changes in proportion to the mode's error, its square root."""
+_TOLERANCE = 1e-15
+"""Of the decrement. The determinant changes in proportion to the mode's error, its square root."""
 _ROUNDING = 1e-9
 """Below this decrement, for each effect, a step is taken on trust, and one that gains nothing ends the search."""
 _CONTRACTION, _WIDE_CONTRACTION = 1e-3, 0.1
@@ -177,7 +177,8 @@ class Joint:
         (predictor,), sds, nodes, weights = self.integrand.varying, np.sqrt(self.variances), _NODES, _WEIGHTS
         moved = [each + np.outer(nodes, sds) if number == predictor else each for number, each in enumerate(linear)]
         rows = self.integrand.terms(moved, self.member, self.barrier)
-        first, second = ({key: weights @ each for key, each in part.items()} for part in (rows.first, rows.second))
+        first = {predictor: weights @ each for predictor, each in rows.first.items()}
+        second = {pair: weights @ each for pair, each in rows.second.items()}
         # By Stein's identity. This one is twice the slope by the variance, however rough the rule is.
         second[predictor, predictor] = (weights * nodes) @ rows.first[predictor] / sds
         return Jet(weights @ rows.value, first, second)
@@ -210,7 +211,7 @@ class Joint:
             step = precision.solve(trial.gradient)
             if not np.isfinite(decrement := float(step @ trial.gradient)):
                 break
-            is_over = decrement < _TOLERANCE * size or previous / 2 < decrement < _ROUNDING * size
+            is_over = decrement < _TOLERANCE or previous / 2 < decrement < _ROUNDING * size
             if is_over and is_current:
                 if not is_exact:
                     break
