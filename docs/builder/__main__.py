@@ -2,6 +2,8 @@
 
 import shutil
 import sys
+import tempfile
+from pathlib import Path
 
 from builder import DOCS, ROOT, from_r, gallery, python_reference, site
 
@@ -14,9 +16,11 @@ match sys.argv[1:]:
         for design in gallery.build(WORK / "gallery"):
             design.page.write_text(design.text(), "utf-8")
     case ["site"]:
-        rendered = site.build(gallery.build(WORK / "gallery"), WORK / "project")
-        shutil.rmtree(DOCS / site.OUTPUT, ignore_errors=True)
-        print(f"The manual is at {shutil.move(rendered, DOCS / site.OUTPUT)}/index.html")
+        # Not in WORK: Quarto finds no pages under a hidden folder.
+        with tempfile.TemporaryDirectory() as folder:
+            rendered = site.build(gallery.build(WORK / "gallery"), Path(folder) / "project")
+            shutil.rmtree(DOCS / site.OUTPUT, ignore_errors=True)
+            print(f"The manual is at {shutil.move(rendered, DOCS / site.OUTPUT)}/index.html")
     case ["r", rscript]:
         from_r.run_in_r(rscript, WORK / "r")
     case _:

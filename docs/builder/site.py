@@ -23,7 +23,6 @@ GALLERY_ITEM = re.compile(r"^- \[(.+)\]\((.+)\.md\): ", re.MULTILINE)
 
 def build(designs: list[Design], project: Path) -> Path:
     """Gives the site's folder."""
-    shutil.rmtree(project, ignore_errors=True)
     shutil.copytree(DOCS / "builder/quarto", project)
     gallery = project / "docs/gallery"
     gallery.mkdir(parents=True)
@@ -37,6 +36,8 @@ def build(designs: list[Design], project: Path) -> Path:
         staged.parent.mkdir(exist_ok=True)
         staged.write_text(_for_quarto(text, "es" if page.stem.endswith("-es") else "en"), "utf-8")
     quarto.run(["render"], project, "render the manual")
+    if not (project / OUTPUT / "index.html").exists():
+        raise SystemExit(f"Quarto rendered no pages in {project}.")
     if broken := list(broken_links(project / OUTPUT)):
         raise SystemExit("\n".join(["These links lead nowhere:", *broken]))
     return project / OUTPUT
