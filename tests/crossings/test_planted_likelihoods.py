@@ -69,8 +69,6 @@ def drawn(seed, kind="fit"):
     complications = {each for each in plain.complications if each not in ("censored", "exposure", "zeros")}
     complications |= {LIKE[family]} if family in LIKE and rng.random() < 0.6 else set()
     complications |= {"smooth"} if structure in ("line", "adjusted line", "nothing") and rng.random() < 0.6 else set()
-    # A level then lacks a category, and the profiles along its boundary beside three sds take minutes.
-    complications -= {"clusters"} if family == "categorical" and "few rows" in complications else set()
     # Otherwise a survey's headline is the state of its sites.
     complications |= {"focus"} if family in ("occupancy", "nmixture") and plain.subject else set()
     own = {"family": family, "structure": structure, "complications": tuple(sorted(complications)), "kind": kind}

@@ -123,14 +123,16 @@ class Laplace:
 
     @cached_property
     def _wider(self) -> Integrand:
-        return self.integrand.integrating([0])
+        """With the leading coordinates: the first predictor's, or for a rough Hessian those of all its peers."""
+        has_peers = self.is_rough and self.design.fixed.description.is_unordered
+        return self.integrand.integrating([*range(len(self.integrand.linear))] if has_peers else [0])
 
     def _with_lead(self, mode: Mode) -> Precision:
         prior = np.append(mode.joint.prior.border, self._wider.vague)
         return Precision.of(self._wider.effects, mode.precision.factor, mode.trial.rows.second, prior)
 
     def information(self, mode: Mode) -> Floats:
-        """On the first predictor's coordinates, with the rows' curvatures taken as given."""
+        """On the leading coordinates, with the rows' curvatures taken as given."""
         root = self._with_lead(mode).root[self.design.wiggle_count :, self.design.wiggle_count :]
         return np.asarray(root @ root.T - np.diag(self._wider.vague))
 
@@ -211,8 +213,8 @@ class Laplace:
         return np.array([by_sd, np.exp(2 * log_sd) * (excess @ field.correlation.own_slopes(log_range))])
 
     def _hessian(self, mode: Mode, gradient: Floats) -> Floats:
-        joint, lead = mode.joint, self.integrand.linear[0].places
-        is_rough = self.is_rough and len(lead) > _FEW_COORDINATES
+        joint, lead = mode.joint, self._wider.integrated
+        is_rough = self.is_rough and (len(lead) > _FEW_COORDINATES or len(lead) > len(self.integrand.linear[0].places))
         least, information = _AMPLE * self.integrand.size, cache(partial(self.information, mode))
         has_closed_form = not self.is_held[lead].any() and (
             self.design.is_exact
