@@ -48,7 +48,7 @@ class Secants:
 
     def _at(self, theta: Floats, which: Integers) -> Evaluation:
         known, points = self._known.get(which[0], ([], theta[:0]))
-        near = known[((points - theta) ** 2).sum(axis=1).argmin()] if known else None
+        near: _Known | None = known[((points - theta) ** 2).sum(axis=1).argmin()] if known else None
         if near and np.abs(near.theta - theta).max() < _SAME_POINT:
             return near.at
         updated = self._updated(near, theta, which) if near else None
