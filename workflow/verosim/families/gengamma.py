@@ -37,7 +37,7 @@ class GeneralisedGamma(Family):
     parameters = (
         Parameter("mu", moves="distribution", measure="ratio", sign=1),
         Parameter("sigma", "log"),
-        Parameter("q", sign=-1),
+        Parameter("q", sign=-1, may_run_off=True),
     )
     support = POSITIVE
     has_costly_tails = True
@@ -101,7 +101,7 @@ class GeneralisedGamma(Family):
         return starts
 
     def units(self, eta: Eta) -> Sequence[Floats | float]:
-        return [np.exp(eta[1]), 1.0, 1.0]
+        return [np.exp(eta[1]), 1.0, np.hypot(1, eta[2])]
 
 
 def _nonzero(q: Floats) -> Floats:

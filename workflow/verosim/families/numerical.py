@@ -21,12 +21,18 @@ _MOST_RESIZINGS = 4
 _LARGEST_RESIZING = 1e3
 _TOO_SHORT, _TOO_LONG = 1 / 30, 10
 """A step within these multiples of the wanted one is good enough, and saves evaluating again."""
-_FEW_VALUES = 200
+_FEW_VALUES = 1000
 """With fewer, a call costs more than its arithmetic."""
 
 
 def differentiate(
-    function: Callable[[Eta], Floats], eta: Eta, family: Family, size: Floats | float = 1.0, *, stacks: bool = False
+    function: Callable[[Eta], Floats],
+    eta: Eta,
+    family: Family,
+    size: Floats | float = 1.0,
+    *,
+    stacks: bool = False,
+    order: int = 2,
 ) -> Jet:
     """`size` is a noticeable change in the function, as 1 is in a logarithm.
 
@@ -69,9 +75,10 @@ def differentiate(
         doubtful = list(resized)
         sides.update(zip(doubtful, changes([{i: step} for i, step in resized.items()]), strict=True))
 
-    jet = Jet(value)
-    for i, (up, down) in sides.items():
-        jet.first[i], jet.second[i, i] = (up - down) / (2 * steps[i]), (up + down) / steps[i] ** 2
+    jet = Jet(value, {i: (up - down) / (2 * steps[i]) for i, (up, down) in sides.items()})
+    if order < 2:
+        return jet
+    jet.second = {(i, i): (up + down) / steps[i] ** 2 for i, (up, down) in sides.items()}
     pairs = list(combinations(sides, 2))
     for (i, j), diagonal in zip(pairs, changes([{i: steps[i], j: steps[j]} for i, j in pairs]), strict=True):
         jet.second[i, j] = (sum(diagonal) - sum(sides[i]) - sum(sides[j])) / (2 * steps[i] * steps[j])

@@ -48,6 +48,9 @@ class Parameter:
     """Whether raising it alone always raises the response (1) or always lowers it (-1)."""
     has_intercept: bool = True
     """If not, other parameters play that role: a formula loses its intercept, and without one the parameter is 0."""
+    may_run_off: bool = False
+    """Whether, on the identity link, it is often most likely at infinity. As a constant it is then searched as its
+    inverse sinh, along which such a ridge is straight and its gain shrinks exponentially."""
     is_angle: bool = False
     is_cut: bool = False
     """Whether it is one of the family's cut points, each of which must lie above the one before."""

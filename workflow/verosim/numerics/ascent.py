@@ -36,6 +36,10 @@ _PATIENCE = 3
 """Level steps in a row that end a search."""
 _EXTRAPOLATION = 5.0
 """Steps taken as one along an asymptote."""
+_PROMISE = 1.5
+"""A step gains about half of what its slope promises. A promise of fewer times what is lacking is not worth a try."""
+_STEEP_FROM, _STEEP_STEP = 2.0, 0.4
+"""So far out, a longer step that steepens a wall loses sight of it, and finding it again takes dozens."""
 
 
 class Ascent:
@@ -49,14 +53,16 @@ class Ascent:
         noise: float = 0.0,
         value_only: bool = False,
         held: Target | None = None,
+        steepening: tuple[int, ...] = (),
     ) -> None:
         """If `value_only`, a search ends as a PEAK once it has next to nothing to gain, on an asymptote too.
 
-        `held` is the target that the objective penalises, if it does.
+        `held` is the target that the objective penalises, if it does. `steepening` is as in `Obstacles`.
         """
         count, size = start.shape
         self.objective, self.start, self.tolerance = objective, start, tolerance
         self.barrier, self.noise, self.value_only, self.held = barrier, noise, value_only, held
+        self.steepening = steepening
         at = objective(start, np.arange(count), barrier=barrier)
         value = np.where(at.is_finite, at.value, -np.inf)
         ending = np.where(at.is_finite, Ending.STALLED if size else Ending.PEAK, Ending.IMPOSSIBLE)
@@ -89,6 +95,10 @@ class Ascent:
                 active, step, is_cut = (each[~is_over] for each in (active, step, is_cut))
                 if not len(active):
                     break
+            for place in self.steepening:
+                here = optimum.theta[active, place]
+                room = np.maximum(np.abs(here), _STEEP_FROM) + _STEEP_STEP - here * np.sign(step[:, place])
+                step /= np.maximum(np.abs(step[:, place]) / room, 1)[:, None]
             is_gain = self._move(active, step)
             if is_cut.any() or not is_gain.all():
                 radius = self.trust_radius[active]
@@ -202,7 +212,11 @@ class Ascent:
             if not len(fallen):
                 return
             across = Curvature.of(trial.hessian[fallen]).without_flattest()
-            point[fallen] += _step(across, trial.gradient[fallen], self.trust_radius[active[fallen]])[0]
+            step = _step(across, trial.gradient[fallen], self.trust_radius[active[fallen]])[0]
+            is_promising = np.vecdot(step, trial.gradient[fallen]) > _PROMISE * (needed - trial.value)[fallen]
+            if not len(fallen := fallen[is_promising]):
+                return
+            point[fallen] += step[is_promising]
             again = self.objective(point[fallen], active[fallen], barrier=self.barrier)
             for whole, part in zip(trial, again, strict=True):
                 whole[fallen] = part

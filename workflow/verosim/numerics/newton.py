@@ -39,7 +39,9 @@ def climb(
     held: Target | None = None,
 ) -> Optimum:
     """One search from each row of `start`, on the function of that row's number."""
-    first = Ascent(objective, start, tolerance, trust_radius, noise=obstacles.noise, value_only=value_only, held=held)
+    first = Ascent(
+        objective, start, tolerance, trust_radius, 0.0, obstacles.noise, value_only, held, obstacles.steepening
+    )
     optimum = first.run(iterations, _MOST_INFEASIBLE if obstacles.constraints else iterations)
     is_constrained = (first.infeasible_steps > _MOST_INFEASIBLE // 2) & obstacles.constraints
     if not len(stuck := np.flatnonzero((optimum.ending == Ending.STALLED) & (is_constrained | obstacles.corners))):

@@ -53,6 +53,11 @@ class Obstacles(NamedTuple):
     """The gradient jumps in places."""
     noise: float = 0.0
     """How far the value may disagree with its derivatives, where both come from a numerical integral."""
+    steepening: tuple[int, ...] = ()
+    """Coordinates whose growth, either way, turns the fall beside some rows into a wall."""
+
+    def without_barrier(self) -> "Obstacles":
+        return self._replace(constraints=False, corners=False)
 
 
 def renumbered(objective: Objective, numbers: Integers) -> Objective:

@@ -79,7 +79,7 @@ class ProfilePoints:
         """The point at each aim, and whether its search converged."""
         obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
         start = self._visible(active, self.inside[active])
-        best = self._maximise(active, aim, start, Obstacles(noise=obstacles.noise), 40)
+        best = self._maximise(active, aim, start, obstacles.without_barrier(), 40)
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
         is_doubted = ~(best.value > top - (wanted - 2 * self.slack[active] - LEVEL_ROOT) ** 2 / 2) & may_branch
         is_doubted &= self._may_be_trapped(active, best.theta)
@@ -174,7 +174,7 @@ class ProfilePoints:
         tries = np.resize(np.arange(len(active)), len(points))
         goal = self.sides.target(points, self.which[active[tries]], order=1)
         points += goal.gradient * ((aim[tries] - goal.value) / np.vecdot(goal.gradient, goal.gradient))[:, None]
-        obstacles = Obstacles(noise=self.geometry.obstacles.noise)
+        obstacles = self.geometry.obstacles.without_barrier()
         return self._afresh(active[tries], aim[tries], points, obstacles, 15).best_of(len(active))
 
     def _afresh(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
@@ -191,9 +191,7 @@ class ProfilePoints:
             start = start.copy()
             lag = aim - self.sides.target(start, self.which[active], order=0).value
             if len(far := np.flatnonzero(np.abs(lag) > self.stride[active])):
-                soft = self._climb(
-                    active[far], aim[far], start[far], Obstacles(noise=obstacles.noise), 15, is_soft=True
-                )
+                soft = self._climb(active[far], aim[far], start[far], obstacles.without_barrier(), 15, is_soft=True)
                 start[far] = soft.theta
         return self._climb(active, aim, start, obstacles, iterations)
 

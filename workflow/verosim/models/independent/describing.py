@@ -20,8 +20,10 @@ from verosim.numerics.objective import Target
 def description_of(structure: Structure) -> Description:
     family = structure.family
     definitions = [
-        Definition(rule.parameter, rule.form, rule.link.name, rule.definition, rule.value, _crossings(structure, rule))
+        Definition(rule.parameter, rule.form, link, rule.definition, rule.value, _crossings(structure, rule))
         for rule in structure.rules
+        # The scale on which a constant is searched is no part of the model.
+        for link in [rule.parameter.link if rule.form == "constant" else rule.link.name]
     ]
     parts = {
         Name(predictor.parameter, term): own

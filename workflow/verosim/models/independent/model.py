@@ -117,7 +117,7 @@ class Independent(Regression):
         has_several_starts = len(self.starts) > 1 and bool(structure.columns)
         return Geometry(
             self.objective.width,
-            structure.obstacles,
+            structure.obstacles._replace(steepening=structure.running_off),
             structure.is_nonlinear,
             may_have_peaks=self._has_formula_on_spread or has_several_starts or structure.is_nonlinear,
             separable=structure.separable,

@@ -26,7 +26,7 @@ from verosim.models.coefficients import Name, Range
 from verosim.models.description import Form
 from verosim.models.independent.expressions import Curve, Rewriter
 from verosim.numerics.jet import Jet
-from verosim.numerics.links import LINKS, WIDE_SINH, Link
+from verosim.numerics.links import LINKS, SINH, WIDE_SINH, Link
 from verosim.numerics.objective import Obstacles
 from verosim.study.model_settings import Coefficient, ModelSettings, is_formula
 
@@ -129,6 +129,11 @@ class Structure:
         constraints = any(rule.can_leave_range for rule in self.rules)
         return Obstacles(constraints, any(rule.curve and rule.curve.softened for rule in self.rules))
 
+    @property
+    def running_off(self) -> tuple[int, ...]:
+        """The places of the constants that are often most likely at infinity."""
+        return tuple(self.slices[rule.predictor].start for rule in self.rules if rule.link == SINH)
+
     @cached_property
     def is_nonlinear(self) -> bool:
         return any(rule.form == "expression" and not rule.is_known for rule in self.rules)
@@ -219,8 +224,9 @@ class Structure:
         if given is None and not parameter.has_intercept:
             given = 0.0
         if given is None:
-            self.predictors.append(Predictor(parameter.name, [""], Range(own_link)))
-            return Rule(parameter, "constant", own_link, predictor=len(self.predictors) - 1)
+            link = SINH if parameter.may_run_off else own_link
+            self.predictors.append(Predictor(parameter.name, [""], Range(link)))
+            return Rule(parameter, "constant", link, predictor=len(self.predictors) - 1)
         if not isinstance(given, str):
             return Rule(parameter, "fixed", own_link, label_of(given), value=given)
         if is_formula(given):

@@ -10,7 +10,7 @@ from verosim.families.numerical import differentiate
 from verosim.models.independent.basis import Basis
 from verosim.models.independent.inputs import Covariates, Inputs, total
 from verosim.models.independent.structure import Structure
-from verosim.models.quantities import Mean, Points, Quantity
+from verosim.models.quantities import Mean, Points, Quantile, Quantity
 from verosim.models.rows import ONE, pick
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import Link
@@ -25,7 +25,8 @@ def linked_jet(quantity: Quantity, family: Family, eta: Eta, trials: Floats, ord
     function: Callable[[Eta], Floats] = quantity.near(family, eta, trials)
     if not order:
         return Jet(function(eta))
-    return differentiate(function, eta, family, quantity.unit(family, eta, trials), stacks=isinstance(quantity, Mean))
+    stacks = isinstance(quantity, Mean) or (isinstance(quantity, Quantile) and not family.discrete)
+    return differentiate(function, eta, family, quantity.unit(family, eta, trials), stacks=stacks, order=order)
 
 
 class Requests:
