@@ -157,6 +157,10 @@ class Family(ABC):
             return eta[0]
         return self.mean_scale.forward(self.moments(eta, np.ones(()))[0])
 
+    def linked_mean_jet(self, eta: Eta, derivatives: bool) -> Jet | None:
+        """The same with its derivatives, where differences would not do, as beside a pole."""
+        return None
+
     def log_hazard_slope(self, eta: Eta) -> Floats | None:
         """Where hazards are proportional, the log hazard ratio for one unit of eta[0], while the others stay."""
         return None

@@ -17,11 +17,12 @@ from verosim.families.support import POSITIVE
 from verosim.numerics.jet import Jet
 from verosim.numerics.special import (
     LOG_ROOT_TWO_PI,
+    exp_remainder,
     exp_remainders,
     log1p_ratio,
     log_gamma_tails,
-    rising_remainder,
     stirling,
+    stirling_by_log,
 )
 
 _NEARLY_LOGNORMAL = 2e-3
@@ -76,10 +77,14 @@ class GeneralisedGamma(Family):
         return np.asarray(np.exp(eta[0] + np.exp(eta[1]) * _standard_quantile(q, eta[2])))
 
     def linked_mean(self, eta: Eta) -> Floats:
-        return np.asarray(eta[0] + _log_moment(np.exp(eta[1]), _nonzero(eta[2])))
+        return np.asarray(self.linked_mean_jet(eta, False).value)
+
+    def linked_mean_jet(self, eta: Eta, derivatives: bool) -> Jet:
+        mu, log_sigma, q = (Jet.variable(each, number, derivatives) for number, each in enumerate(eta))
+        return Jet.of(mu + _log_moment(Jet.of(np.exp(log_sigma)), q))
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
-        first, second = (_log_moment(order * np.exp(eta[1]), _nonzero(eta[2])) for order in (1, 2))
+        first, second = (_log_moment(Jet(order * np.exp(eta[1])), Jet(eta[2])).value for order in (1, 2))
         mean = np.exp(eta[0] + first)
         return mean, np.where(np.isinf(second), np.inf, mean**2 * np.expm1(second - 2 * first))
 
@@ -150,11 +155,13 @@ def _standard_quantile(p: Floats, q: Floats) -> Floats:
     return np.asarray(np.where(is_near, near, (log_gamma - np.log(shape)) / far))
 
 
-def _log_moment(power: Floats, q: Floats) -> Floats:
+def _log_moment(power: Jet, q: Jet) -> Jet:
     """log E exp(power × W) = log Γ(k + d) - log Γ(k) - d log k, with k = 1 / q² and d = power / q."""
-    exists = power * q > -1
-    t = np.where(exists, power * q, 0.0)
-    large_terms = (power * log1p_ratio(Jet(t)).value) ** 2 * (1 + t) * exp_remainders(-np.log1p(t), False)[0]
-    shape = np.broadcast_to(q**-2.0, np.shape(t)).ravel()
-    remainder = rising_remainder(t.ravel() * shape, shape, False)[0].reshape(t.shape)
-    return np.where(exists, large_terms + remainder, np.inf)
+    q = Jet(_nonzero(q.value), q.first)
+    t = power * q
+    exists = t.value > -1
+    t = t.where(exists, Jet(0.0))
+    growth, log_shape, ratio = Jet.of(np.log1p(t)), Jet.of(-np.log(q * q)), power * log1p_ratio(t)
+    large_terms = ratio * ratio * (1 + t) * exp_remainder(-growth) - growth / 2
+    found: Jet = large_terms + (stirling_by_log(log_shape + growth) - stirling_by_log(log_shape))
+    return found.where(exists, Jet(np.inf))

@@ -83,6 +83,9 @@ class Mean(Quantity):
     def near(self, family: Family, centre: Eta, trials: Floats) -> Callable[[Eta], Floats]:
         return family.linked_mean
 
+    def exact_jet(self, family: Family, eta: Eta, derivatives: bool) -> Jet | None:
+        return family.linked_mean_jet(eta, derivatives)
+
     def applies_to(self, family: Family) -> bool:
         return family.has_moments
 
