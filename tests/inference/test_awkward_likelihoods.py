@@ -228,3 +228,13 @@ def test_a_generalised_gamma_of_few_rows_finds_its_power_law_limit():
     power = 1 / np.log(y.max() / y).mean()
     assert found.status == "boundary"
     assert found.loglik == pytest.approx(stats.powerlaw.logpdf(y, power, scale=y.max()).sum(), abs=1e-4)
+
+
+def test_a_generalised_gamma_at_an_infinite_q_has_the_median_of_a_pareto():
+    y = np.array([1.02, 1.9, 1.1, 1.35, 1.0, 3.4, 1.21, 1.06, 1.6, 2.3, 1.15, 1.45])
+    found = fit({"y": y}, family="gengamma")
+    rate = 1 / np.log(y / y.min()).mean()
+    assert found.loglik == pytest.approx(stats.pareto.logpdf(y, rate, scale=y.min()).sum(), abs=1e-4)
+    median = found.predict(quantiles=[0.5]).iloc[-1]
+    assert median["estimate"] == pytest.approx(stats.pareto.median(rate, scale=y.min()), rel=1e-3)
+    assert 1 < median["lower"] < median["estimate"] < median["upper"] < 2

@@ -73,8 +73,14 @@ def in_cells(
         return at_own_points(model, quantity, grid.averaged(own, over), owners_of(own))
 
     is_parallel = over and isinstance(quantity, Mean) and all(_shifts_alike(model, name, over) for name in cells)
-    plain, asked = in_cells(model, grid, quantity, cells) if is_parallel else None, (quantity, tuple(over))
+    stand_in = Quantile(0.5) if _moves_long_tail(model) else quantity
+    plain, asked = in_cells(model, grid, stand_in, cells) if is_parallel else None, (quantity, tuple(over))
     return InCells(owners_of(cells), build, grid.breadth(over), cells=cells, asked=asked, unaveraged=plain)
+
+
+def _moves_long_tail(model: Model) -> bool:
+    """Medians then move as means do, and a profile of theirs goes on where the means become infinite."""
+    return model.family.mean_may_be_infinite and model.description.lead.effect().subject == "distribution"
 
 
 def _shifts_alike(model: Model, covariate: str, over: Collection[str]) -> bool:
@@ -191,10 +197,11 @@ def pairs(model: Model, of: Estimands, cells: pd.DataFrame, only_with_first: boo
         later, earlier = pair_places(of.members)
     label, levels = replace(of.label, topic="pair", subject=of.label.quantity), of.label.level
     link = LOGIT if label.parameter else Mean().link(model.family)
+    medians = of.functions.unaveraged if isinstance(of.functions, InCells) and _moves_long_tail(model) else None
     for measure in measures(link)[: 1 if label.parameter else None] if len(later) else ():
         yield Estimands(
             replace(label, measure=measure, level=levels[later], baseline=levels[earlier]),
-            of.functions,
+            medians if medians and measure == "ratio" else of.functions,
             np.stack([later, earlier], axis=1),
             multiplicity=Tukey(most_cells(cells)),
             is_tested=True,

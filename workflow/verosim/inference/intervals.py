@@ -13,12 +13,15 @@ from verosim.inference.profile.limits import limits
 from verosim.models.coefficients import Coefficients
 from verosim.models.interface import Reference
 from verosim.numerics.objective import Target, penalised, renumbered, selected
+from verosim.numerics.optimum import Ending
 from verosim.numerics.unfolding import climb_unfolded
 
 _EXACT_GRID = 199
 _FAR_ON_LINK = 50
 _STIFFNESS = 1e4
 """Of the penalty that holds a target at a value, against the target's own precision. What is left is corrected for."""
+_UNFINISHED = 1e-2
+"""A search that stalls with a greater decrement overstates the deviance by an unknown amount."""
 _CHI_SQUARE = Reference(np.asarray(np.inf), np.asarray(np.inf))
 
 
@@ -86,7 +89,7 @@ def profile_interval(fits: Fits, members: Integers, target: Target, levels: Floa
 
 
 def deviance_at(fits: Fits, members: Integers, target: Target, values: Floats) -> Floats:
-    """The likelihood-ratio statistic of each function having its value, by the penalty method."""
+    """The likelihood-ratio statistic of each function having its value, by the penalty method. NaN if unknown."""
     model, maxima = fits.model, fits.maxima.take(members)
     gradient = target(maxima.theta, np.arange(len(members)), order=1).gradient
     size, found = np.vecdot(gradient, gradient), np.zeros(len(members))
@@ -101,6 +104,7 @@ def deviance_at(fits: Fits, members: Integers, target: Target, values: Floats) -
     )
     miss = target(best.theta, np.arange(len(moving)), order=0).value - values[moving]
     found[moving] = np.maximum(2 * (maxima.value[moving] - best.value) + stiffness * miss**2, 0)
+    found[moving[(best.ending >= Ending.STALLED) & (best.decrement > _UNFINISHED)]] = np.nan
     return found
 
 

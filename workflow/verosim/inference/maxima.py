@@ -68,6 +68,7 @@ class Maxima:
             flat = flat * (curvature.sizes < _FLAT_CURVATURE)[:, None, :] * is_asymptote[:, None, None]
             elsewhere = np.abs(np.delete(flat, separable, axis=1)).max(axis=(1, 2), initial=0)
             is_separated = is_asymptote & (elsewhere < _NEGLIGIBLE_SHARE)
+            is_separated &= ~outward[:, list(model.geometry.obstacles.steepening)].any(axis=1)
             pinning = flat @ flat.swapaxes(1, 2)
             pinned = Curvature.of(hessian - pinning).inverse()
         return Maxima(

@@ -28,6 +28,8 @@ LEVEL_ROOT = 1e-2
 """A root deviance that is as good as none."""
 _VISIBLE_SD = 2.5
 """A search starts with no log sd further below its first start, so that it sees whether to raise it."""
+_SOFT_WALL = 3.0
+"""Of a coordinate that steepens walls."""
 _ASKEW = 0.1
 """Added to every coordinate of the start, it leaves no correlation at 0."""
 _MOST_SCATTERINGS = 6
@@ -78,7 +80,7 @@ class ProfilePoints:
     def _point(self, active: Integers, aim: Floats, may_branch: Flags | bool) -> tuple[Point, Flags]:
         """The point at each aim, and whether its search converged."""
         obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
-        start = self._visible(active, self.inside[active])
+        start = self._visible(active, self._off_the_wall(active, self.inside[active]))
         best = self._maximise(active, aim, start, obstacles.without_barrier(), 40)
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
         is_doubted = ~(best.value > top - (wanted - 2 * self.slack[active] - LEVEL_ROOT) ** 2 / 2) & may_branch
@@ -156,6 +158,21 @@ class ProfilePoints:
     def _visible(self, active: Integers, theta: Floats) -> Floats:
         is_log_sd = np.isin(np.arange(theta.shape[1]), self.geometry.log_sds)
         return np.where(is_log_sd, np.maximum(theta, self.maxima.start[active] - _VISIBLE_SD), theta)
+
+    def _off_the_wall(self, active: Integers, theta: Floats) -> Floats:
+        """Back along the ridge to where its walls are soft, unless that moves the target.
+
+        Against a steep wall a search cannot change the rows that hold it, so it starts inside, as an interior-point
+        method's does.
+        """
+        for place in self.geometry.obstacles.steepening:
+            travel = theta - self.maxima.start[active]
+            way = np.sign(travel) * (np.abs(travel) > np.abs(travel[:, [place]]) / 2)
+            way[:, self.geometry.separable or slice(0)] = 0
+            back = theta - way * np.maximum(np.abs(theta[:, [place]]) - _SOFT_WALL, 0)
+            before, after = (self.sides.target(each, self.which[active], order=0).value for each in (theta, back))
+            theta = np.where((np.abs(after - before) < self.stride[active] / 2)[:, None], back, theta)
+        return theta
 
     def _settled(self, active: Integers, aim: Floats, best: Optimum) -> Point:
         position = self.sides.target(best.theta, self.which[active], order=0).value
