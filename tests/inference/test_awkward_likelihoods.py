@@ -238,3 +238,25 @@ def test_a_generalised_gamma_at_an_infinite_q_has_the_median_of_a_pareto():
     median = found.predict(quantiles=[0.5]).iloc[-1]
     assert median["estimate"] == pytest.approx(stats.pareto.median(rate, scale=y.min()), rel=1e-3)
     assert 1 < median["lower"] < median["estimate"] < median["upper"] < 2
+
+
+@pytest.mark.parametrize(
+    ("family", "shape", "law", "at_pole"),
+    [("loglogistic", 1.4, stats.fisk, {"fc": 1, "floc": 0}), ("gev", 1.9, stats.genextreme, {"fc": -1})],
+)
+def test_a_mean_has_no_upper_limit_just_where_its_pole_is_inside_the_interval(family, shape, law, at_pole):
+    y = stats.fisk.ppf((np.arange(25) + 0.5) / 25, shape)
+    found = fit({"y": y}, family=family)
+    deviance = 2 * (found.loglik - law.logpdf(y, *law.fit(y, **at_pole)).sum())
+    assert stats.chi2.ppf(0.9, 1) * 1.2 < deviance < stats.chi2.ppf(0.97, 1)
+    assert [found.predict(level=level).iloc[0]["upper"] == inf for level in (0.9, 0.97)] == [False, True]
+
+
+def test_a_generalised_gamma_regression_at_an_infinite_q_has_finite_means():
+    x, y = np.arange(12) % 2, np.array([1.02, 2.9, 1.1, 2.05, 1.0, 4.4, 1.21, 2.1, 2.3, 2.0, 1.15, 2.3])
+    found, least = fit({"y": y, "x": x}, family="gengamma", mu="~ x"), np.array([1.0, 2.0])
+    rate = 1 / np.log(y / least[x]).mean()
+    assert found.loglik == pytest.approx(stats.pareto.logpdf(y, rate, scale=least[x]).sum(), abs=1e-4)
+    means = found.predict([{"x": 0}, {"x": 1}])
+    assert means["estimate"].to_numpy() == pytest.approx(stats.pareto.mean(rate, scale=least), rel=1e-3)
+    assert (means["lower"] < means["estimate"]).all()

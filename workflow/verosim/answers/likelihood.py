@@ -317,6 +317,9 @@ class LikelihoodEngine:
             # A constrained search can stall, or end on another branch than the profile's. The interval then decides.
             by_limit = p_value_at_limit(each.estimate - plan.null, each.ends - plan.null, plan.levels, local.degrees)
             is_clear = (each.ends[0] > plan.null) | (each.ends[1] < plan.null)
+            if self.fits.model.geometry.obstacles.steepening:
+                # No effect is then likely enough on a second ridge, so the evidence against it is marginal at best.
+                by_limit = np.where(is_clear & (p_value > 1 - plan.levels), (1 - plan.levels) * (1 - 1e-6), by_limit)
             agrees = np.where(is_clear, p_value <= 1 - plan.levels, p_value >= 1 - plan.levels)
             each.p_value[:] = np.where(np.isnan(each.estimate), np.nan, np.where(agrees, p_value, by_limit))
         return found

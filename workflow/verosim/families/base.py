@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -160,6 +160,10 @@ class Family(ABC):
     def linked_mean_jet(self, eta: Eta, derivatives: bool) -> Jet | None:
         """The same with its derivatives, where differences would not do, as beside a pole."""
         return None
+
+    def tail_index(self, eta: Sequence[Jet]) -> Any:
+        """Where the mean may be infinite: the ξ of an upper tail that falls as y^(-1 / ξ). The mean's pole is at 1."""
+        raise NotImplementedError
 
     def log_hazard_slope(self, eta: Eta) -> Floats | None:
         """Where hazards are proportional, the log hazard ratio for one unit of eta[0], while the others stay."""

@@ -5,13 +5,13 @@ through q = 0.
 """
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average, mean_and_variance
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, average, mean_and_variance, variables
 from verosim.families.shaped import located, standard_cdf
 from verosim.families.support import POSITIVE
 from verosim.numerics.jet import Jet
@@ -80,13 +80,17 @@ class GeneralisedGamma(Family):
         return np.asarray(self.linked_mean_jet(eta, False).value)
 
     def linked_mean_jet(self, eta: Eta, derivatives: bool) -> Jet:
-        mu, log_sigma, q = (Jet.variable(each, number, derivatives) for number, each in enumerate(eta))
+        mu, log_sigma, q = variables(eta, derivatives)
         return Jet.of(mu + _log_moment(Jet.of(np.exp(log_sigma)), q))
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
-        first, second = (_log_moment(Jet(order * np.exp(eta[1])), Jet(eta[2])).value for order in (1, 2))
+        sigma, q = np.broadcast_arrays(np.exp(eta[1]), eta[2])
+        first, second = _log_moment(Jet(np.stack([sigma, 2 * sigma])), Jet(q)).value
         mean = np.exp(eta[0] + first)
         return mean, np.where(np.isinf(second), np.inf, mean**2 * np.expm1(second - 2 * first))
+
+    def tail_index(self, eta: Sequence[Jet]) -> Any:
+        return -np.exp(eta[1]) * eta[2]
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
         return self.quantile(rng.random(size), eta, trials)

@@ -6,6 +6,7 @@ At shape = 0 it is the Gumbel, through which every formula passes smoothly. The 
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -53,6 +54,9 @@ class GeneralisedExtremeValue(Family):
         centre, spread = np.euler_gamma + shape * once, 4 * twice - 2 * once
         variance = np.exp(2 * eta[1] + 2 * shape * centre) * spread * special.exprel(shape**2 * spread)
         return np.where(shape < 1, _from_gumbel(centre, eta), np.inf), np.where(shape < 0.5, variance, np.inf)
+
+    def tail_index(self, eta: Sequence[Jet]) -> Any:
+        return eta[2]
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
         return _from_gumbel(rng.gumbel(size=size), eta)

@@ -3,7 +3,7 @@
 The mean is infinite unless shape > 1, and the variance unless shape > 2.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from verosim.arrays import Floats
 from verosim.families.base import Eta, Parameter, Size, mean_and_variance
 from verosim.families.location_scale import LocationScale
 from verosim.families.support import POSITIVE
+from verosim.numerics.jet import Jet
 from verosim.numerics.special import log_expit
 
 
@@ -32,6 +33,9 @@ class LogLogistic(LocationScale):
         inverse = np.exp(-eta[1])
         mean = np.where(inverse < 1, np.exp(eta[0]) / np.sinc(inverse), np.inf)
         return mean, np.where(inverse < 0.5, np.exp(2 * eta[0]) / np.sinc(2 * inverse) - mean**2, np.inf)
+
+    def tail_index(self, eta: Sequence[Jet]) -> Any:
+        return np.exp(-eta[1])
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
         return self.from_standard(rng.logistic(size=size), eta)

@@ -20,6 +20,8 @@ _EXACT_GRID = 199
 _FAR_ON_LINK = 50
 _STIFFNESS = 1e4
 """Of the penalty that holds a target at a value, against the target's own precision. What is left is corrected for."""
+_LEAST_VARIANCE = 1e-3
+"""Of a target on a boundary, in its own units."""
 _UNFINISHED = 1e-2
 """A search that stalls with a greater decrement overstates the deviance by an unknown amount."""
 _CHI_SQUARE = Reference(np.asarray(np.inf), np.asarray(np.inf))
@@ -95,15 +97,19 @@ def deviance_at(fits: Fits, members: Integers, target: Target, values: Floats) -
     size, found = np.vecdot(gradient, gradient), np.zeros(len(members))
     if not len(moving := np.flatnonzero(size > 0)):
         return found
-    stiffness, target = (_STIFFNESS / np.minimum(maxima.spread(gradient)[0], size))[moving], selected(target, moving)
-    objective = penalised(renumbered(model.search_objective, members[moving]), target, values[moving], stiffness)
+    # Against a wall the variance is next to 0, and a penalty as stiff as that would stop any search.
+    variance = np.clip(maxima.spread(gradient)[0], _LEAST_VARIANCE * size * ~maxima.is_peak, size)
     # From a boundary there is no slope to follow back. A separation had one before its last drift.
-    start = np.where(maxima.is_regular[:, None], maxima.theta - maxima.drift, maxima.start)[moving]
+    starts = [np.where(maxima.is_regular[:, None], maxima.theta - maxima.drift, maxima.start)]
+    starts += [each[members] for each in model.starts[1:] if model.geometry.obstacles.steepening]
+    tries, start = np.tile(moving, len(starts)), np.concatenate([each[moving] for each in starts])
+    stiffness, held = _STIFFNESS / variance, selected(target, tries)
+    objective = penalised(renumbered(model.search_objective, members[tries]), held, values[tries], stiffness[tries])
     best = climb_unfolded(
-        model.coefficients.pivots, objective, start, model.geometry.obstacles, 1e-6, held=target, value_only=True
-    )
-    miss = target(best.theta, np.arange(len(moving)), order=0).value - values[moving]
-    found[moving] = np.maximum(2 * (maxima.value[moving] - best.value) + stiffness * miss**2, 0)
+        model.coefficients.pivots, objective, start, model.geometry.obstacles, 1e-6, held=held, value_only=True
+    ).best_of(len(moving))
+    miss = target(best.theta, moving, order=0).value - values[moving]
+    found[moving] = np.maximum(2 * (maxima.value[moving] - best.value) + stiffness[moving] * miss**2, 0)
     found[moving[(best.ending >= Ending.STALLED) & (best.decrement > _UNFINISHED)]] = np.nan
     return found
 

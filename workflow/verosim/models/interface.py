@@ -215,6 +215,10 @@ class Model(ABC):
         """The points with the clusters' directions spread evenly around the circle, if that may be as likely."""
         return None
 
+    def tail_index(self, members: Integers) -> Target | None:
+        """A function for each member that reaches 1 where means become infinite, if they can."""
+        return None
+
     def constraint_diagnosis(self) -> Diagnosis:
         """What it means that a search ended against one of the geometry's obstacles."""
         return Diagnosis("corner")

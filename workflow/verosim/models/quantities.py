@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from verosim.arrays import Floats
-from verosim.families.base import Eta, Family
+from verosim.families.base import Eta, Family, variables
 from verosim.families.distribution import event_ends
 from verosim.families.probability import log_probability, log_tails
 from verosim.families.quantiles import LARGEST_COUNT, quantile, quantile_near
@@ -88,6 +88,17 @@ class Mean(Quantity):
 
     def applies_to(self, family: Family) -> bool:
         return family.has_moments
+
+
+class TailIndex(Quantity):
+    def link(self, family: Family) -> Link:
+        return IDENTITY
+
+    def near(self, family: Family, centre: Eta, trials: Floats) -> Callable[[Eta], Floats]:
+        return lambda eta: np.asarray(self.exact_jet(family, eta, False).value)
+
+    def exact_jet(self, family: Family, eta: Eta, derivatives: bool) -> Jet:
+        return Jet.of(family.tail_index(variables(eta, derivatives)))
 
 
 @dataclass(frozen=True)

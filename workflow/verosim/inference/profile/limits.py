@@ -12,7 +12,7 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.maxima import Maxima
 from verosim.inference.profile.direct import DirectSolver
-from verosim.inference.profile.openings import edge_deviances, uniform_deviances, vanishing_deviances
+from verosim.inference.profile.openings import edge_deviances, pole_deviances, uniform_deviances, vanishing_deviances
 from verosim.inference.profile.path import Path
 from verosim.inference.profile.sides import Sides
 from verosim.models.interface import Model
@@ -98,7 +98,7 @@ class _Profiles:
             stays = maxima.outward[:, log_sds].any(axis=1) & ~maxima.outward[:, : log_sds[0]].any(axis=1)
         is_plain = ~sides.is_unlimited & ~self.is_fixed & (not geometry.is_nonlinear)
         # The deviance past which each side is known to be open; NaN until that has been looked into.
-        self.opens_at = np.full(len(travel), np.nan if log_sds else np.inf)
+        self.opens_at = np.full(len(travel), np.nan if log_sds or sides.model.family.mean_may_be_infinite else np.inf)
         if log_sds and len(edge := np.flatnonzero(~maxima.is_peak)):
             is_plain &= maxima.is_peak | ~sides.is_of_variances | bool(geometry.edges)
             self._look_for_openings(edge)
@@ -121,7 +121,8 @@ class _Profiles:
     def _look_for_openings(self, which: Integers) -> None:
         if not len(which):
             return
-        self.opens_at[which] = np.fmin(vanishing_deviances(self.sides, which), edge_deviances(self.sides, which))
+        reasons = (vanishing_deviances, edge_deviances, pole_deviances)
+        self.opens_at[which] = np.fmin.reduce([reason(self.sides, which) for reason in reasons])
         # Open at the maximum itself: on one side that is a limit, and on both the target is undetermined.
         is_free = (
             self.opens_at < _NO_DEVIANCE + 4 * self.sides.model.geometry.obstacles.noise

@@ -1,4 +1,4 @@
-"""Profiles that end where a random effect vanishes, or is spread evenly around a circle.
+"""Profiles that end where a random effect vanishes or is spread evenly around a circle, or a mean becomes infinite.
 
 As a standard deviation goes to 0 its logarithm leaves every bound, and its correlations may take any value. Following
 such a profile step by step is slow and unsure. One fit with that standard deviation held at 0 settles them all: if it
@@ -28,6 +28,11 @@ _ELSEWHERE = 1e-2
 """A deviance that opens any interval, but is too large to pass for the maximum's own."""
 _LEAST_SHARE = 0.05
 """Of its start. A search begins with no standard deviation smaller, so that it sees whether to raise it."""
+_SHORT_OF_POLE = (1e-4, 1e-8)
+"""Of the tail index. Between the two, only a target that has the pole itself changes by a noticeable amount."""
+_NOTICEABLE = 0.1
+"""In a target's units."""
+_POLE_STEPS = 6
 
 
 def vanishing_deviances(sides: Sides, which: Integers) -> Floats:
@@ -100,6 +105,32 @@ def edge_deviances(sides: Sides, which: Integers) -> Floats:
         is_there &= ((maxima.theta - maxima.start)[own][:, list(edge.carries)] > -_UNBOUNDED).all(axis=1)
         found[own] = np.fmin(found[own], np.where(is_there, deviances, np.maximum(deviances, _ELSEWHERE)))
     return found
+
+
+def pole_deviances(sides: Sides, which: Integers) -> Floats:
+    """The same from one fit at the tail index at which means become infinite."""
+    members, once, places = np.unique(sides.members[which], return_index=True, return_inverse=True)
+    model, every = sides.model, np.arange(len(members))
+    if not (index := model.tail_index(members)):
+        return np.full(len(which), np.inf)
+
+    def short_of_pole(theta: Floats, gap: float) -> Floats:
+        for _ in range(_POLE_STEPS):
+            value, slopes, _ = index(theta, every, order=1)
+            theta = theta + slopes * ((1 - gap - value) / np.vecdot(slopes, slopes))[:, None]
+        return theta
+
+    def rises(theta: Floats) -> Flags:
+        far, near = (sides.target(short_of_pole(theta, gap)[places], which, order=0).value for gap in _SHORT_OF_POLE)
+        return np.asarray(near - far > _NOTICEABLE * sides.unit[which])
+
+    maxima, objective = sides.maxima.take(which[once]), renumbered(model.objective, members)
+    if not rises(maxima.start).any():
+        return np.full(len(which), np.inf)
+    held = penalised(objective, index, np.ones(len(members)), np.full(len(members), _STIFFNESS))
+    best = climb(held, short_of_pole(maxima.start, 0), model.geometry.obstacles, _TOLERANCE, value_only=True)
+    value = objective(short_of_pole(best.theta, 0), every, order=0).value
+    return np.where(rises(best.theta), np.maximum(2 * (maxima.value - value), _ELSEWHERE)[places], np.inf)
 
 
 def uniform_deviances(sides: Sides) -> Floats:

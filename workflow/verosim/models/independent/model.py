@@ -25,7 +25,7 @@ from verosim.models.independent.symmetries import Unknowns
 from verosim.models.independent.targets import target_of
 from verosim.models.interface import Geometry, IntervalMethod, Reference
 from verosim.models.predictive import Predictive
-from verosim.models.quantities import Points, Quantity
+from verosim.models.quantities import Points, Quantity, TailIndex
 from verosim.models.regression import Regression
 from verosim.models.rows import CHUNK, Rows
 from verosim.models.scores import Scores
@@ -240,6 +240,11 @@ class Independent(Regression):
 
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
         return target_of(self.structure, self.basis, quantity, points, members)
+
+    def tail_index(self, members: Integers) -> Target | None:
+        if not self.family.mean_may_be_infinite:
+            return None
+        return self.target(TailIndex(), Points(self.points().frame.iloc[:1]), members)
 
     def reference(self, members: Integers, gradient: Floats) -> Reference:
         return Reference(*(each[members] for each in small_sample.reference(self.structure, self.distinct, self.sizes)))
