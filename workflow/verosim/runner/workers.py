@@ -33,6 +33,9 @@ ONE_THREAD = dict.fromkeys(
 
 STOPPED = "A job was stopped from outside. Run again to carry on; if memory ran out, add --cores 1."
 
+_KEPT_BLOCK = 30 << 20
+"""Bytes: just under the most to which glibc raises its threshold for handing memory back (mallopt(3))."""
+
 _starting = threading.Lock()
 _preloads: list[Future[None]] = []
 
@@ -121,6 +124,8 @@ def _pool() -> ProcessPoolExecutor:
 
 def _start_worker() -> None:
     collect_seldom()
+    # Once it has freed so large a block, glibc keeps its heap. Fresh pages took up to half of a likelihood's time.
+    bytes(_KEPT_BLOCK)
     progress.is_logged = True
     _follow_parent()
 
