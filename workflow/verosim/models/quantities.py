@@ -53,6 +53,10 @@ class Quantity(ABC):
         """The same with its derivatives by `eta`, if those are not to be found by differences."""
         return None
 
+    def stacks(self, family: Family) -> bool:
+        """Whether that function broadcasts over a further leading axis, so that one call can take many differences."""
+        return False
+
     def natural(self, family: Family, linked: Floats) -> Floats:
         return self.link(family).inverse(linked)
 
@@ -86,6 +90,9 @@ class Mean(Quantity):
     def exact_jet(self, family: Family, eta: Eta, derivatives: bool) -> Jet | None:
         return family.linked_mean_jet(eta, derivatives)
 
+    def stacks(self, family: Family) -> bool:
+        return True
+
     def applies_to(self, family: Family) -> bool:
         return family.has_moments
 
@@ -116,6 +123,9 @@ class Quantile(Quantity):
         if family.support.point_masses:
             return lambda eta: plain(eta) + _past_the_ends(family, share, eta, trials)
         return lambda eta: self.link(family).forward(plain(eta))
+
+    def stacks(self, family: Family) -> bool:
+        return not family.discrete
 
     def natural(self, family: Family, linked: Floats) -> Floats:
         support = family.support

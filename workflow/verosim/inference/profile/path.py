@@ -107,7 +107,7 @@ class Path(ProfilePoints):
             aim = np.fmax(last.aim + stride[active], least_aim[active])
             # Back from infinity the limit is near the start, which a long stride would pass by many standard errors.
             is_returning = self.sides.is_unlimited[self.which[active]] & (last.aim < at_start[active])
-            is_returning &= not self.is_cautious
+            is_returning &= not self.geometry.is_nonlinear
             point, is_certain = self._point(active, np.where(is_returning, np.fmin(aim, at_start[active]), aim), True)
             scales = (values[active] for values in (self.wanted, self.origin, self.unit, stride, horizon))
             step = Step(last, point, is_certain, *scales)

@@ -204,7 +204,7 @@ class ProfilePoints:
 
     def _maximise(self, active: Integers, aim: Floats, start: Floats, obstacles: Obstacles, iterations: int) -> Optimum:
         """A stiff penalty makes a narrow valley and short steps, so a long way is first gone under a soft one."""
-        if not self.is_cautious:
+        if not self.geometry.is_nonlinear:
             start = start.copy()
             lag = aim - self.sides.target(start, self.which[active], order=0).value
             if len(far := np.flatnonzero(np.abs(lag) > self.stride[active])):

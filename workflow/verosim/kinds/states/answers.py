@@ -28,8 +28,7 @@ from verosim.kinds.states.fitting import Fitted
 from verosim.models.quantities import Mean, Points, Quantile, Quantity
 from verosim.models.states.model import Role, States
 from verosim.models.states.paths import most_likely_path
-from verosim.models.states.targets import Chance, StandardDeviation, log_odds
-from verosim.numerics.composition import joined
+from verosim.models.states.targets import Chance, StandardDeviation, in_each_state, log_odds
 from verosim.policy import Policy
 
 STATE = " state"
@@ -181,12 +180,10 @@ class StateAnswers:
         at = objects((Setting(STATE, state + 1), *held) for state in self.states)
         for name, quantity in quantities.items():
             if quantity.applies_to(family):
-                targets = [
-                    self.model.focused(response, state).target(quantity, Points(typical), ONLY) for state in self.states
-                ]
+                target = in_each_state(self.model.composition, response, quantity, Points(typical))
                 yield Estimands.of(
                     Label("mean", name, term=emission.name, at=at),
-                    Functions.of(np.zeros(len(targets), np.intp), joined(targets, [1] * len(targets))),
+                    Functions.of(np.zeros(len(self.states), np.intp), target),
                     partial(quantity.natural, family),
                     priority=self.priority,
                     is_angle=family.support.circular,

@@ -1,5 +1,6 @@
 """From settings to each model's fit. The work is in pieces that any job may do, with the same result."""
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from verosim import families
 from verosim.datasets.joint import JointSample
 from verosim.datasets.sample import Sample
 from verosim.errors import InputError, under
+from verosim.families.base import Family
 from verosim.inference.estimation import estimate
 from verosim.inference.fits import Fits
 from verosim.kinds.interface import Context
@@ -25,6 +27,13 @@ from verosim.study.states import StatesSettings
 _REASONS_AMONG_STATES = {"unbounded": "collapsed", "confounded": "surplus_state", "no_maximum": "surplus_state"}
 _SORTED_CHANGES = 8
 """So many changes, all the same way, are no accident."""
+
+
+def _on_own_links(family: Family) -> Family:
+    """On a scale that reaches infinity sooner, a state's edge grows too sharp for a profile to keep to its branch."""
+    family = copy(family)
+    family.parameters = tuple(replace(each, may_run_off=False) for each in family.parameters)
+    return family
 
 
 @dataclass(frozen=True)
@@ -75,7 +84,7 @@ class Candidates:
                 own = self.sample.responses[name].sample
                 with under("family"):
                     family = families.find(settings.family, self.context.folder)
-                found.append(model := Independent.of(own, family, settings))
+                found.append(model := Independent.of(own, _on_own_links(family), settings))
                 if faults := [*model.faults.values(), *model.notes(0)]:
                     raise InputError(faults[0].message)
         return found

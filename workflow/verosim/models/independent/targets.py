@@ -10,7 +10,7 @@ from verosim.families.numerical import differentiate
 from verosim.models.independent.basis import Basis
 from verosim.models.independent.inputs import Covariates, Inputs, total
 from verosim.models.independent.structure import Structure
-from verosim.models.quantities import Mean, Points, Quantile, Quantity
+from verosim.models.quantities import Points, Quantity
 from verosim.models.rows import ONE, pick
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import Link
@@ -25,8 +25,8 @@ def linked_jet(quantity: Quantity, family: Family, eta: Eta, trials: Floats, ord
     function: Callable[[Eta], Floats] = quantity.near(family, eta, trials)
     if not order:
         return Jet(function(eta))
-    stacks = isinstance(quantity, Mean) or (isinstance(quantity, Quantile) and not family.discrete)
-    return differentiate(function, eta, family, quantity.unit(family, eta, trials), stacks=stacks, order=order)
+    unit = quantity.unit(family, eta, trials)
+    return differentiate(function, eta, family, unit, stacks=quantity.stacks(family), order=order)
 
 
 class Requests:

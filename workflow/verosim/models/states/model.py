@@ -29,7 +29,6 @@ from verosim.models.states.likelihood import Likelihood
 from verosim.models.states.paths import random_paths
 from verosim.models.states.predictive import Mixture
 from verosim.models.states.switching import Switching
-from verosim.models.states.targets import embedded
 from verosim.models.states.timeline import Timeline
 from verosim.numerics.objective import Target
 from verosim.numerics.optimum import Optimum
@@ -70,8 +69,6 @@ class States(Model):
     """Whether the start is estimated because the data contradict the default, and not because the user asked."""
     about: int = 0
     """The response that checks and predictions are about."""
-    state: int | None = None
-    """The state that predictions are about."""
 
     @staticmethod
     def of(sample: JointSample, pooled: list[Independent], switching: Switching, timeline: Timeline) -> "States":
@@ -100,9 +97,9 @@ class States(Model):
         composition = replace(self.composition, switching=switching)
         return replace(self, composition=composition, starts=starts, peaks=(), has_left_stationary=True)
 
-    def focused(self, response: int, state: int | None = None) -> Self:
+    def focused(self, response: int) -> Self:
         """The same model for the checks and predictions of one response, with all that it has worked out."""
-        view = replace(self, about=response, state=state)
+        view = replace(self, about=response)
         vars(view).update(vars(self) | vars(view))
         return view
 
@@ -257,10 +254,7 @@ class States(Model):
         return [Diagnosis("initial_estimated")] if self.has_left_stationary else []
 
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
-        if self.state is None:
-            raise InputError("each state has a mean of its own. Use the fit's summaries.")
-        own = self.emission.pooled.target(quantity, points, 0 * members)
-        return self.composition.cuts.target(embedded(own, self.composition.of_state(self.about, self.state)))
+        raise InputError("each state has a mean of its own. Use the fit's summaries.")
 
     @cached_property
     def description(self) -> Description:

@@ -7,7 +7,7 @@ import numpy as np
 
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family
-from verosim.models.quantities import Quantity
+from verosim.models.quantities import Points, Quantity
 from verosim.models.states import chances
 from verosim.models.states.forward import Composition
 from verosim.numerics.links import LINKS, Link
@@ -32,20 +32,31 @@ class StandardDeviation(Quantity):
     def near(self, family: Family, centre: Eta, trials: Floats) -> Callable[[Eta], Floats]:
         return lambda eta: np.asarray(np.log(family.moments(eta, trials)[1]) / 2)
 
+    def stacks(self, family: Family) -> bool:
+        return True
+
     def applies_to(self, family: Family) -> bool:
         return family.has_moments
 
 
-def embedded(target: Target, at: slice) -> Target:
-    """A target of some of the coordinates, as one of them all."""
+def _embedded(target: Target, places: Integers) -> Target:
+    """Function i is the target's, of the coordinates `places[i]` alone."""
 
     def whole(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
-        own = target(theta[:, at], which, order=order)
+        points, at = np.arange(len(theta))[:, None], places[which]
+        own = target(theta[points, at], which, order=order)
         gradient, hessian = np.zeros(theta.shape), np.zeros((*theta.shape, theta.shape[1]))
-        gradient[:, at], hessian[:, at, at] = own.gradient, own.hessian
+        gradient[points, at], hessian[points[..., None], at[..., None], at[:, None]] = own.gradient, own.hessian
         return Evaluation(own.value, gradient, hessian)
 
     return whole
+
+
+def in_each_state(composition: Composition, response: int, quantity: Quantity, point: Points) -> Target:
+    """A response's quantity on its link scale, at one point: a function for each state."""
+    own = composition.emissions[response].pooled.target(quantity, point, np.zeros(composition.states, np.intp))
+    places = np.arange(composition.size)[composition.of_response(response)]
+    return composition.cuts.target(_embedded(own, places.reshape(composition.states, -1)))
 
 
 def log_odds(composition: Composition, wanted: Sequence[Chance], inputs: Floats) -> Target:
@@ -68,4 +79,4 @@ def log_odds(composition: Composition, wanted: Sequence[Chance], inputs: Floats)
         by_term = np.einsum("plm,pq,pr->plqmr", hessian, x, x).reshape(len(theta), switching.size, switching.size)
         return Evaluation(value, (gradient[:, :, None] * x[:, None]).reshape(theta.shape), by_term)
 
-    return embedded(target, composition.of_switching)
+    return _embedded(target, np.tile(np.arange(composition.size)[composition.of_switching], (len(wanted), 1)))
