@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from verosim.datasets.rows import Rows
 from verosim.errors import InputError
 from verosim.language.expressions import Expression
-from verosim.language.formulas import Formula
+from verosim.language.formulas import formula_of
 from verosim.language.labels import folded
 from verosim.language.syntax import with_backticks, with_pi_as_constant
 from verosim.study.choice import DataAnalysis
@@ -67,7 +67,7 @@ def plain_terms(settings: DataAnalysis) -> set[str]:
         name
         for _, text, _ in _definitions(settings)
         if is_formula(text)
-        for variable in Formula(text).variables
+        for variable in formula_of(text).variables
         if variable.transform is None and isinstance(variable.argument.tree, ast.Name)
         for name in variable.argument.names
     }
@@ -90,7 +90,7 @@ def number_expressions(settings: DataAnalysis) -> Iterator[tuple[str, Expression
     """All that the models compute from columns, each with its key."""
     for key, text, _ in _definitions(settings):
         if is_formula(text):
-            parts = [formula := Formula(text), *(each.effects for each in formula.random)]
+            parts = [formula := formula_of(text), *(each.effects for each in formula.random)]
             yield from ((key, each.argument) for part in parts for each in part.variables if each.transform != "C")
             yield from ((key, axis) for term in formula.latent for axis in term.axes)
         else:

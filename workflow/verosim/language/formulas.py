@@ -6,6 +6,7 @@ formulaic runs a formula's calls as Python, so it is shown only a skeleton, `x0 
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -135,6 +136,12 @@ class Formula:
             f'in "{self.text}", signs combine terms and do no arithmetic. '
             "Put arithmetic and comparisons inside I( ), as in I(x^2) or I(x > 0)."
         )
+
+
+@lru_cache(maxsize=1024)
+def formula_of(text: str) -> Formula:
+    """One fit asks its formulas some twenty questions, and each would parse them anew."""
+    return Formula(text)
 
 
 def _split_strata(tokens: list[Token], text: str) -> tuple[list[Token], list[str]]:

@@ -8,7 +8,7 @@ import pandas as pd
 from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
-from verosim.language.formulas import Formula
+from verosim.language.formulas import formula_of
 from verosim.models.categories import CategoriesWithEffects, PlainCategories
 from verosim.models.cox.frailty import Frailty
 from verosim.models.cox.model import PartialLikelihood
@@ -65,7 +65,7 @@ def for_sampling(model: Regression) -> Regression:
 
 
 def _has_effects(settings: ModelSettings) -> bool:
-    formulas = [Formula(str(text)) for text in settings.parameters.values() if is_formula(text)]
+    formulas = [formula_of(str(text)) for text in settings.parameters.values() if is_formula(text)]
     return any(each.random or each.latent for each in formulas)
 
 

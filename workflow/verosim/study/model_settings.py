@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, FiniteFloat, StrictFloat, model_validato
 
 from verosim.errors import Problems
 from verosim.language.expressions import Expression
-from verosim.language.formulas import Formula
+from verosim.language.formulas import formula_of
 from verosim.language.latent_terms import LatentTerm
 from verosim.study.base import Settings
 from verosim.study.choice import Labels
@@ -79,7 +79,7 @@ class ModelSettings(Settings):
                 continue
             with problems.under(key):
                 if is_formula(text):
-                    formula = Formula(text)
+                    formula = formula_of(text)
                     names = [
                         name for part in (formula, *(each.effects for each in formula.random)) for name in part.names
                     ]
@@ -102,7 +102,7 @@ class ModelSettings(Settings):
         needed: dict[str, str] = {self.unit: "unit"} if self.unit else {}
         for key, text in self.parameters.items():
             if is_formula(text):
-                formula = Formula(str(text))
+                formula = formula_of(str(text))
                 groupings = [*(each.columns for each in formula.random), *(each.within for each in formula.latent)]
                 needed = {name: key for columns in groupings for name in columns} | needed
         for name, coefficient in self.coefficients.items():
@@ -112,15 +112,15 @@ class ModelSettings(Settings):
 
     def latent_terms(self) -> list[LatentTerm]:
         """Its smooths, series and fields."""
-        return [term for text in self.parameters.values() if is_formula(text) for term in Formula(str(text)).latent]
+        return [term for text in self.parameters.values() if is_formula(text) for term in formula_of(str(text)).latent]
 
     def strata(self) -> list[str]:
         """The columns in whose combinations the baseline hazard differs."""
-        return [name for text in self.parameters.values() if is_formula(text) for name in Formula(str(text)).strata]
+        return [name for text in self.parameters.values() if is_formula(text) for name in formula_of(str(text)).strata]
 
     def label_covariates(self) -> set[str]:
         names = {each.by for each in self.coefficients.values() if isinstance(each, Coefficient) and each.by}
         for text in self.parameters.values():
             if isinstance(text, str):
-                names |= (Formula(text) if is_formula(text) else Expression(text)).matched_names()
+                names |= (formula_of(text) if is_formula(text) else Expression(text)).matched_names()
         return names | set(self.strata())

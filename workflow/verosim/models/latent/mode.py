@@ -56,6 +56,7 @@ class Integrand:
         """The coordinates to which further effects, after the wiggles, are added."""
         self._transposes = {predictor: matrix.T for predictor, matrix in self.effects.sparse.items()}
         self._last_prior: tuple[bytes, Prior] | None = None
+        self._wider: dict[tuple[int, ...], Integrand] = {}
 
     @property
     def varying(self) -> set[int]:
@@ -79,6 +80,12 @@ class Integrand:
 
     def integrating(self, predictors: list[int]) -> "Integrand":
         """With these predictors' coordinates integrated out too, as REML has them."""
+        key = tuple(each for each in predictors if not np.isin(self.linear[each].places, self.integrated).any())
+        if key and key not in self._wider:
+            self._wider[key] = self._widened(key)
+        return self._wider.get(key, self)
+
+    def _widened(self, predictors: tuple[int, ...]) -> "Integrand":
         wider, border = copy(self), dict(self.effects.border)
         for predictor in predictors:
             matrix, coordinates = self.linear[predictor]
@@ -86,7 +93,7 @@ class Integrand:
             places = wider.size - self.first_wiggle + np.arange(len(coordinates))
             border[predictor] = Columns(np.hstack([own.matrix, matrix]), np.append(own.places, places))
             wider.integrated = np.append(wider.integrated, coordinates)
-        wider.effects, wider._last_prior = self.effects._replace(border=border), None
+        wider.effects, wider._last_prior, wider._wider = self.effects._replace(border=border), None, {}
         return wider
 
     def fixed_part(self, theta: Floats) -> list[Floats]:
