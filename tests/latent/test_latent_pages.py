@@ -49,6 +49,22 @@ def test_levels_differ_only_where_they_do(tmp_path):
     assert "latent" not in set(report.result.tables["estimates"]["parameter"])
 
 
+@pytest.mark.parametrize(("fan", "subject"), [(0, "x"), (0.2, "arm:x")])
+def test_curves_that_differ_in_shape_lead_as_an_interaction(fan, subject):
+    y = np.sin(X) + (CURVES["arm"] == "b") * (0.3 + fan * (X - 5)) + CURVES["noise"]
+    assert fit(CURVES.assign(y=y), "~ s(x, by=arm)").findings["subject"][0] == subject
+
+
+def test_r2_beside_a_straight_smooth_is_the_mixed_models_and_a_series_has_none():
+    # Noise that alternates along x can give no bend.
+    table = CURVES.sort_values("x").assign(site=np.arange(240) // 2 % 12, time=np.arange(240))
+    table["y"] = table["x"] + np.cos(table["site"]) + (-1.0) ** table["time"]
+    line = fit(table, "~ x + (1 | site)").explained()
+    assert len(line) == 3
+    assert fit(table, "~ s(x) + (1 | site)").explained() == pytest.approx(line, abs=1e-3)
+    assert not fit(table, "~ x + ar1(time)").explained()
+
+
 def test_a_line_is_said_to_be_one_and_nests_in_its_smooth():
     # Noise that alternates along x can give no bend.
     table = CURVES.sort_values("x").assign(y=lambda t: t["x"] + (-1.0) ** np.arange(240))

@@ -58,6 +58,7 @@ class Claims:
             yield from self._of_covariate(covariate)
             yield from self._of_other_parameters(covariate)
         crossed = [term.covariates for term in description.terms if len(term.variables) > 1 < len(term.covariates)]
+        crossed += [frozenset([*each.term.columns, each.term.by]) for each in description.smooths if each.term.by]
         for covariates in dict.fromkeys(filter(set(description.covariates).issuperset, crossed)):
             yield from self._of_interaction(sorted(covariates, key=self._precedence))
 

@@ -28,9 +28,11 @@ def explained(fits: Fits[Regression]) -> dict[str, Floats]:
     """Each of the MEASURES, by member. NaN where it does not apply."""
     model, found = fits.model, dict[str, Any]()
     theta, description = (restricted(fits) or fits).maxima.theta, model.description
-    if len(fits.usable) and model.cluster_counts:
+    # A series or a field can pass through every row, and what it takes of the variance depends on the span observed.
+    applies = len(fits.usable) and not description.processes
+    if applies and model.cluster_counts:
         found = _of_clusters(model, theta)
-    elif len(fits.usable) and description.has_mean and not (description.mean_of or model.family.support.levels):
+    elif applies and description.has_mean and not (description.mean_of or model.family.support.levels):
         found = _of_rows(model, theta)
     is_usable = np.isin(np.arange(model.members), fits.usable)
     return {name: np.where(is_usable, found.get(name, np.nan), np.nan) for name in MEASURES}

@@ -379,6 +379,19 @@ class Latent(Regression):
         effects = np.stack([self.conditional(point, member).effects for member, point in enumerate(theta)])
         return self._etas(theta, effects, source)
 
+    def without_effects(self, theta: Floats) -> tuple[list[Floats], Floats] | None:
+        """The smooths stay, as a covariate's line would."""
+        design, lead, source = self.design, self.structure.rules[0], self.rows.source
+        if design.summed or design.processes or not lead.is_direct or set(design.sparse.matrices) != {lead.predictor}:
+            return None
+        effects = np.stack([self._effects(point, member) for member, point in enumerate(theta)])
+        effects[:, : design.sparse.size] = 0
+        added = np.zeros((len(theta), source.shape[1]))
+        for term, at in design.terms.items():
+            loadings = term.design[1][:, source[0]]
+            added += np.einsum("er,pef,fr->pr", loadings, term.covariances(theta[:, at.coordinates]), loadings)
+        return self._etas(theta, effects, source), added
+
     @cached_property
     def _over_sample(self) -> Integrand:
         return Integrand(self.design, self.design.fixed.rows)

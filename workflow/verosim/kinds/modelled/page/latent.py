@@ -159,7 +159,9 @@ def _of_process(report: AnyReport, part: LatentPart) -> Iterator[str]:
         yield words(f"latent.process.{'unrelated' if halving == 0 and sd.estimate else 'none'}", **fields)
         return
     unit, size = _unit(report, part, halving if np.isfinite(halving) else lower)
-    shown = {name: words.number(each / size, 2) for name, each in zip(_ENDS, (halving, lower, upper), strict=True)}
+    # With its decimal, 1 takes the plural like any other number.
+    ends = zip(_ENDS, (halving, lower, upper), strict=True)
+    shown = {name: words.number(each / size, 2, pad=True) for name, each in ends}
     if np.isinf(halving):
         yield words(f"latent.{kind}.{'constant' if part.term.within else 'endless'}", **fields)
         yield from [words("latent.process.at_least", unit=unit, **shown, **fields)] * bool(lower > 0)
