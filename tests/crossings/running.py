@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pytest
 import yaml
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
@@ -19,6 +20,8 @@ from verosim.wording.report import Report
 from verosim.wording.words import Words
 
 LANGUAGES = ("en", "es")
+# Earlier tests' Snakemake leaves temporary folders to the garbage collector, which warns whenever it runs.
+WITHOUT_WARNINGS = pytest.mark.filterwarnings("error", "ignore:Implicitly cleaning up:ResourceWarning")
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import verosim
 from crossings import demands
 from crossings.drawing import seeds
 from crossings.planting import LEVELS, draw
-from crossings.running import run
+from crossings.running import WITHOUT_WARNINGS, run
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = WITHOUT_WARNINGS
 
 
 def run_planted(folder, planted, **more):

@@ -7,10 +7,10 @@ import pytest
 from crossings import demands
 from crossings.drawing import seeds
 from crossings.planting import Planted, Response, draw
-from crossings.running import run
+from crossings.running import WITHOUT_WARNINGS, run
 from scipy import special
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = WITHOUT_WARNINGS
 
 VISITS, DETECTED = 3, 0.6
 OTHERS = {"bog": 0.4, "wood": 0.6}

@@ -5,9 +5,9 @@ import pytest
 from crossings import demands
 from crossings.drawing import seeds
 from crossings.planting import Planted
-from crossings.running import run
+from crossings.running import WITHOUT_WARNINGS, run
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = WITHOUT_WARNINGS
 
 SHAPELY = ("normal", "poisson", "gamma", "binomial", "lognormal", "negbinomial", "weibull")
 BESIDE = ((), ("clusters",), ("weights", "missing"))

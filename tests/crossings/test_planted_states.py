@@ -10,10 +10,10 @@ import verosim
 from crossings import demands
 from crossings.drawing import seeds
 from crossings.planting import LABELS, RESPONSES
-from crossings.running import run
+from crossings.running import WITHOUT_WARNINGS, run
 from scipy import special, stats
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = WITHOUT_WARNINGS
 
 ROWS = 480
 FAMILIES = ("normal", "gamma", "poisson", "lognormal", "binomial", "weibull", "negbinomial")
