@@ -32,9 +32,8 @@ def chain(rng):
 
 
 def own_likelihood(rng):
-    family = str(rng.choice(list(likelihoods.CASES)))
-    make, response, model, _ = likelihoods.CASES[family]
-    return f"fit-{family}", make(rng), response | {"models": {"model": {"family": family} | model}}
+    case = likelihoods.drawn(int(rng.integers(2**31)))
+    return str(case), case.table(), case.settings()
 
 
 def drawn(seed, number):
