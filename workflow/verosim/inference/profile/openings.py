@@ -57,7 +57,7 @@ def vanishing_deviances(sides: Sides, which: Integers) -> Floats:
 
     noise = model.geometry.obstacles.noise
     objective = penalised(
-        renumbered(model.objective, every), share, np.zeros(len(every)), np.full(len(every), _STIFFNESS)
+        renumbered(model.search_objective, every), share, np.zeros(len(every)), np.full(len(every), _STIFFNESS)
     )
     start = np.concatenate(list(starts.values()))
     best = climb(objective, start, Obstacles(noise=noise), _TOLERANCE, iterations=40, value_only=True)
