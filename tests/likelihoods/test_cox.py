@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import verosim
+from crossings.running import run
 from likelihoods.surveys import trial
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import survdiff
@@ -145,3 +146,14 @@ def test_only_cox_has_strata_and_it_has_no_posterior(table):
         verosim.fit(table, family="weibull", scale="~ strata(arm)", **TIMES)
     with pytest.raises(InputError, match="serves only kind: fit"):
         verosim.posterior(table, models={"m": {"family": "cox"}}, **TIMES)
+
+
+def test_a_group_that_the_finding_leaves_out_keeps_its_place_in_the_tables(table, tmp_path):
+    table.loc[table["centre"] == "r", "arm"] = "a"
+    models = {"m": {"family": "cox", "hazard": "~ arm + x"}}
+    page = run(
+        tmp_path, "fit", table, TIMES | {"by": "centre", "focus": "arm", "checks": False, "models": models}
+    ).pages["en"]
+    assert any("leaves out 1 group" in each for each in page.notes)
+    for name in ("terms", "estimates"):
+        assert {row[0] for row in page.pieces[name].rows} >= {"p", "q", "r"}

@@ -37,7 +37,7 @@ class FitReport(ModelReport[FitSettings]):
     def qualified(self, clause: str) -> str:
         """A mean may be that of the studies in the data."""
         if self.headline["topic"].eq("mean").all() and len(self.leading(Answers, quantity="new_study")):
-            return self.words("explained.pooled", finding=clause, count=int(self.chosen["n"].sum()))
+            return self.words("explained.pooled", finding=clause, count=int(self.speaking["n"].sum()))
         return super().qualified(clause)
 
     @cached_property

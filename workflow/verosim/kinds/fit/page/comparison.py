@@ -55,9 +55,9 @@ def _across_groups(fit: FitReport) -> Iterator[str]:
     yield words("fit.comparison.wins", shares=words.listed(shares))
     if ties := usable.loc[usable["delta"].lt(TIE) & ~usable.index.isin(fit.leaders.index), "group"].nunique():
         yield words("fit.comparison.group_ties", count=ties, total=len(fit.groups))
-    if (named := fit.settings.finding_from) and fit.chosen["model"].eq(named).all():
+    if (named := fit.settings.finding_from) and fit.speaking["model"].eq(named).all():
         yield words("methods.named", model=fit.quoted([fit.model(named)]))
-    elif lacking := len(fit.chosen.index.difference(fit.leaders.index)):
+    elif lacking := len(fit.speaking.index.difference(fit.leaders.index)):
         yield words("fit.comparison.lacking", count=lacking, subject=fit.factor(fit.headline["name"].iloc[0]))
     if len(fit.leaders) > len(fit.groups):
         yield words("fit.tables.ranked_apart")

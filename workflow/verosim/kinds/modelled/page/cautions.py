@@ -202,7 +202,7 @@ def _omitted(report: AnyReport) -> Iterator[str]:
     if drawn and (lacking := [report.label(name) for name in report.numbers_of(report.speaker) if name not in drawn]):
         yield words("cautions.caution.no_curves", covariates=report.quoted(lacking))
     name, focus = "".join(report.headline["name"].head(1)), getattr(report.settings, "focus", None)
-    if len(report.headline) and (silent := len(report.groups) - report.chosen["group"].nunique()):
+    if len(report.headline) and (silent := len(report.groups) - report.speaking["group"].nunique()):
         yield words("cautions.caution.silent_groups", count=silent, subject=report.factor(name))
     if focus and focus not in (*report.families, name) and not set(focus.split(":")) <= set(name.split(":")):
         yield words("cautions.caution.no_focus", name=report.label(focus))

@@ -249,11 +249,11 @@ def basis(report: AnyReport, why: str) -> str:
 def _of_rows(report: AnyReport) -> Iterator[str]:
     words, data = report.words, report.data
     # An effect for each row, as in a meta-analysis, makes no clusters to speak of.
-    if report.of_models(report.chosen, report.table(schema.Clusters))["count"].min() < report.chosen["n"].min():
-        clusters = counted_clusters(report, report.chosen)
+    if report.of_models(report.speaking, report.table(schema.Clusters))["count"].min() < report.speaking["n"].min():
+        clusters = counted_clusters(report, report.speaking)
         yield words(
             "findings.basis.clusters",
-            rows=data.n if report.is_of_sites else int(report.chosen["n"].sum()),
+            rows=data.n if report.is_of_sites else int(report.speaking["n"].sum()),
             clusters=clusters,
         )
     if report.is_of_sites:

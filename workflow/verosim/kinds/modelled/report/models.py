@@ -65,7 +65,17 @@ class ModelReport(Names[Settings_co]):
 
     @cached_property
     def chosen(self) -> pd.DataFrame:
-        """The models of the finding: its tables, figures and warnings come from these."""
+        """The models of the finding: its tables, figures and warnings come from these.
+
+        A group that the finding leaves out has one too, so that all it can estimate is shown.
+        """
+        silent = self.usable[~self.usable["group"].isin(self.speaking["group"])]
+        silent = silent.sort_values("model", key=lambda names: ~names.isin(self.speaking["model"]), kind="stable")
+        return self.usable.loc[self.speaking.index.union(silent.drop_duplicates("group").index)].sort_index()
+
+    @cached_property
+    def speaking(self) -> pd.DataFrame:
+        """Those of them that the headline rests on."""
         if self.headline.empty:
             return self.usable.drop_duplicates("group").sort_index()
         speakers = set(zip(self.headline["group"], self.headline["speaker"], strict=True))
@@ -75,7 +85,7 @@ class ModelReport(Names[Settings_co]):
     @cached_property
     def speaker(self) -> str:
         """The commonest of those."""
-        return str(self.chosen["model"].value_counts(sort=False).idxmax())
+        return str(self.speaking["model"].value_counts(sort=False).idxmax())
 
     @cached_property
     def contending(self) -> pd.DataFrame:
