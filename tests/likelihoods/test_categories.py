@@ -99,3 +99,14 @@ def test_a_hump_in_a_share_is_found(odds):
     table = choices(np.random.default_rng(1), slope=0, shifts=np.outer(1.5 - 1.5 * x**2, [0, 1, 0]))
     found = compared(table, odds, checks=False).findings.iloc[0]
     assert found[["subject", "at", "clear"]].tolist() == ["x", "category = heath", "true"]
+
+
+@pytest.mark.parametrize(("rows_on_peat", "clearest"), [(30, "peat"), (2, "sand")])
+def test_a_level_that_lacks_a_category_leads_only_if_it_has_the_rows_to_show_it(rows_on_peat, clearest):
+    counts = {"clay": (20, 20, 20), "sand": (38, 11, 11), "peat": (rows_on_peat // 2, 0, rows_on_peat // 2)}
+    cells = [
+        (soil, name, n) for soil, own in counts.items() for name, n in zip(("bog", "heath", "wood"), own, strict=True)
+    ]
+    table = pd.DataFrame(cells, columns=["soil", "habitat", "n"])
+    finding = compared(table, "~ soil", weights="n", checks=False).findings.iloc[0]
+    assert ({finding["level"], finding["baseline"]}, finding["clear"]) == ({"clay", clearest}, "true")

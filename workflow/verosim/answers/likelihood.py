@@ -48,6 +48,7 @@ _STEPWISE_COST = 200
 """How much more a profile costs where it is followed step by step: beside a boundary, or for an expression."""
 _CLOSE_CALL = 1.5
 """Wald's statistic within this factor of its cut-off might fall on the other side as a likelihood ratio."""
+_SURELY_CLEAR = 10
 _NO_BEARING = 1e-6
 """The share of a gradient that is only the error of numerical derivatives."""
 
@@ -119,9 +120,17 @@ class LikelihoodEngine:
 
     @np.errstate(all="ignore")
     def screen(self, wanted: Estimands) -> tuple[Floats, Floats]:
-        """On a boundary the variance is infinite, and says nothing of how clear a comparison is. So it counts as 1."""
+        """On a boundary the variance says nothing of how clear a comparison is, so it counts as 1.
+
+        That favours what runs off to infinity. A difference stays small, and is judged by its likelihood ratio.
+        """
         local = self._local(wanted)
-        return local.value - _null(wanted, local), np.where(local.is_on_boundary, 1, local.se)
+        gap, error = local.value - _null(wanted, local), np.where(local.is_on_boundary, 1, local.se)
+        is_small = local.is_on_boundary & (np.abs(gap) < _SURELY_CLEAR) & (wanted.label.measure == "difference")
+        if wanted.is_tested and len(rows := np.flatnonzero(self._first_few(local, is_small, np.abs(gap) / local.se))):
+            deviances = intervals.deviance_at(self.reported, local.members[rows], _gap(wanted).target(rows), 0.0 * rows)
+            error[rows] = np.abs(gap[rows]) / np.sqrt(deviances)
+        return gap, error
 
     @np.errstate(all="ignore")
     def coefficients(self, tested: Collection[Name] = ()) -> Answers:
@@ -242,8 +251,12 @@ class LikelihoodEngine:
         return bool(work <= policy.profiled_table_work)
 
     def _is_close_call(self, local: _Local, clarity: Floats) -> Flags:
-        """`clarity` is the distance from no effect, in half-widths. The clearest of each member come first."""
-        close = np.flatnonzero((clarity > 1 / _CLOSE_CALL) & (clarity < _CLOSE_CALL))
+        """`clarity` is the distance from no effect, in half-widths."""
+        return self._first_few(local, (clarity > 1 / _CLOSE_CALL) & (clarity < _CLOSE_CALL), clarity)
+
+    def _first_few(self, local: _Local, is_doubted: Flags, clarity: Floats) -> Flags:
+        """As many of those as each member can afford to profile, the clearest first."""
+        close = np.flatnonzero(is_doubted)
         close = close[np.lexsort((-clarity[close], local.members[close]))]
         ranks = np.arange(len(close)) - np.searchsorted(local.members[close], local.members[close])
         return np.isin(np.arange(len(clarity)), close[ranks < self.fits.policy.close_calls])
