@@ -126,3 +126,15 @@ def test_a_frailty_of_no_size_is_a_limit_and_no_separation():
     table = trial(np.random.default_rng(1), 60)
     copies = pd.concat([table.assign(g=name) for name in "abc"])
     assert verosim.fit(copies, hazard="~ x + (1 | g)", **TIMES).diagnosis.reason == "limit"
+
+
+@pytest.mark.parametrize("odds", ["~ x + (1 | g)", "~ x + (x | g)"])
+def test_the_searches_of_a_categorical_model_climb_its_own_likelihood(odds):
+    rng = np.random.default_rng(3)
+    model = model_for(
+        clustered(choices, rng, 5, 10, 1.0, columns=[3]).sample(frac=1, random_state=1), odds=odds, **CHOICES
+    )
+    for each in (model, model.simulate(model.starts[0][0], rng, 2)):
+        theta, members = each.starts[0] + 0.1, np.arange(each.members)
+        for found, wanted in zip(each.search_objective(theta, members), each.objective(theta, members), strict=True):
+            np.testing.assert_allclose(found, wanted, atol=5e-3)

@@ -21,6 +21,8 @@ from verosim.families.support import Support
 from verosim.language.formulas import Formula
 from verosim.language.labels import label_of
 from verosim.numerics.jet import Jet
+from verosim.numerics.quadrature import Rule
+from verosim.numerics.softmax import mean_log_odds
 from verosim.study.model_settings import ModelSettings, is_formula
 
 _NO_ORDER = "unordered categories have no such quantity. `predict` gives the chance of each. Remove this key."
@@ -66,6 +68,14 @@ class Categorical(SpecialFamily):
         place, others = self.support.levels.index(level), self._stacked(eta)
         others[place] = -np.inf
         return _against(np.asarray(place), self._stacked(eta), others, len(eta) * derivatives)
+
+    def averaged_log_odds(self, level: float, eta: list[Jet], sds: dict[int, Jet], rule: Rule) -> Jet:
+        """Of its chance averaged over normal effects, which have those sds by parameter and the rule's nodes."""
+        count, own, none = len(self.support.levels), self.support.levels.index(level), Jet(0 * eta[0].value)
+        parameters, nodes = (np.arange(count) - 1) % count, dict(zip(sds, rule.nodes, strict=True))
+        logs, spreads = ([each.get(n, none) for n in parameters] for each in (dict(enumerate(eta)), sds))
+        normals = np.stack([nodes.get(n, 0 * rule.log_weights) for n in parameters])
+        return mean_log_odds(own, logs, spreads, Rule(normals, rule.log_weights))
 
     def chances(self, eta: Eta) -> Floats:
         """Categories run along a new first axis."""

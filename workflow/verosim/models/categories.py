@@ -1,7 +1,7 @@
 """Unordered categories: independent rows, with one formula for the log-odds of each category against the first."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 
 import numpy as np
@@ -17,14 +17,19 @@ from verosim.language.syntax import Token, tokens_of
 from verosim.models.description import Description
 from verosim.models.independent.model import Independent
 from verosim.models.interface import Geometry
+from verosim.models.latent.coefficients import cluster_covariance
+from verosim.models.mixed.design import RandomDesign
+from verosim.models.mixed.marginal import Marginal
 from verosim.models.predictive import Predictive, Statistic
 from verosim.models.scores import Scores
 from verosim.models.special import Plain, Special, WithEffects, whole_scores, with_parameters
+from verosim.numerics.objective import Objective
 from verosim.study.model_settings import ModelSettings, is_formula
 
 ODDS = "odds"
 _CLASSES, _LEAST_IN_CLASS = 6, 8
 _NOTABLE_SHARE, _GLARING_CHANCE = 0.02, 1e-4
+_LEAST_ROUGH_ROWS = 200
 
 
 class Categories(Special):
@@ -92,7 +97,19 @@ class PlainCategories(Categories, Plain):
 
 
 class CategoriesWithEffects(Categories, WithEffects):
-    pass
+    @cached_property
+    def search_objective(self) -> Objective:
+        """Slopes or few rows defeat a rough Hessian. A mixed model's engine has the same likelihood, and all of it."""
+        covariance = cluster_covariance(self.design.sparse.terms)
+        is_rough_enough = self.rows.width >= _LEAST_ROUGH_ROWS and all(
+            each.names == ["Intercept"] for each in covariance.terms
+        )
+        if is_rough_enough or self.design.smooths or self.design.processes:
+            return super().search_objective
+        design = RandomDesign(covariance.terms)
+        order = np.lexsort([each[self.rows.source[0]] for each in design.keys[::-1]])
+        rows = self.rows.map(lambda each: each[:, order])
+        return partial(self._evaluate, Marginal(self.fixed, design, covariance, rows, nodes=1))
 
 
 def _random_part(formula: str) -> str:

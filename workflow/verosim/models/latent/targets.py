@@ -183,7 +183,7 @@ class Predictors:
 
 @dataclass(frozen=True, eq=False)
 class LatentTarget:
-    """A `Target`. Its Hessian takes the predictors and the spreads as linear, which is enough to take steps by."""
+    """A `Target`. Its Hessian takes the predictors and the log spreads as linear, which is enough for steps."""
 
     predictors: Predictors
     requests: Requests
@@ -208,5 +208,8 @@ class LatentTarget:
         ]
         jet = linked_jet(quantity, family, [each.values for each in scaled], requests.trials[which], order)
         jet = jet if order > 1 else Jet(jet.value, jet.first)
+        # A spread is searched as its logarithm.
+        for number in (each for each in range(len(linear), len(scaled)) if (each, each) in jet.second):
+            jet.second[number, number] = jet.second[number, number] + jet.first[number] / scaled[number].values
         inputs, whole = replace(inputs, designs=[each.slopes for each in scaled]), [slice(None)] * len(scaled)
         return requests.evaluation(jet, quantity.link(fixed.family), inputs, whole, np.ones((1, theta.shape[1])), which)

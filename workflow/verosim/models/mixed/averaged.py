@@ -7,6 +7,7 @@ from scipy import special
 
 from verosim.arrays import Floats, Integers
 from verosim.families.base import Eta, Family, Parameter, Prepared
+from verosim.families.categorical import Categorical
 from verosim.families.probability import log_tails
 from verosim.models.independent.inputs import Inputs
 from verosim.models.independent.model import Independent
@@ -104,7 +105,12 @@ class Averaged(Family):
         return [each.value for each in parameters], self.rule.log_weights.reshape(shape)
 
     def log_odds(self, level: float, eta: Eta, derivatives: bool) -> Jet:
-        """Of the average chance. Its second derivatives are left out, as steps can be taken without them."""
+        """Of the average chance. Unless it is a category's, steps can be taken without its second derivatives."""
+        if isinstance(self.base, Categorical):
+            own = [Jet.variable(each, number, derivatives) * self.scales[number] for number, each in enumerate(eta)]
+            count = len(self.structure.slices)
+            sds = dict(zip(self.varying, own[count:], strict=True))
+            return self.base.averaged_log_odds(level, own[:count], sds, self.rule)
         shape = (-1, *(1,) * np.ndim(eta[0]))
         own = self.inputs.parameters(self.structure, self._linear_at_nodes(eta, shape), derivatives)
         odds = self.base.log_odds(level, [each.value for each in own], derivatives)
