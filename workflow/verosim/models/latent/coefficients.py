@@ -114,7 +114,8 @@ class LatentCoefficients(Coefficients):
 
         def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
             found = linear(theta, which)
-            if theta.shape[1] > self.design.width:
+            # Further columns are a posterior draw's effects, or else the errors of a baseline hazard.
+            if theta.shape[1] > self.design.width and not self.design.fixed.nuisance_size:
                 return found._replace(
                     value=found.value + np.vecdot(of_wiggles[which], theta[:, -of_wiggles.shape[1] :])
                 )
