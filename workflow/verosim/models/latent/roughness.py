@@ -12,6 +12,8 @@ from verosim.arrays import Floats
 
 _CHANGES = np.arange(-25, 8, 0.25)[:, None]
 """In a smoothing parameter's logarithm. They reach from a straight fit to a rough one."""
+_MOST_GAIN = 25
+"""In deviance, from freeing one direction that the penalty holds."""
 
 
 def further_spread(spread: Floats, wiggles: Floats, penalties: Floats, precisions: Floats) -> Floats:
@@ -22,7 +24,9 @@ def further_spread(spread: Floats, wiggles: Floats, penalties: Floats, precision
     """
     axes, sizes, normals = np.linalg.svd(np.sqrt(penalties)[:, None] * spread, full_matrices=False)
     along, added = axes.T @ (np.sqrt(penalties) * wiggles), np.expm1(_CHANGES)
-    stiffening = np.maximum(1 - sizes**2, 0) + np.exp(_CHANGES) * sizes**2
+    # Where a likelihood is not concave, a slope with no curvature would promise a rough curve an endless gain.
+    sizes = np.minimum(sizes, np.sqrt(1 / (1 + along**2 / _MOST_GAIN)))
+    stiffening = 1 - sizes**2 + np.exp(_CHANGES) * sizes**2
     of_prior = 1 - (shares := penalties / precisions) + np.exp(_CHANGES) * shares
     deviance = (added / stiffening * along**2 + np.log(stiffening / of_prior)).sum(axis=1)
     chances, pulls = special.softmax(-(deviance + _CHANGES[:, 0]) / 2), added / stiffening * sizes
