@@ -150,3 +150,15 @@ def test_a_covariate_that_separates_occupied_sites_from_empty_ones_is_a_boundary
     table = survey(np.random.default_rng([40, 240]), 40)
     found = verosim.fit(table, response="seen", unit="site", family="occupancy", present="~ x", detected="~ wind")
     assert (found.status, found.estimates()["estimate"][1]) == ("boundary", np.inf)
+
+
+def test_a_visits_own_date_does_not_link_its_site_to_others():
+    rng = np.random.default_rng(2)
+    table = survey(rng, 200, slope=3)
+    # Sites are first visited in the order of x, which the model lacks.
+    table["date"] = (20 * table["x"] + np.resize([100, 130, 160], len(table))).round()
+    keys = {"response": "seen", "models": {"m": {"family": "occupancy", "unit": "site"}}, "checks": False}
+    dated, undated = (verosim.compare(each, **keys).findings for each in (table, table.drop(columns="date")))
+    pd.testing.assert_frame_equal(dated, undated)
+    with pytest.raises(InputError, match=r"add \(1 \| date\) to detected"):
+        verosim.compare(table, clusters=["date"], **keys)

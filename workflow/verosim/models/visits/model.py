@@ -100,6 +100,20 @@ class Visits(Special):
         return Likelihood(self.structure, self.family, self.fixed.basis, inputs, self.rows, self.sites)
 
     @cached_property
+    def surveyed(self) -> Sample:
+        """With the surroundings of whole sites. A visit's own date or observer is not its site's."""
+        sample, around, sites = self.sample, self.sample.surroundings, _sites(self.sample, self.likelihood.family.unit)
+
+        def is_steady(column: pd.Series) -> bool:
+            return bool(column.groupby(sites).nunique().max() <= 1)
+
+        candidates = tuple(name for name in around.candidates if is_steady(sample.labels[name]))
+        axes = tuple(
+            each for each in around.axes if len(each.columns) > 1 or is_steady(sample.locations[each.columns[0]])
+        )
+        return replace(sample, surroundings=replace(around, candidates=candidates, axes=axes))
+
+    @cached_property
     def frequencies_of_sites(self) -> Floats:
         return np.asarray(self.rows.weights[0, self.likelihood.firsts])
 
@@ -283,14 +297,16 @@ class PlainVisits(Visits, Plain):
         source, counts, _ = np.broadcast_arrays(
             self.rows.source[:, likelihood.firsts], self.frequencies_of_sites, slopes
         )
-        found = Scores(self.sample, source, counts, [lead, rest], self.description.columns, np.ones(counts.shape))
+        found = Scores(self.surveyed, source, counts, [lead, rest], self.description.columns, np.ones(counts.shape))
         if not len(places):
             return replace(found, predictors=[rest], shifts=None)
         return replace(found, spread="binary" if self.family.has_trials else "tied")
 
 
 class VisitsWithEffects(Visits, WithEffects):
-    pass
+    def scores(self, theta: Floats) -> Scores | None:
+        found = super().scores(theta)
+        return found and replace(found, sample=self.surveyed)
 
 
 def _constant(value: float) -> Target:
@@ -312,6 +328,7 @@ def _unsteady(sample: Sample, settings: ModelSettings, sites: Integers) -> list[
         columns += [(key, name, sample.covariates[name]) for name in own.covariates()]
         columns += [(key, name, cluster_codes(sample.labels[name])) for name in own.cluster_columns()]
     columns += [("unit", name, getattr(sample, name)) for name in ("weights", "exposure")]
+    columns += [("unit", name, cluster_codes(sample.labels[name])) for name in sample.surroundings.declared]
     problems, first = [], np.unique(sites, return_index=True)[1][sites]
     for key, name, values in columns:
         if values is not None and len(rows := np.flatnonzero(np.asarray(values) != np.asarray(values)[first])):
@@ -320,5 +337,7 @@ def _unsteady(sample: Sample, settings: ModelSettings, sites: Integers) -> list[
                 f"{name} differs between visits to one {settings.unit} ({lines}), whose state is taken not to change."
             )
             remedy = "Give it one value there" if key == "unit" else "Move it to detected, or use its mean there"
+            if key == "unit" and name in sample.surroundings.declared:
+                remedy = f"In place of clusters, add (1 | {name}) to detected"
             problems.append(Problem(key, f"{cause} {remedy}; or if these are separate seasons, make each a unit."))
     return problems
