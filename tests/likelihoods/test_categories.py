@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import verosim
+from crossings.running import run
 from likelihoods.surveys import choices
 from statsmodels.discrete.discrete_model import MNLogit
 from verosim.errors import InputError
@@ -110,3 +111,16 @@ def test_a_level_that_lacks_a_category_leads_only_if_it_has_the_rows_to_show_it(
     table = pd.DataFrame(cells, columns=["soil", "habitat", "n"])
     finding = compared(table, "~ soil", weights="n", checks=False).findings.iloc[0]
     assert ({finding["level"], finding["baseline"]}, finding["clear"]) == ({"clay", clearest}, "true")
+
+
+def test_a_smooth_is_not_called_straight_while_one_categorys_bends(tmp_path):
+    cells = [(z, *each) for z in range(-5, 6) for each in (("bog", 10), ("heath", 30 - z * z), ("wood", 10))]
+    table = pd.DataFrame([(z, name) for z, name, count in cells for _ in range(count)], columns=["z", "habitat"])
+    found = run(
+        tmp_path,
+        "fit",
+        table,
+        {"response": "habitat", "models": {"m": {"family": "categorical", "odds": "~ s(z)"}}, "checks": False},
+    )
+    assert found["smooths"]["shape"].tolist() == ["curved", "straight"]
+    assert not any("no bend" in each for each in found.pages["en"].notes)

@@ -22,15 +22,18 @@ def _tests(fit: FitReport) -> Iterator[str]:
         return
     findings = fit.table(shared.Headlines)
     clear = set(findings.loc[findings["excludes_null"], "covariate"])
-    for row in fit.leading(schema.Smooths).itertuples():
-        term = next(each.term for each in fit.descriptions[row.model].smooths if row.term.startswith(each.term.name))
-        if row.p_value < 1 - fit.level and not clear & set(term.columns):
-            yield fit.words("latent.together", term=row.term, p=fit.words.p_equals(row.p_value))
+    for (model, name), tests in fit.leading(schema.Smooths).groupby(["model", "term"], sort=False):
+        term = next(each.term for each in fit.descriptions[str(model)].smooths if str(name).startswith(each.term.name))
+        # By Bonferroni's rule, where several parameters have the term.
+        if (p_value := tests["p_value"].min() * len(tests)) < 1 - fit.level and not clear & set(term.columns):
+            yield fit.words("latent.together", term=name, p=fit.words.p_equals(p_value))
 
 
 def notes(fit: FitReport) -> list[str]:
-    """A smooth on its boundary, or held back by its basis."""
-    rows = fit.leading(schema.Smooths).query("shape != 'curved'")
+    """A smooth on its boundary in every parameter that has it, or held back by its basis in any."""
+    rows = fit.leading(schema.Smooths)
+    is_everywhere = rows.groupby(["group", "model", "term"])["shape"].transform("nunique") == 1
+    rows = rows[(rows["shape"] != "curved") & (is_everywhere | ~rows["shape"].isin(["straight", "flat"]))]
     return [
         fit.words(f"latent.shape.{shape}", terms=fit.quoted(own["term"].unique()))
         + (" " + fit.words("latent.shape.groups", groups=fit.quoted(own["group"].unique())) if fit.settings.by else "")

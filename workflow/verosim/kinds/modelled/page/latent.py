@@ -28,10 +28,11 @@ def details(report: AnyReport, left_out: Collection[tuple[str, str]] = ()) -> li
         return []
     description, bands = report.descriptions[report.speaker], report.leading(schema.Bands)
     curves = bands.groupby(["sort", "parameter", "term", "level"], sort=False)
+    # A category's log-odds depend on the baseline, and can fall where its share rises.
     said = [
         _of_curve(report, rows) if key[0] == "curve" else _of_gaps(report, rows)
         for key, rows in curves
-        if key[1:3] not in left_out
+        if key[1:3] not in left_out and not description.is_unordered
     ]
     processes = (" ".join(_of_process(report, part)) for part in description.processes)
     return [*said[:_MOST_CURVES], *processes]
