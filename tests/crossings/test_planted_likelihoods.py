@@ -107,7 +107,7 @@ def test_a_fit_says_what_was_planted(planted, tmp_path):
     says_what_was_planted(planted, run_planted(tmp_path, planted))
 
 
-@pytest.mark.parametrize("planted", [drawn(4 * seed + 3 - seed % 3, "posterior") for seed in seeds(1)], ids=str)
+@pytest.mark.parametrize("planted", [drawn(4 * seed + 3 - seed % 3, "posterior") for seed in seeds(1, 3)], ids=str)
 def test_a_posterior_says_what_was_planted(planted, tmp_path):
     says_what_was_planted(planted, run_planted(tmp_path, planted))
 

@@ -10,7 +10,8 @@ from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 from verosim.api.analysis import sample_of
 from verosim.errors import InputError
 from verosim.families import EVERY
-from verosim.models.build import model_of
+from verosim.models.build import for_sampling, model_of
+from verosim.models.latent.roughness import further_spread
 from verosim.study.fit import FitSettings
 
 ONLY = np.zeros(1, int)
@@ -138,3 +139,56 @@ def test_the_searches_of_a_categorical_model_climb_its_own_likelihood(odds):
         theta, members = each.starts[0] + 0.1, np.arange(each.members)
         for found, wanted in zip(each.search_objective(theta, members), each.objective(theta, members), strict=True):
             np.testing.assert_allclose(found, wanted, atol=5e-3)
+
+
+def test_the_hazard_ratios_of_a_smooth_follow_its_bends():
+    rng = np.random.default_rng(1)
+    age = rng.uniform(-2, 2, 400).round(1)
+    table = trial(rng, 400, log_ratio=0, shifts=np.sin(2 * age)).assign(age=age)
+    found = verosim.compare(
+        table,
+        models={"m": {"family": "cox", "hazard": "~ x + s(age)"}},
+        response="time",
+        censored="status == 0",
+        checks=False,
+    )
+    (effect,) = found.effects.query("covariate == 'age'").itertuples()
+    truth = np.exp(np.sin(2 * float(effect.level)) - np.sin(2 * float(effect.baseline)))
+    assert truth / 2 < effect.lower < truth < effect.upper
+
+
+def test_a_categorical_posterior_has_the_fits_likelihood_and_draws_effects_about_their_mode():
+    rng = np.random.default_rng(3)
+    model = model_for(clustered(choices, rng, 5, 10, 1.0, columns=[3]), odds="~ x + (x | g)", **CHOICES)
+    sampled, theta = for_sampling(model), model.starts[0] + 0.1
+    theta[:, model.design.searched :] = 0
+    own = theta[:, : model.design.searched]
+    assert sampled.objective(own, ONLY).value == pytest.approx(model.objective(theta, ONLY).value, abs=1e-5)
+    effects = sampled.with_effects(own.repeat(4000, axis=0), rng)[:, theta.size :]
+    np.testing.assert_allclose(effects.mean(axis=0), model.conditional(theta[0]).effects, atol=0.05)
+
+
+def test_a_smooth_keeps_a_finite_error_where_the_likelihood_is_not_concave():
+    """A direction of negative information, in which the fitted wiggle is not 0."""
+    spread, ones = np.diag([0.3, 1.01]), np.ones(2)
+    assert np.abs(further_spread(spread, np.array([1.0, 0.05]), ones, ones)).max() < 100
+
+
+def test_the_histories_of_a_survey_with_clusters_are_tested():
+    models = {"m": {"family": "occupancy", "unit": "site", "present": "~ (1 | g)"}}
+    found = verosim.compare(clustered(survey, np.random.default_rng(4), 12, 12), response="seen", models=models)
+    assert found.checks.set_index("check").loc["histories", "verdict"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("family", "key", "make"), [("occupancy", "present", survey), ("nmixture", "abundance", counted)]
+)
+def test_a_weight_is_so_many_copies_of_a_site_within_its_cluster(family, key, make):
+    table = clustered(make, np.random.default_rng(4), 4, 6)
+    table["n"] = 1 + (codes(table["site"]) % 3 == 0)
+    copies = pd.concat([table, table[table["n"] == 2].assign(site=lambda rows: rows["site"] + "b")])
+    keys = {"family": family, key: "~ x + (1 | g)", **VISITS}
+    weighted, copied = model_for(table, weights="n", **keys), model_for(copies, **keys)
+    values = weighted.coefficients.free(weighted.starts[0] + 0.1, ONLY)
+    one, other = (each.objective(each.coefficients.coordinates(values), ONLY).value for each in (weighted, copied))
+    assert one == pytest.approx(other, abs=1e-6)

@@ -61,7 +61,8 @@ class Categorical(SpecialFamily):
         return (np.asarray(np.searchsorted(self.support.levels, y)),)
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
-        return _against(data[0], self._stacked(eta), self._stacked(eta), len(eta) * derivatives)
+        logs = self._stacked(eta)
+        return _against(data[0], logs, logs, len(eta) * derivatives)
 
     def log_odds(self, level: float, eta: Eta, derivatives: bool) -> Jet:
         """Of one category against all the others."""
@@ -105,9 +106,11 @@ def is_random(formula: Formula) -> bool:
 
 def _against(place: Floats, logs: Floats, rivals: Floats, parameters: int) -> Jet:
     """The log of one category's odds, less that of the sum of the rivals', with derivatives by so many parameters."""
-    total = np.logaddexp.reduce(rivals, axis=0)
-    value = sum(np.where(place == number, each, 0) for number, each in enumerate(logs)) - total
+    top = rivals.max(axis=0)
+    odds = np.exp(rivals - top)
+    total = odds.sum(axis=0)
+    value = sum(np.where(place == number, each, 0) for number, each in enumerate(logs)) - top - np.log(total)
     categories = np.arange(1, parameters + 1) % len(logs)
-    shares, pairs = np.exp(rivals[categories] - total), combinations_with_replacement(range(parameters), 2)
+    shares, pairs = odds[categories] / total, combinations_with_replacement(range(parameters), 2)
     first = {number: (place == category) - shares[number] for number, category in enumerate(categories)}
     return Jet(value, first, {(i, j): shares[i] * (shares[j] - (i == j)) for i, j in pairs})

@@ -9,7 +9,7 @@ from verosim.arrays import Integers
 from verosim.datasets.sample import Sample
 from verosim.families.base import Family
 from verosim.language.formulas import formula_of
-from verosim.models.categories import CategoriesWithEffects, PlainCategories
+from verosim.models.categories import CategoriesWithEffects, PlainCategories, SampledCategories
 from verosim.models.cox.frailty import Frailty
 from verosim.models.cox.model import PartialLikelihood
 from verosim.models.description import Description
@@ -59,6 +59,8 @@ def for_sampling(model: Regression) -> Regression:
     """The model whose coefficients a posterior draws. Its draws serve the targets of this one."""
     if not isinstance(model, Latent):
         return model
+    if isinstance(model, CategoriesWithEffects):
+        return SampledCategories.like(model)
     # It keeps whatever a special family's model has of its own.
     sampled: type[Sampled] = type("Sampled", (Sampled, type(model)), {})
     return sampled.like(model)
@@ -86,8 +88,8 @@ class Blueprint:
         if _has_effects(settings) if special else settings.latent_terms():
             terms, smooths = latent_terms(structure, settings, sample, np.ones(structure.size + 1))
             self.description = latent_description(structure, terms, smooths)
-            linking = special.linking_work(terms, len(sample)) if special else 0
-            self.relative_work = (refit_work(terms, len(sample)) + linking) / len(sample)
+            usual = refit_work(terms, len(sample)) / len(sample)
+            self.relative_work = special.relative_work(sample, family, terms) if special else usual
         elif settings.cluster_columns() and not special:
             design = checked_design(structure, settings, sample)
             self.description = with_random_effects(self.description, structure, design.terms)

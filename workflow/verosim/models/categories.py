@@ -17,7 +17,11 @@ from verosim.language.syntax import Token, tokens_of
 from verosim.models.description import Description
 from verosim.models.independent.model import Independent
 from verosim.models.interface import Geometry
-from verosim.models.latent.coefficients import cluster_covariance
+from verosim.models.latent.effects import Effects
+from verosim.models.latent.sampled import Sampled
+from verosim.models.latent.terms import refit_work
+from verosim.models.mixed.conditional import Conditional
+from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.marginal import Marginal
 from verosim.models.predictive import Predictive, Statistic
@@ -44,6 +48,11 @@ class Categories(Special):
             return settings
         formulas = {each.name: formula if each.has_intercept else _random_part(formula) for each in family.parameters}
         return with_parameters(settings, dict(formulas))
+
+    @classmethod
+    def relative_work(cls, sample: Sample, family: Family, terms: list[Effects]) -> float:
+        """Each category has its own effects, so what they add does grow with the family's cost."""
+        return refit_work(terms, len(sample)) / len(sample)
 
     @staticmethod
     def describe(plain: Description, family: Family) -> Description:
@@ -98,18 +107,38 @@ class PlainCategories(Categories, Plain):
 
 class CategoriesWithEffects(Categories, WithEffects):
     @cached_property
-    def search_objective(self) -> Objective:
-        """Slopes or few rows defeat a rough Hessian. A mixed model's engine has the same likelihood, and all of it."""
-        covariance = cluster_covariance(self.design.sparse.terms)
-        is_rough_enough = self.rows.width >= _LEAST_ROUGH_ROWS and all(
-            each.names == ["Intercept"] for each in covariance.terms
-        )
-        if is_rough_enough or self.design.smooths or self.design.processes:
-            return super().search_objective
-        design = RandomDesign(covariance.terms)
-        order = np.lexsort([each[self.rows.source[0]] for each in design.keys[::-1]])
+    def clusters(self) -> RandomDesign | None:
+        """If it has no other effects."""
+        is_mixed = not (self.design.smooths or self.design.processes)
+        return RandomDesign([each.term for each in self.design.clusters]) if is_mixed else None
+
+    def _marginal(self, clusters: RandomDesign) -> Marginal:
+        """The same likelihood by a mixed model's engine, which takes many points at once and has the whole Hessian."""
+        order = np.lexsort([each[self.rows.source[0]] for each in clusters.keys[::-1]])
         rows = self.rows.map(lambda each: each[:, order])
-        return partial(self._evaluate, Marginal(self.fixed, design, covariance, rows, nodes=1))
+        return Marginal(self.fixed, clusters, Covariance(clusters.terms), rows, nodes=1)
+
+    @cached_property
+    def search_objective(self) -> Objective:
+        """A rough Hessian is quicker, but with slopes or few rows its searches stall."""
+        has_slopes = any(each.term.names != ["Intercept"] for each in self.design.clusters)
+        if self.clusters and (has_slopes or self.rows.width < _LEAST_ROUGH_ROWS):
+            return partial(self._evaluate, self._marginal(self.clusters))
+        return super().search_objective
+
+
+class SampledCategories(Sampled, CategoriesWithEffects):
+    @cached_property
+    def objective(self) -> Objective:
+        return self._marginal(self.clusters) if self.clusters else super().objective
+
+    def with_effects(self, theta: Floats, rng: np.random.Generator) -> Floats:
+        if not self.clusters:
+            return super().with_effects(theta, rng)
+        drawn = Conditional.of(self._marginal(self.clusters), self.clusters, theta, rng)
+        return np.hstack(
+            [theta, rng.standard_normal((len(theta), self.design.width - self.design.searched)), *drawn.effects]
+        )
 
 
 def _random_part(formula: str) -> str:

@@ -23,13 +23,16 @@ from verosim.models.latent.effects import Effects
 from verosim.models.latent.model import Latent
 from verosim.models.latent.scores import with_priors
 from verosim.models.latent.sums import SummedTerms
-from verosim.models.latent.terms import latent_terms
+from verosim.models.latent.terms import latent_terms, refit_work
 from verosim.models.regression import Regression
 from verosim.models.rows import Rows
 from verosim.models.scores import Predictor, Scores
 from verosim.numerics.objective import Objective
 from verosim.numerics.sums import Sums
 from verosim.study.model_settings import ModelSettings, is_formula
+
+_LEAST_WORK, _ROW_WORK = 60_000, 25
+"""What latent effects add to a refit, in rows of a plain family: for each group, and for each of its rows."""
 
 
 class Special(Regression):
@@ -63,6 +66,12 @@ class Special(Regression):
     def linking_work(terms: list[Effects], rows: int) -> float:
         """What a refit costs, in rows, for the links between rows. Raises if these effects are too many for them."""
         return 0.0
+
+    @classmethod
+    def relative_work(cls, sample: Sample, family: Family, terms: list[Effects]) -> float:
+        """How many times dearer these effects make a refit. What they add does not grow with the family's own cost."""
+        added = max(refit_work(terms, 0), _LEAST_WORK) * len(sample.group_names) / len(sample) + _ROW_WORK
+        return 1 + added / family.tail_cost(1) + cls.linking_work(terms, len(sample)) / len(sample)
 
     @staticmethod
     def describe(plain: Description, family: Family) -> Description:

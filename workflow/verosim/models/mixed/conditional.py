@@ -25,10 +25,10 @@ class Conditional:
     def of(
         marginal: Marginal, design: RandomDesign, theta: Floats, rng: np.random.Generator | None = None
     ) -> "Conditional":
-        """`theta` has a point for each member."""
+        """`theta` has a point for each member, or any number for a lone one."""
         shapes = [(len(term.names), len(theta), len(term.factor.levels)) for term in design.terms]
         effects, covariances = [np.empty(each) for each in shapes], [np.empty((each[0], *each)) for each in shapes]
-        for points, search, mode in marginal.modes(theta, np.arange(len(theta))):
+        for points, search, mode in marginal.modes(theta, np.arange(len(theta)) % len(marginal.constants)):
             standard = mode.effects if rng is None else mode.effects + mode.precision.draw(rng)
             by_cell = times(search.factor, search.sparsity.gather(standard))
             spread = congruent(transposed(search.factor), mode.precision.covariance)
