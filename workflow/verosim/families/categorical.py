@@ -73,7 +73,7 @@ class Categorical(SpecialFamily):
     def averaged_log_odds(self, level: float, eta: list[Jet], sds: dict[int, Jet], rule: Rule) -> Jet:
         """Of its chance averaged over normal effects, which have those sds by parameter and the rule's nodes."""
         count, own, none = len(self.support.levels), self.support.levels.index(level), Jet(0 * eta[0].value)
-        parameters, nodes = (np.arange(count) - 1) % count, dict(zip(sds, rule.nodes, strict=True))
+        parameters, nodes = [count - 1, *range(count - 1)], dict(zip(sds, rule.nodes, strict=True))
         logs, spreads = ([each.get(n, none) for n in parameters] for each in (dict(enumerate(eta)), sds))
         normals = np.stack([nodes.get(n, 0 * rule.log_weights) for n in parameters])
         return mean_log_odds(own, logs, spreads, Rule(normals, rule.log_weights))
