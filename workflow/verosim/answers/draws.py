@@ -1,7 +1,7 @@
 """The engine of a posterior: every estimand is worked out at each draw. An estimate is a posterior median."""
 
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import special
@@ -33,6 +33,8 @@ class AtDraws:
     """The `Quantities` of a sampler, which draws until each has enough effective draws."""
 
     wanted: Sequence[Estimands]
+    pieces: list[dict[Hashable, Floats]] = field(default_factory=list)
+    """The functions' values in each call."""
 
     @property
     def work(self) -> int:
@@ -43,12 +45,12 @@ class AtDraws:
         """By draw and estimand, in natural units."""
         known: dict[Hashable, Floats] = {}
         columns = [each.natural(_linked(each, theta, known)) for each in self.wanted]
+        self.pieces.append(known)
         return np.concatenate([np.empty((len(theta), 0)), *columns], axis=1)
 
-
-def _own_keys(wanted: Estimands) -> list[Hashable]:
-    """Of estimands that are each one function."""
-    return [wanted.functions.keys[number] for number in wanted.places[:, 0]]
+    def known(self, draws: int) -> dict[Hashable, Floats]:
+        """At so many draws, which are the last: a sampler that fails starts afresh."""
+        return {key: np.concatenate([piece[key] for piece in self.pieces])[-draws:] for key in self.pieces[-1]}
 
 
 def _linked(wanted: Estimands, theta: Floats, known: dict[Hashable, Floats]) -> Floats:
@@ -74,9 +76,9 @@ def _function(functions: Functions, number: int, theta: Floats, known: dict[Hash
     return known[key]
 
 
-def _unbroken(wanted: Estimands, theta: Floats) -> Floats:
+def _unbroken(wanted: Estimands, theta: Floats, known: dict[Hashable, Floats]) -> Floats:
     """As `_linked`. The draws of an angle may lie whole turns apart, and are brought together."""
-    values = _linked(wanted, theta, {})
+    values = _linked(wanted, theta, known)
     return around(values, centres(values, np.ones(len(values)))) if wanted.is_angle else values
 
 
@@ -90,22 +92,15 @@ class DrawsEngine:
         self._size = len(posterior.model.coefficients)
         ends = self._size + np.cumsum([0, *map(len, sampled.wanted)])
         self._columns = {each: slice(*ends[number : number + 2]) for number, each in enumerate(sampled.wanted)}
-        self._in_cells = {
-            key: column
-            for each, columns in self._columns.items()
-            if isinstance(each.functions, InCells) and not each.combine and not each.is_angle
-            for key, column in zip(_own_keys(each), range(columns.start, columns.stop), strict=True)
-        }
-        """The columns of the margins, which a claim's two values often are."""
+        self._known = sampled.known(len(posterior.theta))
+        """The two values that an effect or a claim compares have mostly been worked out for the sampler."""
         self.few = posterior.theta[posterior.draws.resampled(rng, _BAND_DRAWS)]
 
     def values(self, wanted: Estimands) -> Floats:
         """By draw and estimand, in natural units."""
         if wanted in self._columns:
             return self.posterior.values[:, self._columns[wanted]]
-        if not wanted.combine and set(keys := _own_keys(wanted)) <= self._in_cells.keys():
-            return self.posterior.values[:, [self._in_cells[key] for key in keys]]
-        return wanted.natural(_unbroken(wanted, self.posterior.theta))
+        return wanted.natural(_unbroken(wanted, self.posterior.theta, self._known))
 
     @np.errstate(all="ignore")
     def answer(self, wanted: Sequence[Estimands]) -> list[Answers]:
@@ -124,7 +119,7 @@ class DrawsEngine:
 
     @np.errstate(all="ignore")
     def screen(self, wanted: Estimands) -> tuple[Floats, Floats]:
-        lower, median, upper = np.nanquantile(_unbroken(wanted, self.few), special.ndtr([-1, 0, 1]), axis=0)
+        lower, median, upper = np.nanquantile(_unbroken(wanted, self.few, {}), special.ndtr([-1, 0, 1]), axis=0)
         median += turns_to_wrap(median) if wanted.is_angle else 0
         return np.where(self._is_of_prior(wanted), np.nan, median), (upper - lower) / 2
 
@@ -164,7 +159,7 @@ class DrawsEngine:
 
     def _band(self, wanted: Estimands) -> Answers:
         shares = [0.5, (1 - self.level) / 2, (1 + self.level) / 2]
-        values = _unbroken(wanted, self.few)
+        values = _unbroken(wanted, self.few, {})
         ends = np.quantile(values, shares, axis=0, method="inverted_cdf")
         if points := wanted.band_points:
             # The pointwise limits are stretched until so many of the drawn curves lie wholly within them.

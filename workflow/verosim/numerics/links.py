@@ -4,7 +4,7 @@ They are built from named functions, not lambdas, so that a fit that holds one c
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -97,6 +97,13 @@ def _probability_slopes(tails: Tails, x: Floats) -> tuple[Floats, Floats]:
     return np.exp(log_slope), np.exp(log_slope) * bend
 
 
+@np.errstate(over="ignore")
+def _logistic(x: Floats) -> Floats:
+    """Several times faster than SciPy's, or than by way of the tails."""
+    result: Floats = 1 / (1 + np.exp(np.negative(x)))
+    return result
+
+
 def _logistic_tails(x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     log_p, log_q = log_expits(x)
     return log_p, log_q, log_p + log_q, -np.tanh(x / 2)
@@ -130,7 +137,7 @@ def _sinh_slopes(x: Floats) -> tuple[Floats, Floats]:
 
 IDENTITY = Link("identity", -np.inf, np.inf, np.positive, np.positive, _identity_slopes)
 LOG = Link("log", 0, np.inf, np.log, np.exp, _exp_slopes)
-LOGIT = _probability_link("logit", special.logit, _logistic_tails)
+LOGIT = replace(_probability_link("logit", special.logit, _logistic_tails), inverse=_logistic)
 SINH = Link("sinh", -np.inf, np.inf, np.arcsinh, np.sinh, _sinh_slopes)
 """Even near zero and logarithmic far from it, so that a search can cross zero and also reach infinity."""
 

@@ -128,7 +128,9 @@ class Averaged(Family):
     def linked_mean(self, eta: Eta) -> Floats:
         own, log_weights = self._at_nodes(eta)
         linked, scale = self.base.linked_mean(own), self.base.mean_scale
-        return scale.forward((np.exp(log_weights) * scale.inverse(linked)).sum(axis=0)) if self.varying else linked
+        if not self.varying:
+            return linked
+        return scale.forward(np.einsum("k...,k...->...", np.exp(log_weights), scale.inverse(linked)))
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         own, log_weights = self._at_nodes(eta, trials)
