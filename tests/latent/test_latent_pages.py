@@ -214,3 +214,24 @@ def test_with_ample_rows_the_closed_hessian_is_that_of_differences():
     up, down = (model.objective(theta + each, np.zeros(2, int), order=1).gradient for each in (steps, -steps))
     found = model.objective(theta, np.zeros(1, int)).hessian[0, :2, :2]
     assert found == pytest.approx((up - down)[:, :2] / 2e-4, rel=2e-4)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_curve_among_heavy_tails_is_not_far_less_certain_than_a_line(seed):
+    """Outliers curve upwards, and so can leave some wiggle no observed information."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 1, 150)
+    table = pd.DataFrame({"x": x, "y": x + rng.standard_t(1.5, 150)})
+    fits = (verosim.fit(table, response="y", family="student", location=formula) for formula in ("~ s(x)", "~ x"))
+    curve, line = (each.effects().iloc[0] for each in fits)
+    assert curve["upper"] - curve["lower"] < 5 * (line["upper"] - line["lower"])
+
+
+@pytest.mark.parametrize("term", ["s(time)", "ar1(time)", "field(time, across)"])
+def test_a_direction_takes_every_latent_term(term):
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame({"x": rng.uniform(-1, 1, 80), "across": rng.uniform(0, 10, 80), "time": np.arange(80)})
+    table["y"] = 1 + 0.8 * table["x"] + 0.6 * np.sin(table["time"] / 5) + rng.vonmises(0, 10, 80)
+    estimates = verosim.fit(table, response="y", family="vonmises", direction=f"~ x + {term}").estimates()
+    slope = estimates.set_index("term").loc["x"]
+    assert abs(slope["estimate"] - 0.8) < 3 * slope["se"] < 0.3

@@ -11,7 +11,7 @@ from verosim.arrays import Floats
 from verosim.models.latent.curvature import Precision, RowDesign, ordered
 from verosim.models.latent.design import Columns, LatentDesign
 from verosim.models.latent.row_terms import RowTerms
-from verosim.models.latent.sums import Linked
+from verosim.models.latent.sums import Linked, between_rows
 from verosim.models.mixed.expansion import Bends
 from verosim.models.rows import Rows
 from verosim.numerics.jet import Jet
@@ -238,11 +238,20 @@ class Joint:
         return Mode(self, trial, self.precision(trial.rows.second))
 
     def _for_steps(self, bends: Bends) -> tuple[Precision, bool]:
-        """With whether it is exact. Far from the mode a row may curve upwards, and is then taken to curve down."""
+        """With whether it is exact. Far from the mode a row may curve upwards."""
         try:
             return self.precision(bends), True
         except np.linalg.LinAlgError:
-            return self.precision({pair: -np.abs(bend) for pair, bend in bends.items() if pair[0] == pair[1]}), False
+            return self.concave_precision(bends), False
+
+    def concave_precision(self, bends: Bends) -> Precision:
+        """As if every row curved down, along each predictor alone. Linked rows may curve only all together."""
+        ones, sizes = np.ones(self.integrand.terms.width), {}
+        for predictor in self.integrand.varying:
+            own = bends.get((predictor, predictor), 0 * ones)
+            together = own + between_rows(bends, {predictor: ones}).get(predictor, 0)
+            sizes[predictor, predictor] = -np.maximum(np.abs(own), np.abs(together))
+        return self.precision(sizes)
 
     def _step(self, trial: Trial, step: Floats, on_trust: bool) -> Trial:
         for halvings in range(_MOST_HALVINGS):

@@ -12,21 +12,22 @@ from verosim.arrays import Floats
 
 _CHANGES = np.arange(-25, 8, 0.25)[:, None]
 """In a smoothing parameter's logarithm. They reach from a straight fit to a rough one."""
-_MOST_GAIN = 25
-"""In deviance, from freeing one direction that the penalty holds."""
+_LEAST_SHARE = 0.5
+"""Of the concave information. Rows that curve upwards, as a mixture's do, can leave a direction no information by
+chance, and the normal likelihood would then rise without end as the curve got rougher."""
 
 
-def further_spread(spread: Floats, wiggles: Floats, penalties: Floats, precisions: Floats) -> Floats:
+def further_spread(spread: Floats, wiggles: Floats, penalties: Floats, precisions: Floats, concave: Floats) -> Floats:
     """A root of that covariance, for the standard normals by which `spread` has these wiggles vary given the data.
 
     `penalties` are this smoothing parameter's part of their prior `precisions`. The likelihood is taken to be normal,
-    so that along the singular axes each change has a closed form.
+    so that along the singular axes each change has a closed form. `concave` is the rows' information on those normals,
+    were every row to curve down.
     """
     axes, sizes, normals = np.linalg.svd(np.sqrt(penalties)[:, None] * spread, full_matrices=False)
     along, added = axes.T @ (np.sqrt(penalties) * wiggles), np.expm1(_CHANGES)
-    # Where a likelihood is not concave, a slope with no curvature would promise a rough curve an endless gain.
-    sizes = np.minimum(sizes, np.sqrt(1 / (1 + along**2 / _MOST_GAIN)))
-    stiffening = 1 - sizes**2 + np.exp(_CHANGES) * sizes**2
+    least = _LEAST_SHARE * np.vecdot(normals @ concave, normals)
+    stiffening = np.maximum(1 - sizes**2, np.maximum(least, 0)) + np.exp(_CHANGES) * sizes**2
     of_prior = 1 - (shares := penalties / precisions) + np.exp(_CHANGES) * shares
     deviance = (added / stiffening * along**2 + np.log(stiffening / of_prior)).sum(axis=1)
     chances, pulls = special.softmax(-(deviance + _CHANGES[:, 0]) / 2), added / stiffening * sizes

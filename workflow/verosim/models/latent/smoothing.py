@@ -100,9 +100,11 @@ class Smoothing:
     def roughness(self) -> Floats:
         """See `Conditional`. The linear coefficients are free here: held, they would keep a curve from bending."""
         design, joint, spread, roots = self.design, self._mode.joint, self._mode.precision.border_spread, []
+        root, prior = joint.concave_precision(self._mode.trial.rows.second).root, joint.prior.border
+        concave = spread.T @ (root @ root.T - np.diag(prior)) @ spread
         for smooth, (at, own) in design.wiggles.items():
             for penalties in np.exp(joint.theta[own, None]) * smooth.penalties:
-                roots.append(further_spread(spread[at], self.wiggles[at], penalties, joint.prior.border[at]))
+                roots.append(further_spread(spread[at], self.wiggles[at], penalties, prior[at], concave))
         found = np.zeros((design.searched + design.wiggle_count, sum(each.shape[1] for each in roots)))
         found[np.r_[design.searched : len(found), joint.integrand.integrated]] = spread @ np.hstack(roots)
         return found

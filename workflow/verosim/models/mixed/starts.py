@@ -41,7 +41,7 @@ def first_start(fixed: Independent, covariance: Covariance) -> Floats:
     own = np.where(covariance.is_diagonal, np.log(sds)[covariance.entries[0]], 0.0)
     start = np.append(start, own[None], axis=1)
     lead = fixed.structure.rules[0]
-    if lead.parameter.is_angle and lead.is_direct and not fixed.faults:
+    if covariance.terms and lead.parameter.is_angle and lead.is_direct and not fixed.faults:
         _spread_around_circle(fixed, covariance, start)
     return start
 
