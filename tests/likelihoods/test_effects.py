@@ -11,7 +11,6 @@ from verosim.api.analysis import sample_of
 from verosim.errors import InputError
 from verosim.families import EVERY
 from verosim.models.build import for_sampling, model_of
-from verosim.models.latent.roughness import further_spread
 from verosim.study.fit import FitSettings
 
 ONLY = np.zeros(1, int)
@@ -168,10 +167,17 @@ def test_a_categorical_posterior_has_the_fits_likelihood_and_draws_effects_about
     np.testing.assert_allclose(effects.mean(axis=0), model.conditional(theta[0]).effects, atol=0.05)
 
 
-def test_a_smooth_keeps_a_finite_error_where_the_likelihood_is_not_concave():
-    """A direction of negative information, in which the fitted wiggle is not 0."""
-    spread, ones = np.diag([0.3, 1.01]), np.ones(2)
-    assert np.abs(further_spread(spread, np.array([1.0, 0.05]), ones, ones)).max() < 100
+@pytest.mark.parametrize("seed", [7, 12, 13])
+def test_an_occupancys_curve_is_not_far_less_certain_than_a_line(seed):
+    """Sites without a detection curve upwards. In these surveys they leave some wiggle no observed information."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 1, 80)
+    present = rng.random(80) < special.expit(0.3 + 1.2 * x + np.sin(3 * x) / 2)
+    seen = present.repeat(3) & (rng.random(240) < 0.35)
+    table = pd.DataFrame({"site": np.arange(80).repeat(3), "x": x.repeat(3), "seen": seen.astype(int)})
+    fits = (verosim.fit(table, family="occupancy", present=formula, **VISITS) for formula in ("~ s(x)", "~ x"))
+    curve, line = (each.effects().iloc[0] for each in fits)
+    assert np.log(curve["upper"] / curve["lower"]) < 3 * np.log(line["upper"] / line["lower"])
 
 
 def test_the_histories_of_a_survey_with_clusters_are_tested():
@@ -192,3 +198,34 @@ def test_a_weight_is_so_many_copies_of_a_site_within_its_cluster(family, key, ma
     values = weighted.coefficients.free(weighted.starts[0] + 0.1, ONLY)
     one, other = (each.objective(each.coefficients.coordinates(values), ONLY).value for each in (weighted, copied))
     assert one == pytest.approx(other, abs=1e-6)
+
+
+@pytest.mark.parametrize("log_sd", [-1.0, 2.0])
+def test_an_occupancys_only_effect_is_integrated_exactly(log_sd):
+    table = clustered(survey, np.random.default_rng(6), 4, 6, sd=1.5)
+    table["n"] = 1 + (codes(table["site"]) % 3 == 0)
+    model = model_for(table, family="occupancy", present="~ x + (1 | g)", weights="n", **VISITS)
+    (theta,) = model.coefficients.coordinates(np.array([[2.0, 0.5, -0.3, log_sd, 0]]))
+    sites, p = (
+        table.groupby("site").agg(x=("x", "first"), g=("g", "first"), n=("n", "first"), seen=("seen", "sum")),
+        special.expit(-0.3),
+    )
+
+    def density(z, own):
+        present = special.expit(2 + 0.5 * own["x"].values + np.exp(log_sd) * z)
+        seen = own["seen"].values
+        return np.prod((present * p**seen * (1 - p) ** (3 - seen) + (1 - present) * (seen == 0)) ** own["n"].values)
+
+    z = np.linspace(-8, 8, 801)
+    wanted = sum(
+        np.log(np.average([density(each, own) for each in z], weights=stats.norm.pdf(z)))
+        for _, own in sites.groupby("g")
+    )
+    value, gradient, hessian = (each[0] for each in model.objective(theta[None], ONLY))
+    assert value == pytest.approx(wanted, abs=1e-3)
+
+    def at(point):
+        return model.objective(point[None], ONLY, order=0).value[0]
+
+    np.testing.assert_allclose(gradient, approx_fprime(theta, at, 1e-3, centered=True), atol=1e-3)
+    np.testing.assert_allclose(hessian, approx_hess3(theta, at, 1e-2), atol=2e-2)

@@ -95,7 +95,14 @@ class Latent(Regression):
         return self.rows
 
     @property
+    def quadrature(self) -> Objective | None:
+        """Of the searched coordinates, where the model has a better integral than Laplace's."""
+        return None
+
+    @property
     def integration(self) -> Integration:
+        if self.quadrature:
+            return "quadrature"
         if self.design.is_variational:
             return "variational"
         return "" if not self.design.terms else "exact" if self.design.is_exact else "laplace"
@@ -203,11 +210,11 @@ class Latent(Regression):
 
     @cached_property
     def objective(self) -> Objective:
-        return partial(self._evaluate, self._laplace)
+        return partial(self._evaluate, self.quadrature or self._laplace)
 
     @cached_property
     def search_objective(self) -> Objective:
-        return partial(self._evaluate, Secants(replace(self._laplace, is_rough=True)))
+        return partial(self._evaluate, self.quadrature or Secants(replace(self._laplace, is_rough=True)))
 
     def first_starts(self, members: Integers) -> list[Floats]:
         """A large field is first searched with a quarter of its neighbours, at a small part of the cost."""

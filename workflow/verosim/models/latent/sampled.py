@@ -60,7 +60,7 @@ class Sampled(Latent):
 
     @cached_property
     def objective(self) -> Objective:
-        return replace(self._laplace, is_held=np.zeros(len(self.coefficients), bool))
+        return self.quadrature or replace(self._laplace, is_held=np.zeros(len(self.coefficients), bool))
 
     def formula_weights(self, parameter: str, frame: pd.DataFrame) -> Floats:
         return Regression.formula_weights(self, parameter, frame)

@@ -159,21 +159,27 @@ class Likelihood:
             found[:, self.structure.slices[number]] = self.by_site(slope if design is None else slope * design)
         return found * self.basis.units[:, :, None]
 
+    def summed(self, at: AtPoints, weights: Floats, order: int) -> Evaluation:
+        """Over the visits, whose `weights` are those of their sites."""
+        (sites, parts, visits), size, units = at, self.structure.size, self.basis.units
+        gradient, hessian = np.zeros((len(visits.value), size)), np.zeros((len(visits.value), size, size))
+        self.inputs.accumulate(self.structure.slices, visits, weights, gradient, hessian)
+        hessian *= units.T * units
+        slopes = list(map(self.gradients, parts)) if order > 1 else []
+        for (i, j), bend in sites.second.items() if slopes else ():
+            product = (slopes[i] * (bend * weights[:, self.firsts])[:, None]) @ slopes[j].mT
+            hessian += product if i == j else product + product.mT
+        return Evaluation(np.vecdot(visits.value, weights), gradient * units, hessian)
+
     @np.errstate(all="ignore")
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
-        (count, size), weights, units = theta.shape, self.rows.weights, self.basis.units
+        count, size = theta.shape
         value, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
         step = max(_VALUES_AT_ONCE // (self.width * max(size, 1)), 1)
         for own in (slice(first, first + step) for first in range(0, count, step)):
-            sites, parts, visits = self.at(self.etas(theta[own], order > 0), which[own], order > 0)
-            value[own] = visits.value @ weights[0]
-            self.inputs.accumulate(self.structure.slices, visits, weights, gradient[own], hessian[own])
-            hessian[own] *= units.T * units
-            slopes = list(map(self.gradients, parts)) if order > 1 else []
-            for (i, j), bend in sites.second.items() if slopes else ():
-                product = (slopes[i] * (bend * weights[:, self.firsts])[:, None]) @ slopes[j].mT
-                hessian[own] += product if i == j else product + product.mT
-        return self.basis.pinning_aliased(Evaluation(value, gradient * units, hessian), theta, which)
+            at = self.at(self.etas(theta[own], order > 0), which[own], order > 0)
+            value[own], gradient[own], hessian[own] = self.summed(at, self.rows.weights, order)
+        return self.basis.pinning_aliased(Evaluation(value, gradient, hessian), theta, which)
 
 
 @dataclass(frozen=True, eq=False)

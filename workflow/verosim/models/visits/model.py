@@ -1,7 +1,7 @@
 """Occupancy and abundance as a `Model`. Its rows are the visits, and its independent units the sites."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -25,6 +25,7 @@ from verosim.models.regression import CLUSTER_COLUMNS, Overall
 from verosim.models.rows import Rows
 from verosim.models.scores import Predictor, Scores
 from verosim.models.special import Plain, Special, WithEffects, whole_scores, with_parameters
+from verosim.models.visits.clusters import ClusteredLikelihood
 from verosim.models.visits.likelihood import Likelihood, Sites
 from verosim.numerics.composition import combined
 from verosim.numerics.jet import Jet
@@ -40,6 +41,8 @@ _MISSED = 0.05
 _MOST_CLASSES, _LEAST_EXPECTED = 8, 2.0
 """Sites are classed by their number of detections, and a class that is hardly expected counts as if it were."""
 _GLARING_CHANCE = 1e-4
+_MOST_QUADRATURE_WORK = 30_000
+"""Visits times the nodes that an sd of 1 needs for each unit of its range."""
 
 
 class Detection(Quantity):
@@ -303,7 +306,31 @@ class PlainVisits(Visits, Plain):
         return replace(found, spread="binary" if self.family.has_trials else "tied")
 
 
+@dataclass(frozen=True, eq=False)
 class VisitsWithEffects(Visits, WithEffects):
+    keeps_to_laplace: bool = field(default=False, kw_only=True)
+
+    @classmethod
+    def built(cls, fixed: Plain, settings: ModelSettings) -> Self:
+        return replace(super().built(fixed, settings), keeps_to_laplace=settings.integration == "laplace")
+
+    @cached_property
+    def quadrature(self) -> ClusteredLikelihood | None:
+        """For an occupancy's only random effect, if its formula has that term as a fixed one too."""
+        design, likelihood = self.design, self.likelihood
+        is_alone = design.clusters and design.searched == self.structure.size + 1 and design.predictors == [0]
+        if self.keeps_to_laplace or not (self.family.has_trials and is_alone) or design.smooths:
+            return None
+        ((clusters,), (loadings,)), (matrix, places) = design.clusters[0].design, design.columns[0][0]
+        direction, sites = np.zeros(self.structure.size), self.rows.source[0, likelihood.firsts]
+        direction[places] = np.linalg.lstsq(matrix, loadings)[0]
+        # A site's log-odds have an information of at most 1/4. The rest is for the poles of its chance.
+        information = np.bincount(clusters[sites], self.frequencies_of_sites * loadings[sites] ** 2).max() / 4 + 1
+        is_affordable = self.rows.width * np.sqrt(information) <= _MOST_QUADRATURE_WORK
+        if not (is_affordable and np.allclose(matrix @ direction[places], loadings)):
+            return None
+        return ClusteredLikelihood(likelihood, clusters[sites], direction, information)
+
     def scores(self, theta: Floats) -> Scores | None:
         found = super().scores(theta)
         return found and replace(found, sample=self.surveyed)
