@@ -17,6 +17,7 @@ from verosim.errors import InputError, Problem
 from verosim.families.base import Eta, Family
 from verosim.models.description import Description
 from verosim.models.independent.model import Independent
+from verosim.models.independent.structure import unknown_parameter
 from verosim.models.interface import Geometry, Model
 from verosim.models.latent.design import LatentDesign, Sparse
 from verosim.models.latent.effects import Effects
@@ -29,6 +30,7 @@ from verosim.models.rows import Rows
 from verosim.models.scores import Predictor, Scores
 from verosim.numerics.objective import Objective
 from verosim.numerics.sums import Sums
+from verosim.study.fit import FitSettings
 from verosim.study.model_settings import ModelSettings, is_formula
 
 _LEAST_WORK, _ROW_WORK = 60_000, 25
@@ -43,7 +45,9 @@ class Special(Regression):
         """With a key for each of the family's own parameters. Raises at whatever the model cannot do."""
         problems = [Problem("family", text) for text in cls.unfit_records(sample, family)]
         for key, text in settings.parameters.items():
-            if isinstance(text, str) and not is_formula(text):
+            if key in FitSettings.model_fields:
+                problems.append(unknown_parameter(family, key))
+            elif isinstance(text, str) and not is_formula(text):
                 problems.append(Problem(key, f"{family.name} takes no expression. Write a formula, as in ~ dose."))
         for key, link in settings.links.items():
             if link in ("identity", "log") or all(

@@ -28,6 +28,7 @@ from verosim.models.independent.expressions import Curve, Rewriter
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS, SINH, WIDE_SINH, Link
 from verosim.numerics.objective import Obstacles
+from verosim.study.fit import FitSettings
 from verosim.study.model_settings import Coefficient, ModelSettings, is_formula
 
 MAX_MODEL_COEFFICIENTS = 1_000
@@ -305,14 +306,21 @@ def _unknown(
     )
 
 
+def unknown_parameter(family: Family, key: str) -> Problem:
+    name, known = key.removeprefix("links."), [each.name for each in family.parameters]
+    hint = suggestion(name, [*known, *ModelSettings.model_fields]) or f" It has {', '.join(known)}."
+    if key in FitSettings.model_fields:
+        hint = f" Move {key} out of the model, and put it beside response."
+    return Problem(key, f'{family.name} has no parameter "{name}".{hint}')
+
+
 def check_names(family: Family, settings: ModelSettings) -> None:
     """Everything that is wrong with a model whatever the data."""
     known = {each.name: each for each in family.parameters}
     problems: list[Problem] = []
     for key in (*settings.parameters, *(f"links.{name}" for name in settings.links)):
-        if (name := key.removeprefix("links.")) not in known:
-            hint = suggestion(name, [*known, *ModelSettings.model_fields]) or f" It has {', '.join(known)}."
-            problems.append(Problem(key, f'{family.name} has no parameter "{name}".{hint}'))
+        if key.removeprefix("links.") not in known:
+            problems.append(unknown_parameter(family, key))
     if settings.strata() and not family.has_strata:
         problems.append(Problem("family", f"{family.name} has no strata. Use cox, or add that column as a plain term."))
     if settings.unit and not family.has_units:
