@@ -199,6 +199,13 @@ def test_the_page_says_whether_the_intervals_allow_for_declared_sequences(series
     assert "widened" not in shown.basis + shown.methods
 
 
+def test_no_note_asks_for_the_order_that_the_intervals_already_allow_for():
+    noise = np.convolve(np.random.default_rng(2).normal(size=150), [1, 0.8, 0.5], "same")
+    shown = said(fit(pd.DataFrame({"y": noise, "year": 1850 + np.arange(150)}), "y", 'family: normal, mean: "~ year"'))
+    assert "widened for serial correlation" in shown.basis
+    assert not any("order: true" in each for each in (*shown.warnings, *shown.notes))
+
+
 def test_undeclared_neighbours_earn_a_note_only_if_they_are_alike(series):
     shown = said(fit(series, "y", "family: normal", ""))
     assert not shown.warnings

@@ -27,6 +27,8 @@ def _undeclared_order(fit: FitReport) -> Iterator[str]:
     hints = hints[
         ~hints["group"].isin(checks.loc[(checks["check"] == CLUSTERS) & (checks["verdict"] == "fail"), "group"])
     ]
+    # A formula's own date or year can give the order.
+    hints = hints[~hints["group"].isin(fit.headline.loc[fit.headline["allows_for"] == SERIAL, "group"])]
     if not fit.settings.has_sequences and fit.is_beyond_chance(hints):
         groups = hints["group"].unique()
         fields = {"count": len(groups), "total": len(fit.groups), "groups": fit.quoted(map(fit.label, groups))}
