@@ -134,6 +134,7 @@ def test_a_posterior_agrees_with_the_fit():
         ({"unit": None}, {}, "needs the column"),
         ({"present": "~ (1 | visit)"}, {}, "visit differs between visits"),
         ({"family": "bernoulli", "present": None, "detected": None}, {}, "is for occupancy"),
+        ({"exposure": "x"}, {}, "Move exposure out of the model, and put it beside response"),
         ({}, {"events": ["X > 0"]}, "no single visit"),
         ({}, {"where": "seen == 0"}, "0 at every visit"),
     ],
@@ -162,3 +163,15 @@ def test_a_visits_own_date_does_not_link_its_site_to_others():
     pd.testing.assert_frame_equal(dated, undated)
     with pytest.raises(InputError, match=r"add \(1 \| date\) to detected"):
         verosim.compare(table, clusters=["date"], **keys)
+
+
+@pytest.mark.parametrize(("name", "inverse"), [("occupancy", special.expit), ("poisson", np.exp)])
+def test_a_margin_counts_a_site_once_however_often_it_was_visited(name, inverse):
+    table = survey(np.random.default_rng(2), 120, 8, name != "occupancy")
+    table = table[(table["x"] > 0) | (table.groupby("site").cumcount() < 2)]
+    table = table.assign(soil=np.where(pd.factorize(table["site"])[0] % 2, "sand", "clay"))
+    lead = "present" if name == "occupancy" else "abundance"
+    fit = verosim.fit(table, response="seen", **model(name) | {lead: "~ x + soil"})
+    intercept, slope, sand = fit.estimates()["estimate"][:3]
+    linear = intercept + slope * table.groupby("site")["x"].first()
+    assert list(fit.margins()["estimate"]) == pytest.approx([inverse(linear).mean(), inverse(linear + sand).mean()])

@@ -28,6 +28,7 @@ class ReferenceGrid:
         self._dates = sample.dates
         self._owners = np.repeat(np.arange(self.members), [len(each) for each in rows])
         self._weights = np.ones(len(order)) if sample.weights is None else sample.weights[order]
+        self._shares = sample.shares()[order]
         self._columns: dict[str, Any] = {
             str(name): column.values.take(order) for name, column in sample.covariates.items()
         }
@@ -74,7 +75,7 @@ class ReferenceGrid:
             example = np.empty(codes.max() + 1, np.intp)
             example[codes] = np.arange(len(codes))
             cells = pd.DataFrame({name: self._columns[name].take(example) for name in names}, self._owners[example])
-            self._tallies[key] = cells, np.bincount(codes, self._weights)
+            self._tallies[key] = cells, np.bincount(codes, self._shares)
         return self._tallies[key]
 
     def completed(self, cells: pd.DataFrame, **values: Any) -> pd.DataFrame:
@@ -104,7 +105,7 @@ class ReferenceGrid:
         place = np.arange(counts.max())
         # A member with fewer rows repeats its last one, with no share.
         rows = (np.cumsum(counts) - counts)[owners, None] + np.minimum(place, counts[owners, None] - 1)
-        shares = weights[rows] * (place < counts[owners, None]) / np.bincount(self._owners, self._weights)[owners, None]
+        shares = weights[rows] * (place < counts[owners, None]) / np.bincount(self._owners, self._shares)[owners, None]
         others = {name: distinct[name].array.take(rows.ravel()) for name in over}
         return Points(self.completed(repeated(cells, len(place)), **others), shares=shares)
 

@@ -38,7 +38,9 @@ def _definitions(settings: DataAnalysis) -> Iterator[Definition]:
 def check_definitions(rows: Rows, settings: DataAnalysis) -> None:
     """`mean: dose + age` would make the mean that very sum, with nothing to estimate."""
     for key, text, model in _definitions(settings):
-        if is_formula(text):
+        parameter = key.rpartition(".")[2]
+        # A key of the analysis that has slipped into a model gets its own message, once the family is known.
+        if is_formula(text) or parameter in type(settings).model_fields:
             continue
         expression = Expression(text)
         reads_as_terms = all(
@@ -46,11 +48,15 @@ def check_definitions(rows: Rows, settings: DataAnalysis) -> None:
         )
         if reads_as_terms and set(expression.names) <= rows.columns.keys() - model.coefficients.keys():
             with rows.checking(key):
-                parameter = key.rpartition(".")[2]
                 raise InputError(
                     f"{text} is data, so {parameter} would equal it, with nothing to estimate. For an effect, write "
                     f"{parameter}: ~ {text}. If {parameter} really is known for each row, write {parameter}: I({text})."
                 )
+
+
+def unit_of(settings: DataAnalysis) -> str:
+    """The column of sites, if the models take the rows for visits."""
+    return next((model.unit for model in _models(settings).values() if model.unit), "")
 
 
 def cluster_columns(settings: DataAnalysis) -> dict[str, str]:

@@ -34,6 +34,8 @@ class Sample:
     """Columns named as the settings name them: float64, or categorical with the baseline first."""
     labels: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Categorical columns that sort the rows into clusters, or might. Only those that no model uses can have gaps."""
+    unit: str = ""
+    """Where the rows are visits, the column of `labels` that names their sites."""
     locations: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Times and coordinates at which neighbours might be alike: float64, with gaps."""
     surroundings: Surroundings = field(default_factory=Surroundings)
@@ -79,6 +81,20 @@ class Sample:
         weights = np.ones(len(self)) if self.weights is None else self.weights
         counted = {"n": True, "censored": self.lower != self.upper, "right_censored": self.upper == np.inf}
         return {name: int((weights * rows).sum()) for name, rows in counted.items()}
+
+    def sites(self, unit: str) -> Integers:
+        """Of each row, numbered from 0. A label means another site in each group."""
+        codes = self.labels[unit].array.codes.astype(np.intp)
+        groups = 0 if self.groups is None else self.groups
+        return np.asarray(pd.factorize(codes + groups * (codes.max() + 1), sort=True)[0])
+
+    def shares(self) -> Floats:
+        """What each row counts for in an average. A site counts the same however often it was visited."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        if not self.unit:
+            return weights
+        sites = self.sites(self.unit)
+        return np.asarray(weights / np.bincount(sites)[sites])
 
     def take(self, rows: Integers | slice) -> "Sample":
         """These rows alone, as one group."""

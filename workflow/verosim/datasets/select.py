@@ -11,7 +11,14 @@ import pandas as pd
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.datasets.clusters import spare_columns
-from verosim.datasets.definitions import check_dates, check_definitions, cluster_columns, only_labels, plain_terms
+from verosim.datasets.definitions import (
+    check_dates,
+    check_definitions,
+    cluster_columns,
+    only_labels,
+    plain_terms,
+    unit_of,
+)
 from verosim.datasets.factors import as_factor
 from verosim.datasets.frames import OWN_FRAME, with_factors
 from verosim.datasets.joint import select_joint
@@ -132,6 +139,7 @@ def select(frame: pd.DataFrame | None, settings: DataAnalysis) -> Sample:
         rounded_to=settings.rounded_to,
         covariates=pd.DataFrame(values, index=pd.RangeIndex(len(rows)), copy=False),
         labels=pd.DataFrame(clusters, index=pd.RangeIndex(len(rows)), copy=False),
+        unit=unit_of(settings),
         dates=dates,
         notices=tuple(f"{name} is a date, and is fitted as a trend. For labels, write C({name})." for name in trends),
         response=_response_name(settings),

@@ -1,6 +1,6 @@
 """The data as figures show them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,6 @@ from verosim.datasets.sample import Sample
 from verosim.families.circular import resultant
 from verosim.families.support import Support, wrapped
 from verosim.language.labels import label_of
-from verosim.study.model_settings import ModelSettings
 
 MAX_OBSERVATIONS = 2000
 
@@ -31,6 +30,13 @@ def subsample(count: int, most: float) -> Integers:
     return (
         np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, int(most), replace=False))
     )
+
+
+def drawn_rows(sample: Sample) -> Integers:
+    """All, or where the rows are visits, each site's highest."""
+    if not sample.unit:
+        return np.arange(len(sample))
+    return np.sort(pd.Series(sample.lower).groupby(sample.sites(sample.unit)).idxmax().to_numpy())
 
 
 class Values:
@@ -57,11 +63,8 @@ class Values:
         if sample.trials is not None and self.in_proportions:
             self.shown = self.values / np.maximum(sample.trials, 1)
 
-    def observations(self, grid: ReferenceGrid, models: Collection[ModelSettings] = ()) -> Columns:
-        """Where the `models` are of sites, only each one's visit with the highest value."""
-        picked = np.arange(len(self.sample))
-        if units := [each.unit for each in models if each.unit]:
-            picked = pd.Series(self.values).groupby(self.sample.labels[units[0]].array.codes).idxmax().to_numpy()
+    def observations(self, grid: ReferenceGrid) -> Columns:
+        picked = drawn_rows(self.sample)
         picked = picked[subsample(len(picked), MAX_OBSERVATIONS)]
         part = self.sample.take(picked)
         divisor = next((each for each in (part.trials, part.exposure) if each is not None), 1.0)

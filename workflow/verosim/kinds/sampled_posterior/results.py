@@ -112,7 +112,7 @@ class Tabulator:
             grid = ReferenceGrid(sample, workload.factors)
             add_cells(self.done.tables, self.recorder.groups, grid)
             if self.is_drawn:
-                observations = Values(sample, workload.values.supports).observations(grid, workload.models.values())
+                observations = Values(sample, workload.values.supports).observations(grid)
                 self.done.tables.add(shared.Observations, observations, group=task.group)
 
     def _sample(self) -> None:

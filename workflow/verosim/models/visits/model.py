@@ -62,7 +62,7 @@ class Visits(Special):
         if not (unit := settings.unit):
             raise InputError(Problem("unit", f"{family.name} needs the column that names each visit's site."))
         super().spelled_out(sample, family, settings)
-        sites = _sites(sample, unit)
+        sites = sample.sites(unit)
         if np.bincount(sites).max() < 2:
             raise InputError(Problem("unit", Diagnosis("one_visit", {"unit": unit}).message))
         if np.bincount(sites, sample.lower).max() > MAX_SITE_TOTAL and not family.has_trials:
@@ -92,7 +92,7 @@ class Visits(Special):
     def sites(self) -> Integers:
         """Of each visit. A row of the sample that stands several times is one of so many copies of its site."""
         assert isinstance(self.family, Surveyed)
-        source, sites = self.rows.source[0], _sites(self.sample, self.family.unit)
+        source, sites = self.rows.source[0], self.sample.sites(self.family.unit)
         copies = np.arange(len(source)) - np.searchsorted(source, source)
         return dense_ranks(sites[source] * (copies.max() + 1) + copies)[0]
 
@@ -105,7 +105,7 @@ class Visits(Special):
     @cached_property
     def surveyed(self) -> Sample:
         """With the surroundings of whole sites. A visit's own date or observer is not its site's."""
-        sample, around, sites = self.sample, self.sample.surroundings, _sites(self.sample, self.likelihood.family.unit)
+        sample, around, sites = self.sample, self.sample.surroundings, self.sample.sites(self.likelihood.family.unit)
 
         def is_steady(column: pd.Series) -> bool:
             return bool(column.groupby(sites).nunique().max() <= 1)
@@ -338,13 +338,6 @@ class VisitsWithEffects(Visits, WithEffects):
 
 def _constant(value: float) -> Target:
     return lambda theta, which, *, order=2: Evaluation(np.full(len(theta), value), 0 * theta, np.zeros((1, 1, 1)))
-
-
-def _sites(sample: Sample, unit: str) -> Integers:
-    """A label means another site in each group."""
-    codes = sample.labels[unit].array.codes.astype(np.intp)
-    groups = 0 if sample.groups is None else sample.groups
-    return np.asarray(pd.factorize(codes + groups * (codes.max() + 1), sort=True)[0])
 
 
 def _unsteady(sample: Sample, settings: ModelSettings, sites: Integers) -> list[Problem]:

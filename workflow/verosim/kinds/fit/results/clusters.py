@@ -12,7 +12,7 @@ from verosim.arrays import Integers
 from verosim.inference.fits import Fits
 from verosim.inference.restricted import restricted
 from verosim.kinds.fit import schema
-from verosim.kinds.modelled.observations import MAX_OBSERVATIONS, Values, evenly, subsample
+from verosim.kinds.modelled.observations import MAX_OBSERVATIONS, Values, drawn_rows, evenly, subsample
 from verosim.models.clustering import Clustering
 from verosim.models.regression import Regression
 from verosim.tables.schema import Schema
@@ -71,6 +71,7 @@ class _Clusters:
             columns = {"covariate": along, "quantity": self.name, "x": frame[along].to_numpy() if along else np.nan}
             columns |= {"estimate": estimate, "typical": typical}
             yield schema.ClusterLines, place | columns | {"cell": cell_names(frame[self._own(self.grid.factors)])}
+            rows = rows[drawn_rows(sample.take(rows))]
             part = sample.take(rows[subsample(len(rows), MAX_OBSERVATIONS // len(drawn))])
             data = Values(part, display.supports).observations(self.grid)
             data = {key: data[key] for key in ("value", "side", "weight", "trials")}

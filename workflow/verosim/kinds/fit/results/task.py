@@ -280,7 +280,7 @@ class Worker:
 
     def _draw_data(self) -> None:
         add, group = self.done.tables.add, self.groups[0]
-        add(shared.Observations, self.display.observations(self.grid, self.workload.models.values()), group=group)
+        add(shared.Observations, self.display.observations(self.grid), group=group)
         add(schema.Cdf, self.display.empirical_cdf(), group=group)
         for columns in self.display.by_level(None, self.grid.factors, self.level):
             add(schema.LevelCdf, columns, group=group)
