@@ -200,8 +200,10 @@ def test_the_page_says_whether_the_intervals_allow_for_declared_sequences(series
 
 
 def test_no_note_asks_for_the_order_that_the_intervals_already_allow_for():
-    noise = np.convolve(np.random.default_rng(2).normal(size=150), [1, 0.8, 0.5], "same")
-    shown = said(fit(pd.DataFrame({"y": noise, "year": 1850 + np.arange(150)}), "y", 'family: normal, mean: "~ year"'))
+    """The correlation is clear enough to widen them, and too faint to fail its check."""
+    noise = np.convolve(np.random.default_rng(4).normal(size=150), [1, 0.2], "same")
+    table = pd.DataFrame({"y": noise, "year": 1850 + np.arange(150)})
+    shown = said(fit(table, "y", 'family: normal, mean: "~ year"', ""))
     assert "widened for serial correlation" in shown.basis
     assert not any("order: true" in each for each in (*shown.warnings, *shown.notes))
 
