@@ -8,7 +8,7 @@ dependencies:
   - r-drc
   - r-emmeans
   - r-fitdistrplus
-  - r-glmmtmb
+  - r-glmmtmb=1.1.14
   - r-lme4
   - r-mass
   - r-metafor
@@ -21,4 +21,5 @@ dependencies:
   - r-sandwich
   - r-survival
   - r-tidyr
+  - r-tmb=1.9.19   # the one that this glmmTMB was built with
   - r-unmarked

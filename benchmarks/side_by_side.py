@@ -84,7 +84,8 @@ def in_process(name, package, repeats, folder, peers):
     is_python = package in PYTHON_PEERS | OURS
     command = [sys.executable, HERE / "works.py"] if is_python else ["Rscript", HERE / "peers.R"]
     run = measure([*command, name, package, repeats], folder, None if package in OURS else peers)
-    seconds, *answers = np.array(run.output.replace("NA", "nan").split(), float)
+    # GPBoost prints its warnings above the answers.
+    seconds, *answers = np.array(run.output.strip().splitlines()[-1].replace("NA", "nan").split(), float)
     if WORKS[name].is_sampled:
         seconds *= 1000 / answers.pop(0)
     return Timing(seconds, run.megabytes, np.array(answers))
