@@ -191,7 +191,7 @@ series_verosim = partial(slope_and_error, family="poisson", mean="~ x + ar1(time
 field_verosim = partial(slope_and_error, family="poisson", mean="~ x + field(east, north)")
 
 
-def field_gpboost(data, **keys):
+def field_gpboost(data, errors=True, **keys):
     from gpboost import GPModel
 
     design = np.column_stack([np.ones(len(data)), data["x"]])
@@ -199,14 +199,14 @@ def field_gpboost(data, **keys):
     def work():
         model = GPModel(gp_coords=data[["east", "north"]], cov_function="exponential", likelihood="poisson", **keys)
         model.fit(y=data["y"], X=design)
-        return [-model.get_current_neg_log_likelihood(), *model.get_coef(std_err=True).to_numpy().ravel()]
+        return [-model.get_current_neg_log_likelihood(), *np.ravel(model.get_coef(std_err=errors))]
 
     return work
 
 
 def without_intercept(work):
     """A field that is approximated pins down the slope, but hardly the intercept."""
-    return lambda: work()[::2]
+    return lambda: work()[:3:2]
 
 
 def large_field_verosim(data):
@@ -214,7 +214,8 @@ def large_field_verosim(data):
 
 
 def large_field_gpboost(data):
-    return without_intercept(field_gpboost(data, gp_approx="vecchia"))
+    """Its standard errors are not finite at this size, so it is spared them."""
+    return without_intercept(field_gpboost(data, errors=False, gp_approx="vecchia"))
 
 
 def cox_verosim(data):

@@ -39,6 +39,7 @@ from verosim.inference.sampling import sampling
 from verosim.models.coefficients import Name
 from verosim.numerics.composition import joined, tangent
 from verosim.numerics.objective import Target
+from verosim.numerics.threads import one_thread
 
 _BLOCK_VALUES = 4_000_000
 """Functions are evaluated so many at a time that their designs and Hessians hold this many numbers."""
@@ -105,6 +106,7 @@ class LikelihoodEngine:
         """The fits that answers are of: REML's, where there are any."""
         return restricted(self.fits) or self.fits
 
+    @one_thread()
     @np.errstate(all="ignore")
     def answer(self, wanted: Sequence[Estimands]) -> list[Answers]:
         plans = [self._plan(each) for each in wanted]

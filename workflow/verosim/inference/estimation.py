@@ -18,6 +18,7 @@ from verosim.inference.maximise import maximise
 from verosim.models.generic import Likelihood, Trial
 from verosim.models.interface import Model
 from verosim.numerics.objective import Evaluation, Objective
+from verosim.numerics.threads import one_thread
 from verosim.policy import Policy
 
 METHOD = "verosim"
@@ -25,6 +26,7 @@ METHOD = "verosim"
 _Model = TypeVar("_Model", bound=Model)
 
 
+@one_thread()
 def estimate(model: _Model, level: float | None = None, policy: Policy | None = None) -> Fits[_Model]:
     """One data set is fitted by statsmodels. Several are fitted side by side, by the same optimiser and objective.
 

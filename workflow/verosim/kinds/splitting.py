@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from verosim.datasets.sample import Sample
 from verosim.kinds.interface import Context, required
+from verosim.numerics.threads import one_thread
 from verosim.progress import tracked
 from verosim.tables.result import Result
 
@@ -34,6 +35,7 @@ class Plan(Protocol):
         """From what each task gave, in their order."""
 
 
+@one_thread()
 def carry_out(plan: Plan) -> Result:
     return plan.finish([plan.do(task) for task in tracked(plan.tasks, "tasks")])
 

@@ -28,6 +28,7 @@ from verosim.models.mixed.model import Mixed
 from verosim.models.regression import Regression
 from verosim.models.special import Plain, WithEffects
 from verosim.models.visits.model import PlainVisits, VisitsWithEffects
+from verosim.numerics.threads import one_thread
 from verosim.study.model_settings import ModelSettings, is_formula
 
 _SPECIAL: dict[str, tuple[type[Plain], type[WithEffects]]] = {
@@ -38,6 +39,7 @@ _SPECIAL: dict[str, tuple[type[Plain], type[WithEffects]]] = {
 }
 
 
+@one_thread()
 def model_of(
     sample: Sample, family: Family, settings: ModelSettings | None = None, groups: Sequence[Integers] | None = None
 ) -> Regression:
