@@ -30,7 +30,8 @@ from verosim.study.responses import parts_of
 from verosim.tables import STORED
 
 BASE_MB = 1000
-MB_PER_MILLION_ROWS = 400
+MB_PER_MILLION_ROWS = 600
+"""A checked regression of ten million rows peaks at 5.6 GB."""
 MB_PER_MB_OF_FILE = 20
 
 
