@@ -21,6 +21,10 @@ _LEAST_STRIDE = 0.01
 """Of the distance gone. Under the first stride's penalty, a target far out would be lost in its own rounding."""
 _CAUTIOUS_CHANGE = 0.6
 """Of the root deviance: what one step aims at where a profile can dip and rise again, so as not to miss the dip."""
+_IN_SIGHT = 5
+"""Once the root deviance has come such a part of the way, its slope tells how far the limit is."""
+_JUST_OUTSIDE = 0.3
+"""Of the root deviance. A search beside such a point starts from it, and not from one far inside."""
 _RETRY_AFTER = 3
 """So many points in a row inside a bracket cast doubt on its far end, which was reached by a longer step."""
 _HORIZON = 20
@@ -71,6 +75,9 @@ class Path(ProfilePoints):
         self.inside[own], self.found[own] = earlier.inside[theirs], earlier.found[theirs]
         self.level_until[own], self.is_level[own] = earlier.level_until[theirs], earlier.is_level[theirs]
         far = earlier.far.take(theirs)
+        is_passed = (far.root < self.wanted[own]) & (not self.is_cautious)
+        self.near.put(own[is_passed], far.take(is_passed))
+        self.inside[own[is_passed]] = earlier.outside[theirs[is_passed]]
         is_narrow = earlier._bracket(theirs).width <= earlier._narrowest(theirs)
         has_branch_ended = is_narrow & ~(far.root < self.wanted[own]) & self.geometry.keeps_to_branch
         has_ended = np.isnan(far.aim) & ~earlier._has_arrived(theirs) | has_branch_ended
@@ -108,7 +115,8 @@ class Path(ProfilePoints):
             # Back from infinity the limit is near the start, which a long stride would pass by many standard errors.
             is_returning = self.sides.is_unlimited[self.which[active]] & (last.aim < at_start[active])
             is_returning &= not self.geometry.is_nonlinear
-            point, is_certain = self._point(active, np.where(is_returning, np.fmin(aim, at_start[active]), aim), True)
+            capped = np.where(is_returning, np.fmin(aim, at_start[active]), aim)
+            point, is_certain = self._point(active, capped, self.inside[active], True)
             scales = (values[active] for values in (self.wanted, self.origin, self.unit, stride, horizon))
             step = Step(last, point, is_certain, *scales)
 
@@ -127,6 +135,12 @@ class Path(ProfilePoints):
             has_returned = is_returning & (aim >= at_start[active])
             rest = 1.1 * bracket.exponential_shortfall(point, self.goal[active], self.stiffness[active])
             rest = np.where(has_returned & (rest > 0), np.maximum(rest, _LEAST_STRIDE * self.unit[active]), np.inf)
+            if not self.is_cautious:
+                # A point far outside is slow to find, and says little of the limit.
+                by_slope = 1.1 * bracket.shortfall(point, self.goal[active], self.stiffness[active])
+                is_in_sight = is_certain & (point.root > self.goal[active] / _IN_SIGHT) & (by_slope > 0)
+                rest = np.where(is_in_sight, np.fmin(rest, by_slope + _LEAST_STRIDE * self.stride[active]), rest)
+                last_change[active[is_in_sight & (rest < stride[active])]] = 0
             stride[active] = np.fmin(stride[active], rest)
             self._record(active, point, is_outside=~step.is_inside & ~is_open)
             has_arrived = self._has_arrived(active)
@@ -183,7 +197,10 @@ class Path(ProfilePoints):
             is_retry &= ~self.maxima.is_peak[active] | (before.near.root > 0)
             aim = np.select([is_useful, is_retry], [newton, before.far.aim], (before.near.aim + before.far.aim) / 2)
 
-            point, is_certain = self._point(active, aim, self._has_branches[active] | (slack > 0))
+            is_beside = (before.far.aim - aim < (aim - before.near.aim) / 2) & (before.far.root < goal + _JUST_OUTSIDE)
+            is_beside &= is_useful & (not self.is_cautious)
+            start = np.where(is_beside[:, None], self.outside[active], self.inside[active])
+            point, is_certain = self._point(active, aim, start, self._has_branches[active] | (slack > 0))
             is_inside = point.root < self.wanted[active]
             is_close = np.abs(point.root - goal) < np.maximum(slack, _ROOT_TOLERANCE)
             is_held = bracket.is_held(point, before) & is_certain & is_inside

@@ -65,8 +65,8 @@ class ProfilePoints:
         self.unit, self.is_cautious = sides.unit[which], self.geometry.is_nonlinear or self.geometry.keeps_to_branch
         self.stride = np.clip(np.sqrt(sides.variance[which]), 0.05 * self.unit * ~self.maxima.is_peak, self.unit)
         self.level_until = np.full(len(which), -np.inf)
-        self.inside = self.maxima.theta.copy()
-        """The coordinates of the last point inside the interval."""
+        self.inside, self.outside = self.maxima.theta.copy(), self.maxima.theta.copy()
+        """The coordinates of the last point inside the interval, and of the last outside it."""
         self._objective = remembering(renumbered(sides.objective, which))
         self._scatterings = np.zeros(len(which), int)
         self._stalls = np.zeros(len(which), int)
@@ -77,10 +77,10 @@ class ProfilePoints:
     def stiffness(self) -> Floats:
         return np.asarray(_STIFFNESS / self.stride**2)
 
-    def _point(self, active: Integers, aim: Floats, may_branch: Flags | bool) -> tuple[Point, Flags]:
+    def _point(self, active: Integers, aim: Floats, start: Floats, may_branch: Flags | bool) -> tuple[Point, Flags]:
         """The point at each aim, and whether its search converged."""
         obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
-        start = self._visible(active, self._off_the_wall(active, self.inside[active]))
+        start = self._visible(active, self._off_the_wall(active, start))
         best = self._maximise(active, aim, start, obstacles.without_barrier(), 40)
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
         is_doubted = ~(best.value > top - (wanted - 2 * self.slack[active] - LEVEL_ROOT) ** 2 / 2) & may_branch
@@ -113,7 +113,8 @@ class ProfilePoints:
         best.value[self.sides.model.is_spurious(best.theta, self.sides.members[self.which[active]])] = -np.inf
         _, position, root = point = self._settled(active, aim, best)
         self.level_until[active] = np.maximum(self.level_until[active], np.where(root < LEVEL_ROOT, position, -np.inf))
-        self.inside[active[root < wanted]] = best.theta[root < wanted]
+        is_inside = root < wanted
+        self.inside[active[is_inside]], self.outside[active[~is_inside]] = best.theta[is_inside], best.theta[~is_inside]
         return point, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
 
     def _may_be_trapped(self, active: Integers, theta: Floats) -> Flags:
