@@ -20,6 +20,8 @@ from verosim.numerics.special import LOG_UNDERFLOW, log_beta_tails, log_ratio, r
 
 MAX_SUMMED_TRIALS = 5000
 """Past it, tails come from a quadrature, which is less exact far out."""
+_FEW_TRIALS = 200
+"""Up to so many, each row sums its own tails' derivatives. With more, differences of tables that rows share are quicker."""
 _NODES = 48
 _CELLS = 1 << 15
 """Of the largest table of tails held at once, which then stays in the processor's cache."""
@@ -93,6 +95,17 @@ class BetaBinomial(Family):
             tails[:, large] = _integrated_tails(counts[large, None], *distinct[:, which[large], None])
         return tails[0].reshape(shape), tails[1].reshape(shape)
 
+    def cdf_derivatives(self, y: Floats, eta: Eta, trials: Floats) -> Jet | None:
+        if trials.max() > _FEW_TRIALS:
+            return None
+        settings = np.broadcast_arrays(np.floor(y), trials, *shapes(eta[0], -eta[1]))
+        rows, step = np.reshape(settings, (4, -1)), _CELLS // int(trials.max() + 1)
+        parts = [_cdf_by_log_shapes(*rows[:, first : first + step]) for first in range(0, rows.shape[1], step)]
+        value, by_a, by_b, by_aa, by_ab, by_bb = np.concatenate(parts, axis=1).reshape(6, *settings[0].shape)
+        p, q = special.expit(eta[0]), special.expit(-eta[0])
+        log_shapes = [Jet(None, {0: slope, 1: -1.0}, {(0, 0): -p * q}) for slope in (q, -p)]
+        return Jet(value, {0: by_a, 1: by_b}, {(0, 0): by_aa, (0, 1): by_ab, (1, 1): by_bb}).compose(log_shapes)
+
     def tail_cost(self, trials: float) -> float:
         return max(1.0, min(trials, MAX_SUMMED_TRIALS) / 20)
 
@@ -137,6 +150,30 @@ def _summed_tails(counts: Floats, which: Integers, trials: Floats, log_odds: Flo
         is_below, own = np.arange(len(logs))[:, None] <= last[deep], logs[:, which[deep]]
         tails[:, deep] = [special.logsumexp(np.where(side, own, -np.inf), axis=0) for side in (is_below, ~is_below)]
     return np.asarray(tails - np.log(below[-1])[which])
+
+
+def _cdf_by_log_shapes(counts: Floats, trials: Floats, a: Floats, b: Floats) -> Floats:
+    """The log of the product of the tails, then the cdf's two first and three second derivatives over that product.
+
+    Each is the difference of a moment of the score between the tails. Tables are by count, then row.
+    """
+    y = np.arange(trials.max() + 1)[:, None]
+    running_sum, is_below = np.tri(len(y), k=-1), y <= counts
+    with_a, with_b = a + y, b + np.maximum(trials - y - 1, 0)
+    logs = running_sum @ np.log(np.maximum(trials - y, 1) / (y + 1) * with_a / with_b)
+    logs += np.where(y > trials, -np.inf, 0)
+    tops = [np.where(side, logs, -np.inf).max(axis=0) for side in (is_below, ~is_below)]
+    terms = np.exp(logs - np.where(is_below, *tops))
+    sums = [np.einsum("yr,yr->r", terms, side) for side in (is_below, ~is_below)]
+    tails = np.log(sums) + tops
+    tails -= np.logaddexp(*tails)
+    signed = terms / np.where(is_below, sums[0], -sums[1])
+    chances = signed * np.where(is_below, np.exp(tails[0]), -np.exp(tails[1]))
+    steps = a / with_a, -b / with_b
+    of_a, of_b = (score - np.einsum("yr,yr->r", chances, score) for score in (running_sum @ step for step in steps))
+    bend_a, bend_b = (running_sum @ (step * (1 - np.abs(step))) for step in steps)
+    moments = of_a, of_b, of_a * of_a + bend_a, of_a * of_b, of_b * of_b + bend_b
+    return np.array([tails.sum(axis=0), *(np.einsum("yr,yr->r", signed, moment) for moment in moments)])
 
 
 def _integrated_tails(y: Floats, trials: Floats, log_odds: Floats, logit_rho: Floats) -> Floats:

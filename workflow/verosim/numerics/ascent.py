@@ -38,6 +38,10 @@ _EXTRAPOLATION = 5.0
 """Steps taken as one along an asymptote."""
 _PROMISE = 1.5
 """A step gains about half of what its slope promises. A promise of fewer times what is lacking is not worth a try."""
+_ROUGH = 1e-6
+"""More noise than this is a quadrature's, which can be far greater away from the maximum."""
+_MOST_CONTRADICTIONS = 2
+"""Steps in a row that lose, though the slopes at both ends rise. An integral is then too rough for any to gain."""
 _STEEP_FROM, _STEEP_STEP = 2.0, 0.4
 """So far out, a longer step that steepens a wall loses sight of it, and finding it again takes dozens."""
 
@@ -72,7 +76,7 @@ class Ascent:
         self.milestone = at.value
         self.has_risen = np.zeros(count, bool)
         """Whether a flat direction has ever given a gain, which tells an asymptote from a ridge."""
-        self.level_in_a_row, self.level_in_all, self.infeasible_steps = np.zeros((3, count), int)
+        self.level_in_a_row, self.level_in_all, self.infeasible_steps, self.contradictions = np.zeros((4, count), int)
 
     def run(self, iterations: int, most_infeasible: int) -> Optimum:
         optimum = self.optimum
@@ -106,6 +110,7 @@ class Ascent:
                 self.trust_radius[active] = radius = np.where(is_gain, radius * np.where(is_cut, 2, 1), shorter)
                 # Shorter steps than the noise allows would be judged by it alone.
                 can_move = (radius > max(_LEAST_RADIUS, self.noise)) | (self.level_in_all[active] > 0)
+                can_move &= self.contradictions[active] < _MOST_CONTRADICTIONS
                 active = active[can_move & (self.infeasible_steps[active] < most_infeasible)]
         # Far along a ridge, rounding can end the search just before the value has levelled off.
         is_far = np.abs(optimum.drift).max(axis=1, initial=0) > 5
@@ -193,6 +198,10 @@ class Ascent:
         needed = value - np.where(optimum.decrement[active] < _NEAR_GAIN + 10 * self.noise, rounding, 0.0)
         trial = self.objective(point, active, barrier=self.barrier)
         is_gain: Flags = trial.is_finite & (trial.value > needed)
+        if self.noise > _ROUGH:
+            way = point - optimum.theta[active]
+            is_rising = (np.vecdot(optimum.gradient[active], way) > 0) & (np.vecdot(trial.gradient, way) > 0)
+            self.contradictions[active] = (self.contradictions[active] + 1) * (is_rising & ~is_gain)
         if not is_gain.all():
             self.infeasible_steps[active] += ~trial.is_finite
             if not self.held:

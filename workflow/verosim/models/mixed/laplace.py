@@ -14,7 +14,7 @@ from verosim.arrays import Floats
 from verosim.models.mixed.dense import DenseHessian
 from verosim.models.mixed.expansion import Expansion, bend_of
 from verosim.models.mixed.mode import Mode, ModeSearch
-from verosim.models.mixed.nodes import Nodes
+from verosim.models.mixed.nodes import Moments
 from verosim.models.mixed.piece import Piece
 from verosim.models.mixed.precision import cluster_sums
 from verosim.models.rows import ONE
@@ -22,7 +22,7 @@ from verosim.numerics.jet import Jet
 from verosim.numerics.small_matrices import congruent, times, transposed
 
 
-def laplace_gradient(search: ModeSearch, mode: Mode, nodes: Nodes | None, expansion: Expansion) -> tuple[Jet, Floats]:
+def laplace_gradient(search: ModeSearch, mode: Mode, nodes: Moments | None, expansion: Expansion) -> tuple[Jet, Floats]:
     """Each row's derivatives by the predictors, and what `Covariance.gradient` needs."""
     piece, sparsity, width = search.piece, search.sparsity, search.sparsity.width
     effects = sparsity.gather(mode.effects)
@@ -31,8 +31,8 @@ def laplace_gradient(search: ModeSearch, mode: Mode, nodes: Nodes | None, expans
         # The quadrature has taken the place of the main factor's own share of the determinant.
         uncertain = uncertain.copy()
         uncertain[:width, :width] -= sparsity.main.spread(mode.precision.main_inverse)
-        moments[:width, :width] = sparsity.main.spread(nodes.second_moments())
-        slopes = {number: nodes.mean(each) for number, each in nodes.rows.first.items()}
+        moments[:width, :width] = sparsity.main.spread(nodes.effects)
+        slopes = nodes.slopes
     by_determinant = _determinant_slopes(piece, expansion, congruent(transposed(search.factor), uncertain))
     slopes = {number: each + by_determinant[number] for number, each in slopes.items()}
     # The density's own slope is 0 at the mode. Keeping it corrects for what the search for the mode has left.

@@ -13,7 +13,7 @@ from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.expansion import Expansion
 from verosim.models.mixed.laplace import laplace_gradient, working_hessian
 from verosim.models.mixed.mode import Mode, ModeSearch
-from verosim.models.mixed.nodes import Nodes
+from verosim.models.mixed.nodes import Moments, Nodes
 from verosim.models.mixed.piece import Piece
 from verosim.models.mixed.turns import Turns
 from verosim.models.rows import ONE, Rows
@@ -23,6 +23,9 @@ from verosim.numerics.quadrature import Rule, gauss_hermite
 
 _VALUES = 1 << 16
 """Nodes × points × rows handled at once, so that the temporary arrays stay near the processor."""
+_SEARCHED_VALUES = 1 << 18
+"""The same for the modes, whose search is many small steps."""
+_ARRAYS_OF_ROWS = 4
 _PIECE_ROWS = 1 << 15
 _LEAST_PIECE_ROWS = 1 << 9
 _RECENT_POINTS = 64
@@ -106,13 +109,18 @@ class Marginal:
         theta = np.minimum(theta, self._ceilings)
         for number in range(len(self.pieces)):
             for points, search, mode in self._searches(number, theta, which, barrier):
-                integrals, nodes = self._integral(search, mode, order)
-                value[points] += integrals.sum(axis=1)
-                if order and nodes and self.has_analytic_hessian:
-                    slopes, bends = nodes.derivatives(self.covariance, theta[points, self.size :], order)
-                    gradient[points] += slopes
-                    hessian[points] += bends
-                elif order:
+                logs, moments = [], []
+                for run in self._nodes(search, mode, self.rule, order > 0):
+                    logs.append(run.log_integrals)
+                    if order and self.has_analytic_hessian:
+                        slopes, bends = run.derivatives(self.covariance, theta[points][run.points, self.size :], order)
+                        gradient[points][run.points] += slopes
+                        hessian[points][run.points] += bends
+                    elif order:
+                        moments.append(run.moments())
+                value[points] += _log_integrals(search, mode, logs).sum(axis=1)
+                if order and not self.has_analytic_hessian:
+                    nodes = Moments.joined(moments) if moments else None
                     expansion = search.expansion(mode, self._predictor_units, 2 if len(places) else 1)
                     slopes = self._laplace_gradient(theta[points], search, mode, nodes, expansion)
                     gradient[points] += slopes
@@ -138,7 +146,8 @@ class Marginal:
         parts = [np.empty((len(theta), piece.sparsity.components)) for piece in self.pieces]
         for number, part in enumerate(parts):
             for points, search, mode in self._searches(number, theta, np.zeros(len(theta), int), 0.0):
-                part[points] = self._integral(search, mode, 0)[0]
+                logs = [run.log_integrals for run in self._nodes(search, mode, self.rule, False)]
+                part[points] = _log_integrals(search, mode, logs)
         return np.concatenate(parts, axis=1)
 
     def modes(self, theta: Floats, which: Integers) -> Iterator[tuple[slice, ModeSearch, Mode]]:
@@ -154,7 +163,7 @@ class Marginal:
             [theta[:, : self.size], self.covariance.factor(theta[:, self.size :])[*self.covariance.entries].T]
         )
         tolerance = _QUADRATURE_TOLERANCE if self.has_analytic_hessian else _LAPLACE_TOLERANCE
-        for first in range(0, len(theta), step := self._points_at_once(piece, self.count)):
+        for first in range(0, len(theta), step := self._points_at_once(piece)):
             points = slice(first, first + step)
             members = which[points]
             search = self._search(piece, theta[points], members, barrier)
@@ -164,26 +173,29 @@ class Marginal:
             recent.add(members[is_found], places[points][is_found], mode.effects[is_found])
             yield points, search, mode
 
-    def _points_at_once(self, piece: Piece, nodes: int) -> int:
+    def _points_at_once(self, piece: Piece) -> int:
         sparsity = piece.sparsity
         blocks, links = len(sparsity.index) * sparsity.index.size, sparsity.main_count * sparsity.rest_size
-        return max(_VALUES // (self._images * nodes * piece.width + 2 * blocks + links), 1)
+        # Around a circle, each search starts from the best of a grid.
+        starts = self._images * self.count if self.turns else 1
+        return max(_SEARCHED_VALUES // (_ARRAYS_OF_ROWS * starts * piece.width + 2 * blocks + links), 1)
 
     def _search(self, piece: Piece, theta: Floats, members: Integers, barrier: float) -> ModeSearch:
         own = theta * self.units
         linear = piece.inputs.linear(piece.structure, own[:, : self.size])
         return ModeSearch(piece, linear, self.covariance.factor(own[:, self.size :])[..., None], members, barrier)
 
-    def _integral(self, search: ModeSearch, mode: Mode, order: int) -> tuple[Floats, Nodes | None]:
-        if not self.rule:
-            return mode.log_density - mode.precision.log_determinant / 2, None
+    def _nodes(self, search: ModeSearch, mode: Mode, rule: Rule | None, derivatives: bool) -> Iterator[Nodes]:
+        """For every run of the points, unless there is no rule."""
+        if not rule:
+            return
         images = self.turns.images(search, mode) if self.turns else None
-        nodes, sparsity = Nodes(search, mode, self.rule, order > 0, images), search.sparsity
-        rest = (sparsity.split(mode.effects)[1] ** 2).sum(axis=-1) + mode.precision.rest_log_determinant
-        return sparsity.clusters_by_component(nodes.log_integrals) - rest / 2, nodes
+        step = max(_VALUES // (self._images * len(rule.log_weights) * search.piece.width), 1)
+        for first in range(0, len(search.members), step):
+            yield Nodes(search, mode, slice(first, first + step), rule, derivatives, images)
 
     def _laplace_gradient(
-        self, theta: Floats, search: ModeSearch, mode: Mode, nodes: Nodes | None, expansion: Expansion
+        self, theta: Floats, search: ModeSearch, mode: Mode, nodes: Moments | None, expansion: Expansion
     ) -> Floats:
         slices, gradient = self.fixed.structure.slices, np.zeros(theta.shape)
         rows, excess = laplace_gradient(search, mode, nodes, expansion)
@@ -195,12 +207,12 @@ class Marginal:
         """A small step along each coordinate: by coordinate, then point."""
         (count, size), found = theta.shape, []
         rule = None if self._bends_by_laplace else self.rule
-        step = max(self._points_at_once(search.piece, self.count if rule else 1) // count, 1)
+        step = max(self._points_at_once(search.piece) // count, 1)
         for first in range(0, len(self._by_differences), step):
             points = differences.shifted(theta, self._by_differences[first : first + step])
             moved = self._search(search.piece, points, np.resize(search.members, len(points)), search.barrier)
             beside, continued = moved.beside(search, mode, expansion)
-            nodes = Nodes(moved, beside, rule, True) if rule else None
+            nodes = Moments.joined([run.moments() for run in self._nodes(moved, beside, rule, True)]) if rule else None
             found.append(self._laplace_gradient(points, moved, beside, nodes, continued))
         return np.concatenate(found).reshape(-1, count, size)
 
@@ -222,6 +234,14 @@ class _Recent:
         slots = (self._added + np.arange(len(members))) % self.modes.shape[1]
         self.points[members, slots], self.modes[members, slots] = points, modes
         self._added += len(members)
+
+
+def _log_integrals(search: ModeSearch, mode: Mode, by_nodes: list[Floats]) -> Floats:
+    """By point and component, from those over the main factor at each run of points. With none, it is Laplace's."""
+    if not by_nodes:
+        return mode.log_density - mode.precision.log_determinant / 2
+    rest = (search.sparsity.split(mode.effects)[1] ** 2).sum(axis=-1) + mode.precision.rest_log_determinant
+    return search.sparsity.clusters_by_component(np.concatenate(by_nodes)) - rest / 2
 
 
 def _pieces(rows: Rows, components: Integers, size: int) -> Iterator[Rows]:

@@ -5,12 +5,15 @@ score is then the mean over its nodes of the score given the effects, and its He
 variance of that score (Louis, JRSS B 44, 1982).
 """
 
-from typing import Any
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from verosim.arrays import Floats
 from verosim.models.mixed.covariance import Covariance
+from verosim.models.mixed.expansion import bend_of
 from verosim.models.mixed.mode import Mode, ModeSearch
 from verosim.models.mixed.turns import Images
 from verosim.models.rows import ONE
@@ -19,70 +22,118 @@ from verosim.numerics.quadrature import Rule
 from verosim.numerics.small_matrices import times
 
 
+class Moments(NamedTuple):
+    """Means over the nodes, which stand in for the main factor's values at the mode in Laplace's gradient."""
+
+    effects: Floats
+    """E[uu'], by effect, effect, point and cluster."""
+    slopes: dict[int, Floats]
+    """Of each row's term by each predictor: by point and row."""
+
+    @staticmethod
+    def joined(parts: Sequence["Moments"]) -> "Moments":
+        """From those of consecutive runs of points."""
+        slopes = {number: np.concatenate([part.slopes[number] for part in parts]) for number in parts[0].slopes}
+        return Moments(np.concatenate([part.effects for part in parts], axis=2), slopes)
+
+
 class Nodes:
-    """Arrays end in the axes (node, point, main cluster), or have rows in place of clusters."""
+    """At a run of the mode's `points`. Arrays end in the axes (node, point, main cluster), or have rows for clusters."""
 
     def __init__(
-        self, search: ModeSearch, mode: Mode, rule: Rule, derivatives: bool, images: Images | None = None
+        self, search: ModeSearch, mode: Mode, points: slice, rule: Rule, derivatives: bool, images: Images | None
     ) -> None:
-        self.piece, sparsity = search.piece, search.sparsity
+        self.piece, self.points, sparsity = search.piece, points, search.sparsity
         self.clusters, width = sparsity.rows_by_cluster, sparsity.width
         nodes, log_weights = rule.nodes[:, :, None, None], rule.log_weights + (rule.nodes**2).sum(axis=0) / 2
         log_weights = log_weights[:, None, None]
         if images and len(images.log_weights) > 1:
-            nodes, log_shares = images.nodes(rule)
+            nodes, log_shares = images.nodes(rule, points)
             log_weights = np.tile(log_weights, (len(images.log_weights), 1, 1)) + log_shares
-        steps = times(mode.precision.root[:, :, None], nodes)
-        self.effects = sparsity.split(mode.effects)[0][:, None] + steps
-        shifts = sparsity.main.spread(times(search.factor[:width, :width, None], steps))
-        self.rows = self.piece.terms(
-            self.piece.shifted(mode.linear, shifts), search.members, derivatives, search.barrier
-        )
+        steps = times(mode.precision.root[:, :, None, points], nodes)
+        self.effects = sparsity.split(mode.effects[points])[0][:, None] + steps
+        shifts = sparsity.main.spread(times(search.factor[:width, :width, None, points], steps))
+        linear = self.piece.shifted([each[points] for each in mode.linear], shifts)
+        self.rows = self.piece.terms(linear, search.members[points], derivatives, search.barrier)
         logs = self.clusters(self.rows.value) - (self.effects**2).sum(axis=0) / 2 + log_weights
         # A far node may put a parameter out of its range, where the density is 0.
         logs = np.where(np.isnan(logs), -np.inf, logs)
         self.weights = np.exp(logs - (top := logs.max(axis=0)))
         total = self.weights.sum(axis=0)
-        self.log_integrals = top + np.log(total) - mode.precision.main_log_determinant / 2
+        self.log_integrals = top + np.log(total) - mode.precision.main_log_determinant[points] / 2
         """By point and cluster."""
         self.weights /= total
-        self._row_weights = self.clusters.spread(self.weights) if derivatives else self.weights
+        self._row_weights: dict[tuple[int, ...], Floats] = {}
         if derivatives and (self.weights == 0).any():
-            self.rows = self.rows.where(self._row_weights > 0, Jet(0.0))
+            self.rows = self.rows.where(self._weights_times(()) > 0, Jet(0.0))
 
-    def mean(self, values: Any) -> Floats:
-        """Of each row's values over its cluster's nodes."""
-        return np.asarray(
-            np.einsum("k...,k...->...", self._row_weights, np.broadcast_to(values, self._row_weights.shape))
-        )
+    def _weights_times(self, effects: tuple[int, ...]) -> Floats:
+        if effects not in self._row_weights:
+            product = self.weights
+            for effect in effects:
+                product = product * self.effects[effect]
+            self._row_weights[effects] = self.clusters.spread(product)
+        return self._row_weights[effects]
 
-    def second_moments(self) -> Floats:
-        """E[uu'] for each point and cluster."""
-        return np.asarray(np.einsum("ak...,bk...->ab...", self.effects * self.weights, self.effects))
+    def _mean(self, values: Any, *effects: int) -> Floats:
+        """Of each row's values, times these effects, over its cluster's nodes."""
+        weights = self._weights_times(tuple(sorted(effects)))
+        return np.asarray(np.einsum("k...,k...->...", weights, np.broadcast_to(values, weights.shape)))
+
+    def moments(self) -> Moments:
+        products = np.einsum("ak...,bk...->ab...", self.effects * self.weights, self.effects)
+        return Moments(products, {number: self._mean(each) for number, each in self.rows.first.items()})
 
     def derivatives(self, covariance: Covariance, coordinates: Floats, order: int) -> tuple[Floats, Floats]:
         """For a model of one factor: by its coefficients before their units, then by the covariance's coordinates."""
-        piece, first = self.piece, len(self.piece.structure.slices)
-        predictors = [Jet.variable(ONE, number) for number in range(first)]
-        slopes = covariance.slopes(coordinates).T[:, :, None]
-        for number, (row, column, slope) in enumerate(zip(*covariance.entries, slopes, strict=True), first):
-            moved = predictors[piece.predictors[row]]
-            moved.first[number] = self.clusters.spread(slope * self.effects[column]) * piece.loadings[row]
-            if row == column and order > 1:
-                moved.second[number, number] = moved.first[number]
-        rows = Jet(None, self.rows.first, self.rows.second if order > 1 else {}).compose(predictors)
+        piece, slopes = self.piece, covariance.slopes(coordinates).T[:, :, None]
         inputs, slices = piece.inputs.with_constants(piece.structure.slices, len(covariance))
-        size = slices[-1].stop
-        gradient, hessian = np.zeros((len(coordinates), size)), np.zeros((len(coordinates), size, size))
-        means = Jet(None, {i: self.mean(each) for i, each in rows.first.items()})
-        means.second = {pair: self.mean(each) for pair, each in rows.second.items()}
-        inputs.accumulate(slices, means, ONE, gradient, hessian)
+        count, size = len(coordinates), slices[-1].stop
+        gradient, hessian = np.zeros((count, size)), np.zeros((count, size, size))
+        inputs.accumulate(slices, self._mean_derivatives(covariance, slopes, order), ONE, gradient, hessian)
         if order < 2:
             return gradient, hessian
-        scores = np.zeros((size, *self.weights.shape))
-        for number, slope in rows.first.items():
-            centred, design = slope - means.first[number], inputs.designs[number]
-            for place, column in enumerate([None] if design is None else design[0], slices[number].start):
-                scores[place] = self.clusters(centred if column is None else centred * column)
-        scores = np.moveaxis(scores * np.sqrt(self.weights), 2, 0).reshape(len(coordinates), size, -1)
-        return gradient, hessian + scores @ scores.swapaxes(1, 2)
+        scores = self._scores(covariance, slopes)
+        scores -= np.einsum("psk...,kp...->ps...", scores, self.weights)[:, :, None]
+        scores = (scores * np.sqrt(self.weights).swapaxes(0, 1)[:, None]).reshape(count, size, -1)
+        return gradient, hessian + scores @ scores.mT
+
+    def _mean_derivatives(self, covariance: Covariance, slopes: Floats, order: int) -> Jet:
+        """Of each row's term, by the predictors and then the covariance's coordinates, which have these `slopes`."""
+        piece, rows, count = self.piece, self.rows, len(self.piece.structure.slices)
+        # Each variable moves one predictor, by an amount times a product of standardised effects.
+        moves: list[tuple[int, Any, tuple[int, ...]]] = [(number, 1.0, ()) for number in range(count)]
+        for row, column, slope in zip(*covariance.entries, slopes, strict=True):
+            moves.append((piece.predictors[row], slope * piece.loadings[row], (column,)))
+        means = Jet(None)
+        for number, (predictor, amount, effects) in enumerate(moves):
+            if predictor in rows.first:
+                means.first[number] = amount * self._mean(rows.first[predictor], *effects)
+        for i, j in combinations_with_replacement(range(len(moves) if order > 1 else 0), 2):
+            (one, amount, effects), (other, other_amount, other_effects) = moves[i], moves[j]
+            mean = self._mean(bend_of(rows.second, one, other), *effects, *other_effects)
+            means.second[i, j] = amount * other_amount * mean
+        for number in count + np.flatnonzero(covariance.is_diagonal) if order > 1 else ():
+            means.second[number, number] += means.first.get(number, 0.0)
+        return means
+
+    def _scores(self, covariance: Covariance, slopes: Floats) -> Floats:
+        """Of each cluster given its effects: by point, coordinate, node and cluster."""
+        piece, first, (nodes, points, clusters) = self.piece, self.rows.first, self.weights.shape
+        scores = np.zeros((points, piece.structure.size + len(covariance), nodes, clusters))
+        by_coordinate = scores.transpose(1, 2, 0, 3)
+        for number, slope in first.items():
+            design = piece.inputs.designs[number]
+            for place, column in enumerate(
+                [None] if design is None else design[0], piece.structure.slices[number].start
+            ):
+                by_coordinate[place] = self.clusters(slope if column is None else slope * column)
+        by_effect = [
+            self.clusters(first.get(predictor, 0.0) * loading)
+            for predictor, loading in zip(piece.predictors, piece.loadings, strict=True)
+        ]
+        for own, row, column, slope in zip(
+            by_coordinate[piece.structure.size :], *covariance.entries, slopes, strict=True
+        ):
+            own[:] = slope * by_effect[row] * self.effects[column]
+        return scores

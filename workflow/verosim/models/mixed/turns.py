@@ -38,12 +38,13 @@ class Images:
     log_weights: Floats
     """Beside the mode's own."""
 
-    def nodes(self, rule: Rule) -> tuple[Floats, Floats]:
+    def nodes(self, rule: Rule, points: slice) -> tuple[Floats, Floats]:
         """In those coordinates, by effect, node, point and cluster; and the log of their shares of the integrand."""
-        nodes = self.offsets[:, :, None] + rule.nodes[:, None, :, None, None]
-        own = self.log_weights[:, None] - (rule.nodes**2).sum(axis=0)[:, None, None] / 2
+        offsets, log_weights = self.offsets[:, :, points], self.log_weights[:, points]
+        nodes = offsets[:, :, None] + rule.nodes[:, None, :, None, None]
+        own = log_weights[:, None] - (rule.nodes**2).sum(axis=0)[:, None, None] / 2
         total = np.full(own.shape, -np.inf)
-        for offset, log_weight in zip(self.offsets.swapaxes(0, 1), self.log_weights, strict=True):
+        for offset, log_weight in zip(offsets.swapaxes(0, 1), log_weights, strict=True):
             total = np.logaddexp(total, log_weight - ((nodes - offset[:, None, None]) ** 2).sum(axis=0) / 2)
         return nodes.reshape(len(nodes), -1, *own.shape[2:]), (own - total).reshape(-1, *own.shape[2:])
 
