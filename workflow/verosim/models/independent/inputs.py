@@ -14,6 +14,9 @@ from verosim.models.independent.structure import Rule, Structure
 from verosim.models.rows import CHUNK, Members, pick
 from verosim.numerics.jet import Jet
 
+_MANY_COLUMNS = 50
+"""From so many, a symmetric product is worth its square roots: it is half the work."""
+
 
 @dataclass(frozen=True)
 class Covariates:
@@ -102,6 +105,9 @@ class Inputs:
                 block = _projected(bend, weights, right)[:, None, :]
             elif right is None:
                 block = _projected(bend, weights, left)[:, :, None]
+            elif i == j and left.shape[1] >= _MANY_COLUMNS and (bend * weights <= 0).all():
+                halves = left * np.sqrt(-bend * weights)[:, None, :]
+                block = -(halves @ halves.mT)
             else:
                 block = (left * (bend * weights)[:, None, :]) @ right.swapaxes(1, 2)
             hessian[:, slices[i], slices[j]] += block
