@@ -116,9 +116,14 @@ class LikelihoodEngine:
     @np.errstate(all="ignore")
     def estimates(self, wanted: Estimands) -> Floats:
         local = self._local(wanted)
-        if local.is_on_boundary.any():
-            return np.asarray(self.answer([replace(wanted, is_tested=False)])[0]["estimate"])
-        return wanted.natural(local.value)
+        if not local.is_on_boundary.any():
+            return wanted.natural(local.value)
+        plan, value = self._plan(replace(wanted, is_tested=False)), local.value.copy()
+        if len(plan.traced):
+            # Only a profile tells whether an estimate is infinite or arbitrary, but its limits are not needed.
+            value[plan.traced] = self._traced([plan], slack=np.inf)[0][0]
+        found = answers_to(wanted.label, local.members, wanted.repeats, estimate=wanted.natural(value))
+        return np.asarray((within_half_a_turn(found) if wanted.is_angle else found)["estimate"])
 
     @np.errstate(all="ignore")
     def screen(self, wanted: Estimands) -> tuple[Floats, Floats]:
@@ -305,14 +310,14 @@ class LikelihoodEngine:
             found.append(self._found(plan, numbers[0], numbers[1:]))
         return found
 
-    def _traced(self, plans: list[_Plan]) -> list[Floats]:
+    def _traced(self, plans: list[_Plan], slack: float = 0.0) -> list[Floats]:
         if not plans:
             return []
         counts = [len(plan.traced) for plan in plans]
         target = joined([plan.wanted.target(plan.traced) for plan in plans], counts)
         members = np.concatenate([plan.local.members[plan.traced] for plan in plans])
         levels = np.concatenate([plan.levels[plan.traced] for plan in plans])
-        found = intervals.interval(self.reported, members, target, levels, small_sample=self.reported is self.fits)
+        found = intervals.interval(self.reported, members, target, levels, self.reported is self.fits, slack)
         return np.split(found, np.cumsum(counts)[:-1], axis=1)
 
     @staticmethod

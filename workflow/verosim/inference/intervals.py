@@ -68,25 +68,34 @@ def in_order(coefficients: Coefficients, ends: Floats) -> Floats:
 
 
 @np.errstate(all="ignore")
-def interval(fits: Fits, members: Integers, target: Target, levels: Floats, small_sample: bool = True) -> Floats:
-    """The estimate and two limits of function i of the target, under the fit of `members[i]`, on the target's scale."""
+def interval(
+    fits: Fits, members: Integers, target: Target, levels: Floats, small_sample: bool = True, slack: float = 0.0
+) -> Floats:
+    """The estimate and two limits of function i of the target, under the fit of `members[i]`, on the target's scale.
+
+    `slack` is as for `limits`.
+    """
     found = np.empty((3, len(members)))
     is_exact = np.array(fits.model.interval_methods)[members] == "exact"
     for level in np.unique(levels[is_exact]):
         exact = np.flatnonzero(is_exact & (levels == level))
         found[:, exact] = _over_exact_interval(fits, members[exact], selected(target, exact), level)
     if len(rest := np.flatnonzero(~is_exact)):
-        found[:, rest] = profile_interval(fits, members[rest], selected(target, rest), levels[rest], small_sample)
+        found[:, rest] = profile_interval(
+            fits, members[rest], selected(target, rest), levels[rest], small_sample, slack
+        )
     if fits.model.family.mean_may_be_infinite or fits.model.family.support.varies:
         # Other parameters may give a finite mean, or a chance above 0, but no profile can start from infinity.
         found[1:, np.isinf(found[0])] = np.nan
     return found
 
 
-def profile_interval(fits: Fits, members: Integers, target: Target, levels: Floats, small_sample: bool) -> Floats:
+def profile_interval(
+    fits: Fits, members: Integers, target: Target, levels: Floats, small_sample: bool, slack: float = 0.0
+) -> Floats:
     gradient = target(fits.maxima.theta[members], np.arange(len(members)), order=1).gradient
     reference = fits.model.reference(members, gradient) if small_sample else _CHI_SQUARE
-    found = limits(fits.model, fits.maxima, members, target, [reference.cutoffs(levels)])
+    found = limits(fits.model, fits.maxima, members, target, [reference.cutoffs(levels)], slack)
     return np.stack([np.where(found.is_arbitrary, np.nan, found.estimate), *found.ends[0]])
 
 
