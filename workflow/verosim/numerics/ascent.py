@@ -11,6 +11,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.numerics.curvature import Curvature
 from verosim.numerics.objective import Evaluation, Objective, Target, retracted
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.walls import best_shares
 
 FIRST_RADIUS = 4.0
 """Coordinates are scaled so that a change of 1 is noticeable. A few of those are safe to try at once."""
@@ -194,6 +195,7 @@ class Ascent:
         optimum = self.optimum
         point, value = optimum.theta[active], optimum.value[active]
         point = retracted(self.held, point, step, active) if self.held else point + step
+        bend = point - optimum.theta[active] - step
         rounding = _LEVEL_GAIN / 10 + 1e-11 * np.abs(value) + self.noise
         needed = value - np.where(optimum.decrement[active] < _NEAR_GAIN + 10 * self.noise, rounding, 0.0)
         trial = self.objective(point, active, barrier=self.barrier)
@@ -206,6 +208,11 @@ class Ascent:
             self.infeasible_steps[active] += ~trial.is_finite
             if not self.held:
                 self._correct(active, point, trial, needed, is_gain)
+            is_steep = (np.abs(optimum.theta[active][:, list(self.steepening)]) > _STEEP_FROM).any(axis=1)
+            if len(walled := np.flatnonzero(is_steep & ~is_gain & (not self.barrier))):
+                shares, point[walled] = self._up_to_wall(active[walled], step[walled], bend[walled])
+                again = self._retry(active, point, trial, walled)
+                is_gain[walled] = again.is_finite & (again.value > needed[walled]) & (shares > 0)
             active, point, trial = active[is_gain], point[is_gain], Evaluation(*(each[is_gain] for each in trial))
         is_new = trial.value > self.milestone[active] + _MILESTONE
         self.milestone[active[is_new]] = trial.value[is_new]
@@ -213,6 +220,26 @@ class Ascent:
         optimum.theta[active] = point
         optimum.value[active], optimum.gradient[active], optimum.hessian[active] = trial
         return is_gain
+
+    def _retry(self, active: Integers, point: Floats, trial: Evaluation, moved: Integers) -> Evaluation:
+        """At some points that have moved. It replaces their part of the trial."""
+        again = self.objective(point[moved], active[moved], barrier=self.barrier)
+        for whole, part in zip(trial, again, strict=True):
+            whole[moved] = part
+        return again
+
+    def _up_to_wall(self, active: Integers, step: Floats, bend: Floats) -> tuple[Floats, Floats]:
+        """The best share of each step, and its end. The way is a parabola, which keeps to a held target's valley."""
+        theta = self.optimum.theta[active]
+
+        def end(steps: Integers, shares: Floats) -> Floats:
+            return np.asarray(theta[steps] + shares[:, None] * (step[steps] + shares[:, None] * bend[steps]))
+
+        def values_at(steps: Integers, shares: Floats) -> Floats:
+            return self.objective(end(steps, shares), active[steps], order=0).value
+
+        shares = best_shares(values_at, len(active))
+        return shares, end(np.arange(len(active)), shares)
 
     def _correct(self, active: Integers, point: Floats, trial: Evaluation, needed: Floats, is_gain: Flags) -> None:
         """A straight step falls off a curved ridge. Steps across the ridge often keep what it gained."""
@@ -226,9 +253,7 @@ class Ascent:
             if not len(fallen := fallen[is_promising]):
                 return
             point[fallen] += step[is_promising]
-            again = self.objective(point[fallen], active[fallen], barrier=self.barrier)
-            for whole, part in zip(trial, again, strict=True):
-                whole[fallen] = part
+            again = self._retry(active, point, trial, fallen)
             is_gain[fallen] = again.is_finite & (again.value > needed[fallen])
             fallen = fallen[again.is_finite & ~is_gain[fallen]]
 

@@ -113,8 +113,11 @@ def penalised(objective: Objective, target: Target, aim: Floats, stiffness: Floa
     """
 
     def evaluate(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
-        at, goal = objective(theta, which, barrier=barrier), target(theta, which)
+        order = order and 2
+        at, goal = objective(theta, which, order=order, barrier=barrier), target(theta, which, order=order)
         miss, strength = goal.value - aim[which], stiffness[which]
+        if not order:
+            return at._replace(value=at.value - strength * miss**2 / 2)
         step = goal.gradient / (np.abs(at.hessian.diagonal(axis1=1, axis2=2)) + 1)
         multiplier = (miss + np.vecdot(step, at.gradient)) / (1 / strength + np.vecdot(step, goal.gradient))
         penalty = goal.through(strength * miss**2 / 2, multiplier, strength)

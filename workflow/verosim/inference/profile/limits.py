@@ -14,6 +14,7 @@ from verosim.inference.maxima import Maxima
 from verosim.inference.profile.direct import DirectSolver
 from verosim.inference.profile.openings import edge_deviances, pole_deviances, uniform_deviances, vanishing_deviances
 from verosim.inference.profile.path import Path
+from verosim.inference.profile.ridges import Ridges
 from verosim.inference.profile.sides import Sides
 from verosim.models.interface import Model
 from verosim.numerics.objective import Target
@@ -103,6 +104,7 @@ class _Profiles:
             is_plain &= maxima.is_peak | ~sides.is_of_variances | bool(geometry.edges)
             self._look_for_openings(edge)
         self.turns_at = uniform_deviances(sides)
+        self.ridges = Ridges(sides)
         self.path: Path | None = None
         self.solver = DirectSolver(sides, (maxima.is_regular | stays) & is_plain)
 
@@ -133,6 +135,7 @@ class _Profiles:
 
     def ends(self, root: Floats, slack: Floats) -> tuple[Floats, Floats]:
         """With their own roots."""
+        self.solver.applies &= ~(self.ridges.roots < root).any(axis=0)
         found, reached = np.where(self.is_fixed, self.origin, self.solver.solve(root, slack)), self.solver.root.copy()
         is_hard = ~self.solver.applies & ~self.is_fixed & ~self.runs_off
         is_unknown, members = np.isnan(self.opens_at), self.sides.members
@@ -141,7 +144,7 @@ class _Profiles:
         is_open = (np.fmin(self.opens_at, self.turns_at) < root**2) & ~self.is_fixed
         found[is_open] = np.inf
         if len(hard := np.flatnonzero(is_hard & ~is_open)):
-            self.path = Path(self.sides, hard, root[hard], slack[hard], self.path)
+            self.path = Path(self.sides, self.ridges, hard, root[hard], slack[hard], self.path)
             (found[hard], is_level), reached[hard] = self.path.crossings(), self.path.near.root
             is_gone = (self.may_run_off | self.has_travelled)[hard] & is_level & np.isinf(found[hard])
             self.runs_off[hard] |= is_gone

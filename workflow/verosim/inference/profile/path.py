@@ -11,6 +11,7 @@ from verosim.inference.profile import bracket, outwards
 from verosim.inference.profile.bracket import Bracket
 from verosim.inference.profile.outwards import Step
 from verosim.inference.profile.points import BRANCH_GAIN, LEVEL_ROOT, MOST_STALLS, Point, ProfilePoints
+from verosim.inference.profile.ridges import Ridges
 from verosim.inference.profile.sides import Sides
 from verosim.numerics.objective import Obstacles
 
@@ -39,8 +40,10 @@ _MOST_BRANCHES = 4
 
 
 class Path(ProfilePoints):
-    def __init__(self, sides: Sides, which: Integers, goal: Floats, slack: Floats, earlier: "Path | None") -> None:
-        super().__init__(sides, which, goal, slack)
+    def __init__(
+        self, sides: Sides, ridges: Ridges, which: Integers, goal: Floats, slack: Floats, earlier: "Path | None"
+    ) -> None:
+        super().__init__(sides, ridges, which, goal, slack)
         self.near = Point(self.origin.copy(), self.origin.copy(), 0 * self.unit)
         """The last point inside the interval."""
         self.far = Point(*np.full((3, len(which)), np.nan))
@@ -49,6 +52,8 @@ class Path(ProfilePoints):
         self._unsettled = np.arange(len(which))
         if earlier:
             self._resume(earlier)
+        for top, drift, root in zip(ridges.tops, ridges.drifts, ridges.roots, strict=True):
+            self._pass_to(top[which], drift[which], root[which])
 
     def crossings(self) -> tuple[Floats, Flags]:
         """Each limit, and whether the profile stays level far from the estimate."""
@@ -82,6 +87,15 @@ class Path(ProfilePoints):
         has_branch_ended = is_narrow & ~(far.root < self.wanted[own]) & self.geometry.keeps_to_branch
         has_ended = np.isnan(far.aim) & ~earlier._has_arrived(theirs) | has_branch_ended
         self._unsettled = np.setdiff1d(self._unsettled, own[has_ended | (self.goal[own] == earlier.goal[theirs])])
+
+    def _pass_to(self, top: Floats, drift: Floats, root: Floats) -> None:
+        """To another ridge's top, if that is further out and inside the interval, whatever lies between."""
+        position, gradient, _ = self.sides.target(top, self.which, order=1)
+        runs_off = np.isinf(position) | (np.vecdot(gradient, drift) > np.linalg.norm(gradient, axis=1) / 2)
+        is_further = (root < self.wanted) & (root > LEVEL_ROOT) & (position > self.near.position)
+        self.near.put(np.flatnonzero(is_further), Point(position, position, root).take(is_further))
+        self.inside[is_further], self.found[is_further] = top[is_further], np.inf
+        self._unsettled = np.setdiff1d(self._unsettled, np.flatnonzero(is_further & runs_off))
 
     def _has_arrived(self, active: Integers) -> Flags:
         return np.asarray(np.abs(self.near.root - self.goal)[active] < self.slack[active])
@@ -235,7 +249,7 @@ class Path(ProfilePoints):
         if is_scattered:
             best = self._from_scattered_starts(active, aim, start, self.inside[active])
         else:
-            best = self._afresh(active, aim, self._elsewhere(active, self.inside[active]), self.geometry.obstacles, 60)
+            best = self._from_elsewhere(active, aim, self.inside[active])
         point = self._settled(active, aim, best)
         # The target stops short of its aim, so the profile is continued to there along its slope.
         lag = aim - point.position

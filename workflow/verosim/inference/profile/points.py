@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from verosim.arrays import Flags, Floats, Integers
+from verosim.inference.profile.ridges import Ridges
 from verosim.inference.profile.sides import Sides
 from verosim.numerics.ascent import FIRST_RADIUS
 from verosim.numerics.objective import Obstacles, penalised, remembering, renumbered, selected
@@ -28,7 +29,7 @@ LEVEL_ROOT = 1e-2
 """A root deviance that is as good as none."""
 _VISIBLE_SD = 2.5
 """A search starts with no log sd further below its first start, so that it sees whether to raise it."""
-_SOFT_WALL = 3.0
+_STEEPEST_START = 6.5
 """Of a coordinate that steepens walls."""
 _ASKEW = 0.1
 """Added to every coordinate of the start, it leaves no correlation at 0."""
@@ -57,8 +58,8 @@ class Point(NamedTuple):
 class ProfilePoints:
     """The searches on the sides `which`, for points within `slack` of the root deviance `goal`. `Path` aims them."""
 
-    def __init__(self, sides: Sides, which: Integers, goal: Floats, slack: Floats) -> None:
-        self.sides, self.which, self.goal, self.slack = sides, which, goal, slack
+    def __init__(self, sides: Sides, ridges: Ridges, which: Integers, goal: Floats, slack: Floats) -> None:
+        self.sides, self.ridges, self.which, self.goal, self.slack = sides, ridges, which, goal, slack
         self.wanted = goal + slack
         """The root deviance past which a point is outside."""
         self.maxima, self.origin, self.geometry = sides.maxima.take(which), sides.origin[which], sides.model.geometry
@@ -80,16 +81,16 @@ class ProfilePoints:
     def _point(self, active: Integers, aim: Floats, start: Floats, may_branch: Flags | bool) -> tuple[Point, Flags]:
         """The point at each aim, and whether its search converged."""
         obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
-        start = self._visible(active, self._off_the_wall(active, start))
-        best = self._maximise(active, aim, start, obstacles.without_barrier(), 40)
+        best = self._on_every_ridge(active, aim, self._visible(active, start))
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
         is_doubted = ~(best.value > top - (wanted - 2 * self.slack[active] - LEVEL_ROOT) ** 2 / 2) & may_branch
         is_doubted &= self._may_be_trapped(active, best.theta)
         doubted = np.flatnonzero((is_doubted | (best.ending >= Ending.STALLED)) & (self._stalls[active] < MOST_STALLS))
         is_confirmed, is_obstructed = np.zeros(len(active), bool), obstacles.constraints or obstacles.corners
         if len(doubted) and not self.geometry.keeps_to_branch:
-            start = self._elsewhere(active[doubted], best.theta[doubted], best.ending[doubted] < Ending.STALLED)
-            fresh = self._afresh(active[doubted], aim[doubted], start, obstacles, 60)
+            fresh = self._from_elsewhere(
+                active[doubted], aim[doubted], best.theta[doubted], best.ending[doubted] < Ending.STALLED
+            )
             # At a constraint or a corner no gradient vanishes, but two searches that end alike confirm each other.
             is_confirmed[doubted] = np.isclose(fresh.value, best.value[doubted], 1e-9, 1e-3) & is_obstructed
             self._has_branches[active[doubted]] |= fresh.value > best.value[doubted] + BRANCH_GAIN
@@ -116,6 +117,17 @@ class ProfilePoints:
         is_inside = root < wanted
         self.inside[active[is_inside]], self.outside[active[~is_inside]] = best.theta[is_inside], best.theta[~is_inside]
         return point, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
+
+    def _on_every_ridge(self, active: Integers, aim: Floats, start: Floats) -> Optimum:
+        """The best of the searches from `start`, and from the last point of any other ridge."""
+        places, starts = self.ridges.others(self.which[active], start, self.wanted[active])
+        tries, obstacles = np.append(np.arange(len(active)), places), self.geometry.obstacles.without_barrier()
+        found = self._maximise(
+            active[tries], aim[tries], self._off_the_wall(active[tries], np.concatenate([start, starts])), obstacles, 40
+        )
+        self.ridges.note(self.which[active[tries]], found.theta)
+        order = np.lexsort((-found.value, tries))
+        return found.take(order[np.unique(tries[order], return_index=True)[1]])
 
     def _may_be_trapped(self, active: Integers, theta: Floats) -> Flags:
         """Whether a fresh search could end higher.
@@ -147,7 +159,12 @@ class ProfilePoints:
         travel = (theta - self.maxima.start[active])[:, : self.geometry.log_sds[0]]
         return np.asarray(np.abs(travel).max(axis=1, initial=0) > 2 * _VISIBLE_SD)
 
-    def _elsewhere(self, active: Integers, theta: Floats, is_peak: Flags | bool = True) -> Floats:
+    def _from_elsewhere(self, active: Integers, aim: Floats, theta: Floats, is_peak: Flags | bool = True) -> Optimum:
+        # A search that takes long is on its way along a ridge, where another has been already.
+        iterations = 15 if self.ridges else 60
+        return self._afresh(active, aim, self._elsewhere(active, theta, is_peak), self.geometry.obstacles, iterations)
+
+    def _elsewhere(self, active: Integers, theta: Floats, is_peak: Flags | bool) -> Floats:
         """Where to seek another branch: at the model's start, or for an sd at its opposite correlations."""
         coefficients, which = self.sides.model.coefficients.printed, self.which[active]
         if not coefficients.correlated:
@@ -161,18 +178,12 @@ class ProfilePoints:
         return np.where(is_log_sd, np.maximum(theta, self.maxima.start[active] - _VISIBLE_SD), theta)
 
     def _off_the_wall(self, active: Integers, theta: Floats) -> Floats:
-        """Back along the ridge to where its walls are soft, unless that moves the target.
-
-        Against a steep wall a search cannot change the rows that hold it, so it starts inside, as an interior-point
-        method's does.
-        """
+        """Back along the ridge. Search after search would go on along it, until its walls were lost in rounding."""
         for place in self.geometry.obstacles.steepening:
             travel = theta - self.maxima.start[active]
             way = np.sign(travel) * (np.abs(travel) > np.abs(travel[:, [place]]) / 2)
             way[:, self.geometry.separable or slice(0)] = 0
-            back = theta - way * np.maximum(np.abs(theta[:, [place]]) - _SOFT_WALL, 0)
-            before, after = (self.sides.target(each, self.which[active], order=0).value for each in (theta, back))
-            theta = np.where((np.abs(after - before) < self.stride[active] / 2)[:, None], back, theta)
+            theta = theta - way * np.maximum(np.abs(theta[:, [place]]) - _STEEPEST_START, 0)
         return theta
 
     def _settled(self, active: Integers, aim: Floats, best: Optimum) -> Point:
