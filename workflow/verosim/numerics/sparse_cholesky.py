@@ -47,6 +47,14 @@ class _Round:
     def matrix(self, values: Floats, size: int) -> sparse.csr_array:
         return sparse.csr_array((values, self.neighbours, self._first_links), (len(self.unknowns), size))
 
+    def pairs(self, values: Floats) -> sparse.csr_array:
+        """By left and right link."""
+        return sparse.csr_array((values, self.right, self._first_pairs), (len(self.owners),) * 2)
+
+    @cached_property
+    def _first_pairs(self) -> Integers:
+        return np.searchsorted(self.left, np.arange(len(self.owners) + 1))
+
     @cached_property
     def _first_links(self) -> Integers:
         return np.searchsorted(self.owners, np.arange(len(self.unknowns) + 1))
@@ -283,10 +291,8 @@ class Factor:
         pattern, found = self.pattern, np.empty(self.pattern.count)
         self._core.invert(found)
         for each, matrix, pivots in zip(pattern.rounds[::-1], self._multipliers[::-1], self._pivots[::-1], strict=True):
-            multipliers, between = matrix.data, found[each.pair_slots]
-            links = multipliers * found[each.neighbours]
-            np.add.at(links, each.left, multipliers[each.right] * between)
-            np.add.at(links, each.right, multipliers[each.left] * between)
+            multipliers, between = matrix.data, each.pairs(found.take(each.pair_slots))
+            links = multipliers * found[each.neighbours] + between @ multipliers + multipliers @ between
             found[each.slots] = -links
             found[each.unknowns] = 1 / pivots + np.bincount(each.owners, multipliers * links, len(pivots))
         return found
