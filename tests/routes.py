@@ -26,6 +26,8 @@ ROUTES = {
         "models.mixed.normal._MANY_EFFECTS": 0,
         "models.mixed.dense.MOST_EFFECTS": 0,
     },
+    "sums of powers": {"models.latent.border._SPARSE_COST": -inf},
+    "sums of columns": {"models.latent.border._SPARSE_COST": inf},
     "refits by twenties": {"inference.bootstrap._BLOCK_REFITS": 20},
     "one run of states": {"models.states.likelihood._RUN_VALUES": 1 << 16},
     "many runs of states": {"models.states.likelihood._RUN_VALUES": 12},

@@ -33,7 +33,7 @@ def exact(table):
     (smooth,) = model_for(table, FORMULA, sd=NOISE).design.smooths
     both, y = pd.concat([table, pd.DataFrame([POINT])], ignore_index=True), table["y"].to_numpy()
     line = (both["x"] - table["x"].mean()).to_numpy() / table["x"].std(ddof=0)
-    wiggles = smooth.at(both)[1]
+    wiggles = smooth.at(both)[1].matrix
     bends = wiggles / smooth.penalties @ wiggles.T
     bends /= bends.diagonal()[:-1].mean()
     scores, weights = np.polynomial.hermite_e.hermegauss(12)

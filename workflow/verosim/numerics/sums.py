@@ -9,6 +9,7 @@ from verosim.arrays import Floats, Integers
 
 _LONG_RUN = 12
 """Sorted groups of this mean size are summed run by run. Shorter runs are quicker as a sparse product."""
+_CACHED_VALUES, _LEAST_ROWS = 1 << 16, 512
 
 
 class Sums:
@@ -43,6 +44,16 @@ class Sums:
         if self.is_identity:
             return values
         return np.take(values, self.groups, axis=-1) if self._sizes is None else np.repeat(values, self._sizes, axis=-1)
+
+
+def weighted_squares(matrix: Floats, weights: Floats) -> Floats:
+    """matrix' diag(weights) matrix. A matrix times its own transpose takes half the work."""
+    found, step = np.zeros((matrix.shape[1],) * 2), max(_CACHED_VALUES // max(matrix.shape[1], 1), _LEAST_ROWS)
+    for rows in (slice(first, first + step) for first in range(0, len(matrix), step)):
+        root = np.einsum("rc,r->rc", matrix[rows], np.sqrt(np.abs(weights[rows])))
+        negative = root[np.flatnonzero(weights[rows] < 0)]
+        found += root.T @ root - 2 * negative.T @ negative
+    return found
 
 
 def shared_within(groups: Integers, values: Floats | Integers) -> Floats | Integers | None:

@@ -9,7 +9,7 @@ import numpy as np
 from verosim.arrays import Flags, Floats, Integers
 from verosim.models.scores import Predictor, Scores
 from verosim.numerics.ranks import dense_ranks
-from verosim.numerics.sums import shared_within
+from verosim.numerics.sums import shared_within, weighted_squares
 
 _DEPENDENT = 1e-12
 """A direction with less than this share of the most information has none: it is aliased, or on a boundary."""
@@ -169,6 +169,13 @@ def stretch(leverages: Floats) -> Floats:
     return np.where(leverages < EXACT_FIT, 1 / np.sqrt(np.abs(1 - leverages)), 0)
 
 
+def summed_squares(design: Floats, weights: Floats) -> Floats:
+    """For each member, the weighted sum of its entries' products with themselves. A lone one may be long."""
+    if len(design) == len(weights) == 1:
+        return weighted_squares(design[0].T, weights[0])[None]
+    return np.asarray((design * weights[:, None]) @ design.mT)
+
+
 def _finite(values: Floats) -> Floats:
     return values if np.isfinite(values.sum()) else np.nan_to_num(values, posinf=0, neginf=0)
 
@@ -177,7 +184,7 @@ def _whitened(predictor: Predictor, scores: Scores, first: int) -> tuple[Whitene
     """With the matrices that lead to the new coordinates, and back."""
     design, slopes, curvatures = map(_finite, predictor[1:])
     curvatures = np.maximum(curvatures, 0)
-    sizes, axes = np.linalg.eigh((design * (scores.counts * curvatures)[:, None]) @ design.mT)
+    sizes, axes = np.linalg.eigh(summed_squares(design, scores.counts * curvatures))
     is_real = sizes > _DEPENDENT * sizes[:, -1:]
     roots = np.sqrt(np.where(is_real, sizes, 1))
     whitening = axes * (is_real / roots)[:, None]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from verosim.arrays import Floats, Integers
-from verosim.inference.robust.residuals import EXACT_FIT, Partition, Residuals, Whitened, stretch
+from verosim.inference.robust.residuals import EXACT_FIT, Partition, Residuals, Whitened, stretch, summed_squares
 
 _VALUES = 1 << 21
 """Handled at once."""
@@ -58,8 +58,10 @@ class Sandwich:
     @staticmethod
     def of_rows(residuals: Residuals, most: float) -> "Sandwich":
         counts, predictors = residuals.row_counts, residuals.predictors
-        scores = np.concatenate([each.design * each.slopes[:, None] for each in predictors], axis=1)
-        meat = (scores * counts[:, None]) @ scores.mT
+        scores = np.empty((len(counts), predictors[-1].at.stop, counts.shape[1]))
+        for each in predictors:
+            np.multiply(each.design, each.slopes[:, None], out=scores[:, each.at])
+        meat = summed_squares(scores, counts)
         kept, weights = _thinned(counts, residuals.leverages, scores.mT, most)
         scores, axes = scores[:, :, kept].mT, []
         stretched = scores.copy()
@@ -75,7 +77,7 @@ class Sandwich:
         scores = np.concatenate([partition.design_sums(each.design, each.slopes) for each in predictors], axis=2)
         meat, leverages = scores.mT @ scores, partition.sums(residuals.leverages)
         kept, weights = _thinned(1.0 * (partition.sizes > 0), leverages, scores, most / _CLUSTER_COST)
-        scores, axes = scores[:, kept], [_decomposed(each, partition, kept) for each in predictors]
+        scores, axes = scores[:, kept], _decomposed(predictors, partition, kept)
         stretched = scores.copy()
         for at, roots, sizes in axes:
             excess = np.where(sizes > 1 - EXACT_FIT, (stretch(sizes) - 1) / sizes, 0)
@@ -171,17 +173,24 @@ def _thinned(counts: Floats, leverages: Floats, scores: Floats, most: float) -> 
     return order[chosen], counts[:, order[chosen]] / np.minimum(chances[chosen], 1)
 
 
-def _decomposed(predictor: Whitened, partition: Partition, kept: Integers) -> _Axes:
-    members, columns, _ = predictor.design.shape
+def _decomposed(predictors: list[Whitened], partition: Partition, kept: Integers) -> list[_Axes]:
+    members = len(partition.codes)
     places = np.full((members, partition.width), -1)
     places[:, kept] = np.arange(members * len(kept)).reshape(members, -1)
     owners = places.ravel()[partition.numbers]
     entries = np.flatnonzero((owners >= 0) & (partition.counts.ravel() > 0))
-    entries = entries[np.argsort(owners[entries].astype(np.min_scalar_type(places.max())), kind="stable")]
-    sizes = np.bincount(owners[entries], minlength=members * len(kept))
+    owners = owners[entries]
+    entries = entries[np.argsort(owners.astype(np.min_scalar_type(places.max())), kind="stable")]
+    sizes = np.bincount(owners, minlength=members * len(kept))
+    return [_axes_of(each, partition.counts, entries, sizes) for each in predictors]
+
+
+def _axes_of(predictor: Whitened, counts: Floats, entries: Integers, sizes: Integers) -> _Axes:
+    """`entries` come cluster by cluster, and `sizes` counts them."""
+    members, columns, _ = predictor.design.shape
     starts, rank = np.cumsum(sizes) - sizes, min(sizes.max(), columns)
     design = predictor.design.swapaxes(0, 1).reshape(columns, -1)
-    scales = np.sqrt(partition.counts * predictor.curvatures).ravel()
+    weights = (counts * predictor.curvatures).ravel()
     roots, leverages = np.zeros((len(sizes), rank, columns)), np.zeros((len(sizes), rank))
     # Clusters of like size are padded to one, and decomposed together on whichever side is the shorter.
     classes = np.frexp(sizes)[1]
@@ -189,7 +198,8 @@ def _decomposed(predictor: Whitened, partition: Partition, kept: Integers) -> _A
         own = np.flatnonzero(classes == size_class)
         steps = np.arange(sizes[own].max())
         taken = entries[starts[own, None] + np.minimum(steps, sizes[own, None] - 1)]
-        rows = np.moveaxis(np.take(design, taken, axis=1) * (scales[taken] * (steps < sizes[own, None])), 0, 2)
+        rows = np.moveaxis(np.take(design, taken, axis=1), 0, 2)
+        rows *= (np.sqrt(weights[taken]) * (steps < sizes[own, None]))[:, :, None]
         if len(steps) < columns:
             values, vectors = np.linalg.eigh(rows @ rows.mT)
             found = vectors.mT @ rows

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -68,7 +68,10 @@ class Suspect:
 
 class Suspects:
     def __init__(self, residuals: Residuals, policy: Policy, shortcuts: set[str]) -> None:
-        """`shortcuts` gains the name of any budget that an estimator has passed."""
+        """`shortcuts` gains the name of any budget that an estimator has passed.
+
+        No estimator may refer to this object, which holds them: their arrays would outlive the fit.
+        """
         self.residuals, self._scores, self._policy, self._shortcuts = residuals, residuals.scores, policy, shortcuts
         self._sample, members = self._scores.sample, len(self._scores.counts)
         self._everywhere, self._no_test = np.ones(members, bool), Test(np.full(members, np.nan), np.ones(members))
@@ -85,16 +88,16 @@ class Suspects:
         if self._scores.spread == "tied":
             # Most of what is wrong with such a family's spread is its dispersion.
             tries *= _LESSER_TEST
-            yield Suspect("dispersion", (), self._dispersed, applies, overdispersion(residuals))
+            yield Suspect(
+                "dispersion",
+                (),
+                partial(_dispersed, residuals, self.rows.estimator),
+                applies,
+                overdispersion(residuals),
+            )
         for name in columns:
             test = unequal_spread(residuals, self._sample.covariates[name])
             yield Suspect("spread", (name,), self.rows.estimator, applies, _among(test, tries))
-
-    def _dispersed(self, members: Integers, directions: Floats, total: Floats) -> Variance:
-        """Quasi-likelihood's."""
-        ratio, degrees = (each[members] for each in self.residuals.dispersion)
-        share = self.rows.estimator(members, directions, total).share if self._scores.effects else np.ones(len(members))
-        return Variance(ratio * share * total, share, degrees)
 
     def _of_effects(self) -> Iterator[Suspect]:
         """The model's own clusters have an intercept, so only a target's own variance can show what else differs."""
@@ -263,16 +266,18 @@ class Suspects:
             )
 
     def _correlation(self, line: Line, is_wanted: Flags) -> Estimator:
+        residuals, budget, shortcuts = self.residuals, self._policy.correlated_places, self._shortcuts
+
         @cache
         def fitted() -> Correlation | None:
-            most = min(self._policy.correlated_places, _MOST_PLACES)
-            if (line.places.clusters[is_wanted] > self._policy.correlated_places).any():
-                self._shortcuts.add("correlated_places")
+            most = min(budget, _MOST_PLACES)
+            if (line.places.clusters[is_wanted] > budget).any():
+                shortcuts.add("correlated_places")
             cells = line.runs(np.ceil(line.places.clusters / most))
             # So many sequences are left to the sandwich over them.
             if cells.width > 2 * most:
                 return None
-            return Correlation.of(Totals.of(self.residuals, cells), line.centres(cells), is_wanted)
+            return Correlation.of(Totals.of(residuals, cells), line.centres(cells), is_wanted)
 
         def estimator(members: Integers, directions: Floats, total: Floats) -> Variance:
             found = fitted()
@@ -284,13 +289,13 @@ class Suspects:
 
     def _sandwich(self, partition: Partition | None = None) -> Estimator:
         """Over these clusters, or else over the rows."""
+        residuals, most, shortcuts = self.residuals, self._policy.robust_units, self._shortcuts
 
         @cache
         def made() -> Sandwich:
-            residuals, most = self.residuals, self._policy.robust_units
             found = Sandwich.of_clusters(residuals, partition, most) if partition else Sandwich.of_rows(residuals, most)
             if found.weights.shape[1] < (partition.width if partition else residuals.row_counts.shape[1]):
-                self._shortcuts.add("robust_units")
+                shortcuts.add("robust_units")
             return found
 
         return lambda members, directions, total: made().variance(members, directions)
@@ -302,6 +307,15 @@ class _Clusters(NamedTuple):
     totals: Totals | None
     is_usable: Flags
     test: Test
+
+
+def _dispersed(
+    residuals: Residuals, of_rows: Estimator, members: Integers, directions: Floats, total: Floats
+) -> Variance:
+    """Quasi-likelihood's."""
+    ratio, degrees = (each[members] for each in residuals.dispersion)
+    share = of_rows(members, directions, total).share if residuals.scores.effects else np.ones(len(members))
+    return Variance(ratio * share * total, share, degrees)
 
 
 def _among(test: Test, tries: Floats | float) -> Test:

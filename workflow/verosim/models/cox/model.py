@@ -286,14 +286,17 @@ class PartialLikelihood(ProportionalHazards, Plain):
 
     @cached_property
     def objective(self) -> Objective:  # type: ignore[override]
+        # Were it to refer to the model that caches it, their arrays would outlive the fit.
+        sets, design, basis = self.sets, self._design, self.basis
+
         @np.errstate(all="ignore")
         def partial(theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
             count, size = theta.shape
             found = Evaluation(np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size)))
             for place, member in enumerate(which):
-                own = self._baseline(theta[place], member).evaluation(order)
+                own = Hazards(sets[member], design @ theta[place], design).evaluation(order)
                 found.value[place], found.gradient[place], found.hessian[place] = own
-            return self.basis.pinning_aliased(found, theta, which)
+            return basis.pinning_aliased(found, theta, which)
 
         return partial
 

@@ -16,9 +16,9 @@ from scipy import sparse
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.models.latent.sums import Summed
-from verosim.models.rows import CHUNK
 from verosim.numerics.jet import Jet
 from verosim.numerics.objective import Evaluation
+from verosim.numerics.sums import weighted_squares
 
 _FEW_STRATA = 30
 _LEAST_EVENTS = 5
@@ -92,7 +92,9 @@ class Hazards:
         self._mean = sets.totals(self.design, weighted)
         self._mean /= self._total[:, None]
         self._tied = tied @ self.design / self._total[sets.tied, None]
-        self._stretch = 1 / (1 - sets.fractions * (sets.events @ weighted / self._total)[sets.set_of_death])
+        tied_shares = np.zeros(len(self._total))
+        tied_shares[sets.tied] = sets.tied_events @ weighted / self._total[sets.tied]
+        self._stretch = 1 / (1 - sets.fractions * tied_shares[sets.set_of_death])
 
     def _summed(self, stretch: int, fraction: int) -> Floats:
         """Over the deaths of each set: these powers of its total over Efron's, and of l/d."""
@@ -121,16 +123,18 @@ class Hazards:
     @cached_property
     def expected(self) -> Floats:
         """Each row's cumulative hazard over its time at risk."""
-        spared = self.sets.events.T @ (self._summed(1, 1) / self._total)
+        spared = self.sets.tied_events.T @ (self._summed(1, 1) / self._total)[self.sets.tied]
         return np.asarray(self.risks * (self.sets.accrued(self.jumps) - spared))
 
+    @property
+    def _log_denominators(self) -> Floats:
+        """By set. Tied events share theirs evenly."""
+        stretches = np.bincount(self.sets.set_of_death, np.log(self._stretch), len(self._total))
+        return np.asarray(np.log(self._total) - stretches / self.sets.deaths)
+
     def shares(self) -> Floats:
-        """Of the log-likelihood, for one copy of each row. Tied events share their denominators evenly."""
-        sets = self.sets
-        logs = (
-            np.log(self._total) - np.bincount(sets.set_of_death, np.log(self._stretch), len(self._total)) / sets.deaths
-        )
-        return np.asarray(sets.is_event * (self.logs - self.highest) - sets.events.T @ logs)
+        """Of the log-likelihood, for one copy of each row."""
+        return np.asarray(self.sets.is_event * (self.logs - self.highest) - self.sets.events.T @ self._log_denominators)
 
     def evaluation(self, order: int) -> Evaluation:
         sets, size = self.sets, self.design.shape[1]
@@ -140,9 +144,10 @@ class Hazards:
         if order > 1:
             once, twice = (self._summed(2, fraction)[sets.tied, None] * self._tied for fraction in (1, 2))
             crossed = once.T @ self._mean[sets.tied]
-            hessian = _squares(self._mean, self._summed(2, 0)) - crossed - crossed.T + twice.T @ self._tied
-            hessian -= _squares(self.design, sets.weights * self.expected)
-        return Evaluation(np.asarray(sets.weights @ self.shares()), gradient, hessian)
+            hessian = weighted_squares(self._mean, self._summed(2, 0)) - crossed - crossed.T + twice.T @ self._tied
+            hessian -= weighted_squares(self.design, sets.weights * self.expected)
+        value = (sets.weights * sets.is_event) @ (self.logs - self.highest) - sets.deaths @ self._log_denominators
+        return Evaluation(np.asarray(value), gradient, hessian)
 
     def deviations(self) -> tuple[Floats, Floats]:
         """Each row's design less the mean of those at risk: averaged over its hazard, and at its own event.
@@ -183,13 +188,6 @@ class Deaths(Summed):
 
     def of_units(self, sums: list[Floats]) -> Jet:
         return Jet(-np.log(sums[0]), {0: -1 / sums[0]}, {(0, 0): sums[0] ** -2})
-
-
-def _squares(values: Floats, weights: Floats) -> Floats:
-    """The weighted sum of each row's products with itself, a piece at a time so as to stay in the cache."""
-    step = max(CHUNK // max(values.shape[1], 1), 256)
-    pieces = (slice(first, first + step) for first in range(0, len(values), step))
-    return np.asarray(sum((values[at].T * weights[at]) @ values[at] for at in pieces))
 
 
 def _ranges(

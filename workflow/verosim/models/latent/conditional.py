@@ -16,6 +16,7 @@ from scipy import sparse
 from verosim.arrays import Floats, Integers
 from verosim.models.latent.design import LatentDesign
 from verosim.models.latent.effects import Clusters, Effects
+from verosim.models.latent.laplace import Laplace
 from verosim.models.latent.mode import Mode
 from verosim.models.mixed.effects import Term
 from verosim.numerics import differences
@@ -133,8 +134,22 @@ class Conditional:
         return sparse.hstack(parts, format="csr"), variances
 
 
-Given = Callable[[Floats, int], Conditional]
-"""From a point and a member."""
+@dataclass(eq=False)
+class Given:
+    """The effects given one member's data, at one point. The last are kept."""
+
+    laplace: Laplace
+    with_smoothness: Callable[[Floats], Floats]
+    roughness: Floats
+    _last: tuple[tuple[int, bytes], Conditional] | None = None
+
+    def __call__(self, theta: Floats, member: int = 0) -> Conditional:
+        design = self.laplace.design
+        key = member, theta[: design.searched].tobytes()
+        if not self._last or self._last[0] != key:
+            self._last, (point,) = None, self.with_smoothness(theta[None])
+            self._last = key, Conditional(self.laplace.mode(point, member), design.saturated(point)[1], self.roughness)
+        return self._last[1]
 
 
 def by_point(given: Given, searched: Floats, members: Integers) -> Iterator[tuple[Integers, Conditional]]:

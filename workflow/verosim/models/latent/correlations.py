@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import optimize, sparse, spatial
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from verosim.arrays import Flags, Floats, Integers
 from verosim.numerics import sparse_cholesky
@@ -209,12 +209,17 @@ class ExactField(Field):
         matrix[self._is_entry] = matrix.T[self._is_entry] = values
         return matrix
 
+    def times(self, values: Floats, columns: Floats) -> Floats:
+        """That matrix times a few columns. Its entries are in the packed order of BLAS."""
+        return np.column_stack([blas.dspmv(len(each), 1, values, each, lower=True) for each in columns.T])
+
     @at_last_range
     def slopes(self, log_range: float) -> Inverse:
         inverse = self._whole(self.inverse(log_range).values)
         change = inverse @ self._whole(self.own_slopes(log_range))
         return Inverse(-(change @ inverse)[self._is_entry], -float(change.trace()))
 
+    @at_last_range
     def own_slopes(self, log_range: float) -> Floats:
         """Of the correlations themselves, at the entries."""
         return self._changes(self._distances, log_range)

@@ -4,7 +4,7 @@ H is a sparse matrix A with a dense border, [[A, B], [B', C]]: the wiggles bear 
 The border is solved through its Schur complement, C - B'A⁻¹B.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import NamedTuple
@@ -13,8 +13,9 @@ import numpy as np
 from scipy import linalg, sparse
 
 from verosim.arrays import Floats
-from verosim.models.latent.design import Columns, Pairing
-from verosim.models.latent.sums import Blocks, Moves, between_rows
+from verosim.models.latent.border import Border
+from verosim.models.latent.design import Pairing
+from verosim.models.latent.sums import Blocks, Linked, Moves
 from verosim.models.mixed.expansion import Bends
 from verosim.numerics import sparse_cholesky
 from verosim.numerics.jet import Pair
@@ -28,7 +29,7 @@ class RowDesign(NamedTuple):
 
     sparse: dict[int, sparse.csr_array]
     pairings: list[Pairing]
-    border: dict[int, Columns]
+    border: dict[int, Border]
     blocks: Blocks | None = None
 
 
@@ -39,31 +40,42 @@ class Precision:
     """Of A."""
     regression: Floats
     """A⁻¹B."""
+    information: Floats
+    """The Schur complement, without the border's own precision."""
     root: Floats
-    """The lower factor of the Schur complement."""
+    """The lower factor of the whole complement."""
 
     @staticmethod
     def of(design: RowDesign, factor: Factor, bends: Bends, border_prior: Floats) -> "Precision":
         """`border_prior` is the diagonal of the border's own precision."""
-        links, corner = np.zeros((factor.pattern.size, len(border_prior))), np.diag(border_prior)
-        for predictor, (matrix, places) in design.border.items():
-            linked = between_rows(bends, {predictor: matrix})
+        links, corner = np.zeros((factor.pattern.size, len(border_prior))), np.zeros((len(border_prior),) * 2)
+        for predictor, border in design.border.items():
+            places, linked = (
+                border.places,
+                bends.between({predictor: border.matrix}) if isinstance(bends, Linked) else {},
+            )
             for other in design.sparse.keys() | design.border.keys():
                 weighted = linked.get(other)
                 bend = bends.get(ordered(predictor, other))
-                if other == predictor and other not in design.sparse and not linked and bend is not None:
-                    corner[np.ix_(places, places)] += _weighted_squares(matrix, -bend)
+                is_square = other == predictor and not linked
+                if is_square and bend is not None:
+                    corner[np.ix_(places, places)] += border.squares(-bend)
+                if is_square and other not in design.sparse:
                     continue
                 if bend is not None:
-                    weighted = matrix * bend[:, None] if weighted is None else matrix * bend[:, None] + weighted
+                    weighted = border.matrix * bend[:, None] + (0 if weighted is None else weighted)
                 if weighted is None:
                     continue
                 if other in design.sparse:
                     links[:, places] -= design.sparse[other].T @ weighted
-                if other in design.border:
+                if other in design.border and not is_square:
                     corner[np.ix_(design.border[other].places, places)] -= design.border[other].matrix.T @ weighted
         regression = factor.solve(links) if links.size else links
-        return Precision(design, factor, regression, sparse_cholesky.cholesky(corner - links.T @ regression))
+        corner -= links.T @ regression
+        return Precision(design, factor, regression, corner, sparse_cholesky.cholesky(corner + np.diag(border_prior)))
+
+    def with_prior(self, border_prior: Floats) -> "Precision":
+        return replace(self, root=sparse_cholesky.cholesky(self.information + np.diag(border_prior)))
 
     @property
     def log_determinant(self) -> float:
@@ -91,8 +103,8 @@ class Precision:
             predictor: (matrix if matrix.shape[0] <= _CACHED_ROWS else matrix[rows]) @ self.sparse_spread
             for predictor, matrix in self.design.sparse.items()
         }
-        for predictor, (matrix, places) in self.design.border.items():
-            own = matrix[rows] @ self.border_spread[places]
+        for predictor, border in self.design.border.items():
+            own = border.matrix[rows] @ self.border_spread[border.places]
             roots[predictor] = own + roots[predictor] if predictor in roots else own
         return roots
 
@@ -109,7 +121,10 @@ class Precision:
         """Of what the effects add to each pair of predictors, in each row."""
         found = dict[Pair, Floats]()
         if len(self.root):
-            count = len(next(iter(self.design.border.values())).matrix)
+            (predictor, border), *others = self.design.border.items()
+            if border.is_piecewise and not others and not self.design.sparse:
+                return {(predictor, predictor): border.variances(self.border_spread[border.places])}
+            count = len(border.matrix)
             for rows in (slice(first, first + _CACHED_ROWS) for first in range(0, count, _CACHED_ROWS)):
                 roots = self._border_roots(rows)
                 for one, other in combinations_with_replacement(sorted(roots), 2):
@@ -125,17 +140,6 @@ class Precision:
             times = 2 if pair[0] == pair[1] and not each.is_square else 1
             found[pair] = found.get(pair, 0.0) + times * each.loadings * self.factor.inverse[each.slots]
         return found
-
-
-def _weighted_squares(matrix: Floats, weights: Floats) -> Floats:
-    """matrix' diag(weights) matrix. A matrix times its own transpose takes half the work."""
-    found = np.zeros((matrix.shape[1],) * 2)
-    for first in range(0, len(matrix), _CACHED_ROWS):
-        own = weights[first : first + _CACHED_ROWS]
-        root = matrix[first : first + _CACHED_ROWS] * np.sqrt(np.abs(own))[:, None]
-        negative = root[own < 0]
-        found += root.T @ root - 2 * negative.T @ negative
-    return found
 
 
 def ordered(one: int, other: int) -> Pair:

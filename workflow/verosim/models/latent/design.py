@@ -20,6 +20,7 @@ from verosim.models.independent.inputs import Inputs
 from verosim.models.independent.model import Independent
 from verosim.models.independent.small_sample import is_normal_linear
 from verosim.models.interface import Edge
+from verosim.models.latent.border import Border
 from verosim.models.latent.correlations import ExactField
 from verosim.models.latent.effects import LEAST_SD, Clusters, Effects, Process
 from verosim.models.latent.row_terms import RowTerms
@@ -43,7 +44,7 @@ class Placed(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """A dense part of one predictor's design, and the coordinates or wiggles that it multiplies."""
+    """A dense part of one predictor's design, and the coordinates that it multiplies."""
 
     matrix: Floats
     places: Integers
@@ -323,14 +324,14 @@ class LatentDesign:
         return found, slopes, bends
 
     @cached_property
-    def columns(self) -> tuple[list[Columns], dict[int, Columns]]:
+    def columns(self) -> tuple[list[Columns], dict[int, Border]]:
         """At the sample's rows."""
         inputs = self.fixed.covariates.inputs(np.arange(len(self.fixed.sample))[None], self.fixed.basis.rotations)
         return self.columns_at(inputs, self.fixed.sample.covariates)
 
-    def columns_at(self, inputs: Inputs, frame: pd.DataFrame) -> tuple[list[Columns], dict[int, Columns]]:
+    def columns_at(self, inputs: Inputs, frame: pd.DataFrame) -> tuple[list[Columns], dict[int, Border]]:
         """By predictor: those of its coordinates, and if it has smooths, those of its wiggles."""
-        linear, wiggly = list[Columns](), dict[int, Columns]()
+        linear, wiggly = list[Columns](), dict[int, Border]()
         for predictor, (design, at) in enumerate(zip(inputs.designs, self.fixed.structure.slices, strict=True)):
             matrix = np.ones((len(frame), 1)) if design is None else design[0].T
             parts, wiggles = [(matrix * self.fixed.basis.units[0, at], at)], []
@@ -338,15 +339,11 @@ class LatentDesign:
                 straight, bent = smooth.at(frame)
                 parts.append((straight, self.slopes[smooth]))
                 wiggles.append((bent, self.wiggles[smooth].effects))
-            linear.append(_side_by_side(parts))
+            linear.append(Columns(np.vstack([own.T for own, _ in parts]).T, np.r_[*(at for _, at in parts)]))
             if wiggles:
-                wiggly[predictor] = _side_by_side(wiggles)
+                wiggly[predictor] = Border([bent for bent, _ in wiggles], np.r_[*(at for _, at in wiggles)])
         return linear, wiggly
 
 
 def _runs(lengths: Iterable[int], first: int = 0) -> list[slice]:
     return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=first))]
-
-
-def _side_by_side(parts: list[tuple[Floats, slice]]) -> Columns:
-    return Columns(np.concatenate([matrix for matrix, _ in parts], axis=1), np.r_[*(at for _, at in parts)])

@@ -20,7 +20,7 @@ from verosim.models.latent import variational
 from verosim.models.latent.correlations import ExactField
 from verosim.models.latent.curvature import Precision, ordered
 from verosim.models.latent.design import LatentDesign
-from verosim.models.latent.mode import WIDE, Integrand, Joint, Mode
+from verosim.models.latent.mode import Integrand, Joint, Mode
 from verosim.models.latent.sums import Linked, between_rows
 from verosim.models.mixed.expansion import Expansion
 from verosim.numerics import differences
@@ -95,7 +95,7 @@ class Laplace:
         key = member, barrier, theta.tobytes()
         if self._last and self._last[0][0] == key:
             return self._last[0][1]
-        is_dear = self.design.sparse.pattern.widest > WIDE and not self.design.is_exact
+        is_dear = self.integrand.is_dear and not self.design.is_exact
         nearby = [mode.precision for _, mode in self._last if is_dear]
         self._last.clear()
         unknown = np.full(self.integrand.terms.width, _FIRST_VARIANCE) if self.design.is_variational else None
@@ -205,12 +205,14 @@ class Laplace:
         """
         field, prior, counts = self.design.lone_field, mode.joint.prior, self.design.sparse.counts
         assert field and isinstance(field.correlation, ExactField)
-        (rows, columns), (log_sd, log_range) = field.entries, mode.joint.theta[self.design.processes[field]]
+        log_sd, log_range = mode.joint.theta[self.design.processes[field]]
+        times, changes = field.correlation.times, field.correlation.own_slopes(log_range)
         added = self.integrand.effects.sparse[field.predictor].T @ mode.trial.rows.second[(field.predictor,) * 2]
-        pulls = prior.matrix @ right
-        excess = added[rows] * added[columns] * inverse + _products(prior.matrix @ left, pulls, field.entries)
+        pulls = times(prior.values, right)
         by_sd = prior.values @ (inverse * counts) + (left * pulls).sum() - len(field)
-        return np.array([by_sd, np.exp(2 * log_sd) * (excess @ field.correlation.own_slopes(log_range))])
+        by_range = added @ times(inverse * changes, added[:, None])[:, 0]
+        by_range += (times(prior.values, left) * times(changes, pulls)).sum()
+        return np.array([by_sd, np.exp(2 * log_sd) * by_range / 2])
 
     def _hessian(self, mode: Mode, gradient: Floats) -> Floats:
         joint, lead = mode.joint, self._wider.integrated

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from verosim.arrays import Floats
+from verosim.models.latent.border import Border
 from verosim.models.latent.curvature import Precision, RowDesign, ordered
 from verosim.models.latent.design import Columns, LatentDesign
 from verosim.models.latent.row_terms import RowTerms
@@ -23,9 +24,9 @@ _TOLERANCE = 1e-15
 _ROUNDING = 1e-9
 """Below this decrement, for each effect, a step is taken on trust, and one that gains nothing ends the search."""
 _CONTRACTION, _WIDE_CONTRACTION = 1e-3, 0.1
-"""A factor from an earlier point serves for as long as each step shrinks the decrement so much. One with a wide block
-takes as long as many steps."""
-WIDE = 600
+"""A factor from an earlier point serves for as long as each step shrinks the decrement so much. The second is for one
+that is dear."""
+_WIDE = 600
 _VAGUE, _NEXT_TO_NONE = 1e-2, 1e-10
 """The precision of a linear coordinate that is integrated out. With none at all, a level of zeros would have no mode.
 For a normal mean only an empty cell needs one."""
@@ -48,7 +49,7 @@ class Integrand:
                 each._replace(slots=each.slots[source], loadings=each.loadings[source])
                 for each in design.sparse.pairings
             ],
-            {predictor: Columns(matrix[source], places) for predictor, (matrix, places) in wiggly.items()},
+            wiggly if isinstance(source, slice) else {key: each.at_rows(source) for key, each in wiggly.items()},
             design.sparse.blocks and design.sparse.blocks.at_rows(source),
         )
         self.first_wiggle = design.sparse.size
@@ -57,6 +58,12 @@ class Integrand:
         self._transposes = {predictor: matrix.T for predictor, matrix in self.effects.sparse.items()}
         self._last_prior: tuple[bytes, Prior] | None = None
         self._wider: dict[tuple[int, ...], Integrand] = {}
+
+    @property
+    def is_dear(self) -> bool:
+        """Whether a factor takes as long as several steps."""
+        has_many_rows = any(each.is_piecewise for each in self.effects.border.values())
+        return has_many_rows or self.design.sparse.pattern.widest > _WIDE
 
     @property
     def varying(self) -> set[int]:
@@ -89,9 +96,10 @@ class Integrand:
         wider, border = copy(self), dict(self.effects.border)
         for predictor in predictors:
             matrix, coordinates = self.linear[predictor]
-            own = border.get(predictor, Columns(matrix[:, :0], coordinates[:0]))
+            own = border.get(predictor, Border([], coordinates[:0]))
             places = wider.size - self.first_wiggle + np.arange(len(coordinates))
-            border[predictor] = Columns(np.hstack([own.matrix, matrix]), np.append(own.places, places))
+            if len(coordinates):
+                border[predictor] = own.widened(matrix, places)
             wider.integrated = np.append(wider.integrated, coordinates)
         wider.effects, wider._last_prior, wider._wider = self.effects._replace(border=border), None, {}
         return wider
@@ -101,20 +109,23 @@ class Integrand:
 
     def shifted(self, linear: list[Floats], effects: Floats) -> list[Floats]:
         """The linear predictors with these effects added."""
-        moved = list(linear)
-        for predictor, design in self.effects.sparse.items():
-            moved[predictor] = moved[predictor] + design @ effects[: self.first_wiggle]
-        for predictor, (matrix, places) in self.effects.border.items():
-            moved[predictor] = moved[predictor] + matrix @ effects[self.first_wiggle + places]
-        return moved
+        varying = self.varying
+        return [each + self.added(n, effects) if n in varying else each for n, each in enumerate(linear)]
+
+    def added(self, predictor: int, effects: Floats) -> Floats:
+        """What they add to one predictor, for a vector or for each column of a matrix."""
+        matrix, border = self.effects.sparse.get(predictor), self.effects.border.get(predictor)
+        parts = [] if matrix is None else [matrix @ effects[: self.first_wiggle]]
+        parts += [border.times(effects[self.first_wiggle + border.places])] if border else []
+        return sum(parts[1:], parts[0]) if parts else np.zeros((self.terms.width, *effects.shape[1:]))
 
     def to_effects(self, slopes: dict[int, Floats]) -> Floats:
         """From each row's derivatives by its predictors to the sum's by the effects."""
         found = np.zeros(self.size)
         for predictor, transpose in self._transposes.items():
             found[: self.first_wiggle] += transpose @ slopes[predictor]
-        for predictor, (matrix, places) in self.effects.border.items():
-            found[self.first_wiggle + places] = slopes[predictor] @ matrix
+        for predictor, border in self.effects.border.items():
+            found[self.first_wiggle + border.places] = border.sums(slopes[predictor])
         return found
 
 
@@ -210,8 +221,13 @@ class Joint:
         trial, size = self.at(start), self.integrand.size
         if not np.isfinite(trial.value + trial.gradient.sum()):
             trial = self.at(np.zeros(size))
-        precision, is_current, is_exact, previous = nearby, False, False, np.inf
-        contraction = _WIDE_CONTRACTION if self.integrand.design.sparse.pattern.widest > WIDE else _CONTRACTION
+        precision, is_current, is_exact, previous = (
+            nearby and nearby.with_prior(self.prior.border),
+            False,
+            False,
+            np.inf,
+        )
+        contraction = _WIDE_CONTRACTION if self.integrand.is_dear else _CONTRACTION
         for _ in range(_MOST_STEPS):
             if precision is None:
                 (precision, is_exact), is_current = self._for_steps(trial.rows.second), True

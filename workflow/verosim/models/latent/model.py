@@ -1,6 +1,6 @@
 """The model of rows that share smooths, series or fields, with or without ordinary random effects."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -22,7 +22,7 @@ from verosim.models.independent.targets import Requests
 from verosim.models.interface import Geometry, IntervalMethod, Reference
 from verosim.models.latent import starts
 from verosim.models.latent.coefficients import LatentCoefficients, cluster_covariance
-from verosim.models.latent.conditional import Conditional
+from verosim.models.latent.conditional import Given
 from verosim.models.latent.describing import latent_description, latent_nesting
 from verosim.models.latent.design import LatentDesign, Sparse
 from verosim.models.latent.laplace import Laplace
@@ -150,7 +150,7 @@ class Latent(Regression):
         design, effects, found = self.design, np.stack([self._effects(point) for point in theta]), np.zeros(len(frame))
         for smooth in (each for each in design.smooths if (each.parameter, each.term) == part[:2]):
             wiggles = effects[:, design.sparse.size :][:, design.wiggles[smooth].effects]
-            found += np.hstack(smooth.at(frame)) @ np.hstack([theta[:, design.slopes[smooth]], wiggles]).mean(axis=0)
+            found += smooth.matrix_at(frame) @ np.hstack([theta[:, design.slopes[smooth]], wiggles]).mean(axis=0)
         for process in (each for each in design.processes if (each.parameter, each.term) == part[:2]):
             found += kriged(design, process, theta, effects, frame)[0].mean(axis=0)
         return found
@@ -162,7 +162,7 @@ class Latent(Regression):
     def formula_weights(self, parameter: str, frame: pd.DataFrame) -> Floats:
         weights, design = super().formula_weights(parameter, frame), self.design
         for smooth in (each for each in design.smooths if each.parameter == parameter):
-            weights[:, design.places_of(smooth)] = np.hstack(smooth.at(frame))
+            weights[:, design.places_of(smooth)] = smooth.matrix_at(frame)
         return weights
 
     def smooth_curves(self) -> list[SmoothCurve]:
@@ -197,16 +197,12 @@ class Latent(Regression):
         return self.smoothing.theta[self.design.searched :] if self.smoothing else np.zeros(count)
 
     def with_smoothness(self, theta: Floats) -> Floats:
-        return np.hstack([theta[:, : self.design.searched], np.tile(self._smoothness, (len(theta), 1))])
+        return _with_smoothness(self.design.searched, self._smoothness, theta)
 
-    def _evaluate(
-        self, laplace: Objective, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0
-    ) -> Evaluation:
-        count, normals = self.design.searched, theta[:, self.design.searched :]
-        value, gradient, own = laplace(self.with_smoothness(theta), which, order=order, barrier=barrier)
-        hessian = np.tile(-np.eye(theta.shape[1]), (len(theta), 1, 1)) if order > 1 else own
-        hessian[:, :count, :count] = own[:, :count, :count]
-        return Evaluation(value - np.vecdot(normals, normals) / 2, np.hstack([gradient[:, :count], -normals]), hessian)
+    @property
+    def _evaluate(self) -> Callable[..., Evaluation]:
+        """No bound method: what the model caches must not refer to it, or its arrays would outlive it."""
+        return partial(_with_normals, self.design.searched, self._smoothness)
 
     @cached_property
     def objective(self) -> Objective:
@@ -330,21 +326,11 @@ class Latent(Regression):
             list(strata(self.design.fixed, RandomDesign(covariance.terms), covariance).values()) if covariance else []
         )
 
-    def conditional(self, theta: Floats, member: int = 0) -> Conditional:
-        """The effects given one member's data, at one point."""
-        key = member, theta[: self.design.searched].tobytes()
-        if key not in self._last_conditional:
-            self._last_conditional.clear()
-            (point,) = self.with_smoothness(theta[None])
-            mode, saturation = self._laplace.mode(point, member), self.design.saturated(point)[1]
-            known = np.zeros((self.design.searched + self.design.wiggle_count, 0))
-            roughness = self.smoothing.roughness if self.smoothing else known
-            self._last_conditional[key] = Conditional(mode, saturation, roughness)
-        return self._last_conditional[key]
-
     @cached_property
-    def _last_conditional(self) -> dict[tuple[int, bytes], Conditional]:
-        return {}
+    def conditional(self) -> Given:
+        known = np.zeros((self.design.searched + self.design.wiggle_count, 0))
+        with_smoothness = partial(_with_smoothness, self.design.searched, self._smoothness)
+        return Given(self._laplace, with_smoothness, self.smoothing.roughness if self.smoothing else known)
 
     def target(self, quantity: Quantity, points: Points, members: Integers) -> Target:
         requests = Requests(self.structure, self.design.fixed.basis, points, 0 * members)
@@ -421,6 +407,26 @@ class Latent(Regression):
         """The effects link all the rows, which are therefore one unit."""
         found = self.objective(theta[None], np.zeros(1, np.intp), order=1)
         return found.value, found.gradient
+
+
+def _with_smoothness(searched: int, smoothness: Floats, theta: Floats) -> Floats:
+    return np.hstack([theta[:, :searched], np.tile(smoothness, (len(theta), 1))])
+
+
+def _with_normals(
+    searched: int,
+    smoothness: Floats,
+    laplace: Objective,
+    theta: Floats,
+    which: Integers,
+    *,
+    order: int = 2,
+    barrier: float = 0.0,
+) -> Evaluation:
+    value, gradient, own = laplace(_with_smoothness(searched, smoothness, theta), which, order=order, barrier=barrier)
+    hessian, normals = np.tile(-np.eye(theta.shape[1]), (len(theta), 1, 1)) if order > 1 else own, theta[:, searched:]
+    hessian[:, :searched, :searched] = own[:, :searched, :searched]
+    return Evaluation(value - np.vecdot(normals, normals) / 2, np.hstack([gradient[:, :searched], -normals]), hessian)
 
 
 def _unidentified(design: LatentDesign) -> dict[int, Diagnosis]:

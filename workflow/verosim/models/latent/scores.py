@@ -8,7 +8,7 @@ none, so that share of a variance always stays the model's.
 from dataclasses import replace
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from verosim.arrays import Floats, Integers
 from verosim.models.independent.scores import scores_of
@@ -25,16 +25,16 @@ def latent_scores(conditional: Conditional) -> Scores | None:
     inputs, integrand = fixed.covariates.inputs(fixed.rows.source, fixed.basis.rotations), mode.joint.integrand
     etas = inputs.parameters(fixed.structure, [each[None] for each in mode.trial.linear], derivatives=True)
     scores = scores_of(fixed, fixed.rows, inputs, fixed.basis, etas)
-    (matrix, own), wiggles = integrand.linear[0], integrand.effects.border.get(0)
+    own, wiggles = integrand.linear[0].places, integrand.effects.border.get(0)
     places = np.append(own, design.searched + (wiggles.places if wiggles else own[:0]))
 
     # By effect: how it moves with each coordinate, and last with an intercept.
     bends = {each: mode.trial.rows.second.get((0, each), 0 * mode.trial.rows.value) for each in design.predictors}
     moves = np.column_stack([conditional.slopes[:, places], mode.precision.solve(integrand.to_effects(bends))])
     shifts = conditional.shifts[own][:, places[len(own) :] - design.searched]
-    weights = linalg.block_diag(np.hstack([np.eye(len(own)), shifts]), 1)
-    rows = np.column_stack([matrix, np.ones(len(matrix))]) @ weights
-    rows = integrand.shifted([rows] * len(mode.trial.linear), moves)[0]
+    every = np.vstack([moves, np.hstack([np.eye(len(own)), shifts, np.zeros((len(own), 1))])])
+    rows = integrand.integrating([0]).added(0, every)
+    rows[:, -1] += 1
     rows *= np.reshape(etas[0].first[0], (-1, 1))
 
     lead = scores.predictors[0]
@@ -50,22 +50,23 @@ def latent_scores(conditional: Conditional) -> Scores | None:
 def with_priors(scores: Scores, conditional: Conditional, moves: Floats, predictors: list[int]) -> Scores:
     """With entries for these predictors' effects, which have `moves` with the scores' coordinates and any intercept."""
     (lead,), size = scores.predictors, len(scores.predictors[0].places)
-    rows = lead.design[0] if scores.shifts is None else np.vstack([lead.design[0], scores.shifts])
-    designs, slopes, sources, effects = [rows.T], [lead.slopes[0]], [scores.source[0]], []
+    designs, slopes, sources, effects = [], [lead.slopes[0]], [scores.source[0]], []
     for name, clusters, root_times in _priors(conditional, np.column_stack([moves, conditional.effects]), predictors):
         first, examples = sum(map(len, slopes)), np.unique(clusters, return_index=True)[1]
         effects.append(Effects(name, clusters, slice(first, first + len(root_times))))
         designs.append(root_times[:, :-1])
         slopes.append(-root_times[:, -1])
         sources.append(np.resize(examples, len(root_times)))
-    every, padding = np.concatenate(designs).T, ((0, 0), (0, sum(map(len, slopes[1:]))))
+    added = np.concatenate(designs).T[None]
+    padding = (0, 0), (0, added.shape[2])
+    design = np.concatenate([lead.design, added[:, :size]], axis=2)
     curvatures = np.pad(lead.curvatures, padding, constant_values=1)
     return replace(
         scores,
         source=np.concatenate(sources)[None],
         counts=np.pad(scores.counts, padding, constant_values=1),
-        predictors=[Predictor(lead.places, every[None, :size], np.concatenate(slopes)[None], curvatures)],
-        shifts=None if scores.shifts is None else every[size:],
+        predictors=[Predictor(lead.places, design, np.concatenate(slopes)[None], curvatures)],
+        shifts=None if scores.shifts is None else np.hstack([scores.shifts, added[0, size:]]),
         effects=effects,
         absorbed=np.pad(scores.absorbed + 0 * scores.counts, padding),
     )

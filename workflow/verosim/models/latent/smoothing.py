@@ -13,7 +13,7 @@ from verosim.models.latent.laplace import Laplace
 from verosim.models.latent.mode import Integrand, Joint, Mode
 from verosim.models.latent.roughness import further_spread
 from verosim.models.latent.smooths import Smooth
-from verosim.models.latent.sums import between_rows
+from verosim.models.latent.sums import Linked
 from verosim.models.latent.terms import MAX_SMOOTH_CELLS
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Evaluation, Objective, holding
@@ -100,11 +100,11 @@ class Smoothing:
     def roughness(self) -> Floats:
         """See `Conditional`. The linear coefficients are free here: held, they would keep a curve from bending."""
         design, joint, spread, roots = self.design, self._mode.joint, self._mode.precision.border_spread, []
-        root, prior = joint.concave_precision(self._mode.trial.rows.second).root, joint.prior.border
-        concave = spread.T @ (root @ root.T - np.diag(prior)) @ spread
+        prior, concave = joint.prior.border, joint.concave_precision(self._mode.trial.rows.second)
+        information = spread.T @ concave.information @ spread
         for smooth, (at, own) in design.wiggles.items():
             for penalties in np.exp(joint.theta[own, None]) * smooth.penalties:
-                roots.append(further_spread(spread[at], self.wiggles[at], penalties, prior[at], concave))
+                roots.append(further_spread(spread[at], self.wiggles[at], penalties, prior[at], information))
         found = np.zeros((design.searched + design.wiggle_count, sum(each.shape[1] for each in roots)))
         found[np.r_[design.searched : len(found), joint.integrand.integrated]] = spread @ np.hstack(roots)
         return found
@@ -173,7 +173,7 @@ class Smoothing:
         for spline, values in zip(smooth.splines, smooth.axes, strict=True):
             ranks, count = dense_ranks(spline.shares(values))
             cells = cells * 2 * spline.size + ranks * 2 * spline.size // count
-        sums, squares, fourths = (np.bincount(cells, weights * scores**power) for power in (1, 2, 4))
+        sums, squares, fourths = (np.bincount(cells, weights * each) for each in (scores, scores**2, (scores**2) ** 2))
         variance = 2 * (squares**2 - fourths).sum()
         return float((sums**2 - squares).sum() / np.sqrt(variance)) if variance > 0 else 0.0
 
@@ -183,11 +183,11 @@ def _first_smoothing(integrand: Integrand, start: Floats) -> list[Floats]:
     design = integrand.design
     bends = Joint(integrand, start).rows(integrand.fixed_part(start)).second
     information = np.zeros(design.wiggle_count)
-    for predictor, (matrix, places) in integrand.effects.border.items():
-        weights = np.abs(np.nan_to_num(bends.get((predictor, predictor), np.zeros(len(matrix)))))
-        information[places] = np.einsum("r,rc,rc->c", weights, matrix, matrix)
-        if linked := between_rows(bends, {predictor: matrix}):
-            information[places] += np.abs(np.vecdot(matrix.T, linked[predictor].T))
+    for predictor, border in integrand.effects.border.items():
+        weights = np.abs(np.nan_to_num(bends.get((predictor, predictor), np.zeros(integrand.terms.width))))
+        information[border.places] = border.squares(weights).diagonal()
+        if isinstance(bends, Linked) and (linked := bends.between({predictor: border.matrix})):
+            information[border.places] += np.abs(np.vecdot(border.matrix.T, linked[predictor].T))
     ratios = [information[at.effects] / each.penalties.sum(axis=0) for each, at in design.wiggles.items()]
     return [np.full(len(s.penalties), np.log(np.median(own))) for s, own in zip(design.smooths, ratios, strict=True)]
 
@@ -195,12 +195,8 @@ def _first_smoothing(integrand: Integrand, start: Floats) -> list[Floats]:
 def _working(mode: Mode) -> Objective:
     """REML by the smoothing parameters alone, were the likelihood the normal one that it is near this mode. It needs no
     pass over the rows (Wood, Goude and Shaw, Applied Statistics 64, 2015)."""
-    design, prior, whole = (
-        mode.joint.integrand.design,
-        mode.joint.prior.border,
-        mode.precision.root @ mode.precision.root.T,
-    )
-    information, pull = whole - np.diag(prior), whole @ mode.trial.effects[design.sparse.size :]
+    design, prior, information = mode.joint.integrand.design, mode.joint.prior.border, mode.precision.information
+    pull = (information + np.diag(prior)) @ mode.trial.effects[design.sparse.size :]
     vague = np.pad(prior[design.wiggle_count :], (design.wiggle_count, 0))
     penalties = linalg.block_diag(
         *(each.penalties for each in design.smooths), np.zeros((0, len(prior) - design.wiggle_count))

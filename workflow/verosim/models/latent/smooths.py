@@ -16,6 +16,7 @@ from scipy import interpolate, linalg
 from verosim.arrays import Flags, Floats
 from verosim.language.labels import label_of
 from verosim.language.latent_terms import LatentTerm
+from verosim.models.latent.border import Pieces
 from verosim.models.latent.effects import axes_of
 
 KNOTS = {1: (20, 40, 80, 160), 2: (7, 10, 14, 20)}
@@ -71,13 +72,15 @@ class Spline:
         shares = (values - self.origin) / self.span
         return shares % 1 if self.is_cyclic else shares
 
-    def __call__(self, values: Floats, weights: Floats) -> Floats:
-        """By value, and by column of weights of the basis functions. Past the data each goes on straight."""
-        spline, shares = interpolate.PPoly(self._basis[0].c @ weights, self._basis[0].x), self.shares(values)
+    def __call__(self, values: Floats) -> Pieces:
+        """The basis functions. Past the data each goes on straight."""
+        spline, shares = self._basis[0], self.shares(values)
         inside = np.clip(shares, 0, 1)
-        found, beyond = spline(inside), np.flatnonzero(shares != inside)
-        found[beyond] += spline(inside[beyond], 1) * (shares - inside)[beyond, None]
-        return np.asarray(found)
+        cells = np.searchsorted(spline.x[1:-1], inside, side="right")
+        steps, beyond = inside - spline.x[cells], np.flatnonzero(shares != inside)
+        powers = np.column_stack([steps * steps * steps, steps * steps, steps, np.ones(len(steps))])
+        powers[beyond, :3] += powers[beyond, 1:] * [3, 2, 1] * (shares - inside)[beyond, None]
+        return Pieces(cells, powers, spline.c.swapaxes(0, 1).reshape(-1, self.size))
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,31 +154,45 @@ class Smooth:
         """How many coefficients its straight part has, without the constant."""
         return int((~self._is_wiggle).sum()) - 1
 
-    def _sums(self, axes: list[Floats], weights: Floats) -> Floats:
-        """Of the splines' products, for each column of weights."""
-        if len(axes) == 1:
-            return self.splines[0](axes[0], weights)
-        first, second = (spline(values, np.eye(spline.size)) for spline, values in zip(self.splines, axes, strict=True))
-        return np.asarray((first[:, :, None] * second[:, None, :]).reshape(len(first), -1) @ weights)
+    def _products(self, axes: list[Floats]) -> Pieces:
+        """Of the axes' splines."""
+        first, *others = (spline(values) for spline, values in zip(self.splines, axes, strict=True))
+        if not others:
+            return first
+        (second,) = others
+        one, other = (each.coefficients.reshape(each.cell_count, 4, -1) for each in (first, second))
+        return Pieces(
+            first.cells * second.cell_count + second.cells,
+            (first.powers[:, :, None] * second.powers[:, None]).reshape(-1, 16),
+            np.kron(one, other).reshape(-1, len(self._is_wiggle)),
+        )
+
+    @cached_property
+    def _own_products(self) -> Pieces:
+        return self._products(self.axes)
+
+    @cached_property
+    def _straight(self) -> Floats:
+        """The products that have no penalty, at its own rows."""
+        return self._own_products.columns(~self._is_wiggle).matrix
 
     @property
     def has_spread(self) -> bool:
         """Whether its rows determine its straight part, as they do not for a surface over a line."""
-        straight = self._sums(self.axes, np.eye(len(self._is_wiggle))[:, ~self._is_wiggle])
-        return bool(np.linalg.matrix_rank(straight, rtol=10.0**-_DECIMALS) == straight.shape[1])
+        return bool(np.linalg.matrix_rank(self._straight, rtol=10.0**-_DECIMALS) == self._straight.shape[1])
 
     @cached_property
-    def _rotation(self) -> Floats:
-        """From the splines' products to the straight part's columns, then the wiggles."""
+    def _coefficients(self) -> Floats:
+        """From the powers to the straight part's columns, then the wiggles."""
         each, shares = np.eye(len(self._is_wiggle)), self.weights[self.rows] / self.weights[self.rows].sum()
-        products, straight, wiggles = self._sums(self.axes, each), each[:, ~self._is_wiggle], each[:, self._is_wiggle]
-        inner = (products[:, ~self._is_wiggle].T * shares) @ products
+        products, straight, wiggles = self._own_products, each[:, ~self._is_wiggle], each[:, self._is_wiggle]
+        inner = (self._straight.T * shares) @ products.by_cell() @ products.coefficients
         straight = straight @ np.linalg.inv(root := linalg.cholesky(inner[:, ~self._is_wiggle]))
         wiggles = wiggles - straight @ np.linalg.solve(root.T, inner[:, self._is_wiggle])
-        return self.unit * np.column_stack([straight[:, 1:], wiggles])
+        return np.asarray(products.coefficients @ (self.unit * np.column_stack([straight[:, 1:], wiggles])))
 
     def columns(self, axes: list[Floats]) -> Floats:
-        return self._sums(axes, self._rotation)
+        return self._products(axes)._replace(coefficients=self._coefficients).matrix
 
     @cached_property
     def _overall_line(self) -> Floats:
@@ -183,16 +200,22 @@ class Smooth:
         straight = self.columns(axes_of(self.term, self.covariates))[:, : self.slopes]
         return np.asarray(np.average(straight, axis=0, weights=self.weights))
 
-    def at(self, frame: pd.DataFrame) -> tuple[Floats, Floats]:
+    def at(self, frame: pd.DataFrame) -> tuple[Floats, Pieces]:
         """The columns of its straight part, and of its wiggles."""
-        if self.level is None:
-            found = self.columns(axes_of(self.term, frame))
-            return found[:, : self.slopes], found[:, self.slopes :]
-        rows, found = self.covers(frame), np.zeros((len(frame), self._rotation.shape[1]))
-        if rows.any():
-            found[rows] = self.columns([each[rows] for each in axes_of(self.term, frame)])
-            found[rows, : self.slopes] -= self._overall_line
-        return found[:, : self.slopes], found[:, self.slopes :]
+        is_own = frame is self.covariates and self.level is None
+        products = self._own_products if is_own else self._products(axes_of(self.term, frame))
+        products = products._replace(coefficients=self._coefficients)
+        straight = products.columns(slice(self.slopes)).matrix
+        if self.level is not None:
+            rows = self.covers(frame)[:, None]
+            straight = np.where(rows, straight - self._overall_line, 0)
+            products = products._replace(powers=np.where(rows, products.powers, 0))
+        return straight, products.columns(slice(self.slopes, None))
+
+    def matrix_at(self, frame: pd.DataFrame) -> Floats:
+        """Both, side by side."""
+        straight, wiggles = self.at(frame)
+        return np.hstack([straight, wiggles.matrix])
 
     @property
     def unit_sds(self) -> Floats:

@@ -93,8 +93,8 @@ class Predictors:
     ) -> tuple[list[Variable], dict[int, Variable]]:
         design, effects, variances = self.design, theta[:, self.design.width :], defaultdict[int, Any](float)
         linear = [np.vecdot(matrix[source], theta[:, None, places]) for matrix, places in self.linear]
-        for predictor, (matrix, places) in self.wiggly.items():
-            linear[predictor] += np.vecdot(matrix[source], effects[:, None, design.sparse.size + places])
+        for predictor, border in self.wiggly.items():
+            linear[predictor] += np.vecdot(border.matrix[source], effects[:, None, design.sparse.size + border.places])
         for term, (means, own) in self._kriged(theta).items():
             at = np.arange(len(theta))[:, None], source
             linear[term.predictor] += means[at]
@@ -147,9 +147,9 @@ class Predictors:
     def _add_wiggles(
         self, linear: list[Variable], conditional: Conditional, at: Integers, theta: Floats, source: Integers
     ) -> None:
-        for predictor, (matrix, places) in self.wiggly.items():
-            columns, slopes = matrix[source], conditional.slopes[self.design.sparse.size + places]
-            slopes, (straight, coordinates) = columns @ slopes, self.linear[predictor]
+        for predictor, border in self.wiggly.items():
+            columns, places, (straight, coordinates) = border.matrix[source], border.places, self.linear[predictor]
+            slopes = columns @ conditional.slopes[self.design.sparse.size + places]
             slopes[:, :, self.design.searched :] += straight[source] @ conditional.shifts[coordinates]
             self._add_linearised(linear[predictor], at, theta, columns @ conditional.wiggles[places], slopes)
 
