@@ -41,7 +41,7 @@ class RiskSets:
         self.events = _one_hot(exits - 1, is_event, count).T
         self.deaths = self.events @ weights
         self.tied = np.flatnonzero(self.deaths > 1)
-        self.tied_events = sparse.csr_array(self.events)[self.tied]
+        self.tied_events = sparse.csr_array(self.events[self.tied])
         self.set_of_death = np.repeat(np.arange(count), self.deaths.astype(np.intp))
         earlier = np.arange(len(self.set_of_death)) - (np.cumsum(self.deaths) - self.deaths)[self.set_of_death]
         self.fractions = earlier / self.deaths[self.set_of_death]
@@ -197,12 +197,15 @@ def _ranges(
     grid, ranks = np.unique(times, return_inverse=True)
     width = len(grid) + 1
     exits, entrances = strata * width + ranks + 1, strata * width + np.searchsorted(grid, entries, "right")
-    keys = np.unique_counts(exits[is_event]).values
-    if width * (strata.max() + 1) > 4 * len(times):
-        ends = np.searchsorted(keys, [exits, entrances], "right")
+    if (cells := width * (strata.max() + 1)) > 4 * len(times):
+        keys = np.unique_counts(exits[is_event]).values
+        ends = [np.searchsorted(keys, each, "right") for each in (exits, entrances)]
     else:
-        ends = np.bincount(keys, minlength=width * (strata.max() + 1)).cumsum()[[exits, entrances]]
-    return ends[0], ends[1], keys // width, grid[keys % width - 1]
+        has_events = np.bincount(exits, is_event, cells) > 0
+        keys, passed = np.flatnonzero(has_events), has_events.cumsum()
+        ends = [passed[exits], passed[entrances]]
+    owners = keys // width
+    return ends[0], ends[1], owners, grid[keys - owners * width - 1]
 
 
 def _one_hot(columns: Integers, is_kept: Flags, count: int) -> sparse.csr_array:
