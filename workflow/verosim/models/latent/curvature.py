@@ -50,10 +50,8 @@ class Precision:
         """`border_prior` is the diagonal of the border's own precision."""
         links, corner = np.zeros((factor.pattern.size, len(border_prior))), np.zeros((len(border_prior),) * 2)
         for predictor, border in design.border.items():
-            places, linked = (
-                border.places,
-                bends.between({predictor: border.matrix}) if isinstance(bends, Linked) else {},
-            )
+            places = border.places
+            linked = bends.between({predictor: border.matrix}) if isinstance(bends, Linked) else {}
             for other in design.sparse.keys() | design.border.keys():
                 weighted = linked.get(other)
                 bend = bends.get(ordered(predictor, other))

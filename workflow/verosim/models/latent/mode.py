@@ -221,12 +221,8 @@ class Joint:
         trial, size = self.at(start), self.integrand.size
         if not np.isfinite(trial.value + trial.gradient.sum()):
             trial = self.at(np.zeros(size))
-        precision, is_current, is_exact, previous = (
-            nearby and nearby.with_prior(self.prior.border),
-            False,
-            False,
-            np.inf,
-        )
+        precision = nearby.with_prior(self.prior.border) if nearby else None
+        is_current, is_exact, previous = False, False, np.inf
         contraction = _WIDE_CONTRACTION if self.integrand.is_dear else _CONTRACTION
         for _ in range(_MOST_STEPS):
             if precision is None:

@@ -156,16 +156,13 @@ class Smooth:
 
     def _products(self, axes: list[Floats]) -> Pieces:
         """Of the axes' splines."""
-        first, *others = (spline(values) for spline, values in zip(self.splines, axes, strict=True))
-        if not others:
+        first = self.splines[0](axes[0])
+        if len(axes) == 1:
             return first
-        (second,) = others
+        second = self.splines[1](axes[1])
         one, other = (each.coefficients.reshape(each.cell_count, 4, -1) for each in (first, second))
-        return Pieces(
-            first.cells * second.cell_count + second.cells,
-            (first.powers[:, :, None] * second.powers[:, None]).reshape(-1, 16),
-            np.kron(one, other).reshape(-1, len(self._is_wiggle)),
-        )
+        powers = (first.powers[:, :, None] * second.powers[:, None]).reshape(-1, 16)
+        return Pieces(first.cells * second.cell_count + second.cells, powers, np.concatenate(np.kron(one, other)))
 
     @cached_property
     def _own_products(self) -> Pieces:
