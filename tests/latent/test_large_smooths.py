@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 import verosim
 from routes import take
-from verosim.inference.restricted import restricted
 
 
 def curves(rows=500):
@@ -52,7 +51,6 @@ def test_a_fit_frees_its_arrays_without_the_garbage_collector(family, formulas):
         fit.predict([{"a": 0.5}])
         sample = weakref.ref(fit.fits.model.sample)
         del fit
-        restricted.cache_clear()
         assert sample() is None
     finally:
         gc.enable()

@@ -4,7 +4,7 @@ An estimate's variance depends on the estimated variances. It is taken to be a s
 spread that the delta method gives it (Giesbrecht and Burns, Biometrics 41, 1985).
 """
 
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,14 +16,16 @@ from verosim.inference.robust.sandwich import times
 from verosim.numerics import differences
 
 _DEPENDENT = 1e-12
+_known: WeakKeyDictionary[Fits, Fits | None] = WeakKeyDictionary()
 
 
-@lru_cache(maxsize=2)
 def restricted(fits: Fits) -> Fits | None:
     """The REML fits of a model that has them, unless one fails."""
-    model = fits.model.restricted() if len(fits.usable) else None
-    found = None if model is None else estimate(model, policy=fits.policy)
-    return found if found and np.isin(fits.usable, found.usable).all() else None
+    if fits not in _known:
+        model = fits.model.restricted() if len(fits.usable) else None
+        found = None if model is None else estimate(model, policy=fits.policy)
+        _known[fits] = found if found and np.isin(fits.usable, found.usable).all() else None
+    return _known[fits]
 
 
 def satterthwaite(fits: Fits, members: Integers, gradient: Floats) -> tuple[Floats, Floats]:

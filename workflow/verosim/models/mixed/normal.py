@@ -127,7 +127,7 @@ class NormalMarginal:
         (dense, products), means, found = self._dense, len(self.xx), []
         shift, weight = theta[:, :means] - self.fixed.starts[0][0, :means], np.exp(-2 * theta[:, means, None])
         pulls, pinning = dense.collect(self.zy[:, which] - shift @ self.zx) * weight, self._pinning
-        for first in range(0, len(theta), step := max(_VALUES // (4 * products.size), 1)):
+        for first in range(0, len(theta), step := max(_VALUES // products.size, 1)):
             own, variances = slice(first, first + step), slice(means + 1, None)
             found.append(
                 dense(

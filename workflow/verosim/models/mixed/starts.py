@@ -5,6 +5,7 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.models.equal_peaks import EqualPeaks
 from verosim.models.independent.model import Independent
+from verosim.models.independent.small_sample import is_normal_linear
 from verosim.models.independent.starts import typical_values
 from verosim.models.mixed.covariance import Covariance
 from verosim.numerics.newton import climb
@@ -19,6 +20,8 @@ _WIDE_ANGLES, _WIDEST_START = 0.8, 2.0
 """Standard deviations of the clusters' directions, in radians."""
 _ROUGH = 1e-3
 _MOST_SCATTERED = 4
+_MANY_ROWS = 5_000
+"""With more, moments are a close start, and each step that they save takes a large factor."""
 
 
 def first_start(fixed: Independent, covariance: Covariance) -> Floats:
@@ -43,7 +46,25 @@ def first_start(fixed: Independent, covariance: Covariance) -> Floats:
     lead = fixed.structure.rules[0]
     if covariance.terms and lead.parameter.is_angle and lead.is_direct and not fixed.faults:
         _spread_around_circle(fixed, covariance, start)
+    if fixed.rows.width > _MANY_ROWS and is_normal_linear(fixed.structure) and not fixed.faults:
+        _split_variance(fixed, covariance, start)
     return start
+
+
+def _split_variance(fixed: Independent, covariance: Covariance, start: Floats) -> None:
+    """Sets several intercepts' variances by moments: each is the mean product of two residuals that share a cluster."""
+    terms, rows, size = covariance.terms, fixed.rows, fixed.structure.size
+    if len(terms) < 2 or any(term.predictor or term.names != ["Intercept"] for term in terms):
+        return
+    (y,), weights = fixed.family.prepare(rows.lower, rows.trials_or_one), rows.weights[0]
+    residuals, variances = (y - fixed.etas(start[:, :size], rows.source)[0])[0], np.zeros(len(terms))
+    squares = weights @ residuals**2
+    for number, term in enumerate(terms):
+        sums, counts = (np.bincount(term.factor.clusters[rows.source[0]], weights * each) for each in (residuals, 1))
+        variances[number] = (sums @ sums - squares) / (counts @ (counts - 1))
+    if (variances > 0).all() and (left := 1 - variances.sum() * weights.sum() / squares) > 0:
+        start[0, size - 1] += np.log(left) / 2
+        start[0, size:] = np.log(np.sqrt(variances) / fixed.basis.units[0, 0])
 
 
 def _spread_around_circle(fixed: Independent, covariance: Covariance, start: Floats) -> None:
