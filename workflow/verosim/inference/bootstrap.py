@@ -99,9 +99,8 @@ class Bootstrap:
             rough = draws.search_objective if is_rough else None
             optimum = climb_unfolded(pivots, draws.objective, first, obstacles, _REFIT_TOLERANCE, rough=rough)
         is_nonlinear = draws.geometry.is_nonlinear
-        if len(
-            lost := np.flatnonzero(optimum.ending >= (Ending.ASYMPTOTE if further or is_nonlinear else Ending.FLAT))
-        ):
+        is_lost = optimum.ending >= (Ending.ASYMPTOTE if further or is_nonlinear else Ending.FLAT)
+        if len(lost := np.flatnonzero(is_lost & (optimum.ending != Ending.ROUGH))):
             others += draws.scattered(usual)[:_SCATTERED_STARTS] if is_nonlinear else []
             starts = [each[lost] for each in others]
             optimum.put(

@@ -114,7 +114,9 @@ def _respect_starts(model: Model, tries: Optimum, peaks: Peaks, place: int, memb
 
 def outcomes(model: Model, optimum: Optimum, members: Integers, thorough: bool = True) -> Floats:
     """For each search "", "boundary", or the reason of a failure. Unless `thorough`, an ordinary peak is trusted."""
-    by_ending = np.array(["", "boundary", "boundary", "confounded", "no_maximum", "impossible"], dtype=object)
+    by_ending = np.array(
+        ["", "boundary", "boundary", "confounded", "no_maximum", "no_maximum", "impossible"], dtype=object
+    )
     outcome = by_ending[optimum.ending]
     if len(suspects := np.flatnonzero((optimum.ending != Ending.IMPOSSIBLE) & (thorough | ~optimum.is_ordinary))):
         outcome[suspects[model.is_unbounded(optimum.take(suspects), members[suspects])]] = "unbounded"

@@ -116,6 +116,7 @@ class Ascent:
         # Far along a ridge, rounding can end the search just before the value has levelled off.
         is_far = np.abs(optimum.drift).max(axis=1, initial=0) > 5
         is_nearly_level = (optimum.ending == Ending.STALLED) & (optimum.decrement < _NEAR_GAIN / 10)
+        optimum.ending[self.contradictions >= _MOST_CONTRADICTIONS] = Ending.ROUGH
         optimum.ending[is_nearly_level & is_far & self.has_risen] = Ending.ASYMPTOTE
         return optimum
 
@@ -243,7 +244,7 @@ class Ascent:
 
     def _correct(self, active: Integers, point: Floats, trial: Evaluation, needed: Floats, is_gain: Flags) -> None:
         """A straight step falls off a curved ridge. Steps across the ridge often keep what it gained."""
-        fallen = np.flatnonzero(trial.is_finite & ~is_gain & (point.shape[1] > 1))
+        fallen = np.flatnonzero(trial.is_finite & ~is_gain & (point.shape[1] > 1) & (self.contradictions[active] == 0))
         for _ in range(2):
             if not len(fallen):
                 return

@@ -72,8 +72,13 @@ class Jet(NDArrayOperatorsMixin):
             return Jet(result)
         if ufunc in (np.minimum, np.maximum):
             return jets[0].where(values[0] == result, jets[1])
+        if ufunc is np.negative:
+            return Jet(result, {0: -1.0}).compose(jets)
         if ufunc in _UNARY:
             return jets[0].through(result, *_UNARY[ufunc](values[0], result))
+        if ufunc is np.add and not (jets[0].first and jets[1].first):
+            moving = jets[0] if jets[0].first else jets[1]
+            return Jet(result, dict(moving.first), dict(moving.second))
         return Jet(result, *_BINARY[ufunc](values[0], values[1], result)).compose(jets)
 
 
@@ -115,7 +120,6 @@ def _normal_density(z: Floats) -> Any:
 
 
 _UNARY: dict[Any, Callable[[Floats, Floats], tuple[Any, Any]]] = {
-    np.negative: lambda x, f: (-1.0, 0.0),
     np.positive: lambda x, f: (1.0, 0.0),
     np.absolute: lambda x, f: (np.sign(x), 0.0),
     np.exp: lambda x, f: (f, f),

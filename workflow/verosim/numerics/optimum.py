@@ -24,7 +24,9 @@ class Ending:
     FLAT = 3
     """Level along some direction."""
     STALLED = 4
-    IMPOSSIBLE = 5
+    ROUGH = 5
+    """Stalled where a quadrature's values contradict its slopes. Another search would only come back there."""
+    IMPOSSIBLE = 6
     """No finite value at the start."""
 
 

@@ -6,6 +6,7 @@ those of the NIST Digital Library of Mathematical Functions (DLMF), chapters 5 a
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy import special
@@ -13,23 +14,29 @@ from scipy import special
 from verosim.arrays import Floats
 from verosim.numerics.jet import Jet
 
+
+def _with_derivatives(coefficients: Floats) -> Floats:
+    """A polynomial and its two derivatives, as rows for `_polynomials`."""
+    return np.array([np.pad(np.polynomial.polynomial.polyder(coefficients, order), (0, order)) for order in range(3)])
+
+
 LOG_ROOT_TWO_PI = 0.5 * float(np.log(2 * np.pi))
 
 _STIRLING_COEFFICIENTS = np.array([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360])
 _STIRLING_POWERS = np.array([-1.0, -3, -5, -7, -9, -11])
-_STIRLING_SERIES = [(_STIRLING_COEFFICIENTS * _STIRLING_POWERS**order)[::-1].tolist() for order in range(3)]
-"""The series and its two derivatives by log x, highest power first."""
+_STIRLING_SERIES = _STIRLING_COEFFICIENTS * _STIRLING_POWERS ** np.arange(3)[:, None]
+"""The series and its two derivatives by log x."""
 _STIRLING_FROM = 10
 """From here up, the six terms are right to 1e-15."""
-_PAIRED_STEPS = [np.polyder(np.poly([-9, -16, -21, -24]), order).tolist() for order in range(3)]
+_PAIRED_STEPS = _with_derivatives(np.poly([-9, -16, -21, -24])[::-1])
 """(x + 1) ... (x + 9) is x + 5 times this polynomial in x (x + 10), from the pairs (x + k) (x + 10 - k)."""
 
 _SERIES_WITHIN = 0.1
 """Nearer to zero, a quotient that is 0 / 0 there comes from its power series. Further out it loses under 3 digits."""
 _ORDERS = np.arange(18.0)
-_EXP_REMAINDER_SERIES = 1 / special.factorial(_ORDERS[:11] + 2)
-_LOG1P_RATIO_SERIES = (-1) ** _ORDERS / (_ORDERS + 1)
-_LOG_GAMMA_REMAINDER_SERIES = special.zeta(_ORDERS + 2) / (_ORDERS + 2)
+_EXP_REMAINDER_SERIES = _with_derivatives(1 / special.factorial(_ORDERS[:11] + 2))
+_LOG1P_RATIO_SERIES = _with_derivatives((-1) ** _ORDERS / (_ORDERS + 1))
+_LOG_GAMMA_REMAINDER_SERIES = _with_derivatives(special.zeta(_ORDERS + 2) / (_ORDERS + 2))
 
 _UNDERFLOW = 1e-250
 """A tail this small is about to underflow, and is computed as a logarithm from a continued fraction."""
@@ -69,14 +76,13 @@ def log_ratio(top: Floats, bottom: Floats, difference: Floats) -> Floats:
     return result
 
 
-def _polynomial(coefficients: list[float], x: Floats) -> Floats:
-    """Highest power first. Horner's rule in place, which is twice as fast as NumPy's."""
-    result = np.asarray(coefficients[0] * x)
-    for coefficient in coefficients[1:-1]:
-        result += coefficient
-        result *= x
-    result += coefficients[-1]
-    return result
+def _polynomials(coefficients: Floats, x: Floats) -> Floats:
+    """One for each row of coefficients, lowest power first, at flat values. They share the powers."""
+    powers = np.empty((coefficients.shape[1], len(x)))
+    powers[0], powers[1] = 1, x
+    for lower, power in pairwise(powers[1:]):
+        np.multiply(lower, x, out=power)
+    return np.asarray(coefficients @ powers)
 
 
 def stirling(x: Floats, derivatives: bool = False) -> list[Floats]:
@@ -84,8 +90,7 @@ def stirling(x: Floats, derivatives: bool = False) -> list[Floats]:
     shape, x = np.shape(x), np.asarray(x, float).ravel()
     is_small = x < _STIRLING_FROM
     inverse = 1 / (x + _STIRLING_FROM * is_small)
-    square = inverse * inverse
-    results = [_polynomial(series, square) * inverse for series in _STIRLING_SERIES[: 3 if derivatives else 1]]
+    results = list(_polynomials(_STIRLING_SERIES[: 3 if derivatives else 1], inverse * inverse) * inverse)
     if is_small.all():
         results = _stirling_from_above(x, results)
     elif len(small := np.flatnonzero(is_small)):
@@ -98,12 +103,12 @@ def _stirling_from_above(x: Floats, above: list[Floats]) -> list[Floats]:
     """From the values at x + 10, by Γ(x + 1) = x Γ(x): several times faster than by SciPy."""
     far, middle = x + _STIRLING_FROM, x + _STIRLING_FROM / 2
     paired, share = x * far, x / far
-    product, log_share = _polynomial(_PAIRED_STEPS[0], paired), np.log(share)
+    (product, *slopes), log_share = _polynomials(_PAIRED_STEPS[: len(above)], paired), np.log(share)
     value = above[0] - (x + 0.5) * log_share + np.log(np.square(far * far * far * far) * far / (product * middle))
     if len(above) == 1:
         return [value - _STIRLING_FROM]
     # The sums of 1 / (x + k) and of its square are derivatives of the logarithm of the product.
-    first, second = (_polynomial(each, paired) / product for each in _PAIRED_STEPS[1:])
+    first, second = (each / product for each in slopes)
     inverse, twice = 1 / middle, 2 * middle
     squares = twice * twice * (first * first - second) - 2 * first + inverse * inverse
     slope = share * (above[1] - 0.5) - x * (log_share + twice * first + inverse)
@@ -169,10 +174,8 @@ def _with_series_near_zero(direct: list[Floats], x: Floats, series: Floats) -> l
     """A function and its derivatives, with the power series in place of the direct forms where those cancel."""
     results, x = [np.asarray(each) for each in direct], np.asarray(x)
     if (is_near := np.abs(x) < _SERIES_WITHIN).any():
-        near = x[is_near]
-        for result in results:
-            result[is_near] = _polynomial(series[::-1].tolist(), near)
-            series = series[1:] * _ORDERS[1 : len(series)]
+        for result, near in zip(results, _polynomials(series[: len(results)], x[is_near]), strict=True):
+            result[is_near] = near
     return results
 
 

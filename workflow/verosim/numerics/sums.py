@@ -9,6 +9,8 @@ from verosim.arrays import Floats, Integers
 
 _LONG_RUN = 12
 """Sorted groups of this mean size are summed run by run. Shorter runs are quicker as a sparse product."""
+_FEW_GROUPS = 16
+"""Short runs of so few are quickest as a dense product, which needs no transposed copy."""
 _CACHED_VALUES, _LEAST_ROWS = 1 << 16, 512
 
 
@@ -29,6 +31,10 @@ class Sums:
         size = len(self.groups)
         return sparse.csc_array((np.ones(size), self.groups, np.arange(size + 1)), (self.count, size))
 
+    @cached_property
+    def _dense(self) -> Floats:
+        return np.asarray(np.eye(self.count)[self.groups])
+
     def __call__(self, values: Floats) -> Floats:
         """The last axis may be 1 long, for a value that all entries share."""
         if np.shape(values)[-1:] != self.groups.shape:
@@ -37,6 +43,9 @@ class Sums:
             return values
         if self._sizes is not None:
             return np.add.reduceat(values, self._firsts, axis=-1)
+        # An infinite value would spoil the other groups' sums as well.
+        if self.count <= _FEW_GROUPS and len(self.groups) < _LONG_RUN * _FEW_GROUPS and np.isfinite(values).all():
+            return np.asarray((values.reshape(-1, len(self.groups)) @ self._dense).reshape(*values.shape[:-1], -1))
         return np.asarray((self._matrix @ values.reshape(-1, len(self.groups)).T).T.reshape(*values.shape[:-1], -1))
 
     def spread(self, values: Floats) -> Floats:

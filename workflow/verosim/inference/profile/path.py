@@ -212,9 +212,9 @@ class Path(ProfilePoints):
             aim = np.select([is_useful, is_retry], [newton, before.far.aim], (before.near.aim + before.far.aim) / 2)
 
             is_beside = (before.far.aim - aim < (aim - before.near.aim) / 2) & (before.far.root < goal + _JUST_OUTSIDE)
-            is_beside &= is_useful & (not self.is_cautious)
+            is_beside &= is_useful & ~self._has_branches[active] & (not self.is_cautious)
             start = np.where(is_beside[:, None], self.outside[active], self.inside[active])
-            point, is_certain = self._point(active, aim, start, self._has_branches[active] | (slack > 0))
+            point, is_certain = self._point(active, aim, start, False)
             is_inside = point.root < self.wanted[active]
             is_close = np.abs(point.root - goal) < np.maximum(slack, _ROOT_TOLERANCE)
             is_held = bracket.is_held(point, before) & is_certain & is_inside
@@ -239,9 +239,8 @@ class Path(ProfilePoints):
         """The sides whose limit is inside the interval after all, with the other coefficients at another peak."""
         active = active[np.isfinite(self.found[active])]
         is_scattered = self.geometry.is_nonlinear and self.geometry.work <= self.maxima.policy.branched_rows
-        # Where there are known to be branches, or there is slack, the limit has been searched afresh already.
-        is_doubted = self._may_be_trapped(active, self.inside[active]) & ~self._has_branches[active]
-        is_doubted &= self.slack[active] == 0
+        # With slack, a point near the limit has been searched afresh already.
+        is_doubted = self._may_be_trapped(active, self.inside[active]) & (self.slack[active] == 0)
         active = active[is_doubted | is_scattered]
         if not len(active):
             return np.zeros(0, np.intp)

@@ -78,14 +78,15 @@ class ProfilePoints:
     def stiffness(self) -> Floats:
         return np.asarray(_STIFFNESS / self.stride**2)
 
-    def _point(self, active: Integers, aim: Floats, start: Floats, may_branch: Flags | bool) -> tuple[Point, Flags]:
+    def _point(self, active: Integers, aim: Floats, start: Floats, may_branch: bool) -> tuple[Point, Flags]:
         """The point at each aim, and whether its search converged."""
         obstacles, top, wanted = self.geometry.obstacles, self.maxima.value[active], self.wanted[active]
-        best = self._on_every_ridge(active, aim, self._visible(active, start))
+        best = self._on_known_branches(active, aim, self._visible(active, start), may_branch)
         # Before a point is called outside, search afresh too: a coefficient at its limit does not come back by itself.
         is_doubted = ~(best.value > top - (wanted - 2 * self.slack[active] - LEVEL_ROOT) ** 2 / 2) & may_branch
         is_doubted &= self._may_be_trapped(active, best.theta)
-        doubted = np.flatnonzero((is_doubted | (best.ending >= Ending.STALLED)) & (self._stalls[active] < MOST_STALLS))
+        is_doubted |= best.ending >= Ending.STALLED
+        doubted = np.flatnonzero(is_doubted & (best.ending != Ending.ROUGH) & (self._stalls[active] < MOST_STALLS))
         is_confirmed, is_obstructed = np.zeros(len(active), bool), obstacles.constraints or obstacles.corners
         if len(doubted) and not self.geometry.keeps_to_branch:
             fresh = self._from_elsewhere(
@@ -109,7 +110,9 @@ class ProfilePoints:
         elif not is_obstructed:
             # A stall far outside, as past the end of a parameter's range, says nothing of where the limit lies.
             is_near = best.value > top - (wanted + 1) ** 2 / 2
-            self._stalls[active] = (self._stalls[active] + is_near) * (best.ending == Ending.STALLED)
+            self._stalls[active] = (self._stalls[active] + is_near) * np.isin(
+                best.ending, (Ending.STALLED, Ending.ROUGH)
+            )
         # A long step may fall into a peak that does not count, such as a collapsed state's.
         best.value[self.sides.model.is_spurious(best.theta, self.sides.members[self.which[active]])] = -np.inf
         _, position, root = point = self._settled(active, aim, best)
@@ -118,9 +121,15 @@ class ProfilePoints:
         self.inside[active[is_inside]], self.outside[active[~is_inside]] = best.theta[is_inside], best.theta[~is_inside]
         return point, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
 
-    def _on_every_ridge(self, active: Integers, aim: Floats, start: Floats) -> Optimum:
+    def _on_known_branches(self, active: Integers, aim: Floats, start: Floats, may_branch: bool) -> Optimum:
         """The best of the searches from `start`, and from the last point of any other ridge."""
         places, starts = self.ridges.others(self.which[active], start, self.wanted[active])
+        # Within a bracket, the branches that matter are those of its ends.
+        forked = np.flatnonzero(self._has_branches[active] & (not may_branch))
+        places, starts = (
+            np.append(places, forked),
+            np.vstack([starts, self._visible(active, self.outside[active])[forked]]),
+        )
         tries, obstacles = np.append(np.arange(len(active)), places), self.geometry.obstacles.without_barrier()
         found = self._maximise(
             active[tries], aim[tries], self._off_the_wall(active[tries], np.concatenate([start, starts])), obstacles, 40
