@@ -101,7 +101,7 @@ class ProfilePoints:
         if self.geometry.is_nonlinear:
             # The way on may lie through infinity, where one unknown changes sign as another passes zero.
             lag = aim - self.sides.target(best.theta, self.which[active], order=0).value
-            is_behind = ~(best.value > top - wanted**2 / 2) | (lag > 0.1 * self.stride[active])
+            is_behind = (~(best.value > top - wanted**2 / 2) & may_branch) | (lag > 0.1 * self.stride[active])
             is_behind &= self._scatterings[active] < _MOST_SCATTERINGS
             if len(stuck := np.flatnonzero(is_behind & (best.ending >= Ending.CONSTRAINT))):
                 self._scatterings[active[stuck]] += 1

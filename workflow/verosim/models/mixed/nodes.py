@@ -45,15 +45,22 @@ class Nodes:
     ) -> None:
         self.piece, self.points, sparsity = search.piece, points, search.sparsity
         self.clusters, width = sparsity.rows_by_cluster, sparsity.width
-        nodes, log_weights = rule.nodes[:, :, None, None], rule.log_weights + (rule.nodes**2).sum(axis=0) / 2
-        log_weights = log_weights[:, None, None]
-        if images and len(images.log_weights) > 1:
-            nodes, log_shares = images.nodes(rule, points)
-            log_weights = np.tile(log_weights, (len(images.log_weights), 1, 1)) + log_shares
-        steps = times(mode.precision.root[:, :, None, points], nodes)
-        self.effects = sparsity.split(mode.effects[points])[0][:, None] + steps
+        nodes, log_weights = rule.nodes, (rule.log_weights + (rule.nodes**2).sum(axis=0) / 2)[:, None, None]
+        # By effect, then by what multiplies it: each dimension of the rule, and each image around a circle.
+        steps = mode.precision.root[:, :, points]
+        if images and (count := len(images.log_weights)) > 1:
+            log_weights = np.tile(log_weights, (count, 1, 1)) + images.log_shares(rule, points)
+            nodes = np.vstack([np.tile(nodes, count), np.eye(count).repeat(nodes.shape[1], axis=1)])
+            steps = np.hstack([steps, times(steps[:, :, None], images.offsets[:, :, points])])
+        self.effects = np.stack(
+            [_at_nodes(*each, nodes) for each in zip(sparsity.split(mode.effects[points])[0], steps, strict=True)]
+        )
         shifts = sparsity.main.spread(times(search.factor[:width, :width, None, points], steps))
-        linear = self.piece.shifted([each[points] for each in mode.linear], shifts)
+        moves = self.piece.shifted([np.zeros(())] * len(mode.linear), shifts)
+        linear = [
+            _at_nodes(own[points], move, nodes) if move.ndim else own[points]
+            for own, move in zip(mode.linear, moves, strict=True)
+        ]
         self.rows = self.piece.terms(linear, search.members[points], derivatives, search.barrier)
         logs = self.clusters(self.rows.value) - (self.effects**2).sum(axis=0) / 2 + log_weights
         # A far node may put a parameter out of its range, where the density is 0.
@@ -137,3 +144,9 @@ class Nodes:
         ):
             own[:] = slope * by_effect[row] * self.effects[column]
         return scores
+
+
+def _at_nodes(centre: Floats, steps: Floats, nodes: Floats) -> Floats:
+    """The centre plus each node's sum of the steps. One matrix product is far quicker than a pass for each step."""
+    terms = np.concatenate([steps, np.broadcast_to(centre, steps.shape[1:])[None]])
+    return np.tensordot(np.vstack([nodes, np.ones(nodes.shape[1])]), terms, (0, 0))

@@ -38,15 +38,15 @@ class Images:
     log_weights: Floats
     """Beside the mode's own."""
 
-    def nodes(self, rule: Rule, points: slice) -> tuple[Floats, Floats]:
-        """In those coordinates, by effect, node, point and cluster; and the log of their shares of the integrand."""
+    def log_shares(self, rule: Rule, points: slice) -> Floats:
+        """Of the integrand, at each image's nodes in turn: by node, point and cluster."""
         offsets, log_weights = self.offsets[:, :, points], self.log_weights[:, points]
         nodes = offsets[:, :, None] + rule.nodes[:, None, :, None, None]
         own = log_weights[:, None] - (rule.nodes**2).sum(axis=0)[:, None, None] / 2
         total = np.full(own.shape, -np.inf)
         for offset, log_weight in zip(offsets.swapaxes(0, 1), log_weights, strict=True):
             total = np.logaddexp(total, log_weight - ((nodes - offset[:, None, None]) ** 2).sum(axis=0) / 2)
-        return nodes.reshape(len(nodes), -1, *own.shape[2:]), (own - total).reshape(-1, *own.shape[2:])
+        return np.asarray((own - total).reshape(-1, *own.shape[2:]))
 
 
 @dataclass(frozen=True)
