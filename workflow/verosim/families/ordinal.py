@@ -68,9 +68,26 @@ class Ordinal(Family):
         return (self._place(y),)
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
-        jet = self._log_class_probability(*(_distance(place, eta, derivatives) for place in (data[0] - 1, data[0])))
+        places = data[0] - 1, data[0]
+        ends = self._log_class_probability(
+            *variables([_distance(each, eta, False).value for each in places], derivatives)
+        )
         is_ordered = (np.diff(np.broadcast_arrays(*eta[1:]), axis=0) >= 0).all(axis=0)
-        return Jet(np.where(is_ordered, jet.value, -np.inf), jet.first, jet.second)
+        jet = Jet(np.where(is_ordered, ends.value, -np.inf))
+        if not derivatives:
+            return jet
+        # A row has only its two cuts, so all other mixed derivatives are 0. The location moves both ends.
+        mixed = ends.second[0, 1]
+        slopes, bends = (ends.first[0], ends.first[1]), (ends.second[0, 0], ends.second[1, 1])
+        jet.first[0], jet.second[0, 0] = -slopes[0] - slopes[1], bends[0] + bends[1] + 2 * mixed
+        for cut in range(1, len(eta)):
+            is_lower, is_upper = (each == cut - 1 for each in places)
+            jet.first[cut] = is_lower * slopes[0] + is_upper * slopes[1]
+            jet.second[cut, cut] = is_lower * bends[0] + is_upper * bends[1]
+            jet.second[0, cut] = -jet.second[cut, cut] - (is_lower | is_upper) * mixed
+            if cut > 1:
+                jet.second[cut - 1, cut] = is_upper * mixed
+        return jet
 
     def _log_class_probability(self, lower: Jet, upper: Jet) -> Jet:
         return log_class_probability(lower, upper)
@@ -115,8 +132,10 @@ class Ordinal(Family):
 
 def _distance(place: Integers, eta: Eta, derivatives: bool) -> Jet:
     """From the location to the cut above each row's level: -inf before the first level, and inf above the last."""
-    location, *cuts = variables(eta, derivatives)
-    is_own = [place == number for number in range(len(cuts))]
-    value = np.select(is_own, eta[1:], np.where(place < 0, -np.inf, np.inf))
-    slopes = {number: each.astype(float) for number, each in enumerate(is_own, 1)} if derivatives else {}
-    return Jet.of(Jet(value, slopes) - location)
+    value, slopes = np.where(place < 0, -np.inf, np.inf), dict[int, Floats | float]({0: -1.0})
+    for number, cut in enumerate(eta[1:], 1):
+        is_own = place == number - 1
+        value = np.where(is_own, cut, value)
+        if derivatives:
+            slopes[number] = is_own.astype(float)
+    return Jet(value - eta[0], slopes if derivatives else {})

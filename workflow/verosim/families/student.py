@@ -10,17 +10,11 @@ import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats
-from verosim.families.base import Eta, Family, Parameter, Prepared, Size, mean_and_variance, median, variables
+from verosim.families.base import Eta, Family, Parameter, Prepared, Size, mean_and_variance, median
 from verosim.families.shaped import located, standard_cdf
 from verosim.families.support import REAL
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import (
-    LOG_ROOT_TWO_PI,
-    chained,
-    log1p_ratio,
-    log_one_minus_exp,
-    rising_remainder,
-)
+from verosim.numerics.special import LOG_ROOT_TWO_PI, log_one_minus_exp
 
 LEAST_DF = 0.3
 """As df vanishes, a spike on any one row makes the likelihood unbounded. A search is kept away from there."""
@@ -30,6 +24,10 @@ _MILLS_TERMS = 5
 """That far out z is over 31, where these leave an error of 1e-14."""
 _SERIES_BELOW = 1e-4
 """Of z² / df. Here three terms of a series, and the difference that they replace, both have 11 digits."""
+_LARGE_DF, _POWERS = 30.0, np.arange(1, 13, 2)
+"""From there on the gamma functions cancel, and Stirling's series in these powers of 1 / df errs by under 1e-14."""
+_LARGE_DF_SERIES = np.vander(-_POWERS, 3, True) * np.c_[[-1 / 4, 1 / 24, -1 / 20, 17 / 112, -31 / 36, 691 / 88]]
+"""By power, then by the order of the derivative."""
 
 
 class Student(Family):
@@ -46,13 +44,15 @@ class Student(Family):
     cures: ClassVar = {"shape": ("normal",)}
 
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
-        _, log_scale, log_df = variables(eta, derivatives)
         # In terms of 1 / df, so that the normal limit is an ordinary point.
-        inverse = Jet.of(np.exp(-log_df))
-        remainder = chained(log_df, rising_remainder(np.asarray(0.5), np.exp(eta[2]) / 2, derivatives))
-        constant = remainder + (1 + inverse) / 2 * log1p_ratio(inverse) - 0.5 - LOG_ROOT_TWO_PI - log_scale
-        allowed = np.where(eta[2] < np.log(LEAST_DF), -np.inf, 0.0)
-        return Jet.of(constant + allowed + _log_kernel(data[0] - eta[0], np.exp(-eta[1]), inverse.value, derivatives))
+        inverse = np.exp(-eta[2])
+        jet = _log_kernel(data[0] - eta[0], np.exp(-eta[1]), inverse, derivatives)
+        constant, *by_df = _log_constant(inverse, derivatives)
+        jet.value = jet.value + (np.where(eta[2] < np.log(LEAST_DF), -np.inf, constant) - eta[1])
+        if derivatives:
+            jet.first[1], jet.first[2] = jet.first[1] - 1, jet.first[2] + by_df[0]
+            jet.second[2, 2] = jet.second[2, 2] + by_df[1]
+        return jet
 
     def log_tails(self, y: Floats, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         z = (y - eta[0]) * np.exp(-eta[1])
@@ -100,6 +100,18 @@ class Student(Family):
 
     def units(self, eta: Eta) -> Sequence[Floats | float]:
         return [np.exp(eta[1]), 1.0, 1.0]
+
+
+def _log_constant(inverse: Floats, derivatives: bool) -> list[Floats]:
+    """log Γ((df + 1) / 2) - log Γ(df / 2) - log(df π) / 2 from 1 / df, and if asked its two derivatives by log df."""
+    half = 0.5 / np.maximum(inverse, 1 / _LARGE_DF)
+    direct = [special.gammaln(half + 0.5) - special.gammaln(half) - np.log(half) / 2]
+    if derivatives:
+        slope = half * (special.digamma(half + 0.5) - special.digamma(half))
+        direct += [slope - 0.5, slope + half * half * (special.zeta(2, half + 0.5) - special.zeta(2, half))]
+    series = np.asarray(inverse)[..., None] ** _POWERS @ _LARGE_DF_SERIES
+    found = [np.where(inverse < 1 / _LARGE_DF, series[..., order], each) for order, each in enumerate(direct)]
+    return [found[0] - LOG_ROOT_TWO_PI, *found[1:]]
 
 
 def _log_kernel(deviation: Floats, precision: Floats, inverse: Floats, derivatives: bool) -> Jet:

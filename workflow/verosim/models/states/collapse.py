@@ -52,7 +52,7 @@ def _mean_log_density(runs: list[Filtered], response: int) -> Floats:
     for run in runs:
         present = np.ascontiguousarray(run.smoothed[..., 1:]).reshape(len(total), -1)
         for terms in run.terms[response]:
-            weights = terms.taken(present)
+            weights = terms.weights(present)
             total += np.vecdot(weights, np.where(weights > 0, terms.jet.value, 0))
             rows += weights.sum(axis=1)
     return np.asarray((total / rows).reshape(shape))

@@ -25,7 +25,7 @@ class Derivatives:
 
     def __init__(self, composition: Composition, theta: Floats, order: int) -> None:
         self.composition, self.switching, self.order = composition, composition.switching, order
-        self.of_switching, self.theta = composition.of_switching, theta
+        self.of_switching = composition.of_switching
         points, size = theta.shape
         self.gradient = np.zeros((points, size))
         self.hessian = np.zeros((points, size, size) if order > 1 else (points, 0, 0))
@@ -52,14 +52,14 @@ class Derivatives:
         gradient, hessian = np.zeros((len(present), size)), np.zeros((len(present), size, size))
         by_slot = None if scores is None else np.zeros((size, *present.shape))
         for terms in blocks:
-            weights = terms.taken(present)
+            weights = terms.weights(present)
             jet = _without_ruled_out(terms.jet, weights)
             terms.block.inputs.accumulate(slices, jet, weights, gradient, hessian)
             for predictor, slope in jet.first.items() if by_slot is not None else ():
                 design = terms.block.inputs.designs[predictor]
                 for term, place in enumerate(range(size)[slices[predictor]]):
                     assert by_slot is not None
-                    terms.add_to(by_slot[place], slope if design is None else slope * design[:, term])
+                    terms.add_to(by_slot[place], terms.by_row(slope) if design is None else slope * design[:, term])
         units = emission.units
         self.gradient[:, composition.of_response(response)] += (gradient * units).reshape(points, -1)
         for state in range(composition.states if self.order > 1 else 0):
@@ -77,9 +77,9 @@ class Derivatives:
         """The slots with no past: the start of each sequence, or every slot of a mixture."""
         places = run.run.starts if self.switching.is_chain else slice(None)
         first, at, inputs = self.composition.first_state(run.run)
-        if not (weights := present[..., places]).size:
+        if (packed := run.log_initial) is None:
             return
-        packed = first.log_initial(self.theta[:, at], inputs, self.order)
+        weights = present[..., places]
         if inputs.shape[1] == 1:
             weights = weights.sum(axis=2, keepdims=True)
         _, slopes, bends = chances.unpacked(np.einsum("pks,kpsw->psw", weights, packed), len(first.moves))

@@ -52,17 +52,6 @@ def _distinct(block: Block, family: Family) -> tuple[Block, Integers] | None:
     return replace(block, weights=weights, data=data, after=after, until=until, has_padding=False), which
 
 
-def _gathered(jet: Jet, lines: int, which: Integers) -> Jet:
-    width = np.shape(jet.value)[-1]
-    flat = which + width * np.arange(lines)[:, None]
-
-    def gather(values: Floats) -> Floats:
-        return np.asarray(np.broadcast_to(values, (lines, width)).take(flat))
-
-    first = {key: gather(each) for key, each in jet.first.items()}
-    return Jet(gather(jet.value), first, {key: gather(each) for key, each in jet.second.items()})
-
-
 class Terms:
     """A block's terms in every state at several points. Arrays have a line for each point and state, in that order."""
 
@@ -78,10 +67,17 @@ class Terms:
             structure, etas, min(order, structure.size) > 0
         )
         self.jet = jet if order > 1 else Jet(jet.value, jet.first)
+        """Of the block's distinct values, if it has few, and otherwise of its rows."""
+        self._shape, self._entries = (len(lines), np.shape(jet.value)[-1]), None
         if placed.distinct:
-            self.jet = _gathered(self.jet, len(lines), pick(placed.distinct[1], lines, slice(None)))
+            firsts = self._shape[1] * np.arange(len(lines))[:, None]
+            self._entries = firsts + pick(placed.distinct[1], lines, slice(None))
         self._is_padded = not self.block.weights.all()
         self._flat: Integers | None = None
+
+    def by_row(self, values: Floats) -> Floats:
+        """From a part of the jet."""
+        return values if self._entries is None else np.broadcast_to(values, self._shape).take(self._entries)
 
     def add_to(self, by_slot: Floats, values: Floats) -> None:
         """Adds each row's value in its slot of a contiguous array."""
@@ -95,12 +91,16 @@ class Terms:
         else:
             by_slot.ravel()[self._flat_places(by_slot)] += values
 
-    def taken(self, by_slot: Floats) -> Floats:
-        """Each row's entry, and 0 for padding."""
+    def weights(self, by_slot: Floats) -> Floats:
+        """For each entry of the jet, the sum over the slots that it stands for. Padding has none."""
         if isinstance(self._places, slice):
-            return by_slot[:, self._places]
-        found = by_slot.ravel().take(self._flat_places(by_slot))
-        return found * self.block.weights if self._is_padded else found
+            found = by_slot[:, self._places]
+        else:
+            found = by_slot.ravel().take(self._flat_places(by_slot))
+            found = found * self.block.weights if self._is_padded else found
+        if self._entries is None:
+            return found
+        return np.bincount(self._entries.ravel(), found.ravel(), np.prod(self._shape)).reshape(self._shape)
 
     def _flat_places(self, by_slot: Floats) -> Integers:
         assert not isinstance(self._places, slice)

@@ -15,7 +15,7 @@ from verosim.models.rows import ONE
 from verosim.models.states import scan
 from verosim.models.states.cuts import Cuts
 from verosim.models.states.emission import Emission, Placed, Terms
-from verosim.models.states.switching import Switching
+from verosim.models.states.switching import LEAST_CHANCE, Switching
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ class Composition:
     def size(self) -> int:
         return int(self.of_initial.stop)
 
-    @property
+    @cached_property
     def of_initial(self) -> slice:
         return slice(self.of_switching.stop, self.of_switching.stop + self.switching.own_initial.size)
 
-    @property
+    @cached_property
     def of_switching(self) -> slice:
         first = self.of_response(len(self.emissions) - 1).stop
         return slice(first, first + self.switching.size)
@@ -81,10 +81,9 @@ class Composition:
     def cuts(self) -> Cuts:
         return Cuts(
             [
-                slice(first + own.start, first + own.stop)
+                np.arange(self.size)[self.of_response(response)].reshape(self.states, -1)[:, own]
                 for response, emission in enumerate(self.emissions)
                 if self.states > 1 and (own := emission.cuts)
-                for first in range(self.size)[self.of_response(response)][:: emission.size]
             ]
         )
 
@@ -99,16 +98,22 @@ class Composition:
             return self.switching.own_initial, self.of_initial, ONE
         return self.switching, self.of_switching, run.start_inputs
 
-    def matrices(self, theta: Floats, run: Run) -> Floats:
-        """The chance of each move into each slot, by point, state left, state entered and slot."""
-        own, shape = theta[:, self.of_switching], (len(theta), self.states, self.states, len(run))
-        if not self.switching.is_chain:
-            return np.broadcast_to(self.switching.initial(own, run.inputs)[:, None], shape)
-        matrices = np.broadcast_to(self.switching.matrices(own, run.inputs), shape).copy()
-        if len(run.starts):
+    def matrices(self, theta: Floats, run: Run, order: int) -> tuple[Floats, Floats | None]:
+        """The chance of each move into each slot, by point, state left, state entered and slot.
+
+        Beside them, if some slot has no past, is `Switching.log_initial` for those slots.
+        """
+        matrices, log_initial = np.empty((len(theta), self.states, self.states, len(run))), None
+        if self.switching.is_chain:
+            matrices[:] = self.switching.matrices(theta[:, self.of_switching], run.inputs)
+        if len(run.starts) or not self.switching.is_chain:
             first, at, inputs = self.first_state(run)
-            matrices[..., run.starts] = first.initial(theta[:, at], inputs)[:, None]
-        return matrices
+            log_initial = first.log_initial(theta[:, at], inputs, order)
+            initial = np.maximum(np.exp(log_initial[..., 0]), LEAST_CHANCE).swapaxes(0, 1)[:, None]
+            if not self.switching.is_chain:
+                return np.broadcast_to(initial, matrices.shape), log_initial
+            matrices[..., run.starts] = initial
+        return matrices, log_initial
 
 
 class Filtered:
@@ -127,12 +132,12 @@ class Filtered:
         ]
         logs = np.zeros((len(theta) * composition.states, len(run)))
         for terms in (each for of_response in self.terms for each in of_response):
-            terms.add_to(logs, terms.jet.value)
+            terms.add_to(logs, terms.by_row(terms.jet.value))
         self.log_emitted = logs.reshape(len(theta), composition.states, len(run))
         top = self.log_emitted.max(axis=1, keepdims=True)
         emitted = np.exp(self.log_emitted - top)
 
-        self.matrices = composition.matrices(theta, run)
+        self.matrices, self.log_initial = composition.matrices(theta, run, order)
         if self.is_chain:
             self.filtered = scan.normalised_products(before, self.matrices * emitted[:, None])
             """With the slot before the run first."""

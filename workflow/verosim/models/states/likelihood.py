@@ -59,7 +59,7 @@ class Likelihood:
                 is_over = is_sharp & has_collapsed(self.composition, self.slots, runs, which[points])
                 sums.gradient[is_over], sums.hessian[is_over] = 0, -1e4 * ORDINARY_CURVATURE * np.eye(theta.shape[1])
             parts.append((sum(run.log_chances.sum(axis=1) for run in runs), sums.gradient, sums.hessian))
-        return self.composition.cuts.chained(theta, Evaluation(*map(np.concatenate, zip(*parts, strict=True))))
+        return self.composition.cuts.chained(theta, Evaluation(*map(np.concatenate, zip(*parts, strict=True))), order)
 
     def has_collapsed(self, theta: Floats, which: Integers) -> Flags:
         found = np.zeros(len(theta), bool)

@@ -245,8 +245,7 @@ class States(Model):
         values = [f"{each:g}" for each in self.coefficients.reported(free)[is_gone]]
         if terms:
             return Diagnosis("limit", {"terms": terms, "values": values})
-        sets = self.composition.cuts.sets
-        met = [at.start + place for at in sets for place in np.flatnonzero(np.diff(free[at]) < _SAME_CUT)]
+        met = [place for at in self.composition.cuts.sets for place in at[:, :-1][np.diff(free[at]) < _SAME_CUT]]
         terms = [(str(self.coefficients.names[place]), "") for place in met]
         return Diagnosis("absent_level", {"terms": terms}) if terms else Diagnosis()
 

@@ -24,7 +24,7 @@ def random_paths(likelihood: Likelihood, theta: Floats, rng: np.random.Generator
     """By draw and slot."""
     paths = [np.zeros((count, 1), np.intp)]
     for run in likelihood.runs:
-        thresholds = likelihood.composition.matrices(theta[None], run).cumsum(axis=2)[:, :, :-1]
+        thresholds = likelihood.composition.matrices(theta[None], run, 0)[0].cumsum(axis=2)[:, :, :-1]
         successors = (rng.random((count, 1, 1, len(run))) > thresholds).sum(axis=2)
         paths.append(scan.followed(paths[-1][:, -1], successors)[:, 1:])
     return np.concatenate(paths[1:], axis=1)

@@ -101,10 +101,6 @@ class Switching:
         odds = self.odds(theta, inputs).swapaxes(1, 2)
         return chances.log_stationary(odds, self.states, order) if self.is_chain else chances.log_shares(odds, order)
 
-    def initial(self, theta: Floats, inputs: Floats) -> Floats:
-        """Those chances by point, state and column."""
-        return np.asarray(np.maximum(np.exp(self.log_initial(theta, inputs, 0)[..., 0]), LEAST_CHANCE).swapaxes(0, 1))
-
     def constant(self, counts: Floats) -> Floats:
         """The coordinates whose chances are in proportion to counts of moves, by point, state left and entered."""
         counts = counts if self.is_chain else counts.sum(axis=1, keepdims=True)
