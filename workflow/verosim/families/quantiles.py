@@ -1,6 +1,7 @@
 """Quantiles of any family: its closed form, or else the inverse of its tails."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
 
 import numpy as np
@@ -22,6 +23,18 @@ _COUNT_RESOLUTION = 1e-12
 _CANDIDATES_PER_ROUND = 2000
 """Up to so many tails cost little more than the call that computes them."""
 _MOST_SECTIONS = 32
+
+
+class Compound(Family):
+    """A family that is made of another, and of covariates of its own. Each of its tails costs many of the other's."""
+
+    @abstractmethod
+    def rough_quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
+        """Where a search should start."""
+
+    @abstractmethod
+    def selected(self, select: Callable[[Floats], Floats]) -> Family:
+        """For the parameters that `select` keeps."""
 
 
 @np.errstate(all="ignore")
@@ -46,7 +59,7 @@ def quantile_near(family: Family, q: Floats, centre: Eta, trials: Floats) -> Cal
 
     def near(eta: Eta) -> Floats:
         x = solved
-        for _ in range(2):
+        for _ in range(0 if eta is centre else 2):
             excess, slope = _excess_log_odds(family, scale, x, q, eta, trials)
             x = x - np.nan_to_num(excess / slope, posinf=0, neginf=0)
         return scale.inverse(x)
@@ -71,15 +84,28 @@ def _excess_log_odds(
 
 def _continuous_quantile(family: Family, q: Floats, eta: Eta, trials: Floats, shape: tuple[int, ...]) -> Floats:
     support, scale = family.support, _search_scale(family)
-    start = np.broadcast_to(np.nan_to_num(scale.forward(family.moments(eta, trials)[0]), posinf=0, neginf=0), shape)
+    guess = family.rough_quantile(q, eta, trials) if isinstance(family, Compound) else family.moments(eta, trials)[0]
+    start = np.broadcast_to(np.nan_to_num(scale.forward(guess), posinf=0, neginf=0), shape)
     in_masses = []
     for end in support.point_masses:
         mass = np.exp(family.log_density(family.prepare(np.asarray(end), trials), eta, False).value)
         in_masses.append(q <= mass if end == support.lower else q > 1 - mass)
     is_settled = np.any(in_masses, axis=0)
+    latest, value, slope = np.full(shape, np.nan), np.empty(shape), np.empty(shape)
 
     def excess(x: Floats) -> tuple[Floats, Floats]:
-        value, slope = _excess_log_odds(family, scale, x, q, eta, trials)
+        """A few roots take many more steps than the rest."""
+        has_moved, latest[...] = x != latest, x
+
+        def select(values: Floats) -> Floats:
+            return np.broadcast_to(values, shape)[has_moved][:, None]
+
+        if has_moved.all():
+            value[...], slope[...] = _excess_log_odds(family, scale, x, q, eta, trials)
+        else:
+            own = family.selected(select) if isinstance(family, Compound) else family
+            found = _excess_log_odds(own, scale, select(x), select(q), list(map(select, eta)), select(trials))
+            value[has_moved], slope[has_moved] = map(np.ravel, found)
         return np.where(is_settled, 0.0, value), slope
 
     found = scale.inverse(increasing_root(excess, start, -_WIDEST, _WIDEST))

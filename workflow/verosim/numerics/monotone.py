@@ -20,8 +20,11 @@ _RESOLUTION = 4 * np.finfo(float).eps
 def increasing_root(
     function: Callable[[Floats], tuple[Floats, Floats]], start: Floats, low: Floats | float, high: Floats | float
 ) -> Floats:
-    """Where each function is 0, between `low` and `high`. `function` gives values of order 1, and their slopes."""
-    x, is_done = start, np.zeros(np.shape(start), bool)
+    """Where each function is 0, between `low` and `high`. `function` gives values of order 1, and their slopes.
+
+    It is given the same x again once a function is solved, so it need only work out those that have moved.
+    """
+    x, root, is_done = start, start, np.zeros(np.shape(start), bool)
     step = earlier_step = np.full(np.shape(start), np.inf)
     for _ in range(_MOST_STEPS):
         value, slope = function(x)
@@ -32,8 +35,9 @@ def increasing_root(
         is_trusted &= np.isfinite(slope)
         moved = np.where(is_trusted, newton, np.where(is_solved, x, (low + high) / 2))
         step, earlier_step = np.abs(moved - x), step
-        x = np.where(is_done, x, moved)
-        is_done = is_done | is_solved | (step <= _RESOLUTION * np.abs(x))
+        root = np.where(is_done, root, moved)
+        is_done = is_done | is_solved | (step <= _RESOLUTION * np.abs(root))
         if is_done.all():
             break
-    return x
+        x = np.where(is_done, x, moved)
+    return root

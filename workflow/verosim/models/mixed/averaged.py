@@ -1,14 +1,17 @@
 """Quantities for a new observation from a new cluster: the family averaged over the random effects."""
 
-from typing import Any, NoReturn
+from collections.abc import Callable
+from copy import copy
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from scipy import special
 
 from verosim.arrays import Floats, Integers
-from verosim.families.base import Eta, Family, Parameter, Prepared
+from verosim.families.base import Eta, Parameter, Prepared
 from verosim.families.categorical import Categorical
 from verosim.families.probability import log_tails
+from verosim.families.quantiles import Compound, quantile
 from verosim.models.independent.inputs import Inputs
 from verosim.models.independent.model import Independent
 from verosim.models.independent.targets import Requests, linked_jet
@@ -23,6 +26,10 @@ _NODES = (25, 15, 9, 5)
 """In each dimension, by the number of predictors that vary. A mean is smooth in the effects, and needs few."""
 _TAIL_RULE = trapezoid(0.125, 7.5)
 """For the tails, where one predictor varies. It resolves rows that vary a tenth as much as their clusters do."""
+_ROUGH_RULE = trapezoid(0.5, 6)
+"""A fifth of those nodes, for the first steps towards a quantile. It is as exact where rows vary more than clusters."""
+_NEGLIGIBLE_LOG = -50.0
+"""Of a term against the largest. An exponential that underflows is many times slower."""
 _LEAST_VARIANCE = 1e-30
 """A slope's effect vanishes where its covariate is 0, and a square root has no derivative there."""
 
@@ -72,7 +79,7 @@ def _sd_of_offset(design: RandomDesign, factor: dict[tuple[int, int], Any], load
     return np.sqrt(sum(each * each for each in weights.values()) + _LEAST_VARIANCE)
 
 
-class Averaged(Family):
+class Averaged(Compound):
     """Its parameters are the linear predictors, then the standard deviation of each that varies, all over `scales`."""
 
     def __init__(self, fixed: Independent, inputs: Inputs, varying: list[int], is_smooth: bool) -> None:
@@ -103,6 +110,20 @@ class Averaged(Family):
         shape = (-1, *(1,) * max(map(np.ndim, (*eta, *others))))
         parameters = self.inputs.parameters(self.structure, self._linear_at_nodes(eta, shape))
         return [each.value for each in parameters], self.rule.log_weights.reshape(shape)
+
+    def rough_quantile(self, q: Floats, eta: Eta, trials: Floats) -> Floats:
+        if self.rule is _TAIL_RULE:
+            rough = copy(self)
+            rough.rule = _ROUGH_RULE
+            return quantile(rough, q, eta, trials)
+        linear = [each * scale for each, scale in zip(eta, self.scales, strict=True)][: len(self.structure.slices)]
+        return quantile(self.base, q, [each.value for each in self.inputs.parameters(self.structure, linear)], trials)
+
+    def selected(self, select: Callable[[Floats], Floats]) -> Self:
+        own, values, offset = copy(self), self.inputs.values, self.inputs.offset
+        values = {name: select(each) for name, each in values.items()}
+        own.inputs = Inputs([], values, None if offset is None else select(offset))
+        return own
 
     def log_odds(self, level: float, eta: Eta, derivatives: bool) -> Jet:
         """Of the average chance. Unless it is a category's, steps can be taken without its second derivatives."""
@@ -164,5 +185,7 @@ class Averaged(Family):
 
 def _log_sum(logs: Floats) -> Floats:
     """Over the nodes. One that puts a parameter out of its range counts for nothing."""
-    top = np.nan_to_num(np.fmax.reduce(logs, axis=0), neginf=0)
-    return np.asarray(top + np.log(np.nansum(np.exp(logs - top), axis=0)))
+    top = np.fmax.reduce(logs, axis=0, initial=-np.inf)
+    with np.errstate(invalid="ignore"):
+        shares = np.fmax(logs - top, _NEGLIGIBLE_LOG)
+    return np.asarray(top + np.log(np.exp(shares, out=shares).sum(axis=0)))
