@@ -33,6 +33,12 @@ _LEAST_FITTED = 100
 _LEAST_FITTED_PER_COEFFICIENT = 10
 """Weights are flattened until so many draws count, so that a refit does not collapse on a few of them."""
 _FITTED_DRAWS = 6000
+_WIDENING = 0.7
+"""A proposal is fitted to a tempered posterior, whose variances are greater by this over the root of their number.
+
+That costs about a tenth of the efficiency in any dimension. A fit to the posterior itself leaves gaps in its tails,
+where one draw can outweigh all the others that a limit rests on.
+"""
 _WHOLE_SHARE = 0.08
 """Of a component that spans all the others, and covers the gaps between them."""
 
@@ -110,6 +116,10 @@ class Adaptation:
             self.best = max(self.best, latest, key=lambda each: each.merit)
         return self.best
 
+    def abandon_best(self) -> None:
+        """Its draws have shown a gap, which the next proposal will cover."""
+        self.best = self._next_round()
+
     @property
     def _is_good(self) -> bool:
         return self.best.merit > _GOOD_EFFICIENCY and self.best.pareto_k < _GOOD_PARETO_K
@@ -123,7 +133,8 @@ class Adaptation:
         rounds = [(each.proposal, each.points[:_POOLED_DRAWS], each.values[:_POOLED_DRAWS]) for each in self._rounds]
         points, values = (np.concatenate([each[part] for each in rounds]) for part in (1, 2))
         mixed = np.logaddexp.reduce([proposal.log_density(points) + np.log(len(own)) for proposal, own, _ in rounds])
-        log_ratios = np.nan_to_num(values - mixed, nan=-np.inf, neginf=-np.inf)
+        widened = values / (1 + _WIDENING / np.sqrt(points.shape[1]))
+        log_ratios = np.nan_to_num(widened - mixed, nan=-np.inf, neginf=-np.inf)
         least = max(_LEAST_FITTED, _LEAST_FITTED_PER_COEFFICIENT * points.shape[1])
         if np.isfinite(log_ratios).sum() > 2 * least:
             for power in 0.8 ** np.arange(200):

@@ -70,8 +70,10 @@ class Proposal:
 
     def _distances(self, points: Floats) -> Floats:
         """Squared, of each point from each component."""
-        pairs = zip(self.means, self._inverses, strict=True)
-        return np.stack([(((points - mean) @ inverse.T) ** 2).sum(axis=1) for mean, inverse in pairs])
+        # NumPy is many times quicker along the points than along their few coordinates.
+        columns, pairs = np.ascontiguousarray(points.T), zip(self.means, self._inverses, strict=True)
+        standardised = (inverse @ (columns - mean[:, None]) for mean, inverse in pairs)
+        return np.stack([np.einsum("dn,dn->n", each, each) for each in standardised])
 
     @staticmethod
     def around(points: Floats) -> "Proposal":
@@ -87,7 +89,7 @@ class Proposal:
 
     def refitted(self, points: Floats, effective: float, rng: np.random.Generator) -> "Proposal":
         """To draws of equal weight that are worth so many independent ones, adding the components they can bear."""
-        size, fitted = points.shape[1], self
+        size, fitted, points = points.shape[1], self, np.asfortranarray(points)
         affordable = effective / (_DRAWS_PER_NUMBER * (size + 1) * (size + 2) / 2)
         while len(fitted.shares) < min(affordable - 1, len(self.shares) + _NEW_COMPONENTS, _MOST_COMPONENTS):
             # As in k-means++, a new component starts where the draws are furthest from the others.
@@ -102,7 +104,8 @@ class Proposal:
             parts *= effective / len(points)
             counts = parts.sum(axis=1)
             means = (parts @ points + fitted.means) / (counts + 1)[:, None]
-            scatter = [(points - mean).T * part @ (points - mean) for mean, part in zip(means, parts, strict=True)]
+            centred = (points.T - mean[:, None] for mean in means)
+            scatter = [each * part @ each.T for each, part in zip(centred, parts, strict=True)]
             covariances = (np.stack(scatter) + firmness * before) / (counts + firmness)[:, None, None]
             fitted = Proposal((counts + 1) / (counts + 1).sum(), means, np.linalg.cholesky(covariances))
         return fitted

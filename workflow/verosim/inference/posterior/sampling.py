@@ -38,6 +38,8 @@ _NEGLIGIBLE_MODE = 1e-4
 _LEAST_CURVATURE = 1e-10
 _RETRIES = 2
 """Of importance sampling, when more draws show a tail that the first ones missed."""
+_MOST_SHORTFALL = 2.5
+"""Where some quantity needs so many times the draws that the weights promised, a new proposal is the quicker way."""
 _INTEGRAL_ERROR = 0.01
 """In the log-likelihood. It changes a draw's weight by 1%, which is less than the Monte Carlo error of any result."""
 _TESTED_DRAWS = 40
@@ -123,9 +125,11 @@ def _sample(
     cheap_draws = int(min(_CHEAP_WORK / (1 + work), _MOST_CHEAP_DRAWS))
     pilot_draws = max(Adaptation.pilot_draws(len(density.prior)), cheap_draws // 4)
     adaptation = Adaptation(Importance(density, proposal, rng, pilot_draws), of_prior)
-    for _ in range(_RETRIES + 1):
-        if found := _by_importance(adaptation.run(), cheap_draws, level, quantities):
+    for most_shortfall in [_MOST_SHORTFALL] * _RETRIES + [np.inf] * _RETRIES:
+        if found := _by_importance(adaptation.run(), cheap_draws, level, quantities, most_shortfall):
             return found
+        if adaptation.best.is_reliable and most_shortfall < np.inf:
+            adaptation.abandon_best()
     return _by_chains(adaptation.best, level, quantities)
 
 
@@ -191,13 +195,13 @@ def _at_modes(density: Density, believed: Floats, starts: Sequence[Floats]) -> P
 
 
 def _by_importance(
-    importance: Importance, cheap_draws: int, level: float, quantities: Quantities | None
+    importance: Importance, cheap_draws: int, level: float, quantities: Quantities | None, most_shortfall: float
 ) -> Posterior | None:
     if importance.is_reliable:
         wanted = int(max(cheap_draws, _MARGIN * LEAST_ESS / importance.efficiency))
         if wanted > importance.count:
             importance.extend(wanted - importance.count)
-    return _run(importance, level, quantities)
+    return _run(importance, level, quantities, most_shortfall)
 
 
 def _by_chains(importance: Importance, level: float, quantities: Quantities | None) -> Posterior:
@@ -218,8 +222,10 @@ def _by_chains(importance: Importance, level: float, quantities: Quantities | No
 
 
 @np.errstate(all="ignore")
-def _run(sampler: Importance | Hamiltonian, level: float, quantities: Quantities | None) -> Posterior | None:
-    """None if the sampler stops being reliable, or would need more than its most draws."""
+def _run(
+    sampler: Importance | Hamiltonian, level: float, quantities: Quantities | None, most_shortfall: float = np.inf
+) -> Posterior | None:
+    """None if the sampler stops being reliable, or would need more than its most draws or so many times its own."""
     density, pieces, thetas = sampler.density, list[Floats](), list[Floats]()
     periodic, coefficients = periodic_places(density.model), density.prior.coefficients
     if len(periodic) and sampler.is_reliable:
@@ -247,7 +253,7 @@ def _run(sampler: Importance | Hamiltonian, level: float, quantities: Quantities
                 *diagnostics,
                 np.empty(0),
             )
-        if sampler.count >= sampler.most_draws:
+        if sampler.count >= sampler.most_draws or least * most_shortfall < LEAST_ESS:
             break
         wanted = min(_MARGIN * LEAST_ESS / least, 4) * sampler.count
         sampler.extend(int(min(wanted, sampler.most_draws)) - sampler.count)
