@@ -6,7 +6,8 @@ standard normal by construction, so those are drawn directly. A family without s
 model's own checks.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy import special
 from verosim.arrays import Floats
 from verosim.models.predictive import Statistic
 from verosim.models.regression import Regression
+from verosim.models.rows import pick
 from verosim.policy import Policy
 
 _MOST_REPLICATES = 399
@@ -26,6 +28,8 @@ _FAILS, _MINOR = 0.01, 0.05
 _LARGE_RATIO = 1.2
 _LARGE_DISTANCE = 0.03
 """A misfit smaller than these is no more than minor, however certain. A fit's checks use the same."""
+_VALUES = 1 << 16
+"""Points × rows whose parameters are found at once."""
 _SHARES = np.linspace(0, 1, 101)
 
 
@@ -64,14 +68,14 @@ def replicates_for(model: Regression, policy: Policy) -> int:
 @np.errstate(all="ignore")
 def replicate(model: Regression, theta: Floats, rng: np.random.Generator, level: float) -> Replication:
     """`theta` has a row for each replicate."""
-    values = _values(model)
+    values, real_scores = _values(model), _scores(model, theta, rng)
     statistics, quantiles, own = [], [], dict[str, Statistic]()
     for point in theta:
         drawn = _values(copy := model.simulate(point, rng, 1))
         quantiles.append(np.quantile(drawn, _SHARES, method="inverted_cdf"))
         real, fresh = _of_values(model, values), _of_values(model, drawn)
         if model.family.has_tails:
-            scores = model.predictive(point[None], rng).residuals(rng).scores[0]
+            scores = next(real_scores)
             real, fresh = real | _of_scores(scores), fresh | _of_scores(rng.standard_normal(len(scores)))
         elif not model.integration:
             own, of_copy = (dict(each.predictive(point[None], rng).statistics or {}) for each in (model, copy))
@@ -86,6 +90,16 @@ def replicate(model: Regression, theta: Floats, rng: np.random.Generator, level:
     ]
     band = np.quantile(quantiles, ends, axis=0, method="inverted_cdf")
     return Replication(checks, _SHARES, np.quantile(values, _SHARES, method="inverted_cdf"), band)
+
+
+def _scores(model: Regression, theta: Floats, rng: np.random.Generator) -> Iterator[Floats]:
+    """The real data's residuals at each point. One search finds the random effects at many points."""
+    step = max(_VALUES // int(model.counts[0]), 1)
+    for first in range(0, len(theta), step):
+        predictive = model.predictive(points := theta[first : first + step], rng)
+        for number in range(len(points)):
+            eta = [pick(each, slice(number, number + 1), slice(None)) for each in predictive.eta]
+            yield replace(predictive, eta=eta).residuals(rng).scores[0]
 
 
 def _values(model: Regression) -> Floats:
