@@ -58,3 +58,15 @@ def test_far_tails_of_the_student_equal_the_incomplete_beta(df):
     z = np.geomspace(1, 1e80, 200)
     found = BUILT_IN["student"].log_tails(z, [0 * ONE, 0 * ONE, np.log(df) * ONE], ONE)[1][0]
     np.testing.assert_allclose(found, log_beta_tails(df / 2, 0.5, np.log(df / z**2))[0] - np.log(2), 1e-10)
+
+
+@pytest.mark.parametrize("df", [0.4, 4, 29.9, 30.1, 1e3, 1e12])
+def test_the_students_constant_and_its_derivatives_on_both_sides_of_its_series(df):
+    def at_zero(log_df):
+        half = mp.exp(log_df) / 2
+        return mp.loggamma(half + 0.5) - mp.loggamma(half) - mp.log(2 * half * mp.pi) / 2
+
+    jet = BUILT_IN["student"].log_density((0 * ONE,), [0 * ONE, 0 * ONE, np.log(df) * ONE], True)
+    with mp.workdps(60):
+        expected = [float(each) for each in mp.diffs(at_zero, mp.log(df), 2)]
+    np.testing.assert_allclose(np.ravel([jet.value, jet.first[2], jet.second[2, 2]]), expected, 1e-11)

@@ -1,9 +1,15 @@
 """Posteriors of models with random effects."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from mixed.clustered import drawn, fit
 from posterior.integrating import Grid, sampled
 from scipy import special, stats
+from verosim.arrays import ONLY
+from verosim.inference.posterior import replication
+from verosim.models.population import theta_of
+from verosim.models.quantities import Points, Quantile
 
 SITES = np.repeat(np.arange(6), 4)
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(120)
@@ -51,3 +57,28 @@ def test_the_default_for_a_random_slope_does_not_depend_on_its_origin():
     assert far.coefficients["median"][4] == pytest.approx(near.coefficients["median"][4], rel=0.03)
     assert far.coefficients["median"][3] == pytest.approx(2000 * far.coefficients["median"][4], rel=0.01)
     assert "fail" not in set(near.checks.verdict)
+
+
+def model_of_sites(family, formula):
+    return fit(drawn(family), family, formula).fits.model
+
+
+@pytest.mark.parametrize("share", [0.02, 0.5])
+def test_quantiles_of_a_new_cluster_at_draws_that_need_few_steps_and_many(share):
+    model, rng = model_of_sites("weibull", "~ x + (1 | site)"), np.random.default_rng(0)
+    intercept, slope, x = rng.normal(0, 2, (3, 60))
+    shape, sd = np.geomspace(0.3, 5, 60), rng.permutation(np.geomspace(0.01, 1, 60))
+    theta = np.array([theta_of(model, each) for each in np.stack([intercept, slope, shape, sd], axis=1)])
+    logs = model.target(Quantile(share), Points(pd.DataFrame({"x": x})), ONLY)(theta, np.arange(60), order=0).value
+    effects = np.linspace(-9, 9, 4001)[:, None]
+    below = -np.expm1(-np.exp(shape * (logs - intercept - slope * x - sd * effects)))
+    np.testing.assert_allclose(special.softmax(-(effects[:, 0] ** 2) / 2) @ below, share, 1e-6)
+
+
+def test_residuals_found_together_belong_to_their_own_points(monkeypatch):
+    model = model_of_sites("lognormal", "~ 1 + (1 | site)")
+    monkeypatch.setattr(replication, "_VALUES", 2 * len(model.sample))
+    centres = np.linspace(0, 1, 5)
+    theta = np.array([theta_of(model, np.array([centre, 2, 1e-9])) for centre in centres])
+    scores = list(replication._scores(model, theta, np.random.default_rng(0)))
+    np.testing.assert_allclose(np.sort(scores), np.sort(np.log(model.sample.lower) - centres[:, None]) / 2, atol=1e-6)

@@ -7,6 +7,8 @@ import verosim
 from posterior.integrating import Grid, sampled
 from routes import take
 from scipy import special, stats
+from verosim.inference.posterior import sampling
+from verosim.inference.posterior.importance import Adaptation
 
 X = np.arange(12.0) - 5.5
 SEPARATED = {"x": X, "y": 1 * (X > 0)}
@@ -88,6 +90,10 @@ def test_markov_chains_take_over_and_agree(monkeypatch):
     found = sampled(SEPARATED, {"family": "bernoulli", "p": "~ x"}, prior)
     assert found.models.method[0] == "hamiltonian"
     assert found.models.r_hat[0] < 1.01
+    assert_matches_gamma_prior(found)
+
+
+def assert_matches_gamma_prior(found):
     Grid(
         lambda a, b: separated_loglik(a, b) + stats.norm.logpdf(a, 0, 2) + stats.gamma.logpdf(b, 2, scale=2),
         np.linspace(-10, 10, 101),
@@ -137,3 +143,14 @@ def test_what_cannot_be_verified_is_failed_with_its_cause(y, family, prior, reas
 def test_priors_under_which_the_data_are_impossible():
     model = {"family": "poisson", "mean": "~ 1", "links": {"mean": "identity"}}
     assert sampled({"y": [1, 2]}, model, {"Intercept": "uniform(-2, -1)"}).models.reason[0] == "no_overlap"
+
+
+def test_a_proposal_that_falls_short_is_replaced_and_the_next_agrees(monkeypatch):
+    replaced, abandon = [], Adaptation.abandon_best
+    monkeypatch.setattr(Adaptation, "abandon_best", lambda self: replaced.append(abandon(self)))
+    run = sampling._run
+    monkeypatch.setattr(sampling, "_run", lambda *arguments: run(*arguments) if replaced else None)
+    found = sampled(SEPARATED, {"family": "bernoulli", "p": "~ x"}, {"Intercept": "normal(0, 2)", "x": "gamma(2, 0.5)"})
+    assert replaced
+    assert found.models.method[0] == "importance"
+    assert_matches_gamma_prior(found)

@@ -98,7 +98,7 @@ def _continuous_quantile(family: Family, q: Floats, eta: Eta, trials: Floats, sh
         has_moved, latest[...] = x != latest, x
 
         def select(values: Floats) -> Floats:
-            return np.broadcast_to(values, shape)[has_moved][:, None]
+            return np.asarray(np.broadcast_to(values, shape)[has_moved][:, None])
 
         if has_moved.all():
             value[...], slope[...] = _excess_log_odds(family, scale, x, q, eta, trials)
