@@ -69,6 +69,8 @@ class Policy:
     """No budget, but the other choice of how far answers go: false for `intervals: model`."""
     verifies: bool = True
     """False for simulated data and for advice: a maximum on a boundary is judged by its curvature, not profiled."""
+    seeks_peaks: bool = True
+    """False for a change that may be advised: profiles could only find it a higher peak, and so a greater gain."""
 
     @staticmethod
     def of(effort: Effort | None, intervals: Intervals | None = None) -> "Policy":

@@ -80,7 +80,7 @@ class TestingEngine(LikelihoodEngine):
     def _is_affordable(self, wanted: Estimands) -> bool:
         return wanted.is_tested
 
-    def _traced(self, plans: list[_Plan]) -> list[Floats]:
+    def _traced(self, plans: list[_Plan], slack: float = 0.0) -> list[Floats]:
         return [self._from_test(each) if each.wanted.is_tested else self._in_full(each, each.traced) for each in plans]
 
     def _in_full(self, plan: _Plan, rows: Integers) -> Floats:

@@ -21,7 +21,7 @@ from verosim.numerics.special import LOG_UNDERFLOW, log_beta_tails, log_ratio, r
 MAX_SUMMED_TRIALS = 5000
 """Past it, tails come from a quadrature, which is less exact far out."""
 _FEW_TRIALS = 200
-"""Up to so many, each row sums its own tails' derivatives. With more, differences of tables that rows share are quicker."""
+"""Up to so many, each row sums its own tails' derivatives. With more, tables that rows share are quicker."""
 _NODES = 48
 _CELLS = 1 << 15
 """Of the largest table of tails held at once, which then stays in the processor's cache."""

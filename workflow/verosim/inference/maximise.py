@@ -55,7 +55,8 @@ def maximise(
         work = _Maximisation(model, objective_of(model), policy)
         work.search([near], alone=True)
     is_doubtful = policy.verifies and (work.optimum.ending != Ending.PEAK)[work.usable].any()
-    if level is None and not model.geometry.may_have_peaks and not is_doubtful:
+    is_doubtful |= policy.seeks_peaks and model.geometry.may_have_peaks
+    if level is None and not is_doubtful:
         free = np.full(model.starts[0].shape, np.nan)
         free[work.usable] = _estimable(model, work.maxima.take(work.usable), work.usable)
         return work.fits(free, {})

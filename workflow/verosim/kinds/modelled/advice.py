@@ -82,11 +82,11 @@ def advice(laid_out: LaidOut, checks: pd.DataFrame, headlines: pd.DataFrame) -> 
 
 def _tried(laid_out: LaidOut, sample: Sample, misfit: _Misfit, changes: list[Change]) -> list[dict[str, Any]]:
     """The best of the changes, if any is better than the model as it is."""
-    measure, before = _information(laid_out, sample, laid_out.models[misfit.model])
+    measure, before = _information(laid_out, sample, laid_out.models[misfit.model], seeks_peaks=True)
     gains = {}
     for setting, changed in changes:
         with suppress(InputError):
-            own_measure, after = _information(laid_out, _with_columns(sample, changed), changed)
+            own_measure, after = _information(laid_out, _with_columns(sample, changed), changed, seeks_peaks=False)
             if own_measure == measure and before - after > TIE:
                 gains[setting] = before - after
     best = max(gains, key=gains.__getitem__, default=None)
@@ -112,12 +112,11 @@ def _with_columns(sample: Sample, model: ModelSettings) -> Sample:
     )
 
 
-def _information(laid_out: LaidOut, sample: Sample, settings: ModelSettings) -> tuple[str, float]:
+def _information(laid_out: LaidOut, sample: Sample, settings: ModelSettings, seeks_peaks: bool) -> tuple[str, float]:
     """The measure and the AIC, which is NaN where the fit fails."""
     model = model_of(sample, laid_out.family_of(settings), settings)
-    return str(model.measures[0]), float(
-        2 * model.sizes[0] - 2 * estimate(model, policy=replace(laid_out.policy, verifies=False)).logliks[0]
-    )
+    fits = estimate(model, policy=replace(laid_out.policy, verifies=False, seeks_peaks=seeks_peaks))
+    return str(model.measures[0]), float(2 * model.sizes[0] - 2 * fits.logliks[0])
 
 
 def _changes(laid_out: LaidOut, misfit: _Misfit, subject: str) -> Iterator[Change]:

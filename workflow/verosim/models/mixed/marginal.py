@@ -241,7 +241,7 @@ def _log_integrals(search: ModeSearch, mode: Mode, by_nodes: list[Floats]) -> Fl
     if not by_nodes:
         return mode.log_density - mode.precision.log_determinant / 2
     rest = (search.sparsity.split(mode.effects)[1] ** 2).sum(axis=-1) + mode.precision.rest_log_determinant
-    return search.sparsity.clusters_by_component(np.concatenate(by_nodes)) - rest / 2
+    return np.asarray(search.sparsity.clusters_by_component(np.concatenate(by_nodes)) - rest / 2)
 
 
 def _pieces(rows: Rows, components: Integers, size: int) -> Iterator[Rows]:

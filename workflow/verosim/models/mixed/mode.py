@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verosim.arrays import Floats, Integers
+from verosim.arrays import Flags, Floats, Integers
 from verosim.models.mixed.expansion import Expansion
 from verosim.models.mixed.piece import Piece
 from verosim.models.mixed.precision import Precision
+from verosim.models.rows import pick
 from verosim.numerics.jet import Jet
 from verosim.numerics.small_matrices import congruent, times, transposed
 
 _ITERATIONS = 60
-_BACKTRACKS = 20
+_SHORTEST_STEP = 0.25**19
 _QUADRATIC_REGION = 1e-6
 """Below this decrement every step gains, though rounding may hide it. One that fails to shrink it is the last."""
+_STRAGGLING, _MANY_VALUES = 0.5, 1000
+"""So small a share of the points goes on alone, if all of them have more values than a call costs."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,14 @@ class ModeSearch:
         self.piece, self.linear, self.factor, self.members, self.barrier = piece, linear, factor, members, barrier
         self.sparsity = piece.sparsity
 
-    def run(self, effects: Floats, tolerance: float) -> Mode:
+    def run(self, effects: Floats, tolerance: float, iterations: int = _ITERATIONS) -> Mode:
         """From these effects, until no component's decrement is above the tolerance."""
         sparsity = self.sparsity
         linear, rows, value = self._at(effects)
         if effects.any() and not (is_finite := np.isfinite(value)).all():
             linear, rows, value = self._at(effects := np.where(sparsity.at_places(is_finite), effects, 0.0))
         previous, is_stuck = np.full(value.shape, np.inf), ~np.isfinite(value)
-        for _ in range(_ITERATIONS):
+        for left in range(iterations, 0, -1):
             gradient = self.to_effects(rows.first) - effects
             blocks = self._blocks(rows)
             precision = Precision.of(sparsity, blocks)
@@ -60,15 +63,36 @@ class ModeSearch:
             is_stuck |= (decrement < _QUADRATIC_REGION) & (decrement > previous / 4) | ~np.isfinite(decrement)
             if not (is_active := (decrement > tolerance) & ~is_stuck).any():
                 break
+            if self._are_few(slow := np.flatnonzero(is_active.any(axis=1))):
+                effects, is_stuck = effects.copy(), np.ones(value.shape, bool)
+                effects[slow] = self._at_points(slow).run(effects[slow], tolerance, max(left - 1, 1)).effects
+                linear, rows, value = self._at(effects)
+                continue
             previous, start, least = decrement, effects, np.where(decrement < _QUADRATIC_REGION, -np.inf, value)
-            step, length = np.where(sparsity.at_places(is_stuck), 0.0, step), np.ones(value.shape)
-            for remaining in range(_BACKTRACKS, -1, -1):
-                linear, rows, value = self._at(effects := start + step * sparsity.at_places(length))
-                if not (has_failed := ~(value >= least) & is_active & (length > 0)).any():
-                    break
-                length[has_failed] *= 0.25 * (remaining > 1)
-            is_stuck |= length == 0
+            step = np.where(sparsity.at_places(is_stuck), 0.0, step)
+            length, (linear, rows, value) = self._backtracked(start, step, least, is_active, np.ones(value.shape))
+            effects, is_stuck = start + step * sparsity.at_places(length), is_stuck | (length == 0)
         return Mode(effects, linear, rows, value, precision)
+
+    def _backtracked(
+        self, start: Floats, step: Floats, least: Floats, is_active: Flags, length: Floats
+    ) -> tuple[Floats, tuple[list[Floats], Jet, Floats]]:
+        """Each active component's share of the step that reaches its `least` value, or 0; and what is found there."""
+        while True:
+            found = self._at(start + step * self.sparsity.at_places(length))
+            if not (has_failed := ~(found[2] >= least) & is_active & (length > 0)).any():
+                return length, found
+            length[has_failed] *= 0.25 * (length[has_failed] > _SHORTEST_STEP)
+            if self._are_few(slow := np.flatnonzero(has_failed.any(axis=1))):
+                own = (each[slow] for each in (start, step, least, is_active, length))
+                length[slow] = self._at_points(slow)._backtracked(*own)[0]
+
+    def _are_few(self, points: Integers) -> bool:
+        return len(self.members) * self.piece.width > _MANY_VALUES and len(points) < _STRAGGLING * len(self.members)
+
+    def _at_points(self, kept: Integers) -> "ModeSearch":
+        linear = [pick(each, kept, slice(None)) for each in self.linear]
+        return ModeSearch(self.piece, linear, self.factor[:, :, kept], self.members[kept], self.barrier)
 
     def expansion(self, mode: Mode, units: Floats, order: int) -> Expansion:
         """`units` are the predictors'."""

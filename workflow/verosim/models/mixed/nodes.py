@@ -38,7 +38,7 @@ class Moments(NamedTuple):
 
 
 class Nodes:
-    """At a run of the mode's `points`. Arrays end in the axes (node, point, main cluster), or have rows for clusters."""
+    """At a run of the mode's `points`. Arrays end in the axes (node, point, main cluster), or (node, point, row)."""
 
     def __init__(
         self, search: ModeSearch, mode: Mode, points: slice, rule: Rule, derivatives: bool, images: Images | None
@@ -120,7 +120,7 @@ class Nodes:
             (one, amount, effects), (other, other_amount, other_effects) = moves[i], moves[j]
             mean = self._mean(bend_of(rows.second, one, other), *effects, *other_effects)
             means.second[i, j] = amount * other_amount * mean
-        for number in count + np.flatnonzero(covariance.is_diagonal) if order > 1 else ():
+        for number in (count + np.flatnonzero(covariance.is_diagonal)).tolist() if order > 1 else ():
             means.second[number, number] += means.first.get(number, 0.0)
         return means
 
