@@ -111,7 +111,7 @@ def test_no_budget_hides_a_level_of_zeros(table):
 
 def test_full_effort_lifts_every_budget():
     lifted = vars(Policy.of("full"))
-    assert lifted.pop("widens") and lifted.pop("verifies") and set(lifted.values()) == {np.inf}
+    assert all(map(lifted.pop, ("widens", "verifies", "seeks_peaks"))) and set(lifted.values()) == {np.inf}
 
 
 def test_a_margin_that_needs_an_empty_cell_is_empty(table):
