@@ -42,7 +42,7 @@ _PROMISE = 1.5
 _ROUGH = 1e-6
 """More noise than this is a quadrature's, which can be far greater away from the maximum."""
 _MOST_CONTRADICTIONS = 2
-"""Steps in a row that lose, though the slopes at both ends rise. An integral is then too rough for any to gain."""
+"""Steps in a row that lose, though the slopes at both ends rise. The function is then too rough for any to gain."""
 _STEEP_FROM, _STEEP_STEP = 2.0, 0.4
 """So far out, a longer step that steepens a wall loses sight of it, and finding it again takes dozens."""
 
@@ -116,7 +116,7 @@ class Ascent:
         # Far along a ridge, rounding can end the search just before the value has levelled off.
         is_far = np.abs(optimum.drift).max(axis=1, initial=0) > 5
         is_nearly_level = (optimum.ending == Ending.STALLED) & (optimum.decrement < _NEAR_GAIN / 10)
-        optimum.ending[self.contradictions >= _MOST_CONTRADICTIONS] = Ending.ROUGH
+        optimum.ending[(self.contradictions >= _MOST_CONTRADICTIONS) & (self.noise > _ROUGH)] = Ending.ROUGH
         optimum.ending[is_nearly_level & is_far & self.has_risen] = Ending.ASYMPTOTE
         return optimum
 
@@ -172,7 +172,8 @@ class Ascent:
         return is_over
 
     def _adjust_flat_directions(self, active: Integers, step: Floats, shrinkage: Floats, curvature: Curvature) -> None:
-        """Along an asymptote each step divides the decrement by e, so several can be taken as one.
+        """Along an asymptote each step divides the decrement by e, and on the way back multiplies it, so several can
+        be taken as one.
 
         A flat direction that has never given a gain is a ridge, where a step would follow only rounding.
         """
@@ -185,9 +186,12 @@ class Ascent:
         amounts = slopes / curvature.sizes
         self.has_risen[active] |= (is_flat & (slopes * amounts > _LEVEL_GAIN)).any(axis=1)
         is_asymptotic = (np.abs(decay + 1) < 0.15) & (decrement < _MILESTONE) & (decrement > _LEVEL_GAIN)
-        self.step_factor[active] = np.where(is_asymptotic, _EXTRAPOLATION, 1)
-        extended = is_flat & is_asymptotic[:, None] & (np.abs(amounts) * spans < self.trust_radius[active, None])
-        step += curvature.combine(amounts * extended * (_EXTRAPOLATION - 1))
+        is_returning = (np.abs(decay - 1) < 0.15) & (decrement < _MILESTONE) & (curvature.values[:, 0] < 0)
+        way_back = np.clip(np.log(_MILESTONE / decrement), 1, _EXTRAPOLATION)
+        self.step_factor[active] = factor = np.select([is_asymptotic, is_returning], [_EXTRAPOLATION, way_back], 1)
+        extended = is_flat & (is_asymptotic[:, None] | (curvature.values < 0))
+        extended &= np.abs(amounts) * spans < self.trust_radius[active, None]
+        step += curvature.combine(amounts * extended * (factor - 1)[:, None])
         if (is_ridge := (decrement < _LEVEL_GAIN) & ~self.has_risen[active]).any():
             step[is_ridge] = curvature.combine(amounts * ~(is_flat & (curvature.sizes < _FLAT_CURVATURE**2)))[is_ridge]
 
@@ -201,11 +205,9 @@ class Ascent:
         needed = value - np.where(optimum.decrement[active] < _NEAR_GAIN + 10 * self.noise, rounding, 0.0)
         trial = self.objective(point, active, barrier=self.barrier)
         is_gain: Flags = trial.is_finite & (trial.value > needed)
-        if self.noise > _ROUGH:
-            way = point - optimum.theta[active]
-            is_rising = (np.vecdot(optimum.gradient[active], way) > 0) & (np.vecdot(trial.gradient, way) > 0)
-            self.contradictions[active] = (self.contradictions[active] + 1) * (is_rising & ~is_gain)
+        self.contradictions[active[is_gain]] = 0
         if not is_gain.all():
+            self._count_contradictions(active[~is_gain], point[~is_gain], trial.gradient[~is_gain])
             self.infeasible_steps[active] += ~trial.is_finite
             if not self.held:
                 self._correct(active, point, trial, needed, is_gain)
@@ -221,6 +223,14 @@ class Ascent:
         optimum.theta[active] = point
         optimum.value[active], optimum.gradient[active], optimum.hessian[active] = trial
         return is_gain
+
+    def _count_contradictions(self, active: Integers, point: Floats, gradient: Floats) -> None:
+        """Of steps that lost. Without noise, a long one may have crossed a dip, and one near the top met rounding."""
+        way = point - self.optimum.theta[active]
+        is_rising = (np.vecdot(self.optimum.gradient[active], way) > 0) & (np.vecdot(gradient, way) > 0)
+        if self.noise < _ROUGH:
+            is_rising &= (np.abs(way).max(axis=1) < _SHORT_STEP) & (self.optimum.decrement[active] > _NEAR_GAIN / 10)
+        self.contradictions[active] = (self.contradictions[active] + 1) * is_rising
 
     def _retry(self, active: Integers, point: Floats, trial: Evaluation, moved: Integers) -> Evaluation:
         """At some points that have moved. It replaces their part of the trial."""

@@ -3,7 +3,7 @@
 The update is BFGS (Nocedal and Wright, Numerical Optimization, 2006, section 6.1).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,9 +74,11 @@ class Secants:
         return _Known(theta, at._replace(hessian=hessian), near.anchor)
 
 
-def climb_roughly(objective: Objective, start: Floats, obstacles: Obstacles, tolerance: float) -> Optimum:
+def climb_roughly(
+    objective: Objective, start: Floats, obstacles: Obstacles, tolerance: float, **options: Any
+) -> Optimum:
     """As `climb`, but an asymptote is known by its curvature, and is followed only while that gains anything."""
-    found = climb(objective, start, obstacles, tolerance, value_only=True)
+    found = climb(objective, start, obstacles, tolerance, value_only=True, **options)
     ended = np.flatnonzero(found.ending == Ending.PEAK)
     curvature = Curvature.of(found.hessian[ended])
     is_level = curvature.values.min(axis=1, initial=np.inf) < _LEVEL * tolerance

@@ -12,9 +12,9 @@ import numpy as np
 from verosim.arrays import Floats
 from verosim.models.states.model import States
 from verosim.models.states.starts import guessed_starts, start_from
-from verosim.numerics.newton import climb
 from verosim.numerics.objective import Obstacles, renumbered
 from verosim.numerics.optimum import Ending, Optimum
+from verosim.numerics.secants import climb_roughly
 from verosim.policy import Policy
 
 _STARTS, _MOST_STARTS = 12, 48
@@ -112,7 +112,7 @@ def _part(model: States, slots: int) -> States:
 
 def _climbed(model: States, starts: Floats) -> Optimum:
     objective = renumbered(model.objective, np.zeros(len(starts), np.intp))
-    return climb(objective, starts, Obstacles(), _TOLERANCE, iterations=_ITERATIONS)
+    return climb_roughly(objective, starts, Obstacles(), _TOLERANCE, iterations=_ITERATIONS)
 
 
 def _sound_peaks(model: States, found: Optimum, starts: list[int]) -> list[Peak]:
