@@ -80,7 +80,7 @@ class Path(ProfilePoints):
         self.inside[own], self.found[own] = earlier.inside[theirs], earlier.found[theirs]
         self.level_until[own], self.is_level[own] = earlier.level_until[theirs], earlier.is_level[theirs]
         far = earlier.far.take(theirs)
-        is_passed = (far.root < self.wanted[own]) & (not self.is_cautious)
+        is_passed = far.root < self.wanted[own]
         self.near.put(own[is_passed], far.take(is_passed))
         self.inside[own[is_passed]] = earlier.outside[theirs[is_passed]]
         is_narrow = earlier._bracket(theirs).width <= earlier._narrowest(theirs)
@@ -156,6 +156,8 @@ class Path(ProfilePoints):
                 rest = np.where(is_in_sight, np.fmin(rest, by_slope + _LEAST_STRIDE * self.stride[active]), rest)
                 last_change[active[is_in_sight & (rest < stride[active])]] = 0
             stride[active] = np.fmin(stride[active], rest)
+            # A curve ends where its points can no longer be trusted.
+            is_open |= (self.slack[active] > 0) & self._is_rough[active] & ~is_certain
             self._record(active, point, is_outside=~step.is_inside & ~is_open)
             has_arrived = self._has_arrived(active)
             self.found[active[has_arrived]] = point.position[has_arrived]

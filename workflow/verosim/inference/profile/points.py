@@ -71,6 +71,8 @@ class ProfilePoints:
         self._objective = remembering(renumbered(sides.objective, which))
         self._scatterings = np.zeros(len(which), int)
         self._stalls = np.zeros(len(which), int)
+        self._is_rough = np.zeros(len(which), bool)
+        """Whether too rough an integral ended the search for the last point."""
         self._has_branches = np.zeros(len(which), bool)
         """Whether a fresh search has ever ended higher than one from the last point."""
 
@@ -117,6 +119,7 @@ class ProfilePoints:
         best.value[self.sides.model.is_spurious(best.theta, self.sides.members[self.which[active]])] = -np.inf
         _, position, root = point = self._settled(active, aim, best)
         self.level_until[active] = np.maximum(self.level_until[active], np.where(root < LEVEL_ROOT, position, -np.inf))
+        self._is_rough[active] = best.ending == Ending.ROUGH
         is_inside = root < wanted
         self.inside[active[is_inside]], self.outside[active[~is_inside]] = best.theta[is_inside], best.theta[~is_inside]
         return point, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed

@@ -20,6 +20,8 @@ JOB_ROWS = 50_000
 """Rows × posteriors that make a job worth its start."""
 _LEAST_ROWS = 2000
 """However small, a posterior costs about as much as one of so many rows."""
+_INTEGRAL_COST = 20
+"""Of each draw with random effects, which needs their modes and nodes."""
 _FEW_PASSES = 8
 """Over the data, that margins may always take at each draw."""
 
@@ -38,7 +40,9 @@ class Workload(LaidOut):
     def tasks(self) -> list[Task]:
         groups = len(self.sample.group_names)
         jobs = max(len(self.sample) // groups, _LEAST_ROWS) / JOB_ROWS
-        return [Task(*each, jobs) for each in product(range(groups), self.models, self.settings.coefficient_priors)]
+        costs = {name: _INTEGRAL_COST if each.description.variances else 1 for name, each in self.blueprints.items()}
+        wanted = product(range(groups), self.models, self.settings.coefficient_priors)
+        return [Task(group, model, prior, jobs * costs[model]) for group, model, prior in wanted]
 
     @cached_property
     def wholes(self) -> dict[str, Regression]:

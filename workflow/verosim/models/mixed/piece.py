@@ -55,7 +55,7 @@ class Piece:
     def terms(self, linear: list[Floats], members: Integers, derivatives: bool = True, barrier: float = 0.0) -> Jet:
         """Each row's weighted term of the log-likelihood, for the member of each point."""
         shape = (*np.broadcast_shapes(*(each.shape[:-1] for each in linear)), self.width)
-        total = Jet(np.zeros(shape))
+        total, is_written = Jet(np.zeros(shape)), np.zeros(self.width, bool)
         for whole, is_weighted in zip(self.blocks, self._are_weighted, strict=True):
             block, columns = whole.pick(members, slice(None)), whole.source[0]
             is_all = len(columns) == self.width
@@ -67,9 +67,10 @@ class Piece:
             if is_all and len(self.blocks) == 1:
                 return jet
             place = (..., slice(None) if is_all else columns)
-            total.value[place] += jet.value
-            _add(total.first, jet.first, place, shape)
-            _add(total.second, jet.second, place, shape)
+            is_new, is_written[columns] = not is_written[columns].any(), True
+            _add({0: total.value}, {0: jet.value}, place, shape, is_new)
+            _add(total.first, jet.first, place, shape, is_new)
+            _add(total.second, jet.second, place, shape, is_new)
         return total
 
     def cell_gradient(self, slopes: dict[int, Any], points: int) -> Floats:
@@ -94,8 +95,9 @@ class Piece:
         return np.asarray(self.sparsity.cells(np.broadcast_to(values, (points, self.width))) * loading)
 
 
-def _add(sums: dict[Any, Floats], parts: dict[Any, Any], place: Any, shape: tuple[int, ...]) -> None:
+def _add(sums: dict[Any, Floats], parts: dict[Any, Any], place: Any, shape: tuple[int, ...], is_new: bool) -> None:
+    """Where the place `is_new` it holds zeros, and gathering those would be most of the work."""
     for key, part in parts.items():
         if key not in sums:
             sums[key] = np.zeros(shape)
-        sums[key][place] += part
+        sums[key][place] = part if is_new else sums[key][place] + part
