@@ -18,6 +18,7 @@ ROUTES = {
     "short jobs of power": {"kinds.power.analysis.JOB_WORK": 10_000},
     "no pilot": {"models.mixed.model._PILOT_ROWS": 10**9},
     "a small pilot": {"models.mixed.model._PILOT_ROWS": 300, "models.mixed.model._PILOT_CLUSTERS": 60},
+    "variances by moments": {"models.mixed.starts._MANY_ROWS": 0},
     "working Hessian": {"models.mixed.marginal._LEAST_WORKING_ROWS": 0},
     "exact Hessian": {"models.mixed.marginal._LEAST_WORKING_ROWS": inf},
     "sparse products": {

@@ -7,6 +7,7 @@ import pytest
 from families.textbook import FORMULAS, fitted, log_density, setting
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from scipy import special
 from verosim.families import BUILT_IN
 from verosim.families.probability import greatest, log_probability, log_tails
 from verosim.families.quantiles import quantile
@@ -64,6 +65,21 @@ def test_tail_derivatives(name, seed):
     ranges = [(low, None), (None, low)] + [(low, high)] * (name != "bernoulli")
     for after, until in ranges:
         assert_derivatives(lambda at, a=after, u=until: log_probability(family, a, u, at, trials, True), eta, 1e-3)
+
+
+@pytest.mark.parametrize("eta", [(0.3, -1.0), (-9.0, -6.0), (7.0, -25.0), (0.0, 12.0)])
+def test_the_derivatives_of_a_beta_binomials_tail_are_those_of_its_terms(eta):
+    family, eta = BUILT_IN["betabinomial"], [np.full((1, 1), each) for each in eta]
+    trials, after = np.array([[1.0, 7, 40, 200, 200]]), np.array([[0.0, 3, 38, 0, 150]])
+    found = log_probability(family, after, None, eta, trials, True)
+    for row, (most, least) in enumerate(zip(trials[0], after[0] + 1, strict=True)):
+        terms = family.log_density(family.prepare(np.arange(least, most + 1)[None], np.full((1, 1), most)), eta, True)
+        shares = special.softmax(terms.value)
+        slopes = [(shares * terms.first[number]).sum() for number in range(2)]
+        assert [found.first[number][0, row] for number in range(2)] == pytest.approx(slopes, rel=1e-7, abs=1e-8)
+        for (i, j), bend in terms.second.items():
+            expected = (shares * (bend + (terms.first[i] - slopes[i]) * (terms.first[j] - slopes[j]))).sum()
+            assert found.second[i, j][0, row] == pytest.approx(expected, rel=1e-5, abs=1e-6)
 
 
 @every_family

@@ -198,6 +198,21 @@ def test_a_start_from_some_of_very_many_clusters_changes_no_result(family, sd, m
     np.testing.assert_allclose(piloted.intervals()[columns], plain.intervals()[columns], atol=1e-3)
 
 
+@pytest.mark.parametrize(("family", "sd"), [("normal", 0.7), ("normal", 0.0), ("lognormal", 0.7)])
+def test_a_start_by_moments_leads_to_the_same_fit(family, sd, monkeypatch):
+    rng, (subject, item) = np.random.default_rng(8), np.indices((15, 12)).reshape(2, -1)
+    y = rng.normal(0, 1, 15)[subject] + rng.normal(0, sd, 12)[item] + rng.normal(0, 0.5, 180)
+    table = {"y": np.exp(y) if family == "lognormal" else y, "subject": subject, "item": item}
+    keys = {"family": family, "meanlog" if family == "lognormal" else "mean": "~ (1 | subject) + (1 | item)"}
+    plain = verosim.fit(table, response="y", **keys)
+    take(monkeypatch, "variances by moments")
+    started = verosim.fit(table, response="y", **keys)
+    assert sd == 0 or not np.array_equal(started.fits.model.starts[0], plain.fits.model.starts[0])
+    assert (started.status, started.loglik) == (plain.status, pytest.approx(plain.loglik, abs=1e-6))
+    columns = ["estimate", "lower", "upper"]
+    np.testing.assert_allclose(started.intervals()[columns], plain.intervals()[columns], atol=1e-3)
+
+
 @pytest.mark.parametrize("family", ["bernoulli", "negbinomial", "weibull"])
 def test_profiles_by_the_working_hessian_end_where_those_by_the_exact_one_do(family, monkeypatch):
     table, rng = design(clusters=14, size=16)

@@ -75,4 +75,4 @@ class Policy:
     @staticmethod
     def of(effort: Effort | None, intervals: Intervals | None = None) -> "Policy":
         budgets = [each.name for each in fields(Policy) if each.type is float] if effort == "full" else []
-        return Policy(**dict.fromkeys(budgets, math.inf), widens=intervals != "model", verifies=True)
+        return Policy(**dict.fromkeys(budgets, math.inf), widens=intervals != "model", verifies=True, seeks_peaks=True)

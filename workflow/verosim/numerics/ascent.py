@@ -200,7 +200,6 @@ class Ascent:
         optimum = self.optimum
         point, value = optimum.theta[active], optimum.value[active]
         point = retracted(self.held, point, step, active) if self.held else point + step
-        bend = point - optimum.theta[active] - step
         rounding = _LEVEL_GAIN / 10 + 1e-11 * np.abs(value) + self.noise
         needed = value - np.where(optimum.decrement[active] < _NEAR_GAIN + 10 * self.noise, rounding, 0.0)
         trial = self.objective(point, active, barrier=self.barrier)
@@ -213,7 +212,9 @@ class Ascent:
                 self._correct(active, point, trial, needed, is_gain)
             is_steep = (np.abs(optimum.theta[active][:, list(self.steepening)]) > _STEEP_FROM).any(axis=1)
             if len(walled := np.flatnonzero(is_steep & ~is_gain & (not self.barrier))):
-                shares, point[walled] = self._up_to_wall(active[walled], step[walled], bend[walled])
+                theta = optimum.theta[active[walled]]
+                shares = best_shares(self.objective, active[walled], theta, step[walled])
+                point[walled] = theta + shares[:, None] * step[walled]
                 again = self._retry(active, point, trial, walled)
                 is_gain[walled] = again.is_finite & (again.value > needed[walled]) & (shares > 0)
             active, point, trial = active[is_gain], point[is_gain], Evaluation(*(each[is_gain] for each in trial))
@@ -238,19 +239,6 @@ class Ascent:
         for whole, part in zip(trial, again, strict=True):
             whole[moved] = part
         return again
-
-    def _up_to_wall(self, active: Integers, step: Floats, bend: Floats) -> tuple[Floats, Floats]:
-        """The best share of each step, and its end. The way is a parabola, which keeps to a held target's valley."""
-        theta = self.optimum.theta[active]
-
-        def end(steps: Integers, shares: Floats) -> Floats:
-            return np.asarray(theta[steps] + shares[:, None] * (step[steps] + shares[:, None] * bend[steps]))
-
-        def values_at(steps: Integers, shares: Floats) -> Floats:
-            return self.objective(end(steps, shares), active[steps], order=0).value
-
-        shares = best_shares(values_at, len(active))
-        return shares, end(np.arange(len(active)), shares)
 
     def _correct(self, active: Integers, point: Floats, trial: Evaluation, needed: Floats, is_gain: Flags) -> None:
         """A straight step falls off a curved ridge. Steps across the ridge often keep what it gained."""

@@ -5,23 +5,25 @@ divided into sections, and so is the best of those, until the fall is resolved. 
 method (Nocedal and Wright, Numerical Optimization, 2006, section 16.5), for walls whose places are not known.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from verosim.arrays import Floats, Integers
+from verosim.numerics.objective import Objective
 
 _SECTIONS, _ROUNDS = 32, 8
 _SUDDEN = 50
 """A fall after the best point of so many times the rise before it is not yet resolved."""
 
 
-def best_shares(values_at: Callable[[Integers, Floats], Floats], count: int) -> Floats:
-    """Of each of so many steps. `values_at` is given some steps' numbers, and a share of each."""
-    best, reach, left = np.full(count, 0.5), 0.5, np.arange(count)
+def best_shares(objective: Objective, which: Integers, theta: Floats, step: Floats) -> Floats:
+    """How much of each step from `theta` leads highest."""
+    best, reach, left = np.full(len(which), 0.5), 0.5, np.arange(len(which))
     for _ in range(_ROUNDS):
         shares = np.clip(best[left, None] + np.linspace(-reach, reach, _SECTIONS + 1), 0, 1)
-        values = values_at(np.repeat(left, _SECTIONS + 1), shares.ravel()).reshape(shares.shape)
+        own = np.repeat(left, _SECTIONS + 1)
+        values = objective(theta[own] + shares.reshape(-1, 1) * step[own], which[own], order=0).value.reshape(
+            shares.shape
+        )
         values, rows = np.where(np.isnan(values), -np.inf, values), np.arange(len(left))
         top = values.argmax(axis=1)
         best[left] = shares[rows, top]

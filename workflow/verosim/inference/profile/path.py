@@ -149,19 +149,22 @@ class Path(ProfilePoints):
             has_returned = is_returning & (aim >= at_start[active])
             rest = 1.1 * bracket.exponential_shortfall(point, self.goal[active], self.stiffness[active])
             rest = np.where(has_returned & (rest > 0), np.maximum(rest, _LEAST_STRIDE * self.unit[active]), np.inf)
-            if not self.is_cautious:
-                # A point far outside is slow to find, and says little of the limit.
-                by_slope = 1.1 * bracket.shortfall(point, self.goal[active], self.stiffness[active])
-                is_in_sight = is_certain & (point.root > self.goal[active] / _IN_SIGHT) & (by_slope > 0)
-                rest = np.where(is_in_sight, np.fmin(rest, by_slope + _LEAST_STRIDE * self.stride[active]), rest)
-                last_change[active[is_in_sight & (rest < stride[active])]] = 0
-            stride[active] = np.fmin(stride[active], rest)
+            in_sight = np.where(is_certain, self._just_past_limit(active, point), np.inf)
+            # Whether a profile levels off shows only in steps that double.
+            last_change[active[in_sight < stride[active]]] = 0
+            stride[active] = np.fmin.reduce([stride[active], rest, in_sight])
             # A curve ends where its points can no longer be trusted.
             is_open |= (self.slack[active] > 0) & self._is_rough[active] & ~is_certain
             self._record(active, point, is_outside=~step.is_inside & ~is_open)
             has_arrived = self._has_arrived(active)
             self.found[active[has_arrived]] = point.position[has_arrived]
             active = active[step.is_inside & ~is_open & ~is_blocked & ~has_arrived]
+
+    def _just_past_limit(self, active: Integers, point: Point) -> Floats:
+        """The stride, where the slope tells it. A point far outside is slow to find, and says little of the limit."""
+        by_slope = 1.1 * bracket.shortfall(point, self.goal[active], self.stiffness[active])
+        is_in_sight = (point.root > self.goal[active] / _IN_SIGHT) & (by_slope > 0) & (not self.is_cautious)
+        return np.where(is_in_sight, by_slope + _LEAST_STRIDE * self.stride[active], np.inf)
 
     def _first_stride(self) -> Floats:
         """In standard errors: just past the usual limit, unless the profile may dip. From a point, by its slope."""
