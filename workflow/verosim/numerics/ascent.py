@@ -45,6 +45,8 @@ _MOST_CONTRADICTIONS = 2
 """Steps in a row that lose, though the slopes at both ends rise. The function is then too rough for any to gain."""
 _STEEP_FROM, _STEEP_STEP = 2.0, 0.4
 """So far out, a longer step that steepens a wall loses sight of it, and finding it again takes dozens."""
+_SHEER = 9.0
+"""Further out, the walls' curvature swamps that along their ridge, so rounding can make it look like a peak."""
 
 
 class Ascent:
@@ -118,6 +120,8 @@ class Ascent:
         is_nearly_level = (optimum.ending == Ending.STALLED) & (optimum.decrement < _NEAR_GAIN / 10)
         optimum.ending[(self.contradictions >= _MOST_CONTRADICTIONS) & (self.noise > _ROUGH)] = Ending.ROUGH
         optimum.ending[is_nearly_level & is_far & self.has_risen] = Ending.ASYMPTOTE
+        is_sheer = (np.abs(optimum.theta[:, list(self.steepening)]) > _SHEER).any(axis=1)
+        optimum.ending[is_sheer & (optimum.ending == Ending.PEAK) & (not self.value_only)] = Ending.ASYMPTOTE
         return optimum
 
     def _barrier_step(self, active: Integers, curvature: Curvature) -> Integers:
