@@ -84,7 +84,7 @@ class Path(ProfilePoints):
         self.near.put(own[is_passed], far.take(is_passed))
         self.inside[own[is_passed]] = earlier.outside[theirs[is_passed]]
         is_narrow = earlier._bracket(theirs).width <= earlier._narrowest(theirs)
-        has_branch_ended = is_narrow & ~(far.root < self.wanted[own]) & self.geometry.keeps_to_branch
+        has_branch_ended = is_narrow & ~is_passed & self.geometry.keeps_to_branch
         has_ended = np.isnan(far.aim) & ~earlier._has_arrived(theirs) | has_branch_ended
         self._unsettled = np.setdiff1d(self._unsettled, own[has_ended | (self.goal[own] == earlier.goal[theirs])])
 

@@ -125,18 +125,14 @@ class ProfilePoints:
         return point, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
 
     def _on_known_branches(self, active: Integers, aim: Floats, start: Floats, may_branch: bool) -> Optimum:
-        """The best of the searches from `start`, and from the last point of any other ridge."""
-        places, starts = self.ridges.others(self.which[active], start, self.wanted[active])
+        """The best of the searches from `start`, from any other ridge, and from a forked bracket's far end."""
+        ridged, on_ridges = self.ridges.others(self.which[active], start, self.wanted[active])
         # Within a bracket, the branches that matter are those of its ends.
         forked = np.flatnonzero(self._has_branches[active] & (not may_branch))
-        places, starts = (
-            np.append(places, forked),
-            np.vstack([starts, self._visible(active, self.outside[active])[forked]]),
-        )
-        tries, obstacles = np.append(np.arange(len(active)), places), self.geometry.obstacles.without_barrier()
-        found = self._maximise(
-            active[tries], aim[tries], self._off_the_wall(active[tries], np.concatenate([start, starts])), obstacles, 40
-        )
+        far_ends = self._visible(active[forked], self.outside[active[forked]])
+        tries = np.concatenate([np.arange(len(active)), ridged, forked])
+        starts = self._off_the_wall(active[tries], np.concatenate([start, on_ridges, far_ends]))
+        found = self._maximise(active[tries], aim[tries], starts, self.geometry.obstacles.without_barrier(), 40)
         self.ridges.note(self.which[active[tries]], found.theta)
         order = np.lexsort((-found.value, tries))
         return found.take(order[np.unique(tries[order], return_index=True)[1]])

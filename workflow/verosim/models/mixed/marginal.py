@@ -26,6 +26,7 @@ _VALUES = 1 << 16
 _SEARCHED_VALUES = 1 << 18
 """The same for the modes, whose search is many small steps."""
 _ARRAYS_OF_ROWS = 4
+"""About so many values are held for each row and point during that search."""
 _PIECE_ROWS = 1 << 15
 _LEAST_PIECE_ROWS = 1 << 9
 _RECENT_POINTS = 64

@@ -35,6 +35,11 @@ class Piece:
         numbered = replace(rows, source=np.arange(rows.width)[None])
         self.blocks = blocks_of(numbered, fixed.family, own, fixed.basis, None, aligned=True)
         self._are_weighted = [bool((each.weights != 1).any()) for each in self.blocks]
+        self._are_new, is_covered = list[bool](), np.zeros(self.width, bool)
+        """Whether each block shares no row with an earlier one."""
+        for block in self.blocks:
+            self._are_new.append(not is_covered[block.source[0]].any())
+            is_covered[block.source[0]] = True
 
     @property
     def width(self) -> int:
@@ -55,8 +60,8 @@ class Piece:
     def terms(self, linear: list[Floats], members: Integers, derivatives: bool = True, barrier: float = 0.0) -> Jet:
         """Each row's weighted term of the log-likelihood, for the member of each point."""
         shape = (*np.broadcast_shapes(*(each.shape[:-1] for each in linear)), self.width)
-        total, is_written = Jet(np.zeros(shape)), np.zeros(self.width, bool)
-        for whole, is_weighted in zip(self.blocks, self._are_weighted, strict=True):
+        total = Jet(np.zeros(shape))
+        for whole, is_weighted, is_new in zip(self.blocks, self._are_weighted, self._are_new, strict=True):
             block, columns = whole.pick(members, slice(None)), whole.source[0]
             is_all = len(columns) == self.width
             own = [each if is_all or each.shape[-1] == 1 else np.take(each, columns, axis=-1) for each in linear]
@@ -67,7 +72,6 @@ class Piece:
             if is_all and len(self.blocks) == 1:
                 return jet
             place = (..., slice(None) if is_all else columns)
-            is_new, is_written[columns] = not is_written[columns].any(), True
             _add({0: total.value}, {0: jet.value}, place, shape, is_new)
             _add(total.first, jet.first, place, shape, is_new)
             _add(total.second, jet.second, place, shape, is_new)
