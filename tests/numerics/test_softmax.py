@@ -8,7 +8,7 @@ from verosim.numerics.jet import Jet
 from verosim.numerics.quadrature import gauss_hermite
 from verosim.numerics.softmax import mean_log_odds
 
-RULE = gauss_hermite(5, 3)
+RULE = gauss_hermite(5, 5, 5)
 
 
 def plain(values):

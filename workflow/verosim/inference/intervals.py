@@ -12,7 +12,7 @@ from verosim.inference.profile.coefficients import coefficient_limits, profile_e
 from verosim.inference.profile.limits import limits
 from verosim.models.coefficients import Coefficients
 from verosim.models.interface import Reference
-from verosim.numerics.objective import Target, penalised, renumbered, selected
+from verosim.numerics.objective import Target, Penalty, renumbered, selected
 from verosim.numerics.optimum import Ending
 from verosim.numerics.unfolding import climb_unfolded
 
@@ -112,10 +112,10 @@ def deviance_at(fits: Fits, members: Integers, target: Target, values: Floats) -
     starts = [np.where(maxima.is_regular[:, None], maxima.theta - maxima.drift, maxima.start)]
     starts += [each[members] for each in model.starts[1:] if model.geometry.obstacles.steepening]
     tries, start = np.tile(moving, len(starts)), np.concatenate([each[moving] for each in starts])
-    stiffness, held = _STIFFNESS / variance, selected(target, tries)
-    objective = penalised(renumbered(model.search_objective, members[tries]), held, values[tries], stiffness[tries])
+    objective, stiffness = renumbered(model.search_objective, members[tries]), _STIFFNESS / variance
+    penalty = Penalty(selected(target, tries), values[tries], stiffness[tries])
     best = climb_unfolded(
-        model.coefficients.pivots, objective, start, model.geometry.obstacles, 1e-6, held=held, value_only=True
+        model.coefficients.pivots, objective, start, model.geometry.obstacles, 1e-6, penalty=penalty, value_only=True
     ).best_of(len(moving))
     miss = target(best.theta, moving, order=0).value - values[moving]
     found[moving] = np.maximum(2 * (maxima.value[moving] - best.value) + stiffness[moving] * miss**2, 0)

@@ -60,6 +60,14 @@ class Obstacles(NamedTuple):
         return self._replace(constraints=False, corners=False)
 
 
+class Penalty(NamedTuple):
+    """The arguments of `penalised`."""
+
+    target: Target
+    aim: Floats
+    stiffness: Floats
+
+
 def renumbered(objective: Objective, numbers: Integers) -> Objective:
     """The objective whose function i is the given one's function `numbers[i]`."""
 

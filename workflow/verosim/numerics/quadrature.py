@@ -20,13 +20,13 @@ class Rule(NamedTuple):
 
 
 @cache
-def gauss_hermite(order: int, dimensions: int) -> Rule:
+def gauss_hermite(*orders: int) -> Rule:
     """Exact for polynomials of degree below twice the order in each dimension."""
-    nodes, weights = special.roots_hermitenorm(order)
-    places = np.indices((order,) * dimensions).reshape(dimensions, -1)
-    log_weights = np.log(weights / weights.sum())[places].sum(axis=0)
-    is_kept = (log_weights > _NEGLIGIBLE_WEIGHT) | (dimensions == 1)
-    return Rule(nodes[places[:, is_kept]], log_weights[is_kept])
+    nodes, weights = zip(*map(special.roots_hermitenorm, orders), strict=True)
+    log_weights = sum(np.meshgrid(*(np.log(each / each.sum()) for each in weights), indexing="ij"), np.zeros(1)).ravel()
+    is_kept = (log_weights > _NEGLIGIBLE_WEIGHT) | (len(orders) == 1)
+    grid = np.reshape(np.meshgrid(*nodes, indexing="ij"), (len(orders), -1))
+    return Rule(grid[:, is_kept], log_weights[is_kept])
 
 
 @cache

@@ -16,7 +16,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.numerics.ascent import FIRST_RADIUS
 from verosim.numerics.curvature import Curvature
 from verosim.numerics.newton import TOLERANCE, climb
-from verosim.numerics.objective import Evaluation, Objective, Obstacles, Target, renumbered
+from verosim.numerics.objective import Evaluation, Objective, Obstacles, Penalty, Target, penalised, renumbered
 from verosim.numerics.optimum import Ending, Optimum
 
 _SCALE = 0.2
@@ -45,7 +45,7 @@ def climb_unfolded(
     trust_radius: Floats | float = FIRST_RADIUS,
     depths: Floats | float = 0.0,
     rough: Objective | None = None,
-    held: Target | None = None,
+    penalty: Penalty | None = None,
     **options: Any,
 ) -> Optimum:
     """As `climb`, which it is without `pivots`. Each search's scale is smaller by e to the power of its depth.
@@ -54,10 +54,14 @@ def climb_unfolded(
     target that it penalises. Among the factor's entries the way back to that target's value is plain, and only there.
     """
     if pivots is None:
+        objective = penalised(objective, *penalty) if penalty else objective
         return climb(objective, start, obstacles, tolerance, trust_radius, **options)
     unfolding = Unfolding(pivots, np.full(len(start), _SCALE) * np.exp(-np.minimum(depths, _DEEPEST)))
     point, radius = unfolding.start(start), trust_radius * _CAUTION
-    objective, held = unfolding.objective(objective), held and unfolding.objective(held)
+    objective, held = unfolding.objective(objective), None
+    if penalty:
+        held = unfolding.objective(penalty.target)
+        objective = penalised(objective, held, penalty.aim, penalty.stiffness)
     if not rough:
         return unfolding.optimum(climb(objective, point, obstacles, tolerance, radius, held=held, **options))
     found = climb(unfolding.objective(rough), point, obstacles, _ROUGH_TOLERANCE, radius, _ROUGH_STEPS, value_only=True)

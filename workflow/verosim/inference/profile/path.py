@@ -234,8 +234,11 @@ class Path(ProfilePoints):
             corrected = np.clip(point.position + correction, after.near.position, after.far.position)
             is_known = is_certain | is_inside | bracket.is_pressed(after)
             self.found[active] = np.where(is_known, np.where(is_close, corrected, after.near.position), np.nan)
-            passed = np.append(passed, active[is_retry & is_inside & ~is_held & ~is_close])
-            active = active[(after.width > self._narrowest(active)) & ~is_close & ~is_held]
+            # From here on, a crossing would be one of the integral's errors.
+            is_lost = self._is_unresolved[active] & is_inside
+            self.found[active[is_lost]] = self.far.aim[active[is_lost]] = np.nan
+            passed = np.append(passed, active[is_retry & is_inside & ~is_held & ~is_close & ~is_lost])
+            active = active[(after.width > self._narrowest(active)) & ~is_close & ~is_held & ~is_lost]
         return passed
 
     # To another branch.

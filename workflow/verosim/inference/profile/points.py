@@ -14,7 +14,7 @@ from verosim.arrays import Flags, Floats, Integers
 from verosim.inference.profile.ridges import Ridges
 from verosim.inference.profile.sides import Sides
 from verosim.numerics.ascent import FIRST_RADIUS
-from verosim.numerics.objective import Obstacles, penalised, remembering, renumbered, selected
+from verosim.numerics.objective import Obstacles, Penalty, remembering, renumbered, selected
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.unfolding import climb_unfolded
 
@@ -35,6 +35,8 @@ _ASKEW = 0.1
 """Added to every coordinate of the start, it leaves no correlation at 0."""
 _MOST_SCATTERINGS = 6
 """Searches from scattered starts on one side. Each costs as much as the rest of a profile."""
+_UNRESOLVED = 0.2
+"""In log-likelihood. Where an integral is so far off, the profile is nearly level, and this can double a limit."""
 BRANCH_GAIN = 3e-3
 """In log-likelihood: what another branch must gain at a limit to move it."""
 
@@ -73,6 +75,8 @@ class ProfilePoints:
         self._stalls = np.zeros(len(which), int)
         self._is_rough = np.zeros(len(which), bool)
         """Whether too rough an integral ended the search for the last point."""
+        self._is_unresolved = np.zeros(len(which), bool)
+        """Whether it is so rough there that even the point's value says nothing of the limit."""
         self._has_branches = np.zeros(len(which), bool)
         """Whether a fresh search has ever ended higher than one from the last point."""
 
@@ -120,9 +124,14 @@ class ProfilePoints:
         _, position, root = point = self._settled(active, aim, best)
         self.level_until[active] = np.maximum(self.level_until[active], np.where(root < LEVEL_ROOT, position, -np.inf))
         self._is_rough[active] = best.ending == Ending.ROUGH
+        self._is_unresolved[active] = False
+        if len(rough := np.flatnonzero(self._is_rough[active])):
+            errors = self.sides.model.integration_errors(best.theta[rough], self.sides.members[self.which[active[rough]]])
+            self._is_unresolved[active[rough]] = errors > _UNRESOLVED
         is_inside = root < wanted
         self.inside[active[is_inside]], self.outside[active[~is_inside]] = best.theta[is_inside], best.theta[~is_inside]
-        return point, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
+        has_converged = (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
+        return point, has_converged & ~self._is_unresolved[active]
 
     def _on_known_branches(self, active: Integers, aim: Floats, start: Floats, may_branch: bool) -> Optimum:
         """The best of the searches from `start`, from any other ridge, and from a forked bracket's far end."""
@@ -237,8 +246,6 @@ class ProfilePoints:
     ) -> Optimum:
         sides, which = self.sides, self.which[active]
         stiffness = self.stiffness[active] * (_SOFTENING if is_soft else 1)
-        target = selected(sides.target, which)
-        objective = penalised(renumbered(self._objective, active), target, aim, stiffness)
         trust_radius = np.maximum(FIRST_RADIUS, np.abs(aim - self.origin[active]) / self.unit[active])
         value_only = not self.geometry.is_nonlinear
         tolerance = _SOFT_TOLERANCE if is_soft else _TOLERANCE + (0 if value_only else obstacles.noise)
@@ -247,13 +254,13 @@ class ProfilePoints:
         pivots = sides.model.coefficients.pivots
         return climb_unfolded(
             pivots,
-            objective,
+            renumbered(self._objective, active),
             start,
             obstacles,
             tolerance,
             trust_radius,
             depths,
-            held=target,
+            penalty=Penalty(selected(sides.target, which), aim, stiffness),
             iterations=iterations,
             value_only=value_only,
         )

@@ -41,7 +41,7 @@ class Frailty(ProportionalHazards, WithEffects):
         return Hazards(self.sets[0], logs, self._designs(moves)[0])
 
     def _log_risks(self, quantity: Quantity, points: Points) -> Callable[[Floats, Integers], Mixture]:
-        predictors, rule = Predictors(self.design, self.conditional, points), gauss_hermite(_NODES, 1)
+        predictors, rule = Predictors(self.design, self.conditional, points), gauss_hermite(_NODES)
 
         def log_risks(theta: Floats, rows: Integers) -> Mixture:
             (linear,), variances = predictors(theta[None], ONLY, rows[None], not isinstance(quantity, Mean))

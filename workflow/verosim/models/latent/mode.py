@@ -31,7 +31,7 @@ _VAGUE, _NEXT_TO_NONE = 1e-2, 1e-10
 """The precision of a linear coordinate that is integrated out. With none at all, a level of zeros would have no mode.
 For a normal mean only an empty cell needs one."""
 _MOST_STEPS, _MOST_HALVINGS = 100, 30
-_RULE = gauss_hermite(15, 1)
+_RULE = gauss_hermite(15)
 _NODES, _WEIGHTS = _RULE.nodes[0], np.exp(_RULE.log_weights)
 
 

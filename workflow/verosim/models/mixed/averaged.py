@@ -94,7 +94,7 @@ class Averaged(Compound):
         elif len(varying) == 1 and not is_smooth:
             self.rule = _TAIL_RULE
         elif len(varying) <= len(_NODES):
-            self.rule = gauss_hermite(_NODES[len(varying) - 1], len(varying))
+            self.rule = gauss_hermite(*[_NODES[len(varying) - 1]] * len(varying))
         else:
             self.rule = quasi_random(len(varying))
 

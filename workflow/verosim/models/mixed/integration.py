@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from verosim.arrays import Floats, Integers
 from verosim.models.independent.structure import Structure
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.rows import Rows
@@ -17,6 +18,7 @@ NOTABLE_ERROR = 1e-2
 """An error that is left is told to the reader past this."""
 _NODES = {1: (5, 7, 9, 13, 19, 27, 39, 55, 79, 111, 155), 2: (5, 7, 9, 13, 19, 27, 39), 3: (5, 7, 9, 13, 17)}
 """In each dimension, by the main factor's effects. Fewer than 5 give no sound Hessian."""
+FEWEST_NODES = _NODES[1][0]
 _FREE_VALUES = 4000
 """Nodes × rows that cost next to nothing. Few rows get so many, as their profiles reach variances far past the
 estimate, where the nodes that suffice at the maximum do not."""
@@ -47,6 +49,16 @@ def ladder(design: RandomDesign) -> list[int]:
     # Two are kept to confirm the first.
     nodes = nodes[max(min(free - 1, len(nodes) - 3), 0) :]
     return nodes if nodes and len(design.factors) == 1 else [1, *nodes]
+
+
+def by_dimension(nodes: int, spans: Floats) -> Integers:
+    """Fewer nodes for a dimension that moves the rows far less than the first, as beside a singular covariance.
+
+    `spans` are those moves, by dimension and point. Equal errors would allow nodes in proportion to a span's square,
+    so with its root the first dimension's error stays the greatest by far.
+    """
+    choices = np.array([*(each for each in _NODES[1] if each < nodes), nodes])
+    return np.asarray(choices[np.searchsorted(choices, nodes * np.sqrt(np.fmin(spans / spans[0], 1)))])
 
 
 def enough(nodes: list[int], loglik: Callable[[int], float], tolerance: float) -> tuple[int, float]:

@@ -7,13 +7,14 @@ import numpy as np
 
 from verosim.arrays import Floats, Integers
 from verosim.models.independent.model import Independent
+from verosim.models.mixed import integration
 from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.dense import DenseHessian
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.mixed.expansion import Expansion
 from verosim.models.mixed.laplace import laplace_gradient, working_hessian
 from verosim.models.mixed.mode import Mode, ModeSearch
-from verosim.models.mixed.nodes import Moments, Nodes
+from verosim.models.mixed.nodes import Moments, Nodes, spans_of
 from verosim.models.mixed.piece import Piece
 from verosim.models.mixed.turns import Turns
 from verosim.models.rows import ONE, Rows
@@ -51,7 +52,7 @@ class Marginal:
         self, fixed: Independent, design: RandomDesign, covariance: Covariance, rows: Rows, nodes: int
     ) -> None:
         self.fixed, self.covariance, self.size = fixed, covariance, fixed.structure.size
-        self.rule = gauss_hermite(nodes, design.widths[0]) if nodes > 1 else None
+        self.nodes, self._dimensions = nodes, design.widths[0]
         self.has_analytic_hessian = nodes > 1 and len(design.factors) == 1
         self.turns = Turns.of(fixed.structure, design) if self.has_analytic_hessian else None
         self._images = _USUAL_IMAGES if self.turns else 1
@@ -73,6 +74,10 @@ class Marginal:
         self._predictor_units = self.units[[each.start for each in fixed.structure.slices]]
 
     @property
+    def rule(self) -> Rule | None:
+        return gauss_hermite(*[self.nodes] * self._dimensions) if self.nodes > 1 else None
+
+    @property
     def count(self) -> int:
         """Of the nodes, in all dimensions."""
         return len(self.rule.log_weights) if self.rule else 1
@@ -81,10 +86,10 @@ class Marginal:
     def is_sparse(self) -> bool:
         return any(piece.sparsity.pattern for piece in self.pieces)
 
-    def with_rule(self, rule: Rule) -> "Marginal":
+    def with_nodes(self, nodes: int) -> "Marginal":
         """Another quadrature, which shares these pieces and starts from their modes."""
         other = copy(self)
-        other.rule = rule
+        other.nodes = nodes
         return other
 
     def for_searches(self) -> "Marginal":
@@ -104,6 +109,20 @@ class Marginal:
         return other
 
     def __call__(self, theta: Floats, which: Integers, *, order: int = 2, barrier: float = 0.0) -> Evaluation:
+        if not self._thins_nodes:
+            return self._evaluate(theta, which, order, barrier)
+        # Points that need as many nodes then come together.
+        rising = np.argsort(theta[:, self.size + np.flatnonzero(self.covariance.is_diagonal)[-1]])
+        found = self._evaluate(theta[rising], which[rising], order, barrier)
+        return Evaluation(*(each[np.argsort(rising)] for each in found))
+
+    @property
+    def _thins_nodes(self) -> bool:
+        """Differences of gradients need the same nodes at neighbouring points."""
+        can_spare = self._dimensions > 1 and self.nodes > integration.FEWEST_NODES
+        return can_spare and self.has_analytic_hessian and not self.turns
+
+    def _evaluate(self, theta: Floats, which: Integers, order: int, barrier: float) -> Evaluation:
         (count, size), places = theta.shape, self._by_differences[: None if order > 1 else 0]
         value, gradient, hessian = self.constants[which], np.zeros((count, size)), np.zeros((count, size, size))
         changes, is_inside = np.zeros((len(places), count, size)), theta < self._ceilings
@@ -191,9 +210,15 @@ class Marginal:
         if not rule:
             return
         images = self.turns.images(search, mode) if self.turns else None
-        step = max(_VALUES // (self._images * len(rule.log_weights) * search.piece.width), 1)
-        for first in range(0, len(search.members), step):
-            yield Nodes(search, mode, slice(first, first + step), rule, derivatives, images)
+        orders, first = np.full((self._dimensions, len(search.members)), self.nodes), 0
+        if self._thins_nodes:
+            orders = integration.by_dimension(self.nodes, spans_of(search, mode, self._predictor_units))
+        while first < len(search.members):
+            most = np.maximum.accumulate(orders[:, first:], axis=1)
+            values = most.prod(axis=0) * np.arange(1, most.shape[1] + 1) * self._images * search.piece.width
+            step = max(int((values <= _VALUES).sum()), 1)
+            yield Nodes(search, mode, slice(first, first + step), gauss_hermite(*most[:, step - 1]), derivatives, images)
+            first += step
 
     def _laplace_gradient(
         self, theta: Floats, search: ModeSearch, mode: Mode, nodes: Moments | None, expansion: Expansion

@@ -44,7 +44,6 @@ from verosim.numerics import differences
 from verosim.numerics.newton import climb
 from verosim.numerics.objective import Objective, Obstacles, Target
 from verosim.numerics.optimum import Ending, Optimum
-from verosim.numerics.quadrature import gauss_hermite
 from verosim.numerics.secants import Secants, climb_roughly
 from verosim.study.model_settings import ModelSettings
 
@@ -195,7 +194,7 @@ class Mixed(Regression):
 
         def loglik(nodes: int) -> float:
             if self.marginal.rule:
-                objective = self.marginal.with_rule(gauss_hermite(nodes, self.design.widths[0]))
+                objective = self.marginal.with_nodes(nodes)
             else:
                 objective = self.marginal if nodes == 1 else replace(self, nodes=[nodes]).marginal
             return copies * float(objective(theta[None], ONLY, order=0).value[0])
@@ -204,6 +203,12 @@ class Mixed(Regression):
         if nodes == self.nodes[0]:
             return None
         return replace(self, nodes=self.nodes[self.nodes.index(nodes) :], error=error)
+
+    def integration_errors(self, theta: Floats, members: Integers) -> Floats:
+        if self.is_normal or not self.marginal.rule:
+            return np.zeros(len(theta))
+        rougher = self.marginal.with_nodes(2 * self.nodes[0] // 3)
+        return np.abs(self.marginal(theta, members, order=0).value - rougher(theta, members, order=0).value)
 
     def finer(self) -> Self | None:
         return replace(self, nodes=self.nodes[1:]) if len(self.nodes) > 1 else None

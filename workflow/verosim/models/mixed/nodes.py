@@ -6,6 +6,7 @@ variance of that score (Louis, JRSS B 44, 1982).
 """
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -84,7 +85,7 @@ class Nodes:
 
     def _mean(self, values: Any, *effects: int) -> Floats:
         """Of each row's values, times these effects, over its cluster's nodes."""
-        weights = self._weights_times(tuple(sorted(effects)))
+        weights = self._weights_times(effects)
         return np.asarray(np.einsum("k...,k...->...", weights, np.broadcast_to(values, weights.shape)))
 
     def moments(self) -> Moments:
@@ -112,14 +113,19 @@ class Nodes:
         moves: list[tuple[int, Any, tuple[int, ...]]] = [(number, 1.0, ()) for number in range(count)]
         for row, column, slope in zip(*covariance.entries, slopes, strict=True):
             moves.append((piece.predictors[row], slope * piece.loadings[row], (column,)))
+
+        @cache
+        def mean(predictors: tuple[int, ...], effects: tuple[int, ...]) -> Floats:
+            values = rows.first[predictors[0]] if len(predictors) == 1 else bend_of(rows.second, *predictors)
+            return self._mean(values, *effects)
+
         means = Jet(None)
         for number, (predictor, amount, effects) in enumerate(moves):
             if predictor in rows.first:
-                means.first[number] = amount * self._mean(rows.first[predictor], *effects)
+                means.first[number] = amount * mean((predictor,), effects)
         for i, j in combinations_with_replacement(range(len(moves) if order > 1 else 0), 2):
             (one, amount, effects), (other, other_amount, other_effects) = moves[i], moves[j]
-            mean = self._mean(bend_of(rows.second, one, other), *effects, *other_effects)
-            means.second[i, j] = amount * other_amount * mean
+            means.second[i, j] = amount * other_amount * mean((one, other), tuple(sorted(effects + other_effects)))
         for number in (count + np.flatnonzero(covariance.is_diagonal)).tolist() if order > 1 else ():
             means.second[number, number] += means.first.get(number, 0.0)
         return means
@@ -144,6 +150,13 @@ class Nodes:
         ):
             own[:] = slope * by_effect[row] * self.effects[column]
         return scores
+
+
+def spans_of(search: ModeSearch, mode: Mode, units: Floats) -> Floats:
+    """The most that a step along each dimension moves a row, in its predictor's `units`: by dimension and point."""
+    sizes = [np.abs(loading).max() for loading in search.piece.loadings] / units[search.piece.predictors]
+    shifts = np.abs(times(search.factor[:, :, None], mode.precision.root))
+    return np.asarray(np.tensordot(sizes, shifts, 1).max(axis=-1))
 
 
 def _at_nodes(centre: Floats, steps: Floats, nodes: Floats) -> Floats:
