@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from verosim.numerics.objective import Evaluation, Obstacles, penalised
+from verosim.numerics.cholesky_entries import CholeskyFactor
+from verosim.numerics.objective import Evaluation, Obstacles, Penalty
 from verosim.numerics.optimum import Ending
 from verosim.numerics.unfolding import climb_unfolded
 
-PIVOTS = np.array([0, 1, 0])
+FACTOR = CholeskyFactor(np.array([0, 1, 0]))
 COUNT, STEP = 40, 1e-5
 
 
@@ -40,7 +41,7 @@ def test_a_singular_maximum_is_found_sooner_than_by_logarithms(spreads, angle):
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     calls, by_logs, start = [], [], np.array([[np.log(0.5), np.log(0.5), 0]])
     with np.errstate(all="ignore"):
-        found = climb_unfolded(PIVOTS, objective_of(turn * spreads @ turn.T, calls), start, Obstacles())
+        found = climb_unfolded(FACTOR, objective_of(turn * spreads @ turn.T, calls), start, Obstacles())
         climb_unfolded(None, objective_of(turn * spreads @ turn.T, by_logs), start, Obstacles())
     factor = factor_of(found.theta[0])
     expected = turn * np.maximum(np.subtract(spreads, 1), 0) @ turn.T
@@ -59,10 +60,10 @@ def test_a_correlation_stays_where_it_is_held_while_its_variance_vanishes():
         return Evaluation(value, np.column_stack([0 * value, -value, shrunk]), hessian)
 
     scatter, aim = np.array([[2.5, -1e-3], [-1e-3, 0.7]]), np.ones(1)
-    held = penalised(objective_of(scatter, []), cotangent, aim, np.full(1, 1e3))
+    objective, penalty = objective_of(scatter, []), Penalty(cotangent, aim, np.full(1, 1e3))
     start = np.array([[np.log(0.5), np.log(0.5), 0.5]])
     with np.errstate(all="ignore"):
-        found = climb_unfolded(PIVOTS, held, start, Obstacles(), 1e-6, held=cotangent, value_only=True)
+        found = climb_unfolded(FACTOR, objective, start, Obstacles(), 1e-6, penalty=penalty, value_only=True)
     factor = factor_of(found.theta[0])
     assert factor[1, 1] < 2e-4
     assert factor[1, 0] / factor[1, 1] == pytest.approx(1, abs=1e-3)

@@ -12,6 +12,7 @@ from verosim.inference.fits import Fits
 from verosim.inference.maxima import Maxima
 from verosim.inference.peaks import outcomes, search
 from verosim.models.interface import Model
+from verosim.numerics.cholesky_entries import CholeskyFactor
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.secants import climb_roughly
 from verosim.numerics.unfolding import climb_unfolded
@@ -86,18 +87,18 @@ class Bootstrap:
         fitted = np.tile(self.theta, (draws.members, 1))
         # From a boundary there is no slope to follow back, so those refits start as the fit itself did.
         first, others = (fitted, [usual]) if self.is_peak else (usual, [fitted, *further])
-        pivots, is_rough = draws.coefficients.pivots, draws.search_objective is not draws.objective
-        if draws.geometry.edges or (is_rough and pivots is None):
+        folds, is_rough = draws.coefficients.folds, draws.search_objective is not draws.objective
+        if draws.geometry.edges or (is_rough and not isinstance(folds, CholeskyFactor)):
             optimum = climb_roughly(draws.search_objective, first, draws.geometry.obstacles, _REFIT_TOLERANCE)
-        elif pivots is None:
+        elif not isinstance(folds, CholeskyFactor):
             optimum = search(draws, draws.objective, members, [first], _REFIT_TOLERANCE).optimum
         else:
             obstacles, others, log_sds = draws.geometry.obstacles, [usual], list(draws.geometry.log_sds)
-            if not np.delete(self.outward, np.flatnonzero(pivots >= 0)).any():
+            if not np.delete(self.outward, np.flatnonzero(folds.pivots >= 0)).any():
                 first = fitted.copy()
                 first[:, log_sds] = np.maximum(first, usual - _SMALL_SD)[:, log_sds]
             rough = draws.search_objective if is_rough else None
-            optimum = climb_unfolded(pivots, draws.objective, first, obstacles, _REFIT_TOLERANCE, rough=rough)
+            optimum = climb_unfolded(folds, draws.objective, first, obstacles, _REFIT_TOLERANCE, rough=rough)
         is_nonlinear = draws.geometry.is_nonlinear
         is_lost = optimum.ending >= (Ending.ASYMPTOTE if further or is_nonlinear else Ending.FLAT)
         if len(lost := np.flatnonzero(is_lost & (optimum.ending != Ending.ROUGH))):

@@ -115,7 +115,7 @@ def deviance_at(fits: Fits, members: Integers, target: Target, values: Floats) -
     objective, stiffness = renumbered(model.search_objective, members[tries]), _STIFFNESS / variance
     penalty = Penalty(selected(target, tries), values[tries], stiffness[tries])
     best = climb_unfolded(
-        model.coefficients.pivots, objective, start, model.geometry.obstacles, 1e-6, penalty=penalty, value_only=True
+        model.coefficients.folds, objective, start, model.geometry.obstacles, 1e-6, penalty=penalty, value_only=True
     ).best_of(len(moving))
     miss = target(best.theta, moving, order=0).value - values[moving]
     found[moving] = np.maximum(2 * (maxima.value[moving] - best.value) + stiffness[moving] * miss**2, 0)

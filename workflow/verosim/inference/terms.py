@@ -154,11 +154,11 @@ def _highest(fits: Fits, members: Integers, held: Floats) -> Floats:
 
     nearest = maxima.theta - _times(maxima.covariance @ _inverse(held @ maxima.covariance @ held), maxima.theta)
     first = np.where(maxima.is_peak[:, None], nearest, maxima.start)
-    pivots, obstacles = model.coefficients.pivots, model.geometry.obstacles
-    best = climb_unfolded(pivots, objective, _times(free, first), obstacles)
+    folds, obstacles = model.coefficients.folds, model.geometry.obstacles
+    best = climb_unfolded(folds, objective, _times(free, first), obstacles)
     is_doubted = (best.ending != Ending.PEAK) | model.geometry.may_have_peaks
     for start in model.starts:
         if len(again := np.flatnonzero(is_doubted & (start[members] != first).any(axis=1))):
             points = _times(free[again], start[members[again]])
-            best.improve(again, climb_unfolded(pivots, renumbered(objective, again), points, obstacles))
+            best.improve(again, climb_unfolded(folds, renumbered(objective, again), points, obstacles))
     return np.where(best.ending < Ending.STALLED, best.value, np.nan)

@@ -16,6 +16,7 @@ from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS, Link
 from verosim.numerics.links import SINH as SINH
 from verosim.numerics.objective import Target, linear_target
+from verosim.numerics.unfolding import Folds
 
 
 class Name(NamedTuple):
@@ -74,8 +75,8 @@ class Coefficients:
         return self
 
     @property
-    def pivots(self) -> Integers | None:
-        """See `numerics/unfolding.py`. None where no coordinates are those of a Cholesky factor."""
+    def folds(self) -> Folds | None:
+        """None where no other coordinates make a boundary easier to search."""
         return None
 
     @property

@@ -179,10 +179,6 @@ class Model(ABC):
     def scattered(self, start: Floats, round_number: int = 0) -> list[Floats]:
         """Further starts around each row of `start`, the same on every run and other ones in each round."""
 
-    def integration_errors(self, theta: Floats, members: Integers) -> Floats:
-        """About how far a quadrature is off at each point, however far from the maximum that chose its nodes."""
-        return np.zeros(len(theta))
-
     def refined(self, theta: Floats) -> Self | None:
         """The model with a more exact integral, if its own is too rough at the first member's point."""
         return None

@@ -1,34 +1,21 @@
-"""Searches in which a singular covariance lies at a finite point.
+"""Searches in coordinates that bring a boundary from infinity to a finite point.
 
-Where the diagonal of a Cholesky factor is searched as logarithms, a variance of 0 or a correlation of ±1 is an
-asymptote, and each Newton step only divides the gap by e. With the entries themselves it is an ordinary peak (as in
-lme4: Bates, Mächler, Bolker and Walker, Journal of Statistical Software 67, 2015). No bound is needed, since a column
-of the factor and its negation give the same covariance. An entry is a scale times sinh φ, so that large ones
-stay logarithmic.
+Along an asymptote each Newton step only divides the gap by e. In the coordinates of `cholesky_entries.py` or
+`shares.py`, the same maximum is an ordinary peak.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 import numpy as np
 
-from verosim.arrays import Flags, Floats, Integers
+from verosim.arrays import Floats
 from verosim.numerics.ascent import FIRST_RADIUS
 from verosim.numerics.curvature import Curvature
 from verosim.numerics.newton import TOLERANCE, climb
-from verosim.numerics.objective import Evaluation, Objective, Obstacles, Penalty, Target, penalised, renumbered
+from verosim.numerics.objective import Objective, Obstacles, Penalty, Target, penalised, renumbered
 from verosim.numerics.optimum import Ending, Optimum
 
-_SCALE = 0.2
-"""An entry that is small but noticeable."""
-_DEEPEST = 50
-"""By then the coordinates are logarithms again."""
-_FLOOR = 1e-5
-"""Of the scale. It rounds off |sinh φ|, since derivatives by the logarithm of a smaller entry are only rounding."""
-_LEAST_START = 0.05
-"""Of the scale. At 0 there is no slope, even where the entry should rise."""
-_VANISHED = 1e-3
-"""Of the scale. A search that has converged knows φ no better."""
 _CAUTION = 0.25
 """Of the trust radius. Between 0 and its peak the likelihood has an inflexion, from which a full step overshoots."""
 _ROUGH_TOLERANCE, _ROUGH_STEPS = 1e-6, 15
@@ -36,8 +23,25 @@ _SHARP = 0.01
 """Of the rescaled Hessian. Only the exact one can tell a blunter peak from an asymptote."""
 
 
+class Unfolding(Protocol):
+    """Other coordinates for each of some searches."""
+
+    def start(self, theta: Floats) -> Floats: ...
+
+    def objective(self, folded: Objective | Target) -> Objective: ...
+
+    def optimum(self, found: Optimum) -> Optimum: ...
+
+
+class Folds(Protocol):
+    """Where a model's coordinates put a boundary at infinity that others can reach."""
+
+    def unfolding(self, start: Floats, held: Target | None, depths: Floats | float) -> Unfolding:
+        """For searches that hold a target, aimed at entries that are smaller than usual by e to the `depths`."""
+
+
 def climb_unfolded(
-    pivots: Integers | None,
+    folds: Folds | None,
     objective: Objective,
     start: Floats,
     obstacles: Obstacles,
@@ -46,24 +50,25 @@ def climb_unfolded(
     depths: Floats | float = 0.0,
     rough: Objective | None = None,
     penalty: Penalty | None = None,
+    method: Callable[..., Optimum] = climb,
     **options: Any,
 ) -> Optimum:
-    """As `climb`, which it is without `pivots`. Each search's scale is smaller by e to the power of its depth.
+    """As `method`, which it is without `folds`.
 
-    `rough` is the objective with a cheaper Hessian, which leaves the exact one only the doubtful endings. `held` is the
-    target that it penalises. Among the factor's entries the way back to that target's value is plain, and only there.
+    `rough` is the objective with a cheaper Hessian, which leaves the exact one only the doubtful endings. The `penalty`
+    is added in the new coordinates, so that it allows for their curvature, and steps are bent back to its valley.
     """
-    if pivots is None:
+    if folds is None:
         objective = penalised(objective, *penalty) if penalty else objective
-        return climb(objective, start, obstacles, tolerance, trust_radius, **options)
-    unfolding = Unfolding(pivots, np.full(len(start), _SCALE) * np.exp(-np.minimum(depths, _DEEPEST)))
+        return method(objective, start, obstacles, tolerance, trust_radius=trust_radius, **options)
+    unfolding = folds.unfolding(start, penalty.target if penalty else None, depths)
     point, radius = unfolding.start(start), trust_radius * _CAUTION
     objective, held = unfolding.objective(objective), None
     if penalty:
         held = unfolding.objective(penalty.target)
         objective = penalised(objective, held, penalty.aim, penalty.stiffness)
     if not rough:
-        return unfolding.optimum(climb(objective, point, obstacles, tolerance, radius, held=held, **options))
+        return unfolding.optimum(method(objective, point, obstacles, tolerance, trust_radius=radius, held=held, **options))
     found = climb(unfolding.objective(rough), point, obstacles, _ROUGH_TOLERANCE, radius, _ROUGH_STEPS, value_only=True)
     curvature = Curvature.of(np.nan_to_num(found.hessian))
     is_done = (found.ending == Ending.PEAK) & (found.decrement < _ROUGH_TOLERANCE) & (curvature.values[:, 0] > _SHARP)
@@ -71,57 +76,3 @@ def climb_unfolded(
     if len(left := np.flatnonzero(~is_done)):
         found.put(left, climb(renumbered(objective, left), found.theta[left], obstacles, tolerance, radius, **options))
     return unfolding.optimum(found)
-
-
-@dataclass(frozen=True)
-class Unfolding:
-    pivots: Integers
-    """For each coordinate, the one that is the logarithm of its column's diagonal entry; -1 outside the factor."""
-    scales: Floats
-    """By search."""
-
-    @property
-    def _is_log(self) -> Flags:
-        return np.asarray(self.pivots == np.arange(len(self.pivots)))
-
-    def start(self, theta: Floats) -> Floats:
-        return np.where(self._is_log, np.arcsinh(np.maximum(np.exp(theta) / self.scales[:, None], _LEAST_START)), theta)
-
-    def objective(self, folded: Objective | Target) -> Objective:
-        def evaluate(theta: Floats, which: Integers, **options: Any) -> Evaluation:
-            point, slopes, bends = self._folded(theta, which)
-            value, gradient, hessian = folded(point, which, **options)
-            hessian = hessian * slopes[:, :, None] * slopes[:, None] + _diagonal(gradient * bends)
-            return Evaluation(value, gradient * slopes, hessian)
-
-        return evaluate
-
-    def optimum(self, found: Optimum) -> Optimum:
-        """In the original coordinates, where a peak at which an entry has vanished is an asymptote."""
-        is_gone = self._is_log & (np.abs(found.theta) < _VANISHED) & (found.ending == Ending.PEAK)[:, None]
-        every = np.arange(len(is_gone))
-        # The point itself must not move: however small, an entry decides its correlations.
-        theta = self._folded(found.theta, every)[0]
-        slopes = self._folded(np.where(is_gone, np.copysign(_FLOOR, found.theta), found.theta), every)[1]
-        return replace(
-            found,
-            theta=theta,
-            gradient=found.gradient / slopes,
-            hessian=found.hessian / (slopes[:, :, None] * slopes[:, None]),
-            ending=np.where(is_gone.any(axis=1), Ending.ASYMPTOTE, found.ending),
-            drift=np.where(self._is_log, is_gone * np.log(_FLOOR), found.drift * np.sign(slopes)),
-        )
-
-    def _folded(self, phi: Floats, which: Integers) -> tuple[Floats, Floats, Floats]:
-        """The original coordinates, and the first and second derivative of each by its own φ."""
-        is_log, signs = self._is_log, np.where(self.pivots >= 0, np.copysign(1, phi[:, self.pivots]), 1)
-        theta, slopes, bends, own = phi * signs, signs, np.zeros(phi.shape), phi[:, is_log]
-        square = np.sinh(own) ** 2 + _FLOOR**2
-        theta[:, is_log] = np.log(square) / 2 + np.log(self.scales[which, None])
-        slopes[:, is_log] = np.sinh(2 * own) / (2 * square)
-        bends[:, is_log] = np.cosh(2 * own) / square - 2 * slopes[:, is_log] ** 2
-        return theta, slopes, bends
-
-
-def _diagonal(entries: Floats) -> Floats:
-    return np.asarray(entries[:, :, None] * np.eye(entries.shape[1]))

@@ -155,6 +155,7 @@ class Path(ProfilePoints):
             stride[active] = np.fmin.reduce([stride[active], rest, in_sight])
             # A curve ends where its points can no longer be trusted.
             is_open |= (self.slack[active] > 0) & self._is_rough[active] & ~is_certain
+            is_open |= self._is_swamped(active)
             self._record(active, point, is_outside=~step.is_inside & ~is_open)
             has_arrived = self._has_arrived(active)
             self.found[active[has_arrived]] = point.position[has_arrived]
@@ -234,11 +235,11 @@ class Path(ProfilePoints):
             corrected = np.clip(point.position + correction, after.near.position, after.far.position)
             is_known = is_certain | is_inside | bracket.is_pressed(after)
             self.found[active] = np.where(is_known, np.where(is_close, corrected, after.near.position), np.nan)
-            # From here on, a crossing would be one of the integral's errors.
-            is_lost = self._is_unresolved[active] & is_inside
-            self.found[active[is_lost]] = self.far.aim[active[is_lost]] = np.nan
-            passed = np.append(passed, active[is_retry & is_inside & ~is_held & ~is_close & ~is_lost])
-            active = active[(after.width > self._narrowest(active)) & ~is_close & ~is_held & ~is_lost]
+            is_open = self._is_swamped(active)
+            self.found[active[is_open]], self.far.aim[active[is_open]] = np.inf, np.nan
+            is_over = is_close | is_held | is_open
+            passed = np.append(passed, active[is_retry & is_inside & ~is_over])
+            active = active[(after.width > self._narrowest(active)) & ~is_over]
         return passed
 
     # To another branch.

@@ -35,8 +35,8 @@ _ASKEW = 0.1
 """Added to every coordinate of the start, it leaves no correlation at 0."""
 _MOST_SCATTERINGS = 6
 """Searches from scattered starts on one side. Each costs as much as the rest of a profile."""
-_UNRESOLVED = 0.2
-"""In log-likelihood. Where an integral is so far off, the profile is nearly level, and this can double a limit."""
+_SWAMPING = 100.0
+"""So many times its start, an sd is about 50 on the logit scale."""
 BRANCH_GAIN = 3e-3
 """In log-likelihood: what another branch must gain at a limit to move it."""
 
@@ -75,8 +75,6 @@ class ProfilePoints:
         self._stalls = np.zeros(len(which), int)
         self._is_rough = np.zeros(len(which), bool)
         """Whether too rough an integral ended the search for the last point."""
-        self._is_unresolved = np.zeros(len(which), bool)
-        """Whether it is so rough there that even the point's value says nothing of the limit."""
         self._has_branches = np.zeros(len(which), bool)
         """Whether a fresh search has ever ended higher than one from the last point."""
 
@@ -124,14 +122,23 @@ class ProfilePoints:
         _, position, root = point = self._settled(active, aim, best)
         self.level_until[active] = np.maximum(self.level_until[active], np.where(root < LEVEL_ROOT, position, -np.inf))
         self._is_rough[active] = best.ending == Ending.ROUGH
-        self._is_unresolved[active] = False
-        if len(rough := np.flatnonzero(self._is_rough[active])):
-            errors = self.sides.model.integration_errors(best.theta[rough], self.sides.members[self.which[active[rough]]])
-            self._is_unresolved[active[rough]] = errors > _UNRESOLVED
         is_inside = root < wanted
         self.inside[active[is_inside]], self.outside[active[~is_inside]] = best.theta[is_inside], best.theta[~is_inside]
-        has_converged = (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
-        return point, has_converged & ~self._is_unresolved[active]
+        return point, (best.ending < Ending.STALLED) | (best.decrement < 1e-2) | is_confirmed
+
+    def _is_swamped(self, active: Integers) -> Flags:
+        """Whether the last point inside has effects that dwarf the rows' own noise, and a target that grows with them.
+
+        Scaling every coefficient up then leaves the likelihood as it is, so a crossing would be the integral's error.
+        """
+        if not self._is_rough[active].any():
+            return np.zeros(len(active), bool)
+        which, theta, log_sds = self.which[active], self.inside[active], list(self.geometry.log_sds)
+        free, members = self.sides.model.coefficients.free, self.sides.members[which]
+        growth = (free(theta, members) - free(self.maxima.start[active], members))[:, log_sds].max(axis=1)
+        scaling = np.where(np.isin(np.arange(theta.shape[1]), log_sds), 1, theta)
+        rise = np.vecdot(self.sides.target(theta, which, order=1).gradient, scaling)
+        return np.asarray(self._is_rough[active] & (growth > np.log(_SWAMPING)) & (rise > self.unit[active] / 10))
 
     def _on_known_branches(self, active: Integers, aim: Floats, start: Floats, may_branch: bool) -> Optimum:
         """The best of the searches from `start`, from any other ridge, and from a forked bracket's far end."""
@@ -251,9 +258,8 @@ class ProfilePoints:
         tolerance = _SOFT_TOLERANCE if is_soft else _TOLERANCE + (0 if value_only else obstacles.noise)
         # A variance or a correlation that is aimed far out needs entries that are small, and yet not 0.
         depths = np.maximum(np.abs(aim - sides.at_start[which]) - _VISIBLE_SD, 0) * sides.is_of_variances[which]
-        pivots = sides.model.coefficients.pivots
         return climb_unfolded(
-            pivots,
+            sides.model.coefficients.folds,
             renumbered(self._objective, active),
             start,
             obstacles,

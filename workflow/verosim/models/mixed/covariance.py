@@ -15,6 +15,7 @@ import numpy as np
 from verosim.arrays import Floats, Integers
 from verosim.models.coefficients import Coefficients, Name, Range
 from verosim.models.mixed.effects import Term
+from verosim.numerics.cholesky_entries import CholeskyFactor
 from verosim.numerics.jet import Jet
 from verosim.numerics.links import LINKS
 from verosim.numerics.objective import Evaluation, Target
@@ -191,9 +192,9 @@ class MixedCoefficients(Coefficients):
         return len(self) - len(self.covariance)
 
     @cached_property
-    def pivots(self) -> Integers:
+    def folds(self) -> CholeskyFactor:
         on_diagonal = self.fixed + np.flatnonzero(self.covariance.is_diagonal)
-        return np.append(np.full(self.fixed, -1), on_diagonal[self.covariance.entries[1]])
+        return CholeskyFactor(np.append(np.full(self.fixed, -1), on_diagonal[self.covariance.entries[1]]))
 
     @cached_property
     def correlated(self) -> list[Integers]:

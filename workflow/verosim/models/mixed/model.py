@@ -204,12 +204,6 @@ class Mixed(Regression):
             return None
         return replace(self, nodes=self.nodes[self.nodes.index(nodes) :], error=error)
 
-    def integration_errors(self, theta: Floats, members: Integers) -> Floats:
-        if self.is_normal or not self.marginal.rule:
-            return np.zeros(len(theta))
-        rougher = self.marginal.with_nodes(2 * self.nodes[0] // 3)
-        return np.abs(self.marginal(theta, members, order=0).value - rougher(theta, members, order=0).value)
-
     def finer(self) -> Self | None:
         return replace(self, nodes=self.nodes[1:]) if len(self.nodes) > 1 else None
 

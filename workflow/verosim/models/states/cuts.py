@@ -12,6 +12,7 @@ from scipy import special
 from verosim.arrays import Floats, Integers
 from verosim.models.coefficients import Coefficients
 from verosim.numerics.objective import Evaluation, Target
+from verosim.numerics.shares import Shares
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class StatesCoefficients(Coefficients):
     """`matrix` applies to the plain coordinates."""
 
     cuts: Cuts
+    shares: Shares | None
+
+    @property
+    def folds(self) -> Shares | None:
+        return self.shares
 
     def free(self, theta: Floats, members: Integers) -> Floats:
         return np.asarray(self.cuts.plain(theta) @ self.matrix[0].T)

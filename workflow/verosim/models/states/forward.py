@@ -16,6 +16,7 @@ from verosim.models.states import scan
 from verosim.models.states.cuts import Cuts
 from verosim.models.states.emission import Emission, Placed, Terms
 from verosim.models.states.switching import LEAST_CHANCE, Switching
+from verosim.numerics.shares import Shares
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,14 @@ class Composition:
                 if self.states > 1 and (own := emission.cuts)
             ]
         )
+
+    @cached_property
+    def shares(self) -> Shares | None:
+        """Of a state's classes, of the moves from it unless they follow covariates, and of the first state."""
+        places, sets = np.arange(self.size), [cuts for of_response in self.cuts.sets for cuts in of_response]
+        odds = places[self.of_initial.start if self.switching.design else self.of_switching.start :]
+        sets += list(odds.reshape(-1, self.states - 1)) if len(odds) else []
+        return Shares(sets, self.size) if sets else None
 
     def by_state(self, theta: Floats, response: int) -> Floats:
         """The coordinates of the response's model of one state, by point and state."""

@@ -146,7 +146,7 @@ class States(Model):
         ]
         aliased = np.zeros((1, composition.size), bool)
         ranges.append((slice(at.start, composition.size), Range()))
-        return StatesCoefficients(names, ranges, matrix[None], aliased, composition.cuts)
+        return StatesCoefficients(names, ranges, matrix[None], aliased, composition.cuts, composition.shares)
 
     @cached_property
     def objective(self) -> Likelihood:

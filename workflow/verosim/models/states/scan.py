@@ -21,16 +21,14 @@ Steps = tuple[Any, ...]
 def _scan(first: Any, steps: Steps, join: Callable[[Steps, Steps], Steps], apply: Callable[[Any, Steps], Any]) -> Any:
     count = steps[0].shape[-1]
     values = np.empty((*first.shape, count + 1), first.dtype)
-
-    def every_other(start: int, stop: int) -> Steps:
-        return tuple(each[..., start:stop:2] for each in steps)
-
+    # Products of contiguous arrays are twice as quick.
+    earlier, later = (tuple(np.ascontiguousarray(each[..., start::2]) for each in steps) for start in (0, 1))
     if count == 1:
         even = first[..., None]
     else:
-        even = _scan(first, join(every_other(0, count - 1), every_other(1, count)), join, apply)
+        even = _scan(first, join(tuple(each[..., : count // 2] for each in earlier), later), join, apply)
     values[..., ::2] = even
-    values[..., 1::2] = apply(even[..., : (count + 1) // 2], every_other(0, count))
+    values[..., 1::2] = apply(even[..., : (count + 1) // 2], earlier)
     return values
 
 

@@ -15,6 +15,7 @@ from verosim.models.states.starts import guessed_starts, start_from
 from verosim.numerics.objective import Obstacles, renumbered
 from verosim.numerics.optimum import Ending, Optimum
 from verosim.numerics.secants import climb_roughly
+from verosim.numerics.unfolding import climb_unfolded
 from verosim.policy import Policy
 
 _STARTS, _MOST_STARTS = 12, 48
@@ -112,7 +113,8 @@ def _part(model: States, slots: int) -> States:
 
 def _climbed(model: States, starts: Floats) -> Optimum:
     objective = renumbered(model.objective, np.zeros(len(starts), np.intp))
-    return climb_roughly(objective, starts, Obstacles(), _TOLERANCE, iterations=_ITERATIONS)
+    folds = model.coefficients.folds
+    return climb_unfolded(folds, objective, starts, Obstacles(), _TOLERANCE, method=climb_roughly, iterations=_ITERATIONS)
 
 
 def _sound_peaks(model: States, found: Optimum, starts: list[int]) -> list[Peak]:

@@ -66,17 +66,19 @@ def log_odds(composition: Composition, wanted: Sequence[Chance], inputs: Floats)
     others = np.array([np.delete(np.arange(composition.states), each) for each in states])
 
     def target(theta: Floats, which: Integers, *, order: int = 2) -> Evaluation:
-        x, points = inputs.T[columns[which]], np.arange(len(which))
+        x, points, order = inputs.T[columns[which]], np.arange(len(which)), max(order, 1)
         odds = np.einsum("plq,pq->pl", theta.reshape(len(theta), size, len(inputs)), x)
         if switching.is_chain:
-            stationary = chances.log_stationary(odds, composition.states, 2)
-            table = np.concatenate([chances.log_transitions(odds, composition.states, 2), stationary[None]])
-            logs = table[origins[which], :, points]
+            logs = chances.log_transitions(odds, composition.states, order)[origins[which], :, points]
+            if (is_long_run := origins[which] < 0).any():
+                logs[is_long_run] = chances.log_stationary(odds[is_long_run], composition.states, order).swapaxes(0, 1)
         else:
-            logs = chances.log_shares(odds, 2).swapaxes(0, 1)
+            logs = chances.log_shares(odds, order).swapaxes(0, 1)
         rest = chances.log_sum(logs[points, others[which].T], size)
         value, gradient, hessian = chances.unpacked(logs[points, states[which]] - rest, size)
-        by_term = np.einsum("plm,pq,pr->plqmr", hessian, x, x).reshape(len(theta), switching.size, switching.size)
+        by_term = np.zeros((len(theta), switching.size, switching.size))
+        if order > 1:
+            by_term = np.einsum("plm,pq,pr->plqmr", hessian, x, x).reshape(by_term.shape)
         return Evaluation(value, (gradient[:, :, None] * x[:, None]).reshape(theta.shape), by_term)
 
     return _embedded(target, np.tile(np.arange(composition.size)[composition.of_switching], (len(wanted), 1)))
