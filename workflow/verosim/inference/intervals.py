@@ -12,7 +12,7 @@ from verosim.inference.profile.coefficients import coefficient_limits, profile_e
 from verosim.inference.profile.limits import limits
 from verosim.models.coefficients import Coefficients
 from verosim.models.interface import Reference
-from verosim.numerics.objective import Target, Penalty, renumbered, selected
+from verosim.numerics.objective import Penalty, Target, renumbered, selected
 from verosim.numerics.optimum import Ending
 from verosim.numerics.unfolding import climb_unfolded
 

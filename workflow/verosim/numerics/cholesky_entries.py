@@ -47,6 +47,7 @@ class Entries:
     pivots: Integers
     scales: Floats
     """By search."""
+    bends_target: bool = True
 
     @cached_property
     def _is_log(self) -> Flags:

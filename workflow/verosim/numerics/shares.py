@@ -68,7 +68,7 @@ class Shares:
     def unfolding(self, start: Floats, held: Target | None, depths: Floats | float) -> "Roots":
         slopes = held(start, np.arange(len(start)), order=1).gradient @ self.to_odds.T if held else 0.0
         is_tiny = self.at(start) < _TINY_SHARE * np.abs(slopes)
-        return Roots(self, ~(is_tiny @ self.same_set))
+        return Roots(self, ~(is_tiny @ self.same_set), bool(np.any(slopes)))
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,7 @@ class Roots:
     shares: Shares
     is_used: Flags
     """By search and root."""
+    bends_target: bool
 
     @cached_property
     def _is_kept(self) -> Flags:

@@ -26,6 +26,10 @@ _SHARP = 0.01
 class Unfolding(Protocol):
     """Other coordinates for each of some searches."""
 
+    @property
+    def bends_target(self) -> bool:
+        """Whether the target that is held may be more curved in them."""
+
     def start(self, theta: Floats) -> Floats: ...
 
     def objective(self, folded: Objective | Target) -> Objective: ...
@@ -65,10 +69,13 @@ def climb_unfolded(
     point, radius = unfolding.start(start), trust_radius * _CAUTION
     objective, held = unfolding.objective(objective), None
     if penalty:
-        held = unfolding.objective(penalty.target)
-        objective = penalised(objective, held, penalty.aim, penalty.stiffness)
+        target = unfolding.objective(penalty.target)
+        objective = penalised(objective, target, penalty.aim, penalty.stiffness)
+        held = target if unfolding.bends_target else None
     if not rough:
-        return unfolding.optimum(method(objective, point, obstacles, tolerance, trust_radius=radius, held=held, **options))
+        return unfolding.optimum(
+            method(objective, point, obstacles, tolerance, trust_radius=radius, held=held, **options)
+        )
     found = climb(unfolding.objective(rough), point, obstacles, _ROUGH_TOLERANCE, radius, _ROUGH_STEPS, value_only=True)
     curvature = Curvature.of(np.nan_to_num(found.hessian))
     is_done = (found.ending == Ending.PEAK) & (found.decrement < _ROUGH_TOLERANCE) & (curvature.values[:, 0] > _SHARP)

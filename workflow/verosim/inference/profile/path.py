@@ -237,7 +237,7 @@ class Path(ProfilePoints):
             self.found[active] = np.where(is_known, np.where(is_close, corrected, after.near.position), np.nan)
             is_open = self._is_swamped(active)
             self.found[active[is_open]], self.far.aim[active[is_open]] = np.inf, np.nan
-            is_over = is_close | is_held | is_open
+            is_over = is_close | is_held | is_open | (bracket.is_pressed(after) & self.geometry.keeps_to_branch)
             passed = np.append(passed, active[is_retry & is_inside & ~is_over])
             active = active[(after.width > self._narrowest(active)) & ~is_over]
         return passed

@@ -217,7 +217,9 @@ class Marginal:
             most = np.maximum.accumulate(orders[:, first:], axis=1)
             values = most.prod(axis=0) * np.arange(1, most.shape[1] + 1) * self._images * search.piece.width
             step = max(int((values <= _VALUES).sum()), 1)
-            yield Nodes(search, mode, slice(first, first + step), gauss_hermite(*most[:, step - 1]), derivatives, images)
+            yield Nodes(
+                search, mode, slice(first, first + step), gauss_hermite(*most[:, step - 1]), derivatives, images
+            )
             first += step
 
     def _laplace_gradient(

@@ -114,7 +114,9 @@ def _part(model: States, slots: int) -> States:
 def _climbed(model: States, starts: Floats) -> Optimum:
     objective = renumbered(model.objective, np.zeros(len(starts), np.intp))
     folds = model.coefficients.folds
-    return climb_unfolded(folds, objective, starts, Obstacles(), _TOLERANCE, method=climb_roughly, iterations=_ITERATIONS)
+    return climb_unfolded(
+        folds, objective, starts, Obstacles(), _TOLERANCE, method=climb_roughly, iterations=_ITERATIONS
+    )
 
 
 def _sound_peaks(model: States, found: Optimum, starts: list[int]) -> list[Peak]:
