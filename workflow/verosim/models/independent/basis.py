@@ -21,6 +21,7 @@ class Basis:
     """Coefficients = rotation @ (units × coordinates), for each predictor. Arrays are by member, or one for all."""
 
     rotations: list[Floats | None]
+    """One that centres its columns has a further, first row: the constant that it adds to each."""
     units: Floats
     aliased: Flags
 
@@ -34,7 +35,10 @@ class Basis:
         matrix = np.tile(np.eye(structure.size), (len(self.units), 1, 1))
         for rotation, at in zip(self.rotations, structure.slices, strict=True):
             if rotation is not None:
-                matrix[:, at, at] = rotation
+                matrix[:, at, at] = split_rotation(rotation)[1]
+        if cuts := structure.intercepts_of_lead:
+            # Only their distances from the location matter, so they have moved with it.
+            matrix[:, cuts, structure.slices[0]] = -split_rotation(np.asarray(self.rotations[0]))[0]
         ranges = [(at, each.range) for at, each in zip(structure.slices, structure.predictors, strict=True)]
         return Coefficients(structure.names, ranges, matrix * self.units[:, None, :], self.aliased)
 
@@ -51,12 +55,21 @@ class Basis:
         return at._replace(value=at.value - np.vecdot(pinned, pinned) / 2)
 
 
-def orthogonalise(matrix: Floats, rows: Rows) -> tuple[Floats, Flags]:
+def split_rotation(rotation: Floats) -> list[Floats]:
+    """Into its row of constants, which may be absent, and the square part."""
+    return np.split(rotation, [rotation.shape[1] - rotation.shape[2]], axis=1)
+
+
+def orthogonalise(matrix: Floats, rows: Rows, centres: bool = False) -> tuple[Floats, Flags]:
     """For each member, a rotation of the columns, and which of them the earlier ones already give.
 
     Under the rows' weights the rotated columns are orthogonal, with a root mean square of 1. In the place of a
-    dependent column stands the combination that is zero in every row.
+    dependent column stands the combination that is zero in every row. If it `centres`, they are also orthogonal to a
+    constant, as they would be to an intercept: a year's slope is otherwise all but confounded with the cut points.
     """
+    if centres:
+        rotation, lost = orthogonalise(np.column_stack([np.ones(len(matrix)), matrix]), rows)
+        return rotation[:, :, 1:], lost[:, 1:]
     terms = matrix.shape[1]
     shares = 1 / rows.weights.sum(axis=1, keepdims=True)
     triangle: Any = np.zeros((rows.members, terms, terms))

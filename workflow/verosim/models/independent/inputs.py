@@ -10,6 +10,7 @@ import pandas as pd
 from verosim.arrays import Floats, Integers
 from verosim.errors import InputError, Problem
 from verosim.language.expressions import Expression
+from verosim.models.independent.basis import split_rotation
 from verosim.models.independent.structure import Rule, Structure
 from verosim.models.rows import CHUNK, Members, pick
 from verosim.numerics.jet import Jet
@@ -50,7 +51,9 @@ def _rotated(matrix: Floats, source: Integers, rotation: Floats | None) -> Float
     for first in range(0, source.shape[1], CHUNK):
         columns = slice(first, first + CHUNK)
         part = np.take(matrix.T, source[:, columns], axis=1).swapaxes(0, 1)
-        design[:, :, columns] = part if rotation is None else rotation.swapaxes(1, 2) @ part
+        design[:, :, columns] = part if rotation is None else split_rotation(rotation)[1].mT @ part
+    if rotation is not None and (constants := split_rotation(rotation)[0]).size:
+        design += constants.mT
     return design
 
 

@@ -141,9 +141,23 @@ class Structure:
 
     @property
     def separable(self) -> slice | None:
-        """The coefficients of the first parameter, if it is a formula in a model without expressions."""
+        """The coefficients of the first parameter, if it is a formula in a model without expressions, with its cuts."""
         lead = self.rules[0]
+        if self.intercepts_of_lead:
+            return slice(0, self.size)
         return self.slices[lead.predictor] if lead.form == "formula" and not self.is_nonlinear else None
+
+    @property
+    def intercepts_of_lead(self) -> list[int]:
+        """The places of the cut points' constants, if they stand in for the intercept of the first parameter's formula."""
+        lead, *cuts = self.rules
+        if lead.form != "formula" or lead.parameter.has_intercept or not lead.is_direct:
+            return []
+        if not all(each.parameter.is_cut and each.form in ("constant", "formula") and each.is_direct for each in cuts):
+            return []
+        if any(self.predictors[each.predictor].terms[:1] not in ([""], ["Intercept"]) for each in cuts):
+            return []
+        return [self.slices[each.predictor].start for each in cuts]
 
     def baselines(self, covariates: pd.DataFrame) -> list[str]:
         """For each coefficient, the first level of each factor in its formula. A group may lack the usual one."""
