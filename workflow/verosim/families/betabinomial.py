@@ -16,6 +16,7 @@ from verosim.families.binomial import Binomial
 from verosim.families.outline import Outline
 from verosim.families.support import COUNTS
 from verosim.numerics.jet import Jet
+from verosim.numerics.links import LOGIT
 from verosim.numerics.special import LOG_UNDERFLOW, log_beta_tails, log_ratio, rising_remainder
 
 MAX_SUMMED_TRIALS = 5000
@@ -49,7 +50,7 @@ class BetaBinomial(Family):
     def log_density(self, data: Prepared, eta: Eta, derivatives: bool) -> Jet:
         y, failures, log_choose = data
         trials = y + failures
-        p, q, total = special.expit(eta[0]), special.expit(-eta[0]), np.exp(-eta[1])
+        p, q, total = LOGIT.inverse(eta[0]), LOGIT.inverse(-eta[0]), np.exp(-eta[1])
         a, b = p * total, q * total
         # The beta after seeing this row, and how far its mean has moved.
         after_a, after_b, after = a + y, b + failures, total + trials

@@ -60,7 +60,7 @@ def model_of(
 def for_sampling(model: Regression) -> Regression:
     """The model whose coefficients a posterior draws. Its draws serve the targets of this one."""
     if not isinstance(model, Latent):
-        return model
+        return model.for_draws() if isinstance(model, Mixed) else model
     if isinstance(model, CategoriesWithEffects):
         return SampledCategories.like(model)
     # It keeps whatever a special family's model has of its own.

@@ -17,7 +17,7 @@ from verosim.inference.posterior.proposal import Proposal
 MOST_PARETO_K = 0.7
 """Past this, by the authors' account, estimates converge too slowly to be trusted."""
 _GOOD_PARETO_K = 0.6
-_GOOD_EFFICIENCY = 0.7
+_GOOD_EFFICIENCY, _GOOD_WHEN_WIDENED = 0.7, 0.6
 """Effective draws per draw. Another round would then cost more than it could save."""
 LEAST_EFFICIENCY = 0.03
 """Below this, Markov chains are quicker."""
@@ -122,7 +122,8 @@ class Adaptation:
 
     @property
     def _is_good(self) -> bool:
-        return self.best.merit > _GOOD_EFFICIENCY and self.best.pareto_k < _GOOD_PARETO_K
+        wanted = _GOOD_EFFICIENCY if self.best is self._rounds[0] else _GOOD_WHEN_WIDENED
+        return self.best.merit > wanted and self.best.pareto_k < _GOOD_PARETO_K
 
     @np.errstate(all="ignore")
     def _next_round(self) -> Importance:

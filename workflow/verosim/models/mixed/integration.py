@@ -22,6 +22,8 @@ FEWEST_NODES = _NODES[1][0]
 _FREE_VALUES = 4000
 """Nodes × rows that cost next to nothing. Few rows get so many, as their profiles reach variances far past the
 estimate, where the nodes that suffice at the maximum do not."""
+FREE_VALUES_A_DRAW = 1000
+"""The same for a posterior, which takes ten thousand values or more, and checks its nodes at its own draws."""
 _MOST_VALUES = 10**8
 """Nodes × rows: some seconds for each evaluation."""
 _MOST_UNSPLIT_VALUES = 10**7
@@ -40,12 +42,12 @@ def is_exact(structure: Structure, design: _Varying, rows: Rows) -> bool:
     return structure.family.normal_scale is not None and is_additive and bool(rows.is_plain.all())
 
 
-def ladder(design: RandomDesign) -> list[int]:
+def ladder(design: RandomDesign, free_values: int = _FREE_VALUES) -> list[int]:
     """The affordable numbers of nodes, in rising order. 1 is Laplace's approximation."""
     width, rows = design.widths[0], np.bincount(design.components)
     most = min(_MOST_VALUES / rows.sum(), _MOST_UNSPLIT_VALUES / rows.max())
     nodes = [each for each in _NODES.get(width, ()) if each**width <= most]
-    free = sum(each**width * rows.sum() <= _FREE_VALUES for each in nodes)
+    free = sum(each**width * rows.sum() <= free_values for each in nodes)
     # Two are kept to confirm the first.
     nodes = nodes[max(min(free - 1, len(nodes) - 3), 0) :]
     return nodes if nodes and len(design.factors) == 1 else [1, *nodes]

@@ -49,11 +49,19 @@ class Marginal:
     """
 
     def __init__(
-        self, fixed: Independent, design: RandomDesign, covariance: Covariance, rows: Rows, nodes: int
+        self,
+        fixed: Independent,
+        design: RandomDesign,
+        covariance: Covariance,
+        rows: Rows,
+        nodes: int,
+        is_drawn: bool = False,
     ) -> None:
+        """If it `is_drawn` from, values need not agree with derivatives to the last digits."""
         self.fixed, self.covariance, self.size = fixed, covariance, fixed.structure.size
         self.nodes, self._dimensions = nodes, design.widths[0]
         self.has_analytic_hessian = nodes > 1 and len(design.factors) == 1
+        self._is_drawn = is_drawn and self.has_analytic_hessian
         self.turns = Turns.of(fixed.structure, design) if self.has_analytic_hessian else None
         self._images = _USUAL_IMAGES if self.turns else 1
         size = int(np.clip(_VALUES // self.count, _LEAST_PIECE_ROWS, _PIECE_ROWS)) // self._images
@@ -128,7 +136,7 @@ class Marginal:
         changes, is_inside = np.zeros((len(places), count, size)), theta < self._ceilings
         theta = np.minimum(theta, self._ceilings)
         for number in range(len(self.pieces)):
-            for points, search, mode in self._searches(number, theta, which, barrier):
+            for points, search, mode in self._searches(number, theta, which, barrier, self._is_drawn and not order):
                 logs, moments = [], []
                 for run in self._nodes(search, mode, self.rule, order > 0):
                     logs.append(run.log_integrals)
@@ -176,7 +184,7 @@ class Marginal:
             yield from self._searches(number, theta, which, 0.0)
 
     def _searches(
-        self, number: int, theta: Floats, which: Integers, barrier: float
+        self, number: int, theta: Floats, which: Integers, barrier: float, is_near_enough: bool = False
     ) -> Iterator[tuple[slice, ModeSearch, Mode]]:
         piece, recent = self.pieces[number], self._recent[number]
         places = np.hstack(
@@ -188,7 +196,7 @@ class Marginal:
             members = which[points]
             search = self._search(piece, theta[points], members, barrier)
             start = self.turns.best_start(search) if self.turns else recent.nearest(members, places[points])
-            mode = search.run(start, tolerance)
+            mode = search.centre(start) if is_near_enough and not self.turns else search.run(start, tolerance)
             is_found = np.isfinite(mode.log_density).all(axis=1)
             recent.add(members[is_found], places[points][is_found], mode.effects[is_found])
             yield points, search, mode

@@ -1,6 +1,6 @@
 """The most likely random effects given the data: Newton's method, with a line search in each component."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ _ITERATIONS = 60
 _SHORTEST_STEP = 0.25**19
 _QUADRATIC_REGION = 1e-6
 """Below this decrement every step gains, though rounding may hide it. One that fails to shrink it is the last."""
+_NEAR_MODE = 0.05
+"""A decrement from which one step leaves about a hundredth of a standard deviation to go."""
 _STRAGGLING, _MANY_VALUES = 0.5, 1000
 """So small a share of the points goes on alone, if all of them have more values than a call costs."""
 
@@ -73,6 +75,15 @@ class ModeSearch:
             length, (linear, rows, value) = self._backtracked(start, step, least, is_active, np.ones(value.shape))
             effects, is_stuck = start + step * sparsity.at_places(length), is_stuck | (length == 0)
         return Mode(effects, linear, rows, value, precision)
+
+    def centre(self, effects: Floats) -> Mode:
+        """Near enough to the mode to place nodes. The last step is not checked: rows and curvature are from before."""
+        mode = self.run(effects, _NEAR_MODE)
+        gradient = self.to_effects(mode.rows.first) - mode.effects
+        step = mode.precision.solve(gradient)
+        decrement = self.sparsity.by_component(step * gradient)
+        effects = mode.effects + np.where(self.sparsity.at_places((decrement > 0) & (decrement <= _NEAR_MODE)), step, 0)
+        return replace(mode, effects=effects, linear=self._linear(effects))
 
     def _backtracked(
         self, start: Floats, step: Floats, least: Floats, is_active: Flags, length: Floats

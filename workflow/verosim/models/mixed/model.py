@@ -81,6 +81,8 @@ class Mixed(Regression):
     error: float = 0.0
     """Of the integral, as `refined` last measured it."""
     is_restricted: bool = False
+    is_drawn: bool = False
+    """Whether it serves a posterior's draws."""
     is_unwrapped: bool = False
     """Whether effects on a direction proved wide enough to wrap, which this model's integral does not allow for."""
 
@@ -146,7 +148,7 @@ class Mixed(Regression):
 
     @cached_property
     def marginal(self) -> Marginal:
-        return Marginal(self.fixed, self.design, self.coefficients.covariance, self.rows, self.nodes[0])
+        return Marginal(self.fixed, self.design, self.coefficients.covariance, self.rows, self.nodes[0], self.is_drawn)
 
     @cached_property
     def _pooled_marginal(self) -> Marginal:
@@ -156,7 +158,7 @@ class Mixed(Regression):
         rows = self.rows.summed(keys) if is_summed else self.rows.pooled(keys)
         if rows.width == self.rows.width:
             return self.marginal
-        found = Marginal(self.fixed, self.design, self.coefficients.covariance, rows, self.nodes[0])
+        found = Marginal(self.fixed, self.design, self.coefficients.covariance, rows, self.nodes[0], self.is_drawn)
         if is_summed:
             found.constants += _log_orders(self.rows) - _log_orders(rows)
         return found
@@ -203,6 +205,13 @@ class Mixed(Regression):
         if nodes == self.nodes[0]:
             return None
         return replace(self, nodes=self.nodes[self.nodes.index(nodes) :], error=error)
+
+    def for_draws(self) -> Self:
+        """Without the nodes that only a profile's far end needs."""
+        fewer = integration.ladder(self.design, integration.FREE_VALUES_A_DRAW)
+        return replace(
+            self, is_drawn=True, nodes=fewer if self.nodes == integration.ladder(self.design) else self.nodes
+        )
 
     def finer(self) -> Self | None:
         return replace(self, nodes=self.nodes[1:]) if len(self.nodes) > 1 else None
