@@ -12,6 +12,9 @@ from statsmodels.tools.numdiff import approx_fprime
 from verosim.datasets.select import select
 from verosim.families import BUILT_IN
 from verosim.models.build import model_of
+from verosim.models.mixed.integration import by_dimension
+from verosim.models.mixed.nodes import Nodes, spans_of
+from verosim.numerics.quadrature import gauss_hermite
 from verosim.study.fit import FitSettings
 
 GRID = np.linspace(-8, 8, 1601)
@@ -252,3 +255,17 @@ def test_a_sparse_factor_gives_the_dense_fit(family, monkeypatch):
     assert (found.status, found.loglik) == ("ok", pytest.approx(dense.loglik, abs=1e-7))
     np.testing.assert_allclose(found.estimates()[["estimate", "se"]], dense.estimates()[["estimate", "se"]], 1e-3)
     np.testing.assert_allclose(found.intervals()[["lower", "upper"]], limits, 1e-3, 1e-4)
+
+
+@pytest.mark.parametrize("family", ["bernoulli", "poisson", "weibull"])
+def test_a_vanishing_effect_needs_few_nodes_and_draws_only_a_near_mode(family):
+    model = fit(drawn(family), family, "~ x + (1 + x | site)").fits.model
+    model = replace(model, nodes=[27])
+    theta = model.starts[0] + np.random.default_rng(2).normal(0, 0.3, (12, model.starts[0].shape[1]))
+    theta[:, model.geometry.log_sds[1]] = np.random.default_rng(3).permutation(np.linspace(-8, 0, 12))
+    members, marginal = np.zeros(12, int), model.marginal
+    ((_, search, mode),) = marginal.modes(theta, members)
+    whole = Nodes(search, mode, slice(None), gauss_hermite(27, 27), False, None).log_integrals.sum(axis=1)
+    assert by_dimension(27, spans_of(search, mode, np.ones(2)))[1].min() == 5
+    np.testing.assert_allclose(marginal(theta, members).value, whole, 0, 1e-6)
+    np.testing.assert_allclose(model.for_draws().objective(theta, members, order=0).value, whole, 0, 1e-6)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from mixed.clustered import drawn, fit
-from scipy import optimize
+from scipy import optimize, stats
 from verosim.kinds.fit.results.landscape import around_maximum
 
 CLUSTERS, SIZE = 8, 6
@@ -42,3 +42,21 @@ def test_limits_and_drawn_curves_lie_on_the_highest_branch(seed):
         for at, error in ((0, 0.01), (25, 0.15), (-1, 0.01)) if term in curves else ():
             deviance = 2 * (found.loglik - profile(place, curves[term]["value"][at]))
             assert curves[term]["deviance"][at] == pytest.approx(deviance, abs=error)
+
+
+@pytest.mark.parametrize("seed", [4, 5, 8])
+def test_an_sd_has_no_upper_limit_if_the_rows_need_no_noise_of_their_own(seed):
+    """Each cluster's outcomes change at most once along x, so a threshold for each cluster can give them all."""
+    rng, site = np.random.default_rng(seed), np.repeat(np.arange(6), 3)
+    x = rng.normal(size=18)
+    y = x > rng.normal(size=6)[site]
+    found = fit({"y": y * 1, "x": x, "site": site}, "bernoulli", "~ x + (1 | site)")
+
+    def without_noise(free):
+        """The chance that each cluster's normal threshold lies between its noes and its yeses."""
+        lowest = np.where(y, -np.inf, x).reshape(6, 3).max(axis=1)
+        highest = np.where(y, x, np.inf).reshape(6, 3).min(axis=1)
+        return -np.log(np.diff(stats.norm.cdf([lowest, highest], free[0], np.exp(free[1])), axis=0)).sum()
+
+    assert 2 * (found.loglik + optimize.minimize(without_noise, [0, 0]).fun) < 3
+    assert found.intervals().set_index("term").loc["sd(Intercept | site)", "upper"] == np.inf

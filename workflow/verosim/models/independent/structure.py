@@ -149,7 +149,7 @@ class Structure:
 
     @property
     def intercepts_of_lead(self) -> list[int]:
-        """The places of the cut points' constants, if they stand in for the intercept of the first parameter's formula."""
+        """The places of the cut points' constants, if they stand in for the first parameter's intercept."""
         lead, *cuts = self.rules
         if lead.form != "formula" or lead.parameter.has_intercept or not lead.is_direct:
             return []
