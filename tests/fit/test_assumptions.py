@@ -155,3 +155,10 @@ def test_sequences_that_differ_widen_a_state_models_intervals():
     width = np.ptp(fit.intervals(small_sample=True).loc[0, ENDS].to_numpy(float))
     between_animals = 2 * stats.t.ppf(0.975, 9) * frame[state == 0].groupby("animal").y.mean().sem()
     assert width == pytest.approx(between_animals, rel=0.3)
+
+
+@pytest.mark.parametrize("value", [1 / 7, 2.0, 13 / 7, 1e5 / 3])
+def test_a_level_of_equal_values_fails_the_check_of_spread_whatever_the_rounding(value):
+    x = np.repeat(list("abc"), 40)
+    frame = pd.DataFrame({"x": x, "y": np.where(x == "a", value, np.random.default_rng(2).normal(5, 2, 120))})
+    assert "The spread changes with x: for some of its values there is none" in warnings_of(frame)

@@ -35,7 +35,7 @@ def assumptions(fits: Fits, member: int) -> list[Assumption]:
         return []
     found = []
     for check in (SPREAD, CLUSTERS, SERIAL, SPATIAL):
-        tested = [each for each in suspects.all if each.cause == check and np.isfinite(each.test.statistic[member])]
+        tested = [each for each in suspects.all if each.cause == check and not np.isnan(each.test.statistic[member])]
         if tested:
             found.append(_of_suspect(min(tested, key=lambda each: each.test.p_value[member]), member))
     scores, description = suspects.residuals.scores, fits.model.description

@@ -20,6 +20,8 @@ NOTABLE_INFLATION = 1.2
 """Of a variance: an interval that ignores it is a tenth too narrow."""
 _CLEAR, _CLEARER = 0.02, 4
 """A p-value, and a ratio of two. To take tanks for blocks claims too much, and the reverse only too little."""
+_BEYOND_ROUNDING = 1e6
+"""A spread that is so many times smaller than another is that of equal values, about a mean that was searched for."""
 _LAG_WEIGHTS = 0.6 ** np.arange(4)
 """The most powerful against a correlation that falls by this factor at each step, under any amount of other noise."""
 
@@ -78,7 +80,8 @@ def unequal_spread(residuals: Residuals, covariate: pd.Series) -> Test:
         third = special.ndtri(2 / 3) * np.sqrt(np.vecdot(weights, line**2) / weights.sum(axis=1))[:, None]
         levels = Partition(1 + (line > third) - (line < -third), counts, 3)
     spreads = np.sqrt(levels.sums(squares) / levels.sums(np.abs(variances)))
-    return _test(np.fmax.reduce(spreads, axis=1) / np.fmin.reduce(spreads, axis=1), p_value)
+    ratio = np.fmax.reduce(spreads, axis=1) / np.fmin.reduce(spreads, axis=1)
+    return _test(np.where(ratio > _BEYOND_ROUNDING, np.inf, ratio), p_value)
 
 
 @dataclass(frozen=True, eq=False)

@@ -105,7 +105,8 @@ def _problem(report: AnyReport, rows: pd.DataFrame) -> str:
         "share": words.percent(row.statistic, 2),
     }
     if not report.settings.by:
-        return words(f"{_key(row.misfit)}.long", **seen)
+        form = "vanishes" if row.misfit == SPREAD and np.isinf(row.statistic) else "long"
+        return words(f"{_key(row.misfit)}.{form}", **seen)
     groups = [report.label(group) for group in rows["group"].unique()]
     fields = {"count": len(groups), "total": len(report.groups), "groups": report.quoted(groups)}
     return words("cautions.misfit.in_groups", problem=words(f"{_key(row.misfit)}.short", **seen), **fields)
