@@ -17,7 +17,7 @@ from verosim.families.outline import Outline
 from verosim.families.probability import log_tails
 from verosim.families.support import UNIT, just_below
 from verosim.numerics.jet import Jet
-from verosim.numerics.special import log_expit
+from verosim.numerics.special import log_expit, log_expits
 
 _BETA = Beta()
 
@@ -63,6 +63,11 @@ class OrderedBeta(Family):
         inner, variance = _BETA.moments(eta[:2], trials)
         mean = between * inner + one
         return mean, zero * mean**2 + between * (variance + (inner - mean) ** 2) + one * (1 - mean) ** 2
+
+    def linked_mean(self, eta: Eta) -> Floats:
+        """From its distances to both ends, since a mean near 1 would lose the digits that its profile needs."""
+        (zero, between, one), (inner, rest) = _log_shares(eta), log_expits(eta[0])
+        return np.asarray(np.logaddexp(one, between + inner) - np.logaddexp(zero, between + rest))
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
         latent = eta[0] + rng.logistic(size=size)

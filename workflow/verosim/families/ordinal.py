@@ -5,6 +5,7 @@ order. The mean is that of these numbers, which the likelihood itself never uses
 """
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from scipy import special
@@ -114,6 +115,13 @@ class Ordinal(Family):
         beyond = np.stack(np.broadcast_arrays(*(self.latent.inverse(eta[0] - cut) for cut in eta[1:])), axis=-1)
         first, second = (beyond @ np.diff((self.levels - self.levels[0]) ** power) for power in (1, 2))
         return self.levels[0] + first, second - first**2
+
+    def linked_mean(self, eta: Eta) -> Floats:
+        """From its distances to both ends, since a mean near one would lose the digits that its profile needs."""
+        rises = zip(eta[1:], np.log(np.diff(self.levels)), strict=True)
+        tails = (np.stack(self._tails(cut - eta[0])[:2], axis=-1) + rise for cut, rise in rises)
+        to_last, from_first = np.moveaxis(reduce(np.logaddexp, tails), -1, 0)
+        return np.asarray(from_first - to_last)
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
         return self._level_at(eta[0] + self._noise(rng, size), eta)

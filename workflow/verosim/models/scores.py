@@ -1,7 +1,7 @@
 """A fit as a weighted regression of its rows' scores, from which variances that assume less than the model are made."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -54,6 +54,8 @@ class Scores:
     """The leverage that random effects have on each entry."""
     log_hazards: Floats | None = None
     """Of each row, up to a constant, where the model takes hazards to be proportional."""
+    cuts: Mapping[int, float] = field(default_factory=dict)
+    """Where the first cut point stands for an intercept: how far each one's coordinate moves with it."""
 
     @staticmethod
     def of_gradients(sample: Sample, source: Integers, gradients: Floats, columns: Sequence[str]) -> "Scores":

@@ -20,6 +20,7 @@ _LARGEST_LOG_HAZARD = 300.0
 """The square of a larger hazard, which second derivatives hold, would overflow."""
 _NEGLIGIBLE_LOG_HAZARD = -40.0
 """Below it, 1 - exp(-hazard) is the hazard to the last digit."""
+_SHIFTED = "shifted_"
 _WIDE = 700.0
 """e to this power is about the largest float, and its reciprocal about the smallest."""
 
@@ -44,6 +45,11 @@ class Link:
         value = self.forward(natural.value)
         slope, curvature = self.slopes(value)
         return natural.through(value, 1 / slope, -(curvature / slope) / slope**2)
+
+    def for_averages(self, typical: Floats) -> tuple["Link", Floats]:
+        """A link, and signs for the linked values, that give the same averages and keep their digits near an end."""
+        link = LINKS.get(self.name.removeprefix(_SHIFTED), self)
+        return link, np.where((typical > 0) & (link is LOGIT), -1.0, 1.0)
 
     def log_odds(self, linked: Jet) -> Jet:
         """The logit of the probability, without rounding it to 0 or 1 on the way."""
@@ -81,7 +87,7 @@ def link_between(lower: float, upper: float) -> Link:
         moved = _Rescaled(LOG, upper, -1.0)
     else:
         moved = _Rescaled(LOG, lower, 1.0) if np.isinf(upper) else _Rescaled(LOGIT, lower, upper - lower)
-    return Link(f"shifted_{moved.link.name}", lower, upper, moved.forward, moved.inverse, moved.slopes)
+    return Link(_SHIFTED + moved.link.name, lower, upper, moved.forward, moved.inverse, moved.slopes)
 
 
 def _probability_link(name: str, forward: Callable[[Floats], Floats], tails: Tails) -> Link:

@@ -136,7 +136,10 @@ class _Profiles:
     def ends(self, root: Floats, slack: Floats) -> tuple[Floats, Floats]:
         """With their own roots."""
         self.solver.applies &= ~(self.ridges.roots < root).any(axis=0)
-        found, reached = np.where(self.is_fixed, self.origin, self.solver.solve(root, slack)), self.solver.root.copy()
+        found, reached = self.solver.solve(root, slack), self.solver.root.copy()
+        # A target without a gradient has unknown limits, and not those of a constant.
+        is_lost = np.isnan(self.sides.variance) & np.isfinite(self.origin)
+        found[self.is_fixed] = np.where(is_lost, np.nan, self.origin)[self.is_fixed]
         is_hard = ~self.solver.applies & ~self.is_fixed & ~self.runs_off
         is_unknown, members = np.isnan(self.opens_at), self.sides.members
         # The same few fits serve all of a member's sides.

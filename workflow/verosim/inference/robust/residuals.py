@@ -50,7 +50,9 @@ class Residuals:
             first = whitened.at.stop
             if scores.effects:
                 # The scores are those of an approximation, so its own information goes with them.
-                turns.append(np.eye(covariance.shape[1])[:, each.places] @ whitening)
+                moves = np.eye(covariance.shape[1])
+                moves[list(scores.cuts), min(scores.cuts, default=0)] = list(scores.cuts.values())
+                turns.append(moves[:, each.places] @ whitening)
             else:
                 turns.append(covariance[:, :, each.places] @ colouring)
         turn = np.concatenate(turns, axis=2)

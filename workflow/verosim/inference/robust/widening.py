@@ -163,8 +163,10 @@ class Widening:
                 chance = tries[at] * excess_chance(ratio / usual, degrees)
                 is_heard = residuals.is_effect(directions[at]) | (suspect.cause in ("serial", "spatial"))
                 weight[at] = np.maximum(weight[at], weight_of(chance) * is_heard)
+            # Rows that are fitted perfectly have no residuals, and their ratio is one of rounding errors.
+            ratio = np.where(is_unlimited[at], np.nan, ratio)
             if suspect.totals:
-                # Clusters of nothing but zeros have no residuals, so they are taken to differ as the others do.
+                # Clusters of nothing but zeros are taken to differ as the others do.
                 pooled, pooled_degrees = (each[members[at]] for each in suspect.totals.dispersion)
                 ratio, degrees = np.where(is_unlimited[at], [pooled, pooled_degrees], [ratio, degrees])
             is_known = ~np.isnan(ratio) & (degrees > LEAST_DEGREES) & (share > _DEPENDENT)

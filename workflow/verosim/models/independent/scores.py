@@ -42,7 +42,8 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
         design = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
         design *= basis.units[:, np.concatenate(places), None]
         predictors.append(Predictor(np.concatenate(places), design, slope, curvature))
-    family = structure.family
+    family, cuts = structure.family, structure.intercepts_of_lead
+    scales = model.coefficients.matrix[0, cuts, cuts]
     is_binary = (family.has_trials and rows.trials_or_one.max() == 1) or len(family.support.levels or ()) == 2
     return Scores(
         model.sample,
@@ -53,6 +54,7 @@ def scores_of(model: Regression, rows: Rows, inputs: Inputs, basis: Basis, etas:
         np.broadcast_to(1.0, shape),
         "binary" if is_binary else "tied" if family.discrete or len(predictors) == 1 else "free",
         log_hazards=log_hazards,
+        cuts=dict(zip(cuts, scales[:1] / scales, strict=True)),
     )
 
 

@@ -44,12 +44,15 @@ class Requests:
         self, jet: Jet, link: Link, inputs: Inputs, slices: list[slice], units: Floats, which: Integers
     ) -> Evaluation:
         """From each row's linked quantity, with derivatives by the predictors, to each request's by coordinates."""
-        shares = ONE if self.shares is None else self.shares[which]
-        jet = jet if self.shares is None else link.natural(jet)
+        shares, signs = ONE, np.ones(len(which))
+        if self.shares is not None:
+            shares = self.shares[which]
+            link, signs = link.for_averages(total(jet.value, shares))
+            jet = link.natural(Jet.of(jet * signs[:, None]) if (signs < 0).any() else jet)
         size = units.shape[1]
         if not jet.first:
             value = total(jet.value, shares)
-            linked = value if self.shares is None else link.forward(value)
+            linked = value if self.shares is None else signs * link.forward(value)
             return Evaluation(linked, np.zeros((len(which), size)), np.zeros((1, 1, 1)))
         gradient, hessian = np.zeros((len(which), size)), np.zeros((len(which), size, size))
         inputs.accumulate(slices, jet, shares, gradient, hessian)
@@ -57,7 +60,7 @@ class Requests:
         if self.shares is None:
             return found
         outer = link.linked(Jet.variable(found.value, 0))
-        return found.through(outer.value, outer.first[0], outer.second[0, 0])
+        return found.through(signs * outer.value, signs * outer.first[0], signs * outer.second[0, 0])
 
 
 def target_of(structure: Structure, basis: Basis, quantity: Quantity, points: Points, members: Integers) -> Target:

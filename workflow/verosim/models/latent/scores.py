@@ -36,6 +36,11 @@ def latent_scores(conditional: Conditional) -> Scores | None:
     rows = integrand.integrating([0]).added(0, every)
     rows[:, -1] += 1
     rows *= np.reshape(etas[0].first[0], (-1, 1))
+    if scores.cuts:
+        # Raising the cut points lowers the intercept.
+        places = np.append(places, first := min(scores.cuts))
+        scale = -fixed.coefficients.matrix[0, first, first]
+        rows, moves = (np.insert(each, -1, scale * each[:, -1], axis=1) for each in (rows, moves))
 
     lead = scores.predictors[0]
     absorbed = (

@@ -19,6 +19,7 @@ from verosim.models.mixed.covariance import Covariance
 from verosim.models.mixed.design import RandomDesign
 from verosim.models.quantities import Mean, Points, Quantity
 from verosim.numerics.jet import Jet
+from verosim.numerics.links import LOGIT
 from verosim.numerics.objective import Evaluation, Target
 from verosim.numerics.quadrature import Rule, gauss_hermite, quasi_random, trapezoid
 
@@ -148,10 +149,13 @@ class Averaged(Compound):
 
     def linked_mean(self, eta: Eta) -> Floats:
         own, log_weights = self._at_nodes(eta)
-        linked, scale = self.base.linked_mean(own), self.base.mean_scale
+        linked = self.base.linked_mean(own)
         if not self.varying:
             return linked
-        return scale.forward(np.einsum("k...,k...->...", np.exp(log_weights), scale.inverse(linked)))
+        scale, signs = self.base.mean_scale.for_averages(linked[log_weights.argmax()])
+        mean = np.einsum("k...,k...->...", np.exp(log_weights), scale.inverse(signs * linked))
+        # A chance that underflows would spoil the derivatives of any average that it is part of.
+        return signs * scale.forward(np.maximum(mean, np.finfo(float).tiny) if scale is LOGIT else mean)
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         own, log_weights = self._at_nodes(eta, trials)
