@@ -67,3 +67,12 @@ def test_the_mean_of_a_separated_level_has_the_same_interval_from_either_end(fam
         widths.append([row["upper"] - row["lower"] for row in rows])
     assert 1e-5 < np.min(widths) < np.max(widths) < 0.1
     np.testing.assert_allclose(*widths, 1e-2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_separation_at_a_middle_cut_stays_clear_among_correlated_rows(seed):
+    rng, year = np.random.default_rng(seed), np.arange(200) // 5 + SHIFT
+    arm, drift = rng.integers(2, size=200), rng.normal(size=40).cumsum()[year - SHIFT]
+    table = {"y": 1 + 2 * arm + (drift + rng.logistic(size=200) > drift.mean()), "arm": arm, "year": year}
+    terms = verosim.fit(table, response="y", family="ordinal", location="~ arm + year").terms()
+    assert terms["p_value"].iloc[0] < 0.01

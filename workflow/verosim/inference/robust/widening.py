@@ -163,8 +163,9 @@ class Widening:
                 chance = tries[at] * excess_chance(ratio / usual, degrees)
                 is_heard = residuals.is_effect(directions[at]) | (suspect.cause in ("serial", "spatial"))
                 weight[at] = np.maximum(weight[at], weight_of(chance) * is_heard)
-            # Rows that are fitted perfectly have no residuals, and their ratio is one of rounding errors.
-            ratio = np.where(is_unlimited[at], np.nan, ratio)
+            if suspect.cause != "dispersion":
+                # The others rest on a target's own residuals, which are only rounding where it is fitted perfectly.
+                ratio = np.where(is_unlimited[at], np.nan, ratio)
             if suspect.totals:
                 # Clusters of nothing but zeros are taken to differ as the others do.
                 pooled, pooled_degrees = (each[members[at]] for each in suspect.totals.dispersion)
