@@ -28,6 +28,7 @@ from verosim.models.predictive import Predictive, Statistic
 from verosim.models.scores import Scores
 from verosim.models.special import Plain, Special, WithEffects, whole_scores, with_parameters
 from verosim.numerics.objective import Objective
+from verosim.numerics.secants import Secants
 from verosim.study.model_settings import ModelSettings, is_formula
 
 ODDS = "odds"
@@ -122,8 +123,11 @@ class CategoriesWithEffects(Categories, WithEffects):
     def search_objective(self) -> Objective:
         """A rough Hessian is quicker, but with slopes or few rows its searches stall."""
         has_slopes = any(each.term.names != ["Intercept"] for each in self.design.clusters)
-        if self.clusters and (has_slopes or self.rows.width < _LEAST_ROUGH_ROWS):
+        has_few_rows = self.rows.width < _LEAST_ROUGH_ROWS
+        if self.clusters and (has_slopes or has_few_rows):
             return partial(self._evaluate, self._marginal(self.clusters))
+        if self.design.clusters and has_few_rows:
+            return partial(self._evaluate, Secants(self._laplace))
         return super().search_objective
 
 

@@ -29,6 +29,8 @@ LEVEL_ROOT = 1e-2
 """A root deviance that is as good as none."""
 _VISIBLE_SD = 2.5
 """A search starts with no log sd further below its first start, so that it sees whether to raise it."""
+_LEVEL_CURVATURE = 1e-3
+"""With more, a search sees the slope that leads back from an asymptote, a thousand times above its tolerance."""
 _STEEPEST_START = 6.5
 """Of a coordinate that steepens walls."""
 _ASKEW = 0.1
@@ -180,8 +182,13 @@ class ProfilePoints:
         return np.asarray(is_kept & is_raised & self.sides.is_of_variances[self.which])
 
     def _is_at_limit(self, active: Integers, theta: Floats) -> Flags:
-        travel = (theta - self.maxima.start[active])[:, : self.geometry.log_sds[0]]
-        return np.asarray(np.abs(travel).max(axis=1, initial=0) > 2 * _VISIBLE_SD)
+        """Whether some fixed coefficients have gone so far that the likelihood no longer bends with them."""
+        fixed = slice(self.geometry.log_sds[0])
+        is_far: Flags = np.abs(theta - self.maxima.start[active])[:, fixed].max(axis=1, initial=0) > 2 * _VISIBLE_SD
+        if len(far := np.flatnonzero(is_far)):
+            hessian = np.nan_to_num(self._objective(theta[far], active[far]).hessian[:, fixed, fixed])
+            is_far[far] = np.linalg.eigvalsh(-hessian)[:, 0] < _LEVEL_CURVATURE
+        return is_far
 
     def _from_elsewhere(self, active: Integers, aim: Floats, theta: Floats, is_peak: Flags | bool = True) -> Optimum:
         # A search that takes long is on its way along a ridge, where another has been already.
