@@ -237,3 +237,12 @@ def test_two_normal_rows_a_cluster_allow_a_slope_only_if_its_covariate_differs_b
     table = drawn("normal", clusters=80, size=2)
     assert fit(table, "normal", "~ x + (1 + x | site)").status != "failed"
     assert fit(table.assign(x=[0, 1] * 80), "normal", "~ x + (1 + x | site)").diagnosis.reason == "confounded"
+
+
+@pytest.mark.parametrize("family", ["normal", "poisson"])
+def test_groups_without_covariates_are_fitted_as_each_alone(family):
+    table = drawn(family, size=8).assign(half=["first", "second"] * 32)
+    models = {"m": {"family": family, "mean": "~ (1 | site)"}}
+    found = verosim.compare(table, response="y", models=models, by="half", checks=False).models
+    alone = [fit(rows, family, "~ (1 | site)").loglik for _, rows in table.groupby("half")]
+    np.testing.assert_allclose(found["loglik"], alone)

@@ -103,7 +103,7 @@ class Sample:
         if self.upper is self.lower:
             taken["upper"] = taken["lower"]
         frames = ("covariates", "labels", "locations")
-        taken |= {name: values[name].iloc[rows] for name in frames if len(values[name].columns)}
+        taken |= {name: values[name].iloc[rows] for name in frames if len(values[name]) == len(self)}
         if self.sequences:
             taken["sequences"] = self.sequences.take(rows)
         return replace(self, groups=None, group_names=("",), **taken)

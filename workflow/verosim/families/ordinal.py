@@ -5,7 +5,6 @@ order. The mean is that of these numbers, which the likelihood itself never uses
 """
 
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 from scipy import special
@@ -118,10 +117,11 @@ class Ordinal(Family):
 
     def linked_mean(self, eta: Eta) -> Floats:
         """From its distances to both ends, since a mean near one would lose the digits that its profile needs."""
-        rises = zip(eta[1:], np.log(np.diff(self.levels)), strict=True)
-        tails = (np.stack(self._tails(cut - eta[0])[:2], axis=-1) + rise for cut, rise in rises)
-        to_last, from_first = np.moveaxis(reduce(np.logaddexp, tails), -1, 0)
-        return np.asarray(from_first - to_last)
+        from_first = to_last = np.asarray(np.finfo(float).tiny)
+        for cut, rise in zip(eta[1:], np.diff(self.levels), strict=True):
+            from_first = from_first + rise * self.latent.inverse(eta[0] - cut)
+            to_last = to_last + rise * self.latent.inverse(cut - eta[0])
+        return np.asarray(np.log(from_first) - np.log(to_last))
 
     def draw(self, rng: np.random.Generator, eta: Eta, trials: Floats, size: Size) -> Floats:
         return self._level_at(eta[0] + self._noise(rng, size), eta)
