@@ -20,7 +20,6 @@ _LARGEST_LOG_HAZARD = 300.0
 """The square of a larger hazard, which second derivatives hold, would overflow."""
 _NEGLIGIBLE_LOG_HAZARD = -40.0
 """Below it, 1 - exp(-hazard) is the hazard to the last digit."""
-_SHIFTED = "shifted_"
 _WIDE = 700.0
 """e to this power is about the largest float, and its reciprocal about the smallest."""
 
@@ -36,6 +35,8 @@ class Link:
     """The first and second derivative of `inverse`."""
     log_tails: Tails | None = field(default=None, compare=False)
     """For a link to probabilities: log p, log (1 - p), log p' and p'' / p', each exact far into the tails."""
+    unshifted: "Link | None" = field(default=None, compare=False)
+    """The link that it was moved from, to fit another range."""
 
     def natural(self, linked: Jet) -> Jet:
         value = self.inverse(linked.value)
@@ -48,8 +49,8 @@ class Link:
 
     def for_averages(self, typical: Floats) -> tuple["Link", Floats]:
         """A link, and signs for the linked values, that give the same averages and keep their digits near an end."""
-        link = LINKS.get(self.name.removeprefix(_SHIFTED), self)
-        return link, np.where((typical > 0) & (link is LOGIT), -1.0, 1.0)
+        link = self.unshifted or self
+        return link, np.where((typical > 0) & (link == LOGIT), -1.0, 1.0)
 
     def log_odds(self, linked: Jet) -> Jet:
         """The logit of the probability, without rounding it to 0 or 1 on the way."""
@@ -87,7 +88,8 @@ def link_between(lower: float, upper: float) -> Link:
         moved = _Rescaled(LOG, upper, -1.0)
     else:
         moved = _Rescaled(LOG, lower, 1.0) if np.isinf(upper) else _Rescaled(LOGIT, lower, upper - lower)
-    return Link(_SHIFTED + moved.link.name, lower, upper, moved.forward, moved.inverse, moved.slopes)
+    name = f"shifted_{moved.link.name}"
+    return Link(name, lower, upper, moved.forward, moved.inverse, moved.slopes, unshifted=moved.link)
 
 
 def _probability_link(name: str, forward: Callable[[Floats], Floats], tails: Tails) -> Link:

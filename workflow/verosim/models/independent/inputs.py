@@ -48,11 +48,12 @@ class Covariates:
 def _rotated(matrix: Floats, source: Integers, rotation: Floats | None) -> Floats:
     members = len(source) if rotation is None else max(len(source), len(rotation))
     design = np.empty((members, matrix.shape[1], source.shape[1]))
+    constants, square = (None, None) if rotation is None else split_rotation(rotation)
     for first in range(0, source.shape[1], CHUNK):
         columns = slice(first, first + CHUNK)
         part = np.take(matrix.T, source[:, columns], axis=1).swapaxes(0, 1)
-        design[:, :, columns] = part if rotation is None else split_rotation(rotation)[1].mT @ part
-    if rotation is not None and (constants := split_rotation(rotation)[0]).size:
+        design[:, :, columns] = part if square is None else square.mT @ part
+    if constants is not None and constants.size:
         design += constants.mT
     return design
 

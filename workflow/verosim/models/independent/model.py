@@ -84,8 +84,7 @@ class Independent(Regression):
         aliased = np.zeros((rows.members, structure.size), bool)
         for number, (predictor, at) in enumerate(zip(fitted.predictors, structure.slices, strict=True)):
             if predictor.matrix is not None and not predictor.unknown:
-                centres = not number and bool(structure.intercepts_of_lead)
-                rotations[number], aliased[:, at] = orthogonalise(predictor.matrix, distinct, centres)
+                rotations[number], aliased[:, at] = orthogonalise(predictor.matrix, distinct, fitted.centres(predictor))
         faults = screening.only_zeros(structure, aliased, distinct) | screening.confounded(fitted, aliased, distinct)
         faults |= screening.faults(sample, structure, rows, distinct)
         starts, units = starting_points(structure, _pilot(distinct), covariates, rotations)

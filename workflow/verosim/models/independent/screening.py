@@ -62,8 +62,7 @@ def confounded(structure: Structure, aliased: Flags, rows: Rows) -> dict[int, Di
         numeric = [n for n, parts in enumerate(predictor.parts) if all(p.name not in predictor.factors for p in parts)]
         if predictor.matrix is None or not numeric or not aliased[:, at].any():
             continue
-        centres = predictor is structure.predictors[0] and bool(structure.intercepts_of_lead)
-        is_dependent = orthogonalise(predictor.matrix[:, numeric], rows, centres)[1]
+        is_dependent = orthogonalise(predictor.matrix[:, numeric], rows, structure.centres(predictor))[1]
         for member in np.flatnonzero(is_dependent.any(axis=1)):
             term = predictor.terms[numeric[is_dependent[member].argmax()]]
             found.setdefault(int(member), Diagnosis("confounded", {"terms": [(predictor.parameter, term)]}))

@@ -159,6 +159,10 @@ class Structure:
             return []
         return [self.slices[each.predictor].start for each in cuts]
 
+    def centres(self, predictor: Predictor) -> bool:
+        """Whether its columns are centred, because cut points stand in for its intercept."""
+        return predictor is self.predictors[0] and bool(self.intercepts_of_lead)
+
     def baselines(self, covariates: pd.DataFrame) -> list[str]:
         """For each coefficient, the first level of each factor in its formula. A group may lack the usual one."""
         texts = {}

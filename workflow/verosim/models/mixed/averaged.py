@@ -155,7 +155,7 @@ class Averaged(Compound):
         scale, signs = self.base.mean_scale.for_averages(linked[log_weights.argmax()])
         mean = np.einsum("k...,k...->...", np.exp(log_weights), scale.inverse(signs * linked))
         # A chance that underflows would spoil the derivatives of any average that it is part of.
-        return signs * scale.forward(np.maximum(mean, np.finfo(float).tiny) if scale is LOGIT else mean)
+        return signs * scale.forward(np.maximum(mean, np.finfo(float).tiny) if scale == LOGIT else mean)
 
     def moments(self, eta: Eta, trials: Floats) -> tuple[Floats, Floats]:
         own, log_weights = self._at_nodes(eta, trials)

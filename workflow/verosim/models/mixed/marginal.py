@@ -61,8 +61,8 @@ class Marginal:
         self.fixed, self.covariance, self.size = fixed, covariance, fixed.structure.size
         self.nodes, self._dimensions = nodes, design.widths[0]
         self.has_analytic_hessian = nodes > 1 and len(design.factors) == 1
-        self._is_drawn = is_drawn and self.has_analytic_hessian
         self.turns = Turns.of(fixed.structure, design) if self.has_analytic_hessian else None
+        self._centres_roughly = is_drawn and self.has_analytic_hessian and not self.turns
         self._images = _USUAL_IMAGES if self.turns else 1
         size = int(np.clip(_VALUES // self.count, _LEAST_PIECE_ROWS, _PIECE_ROWS)) // self._images
         self.pieces = [Piece(fixed, design, each) for each in _pieces(rows, design.components, size)]
@@ -122,7 +122,8 @@ class Marginal:
         # Points that need as many nodes then come together.
         rising = np.argsort(theta[:, self.size + np.flatnonzero(self.covariance.is_diagonal)[-1]])
         found = self._evaluate(theta[rising], which[rising], order, barrier)
-        return Evaluation(*(each[np.argsort(rising)] for each in found))
+        as_given = np.argsort(rising)
+        return Evaluation(*(each[as_given] for each in found))
 
     @property
     def _thins_nodes(self) -> bool:
@@ -136,9 +137,11 @@ class Marginal:
         changes, is_inside = np.zeros((len(places), count, size)), theta < self._ceilings
         theta = np.minimum(theta, self._ceilings)
         for number in range(len(self.pieces)):
-            for points, search, mode in self._searches(number, theta, which, barrier, self._is_drawn and not order):
+            for points, search, mode in self._searches(
+                number, theta, which, barrier, self._centres_roughly and not order
+            ):
                 logs, moments = [], []
-                for run in self._nodes(search, mode, self.rule, order > 0):
+                for run in self._nodes(search, mode, order > 0):
                     logs.append(run.log_integrals)
                     if order and self.has_analytic_hessian:
                         slopes, bends = run.derivatives(self.covariance, theta[points][run.points, self.size :], order)
@@ -174,7 +177,7 @@ class Marginal:
         parts = [np.empty((len(theta), piece.sparsity.components)) for piece in self.pieces]
         for number, part in enumerate(parts):
             for points, search, mode in self._searches(number, theta, np.zeros(len(theta), int), 0.0):
-                logs = [run.log_integrals for run in self._nodes(search, mode, self.rule, False)]
+                logs = [run.log_integrals for run in self._nodes(search, mode, False)]
                 part[points] = _log_integrals(search, mode, logs)
         return np.concatenate(parts, axis=1)
 
@@ -196,7 +199,7 @@ class Marginal:
             members = which[points]
             search = self._search(piece, theta[points], members, barrier)
             start = self.turns.best_start(search) if self.turns else recent.nearest(members, places[points])
-            mode = search.centre(start) if is_near_enough and not self.turns else search.run(start, tolerance)
+            mode = search.centre(start) if is_near_enough else search.run(start, tolerance)
             is_found = np.isfinite(mode.log_density).all(axis=1)
             recent.add(members[is_found], places[points][is_found], mode.effects[is_found])
             yield points, search, mode
@@ -213,9 +216,9 @@ class Marginal:
         linear = piece.inputs.linear(piece.structure, own[:, : self.size])
         return ModeSearch(piece, linear, self.covariance.factor(own[:, self.size :])[..., None], members, barrier)
 
-    def _nodes(self, search: ModeSearch, mode: Mode, rule: Rule | None, derivatives: bool) -> Iterator[Nodes]:
+    def _nodes(self, search: ModeSearch, mode: Mode, derivatives: bool) -> Iterator[Nodes]:
         """For every run of the points, unless there is no rule."""
-        if not rule:
+        if not self.rule:
             return
         images = self.turns.images(search, mode) if self.turns else None
         orders, first = np.full((self._dimensions, len(search.members)), self.nodes), 0
@@ -242,13 +245,13 @@ class Marginal:
     def _moved_gradients(self, theta: Floats, search: ModeSearch, mode: Mode, expansion: Expansion) -> Floats:
         """A small step along each coordinate: by coordinate, then point."""
         (count, size), found = theta.shape, []
-        rule = None if self._bends_by_laplace else self.rule
+        has_nodes = self.rule and not self._bends_by_laplace
         step = max(self._points_at_once(search.piece) // count, 1)
         for first in range(0, len(self._by_differences), step):
             points = differences.shifted(theta, self._by_differences[first : first + step])
             moved = self._search(search.piece, points, np.resize(search.members, len(points)), search.barrier)
             beside, continued = moved.beside(search, mode, expansion)
-            nodes = Moments.joined([run.moments() for run in self._nodes(moved, beside, rule, True)]) if rule else None
+            nodes = Moments.joined([run.moments() for run in self._nodes(moved, beside, True)]) if has_nodes else None
             found.append(self._laplace_gradient(points, moved, beside, nodes, continued))
         return np.concatenate(found).reshape(-1, count, size)
 
